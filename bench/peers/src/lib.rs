@@ -1,0 +1,1 @@
+//! Throng, side by side with its peers.

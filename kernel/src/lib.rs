@@ -1,0 +1,5 @@
+//! A parallel, deterministic, data-oriented simulation kernel.
+
+mod rng;
+
+pub use rng::Rng;

@@ -1,0 +1,1 @@
+//! Throng's built-in models and the throng binary.
