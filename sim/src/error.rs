@@ -1,0 +1,56 @@
+//! What can stop a run, and whose fault it is.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A result whose error is an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a model could not be set up or run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The call asks for something that cannot be done.
+    #[error("{0}")]
+    Usage(String),
+    /// An input file cannot be read.
+    #[error("{}: {cause}", place(path, *line))]
+    Input {
+        /// The file.
+        path: PathBuf,
+        /// The line, counted from 1, unless the fault is the whole file's.
+        line: Option<usize>,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// Anything else, such as a full disk.
+    #[error("{0}")]
+    Failure(String),
+}
+
+impl Error {
+    /// 2 for a wrong call or a bad input file, and 1 for any other failure.
+    pub fn exit_status(&self) -> u8 {
+        match self {
+            Self::Usage(_) | Self::Input { .. } => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// `contacts.txt:14`, or the path alone.
+pub(crate) fn place(path: &Path, line: Option<usize>) -> String {
+    match line {
+        Some(line) => format!("{}:{line}", path.display()),
+        None => path.display().to_string(),
+    }
+}
+
+/// The operating system's words for `error`, without its number.
+pub(crate) fn reason(error: &io::Error) -> String {
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        return "the pipe was closed by its reader".into();
+    }
+    let text = error.to_string().to_lowercase();
+    text.split(" (os error").next().unwrap_or_default().into()
+}

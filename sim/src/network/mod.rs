@@ -1,0 +1,162 @@
+//! Undirected networks, read from edge lists as people save them.
+//!
+//! Bytes become `text`, text becomes `lines`, a sample of those decides the `separator` and the
+//! `header`, and the `reader` turns the rest into edges between `id`s.
+//! Invariant: whatever had to be guessed is told in a note.
+
+mod header;
+mod id;
+mod lines;
+mod reader;
+mod separator;
+mod text;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::{place, reason};
+use crate::words::{nearest, quoted};
+use crate::{Error, Result};
+
+/// An undirected network without repeated edges or self-loops.
+///
+/// Nodes are numbered from 0 in the order of their ids, shorter ids first, so the order of the
+/// lines in the file makes no difference.
+///
+/// ```
+/// use throng_sim::Network;
+///
+/// let file = "from;to\nGrace;Ada\nAda;Alan\nAda;Grace\n";
+/// let network = Network::from_reader(file.as_bytes(), "friends.csv")?;
+/// assert_eq!((network.node_count(), network.edge_count()), (3, 2));
+///
+/// let friends = network.neighbours(network.find("Ada")?);
+/// assert!(friends.iter().map(|&node| network.id(node)).eq(["Alan", "Grace"]));
+/// # Ok::<(), throng_sim::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Network {
+    ids: Vec<Box<str>>,
+    /// Node `n` has the neighbours from `starts[n]` up to `starts[n + 1]`.
+    starts: Vec<usize>,
+    neighbours: Vec<u32>,
+    notes: Vec<String>,
+}
+
+impl Network {
+    /// Reads an edge list: two node ids a line, separated by spaces, tabs, commas or semicolons.
+    ///
+    /// `docs/command-line.md` lists the forms that are understood, and the limits. Show the user
+    /// the [notes](Network::notes).
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let file = File::open(path).map_err(|error| Remark::on_file(reason(&error)).error(path))?;
+        Self::from_reader(file, path)
+    }
+
+    /// Reads an edge list from anywhere. Errors and notes call it `name`.
+    pub fn from_reader(source: impl Read, name: impl AsRef<Path>) -> Result<Self> {
+        let name = name.as_ref();
+        let mut notes = Vec::new();
+        let text = text::read(source, &mut notes).map_err(|fault| fault.error(name))?;
+        let list = reader::read(&text, &mut notes).map_err(|fault| fault.error(name))?;
+        notes.sort_by_key(|note| note.line);
+        let notes = notes.iter().map(|note| format!("{}: {}", place(name, note.line), note.text));
+        Ok(Self::new(&list.ids, list.edges, notes.collect()))
+    }
+
+    fn new(ids: &[impl AsRef<str>], mut edges: Vec<[u32; 2]>, notes: Vec<String>) -> Self {
+        let mut sorted: Vec<_> = ids.iter().map(AsRef::as_ref).zip(0..).collect();
+        sorted.sort_unstable_by_key(|&(id, _)| order(id));
+        let mut renumbered = vec![0; ids.len()];
+        for (node, &(_, as_read)) in (0..).zip(&sorted) {
+            renumbered[as_read] = node;
+        }
+        for edge in &mut edges {
+            *edge = edge.map(|as_read| renumbered[as_read as usize]);
+            edge.sort_unstable();
+        }
+        edges.retain(|[a, b]| a != b);
+        edges.sort_unstable();
+        edges.dedup();
+
+        let mut starts = vec![0; ids.len() + 1];
+        for &node in edges.as_flattened() {
+            starts[node as usize] += 1;
+        }
+        for node in 1..starts.len() {
+            starts[node] += starts[node - 1];
+        }
+        // Each entry is now where its list ends. Filling backwards leaves it where the list starts.
+        let mut neighbours = vec![0; 2 * edges.len()];
+        for (node, neighbour) in edges.iter().rev().flat_map(|&[a, b]| [(a, b), (b, a)]) {
+            starts[node as usize] -= 1;
+            neighbours[starts[node as usize]] = neighbour;
+        }
+        Self { ids: sorted.iter().map(|&(id, _)| id.into()).collect(), starts, neighbours, notes }
+    }
+
+    /// How many nodes there are: at least one.
+    pub fn node_count(&self) -> u32 {
+        self.ids.len() as u32
+    }
+
+    /// How many pairs of nodes are joined.
+    pub fn edge_count(&self) -> usize {
+        self.neighbours.len() / 2
+    }
+
+    /// The nodes joined to `node`, in rising order. Panics if there is no such node.
+    pub fn neighbours(&self, node: u32) -> &[u32] {
+        &self.neighbours[self.starts[node as usize]..self.starts[node as usize + 1]]
+    }
+
+    /// What the file calls `node`. Panics if there is no such node.
+    pub fn id(&self, node: u32) -> &str {
+        &self.ids[node as usize]
+    }
+
+    /// The node that the file calls `id`. The error suggests the nearest id.
+    pub fn find(&self, id: &str) -> Result<u32> {
+        let wanted = id::canonical(id).map_err(Error::Usage)?;
+        if let Ok(node) = self.ids.binary_search_by_key(&order(&wanted), |id| order(id)) {
+            return Ok(node as u32);
+        }
+        let ids = || self.ids.iter().map(|id| &**id);
+        let folded = id::folded(&wanted);
+        let near = ids().find(|id| id::folded(id) == folded).or_else(|| nearest(id, ids()));
+        let hint = near.map(|id| format!("; the nearest id is {}", quoted(id))).unwrap_or_default();
+        Err(Error::Usage(format!("the network has no node {}{hint}", quoted(id))))
+    }
+
+    /// What was skipped or had to be guessed, each with its file and line.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+}
+
+/// Shorter ids first, which puts plain numbers in their own order.
+fn order(id: &str) -> (usize, &str) {
+    (id.len(), id)
+}
+
+/// A fault or a note, before it is joined to the file's name.
+struct Remark {
+    line: Option<usize>,
+    text: String,
+}
+
+impl Remark {
+    fn on_file(text: impl Into<String>) -> Self {
+        Self { line: None, text: text.into() }
+    }
+
+    fn on_line(line: usize, text: impl Into<String>) -> Self {
+        Self { line: Some(line), text: text.into() }
+    }
+
+    fn error(self, path: &Path) -> Error {
+        Error::Input { path: path.into(), line: self.line, cause: self.text }
+    }
+}
