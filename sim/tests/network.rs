@@ -161,6 +161,7 @@ fn header_says_which_columns_hold_the_ids() {
         ",source,target\n0,1,2\n1,2,3\n",
         "\tsource\ttarget\n0\t1\t2\n1\t2\t3\n",
         "id,source,target\n8,1,2\n9,2,3\n",
+        "i,j,start,end\n1,2,7,8\n2,3,8,9\n",
         "time,to,from\n8,1,2\n9,2,3\n",
         "\"from\" \"to\"\n\"1\" 2 3\n\"2\" 1 2\n",
     ];
@@ -173,7 +174,6 @@ fn header_says_which_columns_hold_the_ids() {
         ",0,1\n0,1,2\n1,2,3\n",
         "t,node1,node2\n8,1,2\n9,2,3\n",
         "t i j\n8 1 2\n9 2 3\n",
-        "i,j,start,end\n1,2,7,8\n2,3,8,9\n",
     ];
     assert_read(&files, NUMBERS, &["as a header", IGNORED]);
 }
