@@ -170,11 +170,7 @@ fn header_says_which_columns_hold_the_ids() {
         assert_eq!(edges(&network), NUMBERS, "{file}");
         assert!(network.notes()[0].contains(IGNORED));
     }
-    let files = [
-        ",0,1\n0,1,2\n1,2,3\n",
-        "t,node1,node2\n8,1,2\n9,2,3\n",
-        "t i j\n8 1 2\n9 2 3\n",
-    ];
+    let files = [",0,1\n0,1,2\n1,2,3\n", "t,node1,node2\n8,1,2\n9,2,3\n", "t i j\n8 1 2\n9 2 3\n"];
     assert_read(&files, NUMBERS, &["as a header", IGNORED]);
 }
 
@@ -190,6 +186,9 @@ fn whole_numbers_written_as_floats_are_the_same_nodes() {
 fn other_spellings_are_other_nodes_with_a_note_where_they_look_alike() {
     assert_read(&["007 1\n7 2\n"], "1~007 2~7", &["\"007\" and \"7\" (line 2)"]);
     assert_read(&["Ann bob\nANN bob\n"], "ANN~bob Ann~bob", &["different nodes"]);
+    for id in ["bob.", "ｂｏｂ", "\"b ob\""] {
+        assert!(read(format!("ann,bob\nann,{id}")).notes()[0].contains("different nodes"));
+    }
     assert_read(&["1.1 1.10\n1.10 1e3\n"], "1.1~1.10 1e3~1.10", &[]);
     assert_read(
         &["18446744073709551616 18446744073709551617"],
@@ -208,6 +207,7 @@ fn ids_that_are_probably_not_nodes_are_pointed_out() {
     );
     assert_read(&["ann,#a\n#a,bob\n"], "#a~ann", &["f:2: this was skipped as a comment"]);
     assert!(refusal("1,2\n2,NA\n").starts_with("f:2: \"NA\" marks a missing value"));
+    assert!(refusal("1,2\n#REF!,2\n").starts_with("f:2: \"#REF!\" marks a missing value"));
     assert!(refusal("1,2\n1.23457E+11,2\n").contains("rounded by a spreadsheet"));
     assert!(refusal("ann -> bob\n").contains("\"->\" is not a node id"));
 }

@@ -55,11 +55,12 @@ fn float_as_whole(id: &str) -> Result<Option<String>, String> {
 
 /// What ids have in common that are distinct, but may well be meant as one.
 pub(super) fn folded(id: &str) -> Cow<'_, str> {
-    let size = id.strip_prefix('+').unwrap_or(id);
-    match is_digits(size) {
-        true => size[size.find(|digit| digit != '0').unwrap_or(size.len() - 1)..].into(),
-        false => id.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ").into(),
+    if is_digits(id) {
+        return id[id.find(|digit| digit != '0').unwrap_or(id.len() - 1)..].into();
     }
+    let plain = id.nfkc().filter(|&letter| !letter.is_whitespace() && letter != ',');
+    let plain = plain.collect::<String>().to_lowercase();
+    plain.trim_start_matches('+').trim_end_matches('.').to_owned().into()
 }
 
 pub(super) fn is_number(field: &str) -> bool {
@@ -68,7 +69,12 @@ pub(super) fn is_number(field: &str) -> bool {
 
 /// Whether programs write `id` where a value is missing.
 pub(super) fn means_missing(id: &str) -> bool {
-    let marks =
-        ["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "#ref!", "#value!"];
-    marks.iter().any(|mark| id.eq_ignore_ascii_case(mark))
+    let marks = ["na", "n/a", "<na>", "nan", "null", "none", "\\n", "?"];
+    marks.iter().any(|mark| id.eq_ignore_ascii_case(mark)) || starts_with_cell_error(id)
+}
+
+/// Whether `text` starts with what a spreadsheet saves for a formula that failed.
+pub(super) fn starts_with_cell_error(text: &str) -> bool {
+    let errors = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
+    errors.iter().any(|error| text.starts_with(error))
 }

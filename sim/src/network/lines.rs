@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::id::is_number;
+use super::id::{is_number, starts_with_cell_error};
 use super::separator::Separator;
 use crate::words::quoted;
 
@@ -45,8 +45,8 @@ fn is_empty_or_comment(line: &str) -> bool {
     let start = line.trim_start_matches(is_blank);
     // A spreadsheet saves an empty row as bare separators, and quotes a comment that has a comma.
     start.chars().all(|letter| is_blank(letter) || matches!(letter, ',' | ';' | '"'))
-        || (["#", "%", "//", "\"# "].iter().any(|mark| start.starts_with(mark))
-            && !start.starts_with("#N/A"))
+        || (["#", "%", "//", "```", "\"# "].iter().any(|mark| start.starts_with(mark))
+            && !starts_with_cell_error(start))
 }
 
 /// Where the record ends whose first line ends at `end`: later, if a quoted field runs on.

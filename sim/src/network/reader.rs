@@ -237,7 +237,7 @@ impl<'a> Reader<'a> {
         Some(Remark::on_line(*a_line.max(b_line), note))
     }
 
-    /// Two ids that differ only in capitals, spacing or leading zeros.
+    /// Two ids that differ only in capitals, spacing, punctuation or leading zeros.
     fn look_alikes(&self) -> Option<Remark> {
         let mut seen = HashMap::new();
         self.ids.iter().find_map(|(id, &line)| {
