@@ -1,0 +1,36 @@
+//! The epidemic model without Throng, draw for draw, and the loop that times any version of it.
+
+pub(crate) mod bevy;
+pub(crate) mod hand;
+mod town;
+
+use throng_track::{Clock, mix};
+
+pub(crate) const SEED: u64 = 0;
+
+/// One run of the model.
+pub(crate) trait Outbreak {
+    /// Creates the population, with its first cases.
+    fn new(agents: usize) -> Self;
+
+    /// The numbers of susceptible, infectious and recovered agents.
+    fn counts(&self) -> [u64; 3];
+
+    fn step(&mut self);
+}
+
+/// Times an outbreak to its end. The checksum covers the counts after every step.
+pub(crate) fn time<O: Outbreak>(agents: usize, with_setup: bool, clock: Clock) {
+    let run = |(outbreak, history): &mut (Option<O>, u64)| {
+        let outbreak = outbreak.get_or_insert_with(|| O::new(agents));
+        loop {
+            outbreak.step();
+            let counts @ [_, infectious, _] = outbreak.counts();
+            *history = counts.into_iter().fold(*history, mix);
+            if infectious == 0 {
+                break;
+            }
+        }
+    };
+    clock.time_fresh(|| ((!with_setup).then(|| O::new(agents)), 0), run, |&mut (_, sum)| sum);
+}

@@ -1,0 +1,135 @@
+//! The jobs, described without reference to any library.
+//!
+//! Each says what one timed run does and what its checksum covers. Entity `i` starts as
+//! [`Body::new(i)`](crate::Body::new).
+
+use crate::data::{Laps, scattered};
+
+/// What a side is asked to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Job {
+    /// Move every enabled entity. The checksum is the digest of the enabled entities.
+    Move(Motion),
+    /// The same, for sides that have a scheduler, and through it.
+    Schedule(Motion),
+    /// Write some positions, then let readers find them.
+    Change(Changes),
+    /// Send one event to each of some entities; a listener adds the payload to its mass.
+    Send(Events),
+    /// Publish one event; every listener adds the payload to its mass.
+    Publish(Events),
+    /// Disable this many entities one by one, then enable them. The checksum is the digest of what
+    /// a query sees once every third is disabled again.
+    Toggle(usize),
+    /// Add a one-float component to this many entities one by one, then remove it. The checksum is
+    /// the digest of those that have it once every third gets it again.
+    AddRemove(usize),
+    /// Fill an empty world with this many entities. The checksum is their digest.
+    Spawn(usize),
+    /// Read the positions of random entities, and tally the bits of `x`.
+    Lookup {
+        /// The size of the world.
+        entities: usize,
+        /// The look-ups in one run.
+        reads: usize,
+    },
+    /// Run the epidemic model to its end. The checksum covers the three counts of every step.
+    Epidemic {
+        /// The size of the population.
+        agents: usize,
+        /// Whether creating the population is timed too.
+        with_setup: bool,
+    },
+    /// Run the first steps of the particles model. The checksum is the state hash.
+    Particles {
+        /// The size of the fountain.
+        entities: usize,
+        /// The steps in one run.
+        steps: usize,
+    },
+}
+
+/// Systems that move entities.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Motion {
+    /// What each system computes.
+    pub law: Law,
+    /// The size of the world.
+    pub entities: usize,
+    /// How many systems apply the law, one after another.
+    pub systems: usize,
+    /// Entity `i` has one tag for each bit that is set in `i % tables`. At most 256.
+    pub tables: usize,
+    /// How many entities are disabled, chosen by [`scattered`].
+    pub disabled: usize,
+    /// Whether a reader counts the changed positions in every step.
+    pub watched: bool,
+}
+
+/// The arithmetic of a system.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Law {
+    /// `position += velocity * dt`.
+    Drift,
+    /// The thirty lines of [`orbit!`](crate::orbit).
+    Orbit,
+}
+
+/// A writer adds 1 to `x` of some positions. Each reader tallies the bits of `x` of exactly those.
+///
+/// A side runs one step during set-up and discards its tally, since every entity is new in it. The
+/// checksum is the tally plus the digest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Changes {
+    /// The size of the world.
+    pub entities: usize,
+    /// Which entities are written.
+    pub writes: Writes,
+    /// How many systems read the changes.
+    pub readers: usize,
+}
+
+/// Which entities a writer touches in one step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Writes {
+    /// This many, all over the world, through their handles.
+    Scattered(usize),
+    /// This many neighbours, through their handles.
+    Clustered(usize),
+    /// All of them, through a query.
+    All,
+}
+
+impl Changes {
+    /// The handles to write in each step, or `None` if the writer takes all entities.
+    pub fn laps<H: Copy>(&self, handles: &[H]) -> Option<Laps<H>> {
+        match self.writes {
+            Writes::Scattered(count) => Some(Laps::distinct(handles, count)),
+            Writes::Clustered(count) => Some(Laps::clustered(handles, count)),
+            Writes::All => None,
+        }
+    }
+}
+
+/// Events with a one-float payload. The checksum is the digest of all entities.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Events {
+    /// The size of the world.
+    pub entities: usize,
+    /// How many of its entities listen.
+    pub listeners: usize,
+    /// The events in one run.
+    pub events: usize,
+}
+
+impl Events {
+    /// The payload of every event.
+    pub const PAYLOAD: f32 = 0.5;
+
+    /// Whether each entity listens.
+    pub fn listening(&self) -> Vec<bool> {
+        let mut listening = vec![false; self.entities];
+        scattered(self.entities, self.listeners).into_iter().for_each(|i| listening[i] = true);
+        listening
+    }
+}

@@ -1,0 +1,24 @@
+//! The race track: what every side must do, how it is timed, and how the result is reported.
+//!
+//! A [`Workload`] names a [`Job`] and the ratios that Throng must reach on it. A [`Side`] answers a
+//! job with its [`Form`]s, the ways in which it can do that job. This crate knows no side, so
+//! neither it nor the peers are rebuilt when the kernel changes.
+
+mod cli;
+mod data;
+mod job;
+mod memory;
+mod motion;
+mod report;
+mod rounds;
+mod side;
+mod workloads;
+
+pub use cli::main;
+pub use data::{Body, Laps, Tally, digest, mix, scattered};
+pub use glam::Vec3;
+pub use job::{Changes, Events, Job, Law, Motion, Writes};
+pub use motion::DT;
+pub use rounds::{Entrant, entrants};
+pub use side::{Clock, Form, Side, THREADS, Trial, start_global_pool};
+pub use workloads::{Size, Workload, workloads};

@@ -1,0 +1,181 @@
+//! One workload's times, each side's fastest form, and the ratios beside their floors.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{figure, time};
+use crate::Workload;
+use crate::rounds::{Timing, median};
+use crate::side::{CONTROL, HAND, THRONG};
+use crate::workloads::{Control, items};
+
+/// The result of one workload. Times are in nanoseconds per item.
+#[derive(Serialize)]
+pub(crate) struct Outcome {
+    pub(super) name: &'static str,
+    pub(super) about: &'static str,
+    /// What an item is.
+    pub(super) per: &'static str,
+    pub(super) headline: bool,
+    pub(super) throng_ns: Option<f64>,
+    pub(super) hand_ns: Option<f64>,
+    pub(super) peers: BTreeMap<&'static str, f64>,
+    /// The form that each side's time comes from.
+    pub(super) fastest_form: BTreeMap<&'static str, String>,
+    pub(super) comparisons: Vec<Comparison>,
+    /// The share of one thread's time that a second does not shorten, by Amdahl's law.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) serial_share: Option<f64>,
+    /// Every form, fastest first.
+    forms: Vec<FormTime>,
+}
+
+#[derive(Serialize)]
+struct FormTime {
+    side: &'static str,
+    form: String,
+    ns: f64,
+    rounds_ns: Vec<f64>,
+}
+
+/// Throng against one other side.
+#[derive(Serialize)]
+pub(super) struct Comparison {
+    pub side: &'static str,
+    pub against: &'static str,
+    pub ns: f64,
+    /// The other side's time over Throng's.
+    pub ratio: f64,
+    pub floor: Option<f64>,
+    pub met: Option<bool>,
+}
+
+impl Outcome {
+    pub(crate) fn new(workload: &Workload, timings: Vec<Timing>, native: bool) -> Self {
+        let summarise = |Timing { side, form, rounds }| FormTime {
+            side,
+            form,
+            ns: median(&rounds),
+            rounds_ns: rounds,
+        };
+        let mut forms: Vec<_> = timings.into_iter().map(summarise).collect();
+        forms.sort_by(|a, b| a.ns.total_cmp(&b.ns));
+        let best = |side: &str| forms.iter().find(|form| form.side == side);
+        let is_peer = |form: &&FormTime| ![THRONG, HAND, CONTROL].contains(&form.side);
+        let throng_ns = best(THRONG).map(|form| form.ns);
+
+        let mut comparisons: Vec<Comparison> = Vec::new();
+        for goal in &workload.goals {
+            let other = goal.side.map_or_else(|| forms.iter().find(is_peer), best);
+            if let (Some(ours), Some(&FormTime { side, ns, .. })) = (throng_ns, other)
+                && comparisons.iter().all(|earlier| earlier.side != side)
+            {
+                let ratio = ns / ours;
+                let floor = goal.floor.map(|floor| floor[usize::from(native)]);
+                let met = floor.map(|floor| ratio >= floor);
+                let against = goal.label.unwrap_or(side);
+                comparisons.push(Comparison { side, against, ns, ratio, floor, met });
+            }
+        }
+        let speed_up = comparisons.iter().find(|comparison| comparison.side == CONTROL);
+        let serial_share = speed_up
+            .filter(|_| matches!(workload.control, Some(Control::OneThread)))
+            .map(|speed_up| (2.0 / speed_up.ratio - 1.0).clamp(0.0, 1.0));
+
+        // Slowest first, so that a side's fastest form is the one that stays in a map.
+        let slowest_first = || forms.iter().rev();
+        Self {
+            name: workload.name,
+            about: workload.about,
+            per: items(workload.job).1,
+            headline: workload.headline,
+            throng_ns,
+            hand_ns: best(HAND).map(|form| form.ns),
+            peers: slowest_first().filter(is_peer).map(|form| (form.side, form.ns)).collect(),
+            fastest_form: slowest_first().map(|form| (form.side, form.form.clone())).collect(),
+            comparisons,
+            serial_share,
+            forms,
+        }
+    }
+}
+
+impl Comparison {
+    /// Whether a peer is faster than Throng.
+    pub(super) fn is_loss(&self) -> bool {
+        self.ratio < 1.0 && ![HAND, CONTROL].contains(&self.side)
+    }
+
+    pub(super) fn verdict(&self) -> &'static str {
+        match (self.met, self.is_loss()) {
+            (Some(true), _) => "met",
+            (Some(false), true) => "MISSED, slower",
+            (Some(false), false) => "MISSED",
+            (None, true) => "SLOWER",
+            (None, false) => "no floor",
+        }
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}× against {}", figure(self.ratio), self.against)?;
+        if let Some(floor) = self.floor {
+            write!(f, " (floor {})", figure(floor))?;
+        }
+        write!(f, ": {}", self.verdict())
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}: {}; time per {}", self.name, self.about, self.per)?;
+        for FormTime { side, form, ns, rounds_ns } in &self.forms {
+            let spread = rounds_ns.iter().map(|round| (round / ns - 1.0).abs()).fold(0.0, f64::max);
+            let spread = match rounds_ns.len() {
+                1 => String::new(),
+                _ => format!("±{:.0}%", 100.0 * spread),
+            };
+            writeln!(f, "  {:>9} {spread:>5}  {side:<10} {form}", time(*ns))?;
+        }
+        for comparison in &self.comparisons {
+            writeln!(f, "  = {comparison}")?;
+        }
+        self.serial_share.map_or(Ok(()), |share| writeln!(f, "  = {:.0}% serial", 100.0 * share))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Size, workloads};
+
+    fn iterate(native: bool) -> Outcome {
+        let timings = [
+            (THRONG, "only", vec![2.0, 90.0, 1.0]),
+            (HAND, "only", vec![1.0]),
+            ("hecs", "serial", vec![8.0]),
+            ("hecs", "parallel", vec![3.0]),
+            ("legion", "only", vec![5.0]),
+        ];
+        let timings =
+            timings.map(|(side, form, rounds)| Timing { side, form: form.into(), rounds });
+        Outcome::new(&workloads(Size::Full)[0], timings.into(), native)
+    }
+
+    #[test]
+    fn the_fastest_form_of_the_fastest_peer_counts() {
+        let outcome = iterate(false);
+        assert_eq!(outcome.peers, [("hecs", 3.0), ("legion", 5.0)].into());
+        assert_eq!(outcome.fastest_form["hecs"], "parallel");
+        assert_eq!((outcome.comparisons[0].against, outcome.comparisons[0].ratio), ("hecs", 1.5));
+    }
+
+    #[test]
+    fn each_build_is_held_to_its_own_floor() {
+        assert_eq!(iterate(false).comparisons[0].met, Some(false));
+        assert_eq!(iterate(true).comparisons[0].met, Some(true));
+    }
+}

@@ -1,0 +1,161 @@
+//! Times one workload.
+//!
+//! Machines drift, so the forms take turns over several rounds, and a form's time is the median of
+//! its rounds. Each turn builds a new world, so that no form keeps a lucky place in memory. The
+//! first round also compares checksums, and ends the race for forms far behind their side's best.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use crate::side::{CONTROL, THRONG};
+use crate::workloads::{Control, items};
+use crate::{Form, Job, Side, Trial, Workload};
+
+/// A form this many times slower than its side's best runs in the first round only.
+const HOPELESS: f64 = 1.6;
+
+/// A sample repeats the job until it lasts about this long.
+const SAMPLE: Duration = Duration::from_millis(4);
+
+/// One form of one side, in one workload.
+pub struct Entrant {
+    /// The side's name; `control` for Throng on the job that the workload is compared with.
+    pub side: &'static str,
+    /// How it does the job.
+    pub form: Form,
+    pub(crate) job: Job,
+}
+
+/// Everyone who takes part in a workload.
+pub fn entrants(workload: &Workload, sides: &[Side]) -> Vec<Entrant> {
+    let mut entrants = Vec::new();
+    let mut enter = |side, job, forms: Vec<Form>| {
+        entrants.extend(forms.into_iter().map(|form| Entrant { side, form, job }));
+    };
+    let job = workload.job;
+    for side in sides.iter().filter(|side| side.name == THRONG || workload.has_rivals()) {
+        enter(side.name, job, (side.forms)(job));
+        match workload.control.filter(|_| side.name == THRONG) {
+            Some(Control::Job(other)) => enter(CONTROL, other, (side.forms)(other)),
+            Some(Control::OneThread) => {
+                let mut forms = (side.forms)(job);
+                forms.retain(|form| form.pool.is_some());
+                forms.iter_mut().for_each(|form| form.pool = Some(1));
+                enter(CONTROL, job, forms);
+            }
+            None => {}
+        }
+    }
+    entrants
+}
+
+/// How long to measure.
+#[derive(Clone, Copy)]
+pub(crate) struct Effort {
+    pub rounds: usize,
+    /// The time that one form gets in one round, after set-up and warm-up.
+    pub turn: Duration,
+}
+
+/// The times of one form, in nanoseconds per item, one for each round that it ran.
+pub(crate) struct Timing {
+    pub side: &'static str,
+    pub form: String,
+    pub rounds: Vec<f64>,
+}
+
+/// Times every entrant, or fails if two computed different results.
+pub(crate) fn race(workload: &Workload, sides: &[Side], effort: Effort) -> Result<Vec<Timing>> {
+    let entrants = entrants(workload, sides);
+    let mut timings = Vec::new();
+    let mut checksums: Vec<(&Entrant, u64)> = Vec::new();
+    for entrant in &entrants {
+        let (checksum, time) = entrant.form.start(|trial| {
+            // Two runs, so that the checksum covers what one leaves for the next.
+            trial.time(1);
+            let one_run = trial.time(1);
+            (trial.checksum(), sample(trial, one_run, effort.turn, entrant.job))
+        });
+        let differs =
+            |(other, sum): &&(&Entrant, u64)| other.job == entrant.job && *sum != checksum;
+        if let Some((other, expected)) = checksums.iter().find(differs) {
+            bail!(
+                "{}: {} ({}) computed {checksum:016x}, but {} ({}) computed {expected:016x}",
+                workload.name,
+                entrant.side,
+                entrant.form.name,
+                other.side,
+                other.form.name,
+            );
+        }
+        checksums.push((entrant, checksum));
+        let form = entrant.form.name.clone();
+        timings.push(Timing { side: entrant.side, form, rounds: vec![time] });
+    }
+
+    let hopeless = |timing: &Timing| {
+        let mut same_side = timings.iter().filter(|other| other.side == timing.side);
+        same_side.any(|other| timing.rounds[0] > HOPELESS * other.rounds[0])
+    };
+    let mut order: Vec<_> = (0..timings.len()).filter(|&i| !hopeless(&timings[i])).collect();
+    for _ in 1..effort.rounds {
+        order.reverse();
+        for &i in &order {
+            let Entrant { form, job, .. } = &entrants[i];
+            timings[i].rounds.push(form.start(|trial| {
+                let one_run = warm_up(trial, effort.turn);
+                sample(trial, one_run, effort.turn, *job)
+            }));
+        }
+    }
+    Ok(timings)
+}
+
+/// Lets a first run plan and allocate, and estimates the time of a run.
+fn warm_up(trial: &mut dyn Trial, turn: Duration) -> Duration {
+    let first = trial.time(1);
+    if first > turn { first } else { trial.time(1) }
+}
+
+/// The median time per item over one turn.
+fn sample(trial: &mut dyn Trial, one_run: Duration, turn: Duration, job: Job) -> f64 {
+    let runs = (SAMPLE.min(turn).as_nanos() / one_run.as_nanos().max(1)).max(1) as u64;
+    let items = runs as f64 * items(job).0 as f64;
+    let start = Instant::now();
+    let mut samples = Vec::new();
+    while samples.is_empty() || start.elapsed() < turn {
+        samples.push(trial.time(runs).as_nanos() as f64 / items);
+    }
+    median(&samples)
+}
+
+pub(crate) fn median(values: &[f64]) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Size, workloads};
+
+    fn counts_by<const STRIDE: u64>(_: Job) -> Vec<Form> {
+        vec![Form::new("counting", |clock| clock.time(0, |count| *count += STRIDE, |count| *count))]
+    }
+
+    #[test]
+    fn a_side_with_another_result_fails_the_race() {
+        let workload = &workloads(Size::Smoke)[0];
+        let effort = Effort { rounds: 3, turn: Duration::ZERO };
+        let throng = Side { name: THRONG, forms: counts_by::<1> };
+        let right = Side { name: "right", forms: counts_by::<1> };
+        let wrong = Side { name: "wrong", forms: counts_by::<2> };
+
+        let timings = race(workload, &[throng, right], effort).unwrap();
+        assert_eq!(timings.iter().map(|timing| timing.rounds.len()).collect::<Vec<_>>(), [3, 3]);
+        let error = race(workload, &[throng, right, wrong], effort).err().unwrap().to_string();
+        assert!(error.starts_with("iterate: wrong (counting) computed"), "{error}");
+    }
+}

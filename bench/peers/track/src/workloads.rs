@@ -1,0 +1,208 @@
+//! Every workload, with the ratios that Throng must reach on it.
+//!
+//! A ratio is always the other side's time over Throng's, so "within 1.2 times the hand-written
+//! time" is a floor of 1 / 1.2.
+
+use crate::side::{CONTROL, HAND};
+use crate::{Changes, Events, Job, Law, Motion, Writes};
+
+/// How large the worlds are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Size {
+    /// As the descriptions say.
+    Full,
+    /// A hundredth of that: enough to check the results, not to time them.
+    Smoke,
+}
+
+impl Size {
+    pub(crate) fn of(self, full: usize) -> usize {
+        match self {
+            Self::Full => full,
+            Self::Smoke => full / 100,
+        }
+    }
+}
+
+/// A job, and what Throng's time on it is compared with.
+#[derive(Clone, Debug)]
+pub struct Workload {
+    /// Its name in filters and reports.
+    pub name: &'static str,
+    pub(crate) about: &'static str,
+    pub(crate) job: Job,
+    pub(crate) control: Option<Control>,
+    pub(crate) goals: Vec<Goal>,
+    /// Whether it is one of the main workloads, which the chart shows.
+    pub(crate) headline: bool,
+}
+
+/// Throng's own time under other conditions, taken in the same rounds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Control {
+    OneThread,
+    Job(Job),
+}
+
+/// One comparison.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Goal {
+    /// A side's name, or `None` for whichever peer is fastest.
+    pub side: Option<&'static str>,
+    /// What to call the side, if not by its name.
+    pub label: Option<&'static str>,
+    /// The least ratio in a stock build and in a native one, unless it is only reported.
+    pub floor: Option<[f64; 2]>,
+}
+
+impl Workload {
+    fn new(name: &'static str, about: &'static str, job: Job) -> Self {
+        Self { name, about, job, control: None, goals: Vec::new(), headline: false }
+    }
+
+    fn goal(mut self, side: Option<&'static str>, floor: Option<[f64; 2]>) -> Self {
+        self.goals.push(Goal { side, label: None, floor });
+        self
+    }
+
+    fn beats_all(self, stock: f64, native: f64) -> Self {
+        Self { headline: true, ..self }.goal(None, Some([stock, native]))
+    }
+
+    fn beats(self, side: &'static str, stock: f64, native: f64) -> Self {
+        Self { headline: true, ..self }.goal(Some(side), Some([stock, native])).beside_all()
+    }
+
+    fn beside_all(self) -> Self {
+        self.goal(None, None)
+    }
+
+    fn near_hand(self) -> Self {
+        self.goal(Some(HAND), Some([1.0 / 1.2; 2]))
+    }
+
+    fn control(mut self, label: &'static str, control: Control, floor: Option<f64>) -> Self {
+        let floor = floor.map(|floor| [floor; 2]);
+        self.goals.push(Goal { side: Some(CONTROL), label: Some(label), floor });
+        Self { control: Some(control), ..self }
+    }
+
+    /// Whether any side but Throng takes part.
+    pub(crate) fn has_rivals(&self) -> bool {
+        self.goals.iter().any(|goal| goal.side != Some(CONTROL))
+    }
+}
+
+/// What a job's time is divided by, and the name of one such item.
+pub(crate) fn items(job: Job) -> (usize, &'static str) {
+    match job {
+        Job::Move(Motion { entities, .. }) | Job::Spawn(entities) => (entities, "entity"),
+        Job::Schedule(motion) => (motion.systems, "system"),
+        Job::Change(_) => (1, "step"),
+        Job::Send(events) | Job::Publish(events) => (events.events, "event"),
+        Job::Toggle(entities) | Job::AddRemove(entities) => (entities, "pair"),
+        Job::Lookup { reads, .. } => (reads, "read"),
+        Job::Epidemic { .. } => (1, "run"),
+        Job::Particles { steps, .. } => (steps, "step"),
+    }
+}
+
+/// One system that moves `entities` entities in one table.
+pub(crate) fn drift(entities: usize) -> Motion {
+    Motion { law: Law::Drift, entities, systems: 1, tables: 1, disabled: 0, watched: false }
+}
+
+/// All workloads, the main ones first.
+#[rustfmt::skip]
+pub fn workloads(size: Size) -> Vec<Workload> {
+    use Job::{Change, Move, Publish, Schedule, Send};
+    let [e3, e4, e5, e6, e7, e8] = [3, 4, 5, 6, 7, 8].map(|power| size.of(10_usize.pow(power)));
+    let new = Workload::new;
+
+    let iterate = drift(e6);
+    let heavy = Motion { law: Law::Orbit, ..iterate };
+    let pipeline = Motion { systems: 8, ..drift(e7) };
+    let tiny = Motion { systems: 100, ..drift(10) };
+    let changed = Changes { entities: e6, writes: Writes::Scattered(e3), readers: 1 };
+    let idle = Changes { writes: Writes::Scattered(0), ..changed };
+    let send = Events { entities: e6, listeners: e6, events: e5 };
+    let epidemic = Job::Epidemic { agents: e6, with_setup: false };
+    let watched = |name, about, motion| {
+        new(name, about, Move(Motion { watched: true, ..motion }))
+            .control("itself, unwatched", Control::Job(Move(motion)), Some(1.0 / 1.1))
+    };
+    let threads = |name, about, job, floor| {
+        new(name, about, job).control("itself on one thread", Control::OneThread, floor)
+    };
+
+    vec![
+        new("iterate", "position += velocity·dt, 10⁶ entities", Move(iterate))
+            .beats_all(1.8, 1.0).near_hand(),
+        new("heavy", "a 30-line arithmetic system, 10⁶ entities", Move(heavy))
+            .beats_all(1.5, 1.0).near_hand(),
+        new("pipeline", "eight chained systems, 10⁷ entities", Move(pipeline))
+            .beats_all(3.3, 2.5).near_hand(),
+        new("fragmented", "iterate over 256 tables of 400",
+            Move(Motion { tables: 256, ..drift(size.of(256 * 400)) }))
+            .beats_all(1.2, 1.0),
+        new("changed", "find 1,000 scattered writes in 10⁶", Change(changed))
+            .beats("bevy_ecs", 4.0, 3.0),
+        new("send", "10⁵ events to random entities of 10⁶", Send(send))
+            .beats("bevy_ecs", 1.2, 1.2),
+        new("send_filtered", "the same, one entity in ten listening",
+            Send(Events { listeners: e5, ..send }))
+            .beats("bevy_ecs", 3.0, 3.0),
+        new("publish", "one event to a scattered 1% of 10⁶",
+            Publish(Events { entities: e6, listeners: e4, events: 1 }))
+            .beats("broadcast", 50.0, 50.0),
+        new("toggle", "disable and enable 10⁵ entities", Job::Toggle(e5))
+            .beats_all(1.0, 1.0),
+        new("add_remove", "add and remove a component on 10⁵", Job::AddRemove(e5))
+            .beats_all(1.2, 1.2),
+        new("spawn", "10⁶ entities in a batch", Job::Spawn(e6))
+            .beats_all(1.5, 1.5),
+        new("lookup", "10⁵ random reads in 10⁶", Job::Lookup { entities: e6, reads: e5 })
+            .beats_all(1.0, 1.0),
+        new("schedule", "100 systems of 10 entities", Schedule(tiny))
+            .beats_all(1.0, 1.0),
+        new("epidemic", "every step of the model, 10⁶ agents", epidemic)
+            .beats("bevy_ecs", 2.0, 2.0),
+
+        watched("iterate_watched", "iterate, and a reader counts the changes", iterate),
+        watched("heavy_watched", "heavy, and a reader counts the changes", heavy),
+        watched("pipeline_watched", "pipeline, and a reader counts the changes", pipeline),
+        new("iterate_disabled", "iterate with a random 1% disabled",
+            Move(Motion { disabled: e4, ..iterate }))
+            .beside_all().control("itself, none disabled", Control::Job(Move(iterate)), None),
+        new("changed_large", "find 1,000 scattered writes in 10⁷",
+            Change(Changes { entities: e7, ..changed }))
+            .goal(Some("bevy_ecs"), None).beside_all(),
+        new("changed_clustered", "find 1,000 neighbouring writes in 10⁶",
+            Change(Changes { writes: Writes::Clustered(e3), ..changed }))
+            .goal(Some("bevy_ecs"), None).beside_all(),
+        new("changed_all", "write and find all 10⁶ rows",
+            Change(Changes { writes: Writes::All, ..changed }))
+            .goal(Some("bevy_ecs"), None).beside_all(),
+        new("changed_readers", "eight readers find 1,000 writes in 10⁶",
+            Change(Changes { readers: 8, ..changed }))
+            .goal(Some("bevy_ecs"), None).beside_all(),
+        new("changed_idle", "a reader finds that nothing changed in 10⁷",
+            Change(Changes { entities: e7, ..idle }))
+            .control("itself at 10⁵", Control::Job(Change(Changes { entities: e5, ..idle })),
+                Some(1.0 / 3.0))
+            .goal(Some("bevy_ecs"), None).beside_all(),
+        new("schedule_large", "6,000 systems of 10 entities",
+            Schedule(Motion { systems: size.of(6000), ..tiny }))
+            .control("itself with 100", Control::Job(Schedule(tiny)), None),
+        new("epidemic_with_setup", "epidemic, with the creation of its agents",
+            Job::Epidemic { agents: e6, with_setup: true })
+            .beside_all(),
+        new("scale", "iterate over 10⁸ entities", Move(drift(e8)))
+            .control("itself at 10⁷", Control::Job(Move(drift(e7))), Some(1.0 / 1.3)),
+        threads("threads", "eight heavy systems, 2·10⁵ entities",
+            Move(Motion { entities: 2 * e5, systems: 8, ..heavy }), Some(1.8)),
+        threads("epidemic_threads", "the epidemic model, 10⁶ agents", epidemic, None),
+        threads("particles_threads", "100 steps of the particles model, 10⁶ entities",
+            Job::Particles { entities: e6, steps: 100 }, None),
+    ]
+}
