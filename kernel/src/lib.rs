@@ -1,5 +1,73 @@
-//! A parallel, deterministic, data-oriented simulation kernel.
+#![doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 
+extern crate self as throng;
+
+/// Calls a macro for tuples of each length up to twelve, with a type name and an index for each part.
+macro_rules! for_each_tuple {
+    ($apply:ident) => {
+        crate::for_each_tuple!($apply [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($apply:ident [$($Done:ident $done:tt)*] $($Next:ident $next:tt $($rest:tt)*)?) => {
+        $apply!($($Done $done),*);
+        crate::for_each_tuple!(@next $apply [$($Done $done)*] $($Next $next $($rest)*)?);
+    };
+    (@next $apply:ident [$($done:tt)*]) => {};
+    (@next $apply:ident [$($done:tt)*] $Next:ident $next:tt $($rest:tt)*) => {
+        crate::for_each_tuple!($apply [$($done)* $Next $next] $($rest)*);
+    };
+}
+use for_each_tuple;
+
+mod component;
+mod entity;
+mod error;
+mod events;
+mod exact_sum;
+mod fields;
+mod parallel;
+mod query;
 mod rng;
+mod schedule;
+mod storage;
+mod sync_cell;
+mod system;
+mod world;
 
+pub use component::{Component, Event, Mutable, Resource};
+pub use entity::{Entity, Key};
+pub use error::{Error, Result};
+pub use events::Recipient;
+pub use fields::{Fields, Scalar, Visitor};
+pub use glam;
+pub use query::{
+    Added, Changed, IncludeDisabled, Iter, Mut, Or, Previous, Query, QueryData, QueryFilter,
+    ReadOnlyData, SliceData, With, Without,
+};
 pub use rng::Rng;
+pub use schedule::{Plan, Schedule, Settings, Span, SystemProfile};
+pub use storage::Bundle;
+pub use system::{
+    Commands, IntoRowSystem, IntoSystem, Listener, Local, On, Outcome, Removed, Res, ResMut,
+    RowParam, Sender, Simd, Spawned, Step, Sum, SystemParam, Target,
+};
+pub use throng_derive::{Component, Event, Fields, Resource, system};
+pub use world::World;
+
+/// What a model needs: `use throng::prelude::*;`.
+pub mod prelude {
+    pub use glam::{Vec2, Vec3};
+    pub use throng_derive::system;
+
+    pub use crate::{
+        Added, Changed, Commands, Component, Entity, Event, Fields, IncludeDisabled, Key, Listener,
+        Local, Mut, On, Or, Previous, Query, Removed, Res, ResMut, Resource, Rng, Schedule, Sender,
+        Step, Sum, With, Without, World,
+    };
+}
+
+/// What the macros' output names. It is not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::component::EventType;
+    pub use crate::system::RowCode;
+}

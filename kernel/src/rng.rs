@@ -34,11 +34,16 @@ pub struct Rng {
 impl Rng {
     /// The stream called `name` in one step of a run.
     pub fn new(seed: u64, step: u64, name: &str) -> Self {
-        Self::named(name).fork(seed).fork(step)
+        Self::named(name).at(seed, step)
     }
 
     pub(crate) fn named(name: &str) -> Self {
         Self { counter: xxh3_64(name.as_bytes()) }
+    }
+
+    #[inline]
+    pub(crate) fn at(&self, seed: u64, step: u64) -> Self {
+        self.fork(seed).fork(step)
     }
 
     /// An independent stream for `key`. This stream does not advance.

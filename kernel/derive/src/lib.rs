@@ -1,1 +1,81 @@
-//! The derive and attribute macros of Throng.
+//! The macros of Throng. Use them through the `throng` crate.
+
+mod component;
+mod fields;
+mod system;
+
+use proc_macro::TokenStream;
+use quote::quote;
+use syn::{DeriveInput, Error, ItemFn, Result, parse_macro_input};
+
+/// Implements `Fields`.
+#[proc_macro_derive(Fields, attributes(field))]
+pub fn derive_fields(input: TokenStream) -> TokenStream {
+    finish(fields::derive(&parse_macro_input!(input)))
+}
+
+/// Implements `Component` and `Fields`.
+#[proc_macro_derive(Component, attributes(component, field))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    finish(component::derive(&parse_macro_input!(input)))
+}
+
+/// Implements `Event` and `Fields`.
+#[proc_macro_derive(Event, attributes(field))]
+pub fn derive_event(input: TokenStream) -> TokenStream {
+    finish(fields_and(&parse_macro_input!(input), quote!(::throng::Event), quote!()))
+}
+
+/// Implements `Resource` and `Fields`.
+#[proc_macro_derive(Resource, attributes(field))]
+pub fn derive_resource(input: TokenStream) -> TokenStream {
+    finish(fields_and(&parse_macro_input!(input), quote!(::throng::Resource), quote!()))
+}
+
+/// Makes sure that a row system or handler is compiled into the kernel's vectorised loop.
+///
+/// The compiler inlines a plain function only while it is short, about ten lines of arithmetic.
+/// Past that, each row pays for a call and nothing is vectorised. Mark longer ones `#[system]`, and
+/// the long helpers that they call `#[inline(always)]`. The result is the same either way.
+///
+/// The function becomes a unit struct of the same name; `name::call(..)` still calls it.
+#[proc_macro_attribute]
+pub fn system(arguments: TokenStream, function: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as syn::parse::Nothing);
+    finish(system::expand(parse_macro_input!(function as ItemFn)))
+}
+
+fn finish(output: Result<proc_macro2::TokenStream>) -> TokenStream {
+    output.unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// `Fields`, and a trait that builds on it.
+fn fields_and(
+    input: &DeriveInput,
+    name: proc_macro2::TokenStream,
+    items: proc_macro2::TokenStream,
+) -> Result<proc_macro2::TokenStream> {
+    let (fields, other) = (fields::derive(input)?, implement(input, name, items));
+    Ok(quote!(#fields #other))
+}
+
+/// Implements a trait for every instance of a type that meets the trait's own bounds.
+fn implement(
+    input: &DeriveInput,
+    name: proc_macro2::TokenStream,
+    items: proc_macro2::TokenStream,
+) -> proc_macro2::TokenStream {
+    let mut generics = input.generics.clone();
+    for parameter in generics.type_params_mut() {
+        parameter.bounds.extend::<[syn::TypeParamBound; 5]>([
+            syn::parse_quote!(::throng::Fields),
+            syn::parse_quote!(::core::clone::Clone),
+            syn::parse_quote!(::core::marker::Send),
+            syn::parse_quote!(::core::marker::Sync),
+            syn::parse_quote!('static),
+        ]);
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let type_name = &input.ident;
+    quote!(impl #parameters #name for #type_name #arguments #bounds { #items })
+}

@@ -1,0 +1,92 @@
+//! The three kinds of data that a user declares: components, events and resources.
+
+use std::any::{TypeId, type_name};
+
+use crate::Fields;
+
+/// Data that an entity has at most one of. Derive it.
+///
+/// | attribute | meaning |
+/// | --- | --- |
+/// | `#[component(listens(A, B))]` | while the component is active, its entity hears these events |
+/// | `#[component(immutable)]` | it can be replaced, but never borrowed mutably |
+/// | `#[field(..)]` | see [`Fields`] |
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Event)]
+/// struct Hit { damage: f32 }
+///
+/// #[derive(Component, Clone)]
+/// #[component(listens(Hit))]
+/// struct Health { #[field(default = 100.0)] points: f32 }
+///
+/// assert_eq!(Health::default().points, 100.0);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `#[derive(Component, Clone)]` to it"
+)]
+pub trait Component: Fields + Clone + Send + Sync + 'static {
+    #[doc(hidden)]
+    const LISTENS: &'static [EventType] = &[];
+}
+
+/// A component that can be changed in place: any that is not `#[component(immutable)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be borrowed mutably",
+    note = "it is not a component, or an immutable one, which `insert` can replace"
+)]
+pub trait Mutable: Component {}
+
+/// A message to the entities that listen. Derive it.
+///
+/// A [`Sender`](crate::Sender) sends it, and a handler takes it as [`On`](crate::On).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an event",
+    note = "add `#[derive(Event)]` to it"
+)]
+pub trait Event: Fields + Send + Sync + 'static {}
+
+/// Data that a world has at most one of. Derive it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    note = "add `#[derive(Resource, Clone)]` to it"
+)]
+pub trait Resource: Fields + Clone + Send + Sync + 'static {}
+
+/// An event's type, as a value.
+#[derive(Clone, Copy)]
+pub struct EventType {
+    pub(crate) id: TypeId,
+    pub(crate) name: fn() -> String,
+}
+
+impl EventType {
+    /// The type `E`.
+    pub const fn of<E: Event>() -> Self {
+        Self { id: TypeId::of::<E>(), name: name_of::<E> }
+    }
+}
+
+/// The name of a type or function without its module paths, so that moving it renames nothing.
+pub(crate) fn name_of<T: ?Sized>() -> String {
+    let full = type_name::<T>().replace("::{{closure}}", "/closure");
+    full.split_inclusive(['<', '>', '(', ')', '[', ']', ',', ';', '&', ' '])
+        .map(|path| path.rsplit_once("::").map_or(path, |(_, last)| last))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::name_of;
+
+    #[test]
+    fn names_leave_out_module_paths() {
+        fn name<T>(_: T) -> String {
+            name_of::<T>()
+        }
+        assert_eq!(name_of::<Vec<(String, crate::Key)>>(), "Vec<(String, Key)>");
+        assert_eq!(name(|| ()), "names_leave_out_module_paths/closure");
+    }
+}

@@ -1,0 +1,15 @@
+//! Events on their way from senders to handlers.
+//!
+//! A sending task fills a [`Parcel`], and hands it whole to the event's [`Channel`]. Each handler
+//! has an [`Inbox`] that sorts the parcels it has not read by the block of their recipients.
+
+mod channel;
+mod inbox;
+mod parcel;
+mod router;
+
+pub(crate) use channel::{Channel, Channels};
+pub(crate) use inbox::Inbox;
+pub use parcel::Recipient;
+pub(crate) use parcel::{Address, LetterId, Parcel, Writer};
+pub(crate) use router::Delivery;

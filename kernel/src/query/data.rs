@@ -1,0 +1,331 @@
+//! What a query fetches from each row.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::slice;
+
+use super::{Mark, Mut, Previous};
+use crate::storage::bits::Bits;
+use crate::storage::{Change, ChangeSet, ComponentId, Storage, Table};
+use crate::system::Setup;
+use crate::{Component, Entity, Key, Mutable, Result};
+
+/// What a [`Query`](crate::Query) gives for each entity: `&C`, `&mut C`, [`Mut<C>`], [`Previous<C>`],
+/// an `Option` of one of those, [`Entity`], [`Key`], or a tuple of up to twelve.
+#[diagnostic::on_unimplemented(
+    message = "a query cannot fetch `{Self}`",
+    note = "it fetches `&C`, `&mut C`, `Mut<C>`, `Previous<C>`, an `Option` of those, `Entity`, `Key` and tuples"
+)]
+pub trait QueryData {
+    /// The same type, borrowing for `'a`.
+    type Item<'a>;
+    /// The same data with `&C` for each mutable borrow.
+    type ReadOnly: ReadOnlyData<Ids = Self::Ids>;
+    #[doc(hidden)]
+    type Ids: Copy + Send + Sync + 'static;
+    #[doc(hidden)]
+    type Columns<'a>: Copy;
+
+    /// Declares the access, and requires the components.
+    #[doc(hidden)]
+    fn init(setup: &mut Setup<'_>) -> Result<Self::Ids>;
+
+    /// Panics if the table lacks a required component.
+    #[doc(hidden)]
+    fn columns(ids: Self::Ids, source: Source<'_>) -> Self::Columns<'_>;
+
+    /// Records that these rows are about to be fetched.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn touch(_: Self::Columns<'_>, _rows: Range<usize>) {}
+
+    /// # Safety
+    /// The ids are of the table's world, and the row exists. While the item lives, the caller holds
+    /// the access that `init` declared to this row, and has no other item that conflicts with it.
+    #[doc(hidden)]
+    unsafe fn item<'a>(columns: Self::Columns<'a>, row: usize) -> Self::Item<'a>;
+}
+
+/// [`QueryData`] that writes nothing.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` writes, and only reading is allowed here",
+    note = "a row system writes only its own entity: send the others an event, or use a general system"
+)]
+pub trait ReadOnlyData: QueryData<ReadOnly = Self> {}
+
+/// [`QueryData`] that can be had a slice at a time: `&C`, `&mut C`, [`Previous<C>`], [`Entity`],
+/// [`Key`] and tuples of them.
+pub trait SliceData: QueryData {
+    /// A slice for each part, all of one length.
+    type Slices<'a>;
+
+    /// # Safety
+    /// As for `item`, for each of the rows.
+    #[doc(hidden)]
+    unsafe fn slices<'a>(columns: Self::Columns<'a>, rows: Range<usize>) -> Self::Slices<'a>;
+}
+
+/// Data that is one component, and so can be optional.
+pub trait OneComponent: QueryData<Ids = ComponentId> {
+    /// The same as `ReadOnly`, but known to be one component.
+    type Shared: OneComponent<Shared = Self::Shared> + ReadOnlyData;
+
+    /// Shows the compiler that the column can be borrowed for a shorter time.
+    fn shorten<'short, 'long: 'short>(column: Self::Columns<'long>) -> Self::Columns<'short>;
+}
+
+/// A table, as a selection sees it.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub(crate) storage: &'a Storage,
+    pub(crate) table: &'a Table,
+    pub(crate) include_disabled: bool,
+}
+
+/// A column, and the views in which its writes are marked.
+pub struct Writable<'a, C> {
+    pub(crate) values: *mut C,
+    pub(crate) views: &'a [ChangeSet],
+}
+
+impl<C> Clone for Writable<'_, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C> Copy for Writable<'_, C> {}
+
+impl<'a, C> Writable<'a, C> {
+    #[inline]
+    fn new(component: ComponentId, source: Source<'a>) -> Self {
+        let column = source.table.column(component).expect("the selection requires the component");
+        Self { values: column.buffer.start().cast(), views: column.views(Change::Changed) }
+    }
+}
+
+/// Data that is read from an array with a value for each row.
+macro_rules! read_only {
+    ($(
+        impl[$($generics:tt)*] $Data:ty {
+            $ids:tt: $Ids:ty = |$setup:tt| $init:expr;
+            |$source:ident| $first:expr => *const $Value:ty;
+            |$value:ident| $item:expr => $Item:ty;
+        }
+    )+) => {$(
+        impl<$($generics)*> QueryData for $Data {
+            type Item<'a> = $Item;
+            type ReadOnly = Self;
+            type Ids = $Ids;
+            type Columns<'a> = *const $Value;
+
+            fn init($setup: &mut Setup<'_>) -> Result<$Ids> {
+                $init
+            }
+
+            #[inline]
+            fn columns($ids: $Ids, $source: Source<'_>) -> *const $Value {
+                $first
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(first: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
+                // SAFETY: the array has a value for each row, and the caller may read this one.
+                let $value = unsafe { &*first.add(row) };
+                $item
+            }
+        }
+
+        impl<$($generics)*> ReadOnlyData for $Data {}
+
+        impl<$($generics)*> SliceData for $Data {
+            type Slices<'a> = &'a [$Value];
+
+            #[inline(always)]
+            unsafe fn slices<'a>(first: Self::Columns<'a>, rows: Range<usize>) -> Self::Slices<'a> {
+                // SAFETY: as for `item`.
+                unsafe { slice::from_raw_parts(first.add(rows.start), rows.end - rows.start) }
+            }
+        }
+    )+};
+}
+
+read_only! {
+    impl[C: Component] &C {
+        component: ComponentId = |setup| Ok(setup.read::<C>());
+        |source| Writable::new(component, source).values => *const C;
+        |value| value => &'a C;
+    }
+    impl[C: Component] Previous<'_, C> {
+        component: ComponentId = |setup| setup.read_previous::<C>();
+        |source| source.storage.previous.of(component, source.table).as_ptr() => *const C;
+        |value| Previous(value) => Previous<'a, C>;
+    }
+    impl[] Entity {
+        _: () = |_| Ok(());
+        |source| source.table.entities().as_ptr() => *const Entity;
+        |entity| *entity => Entity;
+    }
+    impl[] Key {
+        _: () = |_| Ok(());
+        |source| source.table.keys().as_ptr() => *const Key;
+        |key| *key => Key;
+    }
+}
+
+impl<'b, C: Mutable> QueryData for &'b mut C {
+    type Item<'a> = &'a mut C;
+    type ReadOnly = &'b C;
+    type Ids = ComponentId;
+    type Columns<'a> = Writable<'a, C>;
+
+    fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
+        Ok(setup.write::<C>())
+    }
+
+    #[inline]
+    fn columns(component: ComponentId, source: Source<'_>) -> Writable<'_, C> {
+        Writable::new(component, source)
+    }
+
+    #[inline(always)]
+    fn touch(column: Writable<'_, C>, rows: Range<usize>) {
+        for view in column.views {
+            if rows.end == rows.start + 1 {
+                view.mark(rows.start)
+            } else {
+                view.mark_range(rows.clone())
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(column: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
+        // SAFETY: the row exists, and the caller has the only access to it.
+        unsafe { &mut *column.values.add(row) }
+    }
+}
+
+impl<C: Mutable> SliceData for &mut C {
+    type Slices<'a> = &'a mut [C];
+
+    #[inline(always)]
+    unsafe fn slices<'a>(column: Self::Columns<'a>, rows: Range<usize>) -> Self::Slices<'a> {
+        // SAFETY: as for `item`.
+        unsafe { slice::from_raw_parts_mut(column.values.add(rows.start), rows.end - rows.start) }
+    }
+}
+
+impl<'b, C: Mutable> QueryData for Mut<'b, C> {
+    type Item<'a> = Mut<'a, C>;
+    type ReadOnly = &'b C;
+    type Ids = ComponentId;
+    type Columns<'a> = Writable<'a, C>;
+
+    fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
+        Ok(setup.write::<C>())
+    }
+
+    #[inline]
+    fn columns(component: ComponentId, source: Source<'_>) -> Writable<'_, C> {
+        Writable::new(component, source)
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(column: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
+        // SAFETY: the row exists, and the caller has the only access to it.
+        Mut::new(unsafe { &mut *column.values.add(row) }, Mark::Row(column.views, row))
+    }
+}
+
+macro_rules! one_component {
+    ($($Data:ty: $Bound:ident),+) => {$(
+        impl<C: $Bound> OneComponent for $Data {
+            type Shared = Self::ReadOnly;
+
+            #[inline(always)]
+            fn shorten<'short, 'long: 'short>(column: Self::Columns<'long>) -> Self::Columns<'short> {
+                column
+            }
+        }
+    )+};
+}
+
+one_component!(&C: Component, &mut C: Mutable, Mut<'_, C>: Mutable, Previous<'_, C>: Component);
+
+impl<D: OneComponent> QueryData for Option<D> {
+    type Item<'a> = Option<D::Item<'a>>;
+    type ReadOnly = Option<D::Shared>;
+    type Ids = ComponentId;
+    /// With the rows in which the component is disabled, if any count.
+    type Columns<'a> = Option<(D::Columns<'a>, Option<&'a Bits>)>;
+
+    fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
+        setup.optional(D::init)
+    }
+
+    #[inline]
+    fn columns(component: ComponentId, source: Source<'_>) -> Self::Columns<'_> {
+        let disabled = &source.table.column(component)?.disabled;
+        let switches = source.table.any_switched_off() && !source.include_disabled;
+        Some((D::columns(component, source), switches.then_some(disabled)))
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(columns: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
+        let (column, _) =
+            columns.filter(|(_, disabled)| !disabled.is_some_and(|it| it.get(row)))?;
+        D::touch(column, row..row + 1);
+        // SAFETY: the caller's promise.
+        Some(unsafe { D::item(column, row) })
+    }
+}
+
+impl<D: OneComponent<Shared = D> + ReadOnlyData> ReadOnlyData for Option<D> {}
+
+macro_rules! tuple_data {
+    ($($D:ident $index:tt),*) => {
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        impl<$($D: QueryData),*> QueryData for ($($D,)*) {
+            type Item<'a> = ($($D::Item<'a>,)*);
+            type ReadOnly = ($($D::ReadOnly,)*);
+            type Ids = ($($D::Ids,)*);
+            type Columns<'a> = ($($D::Columns<'a>,)*);
+
+            fn init(setup: &mut Setup<'_>) -> Result<Self::Ids> {
+                Ok(($($D::init(setup)?,)*))
+            }
+
+            #[inline]
+            fn columns(ids: Self::Ids, source: Source<'_>) -> Self::Columns<'_> {
+                ($($D::columns(ids.$index, source),)*)
+            }
+
+            #[inline(always)]
+            fn touch(columns: Self::Columns<'_>, rows: Range<usize>) {
+                $($D::touch(columns.$index, rows.clone());)*
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(columns: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
+                // SAFETY: the caller's promise, and `Setup` refuses parts that conflict.
+                unsafe { ($($D::item(columns.$index, row),)*) }
+            }
+        }
+
+        impl<$($D: ReadOnlyData),*> ReadOnlyData for ($($D,)*) {}
+
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        impl<$($D: SliceData),*> SliceData for ($($D,)*) {
+            type Slices<'a> = ($($D::Slices<'a>,)*);
+
+            #[inline(always)]
+            unsafe fn slices<'a>(columns: Self::Columns<'a>, rows: Range<usize>) -> Self::Slices<'a> {
+                // SAFETY: as for `item`.
+                unsafe { ($($D::slices(columns.$index, rows.clone()),)*) }
+            }
+        }
+    };
+}
+
+crate::for_each_tuple!(tuple_data);

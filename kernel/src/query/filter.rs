@@ -1,0 +1,94 @@
+//! Filters: conditions on an entity that fetch nothing.
+
+use std::marker::PhantomData;
+
+use super::Predicate;
+use crate::storage::Change;
+use crate::system::Setup;
+use crate::{Component, Result};
+
+/// A condition on an entity: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`],
+/// [`IncludeDisabled`], or a tuple of filters that must all hold.
+///
+/// A query takes it as its second type, and a row system as a parameter: `_: With<Wolf>`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a filter",
+    note = "filters are `With`, `Without`, `Added`, `Changed`, `Or`, `IncludeDisabled` and tuples of them"
+)]
+pub trait QueryFilter {
+    #[doc(hidden)]
+    fn predicate(setup: &mut Setup<'_>) -> Result<Predicate>;
+}
+
+/// The entity has an active `C`.
+pub struct With<C>(pub(crate) PhantomData<C>);
+
+impl<C: Component> QueryFilter for With<C> {
+    fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
+        Ok(Predicate::With(setup.component::<C>()))
+    }
+}
+
+/// The entity has no `C`, or a disabled one.
+pub struct Without<C>(pub(crate) PhantomData<C>);
+
+impl<C: Component> QueryFilter for Without<C> {
+    fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
+        Ok(Predicate::Without(setup.component::<C>()))
+    }
+}
+
+/// The entity got its `C` since this system last ran. The rules are those of [`Changed`].
+pub struct Added<C>(pub(crate) PhantomData<C>);
+
+impl<C: Component> QueryFilter for Added<C> {
+    fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
+        setup.watch::<C>(Change::Added).map(Predicate::Marked)
+    }
+}
+
+/// The entity's `C` was added or written since this system last ran, however long ago that was.
+///
+/// In its first run, a system sees every entity. It never sees its own writes. A change to a disabled
+/// entity or component waits until it is enabled again. `&mut C` counts as a write to every row
+/// visited, and [`Mut<C>`](crate::Mut) only to those that are written.
+pub struct Changed<C>(pub(crate) PhantomData<C>);
+
+impl<C: Component> QueryFilter for Changed<C> {
+    fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
+        setup.watch::<C>(Change::Changed).map(Predicate::Marked)
+    }
+}
+
+/// Any of a tuple of filters holds: `Or<(With<Wolf>, With<Sheep>)>`.
+pub struct Or<Filters>(pub(crate) PhantomData<Filters>);
+
+/// Makes the whole query or row system treat disabled entities and components as enabled.
+pub struct IncludeDisabled(pub(crate) PhantomData<()>);
+
+impl QueryFilter for IncludeDisabled {
+    fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
+        setup.include_disabled();
+        Ok(Predicate::All(Vec::new()))
+    }
+}
+
+macro_rules! tuple_filter {
+    ($($F:ident $index:tt),*) => {
+        #[allow(unused_variables)]
+        impl<$($F: QueryFilter),*> QueryFilter for ($($F,)*) {
+            fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
+                Ok(Predicate::All(vec![$($F::predicate(setup)?),*]))
+            }
+        }
+
+        #[allow(unused_variables)]
+        impl<$($F: QueryFilter),*> QueryFilter for Or<($($F,)*)> {
+            fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
+                Ok(Predicate::Any(vec![$($F::predicate(setup)?),*]))
+            }
+        }
+    };
+}
+
+crate::for_each_tuple!(tuple_filter);

@@ -1,0 +1,271 @@
+//! The schedule: which systems run, in what order, and what of that can happen at once.
+
+mod node;
+mod order;
+mod pace;
+mod plan;
+mod profile;
+mod run;
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::component::name_of;
+use crate::system::{IntoRowSystem, IntoSystem, Kind, Outcome};
+use crate::world::{Epoch, Identity};
+use crate::{Error, Local, Result, Simd, World};
+use node::{Body, Label, Node};
+pub use plan::Plan;
+pub use profile::{Span, SystemProfile};
+
+/// Systems, in the order in which they take effect.
+///
+/// A step gives exactly the result of running them one by one. Within that, the kernel splits rows
+/// over threads, fuses neighbouring row systems into one pass over memory, and overlaps systems that do
+/// not conflict. [`plan`](Self::plan) shows how.
+///
+/// ```
+/// # use throng::prelude::*;
+/// # #[derive(Component, Clone)] struct Position(f32);
+/// # #[derive(Resource, Clone)] struct Paused(bool);
+/// # fn fall(_: &mut Position) {}
+/// # fn bounce(_: &mut Position) {}
+/// # fn report(_: Query<&Position>) {}
+/// # let mut world = World::new();
+/// # world.insert_resource(Paused(false));
+/// let mut schedule = Schedule::new()
+///     .each(fall).run_if(|paused: Res<Paused>| !paused.0)
+///     .each(bounce)
+///     .stage("output")
+///     .system(report).every(10);
+/// schedule.step(&mut world)?;
+/// # Ok::<(), throng::Error>(())
+/// ```
+///
+/// What a system remembers lives in the world, under the system's name. So a schedule can be rebuilt,
+/// or used on several worlds; and one function in two schedules is one system to a world, unless it is
+/// [`named`](Self::named) differently.
+#[derive(Default)]
+pub struct Schedule {
+    /// In the plan's order once there is one.
+    nodes: Vec<Node>,
+    /// The names of the stages after the first.
+    stages: Vec<Arc<str>>,
+    /// The first mistake made in building it.
+    mistake: Option<String>,
+    settings: Settings,
+    /// What the nodes are bound to, and whether the plan fuses.
+    prepared: Option<(Epoch, bool)>,
+    layout: plan::Layout,
+    pace: pace::Pace,
+    trace: profile::Trace,
+}
+
+/// How a schedule runs. None of it changes a result.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Whether neighbouring row systems share a pass over memory. On by default.
+    pub fuse: bool,
+    /// Which vector instructions row systems use.
+    pub simd: Simd,
+    /// Whether a step that takes only microseconds runs on the calling thread alone. On by default.
+    pub inline_small_steps: bool,
+    /// Whether to gather [`Schedule::profile`].
+    pub profile: bool,
+    /// Whether to gather spans for [`Schedule::take_trace`].
+    pub trace: bool,
+    /// The most events or removals that may wait for one system when a step ends, and the most
+    /// commands that one system may issue in a step. Passing it fails the step. 2²⁷ by default.
+    pub queue_limit: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            fuse: true,
+            simd: Simd::Auto,
+            inline_small_steps: true,
+            profile: false,
+            trace: false,
+            queue_limit: 1 << 27,
+        }
+    }
+}
+
+/// Adding systems.
+impl Schedule {
+    /// A schedule with one stage and no systems.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a row system: a function of one entity, called for each that has what it takes.
+    /// [`RowParam`](crate::RowParam) lists the parameters.
+    #[must_use]
+    pub fn each<S: IntoRowSystem<Marker>, Marker>(self, system: S) -> Self {
+        self.add::<S>(Body::Rows(system.into_row_system().0, Kind::Row))
+    }
+
+    /// Adds a handler: a row system that takes [`On<E>`](crate::On), and is called for each event.
+    #[must_use]
+    pub fn on<S: IntoRowSystem<Marker>, Marker>(self, handler: S) -> Self {
+        self.add::<S>(Body::Rows(handler.into_row_system().0, Kind::Handler))
+    }
+
+    /// Adds a general system, which is called once a step.
+    /// [`SystemParam`](crate::SystemParam) lists the parameters.
+    #[must_use]
+    pub fn system<S: IntoSystem<Out, Marker>, Out: Outcome, Marker>(self, system: S) -> Self {
+        self.add::<S>(Body::General(system.into_system(Out::verdict)))
+    }
+
+    /// Adds a system that has the whole world. It ends the stage: earlier commands are applied first.
+    #[must_use]
+    pub fn exclusive<S, Out: Outcome>(self, system: S) -> Self
+    where
+        S: Fn(&mut World) -> Out + Send + Sync + 'static,
+    {
+        self.add::<S>(Body::Exclusive(Box::new(move |world| system(world).verdict())))
+    }
+
+    /// Begins a new stage. The commands of one stage are applied before the next begins.
+    #[must_use]
+    pub fn stage(mut self, name: &str) -> Self {
+        self.stages.push(name.into());
+        self.prepared = None;
+        self
+    }
+
+    fn add<S: 'static>(mut self, body: Body) -> Self {
+        let (written, stage) = (self.nodes.len(), self.stages.len());
+        self.nodes.push(Node::new(body, TypeId::of::<S>(), name_of::<S>().into(), written, stage));
+        self.prepared = None;
+        self
+    }
+}
+
+/// Adjusting the system that was added last.
+impl Schedule {
+    /// Gives it another name than its function's. The name selects its random streams and its state.
+    ///
+    /// Systems with one name are numbered, `name#2`, in the order in which a world meets them. So name
+    /// a closure, or a function that is added twice, if its draws should survive adding another.
+    #[must_use]
+    pub fn named(self, name: &str) -> Self {
+        self.adjust("named", |node| node.given_name = name.into())
+    }
+
+    /// Moves it behind another system of its stage, given as the function itself or by name.
+    #[must_use]
+    pub fn after(self, other: impl Any) -> Self {
+        self.adjust("after", |node| node.after.push(Label::of(other)))
+    }
+
+    /// Moves it ahead of another system of its stage, given as the function itself or by name.
+    #[must_use]
+    pub fn before(self, other: impl Any) -> Self {
+        self.adjust("before", |node| node.before.push(Label::of(other)))
+    }
+
+    /// Runs it only when `condition`, a general system that only reads, returns true.
+    ///
+    /// Events, changes and removals wait for a system that does not run. Each of its conditions is
+    /// called every step, whatever the others say.
+    #[must_use]
+    pub fn run_if<Marker>(self, condition: impl IntoSystem<bool, Marker>) -> Self {
+        self.adjust("run_if", |node| node.conditions.push(condition.into_system(Ok)))
+    }
+
+    /// Runs it in every `steps`th step of this schedule: for 5, in the fifth, the tenth and so on.
+    #[must_use]
+    pub fn every(mut self, steps: u64) -> Self {
+        if steps == 0 {
+            let name = self.last().map_or("", |node| &node.given_name);
+            let mistake =
+                format!("system `{name}` cannot run every 0 steps; give `every` 1 or more");
+            self.mistake.get_or_insert(mistake);
+        }
+        self.run_if(move |mut waited: Local<u64>| {
+            *waited = (*waited + 1) % steps;
+            *waited == 0
+        })
+    }
+
+    fn last(&mut self) -> Option<&mut Node> {
+        let last = self.nodes.len().checked_sub(1)?;
+        self.nodes.iter_mut().rfind(|node| node.written == last)
+    }
+
+    fn adjust(mut self, call: &str, change: impl FnOnce(&mut Node)) -> Self {
+        let stage = self.stages.len();
+        match self.last().filter(|node| node.stage == stage) {
+            Some(node) => change(node),
+            None => {
+                let mistake = format!(
+                    "`{call}` adjusts the system just before it, but there is none; move it behind one"
+                );
+                self.mistake.get_or_insert(mistake);
+            }
+        }
+        self.prepared = None;
+        self
+    }
+}
+
+/// Running it.
+impl Schedule {
+    /// How it runs.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Changes how it runs.
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        &mut self.settings
+    }
+
+    /// Checks the schedule against a world, and starts keeping events and removals for its systems.
+    /// [`step`](Self::step) does this by itself.
+    #[inline]
+    pub fn prepare(&mut self, world: &mut World) -> Result<()> {
+        if self.prepared == Some((world.epoch, self.settings.fuse)) {
+            Ok(())
+        } else {
+            self.build(world)
+        }
+    }
+
+    /// What runs together, what is fused, and which conflict prevents the rest.
+    pub fn plan(&mut self, world: &mut World) -> Result<Plan> {
+        self.prepare(world)?;
+        Ok(self.layout.describe(&self.nodes, &self.stages, world))
+    }
+
+    #[cold]
+    fn build(&mut self, world: &mut World) -> Result<()> {
+        self.prepared = None;
+        if let Some(mistake) = &self.mistake {
+            return Err(Error::Invalid(mistake.clone()));
+        }
+        self.nodes.sort_unstable_by_key(|node| node.written);
+        let mut seen = FxHashMap::default();
+        for node in &mut self.nodes {
+            let occurrence = seen.entry((node.code, node.given_name.clone())).or_insert(0);
+            let identity = Identity {
+                code: node.code,
+                name: node.given_name.clone(),
+                occurrence: *occurrence,
+            };
+            node.name = world.systems.name(identity);
+            *occurrence += 1;
+        }
+        order::sort(&mut self.nodes)?;
+        self.nodes.iter_mut().try_for_each(|node| node.bind(world))?;
+        self.layout = plan::Layout::new(&mut self.nodes, self.settings.fuse);
+        self.prepared = Some((world.epoch, self.settings.fuse));
+        Ok(())
+    }
+}

@@ -1,0 +1,288 @@
+//! Running a step.
+//!
+//! The step has `&mut World`, and lends it out shared. The plan's invariant, that the passes of a wave
+//! do not conflict, is what gives each system the access it declared.
+#![allow(unsafe_code)]
+
+use std::time::{Duration, Instant};
+
+use super::node::{Body, Node};
+use super::plan::{MOST_FUSED, Pass, Stage, pass_name};
+use super::profile::Trace;
+use super::{Schedule, Settings};
+use crate::parallel::{Threads, share};
+use crate::storage::Block;
+use crate::system::{Avx2, Kind, Worklist};
+use crate::{Error, Result, World};
+
+impl Schedule {
+    /// Runs every system once, on the current rayon pool.
+    ///
+    /// If a system fails or panics, the step ends there. The world stays valid and can be stepped again,
+    /// but it holds part of a step, and the commands that were not yet applied are dropped.
+    pub fn step(&mut self, world: &mut World) -> Result<()> {
+        if world.stepping {
+            return Err(Error::Invalid(
+                "a step cannot run inside another step of the same world".into(),
+            ));
+        }
+        self.prepare(world)?;
+        let mut threads = Threads::of_current_pool();
+        threads.parallel &=
+            !(self.settings.inline_small_steps && self.pace.expects_small_step(world.len()));
+
+        let mut step = Stepping { schedule: self, world, finished: false };
+        // From outside the pool, `join` enters it once for the whole step.
+        if threads.parallel && rayon::current_thread_index().is_none() {
+            rayon::join(|| step.run(threads), || ()).0
+        } else {
+            step.run(threads)
+        }
+    }
+}
+
+/// Puts the world and the schedule back in order when a step ends, however it does.
+struct Stepping<'a> {
+    schedule: &'a mut Schedule,
+    world: &'a mut World,
+    finished: bool,
+}
+
+impl Drop for Stepping<'_> {
+    fn drop(&mut self) {
+        self.world.stepping = false;
+        self.world.storage.previous.end_step();
+        if !self.finished {
+            // Binding the systems anew drops what their buffers still hold.
+            self.schedule.prepared = None;
+        }
+    }
+}
+
+impl Stepping<'_> {
+    fn run(&mut self, threads: Threads) -> Result<()> {
+        let Self { schedule, world, finished } = self;
+        let start = Instant::now();
+        world.stepping = true;
+        world.steps += 1;
+        world.storage.remember(&schedule.layout.previous);
+        for stage in 0..schedule.layout.stages.len() {
+            // An exclusive system or a command may have removed a resource, or swapped the world.
+            schedule.prepare(world)?;
+            let Schedule { nodes, layout, settings, trace, .. } = schedule;
+            let runner =
+                Runner { threads, avx2: settings.simd.avx2(), settings, trace, step: world.steps };
+            // SAFETY: the schedule was just prepared for this world.
+            unsafe { runner.stage(&mut layout.stages[stage], nodes, world)? };
+        }
+        schedule.pace.record(start.elapsed(), threads.parallel, world.len());
+        *finished = true;
+        world.trim_queues(schedule.settings.queue_limit)
+    }
+}
+
+struct Runner<'a> {
+    threads: Threads,
+    avx2: Option<Avx2>,
+    settings: &'a Settings,
+    trace: &'a Trace,
+    step: u64,
+}
+
+impl Runner<'_> {
+    /// # Safety
+    /// The nodes are bound to this world's epoch, and the stage is laid out for them.
+    unsafe fn stage(&self, stage: &mut Stage, nodes: &mut [Node], world: &mut World) -> Result<()> {
+        let first = &mut nodes[stage.waves[0][0].nodes.start];
+        if let Body::Exclusive(_) = first.body {
+            // SAFETY: it is alone in its stage.
+            return if unsafe { first.is_due(world) } {
+                self.exclusive(first, world)
+            } else {
+                Ok(())
+            };
+        }
+        for wave in &mut stage.waves {
+            let members = wave[0].nodes.start..wave[wave.len() - 1].nodes.end;
+            // SAFETY: the passes of a wave do not conflict, and nothing else has the world.
+            unsafe { self.wave(wave, &mut nodes[members], world)? };
+        }
+        stage.issuers.iter().try_for_each(|&node| self.apply_commands(&mut nodes[node], world))
+    }
+
+    /// All passes run even if one fails, so that the outcome does not depend on timing.
+    ///
+    /// # Safety
+    /// The caller holds the access of all the passes, which do not conflict.
+    unsafe fn wave(&self, passes: &mut [Pass], nodes: &mut [Node], world: &World) -> Result<()> {
+        // SAFETY: each pass gets its own part of the access.
+        unsafe {
+            if let [pass] = passes {
+                return match nodes {
+                    [node @ Node { body: Body::General(_), .. }] => self.general(node, world),
+                    _ => {
+                        self.rows(nodes, &mut pass.work, world);
+                        Ok(())
+                    }
+                };
+            }
+            let (left, right) = passes.split_at_mut(passes.len() / 2);
+            let (left_nodes, right_nodes) =
+                nodes.split_at_mut(right[0].nodes.start - left[0].nodes.start);
+            let (left, right) = self.threads.join(
+                || self.wave(left, left_nodes, world),
+                || self.wave(right, right_nodes, world),
+            );
+            left.and(right)
+        }
+    }
+
+    fn exclusive(&self, node: &Node, world: &mut World) -> Result<()> {
+        let Body::Exclusive(system) = &node.body else { unreachable!("the caller has checked") };
+        let start = self.start();
+        let verdict = system(world);
+        self.record(start, node, "", 0);
+        verdict.map(drop).map_err(|cause| node.failure(cause))
+    }
+
+    /// # Safety
+    /// The caller holds the node's access.
+    #[inline]
+    unsafe fn general(&self, node: &mut Node, world: &World) -> Result<()> {
+        // SAFETY: the caller's promise.
+        if !unsafe { node.is_due(world) } {
+            return Ok(());
+        }
+        let Body::General(system) = &mut node.body else { unreachable!("the caller has checked") };
+        let rows = if self.settings.profile { system.rows(world) } else { 0 };
+        let start = self.start();
+        // SAFETY: the caller's promise.
+        let verdict = unsafe { system.run(world) };
+        self.record(start, node, "", rows);
+        verdict.map(drop).map_err(|cause| node.failure(cause))
+    }
+
+    /// Runs a pass of row systems: each task takes some blocks, and runs all systems on one after another.
+    ///
+    /// # Safety
+    /// The caller holds the access of all the nodes, and none of their claims prevents fusion.
+    unsafe fn rows(&self, nodes: &mut [Node], work: &mut Worklist, world: &World) {
+        work.clear(&world.storage);
+        for node in &mut *nodes {
+            // SAFETY: the caller's promise, and no row is being written yet.
+            if unsafe { node.is_due(world) }
+                && let Body::Rows(system, kind) = &mut node.body
+            {
+                let start = self.start().filter(|_| *kind == Kind::Handler);
+                // SAFETY: as above.
+                unsafe { system.begin(world, self.threads, work) };
+                self.record(start, node, ": routing", 0);
+            }
+        }
+        let blocks = work.finish(&world.storage);
+        let tasks = blocks.len().min(self.threads.tasks());
+        self.threads.for_each(&mut vec![(); tasks], 0, &|task, ()| {
+            let blocks = &blocks[share(blocks.len(), task, tasks)];
+            // SAFETY: each block is listed once, and each task has its own number and share.
+            unsafe {
+                match self.start() {
+                    None => self.task(nodes, blocks, task, world, |_, _| ()),
+                    Some(start) => self.measured_task(nodes, blocks, task, world, start),
+                }
+            }
+        });
+        for node in nodes.iter_mut().filter(|node| node.due) {
+            if let Body::Rows(system, _) = &mut node.body {
+                // SAFETY: the caller's promise, and all tasks have ended.
+                unsafe { system.finish(world, tasks) };
+            }
+        }
+    }
+
+    /// Tells `done` each time that a system, given by its position, has made some calls.
+    ///
+    /// # Safety
+    /// As for `rows`. The due nodes have begun, and the blocks and the task are this thread's.
+    #[inline]
+    unsafe fn task(
+        &self,
+        nodes: &[Node],
+        blocks: &[Block],
+        task: usize,
+        world: &World,
+        mut done: impl FnMut(usize, usize),
+    ) {
+        for &block in blocks {
+            for (position, node) in nodes.iter().enumerate() {
+                if let Node { body: Body::Rows(system, _), due: true, .. } = node {
+                    // SAFETY: the caller's promise.
+                    done(position, unsafe { system.run_block(world, block, task, self.avx2) });
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `task`.
+    #[cold]
+    unsafe fn measured_task(
+        &self,
+        nodes: &[Node],
+        blocks: &[Block],
+        task: usize,
+        world: &World,
+        start: Instant,
+    ) {
+        let (mut totals, mut last) = ([(Duration::ZERO, 0); MOST_FUSED], start);
+        let done = |position: usize, calls| {
+            if self.settings.profile {
+                let (now, total) = (Instant::now(), &mut totals[position]);
+                (*total, last) = ((total.0 + (now - last), total.1 + calls), now);
+            }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.task(nodes, blocks, task, world, done) };
+        nodes.iter().zip(totals).for_each(|(node, (time, calls))| node.tally.add(time, calls));
+        if self.settings.trace {
+            self.trace.add(pass_name(nodes), start, start.elapsed(), self.step);
+        }
+    }
+
+    fn apply_commands(&self, node: &mut Node, world: &mut World) -> Result<()> {
+        let Node { body, commands: Some(queue), due: true, .. } = node else { return Ok(()) };
+        let (start, limit) = (self.start(), self.settings.queue_limit);
+        let mut waiting = 0;
+        body.for_each_command_buffer(&mut |buffer| waiting += buffer.len());
+        if waiting == 0 {
+            return Ok(());
+        } else if waiting > limit {
+            return Err(Error::Backlog {
+                system: node.name.to_string(),
+                what: "commands".into(),
+                waiting,
+                limit,
+            });
+        }
+        let applied = queue.apply(world, self.threads, |visit| body.for_each_command_buffer(visit));
+        self.record(start, node, ": commands", 0);
+        applied.map_err(|cause| node.failure(cause))
+    }
+
+    /// The time, if anything is measured.
+    #[inline]
+    fn start(&self) -> Option<Instant> {
+        (self.settings.profile || self.settings.trace).then(Instant::now)
+    }
+
+    #[inline]
+    fn record(&self, start: Option<Instant>, node: &Node, part: &str, rows: usize) {
+        let Some(start) = start else { return };
+        let time = start.elapsed();
+        if self.settings.profile {
+            node.tally.add(time, rows);
+        }
+        if self.settings.trace {
+            self.trace.add(format!("{}{part}", node.name), start, time, self.step);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Flags beside the columns, one bit per row.
+//!
+//! The words are atomic so that parallel systems can share a bitset in safe code. A block owns its
+//! words, though, so its updates are plain loads and stores, with no locked instruction.
+
+use std::array;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Words in a block.
+pub(crate) const BLOCK_WORDS: usize = 16;
+/// Rows in a block: the unit of parallel work and of fusion. A few columns of it fit the L1 cache.
+pub(crate) const BLOCK_ROWS: usize = 64 * BLOCK_WORDS;
+
+/// A bitset that reads as zero past its end, so that an unused one costs nothing.
+#[derive(Default)]
+pub struct Bits {
+    words: Vec<AtomicU64>,
+}
+
+impl Bits {
+    /// Makes room for `len` bits, in whole blocks.
+    pub(crate) fn grow(&mut self, len: usize) {
+        let words = len.div_ceil(BLOCK_ROWS) * BLOCK_WORDS;
+        if words > self.words.len() {
+            self.words.resize_with(words, AtomicU64::default);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, bit: usize) -> bool {
+        self.word(bit / 64) >> (bit % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub(crate) fn word(&self, word: usize) -> u64 {
+        self.words.get(word).map_or(0, |word| word.load(Relaxed))
+    }
+
+    /// `N` words that lie in one block.
+    #[inline]
+    pub(crate) fn words<const N: usize>(&self, first: usize) -> [u64; N] {
+        match self.words.get(first..first + N) {
+            Some(words) => array::from_fn(|word| words[word].load(Relaxed)),
+            None => [0; N],
+        }
+    }
+
+    /// Rewrites a word that the caller's block owns, and returns its new value.
+    #[inline]
+    pub(crate) fn update(&self, word: usize, change: impl FnOnce(u64) -> u64) -> u64 {
+        let new = change(self.words[word].load(Relaxed));
+        self.words[word].store(new, Relaxed);
+        new
+    }
+
+    /// Sets a bit in a word that the caller's block owns.
+    #[inline]
+    pub(crate) fn set(&self, bit: usize, on: bool) {
+        self.update(bit / 64, |word| word & !(1 << (bit % 64)) | u64::from(on) << (bit % 64));
+    }
+
+    /// Sets a bit in a word that other threads may be writing.
+    #[inline]
+    pub(crate) fn set_contended(&self, bit: usize, on: bool) {
+        let (word, mask) = (&self.words[bit / 64], 1 << (bit % 64));
+        if on {
+            word.fetch_or(mask, Relaxed)
+        } else {
+            word.fetch_and(!mask, Relaxed)
+        };
+    }
+
+    /// Sets a bit, growing if need be, and returns what it was.
+    #[inline]
+    pub(crate) fn replace(&mut self, bit: usize, on: bool) -> bool {
+        let was = self.get(bit);
+        if was != on {
+            if bit / 64 >= self.words.len() {
+                self.grow(bit + 1);
+            }
+            *self.words[bit / 64].get_mut() ^= 1 << (bit % 64);
+        }
+        was
+    }
+
+    /// Follows a table's swap-removal of `row`, and returns the removed bit.
+    #[inline]
+    pub(crate) fn swap_remove(&mut self, row: usize, last: usize) -> bool {
+        let moved = self.replace(last, false);
+        if row == last { moved } else { self.replace(row, moved) }
+    }
+}
+
+/// The bits of word number `word` that lie in `rows`.
+#[inline]
+pub(crate) fn mask_of(rows: &Range<usize>, word: usize) -> u64 {
+    let below = |row: usize| match row.saturating_sub(64 * word) {
+        64.. => !0,
+        count => (1 << count) - 1,
+    };
+    below(rows.end) & !below(rows.start)
+}
+
+/// The positions of the set bits, lowest first.
+#[inline]
+pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        bit
+    })
+}
+
+/// Removes the lowest run of set bits from a word that has one, and returns its positions.
+#[inline]
+pub(crate) fn take_run(word: &mut u64) -> Range<usize> {
+    let start = word.trailing_zeros();
+    // Adding the run's lowest bit carries through the run, to the first clear bit above it.
+    let carried = word.wrapping_add(1 << start);
+    *word &= carried;
+    start as usize..carried.trailing_zeros() as usize
+}
+
+/// The rows of one block that a system visits. It iterates over its unbroken runs.
+pub(crate) struct BlockMask {
+    words: [u64; BLOCK_WORDS],
+    /// Which words are not zero.
+    occupied: u64,
+    first_row: usize,
+}
+
+impl BlockMask {
+    #[inline]
+    pub(crate) fn new(block: usize, words: [u64; BLOCK_WORDS]) -> Self {
+        let occupied = (0..BLOCK_WORDS).fold(0, |all, at| all | u64::from(words[at] != 0) << at);
+        Self { words, occupied, first_row: block * BLOCK_ROWS }
+    }
+}
+
+impl Iterator for BlockMask {
+    type Item = Range<usize>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let mut at = self.occupied.trailing_zeros() as usize;
+        let run = take_run(self.words.get_mut(at)?);
+        let (start, mut end) = (64 * at + run.start, 64 * at + run.end);
+        while end == 64 * (at + 1) && self.words.get(at + 1).is_some_and(|next| next & 1 != 0) {
+            at += 1;
+            end += take_run(&mut self.words[at]).end;
+        }
+        self.occupied &= !0 << (at + usize::from(self.words[at] == 0));
+        Some(self.first_row + start..self.first_row + end)
+    }
+}

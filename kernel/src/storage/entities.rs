@@ -1,0 +1,182 @@
+//! Entity ids, and where each entity's row is.
+//!
+//! A new entity takes the lowest free slot, so ids do not depend on the order of despawning.
+//! A slot whose generation is used up is never given out again, so dead handles stay dead.
+
+use super::table::TableId;
+use crate::{Entity, Error, Result};
+
+/// Ids stay below 2⁶³, which leaves the keys above that to offspring.
+const LAST_GENERATION: u32 = i32::MAX as u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Location {
+    pub(crate) table: TableId,
+    row: u32,
+}
+
+impl Location {
+    const NOWHERE: Self = Self { table: TableId::NONE, row: 0 };
+
+    #[inline]
+    pub(crate) fn new(table: TableId, row: usize) -> Self {
+        Self { table, row: row as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn row(self) -> usize {
+        self.row as usize
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Slot {
+    pub(crate) generation: u32,
+    pub(crate) location: Location,
+}
+
+impl Slot {
+    pub(crate) const VACANT: Self = Self { generation: 0, location: Location::NOWHERE };
+}
+
+#[derive(Default)]
+pub(crate) struct Entities {
+    slots: Vec<Slot>,
+    free: FreeSlots,
+    living: usize,
+}
+
+impl Entities {
+    pub(crate) fn len(&self) -> usize {
+        self.living
+    }
+
+    #[inline]
+    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        let slot = self.slots.get(entity.index() as usize)?;
+        (slot.generation == entity.generation() && slot.location.table != TableId::NONE)
+            .then_some(slot.location)
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self, index: u32) -> Slot {
+        self.slots[index as usize]
+    }
+
+    #[inline]
+    pub(crate) fn relocate(&mut self, entity: Entity, location: Location) {
+        self.slots[entity.index() as usize].location = location;
+    }
+
+    /// Makes sure that `count` entities can be allocated.
+    #[inline]
+    pub(crate) fn reserve(&mut self, count: usize) -> Result<()> {
+        let fresh = count.saturating_sub(self.free.len);
+        if fresh > u32::MAX as usize - self.slots.len() || self.slots.try_reserve(fresh).is_err() {
+            return Err(Error::OutOfMemory(count));
+        }
+        Ok(())
+    }
+
+    /// Allocates ids for the next `count` rows of a table, and appends them to its `rows`.
+    #[inline]
+    pub(crate) fn allocate(&mut self, count: usize, table: TableId, rows: &mut Vec<Entity>) {
+        let end = rows.len() + count;
+        while rows.len() < end
+            && let Some(index) = self.free.take_lowest()
+        {
+            let slot = &mut self.slots[index];
+            slot.location = Location::new(table, rows.len());
+            rows.push(Entity::new(index as u32, slot.generation));
+        }
+        let first = self.slots.len() as u32;
+        let slot = |row| Slot { generation: 1, location: Location::new(table, row) };
+        self.slots.extend((rows.len()..end).map(slot));
+        rows.extend((first..self.slots.len() as u32).map(|index| Entity::new(index, 1)));
+        self.living += count;
+    }
+
+    pub(crate) fn free(&mut self, entity: Entity) {
+        let slot = &mut self.slots[entity.index() as usize];
+        slot.location = Location::NOWHERE;
+        self.living -= 1;
+        if slot.generation < LAST_GENERATION {
+            slot.generation += 1;
+            self.free.insert(entity.index() as usize);
+        }
+    }
+}
+
+/// A set of slots that finds its lowest quickly: a bit per slot, and a bit per word of those.
+#[derive(Default)]
+struct FreeSlots {
+    slots: Vec<u64>,
+    words: Vec<u64>,
+    /// No entry of `words` before this one has a bit set.
+    lowest: usize,
+    len: usize,
+}
+
+impl FreeSlots {
+    fn insert(&mut self, slot: usize) {
+        let word = slot / 64;
+        if word >= self.slots.len() {
+            self.slots.resize(word + 1, 0);
+            self.words.resize(word / 64 + 1, 0);
+        }
+        self.slots[word] |= 1 << (slot % 64);
+        self.words[word / 64] |= 1 << (word % 64);
+        self.lowest = self.lowest.min(word / 64);
+        self.len += 1;
+    }
+
+    #[inline]
+    fn take_lowest(&mut self) -> Option<usize> {
+        self.len = self.len.checked_sub(1)?;
+        while self.words[self.lowest] == 0 {
+            self.lowest += 1;
+        }
+        let word = 64 * self.lowest + self.words[self.lowest].trailing_zeros() as usize;
+        let slot = 64 * word + self.slots[word].trailing_zeros() as usize;
+        self.slots[word] &= self.slots[word] - 1;
+        if self.slots[word] == 0 {
+            self.words[self.lowest] &= self.words[self.lowest] - 1;
+        }
+        Some(slot)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn allocate(entities: &mut Entities, count: usize) -> Vec<Entity> {
+        let mut rows = Vec::new();
+        entities.allocate(count, TableId::EMPTY, &mut rows);
+        rows
+    }
+
+    #[test]
+    fn old_handles_stay_dead_when_a_generation_reaches_its_maximum() {
+        let mut entities = Entities::default();
+        let mut dead = allocate(&mut entities, 1);
+        entities.free(dead[0]);
+        entities.slots[0].generation = LAST_GENERATION - 1;
+        for expected_slot in [0, 0, 1, 1] {
+            let entity = allocate(&mut entities, 1)[0];
+            assert_eq!(entity.index(), expected_slot);
+            assert!(dead.iter().all(|&old| entities.locate(old).is_none()));
+            entities.free(entity);
+            dead.push(entity);
+        }
+    }
+
+    #[test]
+    fn the_lowest_free_slot_is_reused_first() {
+        let mut entities = Entities::default();
+        let all = allocate(&mut entities, 10_000);
+        [9_999, 3, 4_096, 64].into_iter().for_each(|slot| entities.free(all[slot]));
+        let slots: Vec<u32> = allocate(&mut entities, 5).iter().map(|new| new.index()).collect();
+        assert_eq!(slots, [3, 64, 4_096, 9_999, 10_000]);
+    }
+}

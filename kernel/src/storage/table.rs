@@ -1,0 +1,333 @@
+//! A table: the entities that have one set of component types, with a dense column for each type.
+//!
+//! Invariants: every column has room for `capacity` rows and holds a value in the first `len`;
+//! no flag is set past `len`. No user code (`Drop`, `Clone`) runs while they are broken.
+#![allow(unsafe_code)]
+
+use std::slice;
+
+use super::bits::{BLOCK_ROWS, Bits};
+use super::buffer::Buffer;
+use super::change_set::ChangeSet;
+use super::registry::{ComponentId, DropValues, EventId, Registry};
+use super::watch::{Change, ViewId, Watchers};
+use crate::{Entity, Error, Key, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TableId(pub(super) u32);
+
+impl TableId {
+    /// The table of the entities that have no component.
+    pub(crate) const EMPTY: Self = Self(0);
+    pub(crate) const NONE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// [`BLOCK_ROWS`] consecutive rows of a table, or fewer at its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Block {
+    pub(crate) table: TableId,
+    pub(crate) index: u32,
+}
+
+pub(crate) struct Column {
+    pub(crate) component: ComponentId,
+    pub(crate) buffer: Buffer,
+    drop: Option<DropValues>,
+    /// The rows in which this component is disabled.
+    pub(crate) disabled: Bits,
+    /// A view for each reader, by [`Change`], in the order of the component's [`Watchers`].
+    pub(super) views: [Vec<ChangeSet>; 2],
+}
+
+impl Column {
+    #[inline]
+    pub(crate) fn views(&self, change: Change) -> &[ChangeSet] {
+        &self.views[change as usize]
+    }
+
+    #[inline]
+    pub(super) fn all_views(&self) -> impl Iterator<Item = &ChangeSet> {
+        self.views[0].iter().chain(&self.views[1])
+    }
+
+    #[inline]
+    pub(super) fn is_watched(&self) -> bool {
+        self.views[0].len() + self.views[1].len() != 0
+    }
+
+    /// # Safety
+    /// The `count` cells from `row` on hold values that are no longer part of the table.
+    #[inline]
+    pub(super) unsafe fn drop_values(&mut self, row: usize, count: usize) {
+        if let Some(drop) = self.drop {
+            // SAFETY: `drop` is for this column's type, and the caller gives the values up.
+            unsafe { drop(self.buffer.cell(row), count) }
+        }
+    }
+}
+
+/// An event that some components of a table declare.
+pub(crate) struct Declared {
+    pub(crate) event: EventId,
+    /// The columns that declare it.
+    columns: Vec<usize>,
+    pub(crate) muted: Bits,
+}
+
+pub(crate) struct Table {
+    pub(crate) id: TableId,
+    pub(super) entities: Vec<Entity>,
+    capacity: usize,
+    /// Sorted by component, so that `Key`'s comes first.
+    pub(crate) columns: Box<[Column]>,
+    /// Each component's position in `columns`, or a number past their end.
+    positions: Box<[u32]>,
+    /// The rows whose entity is disabled.
+    pub(crate) disabled: Bits,
+    /// How many entities and components are disabled. While it is zero, nobody reads those bits.
+    pub(super) switched_off: usize,
+    /// Sorted by event.
+    pub(crate) declared: Box<[Declared]>,
+}
+
+impl Table {
+    /// `components` is sorted.
+    pub(super) fn new(
+        id: TableId,
+        components: &[ComponentId],
+        registry: &Registry,
+        watchers: &Watchers,
+    ) -> Self {
+        let column = |&component| Column {
+            component,
+            buffer: Buffer::new(registry.component(component).layout),
+            drop: registry.component(component).drop,
+            disabled: Bits::default(),
+            views: watchers.new_views(component),
+        };
+        let mut positions = vec![u32::MAX; components.last().map_or(0, |last| last.index() + 1)];
+        let mut declarations = Vec::new();
+        for (position, &component) in components.iter().enumerate() {
+            positions[component.index()] = position as u32;
+            let events = &registry.component(component).listens;
+            declarations.extend(events.iter().map(|&event| (event, position)));
+        }
+        declarations.sort_unstable();
+        let declared = declarations.chunk_by(|a, b| a.0 == b.0).map(|same| Declared {
+            event: same[0].0,
+            columns: same.iter().map(|&(_, position)| position).collect(),
+            muted: Bits::default(),
+        });
+        Self {
+            id,
+            entities: Vec::new(),
+            capacity: 0,
+            columns: components.iter().map(column).collect(),
+            positions: positions.into(),
+            disabled: Bits::default(),
+            switched_off: 0,
+            declared: declared.collect(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    #[inline]
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    #[inline]
+    pub(crate) fn blocks(&self) -> usize {
+        self.len().div_ceil(BLOCK_ROWS)
+    }
+
+    #[inline]
+    pub(crate) fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    #[inline]
+    pub(crate) fn is_keyed(&self) -> bool {
+        self.columns.first().is_some_and(|column| column.component == ComponentId::KEY)
+    }
+
+    /// Each row's key: its `Key` component, or else its id.
+    #[inline]
+    pub(crate) fn keys(&self) -> &[Key] {
+        let first = match self.is_keyed() {
+            true => self.columns[0].buffer.start().cast_const().cast(),
+            false => self.entities.as_ptr().cast(),
+        };
+        // SAFETY: `Key` and `Entity` both wrap a `u64` transparently, either column has `len`
+        // values, and neither is written through `&Table`, since `Key` is immutable.
+        unsafe { slice::from_raw_parts(first, self.len()) }
+    }
+
+    #[inline]
+    pub(crate) fn column(&self, component: ComponentId) -> Option<&Column> {
+        self.columns.get(*self.positions.get(component.index())? as usize)
+    }
+
+    #[inline]
+    pub(super) fn column_mut(&mut self, component: ComponentId) -> Option<&mut Column> {
+        self.columns.get_mut(*self.positions.get(component.index())? as usize)
+    }
+
+    #[inline]
+    pub(crate) fn view(&self, id: ViewId) -> Option<&ChangeSet> {
+        Some(&self.column(id.component)?.views(id.change)[id.position])
+    }
+
+    #[inline]
+    pub(crate) fn any_switched_off(&self) -> bool {
+        self.switched_off != 0
+    }
+
+    #[inline]
+    pub(crate) fn declares(&self, event: EventId) -> Option<&Declared> {
+        let found = self.declared.binary_search_by_key(&event, |declared| declared.event);
+        found.ok().map(|position| &self.declared[position])
+    }
+
+    /// Of `N` words of rows, those that cannot hear an event even when they are not muted.
+    #[inline]
+    pub(crate) fn deaf<const N: usize>(&self, declared: &Declared, first: usize) -> [u64; N] {
+        if !self.any_switched_off() {
+            return [0; N];
+        }
+        let mut deaf = [!0; N];
+        for &position in &declared.columns {
+            let disabled = self.columns[position].disabled.words::<N>(first);
+            (0..N).for_each(|word| deaf[word] &= disabled[word]);
+        }
+        let disabled = self.disabled.words::<N>(first);
+        std::array::from_fn(|word| deaf[word] | disabled[word])
+    }
+
+    #[inline]
+    pub(crate) fn is_listening(&self, declared: &Declared, row: usize) -> bool {
+        let [deaf] = self.deaf(declared, row / 64);
+        (deaf | declared.muted.word(row / 64)) >> (row % 64) & 1 == 0
+    }
+
+    /// Makes room for `count` more rows. Cells past `len` keep their bytes.
+    #[inline]
+    pub(super) fn reserve(&mut self, count: usize) -> Result<()> {
+        if count <= self.capacity - self.len() {
+            return Ok(());
+        }
+        self.grow(count).ok_or(Error::OutOfMemory(count))
+    }
+
+    #[cold]
+    fn grow(&mut self, count: usize) -> Option<()> {
+        let needed = self.len().checked_add(count).filter(|&rows| rows <= u32::MAX as usize)?;
+        let capacity = needed.max(2 * self.capacity).max(8);
+        self.entities.try_reserve_exact(capacity - self.len()).ok()?;
+        for column in &mut self.columns {
+            column.buffer.grow(capacity)?;
+            column.views.iter_mut().flatten().for_each(|view| view.grow(capacity));
+        }
+        self.declared.iter_mut().for_each(|declared| declared.muted.grow(capacity));
+        self.capacity = capacity;
+        Some(())
+    }
+
+    /// Takes `row` out, and fills the hole with the last row.
+    ///
+    /// If there is a `target`, the row is appended to it, with the values and flags that it has
+    /// columns for. The other values are left just past this table's new end, for the caller to drop.
+    ///
+    /// # Safety
+    /// `row` exists and `target` has room for it. The caller fills the target's other cells.
+    #[inline]
+    pub(super) unsafe fn take_row(&mut self, row: usize, mut target: Option<&mut Table>) {
+        let last = self.len() - 1;
+        let new_row = target.as_ref().map_or(0, |target| target.len());
+        if self.any_switched_off() {
+            self.take_switches(row, target.as_deref_mut());
+        }
+        for declared in &mut self.declared {
+            if declared.muted.swap_remove(row, last)
+                && let Some(kept) = target.as_ref().and_then(|to| to.declares(declared.event))
+            {
+                kept.muted.set(new_row, true);
+            }
+        }
+        for column in &mut self.columns {
+            let mut kept = target.as_mut().and_then(|to| to.column_mut(column.component));
+            if column.is_watched() {
+                let mut new_views = kept.iter().flat_map(|kept| kept.all_views());
+                for view in column.all_views() {
+                    if let (true, Some(new)) = (view.swap_remove(row, last), new_views.next()) {
+                        new.mark(new_row);
+                    }
+                }
+            }
+            // SAFETY: `row` and `last` exist, `new_row` fits, and both columns have one type.
+            unsafe {
+                if let Some(kept) = &mut kept {
+                    kept.buffer.copy_in(new_row, column.buffer.cell(row));
+                }
+                match (kept, column.drop) {
+                    (None, Some(_)) => column.buffer.swap(row, last),
+                    _ => column.buffer.copy_in(row, column.buffer.cell(last)),
+                }
+            }
+        }
+        let entity = self.entities.swap_remove(row);
+        if let Some(target) = target {
+            target.entities.push(entity);
+        }
+    }
+
+    /// The part of [`take_row`](Self::take_row) that moves the disabled bits.
+    fn take_switches(&mut self, row: usize, mut target: Option<&mut Table>) {
+        let last = self.len() - 1;
+        let columns = self.columns.iter_mut().map(|at| (Some(at.component), &mut at.disabled));
+        for (component, disabled) in columns.chain([(None, &mut self.disabled)]) {
+            if disabled.swap_remove(row, last) {
+                self.switched_off -= 1;
+                if let Some(target) = &mut target {
+                    target.set_disabled(target.len(), component, true);
+                }
+            }
+        }
+    }
+
+    /// Switches a row's entity, or one of its components. `None` if it has no such component.
+    #[inline]
+    pub(super) fn set_disabled(
+        &mut self,
+        row: usize,
+        component: Option<ComponentId>,
+        disabled: bool,
+    ) -> Option<()> {
+        let bits = match component {
+            Some(component) => &mut self.column_mut(component)?.disabled,
+            None => &mut self.disabled,
+        };
+        let was = bits.replace(row, disabled);
+        self.switched_off = self.switched_off + usize::from(disabled) - usize::from(was);
+        Some(())
+    }
+}
+
+impl Drop for Table {
+    fn drop(&mut self) {
+        for column in &mut self.columns {
+            // SAFETY: the first `len` cells hold values, and the table ends here. If one panics, the
+            // later columns leak theirs.
+            unsafe { column.drop_values(0, self.entities.len()) }
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! A check of every invariant of the storage, for tests.
+
+use super::bits::Bits;
+use super::{Location, Storage, Table};
+
+impl Storage {
+    /// Panics if any index disagrees with the tables.
+    pub(crate) fn validate(&self) {
+        self.tables.iter().for_each(|table| self.validate_table(table));
+        assert_eq!(self.entities.len(), self.tables.iter().map(Table::len).sum());
+        let keyed = self.tables.iter().filter(|table| table.is_keyed());
+        assert_eq!(self.keys.len(), keyed.map(Table::len).sum());
+    }
+
+    fn validate_table(&self, table: &Table) {
+        let count = |bits: &Bits| {
+            assert!(!(table.len()..table.capacity()).any(|row| bits.get(row)), "a stray flag");
+            (0..table.len()).filter(|&row| bits.get(row)).count()
+        };
+        let switches = table.columns.iter().map(|column| &column.disabled).chain([&table.disabled]);
+        assert_eq!(table.switched_off, switches.map(count).sum());
+        for view in table.columns.iter().flat_map(|column| column.all_views()) {
+            view.validate(table.len());
+        }
+        for (row, &entity) in table.entities.iter().enumerate() {
+            assert_eq!(self.entities.locate(entity), Some(Location::new(table.id, row)));
+            assert!(!table.is_keyed() || self.find(table.keys()[row]) == Some(entity));
+        }
+        for declared in self.tables.iter().flat_map(|any| &any.declared) {
+            let audience = self.audiences.of(declared.event).expect("a table declares it");
+            let ours = table.declares(declared.event).inspect(|ours| _ = count(&ours.muted));
+            for (row, entity) in table.entities.iter().enumerate() {
+                let listening = ours.is_some_and(|ours| table.is_listening(ours, row));
+                assert_eq!(audience.get(entity.index() as usize), listening);
+            }
+        }
+    }
+}

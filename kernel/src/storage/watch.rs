@@ -1,0 +1,126 @@
+//! Who watches a component, and the removals that each has yet to see.
+//!
+//! Every reader has a view of its own, so readers run at any rate and no counter can wrap. The views
+//! of additions and changes lie beside the columns, in the order of the readers listed here.
+
+use std::sync::Arc;
+
+use super::Storage;
+use super::change_set::ChangeSet;
+use super::registry::ComponentId;
+use crate::Entity;
+use crate::sync_cell::SyncCell;
+
+/// The stable name under which a system keeps one piece of state in the world.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Owner {
+    pub(crate) system: Arc<str>,
+    /// Tells a system's pieces of state apart.
+    pub(crate) piece: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    Added,
+    /// Added or written.
+    Changed,
+}
+
+/// Finds one reader's view in any table.
+#[derive(Clone, Copy, Debug)]
+pub struct ViewId {
+    pub(crate) component: ComponentId,
+    pub(crate) change: Change,
+    pub(crate) position: usize,
+}
+
+pub(crate) struct Removals {
+    pub(crate) owner: Owner,
+    pub(crate) component: ComponentId,
+    pub(crate) entities: SyncCell<Vec<Entity>>,
+}
+
+#[derive(Default)]
+struct OfComponent {
+    views: [Vec<Owner>; 2],
+    removals: Vec<Removals>,
+}
+
+/// The readers of each component.
+#[derive(Default)]
+pub(crate) struct Watchers(Vec<OfComponent>);
+
+impl Watchers {
+    fn of(&mut self, component: ComponentId) -> &mut OfComponent {
+        if component.index() >= self.0.len() {
+            self.0.resize_with(component.index() + 1, OfComponent::default);
+        }
+        &mut self.0[component.index()]
+    }
+
+    /// Empty views for a new column.
+    pub(super) fn new_views(&self, component: ComponentId) -> [Vec<ChangeSet>; 2] {
+        let Some(readers) = self.0.get(component.index()) else { return Default::default() };
+        readers.views.each_ref().map(|owners| owners.iter().map(|_| ChangeSet::default()).collect())
+    }
+
+    /// Finds or starts a reader's queue of removals, and returns its position.
+    pub(crate) fn watch_removals(&mut self, component: ComponentId, owner: Owner) -> usize {
+        let queues = &mut self.of(component).removals;
+        queues.iter().position(|queue| queue.owner == owner).unwrap_or_else(|| {
+            queues.push(Removals { owner, component, entities: SyncCell::default() });
+            queues.len() - 1
+        })
+    }
+
+    pub(crate) fn removals(&self, component: ComponentId, position: usize) -> &Removals {
+        &self.0[component.index()].removals[position]
+    }
+
+    pub(crate) fn all_removals(&mut self) -> impl Iterator<Item = &mut Removals> {
+        self.0.iter_mut().flat_map(|readers| &mut readers.removals)
+    }
+
+    #[inline]
+    pub(super) fn record_removal(&mut self, component: ComponentId, entity: Entity) {
+        if let Some(readers) = self.0.get_mut(component.index()) {
+            readers.removals.iter_mut().for_each(|queue| queue.entities.get_mut().push(entity));
+        }
+    }
+}
+
+impl Storage {
+    /// Finds or starts a reader's view. To a new reader, every existing row is new.
+    pub(crate) fn watch(&mut self, component: ComponentId, change: Change, owner: Owner) -> ViewId {
+        let owners = &mut self.watchers.of(component).views[change as usize];
+        let position = owners.iter().position(|known| *known == owner).unwrap_or_else(|| {
+            for table in &mut self.tables {
+                let (len, capacity) = (table.len(), table.capacity());
+                if let Some(column) = table.column_mut(component) {
+                    let mut view = ChangeSet::default();
+                    view.grow(capacity);
+                    view.mark_range(0..len);
+                    column.views[change as usize].push(view);
+                }
+            }
+            owners.push(owner);
+            owners.len() - 1
+        });
+        ViewId { component, change, position }
+    }
+
+    /// Ends all the watching of one system. The positions of other readers change.
+    pub(crate) fn stop_watching(&mut self, system: &str) {
+        for column in self.tables.iter_mut().flat_map(|table| &mut table.columns) {
+            let Some(readers) = self.watchers.0.get(column.component.index()) else { continue };
+            for (views, owners) in column.views.iter_mut().zip(&readers.views) {
+                let mut owners = owners.iter();
+                views.retain(|_| owners.next().is_some_and(|owner| &*owner.system != system));
+            }
+        }
+        for readers in &mut self.watchers.0 {
+            readers.views.iter_mut().for_each(|all| all.retain(|owner| &*owner.system != system));
+            readers.removals.retain(|queue| &*queue.owner.system != system);
+        }
+    }
+}

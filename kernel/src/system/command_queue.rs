@@ -1,0 +1,144 @@
+//! Where commands wait, and the order in which they are applied.
+//!
+//! Each task has a buffer. A command's closure lies in the buffer's arena, which is reset, not freed,
+//! once the stage's commands are applied. Invariant: a [`Command`] never outlives its arena's contents.
+#![allow(unsafe_code)]
+
+use std::ptr::NonNull;
+
+use bumpalo::Bump;
+use rayon::slice::ParallelSliceMut;
+
+use crate::parallel::Threads;
+use crate::{Entity, Key, Result, Rng, World};
+
+/// Commands that are worth sorting on all threads.
+const PARALLEL_SORT: usize = 4096;
+
+type Action = dyn FnMut(&mut Births, &mut World) -> Result<()> + Send;
+
+struct Command {
+    sender: Key,
+    /// Keeps one sender's commands in order under an unstable sort, which does not allocate.
+    position: usize,
+    action: NonNull<Action>,
+}
+
+// SAFETY: a command owns its action, which is `Send`.
+unsafe impl Send for Command {}
+// SAFETY: `&Command` gives no access to the action.
+unsafe impl Sync for Command {}
+
+impl Drop for Command {
+    fn drop(&mut self) {
+        // SAFETY: the command owns the action, and its arena has not been reset.
+        unsafe { self.action.drop_in_place() }
+    }
+}
+
+#[derive(Default)]
+pub struct CommandBuffer {
+    /// Declared first, so that they are dropped before the arena.
+    commands: Vec<Command>,
+    arena: Bump,
+}
+
+// SAFETY: `&CommandBuffer` gives no access to the arena.
+unsafe impl Sync for CommandBuffer {}
+
+impl CommandBuffer {
+    pub(crate) fn len(&self) -> usize {
+        self.commands.len()
+    }
+
+    #[inline]
+    pub(crate) fn push(
+        &mut self,
+        sender: Key,
+        action: impl FnOnce(&mut Births, &mut World) -> Result<()> + Send + 'static,
+    ) {
+        let mut action = Some(action);
+        let action: &mut Action =
+            self.arena.alloc(move |births: &mut Births, world: &mut World| {
+                action.take().map_or(Ok(()), |action| action(births, world))
+            });
+        self.commands.push(Command { sender, position: 0, action: action.into() });
+    }
+}
+
+/// What one sender has spawned in this run of its system.
+pub(crate) struct Births {
+    pub(crate) entities: Vec<Entity>,
+    /// Named after the system.
+    stream: Rng,
+}
+
+impl Births {
+    /// Entity `number` of the last `count`.
+    #[inline]
+    pub(crate) fn among_last(&self, count: u32, number: u32) -> Option<Entity> {
+        let first = self.entities.len().checked_sub(count as usize)?;
+        self.entities.get(first + number as usize).copied()
+    }
+
+    /// A free key for the next birth. In the rare case that it is taken, the stream goes on.
+    pub(crate) fn offspring_key(&self, parent: Key, world: &World) -> Key {
+        let mut stream =
+            self.stream.fork(world.steps()).fork(parent.0).fork(self.entities.len() as u64);
+        loop {
+            let key = Key(stream.bits() | 1 << 63);
+            if world.find(key).is_none() {
+                return key;
+            }
+        }
+    }
+}
+
+/// Merges and applies one system's buffers.
+pub(crate) struct CommandQueue {
+    /// Empty except during `apply`.
+    merged: Vec<Command>,
+    births: Births,
+}
+
+impl CommandQueue {
+    pub(crate) fn new(system: &str) -> Self {
+        Self {
+            merged: Vec::new(),
+            births: Births { entities: Vec::new(), stream: Rng::named(system) },
+        }
+    }
+
+    /// `for_each_buffer` visits the buffers in the order of their rows. After a command fails, the
+    /// rest are dropped.
+    pub(crate) fn apply(
+        &mut self,
+        world: &mut World,
+        threads: Threads,
+        mut for_each_buffer: impl FnMut(&mut dyn FnMut(&mut CommandBuffer)),
+    ) -> Result<()> {
+        // A local, so that a panic drops the commands while their arenas are still borrowed.
+        let mut merged = std::mem::take(&mut self.merged);
+        for_each_buffer(&mut |buffer| merged.append(&mut buffer.commands));
+        if !merged.is_sorted_by_key(|command| command.sender) {
+            merged.iter_mut().enumerate().for_each(|(position, it)| it.position = position);
+            let order =
+                |command: &Command| u128::from(command.sender.0) << 64 | command.position as u128;
+            match threads.parallel && merged.len() >= PARALLEL_SORT {
+                true => merged.par_sort_unstable_by_key(order),
+                false => merged.sort_unstable_by_key(order),
+            }
+        }
+        let mut sender = None;
+        for mut command in merged.drain(..) {
+            if sender.replace(command.sender) != Some(command.sender) {
+                self.births.entities.clear();
+            }
+            // SAFETY: the command owns the action, and its arena is reset only below.
+            (unsafe { command.action.as_mut() })(&mut self.births, world)?;
+        }
+        for_each_buffer(&mut |buffer| buffer.arena.reset());
+        self.merged = merged;
+        Ok(())
+    }
+}

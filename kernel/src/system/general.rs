@@ -1,0 +1,130 @@
+//! General systems and run conditions: functions that are called once a step.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+
+use super::param::Param;
+use super::{CommandBuffer, Setup, SystemParam};
+use crate::{Result, World};
+
+/// A system's error, or else whether a run condition holds.
+pub(crate) type Verdict = Result<bool, Box<dyn std::error::Error + Send + Sync>>;
+
+/// What a general or exclusive system returns: nothing, or a `Result` whose error fails the step.
+#[diagnostic::on_unimplemented(message = "a system returns `()` or `Result<(), _>`, not `{Self}`")]
+pub trait Outcome: 'static {
+    #[doc(hidden)]
+    fn verdict(self) -> Verdict;
+}
+
+impl Outcome for () {
+    fn verdict(self) -> Verdict {
+        Ok(true)
+    }
+}
+
+impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> Outcome for Result<(), E> {
+    fn verdict(self) -> Verdict {
+        self.map(|()| true).map_err(E::into)
+    }
+}
+
+/// A function or closure of up to twelve [`SystemParam`]s that returns `Out`.
+///
+/// A closure may capture settings, but not state: that lives in the world, in a
+/// [`Local`](crate::Local) or a resource. `Marker` is inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a general system",
+    note = "a general system takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Commands`, `Sender`, `Rng` and `Step`",
+    note = "add a function of one entity with `each`, and one of `&mut World` with `exclusive`"
+)]
+pub trait IntoSystem<Out, Marker>: 'static {
+    #[doc(hidden)]
+    fn into_system(self, verdict: fn(Out) -> Verdict) -> Box<dyn GeneralSystem>;
+}
+
+pub trait GeneralSystem: Send + Sync {
+    /// Declares its access, and forgets any other world.
+    fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()>;
+
+    /// How many rows its queries have.
+    fn rows(&mut self, world: &World) -> usize;
+
+    /// # Safety
+    /// It is bound to this world's epoch, and the caller holds the access that it declared.
+    unsafe fn run(&mut self, world: &World) -> Verdict;
+
+    fn for_each_command_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer));
+}
+
+/// A function of the parameters in the tuple `P`.
+trait Function<Out, P: Param>: Send + Sync + 'static {
+    /// # Safety
+    /// As for [`SystemParam::get`].
+    unsafe fn call(&self, state: &P::State, buffer: &mut P::Buffer, world: &World) -> Out;
+}
+
+struct System<Code, Out, P: Param> {
+    code: Code,
+    verdict: fn(Out) -> Verdict,
+    bound: Option<(P::State, P::Buffer)>,
+    params: PhantomData<fn() -> P>,
+}
+
+impl<Code: Function<Out, P>, Out, P: Param> GeneralSystem for System<Code, Out, P> {
+    fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()> {
+        self.bound = Some((P::init(setup)?, P::Buffer::default()));
+        Ok(())
+    }
+
+    fn rows(&mut self, world: &World) -> usize {
+        let (state, _) = self.bound.as_mut().expect("the schedule binds its systems");
+        P::begin(state, world);
+        P::rows(state, world)
+    }
+
+    unsafe fn run(&mut self, world: &World) -> Verdict {
+        let (state, buffer) = self.bound.as_mut().expect("the schedule binds its systems");
+        P::begin(state, world);
+        // SAFETY: the caller's promise. The items end with the call, since `Out` cannot borrow.
+        unsafe {
+            let out = self.code.call(state, buffer, world);
+            P::collect(state, buffer, world);
+            P::finish(state, world);
+            (self.verdict)(out)
+        }
+    }
+
+    fn for_each_command_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer)) {
+        self.bound.iter_mut().filter_map(|(_, buffer)| P::commands(buffer)).for_each(visit);
+    }
+}
+
+macro_rules! general_function {
+    ($($P:ident $index:tt),*) => {
+        #[allow(unused_variables, unused_unsafe)]
+        impl<Code, Out, $($P: SystemParam),*> Function<Out, ($($P,)*)> for Code
+        where
+            Code: for<'a> Fn($($P::Item<'a>),*) -> Out + Send + Sync + 'static,
+        {
+            #[inline]
+            unsafe fn call(&self, state: &($($P::State,)*), buffer: &mut ($($P::Buffer,)*), world: &World) -> Out {
+                // SAFETY: the caller's promise, and `Setup` refuses parameters that conflict.
+                unsafe { self($($P::get(&state.$index, &mut buffer.$index, world)),*) }
+            }
+        }
+
+        // The first bound lets the compiler infer the parameters; the second lets them borrow.
+        impl<Code, Out: 'static, $($P: SystemParam + 'static),*> IntoSystem<Out, fn($($P),*)> for Code
+        where
+            for<'a> &'a Code: Fn($($P),*) -> Out,
+            Code: for<'a> Fn($($P::Item<'a>),*) -> Out + Send + Sync + 'static,
+        {
+            fn into_system(self, verdict: fn(Out) -> Verdict) -> Box<dyn GeneralSystem> {
+                Box::new(System::<Code, Out, ($($P,)*)> { code: self, verdict, bound: None, params: PhantomData })
+            }
+        }
+    };
+}
+
+crate::for_each_tuple!(general_function);

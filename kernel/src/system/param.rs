@@ -1,0 +1,186 @@
+//! What a system's parameter must be able to do.
+//!
+//! A run goes: `begin`; then each task fetches items, with a buffer of its own for what they put out;
+//! then `collect` takes each buffer, in the order of the rows; then `finish`.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use super::{CommandBuffer, Setup};
+use crate::events::LetterId;
+use crate::query::Source;
+use crate::{Key, Result, World};
+
+pub trait Param {
+    /// The same type, borrowing for `'a`.
+    type Item<'a>;
+    /// A cache, valid for one epoch of one world.
+    type State: Send + Sync + 'static;
+    type Buffer: Default + Send + Sync + 'static;
+
+    fn init(setup: &mut Setup<'_>) -> Result<Self::State>;
+
+    #[inline]
+    fn begin(_: &mut Self::State, _: &World) {}
+
+    /// # Safety
+    /// The state is of this world's epoch, the caller holds the access that `init` declared, and no
+    /// item is alive.
+    #[inline]
+    unsafe fn collect(_: &mut Self::State, _: &mut Self::Buffer, _: &World) {}
+
+    /// # Safety
+    /// As for `collect`.
+    #[inline]
+    unsafe fn finish(_: &mut Self::State, _: &World) {}
+
+    #[inline]
+    fn commands(_: &mut Self::Buffer) -> Option<&mut CommandBuffer> {
+        None
+    }
+
+    /// How many rows it offers a general system, for the profile.
+    fn rows(_: &Self::State, _: &World) -> usize {
+        0
+    }
+}
+
+/// What a general system or a run condition can take: [`Query`](crate::Query), [`Res`](crate::Res),
+/// [`ResMut`](crate::ResMut), [`Local`](crate::Local), [`Removed`](crate::Removed),
+/// [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Rng`](crate::Rng) and
+/// [`Step`](crate::Step).
+#[diagnostic::on_unimplemented(
+    message = "a general system cannot take `{Self}`",
+    note = "it takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Commands`, `Sender`, `Rng` and `Step`"
+)]
+pub trait SystemParam: Param {
+    /// # Safety
+    /// The state is of this world's epoch, `begin` was called, and the caller holds the access that
+    /// `init` declared for `'a`.
+    #[doc(hidden)]
+    unsafe fn get<'a>(
+        state: &'a Self::State,
+        buffer: &'a mut Self::Buffer,
+        world: &'a World,
+    ) -> Self::Item<'a>;
+}
+
+/// What a row system or a handler can take.
+///
+/// | parameter | gives |
+/// | --- | --- |
+/// | `&C`, `&mut C`, [`Mut<C>`](crate::Mut), [`Previous<C>`](crate::Previous), or an `Option` of one | the entity's component |
+/// | [`Entity`](crate::Entity), [`Key`] | its id, its key |
+/// | any [`QueryFilter`](crate::QueryFilter) but a tuple | nothing, but limits the entities |
+/// | [`Res`](crate::Res), a [`Query`](crate::Query) that only reads, [`Step`](crate::Step) | the rest of the world |
+/// | [`Rng`](crate::Rng) | the entity's random stream |
+/// | [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Sum`](crate::Sum), [`Listener`](crate::Listener) | a way to act |
+/// | [`On<E>`](crate::On) | a handler's event |
+#[diagnostic::on_unimplemented(
+    message = "a row system cannot take `{Self}`",
+    note = "it runs on many threads at once, so it takes no `ResMut`, `Local` or writing `Query`"
+)]
+pub trait RowParam: Param {
+    /// What it needs within one block.
+    #[doc(hidden)]
+    type Cursor<'w>;
+    /// The reference that the row loop gets as an argument of its own, so that the compiler knows it
+    /// overlaps no other and can vectorise.
+    #[doc(hidden)]
+    type Span<'w>;
+    #[doc(hidden)]
+    const HANDLES: bool = false;
+    #[doc(hidden)]
+    const DRAWS: bool = false;
+
+    /// # Safety
+    /// As for [`SystemParam::get`], except that the access to own rows is needed only by `span`.
+    #[doc(hidden)]
+    unsafe fn open<'w>(
+        state: &'w Self::State,
+        buffer: &'w mut Self::Buffer,
+        world: &'w World,
+        source: Source<'w>,
+    ) -> Self::Cursor<'w>;
+
+    /// # Safety
+    /// The rows are selected, lie in one block that this task owns, and are in no other live span.
+    #[doc(hidden)]
+    unsafe fn span<'w>(cursor: &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w>;
+
+    /// # Safety
+    /// The row lies in the span. For a handler, its letter is in the event's channel.
+    #[doc(hidden)]
+    unsafe fn item<'a, 'w: 'a>(
+        cursor: &'a mut Self::Cursor<'w>,
+        span: &'a mut Self::Span<'w>,
+        row: Row,
+    ) -> Self::Item<'a>;
+
+    /// Follows the last item of a span.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn end_span(_: &mut Self::Cursor<'_>, _rows: Range<usize>) {}
+}
+
+/// One call of a row system.
+#[derive(Clone, Copy)]
+pub struct Row {
+    /// The span's first row.
+    pub(crate) first: usize,
+    /// The position in the span.
+    pub(crate) offset: usize,
+    pub(crate) key: Key,
+    /// A handler's event, and how many this entity has handled before it in this run.
+    pub(crate) event: Option<(LetterId, u32)>,
+}
+
+impl Row {
+    #[inline(always)]
+    pub(crate) fn number(self) -> usize {
+        self.first + self.offset
+    }
+}
+
+macro_rules! tuple_param {
+    ($($P:ident $index:tt),*) => {
+        #[allow(unused_variables, unused_unsafe)]
+        impl<$($P: Param),*> Param for ($($P,)*) {
+            type Item<'a> = ($($P::Item<'a>,)*);
+            type State = ($($P::State,)*);
+            type Buffer = ($($P::Buffer,)*);
+
+            fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
+                Ok(($($P::init(setup)?,)*))
+            }
+
+            #[inline]
+            fn begin(state: &mut Self::State, world: &World) {
+                $($P::begin(&mut state.$index, world);)*
+            }
+
+            #[inline]
+            unsafe fn collect(state: &mut Self::State, buffer: &mut Self::Buffer, world: &World) {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { $($P::collect(&mut state.$index, &mut buffer.$index, world);)* }
+            }
+
+            #[inline]
+            unsafe fn finish(state: &mut Self::State, world: &World) {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { $($P::finish(&mut state.$index, world);)* }
+            }
+
+            #[inline]
+            fn commands(buffer: &mut Self::Buffer) -> Option<&mut CommandBuffer> {
+                None$(.or($P::commands(&mut buffer.$index)))*
+            }
+
+            fn rows(state: &Self::State, world: &World) -> usize {
+                0 $(+ $P::rows(&state.$index, world))*
+            }
+        }
+    };
+}
+
+crate::for_each_tuple!(tuple_param);

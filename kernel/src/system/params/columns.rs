@@ -1,0 +1,228 @@
+//! A row system's own entity: its components, its identity and the filters on it.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use crate::query::{Mark, OneComponent, Source, Writable};
+use crate::storage::bits::{BLOCK_ROWS, BLOCK_WORDS, mask_of};
+use crate::storage::{ChangeSet, ComponentId};
+use crate::system::Setup;
+use crate::system::param::{Param, Row, RowParam};
+use crate::{
+    Added, Changed, Component, Entity, IncludeDisabled, Key, Mut, Mutable, Or, Previous, QueryData,
+    QueryFilter, Result, SliceData, With, Without, World,
+};
+
+/// Data whose span is a slice of its column.
+macro_rules! slice_param {
+    ([$($generics:tt)*] $Data:ty, |$slice:ident, $offset:ident| $item:expr) => {
+        impl<$($generics)*> Param for $Data {
+            type Item<'a> = <Self as QueryData>::Item<'a>;
+            type State = <Self as QueryData>::Ids;
+            type Buffer = ();
+
+            fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
+                <Self as QueryData>::init(setup)
+            }
+        }
+
+        impl<$($generics)*> RowParam for $Data {
+            type Cursor<'w> = <Self as QueryData>::Columns<'w>;
+            type Span<'w> = <Self as SliceData>::Slices<'w>;
+
+            #[inline]
+            unsafe fn open<'w>(
+                ids: &'w Self::State,
+                _: &'w mut (),
+                _: &'w World,
+                source: Source<'w>,
+            ) -> Self::Cursor<'w> {
+                Self::columns(*ids, source)
+            }
+
+            #[inline(always)]
+            unsafe fn span<'w>(columns: &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w> {
+                Self::touch(*columns, rows.clone());
+                // SAFETY: the rows are selected and this task's own.
+                unsafe { Self::slices(*columns, rows) }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a, 'w: 'a>(
+                _: &'a mut Self::Cursor<'w>,
+                $slice: &'a mut Self::Span<'w>,
+                Row { offset: $offset, .. }: Row,
+            ) -> Self::Item<'a> {
+                // SAFETY: the row lies in the span.
+                unsafe { $item }
+            }
+        }
+    };
+}
+
+slice_param!([C: Component] &C, |values, at| values.get_unchecked(at));
+slice_param!([C: Mutable] &mut C, |values, at| values.get_unchecked_mut(at));
+slice_param!([C: Component] Previous<'_, C>, |values, at| Previous(values.get_unchecked(at)));
+slice_param!([] Entity, |entities, at| *entities.get_unchecked(at));
+slice_param!([] Key, |keys, at| *keys.get_unchecked(at));
+
+impl<D: OneComponent> Param for Option<D> {
+    type Item<'a> = Option<D::Item<'a>>;
+    type State = ComponentId;
+    type Buffer = ();
+
+    fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
+        <Self as QueryData>::init(setup)
+    }
+}
+
+impl<D: OneComponent> RowParam for Option<D> {
+    type Cursor<'w> = <Self as QueryData>::Columns<'w>;
+    no_span!();
+
+    #[inline]
+    unsafe fn open<'w>(
+        id: &'w ComponentId,
+        _: &'w mut (),
+        _: &'w World,
+        source: Source<'w>,
+    ) -> Self::Cursor<'w> {
+        Self::columns(*id, source)
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a, 'w: 'a>(
+        columns: &'a mut Self::Cursor<'w>,
+        _: &'a mut (),
+        row: Row,
+    ) -> Self::Item<'a> {
+        let columns = columns.map(|(column, disabled)| (D::shorten(column), disabled));
+        // SAFETY: the row is selected and this task's own, and the item borrows the cursor.
+        unsafe { <Self as QueryData>::item(columns, row.number()) }
+    }
+}
+
+/// For each row of a block: `u8::MAX` if it was written, else 0.
+pub struct Written([u8; BLOCK_ROWS]);
+
+impl Default for Written {
+    fn default() -> Self {
+        Self([0; BLOCK_ROWS])
+    }
+}
+
+impl Written {
+    /// Marks the rows that were written, of these `rows`.
+    fn mark(&self, views: &[ChangeSet], rows: Range<usize>) {
+        for word in rows.start / 64..rows.end.div_ceil(64) {
+            let written = pack(&self.0.as_chunks().0[word % BLOCK_WORDS]) & mask_of(&rows, word);
+            if written != 0 {
+                views.iter().for_each(|view| view.mark_word(word, written));
+            }
+        }
+    }
+}
+
+/// The top bit of each byte.
+#[inline]
+fn pack(bytes: &[u8; 64]) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    let sixteen = |bytes: &[u8; 16]| {
+        use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8};
+        // SAFETY: every x86-64 has SSE2, and the load may be unaligned.
+        unsafe { _mm_movemask_epi8(_mm_loadu_si128(bytes.as_ptr().cast())) as u64 }
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    let sixteen =
+        |bytes: &[u8; 16]| bytes.iter().rev().fold(0, |bits, &it| bits << 1 | u64::from(it >> 7));
+    bytes.as_chunks().0.iter().rev().fold(0, |bits, bytes| bits << 16 | sixteen(bytes))
+}
+
+impl<C: Mutable> Param for Mut<'_, C> {
+    type Item<'a> = Mut<'a, C>;
+    type State = ComponentId;
+    type Buffer = Written;
+
+    fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
+        Ok(setup.write::<C>())
+    }
+}
+
+impl<C: Mutable> RowParam for Mut<'_, C> {
+    type Cursor<'w> = (Writable<'w, C>, &'w mut Written);
+    type Span<'w> = &'w mut [C];
+
+    #[inline]
+    unsafe fn open<'w>(
+        id: &'w ComponentId,
+        written: &'w mut Written,
+        _: &'w World,
+        source: Source<'w>,
+    ) -> Self::Cursor<'w> {
+        (Self::columns(*id, source), written)
+    }
+
+    #[inline(always)]
+    unsafe fn span<'w>((column, _): &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w> {
+        // SAFETY: the rows are selected and this task's own.
+        unsafe { <&mut C>::slices(*column, rows) }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a, 'w: 'a>(
+        (_, written): &'a mut Self::Cursor<'w>,
+        values: &'a mut Self::Span<'w>,
+        row: Row,
+    ) -> Self::Item<'a> {
+        // SAFETY: the row lies in the span, and the span in one block.
+        let (value, byte) = unsafe {
+            (
+                values.get_unchecked_mut(row.offset),
+                written.0.get_unchecked_mut(row.first % BLOCK_ROWS + row.offset),
+            )
+        };
+        *byte = 0;
+        Mut::new(value, Mark::Byte(byte))
+    }
+
+    #[inline(always)]
+    fn end_span((column, written): &mut Self::Cursor<'_>, rows: Range<usize>) {
+        if rows.end == rows.start + 1 {
+            if written.0[rows.start % BLOCK_ROWS] != 0 {
+                <&mut C>::touch(*column, rows);
+            }
+        } else if !column.views.is_empty() {
+            written.mark(column.views, rows);
+        }
+    }
+}
+
+macro_rules! filter_params {
+    ($($Filter:ident$(<$T:ident>)?),+) => {$(
+        impl$(<$T>)? Param for $Filter$(<$T>)? where Self: QueryFilter {
+            type Item<'a> = Self;
+            type State = ();
+            type Buffer = ();
+
+            fn init(setup: &mut Setup<'_>) -> Result<()> {
+                Self::predicate(setup).map(|predicate| setup.require(predicate))
+            }
+        }
+
+        impl$(<$T>)? RowParam for $Filter$(<$T>)? where Self: QueryFilter {
+            type Cursor<'w> = ();
+            no_span!();
+
+            #[inline(always)]
+            unsafe fn open<'w>(_: &'w (), _: &'w mut (), _: &'w World, _: Source<'w>) -> Self::Cursor<'w> {}
+
+            #[inline(always)]
+            unsafe fn item<'a, 'w: 'a>(_: &'a mut Self::Cursor<'w>, _: &'a mut Self::Span<'w>, _: Row) -> Self::Item<'a> {
+                Self(PhantomData)
+            }
+        }
+    )+};
+}
+
+filter_params!(With<C>, Without<C>, Added<C>, Changed<C>, Or<F>, IncludeDisabled);

@@ -1,0 +1,242 @@
+//! Sending, handling and muting events.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use crate::events::{Address, Parcel, Writer};
+use crate::query::{Predicate, Source};
+use crate::storage::bits::Bits;
+use crate::storage::{Declared, EventId, Table};
+use crate::system::param::{Param, Row, RowParam, SystemParam};
+use crate::system::{Mode, Place, Setup};
+use crate::{Event, Key, Recipient, Result, World};
+
+/// Sends events of type `E`.
+///
+/// Each handler takes each event once: in this step if it comes after the sender, else in the next.
+/// An event to an entity that is gone or does not listen by then is dropped. One entity's events
+/// arrive in the order of step, sending system, sender's key and sending.
+pub struct Sender<'a, E> {
+    writer: Writer<'a, E>,
+    sender: Key,
+}
+
+impl<E: Event> Sender<'_, E> {
+    /// Sends an event to one [`Entity`](crate::Entity) or [`Key`].
+    #[inline]
+    pub fn send(&mut self, to: impl Into<Recipient>, event: E) {
+        self.writer.push(self.sender, to.into().0, event);
+    }
+
+    /// Sends an event to every entity that listens.
+    #[inline]
+    pub fn publish(&mut self, event: E) {
+        self.writer.push(self.sender, Address::Listeners, event);
+    }
+}
+
+/// The parcel that one task is filling.
+pub struct Outbox<E>(Parcel, PhantomData<E>);
+
+impl<E: Event> Default for Outbox<E> {
+    fn default() -> Self {
+        Self(Parcel::new::<E>(), PhantomData)
+    }
+}
+
+impl<E: Event> Param for Sender<'_, E> {
+    type Item<'a> = Sender<'a, E>;
+    type State = EventId;
+    type Buffer = Outbox<E>;
+
+    fn init(setup: &mut Setup<'_>) -> Result<EventId> {
+        let event = setup.event::<E>();
+        setup.claim(Place::Channel(event), Mode::Write);
+        Ok(event)
+    }
+
+    unsafe fn collect(event: &mut EventId, outbox: &mut Outbox<E>, world: &World) {
+        // SAFETY: the caller holds write access, and fused systems are collected one by one.
+        unsafe { world.channels.get(*event).write() }.post(&mut outbox.0);
+    }
+
+    unsafe fn finish(event: &mut EventId, world: &World) {
+        // SAFETY: as in `collect`.
+        unsafe { world.channels.get(*event).write() }.end_batch();
+    }
+}
+
+impl<E: Event> SystemParam for Sender<'_, E> {
+    #[inline]
+    unsafe fn get<'a>(_: &'a EventId, outbox: &'a mut Outbox<E>, _: &'a World) -> Self::Item<'a> {
+        Sender { writer: outbox.0.writer(), sender: Key(0) }
+    }
+}
+
+impl<E: Event> RowParam for Sender<'_, E> {
+    type Cursor<'w> = Writer<'w, E>;
+    no_span!();
+
+    #[inline]
+    unsafe fn open<'w>(
+        _: &'w EventId,
+        outbox: &'w mut Outbox<E>,
+        _: &'w World,
+        _: Source<'w>,
+    ) -> Self::Cursor<'w> {
+        outbox.0.writer()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a, 'w: 'a>(
+        writer: &'a mut Writer<'w, E>,
+        _: &'a mut (),
+        row: Row,
+    ) -> Self::Item<'a> {
+        Sender { writer: writer.reborrow(), sender: row.key }
+    }
+}
+
+/// The event that a handler is called for.
+///
+/// A handler is a row system that runs once for each event that its entity hears. It takes all its
+/// events before the next system runs.
+#[derive(Debug)]
+pub struct On<'a, E>(&'a E);
+
+impl<E> Deref for On<'_, E> {
+    type Target = E;
+
+    #[inline(always)]
+    fn deref(&self) -> &E {
+        self.0
+    }
+}
+
+impl<E: Event> Param for On<'_, E> {
+    type Item<'a> = On<'a, E>;
+    type State = EventId;
+    type Buffer = ();
+
+    fn init(setup: &mut Setup<'_>) -> Result<EventId> {
+        setup.handle::<E>()
+    }
+}
+
+impl<E: Event> RowParam for On<'_, E> {
+    type Cursor<'w> = &'w [Parcel];
+    const HANDLES: bool = true;
+    no_span!();
+
+    #[inline]
+    unsafe fn open<'w>(
+        event: &'w EventId,
+        _: &'w mut (),
+        world: &'w World,
+        _: Source<'w>,
+    ) -> Self::Cursor<'w> {
+        // SAFETY: the caller holds read access, and the handler's own events are posted afterwards.
+        unsafe { world.channels.get(*event).read() }.parcels()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a, 'w: 'a>(
+        parcels: &'a mut &'w [Parcel],
+        _: &'a mut (),
+        row: Row,
+    ) -> Self::Item<'a> {
+        let (letter, _) = row.event.expect("a handler is called with an event");
+        // SAFETY: the letter is in the channel, which is `E`'s.
+        On(unsafe {
+            let parcel = parcels.get_unchecked(letter.parcel as usize);
+            parcel.payloads().get_unchecked(letter.index as usize)
+        })
+    }
+}
+
+/// Mutes and unmutes a row system's own entity for the event `E`, at once.
+///
+/// The system runs only for entities with a component that declares `E`. A handler that mutes its
+/// entity is not called for it again, not even for the events that are already waiting.
+pub struct Listener<'a, E> {
+    bits: ListeningBits<'a>,
+    row: usize,
+    event: PhantomData<E>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ListeningBits<'a> {
+    table: &'a Table,
+    declared: &'a Declared,
+    audience: &'a Bits,
+}
+
+impl<E> Listener<'_, E> {
+    /// Stops hearing `E`.
+    #[inline]
+    pub fn mute(&mut self) {
+        self.set_muted(true);
+    }
+
+    /// Hears `E` again.
+    #[inline]
+    pub fn unmute(&mut self) {
+        self.set_muted(false);
+    }
+
+    /// Whether the entity is muted.
+    #[inline]
+    pub fn is_muted(&self) -> bool {
+        self.bits.declared.muted.get(self.row)
+    }
+
+    #[inline]
+    fn set_muted(&mut self, muted: bool) {
+        let ListeningBits { table, declared, audience } = self.bits;
+        if self.is_muted() != muted {
+            declared.muted.set(self.row, muted);
+            let slot = table.entities()[self.row].index() as usize;
+            audience.set_contended(slot, table.is_listening(declared, self.row));
+        }
+    }
+}
+
+impl<E: Event> Param for Listener<'_, E> {
+    type Item<'a> = Listener<'a, E>;
+    type State = EventId;
+    type Buffer = ();
+
+    fn init(setup: &mut Setup<'_>) -> Result<EventId> {
+        let event = setup.event::<E>();
+        setup.claim(Place::Listening(event), Mode::Write);
+        setup.require(Predicate::Declares(event));
+        Ok(event)
+    }
+}
+
+impl<E: Event> RowParam for Listener<'_, E> {
+    type Cursor<'w> = ListeningBits<'w>;
+    no_span!();
+
+    #[inline]
+    unsafe fn open<'w>(
+        &event: &'w EventId,
+        _: &'w mut (),
+        _: &'w World,
+        source: Source<'w>,
+    ) -> Self::Cursor<'w> {
+        let found = source.table.declares(event).zip(source.storage.audiences.of(event));
+        let (declared, audience) = found.expect("the selection requires the event");
+        ListeningBits { table: source.table, declared, audience }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a, 'w: 'a>(
+        bits: &'a mut ListeningBits<'w>,
+        _: &'a mut (),
+        row: Row,
+    ) -> Self::Item<'a> {
+        Listener { bits: *bits, row: row.number(), event: PhantomData }
+    }
+}

@@ -1,0 +1,275 @@
+//! Row systems and handlers: functions of one entity, run a block at a time.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+
+use super::row_loop::{Avx2, RowFunction, RowParams};
+use super::{CommandBuffer, RowParam, Setup, Worklist};
+use crate::events::{Delivery, Inbox};
+use crate::parallel::{Padded, Threads};
+use crate::query::{Extent, Selection, Source};
+use crate::storage::bits::{BLOCK_ROWS, BlockMask};
+use crate::storage::{Block, Table};
+use crate::sync_cell::SyncCell;
+use crate::{Result, World};
+
+/// A function or closure of up to twelve [`RowParam`]s, or a [`#[system]`](macro@crate::system).
+/// `Marker` is inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a row system or handler",
+    note = "it takes its entity's components, filters, `Res`, queries that only read, `Rng`, `Step`, `Commands`, `Sender`, `Sum` and `Listener`, and returns nothing",
+    note = "it runs on many threads at once: for `ResMut`, `Local` or a query that writes, add a general system with `system`"
+)]
+pub trait IntoRowSystem<Marker>: 'static {
+    #[doc(hidden)]
+    fn into_row_system(self) -> RowCode;
+}
+
+/// A row system whose type is erased.
+pub struct RowCode(pub(crate) Box<dyn RowSystem>);
+
+/// A run is `begin`, then `run_block` for at least the blocks that it asked for, then `finish`.
+///
+/// All three are unsafe: the system must be bound to this world's epoch, and the caller must hold the
+/// access that it declared from `begin` to `finish`, except that fused systems share their own rows.
+pub(crate) trait RowSystem: Send + Sync {
+    /// Declares its access, and forgets any other world.
+    fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()>;
+
+    /// # Safety
+    /// See the trait.
+    unsafe fn begin(&mut self, world: &World, threads: Threads, work: &mut Worklist);
+
+    /// Returns the number of calls.
+    ///
+    /// # Safety
+    /// See the trait. Meanwhile, no other thread runs this block for any system of the pass, nor any
+    /// block as this `task`, which is below `threads.tasks()`.
+    unsafe fn run_block(
+        &self,
+        world: &World,
+        block: Block,
+        task: usize,
+        avx2: Option<Avx2>,
+    ) -> usize;
+
+    /// # Safety
+    /// See the trait.
+    unsafe fn finish(&mut self, world: &World, tasks: usize);
+
+    fn for_each_command_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer));
+}
+
+struct System<Code, P: RowParams> {
+    code: Code,
+    bound: Option<Bound<P>>,
+    params: PhantomData<fn() -> P>,
+}
+
+struct Bound<P: RowParams> {
+    state: P::State,
+    selection: Selection,
+    /// For a handler.
+    inbox: Option<Box<Inbox>>,
+    tasks: Vec<Padded<SyncCell<Task<P::Buffer>>>>,
+}
+
+#[derive(Default)]
+struct Task<Buffer> {
+    buffer: Buffer,
+    deliveries: Vec<Delivery>,
+}
+
+impl<Code: RowFunction<P>, P: RowParams> RowSystem for System<Code, P> {
+    fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()> {
+        let state = P::init(setup)?;
+        let inbox = setup.handled_event()?.map(|event| {
+            let owner = setup.owner();
+            Box::new(Inbox::new(event, setup.world.channels.open(event).subscribe(owner)))
+        });
+        self.bound = Some(Bound { state, selection: setup.selection(), inbox, tasks: Vec::new() });
+        Ok(())
+    }
+
+    unsafe fn begin(&mut self, world: &World, threads: Threads, work: &mut Worklist) {
+        let bound = self.bound.as_mut().expect("the schedule binds its systems");
+        if bound.tasks.len() < threads.tasks() {
+            bound.tasks.resize_with(threads.tasks(), Padded::default);
+        }
+        P::begin(&mut bound.state, world);
+        // SAFETY: the caller's promise.
+        unsafe {
+            ask_for_blocks(&mut bound.selection, bound.inbox.as_deref_mut(), world, threads, work)
+        };
+    }
+
+    unsafe fn run_block(
+        &self,
+        world: &World,
+        block: Block,
+        task: usize,
+        avx2: Option<Avx2>,
+    ) -> usize {
+        let bound = self.bound.as_ref().expect("the schedule binds its systems");
+        let (selection, table) = (&bound.selection, world.storage.table(block.table));
+        let mut calls = 0;
+        if selection.extent(table) != Extent::Nothing {
+            let source = Source {
+                storage: &world.storage,
+                table,
+                include_disabled: selection.include_disabled,
+            };
+            // SAFETY: the task and the block are this thread's, and the caller holds the access.
+            unsafe {
+                let Task { buffer, deliveries } = bound.tasks[task].0.write();
+                let cursors = &mut P::open(&bound.state, buffer, world, source);
+                calls = match P::HANDLES {
+                    true => bound.handle(&self.code, cursors, world, block, deliveries),
+                    false => bound.visit(&self.code, cursors, table, block.index as usize, avx2),
+                };
+            }
+        }
+        selection.consume(table, block.index as usize);
+        calls
+    }
+
+    unsafe fn finish(&mut self, world: &World, tasks: usize) {
+        let bound = self.bound.as_mut().expect("the schedule binds its systems");
+        bound.selection.tidy(&world.storage);
+        // SAFETY: the caller's promise, and all blocks have been run.
+        unsafe {
+            for task in &mut bound.tasks[..tasks] {
+                P::collect(&mut bound.state, &mut task.0.get_mut().buffer, world);
+            }
+            P::finish(&mut bound.state, world);
+        }
+    }
+
+    fn for_each_command_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer)) {
+        let tasks = self.bound.iter_mut().flat_map(|bound| &mut bound.tasks);
+        tasks.filter_map(|task| P::commands(&mut task.0.get_mut().buffer)).for_each(visit);
+    }
+}
+
+/// Asks for the blocks that have a selected row, an event, or a change to consume.
+///
+/// An earlier system of the pass may mark more changes, but only in blocks that it asked for itself.
+///
+/// # Safety
+/// The caller holds read access to the inbox's channel.
+unsafe fn ask_for_blocks(
+    selection: &mut Selection,
+    inbox: Option<&mut Inbox>,
+    world: &World,
+    threads: Threads,
+    work: &mut Worklist,
+) {
+    let storage = &world.storage;
+    selection.refresh(storage);
+    selection.for_each_marked_block(storage, |block| work.add_block(block));
+    let tables = selection.candidates().iter().copied();
+    if let Some(inbox) = inbox {
+        // SAFETY: the caller's promise.
+        inbox.fill(
+            unsafe { world.channels.get(inbox.event).read() },
+            storage,
+            tables.clone(),
+            threads,
+        );
+        if !inbox.has_published() {
+            return inbox.blocks().for_each(|block| work.add_block(block));
+        }
+    }
+    let dense = tables.filter(|&table| selection.extent(storage.table(table)) >= Extent::Part);
+    dense.for_each(|table| work.add_table(table));
+}
+
+impl<P: RowParams> Bound<P> {
+    /// Calls a row system for the selected rows of a block.
+    ///
+    /// # Safety
+    /// The cursors were opened on this table, and the block is this thread's.
+    #[inline(always)]
+    unsafe fn visit(
+        &self,
+        code: &impl RowFunction<P>,
+        cursors: &mut P::Cursors<'_>,
+        table: &Table,
+        block: usize,
+        avx2: Option<Avx2>,
+    ) -> usize {
+        let keys = table.keys();
+        if self.selection.extent(table) == Extent::Whole {
+            let rows = block * BLOCK_ROWS..table.len().min((block + 1) * BLOCK_ROWS);
+            // SAFETY: every row is selected.
+            unsafe { code.call_run(cursors, keys, rows.clone(), avx2) };
+            return rows.len();
+        }
+        let mut calls = 0;
+        for rows in BlockMask::new(block, self.selection.block_words(table, block)) {
+            calls += rows.len();
+            // SAFETY: these rows are selected.
+            unsafe {
+                match rows.len() {
+                    1 => code.call_row(cursors, keys, rows.start, None),
+                    _ => code.call_run(cursors, keys, rows, avx2),
+                }
+            }
+        }
+        calls
+    }
+
+    /// Calls a handler for the events of a block.
+    ///
+    /// # Safety
+    /// As for `visit`, and the caller holds read access to the channel.
+    #[inline(always)]
+    unsafe fn handle(
+        &self,
+        code: &impl RowFunction<P>,
+        cursors: &mut P::Cursors<'_>,
+        world: &World,
+        block: Block,
+        scratch: &mut Vec<Delivery>,
+    ) -> usize {
+        let (inbox, table) =
+            (self.inbox.as_deref().expect("it takes `On`"), world.storage.table(block.table));
+        let muted = &table.declares(inbox.event).expect("the selection requires the event").muted;
+        let mask = self.selection.block_words(table, block.index as usize);
+        // SAFETY: the caller's promise.
+        let parcels = unsafe { world.channels.get(inbox.event).read() }.parcels();
+        let mut handled = P::DRAWS.then_some([0; BLOCK_ROWS]);
+        let (keys, mut calls) = (table.keys(), 0);
+        inbox.deliver(parcels, block, &mask, scratch, &mut |deliveries| {
+            for &Delivery { row, letter } in
+                deliveries.iter().filter(|it| !muted.get(it.row as usize))
+            {
+                let before = handled.as_mut().map_or(0, |handled| {
+                    handled[row as usize % BLOCK_ROWS] += 1;
+                    handled[row as usize % BLOCK_ROWS] - 1
+                });
+                // SAFETY: the inbox delivers letters of the channel, to rows of the block's mask.
+                unsafe { code.call_row(cursors, keys, row as usize, Some((letter, before))) };
+                calls += 1;
+            }
+        });
+        calls
+    }
+}
+
+macro_rules! into_row_system {
+    ($($P:ident $index:tt),*) => {
+        // The first bound lets the compiler infer the parameters; the second lets them borrow.
+        impl<Code, $($P: RowParam + 'static),*> IntoRowSystem<fn($($P),*)> for Code
+        where
+            for<'a> &'a Code: Fn($($P),*),
+            Code: for<'a> Fn($($P::Item<'a>),*) + Send + Sync + 'static,
+        {
+            fn into_row_system(self) -> RowCode {
+                RowCode(Box::new(System::<Code, ($($P,)*)> { code: self, bound: None, params: PhantomData }))
+            }
+        }
+    };
+}
+
+crate::for_each_tuple!(into_row_system);

@@ -1,0 +1,184 @@
+//! The innermost loop: a user's function over a run of rows.
+//!
+//! The loop is compiled twice, for the baseline and for AVX2, with the function inlined into both.
+//! Rust never contracts `a * b + c`, so both give the same bits. Each column reaches the loop as a
+//! slice argument of a function that is never inlined: only then does the compiler know that the
+//! columns do not overlap, and vectorise. The dispatch crates hand their loop a closure, which hides
+//! that, so the standard library's `target_feature` is used directly.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use super::RowParam;
+use super::param::{Param, Row};
+use crate::events::LetterId;
+use crate::query::Source;
+use crate::{Key, World};
+
+/// Which vector instructions row systems use. The results are the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Simd {
+    /// The widest that this processor has.
+    #[default]
+    Auto,
+    /// Only those that the program was compiled for.
+    Baseline,
+}
+
+impl Simd {
+    /// What it comes to on this processor: `"avx2"` or `"baseline"`.
+    pub fn instruction_set(self) -> &'static str {
+        if self.avx2().is_some() { "avx2" } else { "baseline" }
+    }
+
+    pub(crate) fn avx2(self) -> Option<Avx2> {
+        #[cfg(target_arch = "x86_64")]
+        if self == Self::Auto && is_x86_feature_detected!("avx2") {
+            return Some(Avx2(()));
+        }
+        None
+    }
+}
+
+/// Proof that the processor has AVX2.
+#[derive(Clone, Copy)]
+pub(crate) struct Avx2(());
+
+/// A tuple of [`RowParam`]s.
+pub(super) trait RowParams: Param {
+    type Cursors<'w>;
+    const HANDLES: bool;
+    const DRAWS: bool;
+
+    /// # Safety
+    /// As for [`RowParam::open`].
+    unsafe fn open<'w>(
+        state: &'w Self::State,
+        buffer: &'w mut Self::Buffer,
+        world: &'w World,
+        source: Source<'w>,
+    ) -> Self::Cursors<'w>;
+}
+
+/// A function of the parameters `P`.
+pub(super) trait RowFunction<P: RowParams>: Send + Sync + 'static {
+    /// Calls it for each of `rows`. `keys` are the whole table's.
+    ///
+    /// # Safety
+    /// As for [`RowParam::span`].
+    unsafe fn call_run<'w>(
+        &self,
+        cursors: &mut P::Cursors<'w>,
+        keys: &[Key],
+        rows: Range<usize>,
+        avx2: Option<Avx2>,
+    );
+
+    /// Calls it for one row, without the loop's overhead.
+    ///
+    /// # Safety
+    /// As for [`RowParam::span`] and [`RowParam::item`].
+    unsafe fn call_row<'w>(
+        &self,
+        cursors: &mut P::Cursors<'w>,
+        keys: &[Key],
+        row: usize,
+        event: Option<(LetterId, u32)>,
+    );
+}
+
+/// Defines the loop, under some attributes. Each span is an argument named after its type.
+macro_rules! define_loop {
+    ($(#[$attribute:meta])* fn $name:ident($($P:ident $index:tt),*)) => {
+        $(#[$attribute])*
+        #[inline(never)]
+        unsafe fn $name<'w, Code: for<'a> Fn($($P::Item<'a>),*), $($P: RowParam),*>(
+            code: &Code,
+            cursors: &mut ($($P::Cursor<'w>,)*),
+            first: usize,
+            keys: &[Key],
+            $(mut $P: $P::Span<'w>),*
+        ) {
+            for (offset, &key) in keys.iter().enumerate() {
+                let row = Row { first, offset, key, event: None };
+                // SAFETY: the spans are as long as `keys`.
+                unsafe { (*code)($($P::item(&mut cursors.$index, &mut $P, row)),*) };
+            }
+        }
+    };
+}
+
+macro_rules! row_function {
+    ($($P:ident $index:tt),*) => {
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        impl<$($P: RowParam),*> RowParams for ($($P,)*) {
+            type Cursors<'w> = ($($P::Cursor<'w>,)*);
+            const HANDLES: bool = false $(|| $P::HANDLES)*;
+            const DRAWS: bool = false $(|| $P::DRAWS)*;
+
+            #[inline]
+            unsafe fn open<'w>(
+                state: &'w Self::State,
+                buffer: &'w mut Self::Buffer,
+                world: &'w World,
+                source: Source<'w>,
+            ) -> Self::Cursors<'w> {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { ($($P::open(&state.$index, &mut buffer.$index, world, source),)*) }
+            }
+        }
+
+        #[allow(non_snake_case, unused_variables, unused_unsafe)]
+        #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes)]
+        impl<Code, $($P: RowParam),*> RowFunction<($($P,)*)> for Code
+        where
+            Code: for<'a> Fn($($P::Item<'a>),*) + Send + Sync + 'static,
+        {
+            #[inline(always)]
+            unsafe fn call_run<'w>(
+                &self,
+                cursors: &mut ($($P::Cursor<'w>,)*),
+                keys: &[Key],
+                rows: Range<usize>,
+                avx2: Option<Avx2>,
+            ) {
+                define_loop!(fn baseline_loop($($P $index),*));
+                define_loop! {
+                    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+                    fn avx2_loop($($P $index),*)
+                }
+                let keys = &keys[rows.clone()];
+                // SAFETY: the caller's promise; `Setup` refuses spans that conflict; `avx2` is proof.
+                unsafe {
+                    $(let $P = $P::span(&cursors.$index, rows.clone());)*
+                    if cfg!(target_arch = "x86_64") && avx2.is_some() {
+                        avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, $($P),*);
+                    } else {
+                        baseline_loop::<Code, $($P),*>(self, cursors, rows.start, keys, $($P),*);
+                    }
+                }
+                $($P::end_span(&mut cursors.$index, rows.clone());)*
+            }
+
+            #[inline(always)]
+            unsafe fn call_row<'w>(
+                &self,
+                cursors: &mut ($($P::Cursor<'w>,)*),
+                keys: &[Key],
+                first: usize,
+                event: Option<(LetterId, u32)>,
+            ) {
+                let row = Row { first, offset: 0, key: keys[first], event };
+                // SAFETY: the caller's promise, and `Setup` refuses spans that conflict.
+                unsafe {
+                    $(let mut $P = $P::span(&cursors.$index, first..first + 1);)*
+                    (*self)($($P::item(&mut cursors.$index, &mut $P, row)),*);
+                }
+                $($P::end_span(&mut cursors.$index, first..first + 1);)*
+            }
+        }
+    };
+}
+
+crate::for_each_tuple!(row_function);
