@@ -23,6 +23,9 @@ pub enum Error {
         /// What is wrong there.
         cause: String,
     },
+    /// The kernel refused a call, or a step failed.
+    #[error(transparent)]
+    Kernel(#[from] throng::Error),
     /// Anything else, such as a full disk.
     #[error("{0}")]
     Failure(String),

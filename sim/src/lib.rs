@@ -1,12 +1,26 @@
 //! The command line that every Throng model gets.
+//!
+//! Implement [`Model`], and [`main`] gives it options, progress, a summary, metrics, profiles and
+//! traces. A [`Catalog`] offers several models in one binary, a [`Simulation`] runs one from code,
+//! and a [`Network`] is read from an edge list.
 
+mod cli;
 mod error;
 mod memory;
+mod metric;
+mod model;
 mod network;
 mod numbers;
 mod parameters;
+mod setup;
+mod simulation;
 mod words;
 
+pub use cli::{Catalog, main};
 pub use error::{Error, Result};
+pub use metric::Metric;
+pub use model::Model;
 pub use network::Network;
 pub use parameters::{Parameter, Parameters, Value};
+pub use setup::{Options, Setup};
+pub use simulation::Simulation;

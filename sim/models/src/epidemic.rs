@@ -1,0 +1,211 @@
+//! An epidemic among susceptible, infectious and recovered agents.
+//!
+//! Each step, every infectious agent exposes its contacts, and then may recover. An exposure may
+//! infect a susceptible agent, who is infectious from the next step. Only the susceptible listen
+//! for exposures and only changes are counted, so a step costs what happened in it.
+
+use std::collections::BTreeSet;
+
+use throng::prelude::*;
+use throng_sim::{Error, Metric, Model, Network, Result, Setup, parameters};
+
+parameters! {
+    /// An epidemic among susceptible, infectious and recovered agents, who mix freely or meet along
+    /// the edges of a network.
+    #[derive(Resource, Clone, Debug)]
+    pub struct Epidemic {
+        /// How many random agents an infectious one exposes per step, without a network
+        #[range(0..=1000)]
+        pub contacts: u32 = 4,
+        /// The chance that an exposure infects
+        #[range(0.0..=1.0)]
+        pub transmit: f64 = 0.125,
+        /// The chance that an infectious agent recovers in a step
+        #[range(0.0..=1.0)]
+        pub recover: f64 = 0.25,
+        /// How many random agents start infectious
+        #[range(0..)]
+        pub initial: u64 = 10,
+        /// The one agent to start infectious instead: a node's id, or a number from 0
+        pub first: Option<String> = None,
+    }
+}
+
+#[derive(Event)]
+struct Exposure;
+
+#[derive(Component, Clone)]
+#[component(listens(Exposure))]
+struct Susceptible;
+
+#[derive(Component, Clone)]
+struct Infectious;
+
+#[derive(Component, Clone)]
+struct Recovered;
+
+/// An agent who was infectious at the start.
+#[derive(Component, Clone)]
+struct IndexCase;
+
+/// Whom an agent meets, in a network.
+#[derive(Component, Clone)]
+struct Neighbours(Vec<Key>);
+
+/// The size of the population, whose agents have the keys from 0 up.
+#[derive(Resource, Clone)]
+struct Population(u64);
+
+#[derive(Resource, Clone)]
+struct Census {
+    susceptible: u64,
+    infectious: u64,
+    recovered: u64,
+}
+
+#[system]
+fn expose(
+    _: With<Infectious>,
+    neighbours: Option<&Neighbours>,
+    model: Res<Epidemic>,
+    population: Res<Population>,
+    mut rng: Rng,
+    mut exposures: Sender<Exposure>,
+) {
+    if let Some(Neighbours(neighbours)) = neighbours {
+        for &neighbour in neighbours {
+            exposures.send(neighbour, Exposure);
+        }
+    } else {
+        for _ in 0..model.contacts {
+            exposures.send(Key(rng.below(population.0)), Exposure);
+        }
+    }
+}
+
+fn recover(
+    agent: Entity,
+    _: With<Infectious>,
+    model: Res<Epidemic>,
+    mut rng: Rng,
+    mut commands: Commands,
+) {
+    if rng.chance(model.recover) {
+        commands.replace::<Infectious>(agent, Recovered);
+    }
+}
+
+fn infect(
+    _: On<Exposure>,
+    agent: Entity,
+    model: Res<Epidemic>,
+    mut rng: Rng,
+    mut exposures: Listener<Exposure>,
+    mut commands: Commands,
+) {
+    if rng.chance(model.transmit) {
+        exposures.mute();
+        commands.replace::<Susceptible>(agent, Infectious);
+    }
+}
+
+fn count(
+    infected: Query<(), (Added<Infectious>, Without<IndexCase>)>,
+    recovered: Query<(), Added<Recovered>>,
+    mut census: ResMut<Census>,
+) {
+    let (infected, recovered) = (infected.count() as u64, recovered.count() as u64);
+    census.susceptible -= infected;
+    census.infectious = census.infectious + infected - recovered;
+    census.recovered += recovered;
+}
+
+impl Model for Epidemic {
+    const NAME: &str = "epidemic";
+    const ABOUT: &str =
+        "Susceptible, infectious and recovered agents, mixing freely or on a network";
+    const ENTITIES: u64 = 1_000_000;
+    const STEPS: Option<u64> = None;
+    const INPUT: Option<&str> = Some("A contact network, with two node ids a line");
+    const METRICS: &[Metric] = &[
+        Metric::count("susceptible", |world| Ok(world.resource::<Census>()?.susceptible)),
+        Metric::count("infectious", |world| Ok(world.resource::<Census>()?.infectious)),
+        Metric::count("recovered", |world| Ok(world.resource::<Census>()?.recovered)),
+    ];
+
+    fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {
+        if self.recover == 0.0 && setup.last_step().is_none() {
+            return Err(Error::Usage(
+                "with recover=0 the epidemic never ends; give --steps".into(),
+            ));
+        }
+        let network = setup.read_network()?;
+        let size = network.as_ref().map_or(setup.entities(), |nodes| nodes.node_count().into());
+        let cases = match &self.first {
+            Some(first) => BTreeSet::from([agent_called(first, network.as_ref(), size)?]),
+            None => self.draw_cases(world.rng("initial"), size, setup)?,
+        };
+
+        match &network {
+            None => world.spawn_batch((0..size).map(|agent| (Key(agent), Susceptible)))?,
+            Some(network) => world.spawn_batch((0..network.node_count()).map(|node| {
+                let neighbours = network.neighbours(node).iter().map(|&other| Key(other.into()));
+                (Key(node.into()), Susceptible, Neighbours(neighbours.collect()))
+            }))?,
+        };
+        for &case in &cases {
+            let agent = world.find(Key(case)).expect("every key below the size was spawned");
+            world.replace::<Susceptible>(agent, (Infectious, IndexCase))?;
+        }
+
+        let infectious = cases.len() as u64;
+        world.insert_resource(Census { susceptible: size - infectious, infectious, recovered: 0 });
+        world.insert_resource(Population(size));
+        world.insert_resource(self.clone());
+        Ok(())
+    }
+
+    fn schedule(&self) -> Schedule {
+        Schedule::new().each(expose).each(recover).on(infect).stage("census").system(count)
+    }
+
+    fn is_finished(&self, world: &World) -> Result<bool> {
+        Ok(world.resource::<Census>()?.infectious == 0)
+    }
+
+    fn bytes_per_entity(&self) -> u64 {
+        64 + 8 * u64::from(self.contacts)
+    }
+}
+
+impl Epidemic {
+    /// Draws agents until `initial` of them are distinct.
+    fn draw_cases(&self, mut rng: Rng, size: u64, setup: &mut Setup) -> Result<BTreeSet<u64>> {
+        let initial = self.initial;
+        if initial > size {
+            if initial != Self::default().initial {
+                let range = format!("from 0 to {size}, the size of the population");
+                return Err(Error::Usage(format!("`initial` must be {range}, not {initial}")));
+            }
+            setup.note(format!(
+                "all {size} agents start infectious; set `initial` or `first` for fewer"
+            ));
+        }
+        let mut cases = BTreeSet::new();
+        while (cases.len() as u64) < initial.min(size) {
+            cases.insert(rng.below(size));
+        }
+        Ok(cases)
+    }
+}
+
+/// The key of the agent that the parameter `first` names.
+fn agent_called(first: &str, network: Option<&Network>, size: u64) -> Result<u64> {
+    if let Some(network) = network {
+        return network.find(first).map(u64::from);
+    }
+    first.parse().ok().filter(|&agent| agent < size).ok_or_else(|| {
+        let range = format!("a number from 0 to {}", size - 1);
+        Error::Usage(format!("without --input, `first` must be {range}, not {first:?}"))
+    })
+}

@@ -1,0 +1,103 @@
+//! What may be typed.
+
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+
+use crate::numbers::parse_count;
+
+const MOST_THREADS: u64 = 1024;
+
+#[derive(Parser)]
+#[command(
+    name = "throng",
+    version,
+    about = "Runs simulations: in parallel, and the same every time"
+)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub(super) command: Command,
+}
+
+impl Arguments {
+    pub(super) fn from_process(models: &[&str]) -> Result<Self, clap::Error> {
+        let help = format!("The model: {}", models.join(", "));
+        let name_models = |run: clap::Command| run.mut_arg("model", |model| model.help(help));
+        let command = Self::command().mut_subcommand("run", name_models);
+        Self::from_arg_matches(&command.try_get_matches()?)
+    }
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run a model
+    #[command(after_help = "Counts may be typed 1000000, 1_000_000, 1e6 or 1M.")]
+    Run(Run),
+    /// List the models, with their parameters and defaults
+    Models,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true, allow_negative_numbers = true)]
+pub(super) struct Run {
+    pub(super) model: Option<String>,
+    /// The population to start with [default: the model's]
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub(super) entities: Option<u64>,
+    /// The step at which to stop; a model may finish sooner [default: the model's]
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub(super) steps: Option<u64>,
+    /// What all random numbers derive from
+    #[arg(long, value_name = "S", value_parser = count, default_value = "0")]
+    pub(super) seed: u64,
+    /// How many threads to use; the result is the same [default: one per core]
+    #[arg(long, value_name = "T", value_parser = threads)]
+    pub(super) threads: Option<usize>,
+    /// A file that gives the population, such as a contact network
+    #[arg(long, value_name = "FILE")]
+    pub(super) input: Option<PathBuf>,
+    /// Set a parameter; `models` lists them
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub(super) set: Vec<(String, String)>,
+    /// Write the metrics of every step
+    #[arg(long, value_name = "FILE.csv")]
+    pub(super) metrics: Option<PathBuf>,
+    /// Print one JSON object instead of the summary
+    #[arg(long)]
+    pub(super) json: bool,
+    /// Report each system's time and rows, and the schedule's plan
+    #[arg(long)]
+    pub(super) profile: bool,
+    /// Write what each thread did when, for Perfetto or chrome://tracing
+    #[arg(long, value_name = "FILE.json")]
+    pub(super) trace: Option<PathBuf>,
+    /// Run each system in a pass of its own; the result is the same
+    #[arg(long)]
+    pub(super) no_fuse: bool,
+    /// Which vector instructions to use; the result is the same
+    #[arg(long, value_name = "LEVEL", default_value = "auto")]
+    pub(super) simd: Simd,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Simd {
+    Auto,
+    Baseline,
+}
+
+fn count(text: &str) -> Result<u64, &'static str> {
+    parse_count(text).ok_or("expected a whole number from 0 to 1.8e19, such as 1000000, 1e6 or 1M")
+}
+
+fn threads(text: &str) -> Result<usize, String> {
+    let count = parse_count(text).filter(|count| (1..=MOST_THREADS).contains(count));
+    count
+        .map(|count| count as usize)
+        .ok_or(format!("expected a whole number from 1 to {MOST_THREADS}"))
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').ok_or("expected a name, an equals sign and a value")?;
+    Ok((name.trim().into(), value.into()))
+}

@@ -1,0 +1,128 @@
+//! The command line: from arguments to a run, and from its outcome to an exit status.
+//!
+//! Results go to standard output, and everything else to standard error. Nothing here uses
+//! `println!`, which panics when its stream is closed.
+
+mod arguments;
+mod history;
+mod listing;
+mod outputs;
+mod plot;
+mod progress;
+mod report;
+mod run;
+mod trace;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use console::{StyledObject, style};
+
+use self::arguments::{Arguments, Command, Run};
+use crate::error::reason;
+use crate::words::unknown;
+use crate::{Error, Model, Result};
+
+/// The whole command line for one model, whose name may then be left out after `run`.
+///
+/// Return its result from your `main`. For several models, see [`Catalog`].
+pub fn main<M: Model>() -> ExitCode {
+    Catalog::new().with::<M>().main()
+}
+
+/// The models that one binary offers.
+///
+/// ```
+/// # use std::process::ExitCode;
+/// # use throng_sim::{Catalog, Model};
+/// # fn example<Epidemic: Model, Particles: Model>() -> ExitCode {
+/// Catalog::new().with::<Epidemic>().with::<Particles>().main()
+/// # }
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct Catalog {
+    entries: Vec<Entry>,
+}
+
+/// A [`Model`] with its type erased.
+struct Entry {
+    name: &'static str,
+    describe: fn() -> String,
+    run: fn(&Run) -> Result<String>,
+}
+
+impl Catalog {
+    /// A catalog without models.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a model. Panics if another has its name.
+    pub fn with<M: Model>(mut self) -> Self {
+        assert!(!self.names().contains(&M::NAME), "two models are called `{}`", M::NAME);
+        let (describe, run) = (listing::describe::<M>, run::run::<M>);
+        self.entries.push(Entry { name: M::NAME, describe, run });
+        self
+    }
+
+    /// Does what the process's arguments ask. Return its result from your `main`.
+    pub fn main(&self) -> ExitCode {
+        let outcome = match Arguments::from_process(&self.names()) {
+            Ok(arguments) => self.execute(&arguments.command).and_then(|text| print(&text)),
+            Err(mistake) if mistake.use_stderr() => {
+                let _ = mistake.print();
+                return ExitCode::from(2);
+            }
+            Err(help) => help.print().map_err(cannot_print),
+        };
+        outcome.map_or_else(
+            |error| {
+                tell(style("error:").red(), &error.to_string());
+                error.exit_status().into()
+            },
+            |()| ExitCode::SUCCESS,
+        )
+    }
+
+    /// Returns what is to be printed.
+    fn execute(&self, command: &Command) -> Result<String> {
+        match command {
+            Command::Run(run) => (self.find(run.model.as_deref())?.run)(run),
+            Command::Models => {
+                let descriptions = self.entries.iter().map(|entry| (entry.describe)());
+                Ok(descriptions.collect::<Vec<_>>().join("\n"))
+            }
+        }
+    }
+
+    fn find(&self, name: Option<&str>) -> Result<&Entry> {
+        let names = self.names();
+        match (name, &self.entries[..]) {
+            (None, [only]) => Ok(only),
+            (None, _) => Err(Error::Usage(format!("name a model to run: {}", names.join(", ")))),
+            (Some(name), entries) => {
+                let found = entries.iter().find(|entry| entry.name == name);
+                found.ok_or_else(|| Error::Usage(unknown("model", name, &names)))
+            }
+        }
+    }
+
+    fn names(&self) -> Vec<&'static str> {
+        self.entries.iter().map(|entry| entry.name).collect()
+    }
+}
+
+fn print(text: &str) -> Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(cannot_print)
+}
+
+fn cannot_print(error: io::Error) -> Error {
+    Error::Failure(format!("cannot write to standard output: {}", reason(&error)))
+}
+
+/// Writes a message to standard error. If that fails, there is nobody left to tell.
+fn tell(label: StyledObject<&str>, message: &str) {
+    let _ = writeln!(io::stderr(), "{} {message}", label.for_stderr().bold());
+}

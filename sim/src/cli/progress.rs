@@ -1,0 +1,31 @@
+//! The progress bar, which is drawn on standard error if that is a terminal.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+const SETTING_UP: &str = "{spinner:.cyan} {prefix:.bold}: setting up";
+const OPEN_ENDED: &str = "{spinner:.cyan} {prefix:.bold}: step {human_pos}, {elapsed}  {wide_msg}";
+const BOUNDED: &str =
+    "{prefix:.bold} {bar:20.cyan} step {human_pos} of {human_len}, {eta} left  {wide_msg}";
+
+/// A bar that vanishes when it is dropped.
+pub(super) fn setting_up(model: &'static str) -> ProgressBar {
+    let bar = ProgressBar::no_length().with_prefix(model).with_finish(ProgressFinish::AndClear);
+    bar.set_style(style(SETTING_UP));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
+}
+
+/// Turns `bar` to counting steps.
+pub(super) fn start_steps(bar: &ProgressBar, last_step: Option<u64>) {
+    bar.set_length(last_step.unwrap_or(u64::MAX));
+    bar.set_style(style(if last_step.is_some() { BOUNDED } else { OPEN_ENDED }));
+    bar.reset();
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("━╸ ")
+}

@@ -1,0 +1,135 @@
+//! The outcome of a run, as one JSON object or as a summary for people.
+
+use std::fmt::{self, Display, Formatter};
+
+use console::{Term, style};
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::history::History;
+use super::plot::Plot;
+use crate::metric::Reading;
+use crate::numbers::{amount, grouped, rounded, seconds};
+
+#[derive(Serialize)]
+pub(super) struct Report {
+    pub(super) model: &'static str,
+    /// The population at step 0.
+    pub(super) entities: u64,
+    pub(super) steps: u64,
+    pub(super) seed: u64,
+    pub(super) threads: usize,
+    pub(super) simd: &'static str,
+    pub(super) state_hash: String,
+    pub(super) setup_seconds: f64,
+    /// The time in the steps, without measuring and writing.
+    pub(super) run_seconds: f64,
+    pub(super) metrics: IndexMap<&'static str, Reading>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) systems: Option<Vec<SystemCost>>,
+}
+
+#[derive(Serialize)]
+pub(super) struct SystemCost {
+    pub(super) name: String,
+    pub(super) seconds: f64,
+    pub(super) rows: u64,
+}
+
+/// The report, with what only people are shown.
+pub(super) struct Summary {
+    pub(super) report: Report,
+    /// One for each metric.
+    pub(super) histories: Vec<History>,
+    /// The population before each step, summed.
+    pub(super) entity_steps: u64,
+    pub(super) plan: Option<String>,
+}
+
+impl Display for Summary {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let Report { model, entities, steps, seed, threads, simd, .. } = self.report;
+        let entities = counted(entities, "entity", "entities");
+        let steps = counted(steps, "step", "steps");
+        writeln!(out, "{}: {entities}, {steps}, seed {seed}\n", style(model).bold())?;
+        self.write_metrics(out)?;
+
+        let Report { setup_seconds, run_seconds, state_hash, .. } = &self.report;
+        let threads = counted(threads as u64, "thread", "threads");
+        writeln!(out, "  set-up      {}", seconds(*setup_seconds))?;
+        writeln!(out, "  run         {} on {threads} ({simd})", seconds(*run_seconds))?;
+        if *run_seconds > 0.0 {
+            let speed = style(amount(self.entity_steps as f64 / run_seconds)).bold();
+            writeln!(out, "  speed       {speed} entity-steps per second")?;
+        }
+        writeln!(out, "  state hash  {state_hash}")?;
+
+        if let Some(systems) = &self.report.systems {
+            write_systems(out, systems)?;
+        }
+        if let Some(plan) = &self.plan {
+            writeln!(out, "\n  {}", style("plan").bold())?;
+            plan.lines().try_for_each(|line| writeln!(out, "  {line}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Summary {
+    /// Each metric's name and last value, beside its plot and the plot's scale.
+    fn write_metrics(&self, out: &mut Formatter) -> fmt::Result {
+        let Report { metrics, steps, .. } = &self.report;
+        let Some(left) =
+            metrics.iter().map(|(name, &last)| name.len().max(shown(last).len())).max()
+        else {
+            return Ok(());
+        };
+        if *steps == 0 {
+            metrics
+                .iter()
+                .try_for_each(|(name, &last)| writeln!(out, "  {name:left$}  {}", shown(last)))?;
+            return writeln!(out);
+        }
+        let columns = Term::stdout().size_checked().map_or(80, |(_, columns)| columns.into());
+        let width = usize::saturating_sub(columns, left + 18).clamp(16, 60);
+        for ((name, &last), history) in metrics.iter().zip(&self.histories) {
+            let plot = Plot::new(&history.samples, width);
+            let [low, high] = [plot.low, plot.high].map(|value| match last {
+                Reading::Count(_) => shown(Reading::Count(value as u64)),
+                Reading::Real(_) => shown(Reading::Real(value)),
+            });
+            let labels = [style(name.to_string()), style(shown(last)).bold(), style(String::new())];
+            let scale = [format!("┐ {high}"), "│".into(), format!("┘ {low}")];
+            for ((label, row), scale) in labels.iter().zip(&plot.rows).zip(scale) {
+                writeln!(out, "  {label:left$}  {}{}", style(row).cyan(), style(scale).dim())?;
+            }
+        }
+        let axis = format!("step 0{:>rest$}", grouped(*steps), rest = width - 6);
+        writeln!(out, "  {:left$}  {}\n", "", style(axis).dim())
+    }
+}
+
+fn write_systems(out: &mut Formatter, systems: &[SystemCost]) -> fmt::Result {
+    let total: f64 = systems.iter().map(|system| system.seconds).sum();
+    let left = systems.iter().map(|system| system.name.len()).fold("system".len(), usize::max);
+    let line = |[name, time, share, rows, each]: [&str; 5]| {
+        format!("  {name:left$}  {time:>9}  {share:>5}  {rows:>15}  {each:>9}")
+    };
+    writeln!(out, "\n{}", style(line(["system", "time", "share", "rows", "per row"])).bold())?;
+    systems.iter().try_for_each(|&SystemCost { ref name, seconds: time, rows }| {
+        let share = if total > 0.0 { format!("{:.0}%", 100.0 * time / total) } else { "-".into() };
+        let each = if rows > 0 { seconds(time / rows as f64) } else { "-".into() };
+        writeln!(out, "{}", line([name, &seconds(time), &share, &grouped(rows), &each]))
+    })
+}
+
+pub(super) fn shown(reading: Reading) -> String {
+    match reading {
+        Reading::Count(count) => grouped(count),
+        Reading::Real(real) => rounded(real, 5),
+    }
+}
+
+fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{} {}", grouped(count), if count == 1 { one } else { many })
+}

@@ -1,0 +1,94 @@
+//! What a run starts from, besides its model's parameters.
+
+use std::path::{Path, PathBuf};
+
+use crate::numbers::{amount, bytes, grouped};
+use crate::{Error, Model, Network, Result, memory};
+
+/// The command line's `--entities`, `--steps`, `--seed` and `--input`.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The population, if not the model's default.
+    pub entities: Option<u64>,
+    /// The step at which to stop, if not the model's default.
+    pub steps: Option<u64>,
+    /// What every random stream of the run derives from.
+    pub seed: u64,
+    /// A file that gives the population, for a model that reads one.
+    pub input: Option<PathBuf>,
+}
+
+/// What [`Model::set_up`] is asked to build, and its way to tell the user something.
+#[derive(Debug)]
+pub struct Setup {
+    entities: u64,
+    last_step: Option<u64>,
+    bytes_per_entity: u64,
+    input: Option<PathBuf>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Setup {
+    /// Refuses options that `model` cannot start from.
+    pub(crate) fn new<M: Model>(model: &M, options: &Options) -> Result<Self> {
+        let setup = Self {
+            entities: options.entities.unwrap_or(M::ENTITIES),
+            last_step: options.steps.or(M::STEPS),
+            bytes_per_entity: model.bytes_per_entity(),
+            input: options.input.clone(),
+            notes: Vec::new(),
+        };
+        let refuse = |cause: &str| Err(Error::Usage(cause.into()));
+        match (&options.input, options.entities) {
+            (Some(_), _) if M::INPUT.is_none() => {
+                refuse(&format!("`{}` reads no --input", M::NAME))
+            }
+            (Some(_), Some(_)) => refuse("--input gives the population, so leave out --entities"),
+            (Some(_), None) => Ok(setup),
+            (None, Some(0)) => refuse("--entities must be at least 1"),
+            (None, _) => setup.check_room_for(setup.entities).map(|()| setup),
+        }
+    }
+
+    /// How many entities to start with, when there is no input file. It is at least 1.
+    pub fn entities(&self) -> u64 {
+        self.entities
+    }
+
+    /// The step at which the run will stop, unless it goes on until the model is finished.
+    pub fn last_step(&self) -> Option<u64> {
+        self.last_step
+    }
+
+    /// The file given with `--input`.
+    pub fn input(&self) -> Option<&Path> {
+        self.input.as_deref()
+    }
+
+    /// Reads the input file, if there is one, as an edge list, and passes its notes on.
+    pub fn read_network(&mut self) -> Result<Option<Network>> {
+        let Some(network) = self.input().map(Network::read).transpose()? else { return Ok(None) };
+        self.notes.extend_from_slice(network.notes());
+        self.check_room_for(network.node_count().into())?;
+        Ok(Some(network))
+    }
+
+    /// Tells the user something that is not an error.
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
+    }
+
+    fn check_room_for(&self, entities: u64) -> Result<()> {
+        let available = memory::available();
+        if entities.saturating_mul(self.bytes_per_entity) <= available {
+            return Ok(());
+        }
+        Err(Error::Usage(format!(
+            "{} entities need about {} of memory, but {} is available: enough for about {}",
+            grouped(entities),
+            bytes(entities as f64 * self.bytes_per_entity as f64),
+            bytes(available as f64),
+            amount((available / self.bytes_per_entity) as f64),
+        )))
+    }
+}
