@@ -4,8 +4,6 @@
 //! infect a susceptible agent, who is infectious from the next step. Only the susceptible listen
 //! for exposures and only changes are counted, so a step costs what happened in it.
 
-use std::collections::BTreeSet;
-
 use throng::prelude::*;
 use throng_sim::{Error, Metric, Model, Network, Result, Setup, parameters};
 
@@ -142,7 +140,7 @@ impl Model for Epidemic {
         let network = setup.read_network()?;
         let size = network.as_ref().map_or(setup.entities(), |nodes| nodes.node_count().into());
         let cases = match &self.first {
-            Some(first) => BTreeSet::from([agent_called(first, network.as_ref(), size)?]),
+            Some(first) => vec![agent_called(first, network.as_ref(), size)?],
             None => self.draw_cases(world.rng("initial"), size, setup)?,
         };
 
@@ -173,14 +171,18 @@ impl Model for Epidemic {
         Ok(world.resource::<Census>()?.infectious == 0)
     }
 
+    /// Events and commands take most at the peak, whose height follows from the reproduction number.
     fn bytes_per_entity(&self) -> u64 {
-        64 + 8 * u64::from(self.contacts)
+        let contacts = f64::from(self.contacts);
+        let r0 = (contacts * self.transmit / self.recover.max(1e-9)).max(1.0);
+        let peak_share = 1.0 - (1.0 + libm::log(r0)) / r0;
+        (75.0 + peak_share * (160.0 + 40.0 * contacts)) as u64
     }
 }
 
 impl Epidemic {
     /// Draws agents until `initial` of them are distinct.
-    fn draw_cases(&self, mut rng: Rng, size: u64, setup: &mut Setup) -> Result<BTreeSet<u64>> {
+    fn draw_cases(&self, mut rng: Rng, size: u64, setup: &mut Setup) -> Result<Vec<u64>> {
         let initial = self.initial;
         if initial > size {
             if initial != Self::default().initial {
@@ -191,9 +193,12 @@ impl Epidemic {
                 "all {size} agents start infectious; set `initial` or `first` for fewer"
             ));
         }
-        let mut cases = BTreeSet::new();
+        let (mut cases, mut is_drawn) = (Vec::new(), vec![false; size as usize]);
         while (cases.len() as u64) < initial.min(size) {
-            cases.insert(rng.below(size));
+            let agent = rng.below(size);
+            if !std::mem::replace(&mut is_drawn[agent as usize], true) {
+                cases.push(agent);
+            }
         }
         Ok(cases)
     }

@@ -92,7 +92,10 @@ impl Summary {
         }
         let columns = Term::stdout().size_checked().map_or(80, |(_, columns)| columns.into());
         let width = usize::saturating_sub(columns, left + 18).clamp(16, 60);
-        for ((name, &last), history) in metrics.iter().zip(&self.histories) {
+        for (index, ((name, &last), history)) in metrics.iter().zip(&self.histories).enumerate() {
+            if index > 0 {
+                writeln!(out)?;
+            }
             let plot = Plot::new(&history.samples, width);
             let [low, high] = [plot.low, plot.high].map(|value| match last {
                 Reading::Count(_) => shown(Reading::Count(value as u64)),

@@ -146,7 +146,8 @@ impl<'a, M: Model> Session<'a, M> {
                     .iter()
                     .try_for_each(|span| file.write_span(span))?;
             }
-            outcome?;
+            let step = self.simulation.world.steps();
+            outcome.map_err(|error| Error::Failure(format!("step {step}: {error}")))?;
         }
     }
 
