@@ -1,0 +1,61 @@
+//! The kernel's promises, one test each, through the public API.
+
+mod changes;
+mod commands;
+mod determinism;
+mod events;
+mod panics;
+mod queries;
+mod refusals;
+mod schedule;
+mod storage;
+
+use throng::prelude::*;
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+struct A(u64);
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+struct B(u64);
+
+#[derive(Component, Clone)]
+struct Marker;
+
+#[derive(Event)]
+struct Ping(u64);
+
+/// The pings that an entity has handled.
+#[derive(Component, Clone, Default)]
+#[component(listens(Ping))]
+struct Heard(Vec<u64>);
+
+fn hear(ping: On<Ping>, heard: &mut Heard) {
+    heard.0.push(ping.0);
+}
+
+/// The entities that a system has come across.
+#[derive(Resource, Clone, Default)]
+struct Seen(Vec<Entity>);
+
+/// A world with a `Seen`, and entities that have `A(0)`, `A(1)` and so on.
+fn world_of(count: u64) -> (World, Vec<Entity>) {
+    let mut world = World::new();
+    world.insert_resource(Seen::default());
+    let entities = world.spawn_batch((0..count).map(A)).unwrap().to_vec();
+    (world, entities)
+}
+
+fn run(schedule: &mut Schedule, world: &mut World, steps: usize) {
+    (0..steps).for_each(|_| schedule.step(world).unwrap());
+    world.validate();
+}
+
+/// Runs a step, and takes what its systems have seen.
+fn seen_in_step(schedule: &mut Schedule, world: &mut World) -> Vec<Entity> {
+    run(schedule, world, 1);
+    std::mem::take(&mut world.resource_mut::<Seen>().unwrap().0)
+}
+
+fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}

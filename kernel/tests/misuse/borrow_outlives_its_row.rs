@@ -1,0 +1,10 @@
+use throng::prelude::*;
+
+#[derive(Component, Clone)]
+struct Health(f32);
+
+fn keep(_: &'static mut Health) {}
+
+fn main() {
+    let _ = Schedule::new().each(keep);
+}

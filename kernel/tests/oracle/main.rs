@@ -1,0 +1,96 @@
+//! Random operations and random schedules, on the kernel and on a naive one-thread world.
+//!
+//! After every step the two must agree on every entity's id, key, switches and components, and on the
+//! changes, removals and events that each system saw. `THRONG_CASES=N` runs more cases.
+
+mod naive;
+mod operations;
+mod systems;
+
+use naive::Naive;
+use operations::Operation;
+use rayon::ThreadPoolBuilder;
+use systems::{Log, System, Total};
+use throng::Simd;
+use throng::prelude::*;
+
+/// Adds the systems in a random order, and lets `after` restore theirs.
+fn schedule(systems: &[System], log: &Log, rng: &mut Rng) -> Schedule {
+    let mut schedule = Schedule::new();
+    for stage in systems.chunk_by(|_, next| !next.starts_stage) {
+        let mut order: Vec<usize> = (0..stage.len()).collect();
+        let shuffled = rng.chance(0.3);
+        if shuffled {
+            order.sort_by_cached_key(|_| rng.bits());
+        }
+        schedule = schedule.stage("next");
+        for position in order {
+            schedule = stage[position].add_to(schedule, log);
+            if shuffled && position > 0 {
+                schedule = schedule.after(stage[position - 1].name.clone());
+            }
+        }
+    }
+    let settings = schedule.settings_mut();
+    settings.fuse = rng.chance(0.8);
+    settings.simd = if rng.chance(0.8) { Simd::Auto } else { Simd::Baseline };
+    settings.inline_small_steps = false;
+    schedule
+}
+
+/// Returns the first difference. `sabotage` may meddle with the naive world before each step.
+fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
+    let rng = &mut Rng::new(seed, 0, "case");
+    let pool =
+        ThreadPoolBuilder::new().num_threads([1, 2, 3, 8][seed as usize % 4]).build().unwrap();
+    let systems: Vec<_> =
+        (0..1 + rng.below(14)).map(|number| System::random(number, rng)).collect();
+    let (log, mut world, mut naive) = (Log::default(), World::with_seed(seed), Naive::new(seed));
+    world.insert_resource(Total(0.0));
+
+    // One case in five has tables of several blocks.
+    let population = if seed.is_multiple_of(5) { 1300 } else { 20 };
+    for _ in 0..3 {
+        let batch = Operation::Spawn {
+            count: rng.below(population),
+            shape: 7 & !rng.below(8).pow(2),
+            value: rng.bits(),
+        };
+        batch.apply_to_both(&mut world, &mut naive)?;
+    }
+    let mut real = schedule(&systems, &log, rng);
+    real.prepare(&mut world).map_err(|error| error.to_string())?;
+    naive.prepare(&systems);
+
+    for step in 1..=12 {
+        for _ in 0..rng.below(25) {
+            Operation::random(rng, naive.slots()).apply_to_both(&mut world, &mut naive)?;
+        }
+        if rng.chance(0.1) {
+            real = schedule(&systems, &log, rng);
+        }
+        sabotage(&mut naive);
+        pool.install(|| real.step(&mut world)).map_err(|error| error.to_string())?;
+        naive.step(&systems);
+        world.validate();
+        let failure = |difference| format!("seed {seed}, step {step}: {difference}\n{systems:#?}");
+        naive.compare(&world, log.take()).map_err(failure)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_kernel_agrees_with_a_naive_world() {
+    let cases = std::env::var("THRONG_CASES").map_or(60, |cases| cases.parse().unwrap());
+    for seed in 0..cases {
+        run_case(seed, |_| ()).unwrap_or_else(|difference| panic!("{difference}"));
+    }
+}
+
+#[test]
+fn the_comparison_notices_lost_changes_and_reordered_events() {
+    let canaries: [fn(&mut Naive); 2] = [Naive::forget_changes, Naive::reverse_waiting_events];
+    for sabotage in canaries {
+        assert!((0..100).any(|seed| run_case(seed, sabotage).is_err()));
+    }
+}
