@@ -185,6 +185,7 @@ fn whole_numbers_written_as_floats_are_the_same_nodes() {
 #[test]
 fn other_spellings_are_other_nodes_with_a_note_where_they_look_alike() {
     assert_read(&["007 1\n7 2\n"], "1~007 2~7", &["\"007\" and \"7\" (line 2)"]);
+    assert_eq!(read("1 2\n01 +2\n1.0 2\n".repeat(9)).node_count(), 4);
     assert_read(&["Ann bob\nANN bob\n"], "ANN~bob Ann~bob", &["different nodes"]);
     for id in ["bob.", "ｂｏｂ", "\"b ob\""] {
         assert!(read(format!("ann,bob\nann,{id}")).notes()[0].contains("different nodes"));

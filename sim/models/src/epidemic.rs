@@ -81,6 +81,7 @@ fn expose(
     }
 }
 
+#[system]
 fn recover(
     agent: Entity,
     _: With<Infectious>,
@@ -93,6 +94,7 @@ fn recover(
     }
 }
 
+#[system]
 fn infect(
     _: On<Exposure>,
     agent: Entity,

@@ -115,6 +115,7 @@ fn fade(opacity: &mut Opacity, age: &Age, lifetime: &Lifetime) {
     opacity.0 = 1.0 - age.0 / lifetime.0;
 }
 
+#[system]
 fn die(particle: Entity, opacity: &Opacity, mut commands: Commands) {
     if opacity.0 <= 0.0 {
         commands.despawn(particle);

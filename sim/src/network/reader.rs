@@ -44,7 +44,7 @@ pub(super) fn read<'a>(text: &'a str, notes: &mut Vec<Remark>) -> Result<EdgeLis
     let layout = header::layout(&sample, separator, notes);
     let body = lines(text).skip(preamble + layout.skipped);
 
-    let mut reader = Reader::new(separator, layout, &sample);
+    let mut reader = Reader::new(separator, layout, &sample, text.len());
     let mut fields = Vec::new();
     for line in body {
         let line = within_limit(line)?;
@@ -87,6 +87,8 @@ struct Reader<'a> {
     spare: Vec<Separator>,
     /// Each id, with the line that has it first.
     ids: IndexMap<Cow<'a, str>, usize>,
+    /// The nodes of small plain numbers, which most files have, without the cache misses of a map.
+    by_number: Vec<Option<u32>>,
     edges: Vec<[u32; 2]>,
     // Notes that are given once, at the first line that calls for them.
     ignored: Option<Remark>,
@@ -95,7 +97,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(separator: Separator, layout: Layout<'a>, sample: &[Line<'a>]) -> Self {
+    fn new(separator: Separator, layout: Layout<'a>, sample: &[Line<'a>], bytes: usize) -> Self {
         let rows = sample[layout.skipped..].iter().map(|line| line.fields(separator));
         let rows: Vec<_> = rows.filter(|row| row.len() >= 2).collect();
         let mut widths: Vec<_> = rows.iter().map(filled).collect();
@@ -110,6 +112,7 @@ impl<'a> Reader<'a> {
             spare: Separator::ALL.into_iter().filter(is_spare).collect(),
             layout,
             ids: IndexMap::new(),
+            by_number: vec![None; bytes / 8],
             edges: Vec::new(),
             ignored: None,
             stray: None,
@@ -175,6 +178,11 @@ impl<'a> Reader<'a> {
 
     #[expect(clippy::ptr_arg, reason = "a borrowed id is kept without copying it")]
     fn node(&mut self, written: &Cow<'a, str>, line: &Line) -> Result<u32, String> {
+        let number = written.parse::<usize>().ok().filter(|_| !written.starts_with(['0', '+']));
+        let shortcut = number.and_then(|number| self.by_number.get_mut(number));
+        if let Some(&mut Some(node)) = shortcut {
+            return Ok(node);
+        }
         let id = match id::canonical(written)? {
             Cow::Borrowed(_) => written.clone(),
             Cow::Owned(id) => {
@@ -191,6 +199,9 @@ impl<'a> Reader<'a> {
         let entry = self.ids.entry(id);
         let node = entry.index() as u32;
         entry.or_insert(line.number);
+        if let Some(shortcut) = shortcut {
+            *shortcut = Some(node);
+        }
         Ok(node)
     }
 

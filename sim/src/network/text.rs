@@ -10,8 +10,8 @@ use crate::{memory, numbers};
 
 /// An id takes at least two bytes with its separator, so nodes can be numbered in 32 bits.
 const MOST_BYTES: u64 = 4_000_000_000;
-/// Reading takes up to this many times the file's size in memory, when every id is short and new.
-const EXPANSION: u64 = 16;
+/// Reading takes about this many times the file's size in memory when every id is short and new.
+const EXPANSION: u64 = 25;
 /// How much is read before deciding whether to read on.
 const OPENING: u64 = 4096;
 
