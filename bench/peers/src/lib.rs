@@ -4,6 +4,7 @@
 //! criterion benchmarks both run them.
 
 mod epidemic;
+mod ours;
 
 use throng_rivals::{bevy, broadcast, evenio, flecs, hand, hecs, legion};
 use throng_track::{Form, Side};
@@ -13,6 +14,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Everyone in the race.
 pub const SIDES: &[Side] = &[
+    Side { name: "throng", forms: ours::forms },
     Side { name: "hand", forms: |job| join(hand::forms(job), epidemic::hand::forms(job)) },
     Side { name: "bevy_ecs", forms: |job| join(bevy::forms(job), epidemic::bevy::forms(job)) },
     Side { name: "flecs_ecs", forms: flecs::forms },

@@ -60,7 +60,7 @@ impl<const MESSAGES: bool> Outbreak for Bevy<MESSAGES> {
         Self { world, schedule }
     }
 
-    fn counts(&self) -> [u64; 3] {
+    fn counts(&mut self) -> [u64; 3] {
         self.world.resource::<Town>().counts()
     }
 

@@ -28,7 +28,7 @@ impl Outbreak for Vector {
         Self { states, town }
     }
 
-    fn counts(&self) -> [u64; 3] {
+    fn counts(&mut self) -> [u64; 3] {
         self.town.counts()
     }
 

@@ -14,7 +14,7 @@ pub(crate) trait Outbreak {
     fn new(agents: usize) -> Self;
 
     /// The numbers of susceptible, infectious and recovered agents.
-    fn counts(&self) -> [u64; 3];
+    fn counts(&mut self) -> [u64; 3];
 
     fn step(&mut self);
 }

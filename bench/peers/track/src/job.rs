@@ -120,6 +120,9 @@ pub struct Events {
     pub listeners: usize,
     /// The events in one run.
     pub events: usize,
+    /// Whether Throng, like its peers, gives the listeners a table of their own. Otherwise all of
+    /// its entities share one, and those that do not listen are muted.
+    pub apart: bool,
 }
 
 impl Events {

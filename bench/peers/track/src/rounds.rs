@@ -2,7 +2,7 @@
 //!
 //! Machines drift, so the forms take turns over several rounds, and a form's time is the median of
 //! its rounds. Each turn builds a new world, so that no form keeps a lucky place in memory. The
-//! first round also compares checksums, and ends the race for forms far behind their side's best.
+//! first round also compares checksums. Forms far behind their side's best drop out early.
 
 use std::time::{Duration, Instant};
 
@@ -10,10 +10,11 @@ use anyhow::{Result, bail};
 
 use crate::side::{CONTROL, THRONG};
 use crate::workloads::{Control, items};
-use crate::{Form, Job, Side, Trial, Workload};
+use crate::{Form, Job, Side, THREADS, Trial, Workload};
 
-/// A form this many times slower than its side's best runs in the first round only.
-const HOPELESS: f64 = 1.6;
+/// A form drops out when its best round is this many times slower than its side's best: after one
+/// round, which may have been unlucky, and after more.
+const HOPELESS: [f64; 2] = [3.0, 1.4];
 
 /// A sample repeats the job until it lasts about this long.
 const SAMPLE: Duration = Duration::from_millis(4);
@@ -35,16 +36,20 @@ pub fn entrants(workload: &Workload, sides: &[Side]) -> Vec<Entrant> {
     };
     let job = workload.job;
     for side in sides.iter().filter(|side| side.name == THRONG || workload.has_rivals()) {
-        enter(side.name, job, (side.forms)(job));
         match workload.control.filter(|_| side.name == THRONG) {
-            Some(Control::Job(other)) => enter(CONTROL, other, (side.forms)(other)),
-            Some(Control::OneThread) => {
-                let mut forms = (side.forms)(job);
-                forms.retain(|form| form.pool.is_some());
-                forms.iter_mut().for_each(|form| form.pool = Some(1));
-                enter(CONTROL, job, forms);
+            None => enter(side.name, job, (side.forms)(job)),
+            Some(Control::Job(other)) => {
+                enter(THRONG, job, (side.forms)(job));
+                enter(CONTROL, other, (side.forms)(other));
             }
-            None => {}
+            Some(Control::OneThread) => {
+                for (name, threads) in [(THRONG, THREADS), (CONTROL, 1)] {
+                    let mut forms = (side.forms)(job);
+                    forms.retain(|form| form.pool.is_some());
+                    forms.iter_mut().for_each(|form| form.pool = Some(threads));
+                    enter(name, job, forms);
+                }
+            }
         }
     }
     entrants
@@ -65,18 +70,19 @@ pub(crate) struct Timing {
     pub rounds: Vec<f64>,
 }
 
+impl Timing {
+    fn best(&self) -> f64 {
+        self.rounds.iter().copied().fold(f64::INFINITY, f64::min)
+    }
+}
+
 /// Times every entrant, or fails if two computed different results.
 pub(crate) fn race(workload: &Workload, sides: &[Side], effort: Effort) -> Result<Vec<Timing>> {
     let entrants = entrants(workload, sides);
     let mut timings = Vec::new();
     let mut checksums: Vec<(&Entrant, u64)> = Vec::new();
     for entrant in &entrants {
-        let (checksum, time) = entrant.form.start(|trial| {
-            // Two runs, so that the checksum covers what one leaves for the next.
-            trial.time(1);
-            let one_run = trial.time(1);
-            (trial.checksum(), sample(trial, one_run, effort.turn, entrant.job))
-        });
+        let (checksum, time) = entrant.take_turn(effort.turn, |trial| trial.checksum());
         let differs =
             |(other, sum): &&(&Entrant, u64)| other.job == entrant.job && *sum != checksum;
         if let Some((other, expected)) = checksums.iter().find(differs) {
@@ -94,40 +100,42 @@ pub(crate) fn race(workload: &Workload, sides: &[Side], effort: Effort) -> Resul
         timings.push(Timing { side: entrant.side, form, rounds: vec![time] });
     }
 
-    let hopeless = |timing: &Timing| {
-        let mut same_side = timings.iter().filter(|other| other.side == timing.side);
-        same_side.any(|other| timing.rounds[0] > HOPELESS * other.rounds[0])
-    };
-    let mut order: Vec<_> = (0..timings.len()).filter(|&i| !hopeless(&timings[i])).collect();
-    for _ in 1..effort.rounds {
+    let mut order: Vec<_> = (0..timings.len()).collect();
+    for round in 1..effort.rounds {
+        let factor = HOPELESS[usize::from(round > 1)];
+        order.retain(|&i| {
+            let mut same_side = timings.iter().filter(|other| other.side == timings[i].side);
+            same_side.all(|other| timings[i].best() <= factor * other.best())
+        });
         order.reverse();
         for &i in &order {
-            let Entrant { form, job, .. } = &entrants[i];
-            timings[i].rounds.push(form.start(|trial| {
-                let one_run = warm_up(trial, effort.turn);
-                sample(trial, one_run, effort.turn, *job)
-            }));
+            timings[i].rounds.push(entrants[i].take_turn(effort.turn, |_| ()).1);
         }
     }
     Ok(timings)
 }
 
-/// Lets a first run plan and allocate, and estimates the time of a run.
-fn warm_up(trial: &mut dyn Trial, turn: Duration) -> Duration {
-    let first = trial.time(1);
-    if first > turn { first } else { trial.time(1) }
-}
-
-/// The median time per item over one turn.
-fn sample(trial: &mut dyn Trial, one_run: Duration, turn: Duration, job: Job) -> f64 {
-    let runs = (SAMPLE.min(turn).as_nanos() / one_run.as_nanos().max(1)).max(1) as u64;
-    let items = runs as f64 * items(job).0 as f64;
-    let start = Instant::now();
-    let mut samples = Vec::new();
-    while samples.is_empty() || start.elapsed() < turn {
-        samples.push(trial.time(runs).as_nanos() as f64 / items);
+impl Entrant {
+    /// Builds a world, warms it up and inspects it, then finds the median time per item.
+    fn take_turn<R: Send>(&self, turn: Duration, inspect: fn(&mut dyn Trial) -> R) -> (R, f64) {
+        let items = items(self.job).0 as f64;
+        self.form.start(|trial| {
+            // A first run plans and allocates. A second shows what one run leaves for the next.
+            let first = trial.time(1);
+            let one_run = if trial.is_fresh() { first } else { trial.time(1) };
+            let inspected = inspect(trial);
+            if one_run > 2 * turn {
+                return (inspected, one_run.as_nanos() as f64 / items);
+            }
+            let runs = (SAMPLE.min(turn).as_nanos() / one_run.as_nanos().max(1)).max(1) as u64;
+            let start = Instant::now();
+            let mut samples = Vec::new();
+            while samples.is_empty() || start.elapsed() < turn {
+                samples.push(trial.time(runs).as_nanos() as f64 / (runs as f64 * items));
+            }
+            (inspected, median(&samples))
+        })
     }
-    median(&samples)
 }
 
 pub(crate) fn median(values: &[f64]) -> f64 {

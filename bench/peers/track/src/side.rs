@@ -72,6 +72,11 @@ pub trait Trial {
 
     /// What the runs so far have computed.
     fn checksum(&mut self) -> u64;
+
+    /// Whether every run starts from a new state, so that the first is as good as any.
+    fn is_fresh(&self) -> bool {
+        false
+    }
 }
 
 type Measure<'a> = Box<dyn FnOnce(&mut dyn Trial) + 'a>;
@@ -137,5 +142,9 @@ impl<S, M: FnMut() -> S, R: FnMut(&mut S), C: FnMut(&mut S) -> u64> Trial for Fr
 
     fn checksum(&mut self) -> u64 {
         (self.checksum)(self.state.as_mut().expect("a checksum is taken after a run"))
+    }
+
+    fn is_fresh(&self) -> bool {
+        true
     }
 }

@@ -125,7 +125,8 @@ pub fn workloads(size: Size) -> Vec<Workload> {
     let tiny = Motion { systems: 100, ..drift(10) };
     let changed = Changes { entities: e6, writes: Writes::Scattered(e3), readers: 1 };
     let idle = Changes { writes: Writes::Scattered(0), ..changed };
-    let send = Events { entities: e6, listeners: e6, events: e5 };
+    let send = Events { entities: e6, listeners: e6, events: e5, apart: false };
+    let publish = Events { listeners: e4, events: 1, ..send };
     let epidemic = Job::Epidemic { agents: e6, with_setup: false };
     let watched = |name, about, motion| {
         new(name, about, Move(Motion { watched: true, ..motion }))
@@ -152,8 +153,7 @@ pub fn workloads(size: Size) -> Vec<Workload> {
         new("send_filtered", "the same, one entity in ten listening",
             Send(Events { listeners: e5, ..send }))
             .beats("bevy_ecs", 3.0, 3.0),
-        new("publish", "one event to a scattered 1% of 10⁶",
-            Publish(Events { entities: e6, listeners: e4, events: 1 }))
+        new("publish", "one event to a scattered 1% of 10⁶", Publish(publish))
             .beats("broadcast", 50.0, 50.0),
         new("toggle", "disable and enable 10⁵ entities", Job::Toggle(e5))
             .beats_all(1.0, 1.0),
@@ -191,6 +191,9 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .control("itself at 10⁵", Control::Job(Change(Changes { entities: e5, ..idle })),
                 Some(1.0 / 3.0))
             .goal(Some("bevy_ecs"), None).beside_all(),
+        new("publish_marker", "publish, with Throng's listeners in a table of their own",
+            Publish(Events { apart: true, ..publish }))
+            .beside_all(),
         new("schedule_large", "6,000 systems of 10 entities",
             Schedule(Motion { systems: size.of(6000), ..tiny }))
             .control("itself with 100", Control::Job(Schedule(tiny)), None),

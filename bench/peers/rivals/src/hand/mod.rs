@@ -20,6 +20,7 @@ pub fn forms(job: Job) -> Vec<Form> {
             Form::new("bitset with a summary", move |c| sparse::changes(job, c)).in_pool()
         }
         Job::Send(job) => Form::new("queue and bitset", move |clock| sparse::send(job, clock)),
+        Job::Publish(job) if job.apart => return Vec::new(),
         Job::Publish(job) => {
             Form::new("bitset over one table", move |clock| sparse::publish(job, clock))
         }

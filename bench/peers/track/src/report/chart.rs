@@ -18,6 +18,9 @@ const BAR: i32 = 24;
 /// The least height of a workload, which has two lines of text.
 const ROW: i32 = 44;
 
+/// The base-2 logarithm of the least ratio on the scale. A longer bar is drawn broken.
+const LOWEST: f64 = -3.0;
+
 const INK: RGBColor = RGBColor(0x1f, 0x29, 0x37);
 const FAINT: RGBColor = RGBColor(0x6b, 0x72, 0x80);
 const GRID: RGBColor = RGBColor(0xe2, 0xe5, 0xea);
@@ -38,7 +41,7 @@ pub(super) fn draw(report: &Report) -> Result<String> {
     let bottom = TOP + rows.iter().map(|outcome| height(outcome)).sum::<i32>();
     let ratios = rows.iter().flat_map(|row| bars(row)).flat_map(|bar| [Some(bar.ratio), bar.floor]);
     let scale = ratios.flatten().map(f64::log2).fold([-1.0_f64, 2.0], |[low, high], power| {
-        [low.min(power.floor()), high.max(power.ceil())]
+        [low.min(power.floor()).max(LOWEST), high.max(power.ceil())]
     });
 
     let mut svg = String::new();
@@ -82,7 +85,8 @@ fn bold(style: TextStyle<'static>) -> TextStyle<'static> {
 impl Chart<'_> {
     fn x(&self, ratio: f64) -> i32 {
         let [low, high] = self.scale;
-        PLOT[0] + ((ratio.log2() - low) / (high - low) * f64::from(PLOT[1] - PLOT[0])) as i32
+        PLOT[0]
+            + ((ratio.log2().max(low) - low) / (high - low) * f64::from(PLOT[1] - PLOT[0])) as i32
     }
 
     fn text(&self, text: &str, at: (i32, i32), style: TextStyle) -> Result<()> {
@@ -134,6 +138,11 @@ impl Chart<'_> {
         };
         let (parity, end) = (self.x(1.0), self.x(bar.ratio));
         self.rectangle([parity.min(end), parity.max(end) + 1], [y - 8, y + 8], colour)?;
+        if bar.ratio.log2() < LOWEST {
+            for x in [end + 5, end + 12] {
+                self.rectangle([x, x + 3], [y - 8, y + 8], WHITE)?;
+            }
+        }
         let floor = bar.floor.map(|floor| self.x(floor));
         floor.map_or(Ok(()), |x| self.floor(x, y))?;
         let clear = parity.max(end).max(floor.unwrap_or(0)) + 8;

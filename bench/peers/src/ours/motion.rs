@@ -1,0 +1,69 @@
+//! Row systems that move entities.
+
+use std::hint::black_box;
+
+use throng::prelude::*;
+use throng_track::{Clock, DT, Law, Motion, orbit, scattered};
+
+use super::{Acceleration, Mass, Position, Velocity, checksum, populate, populated, step};
+
+#[derive(Resource, Clone)]
+struct Dt(f32);
+
+fn drift(position: &mut Position, velocity: &Velocity, dt: Res<Dt>) {
+    position.0 += velocity.0 * dt.0;
+}
+
+#[system]
+fn circle(
+    position: &mut Position,
+    velocity: &mut Velocity,
+    acceleration: &mut Acceleration,
+    mass: &Mass,
+    dt: Res<Dt>,
+) {
+    orbit!(position.0, velocity.0, acceleration.0, mass.0, dt.0);
+}
+
+pub(super) fn time(job: Motion, clock: Clock) {
+    let mut world = world(job);
+    world.insert_resource(Dt(DT));
+    let mut schedule = (0..job.systems).fold(Schedule::new(), |schedule, _| match job.law {
+        Law::Drift => schedule.each(drift),
+        Law::Orbit => schedule.each(circle),
+    });
+    if job.watched {
+        schedule = schedule.system(move |moved: Query<&Position, Changed<Position>>| {
+            assert_eq!(black_box(moved.count()), job.entities - job.disabled);
+        });
+    }
+    clock.time(world, |world| step(&mut schedule, world), checksum);
+}
+
+/// Gives an entity the tag of each bit that is set in a table's number.
+macro_rules! tag {
+    ($world:expr, $entity:expr, $table:expr, $($bit:literal $name:ident)*) => {$(
+        #[derive(Component, Clone)]
+        struct $name;
+        if $table & (1 << $bit) != 0 {
+            $world.insert($entity, $name).expect("it is alive");
+        }
+    )*};
+}
+
+fn world(job: Motion) -> World {
+    // A list of handles would count towards the memory of the largest worlds.
+    if job.tables == 1 && job.disabled == 0 {
+        let mut world = World::new();
+        populate(&mut world, job.entities);
+        return world;
+    }
+    let (mut world, handles) = populated(job.entities);
+    for i in scattered(job.entities, job.disabled) {
+        world.set_enabled(handles[i], false).expect("it is alive");
+    }
+    for (i, entity) in handles.into_iter().enumerate() {
+        tag!(world, entity, i % job.tables, 0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H);
+    }
+    world
+}
