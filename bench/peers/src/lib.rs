@@ -7,7 +7,7 @@ mod epidemic;
 mod ours;
 
 use throng_rivals::{bevy, broadcast, evenio, flecs, hand, hecs, legion};
-use throng_track::{Form, Side};
+use throng_track::{Form, Job, Side};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -15,8 +15,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Everyone in the race.
 pub const SIDES: &[Side] = &[
     Side { name: "throng", forms: ours::forms },
-    Side { name: "hand", forms: |job| join(hand::forms(job), epidemic::hand::forms(job)) },
-    Side { name: "bevy_ecs", forms: |job| join(bevy::forms(job), epidemic::bevy::forms(job)) },
+    Side { name: "hand", forms: hand_forms },
+    Side { name: "bevy_ecs", forms: bevy_forms },
     Side { name: "flecs_ecs", forms: flecs::forms },
     Side { name: "hecs", forms: hecs::forms },
     Side { name: "legion", forms: legion::forms },
@@ -24,7 +24,13 @@ pub const SIDES: &[Side] = &[
     Side { name: "broadcast", forms: broadcast::forms },
 ];
 
-fn join(mut forms: Vec<Form>, more: Vec<Form>) -> Vec<Form> {
-    forms.extend(more);
-    forms
+fn hand_forms(job: Job) -> Vec<Form> {
+    hand::forms(job).into_iter().chain(epidemic::hand::forms(job)).collect()
+}
+
+fn bevy_forms(job: Job) -> Vec<Form> {
+    // bevy_ecs 0.20.1 has a debug assertion that a slice of `&T` spans its whole table, which its
+    // own parallel contiguous iteration breaks.
+    let runs = |form: &Form| !(cfg!(debug_assertions) && form.name.contains("parallel contiguous"));
+    bevy::forms(job).into_iter().chain(epidemic::bevy::forms(job)).filter(runs).collect()
 }
