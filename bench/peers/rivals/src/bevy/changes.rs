@@ -25,7 +25,7 @@ pub(super) fn forms(job: Changes) -> Vec<Form> {
     let mut forms = vec![
         form("`Changed` filter", Reader::Filter, Executor::Single),
         form("summary tick, contiguous tick scan", Reader::Scan, Executor::Single),
-        form("summary tick, parallel tick scan", Reader::ParallelScan, Executor::Single),
+        form("summary tick, parallel contiguous scan", Reader::ParallelScan, Executor::Single),
     ];
     if job.readers > 1 {
         forms.push(form("tick scans, multi-threaded executor", Reader::Scan, Executor::Multi));
