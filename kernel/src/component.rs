@@ -3,12 +3,19 @@
 use std::any::{TypeId, type_name};
 
 use crate::Fields;
+use crate::model::Description;
+use crate::storage::Requirement;
 
 /// Data that an entity has at most one of. Derive it.
+///
+/// It is passive unless it also implements [`Hooks`](crate::Hooks) or [`Update`](crate::Update).
 ///
 /// | attribute | meaning |
 /// | --- | --- |
 /// | `#[component(listens(A, B))]` | while the component is active, its entity hears these events |
+/// | `#[component(requires(A, B))]` | whichever of these is missing is added with it, as its default, and cannot be removed without it |
+/// | `#[component(implements(Trait))]` | a [`Binding`](crate::Binding) to `dyn Trait` matches it |
+/// | `#[bind(..)]` on a field | see [`Binding`](crate::Binding) |
 /// | `#[component(immutable)]` | it can be replaced, but never borrowed mutably |
 /// | `#[field(..)]` | see [`Fields`] |
 ///
@@ -30,6 +37,11 @@ use crate::Fields;
 pub trait Component: Fields + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     const LISTENS: &'static [EventType] = &[];
+    #[doc(hidden)]
+    const REQUIRES: &'static [Requirement] = &[];
+
+    #[doc(hidden)]
+    fn describe(_: &mut Description<Self>) {}
 }
 
 /// A component that can be changed in place: any that is not `#[component(immutable)]`.
@@ -46,7 +58,22 @@ pub trait Mutable: Component {}
     message = "`{Self}` is not an event",
     note = "add `#[derive(Event)]` to it"
 )]
-pub trait Event: Fields + Send + Sync + 'static {}
+pub trait Event: Fields + Send + Sync + 'static {
+    #[doc(hidden)]
+    const BUBBLES: bool = false;
+}
+
+/// An event that is marked `#[event(bubbles)]`.
+///
+/// When it is sent to an entity, each handler is called for that entity and then for each of its
+/// ancestors, as far as they listen, until one calls [`On::stop`](crate::On::stop). What nobody stops
+/// ends in [`Bubbled`](crate::Bubbled). As ever, one handler finishes before the next begins, so add the
+/// handlers of inner components first.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not bubble",
+    note = "add `#[event(bubbles)]` to it"
+)]
+pub trait Bubbling: Event {}
 
 /// Data that a world has at most one of. Derive it.
 #[diagnostic::on_unimplemented(

@@ -5,7 +5,8 @@ use crate::{Entity, Key};
 /// A result whose error is Throng's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call or a step failed. A call that fails leaves the world as it was.
+/// Why a call or a step failed. A call that fails leaves the world as it was, unless what failed
+/// was a command of a hook that it fired.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -43,8 +44,49 @@ pub enum Error {
     #[error("a bundle holds `{0}` twice; an entity has at most one component of a type")]
     DuplicateComponent(String),
 
+    /// A component cannot be removed while another on its entity requires it.
+    #[error("`{component}` cannot be removed while `{by}` requires it; remove both together")]
+    Required {
+        /// The component that was to be removed.
+        component: String,
+        /// One that requires it.
+        by: String,
+    },
+
+    /// Components require each other, along this path.
+    #[error("requirements form a cycle, `{}`; drop one of them", .0.join("` requires `"))]
+    RequirementCycle(Vec<String>),
+
+    /// An entity cannot be its own ancestor.
+    #[error("entity {parent} cannot be the parent of {entity}, which would be its own ancestor")]
+    HierarchyCycle {
+        /// The entity that was to be moved.
+        entity: Entity,
+        /// It, or one of its descendants.
+        parent: Entity,
+    },
+
+    /// A root has no siblings.
+    #[error("entity {0} has no parent, so nothing can be placed before it")]
+    NoParent(Entity),
+
+    /// The commands of hooks kept firing hooks: for 1,000 rounds, or until one round had over 2²⁰
+    /// commands and over 16 times as many as the first. The commands still waiting were dropped.
+    #[error(
+        "the hooks of `{component}` are still issuing commands after {rounds} rounds \
+         ({commands} waiting); hooks that trigger each other must come to an end"
+    )]
+    RunawayHooks {
+        /// The component whose hook issued the last command.
+        component: String,
+        /// The rounds that were applied.
+        rounds: usize,
+        /// The commands that were dropped.
+        commands: usize,
+    },
+
     /// The allocator refused, or the world would pass 2³² − 1 entities.
-    #[error("there is no room for {0} more entities")]
+    #[error("out of memory while adding {0} to the rows of a table")]
     OutOfMemory(usize),
 
     /// A mistake in the program, such as conflicting access or a cycle in the ordering. The

@@ -24,7 +24,9 @@ mod error;
 mod events;
 mod exact_sum;
 mod fields;
+mod model;
 mod parallel;
+mod prefetch;
 mod query;
 mod rng;
 mod schedule;
@@ -33,12 +35,15 @@ mod sync_cell;
 mod system;
 mod world;
 
-pub use component::{Component, Event, Mutable, Resource};
+pub use component::{Bubbling, Component, Event, Mutable, Resource};
 pub use entity::{Entity, Key};
 pub use error::{Error, Result};
 pub use events::Recipient;
 pub use fields::{Fields, Scalar, Visitor};
 pub use glam;
+pub use model::{
+    Binding, BindingList, Hierarchy, Hook, Hooks, Name, Through, ThroughMut, Unresolved, Update,
+};
 pub use query::{
     Added, Changed, IncludeDisabled, Iter, Mut, Or, Previous, Query, QueryData, QueryFilter,
     ReadOnlyData, SliceData, With, Without,
@@ -47,8 +52,8 @@ pub use rng::Rng;
 pub use schedule::{Plan, Schedule, Settings, Span, SystemProfile};
 pub use storage::Bundle;
 pub use system::{
-    Commands, IntoRowSystem, IntoSystem, Listener, Local, On, Outcome, Removed, Res, ResMut,
-    RowParam, Sender, Simd, Spawned, Step, Sum, SystemParam, Target,
+    Bubbled, Commands, IntoRowSystem, IntoSystem, Listener, Local, On, Outcome, Removed, Res,
+    ResMut, RowParam, Sender, Simd, Spawned, Step, Sum, SystemParam, Target,
 };
 pub use throng_derive::{Component, Event, Fields, Resource, system};
 pub use world::World;
@@ -59,9 +64,10 @@ pub mod prelude {
     pub use throng_derive::system;
 
     pub use crate::{
-        Added, Changed, Commands, Component, Entity, Event, Fields, IncludeDisabled, Key, Listener,
-        Local, Mut, On, Or, Previous, Query, Removed, Res, ResMut, Resource, Rng, Schedule, Sender,
-        Step, Sum, With, Without, World,
+        Added, Binding, BindingList, Bubbled, Changed, Commands, Component, Entity, Event, Fields,
+        Hierarchy, Hook, Hooks, IncludeDisabled, Key, Listener, Local, Mut, Name, On, Or, Previous,
+        Query, Removed, Res, ResMut, Resource, Rng, Schedule, Sender, Step, Sum, Through,
+        ThroughMut, Update, With, Without, World,
     };
 }
 
@@ -69,5 +75,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::component::EventType;
+    pub use crate::model::{BindingOptions, Description, Fallback, Source};
+    pub use crate::storage::Requirement;
     pub use crate::system::RowCode;
 }

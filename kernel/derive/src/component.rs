@@ -1,23 +1,39 @@
-//! `#[derive(Component)]` and its `#[component(..)]` attribute.
+//! `#[derive(Component)]`, with its `#[component(..)]` and `#[bind(..)]` attributes.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::parse::Parse;
-use syn::{DeriveInput, Result, Token, Type, parenthesized};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Expr, Field, Member, Result, Token, Type, parenthesized};
 
-use crate::{fields_and, implement};
+use crate::{fields_and, for_each_option, implement, is_binding};
 
 #[derive(Default)]
 struct Options {
     listens: Vec<Type>,
+    requires: Vec<Type>,
+    implements: Vec<Type>,
     immutable: bool,
 }
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
-    let Options { listens, immutable } = options(input)?;
+    let Options { listens, requires, implements, immutable } = options(input)?;
+    let bindings = bindings(input)?;
     let items = quote! {
         const LISTENS: &'static [::throng::__private::EventType] =
             &[#(::throng::__private::EventType::of::<#listens>()),*];
+        const REQUIRES: &'static [::throng::__private::Requirement] =
+            &[#(::throng::__private::Requirement::of::<#requires>()),*];
+
+        fn describe(description: &mut ::throng::__private::Description<Self>) {
+            use ::throng::__private::Fallback as _;
+            description.detect_mutable();
+            description.detect_hooks();
+            description.detect_update();
+            #(description.implements::<dyn #implements>(|it| it, |it| it);)*
+            #(#bindings)*
+        }
     };
     let component = fields_and(input, quote!(::throng::Component), items)?;
     let mutable = (!immutable).then(|| implement(input, quote!(::throng::Mutable), quote!()));
@@ -26,19 +42,74 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
 fn options(input: &DeriveInput) -> Result<Options> {
     let mut options = Options::default();
-    for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("component")) {
-        attribute.parse_nested_meta(|option| {
-            if option.path.is_ident("listens") {
-                let events;
-                parenthesized!(events in option.input);
-                options.listens.extend(events.parse_terminated(Type::parse, Token![,])?);
-            } else if option.path.is_ident("immutable") {
+    for_each_option(&input.attrs, "component", |option| {
+        let list = match option.path.require_ident()?.to_string().as_str() {
+            "listens" => &mut options.listens,
+            "requires" => &mut options.requires,
+            "implements" => &mut options.implements,
+            "immutable" => {
                 options.immutable = true;
-            } else {
-                return Err(option.error("expected `listens(Event, ..)` or `immutable`"));
+                return Ok(());
             }
-            Ok(())
-        })?;
-    }
+            _ => {
+                return Err(option.error(
+                    "expected `listens(..)`, `requires(..)`, `implements(..)` or `immutable`",
+                ));
+            }
+        };
+        let types;
+        parenthesized!(types in option.input);
+        list.extend(types.parse_terminated(Type::parse, Token![,])?);
+        Ok(())
+    })?;
     Ok(options)
+}
+
+/// A statement for each `#[bind]` field, which describes it.
+fn bindings(input: &DeriveInput) -> Result<Vec<TokenStream>> {
+    match &input.data {
+        Data::Struct(data) => {
+            let fields = data.fields.iter().zip(data.fields.members());
+            fields.filter(|(field, _)| is_binding(field)).map(binding).collect()
+        }
+        Data::Enum(data) => {
+            match data.variants.iter().flat_map(|it| &it.fields).find(|it| is_binding(it)) {
+                Some(field) => {
+                    Err(Error::new(field.span(), "only a struct's fields can be bindings"))
+                }
+                None => Ok(Vec::new()),
+            }
+        }
+        Data::Union(_) => Ok(Vec::new()),
+    }
+}
+
+fn binding((field, member): (&Field, Member)) -> Result<TokenStream> {
+    let mut settings = Vec::new();
+    for_each_option(&field.attrs, "bind", |option| {
+        let name = option.path.require_ident()?;
+        if !["source", "include_owner", "recursive", "required", "tag"].iter().any(|it| name == it)
+        {
+            return Err(option
+                .error("expected `source`, `include_owner`, `recursive`, `required` or `tag`"));
+        }
+        let value: Expr = option.value()?.parse()?;
+        settings.push(match name == "tag" {
+            true => quote!(tag: ::core::convert::Into::into(#value)),
+            false => quote!(#name: #value),
+        });
+        Ok(())
+    })?;
+    let name = match &member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(index) => index.index.to_string(),
+    };
+    let ty = &field.ty;
+    let declare = quote_spanned!(ty.span()=> binding::<#ty>);
+    Ok(quote!({
+        use ::throng::__private::Source::*;
+        #[allow(clippy::needless_update)]
+        let options = ::throng::__private::BindingOptions { #(#settings,)* ..::core::default::Default::default() };
+        description.#declare(#name, options, |component| &mut component.#member);
+    }))
 }

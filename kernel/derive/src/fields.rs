@@ -6,6 +6,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Expr, Member, Result, Type, parse_quote};
 
+use crate::{for_each_option, is_binding};
+
 struct Field<'a> {
     member: Member,
     ty: &'a Type,
@@ -43,20 +45,18 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
 fn parse(fields: &syn::Fields) -> Result<Vec<Field<'_>>> {
     let parse_one = |(source, member)| {
         let source: &syn::Field = source;
-        let mut field = Field { member, ty: &source.ty, default: None, cache: false };
-        for attribute in source.attrs.iter().filter(|attribute| attribute.path().is_ident("field"))
-        {
-            attribute.parse_nested_meta(|option| {
-                if option.path.is_ident("default") {
-                    field.default = Some(option.value()?.parse()?);
-                } else if option.path.is_ident("cache") {
-                    field.cache = true;
-                } else {
-                    return Err(option.error("expected `default = ..` or `cache`"));
-                }
-                Ok(())
-            })?;
-        }
+        // A binding follows from the rest of the world.
+        let mut field = Field { member, ty: &source.ty, default: None, cache: is_binding(source) };
+        for_each_option(&source.attrs, "field", |option| {
+            if option.path.is_ident("default") {
+                field.default = Some(option.value()?.parse()?);
+            } else if option.path.is_ident("cache") {
+                field.cache = true;
+            } else {
+                return Err(option.error("expected `default = ..` or `cache`"));
+            }
+            Ok(())
+        })?;
         Ok(field)
     };
     fields.iter().zip(fields.members()).map(parse_one).collect()

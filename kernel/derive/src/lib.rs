@@ -1,12 +1,14 @@
 //! The macros of Throng. Use them through the `throng` crate.
 
 mod component;
+mod event;
 mod fields;
 mod system;
 
 use proc_macro::TokenStream;
 use quote::quote;
-use syn::{DeriveInput, Error, ItemFn, Result, parse_macro_input};
+use syn::meta::ParseNestedMeta;
+use syn::{Attribute, DeriveInput, Error, ItemFn, Meta, Result, parse_macro_input};
 
 /// Implements `Fields`.
 #[proc_macro_derive(Fields, attributes(field))]
@@ -15,15 +17,15 @@ pub fn derive_fields(input: TokenStream) -> TokenStream {
 }
 
 /// Implements `Component` and `Fields`.
-#[proc_macro_derive(Component, attributes(component, field))]
+#[proc_macro_derive(Component, attributes(bind, component, field))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     finish(component::derive(&parse_macro_input!(input)))
 }
 
 /// Implements `Event` and `Fields`.
-#[proc_macro_derive(Event, attributes(field))]
+#[proc_macro_derive(Event, attributes(event, field))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
-    finish(fields_and(&parse_macro_input!(input), quote!(::throng::Event), quote!()))
+    finish(event::derive(&parse_macro_input!(input)))
 }
 
 /// Implements `Resource` and `Fields`.
@@ -47,6 +49,21 @@ pub fn system(arguments: TokenStream, function: TokenStream) -> TokenStream {
 
 fn finish(output: Result<proc_macro2::TokenStream>) -> TokenStream {
     output.unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Parses each option in each `#[name(..)]`. A bare `#[name]` has none.
+fn for_each_option(
+    attributes: &[Attribute],
+    name: &str,
+    mut parse: impl FnMut(ParseNestedMeta<'_>) -> Result<()>,
+) -> Result<()> {
+    let named = attributes.iter().filter(|attribute| attribute.path().is_ident(name));
+    let mut with_options = named.filter(|attribute| !matches!(attribute.meta, Meta::Path(_)));
+    with_options.try_for_each(|attribute| attribute.parse_nested_meta(&mut parse))
+}
+
+fn is_binding(field: &syn::Field) -> bool {
+    field.attrs.iter().any(|attribute| attribute.path().is_ident("bind"))
 }
 
 /// `Fields`, and a trait that builds on it.

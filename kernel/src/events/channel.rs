@@ -46,7 +46,7 @@ impl Channel {
     }
 
     /// Counts everything as read by a handler, and returns the first parcel that was not.
-    pub(super) fn read(&self, reader: usize) -> usize {
+    pub(crate) fn read(&self, reader: usize) -> usize {
         let cursor = &self.readers[reader].next_batch;
         let first = self.first_of(cursor.load(Relaxed));
         cursor.store(self.next_batch, Relaxed);

@@ -2,6 +2,7 @@
 //!
 //! Order shows only among the events to one entity, so only those are sorted.
 
+use super::bubbling::Flights;
 use super::router::{Map, Router};
 use super::{Channel, Delivery, LetterId, Parcel};
 use crate::parallel::{Padded, Threads, share};
@@ -11,21 +12,32 @@ use crate::storage::{Block, EventId, Storage, TableId};
 /// Events that are worth a task of their own.
 const ROUTER_LETTERS: usize = 4096;
 
+/// Some of a block's events.
+pub(crate) enum Mail<'a> {
+    Each(&'a [Delivery]),
+    /// One event for every row of the mask.
+    ForAll(LetterId),
+}
+
 pub(crate) struct Inbox {
     pub(crate) event: EventId,
     reader: usize,
     first_blocks: Vec<Option<u32>>,
+    blocks: usize,
     routers: Vec<Padded<Router>>,
     /// How many of the routers hold this run's events.
     in_use: usize,
     /// In order.
     published: Vec<LetterId>,
+    /// For an event that bubbles.
+    flights: Option<Flights>,
 }
 
 impl Inbox {
-    pub(crate) fn new(event: EventId, reader: usize) -> Self {
-        let (first_blocks, routers, published) = Default::default();
-        Self { event, reader, first_blocks, routers, in_use: 0, published }
+    pub(crate) fn new(event: EventId, reader: usize, bubbles: bool) -> Self {
+        let (first_blocks, blocks, routers, in_use, published) = Default::default();
+        let flights = bubbles.then(Flights::default);
+        Self { event, reader, first_blocks, blocks, routers, in_use, published, flights }
     }
 
     /// Takes the channel's unread events, for the rows of `tables`.
@@ -38,6 +50,7 @@ impl Inbox {
     ) {
         self.in_use = 0;
         self.published.clear();
+        self.flights.iter_mut().for_each(|flights| flights.round = 0);
         let (parcels, first) = (channel.parcels(), channel.read(self.reader));
         let letters: usize = parcels[first..].iter().map(Parcel::len).sum();
         let Some(audience) = storage.audiences.of(self.event).filter(|_| letters != 0) else {
@@ -45,23 +58,50 @@ impl Inbox {
         };
         assert!(u32::try_from(letters).is_ok(), "a handler takes fewer than 2³² events in one run");
 
-        let mut blocks = 0;
+        self.blocks = 0;
         self.first_blocks.clear();
         self.first_blocks.resize(storage.tables.len(), None);
         for table in tables {
-            self.first_blocks[table.index()] = Some(blocks as u32);
-            blocks += storage.table(table).blocks();
+            self.first_blocks[table.index()] = Some(self.blocks as u32);
+            self.blocks += storage.table(table).blocks();
         }
 
-        let map = Map { storage, audience, first_blocks: &self.first_blocks, blocks };
-        let count = (letters / ROUTER_LETTERS).clamp(1, 2 * threads.count);
-        self.routers.resize_with(count.max(self.routers.len()), Padded::default);
-        threads.for_each(&mut self.routers[..count], 0, &|part, router| {
-            router.0.route(map, parcels, first, share(letters, part, count));
-        });
-        self.in_use = count;
-        self.published.extend(self.routers[..count].iter().flat_map(|router| &router.0.published));
+        let map = Map { storage, audience, first_blocks: &self.first_blocks, blocks: self.blocks };
+        let count = if self.flights.is_some() { 1 } else { letters / ROUTER_LETTERS };
+        self.in_use = count.clamp(1, 2 * threads.count);
+        self.routers.resize_with(self.in_use.max(self.routers.len()), Padded::default);
+        let routers = &mut self.routers[..self.in_use];
+        if let Some(flights) = &mut self.flights {
+            flights.launch(storage, parcels, first, &mut self.published);
+            flights.advance(storage, parcels, audience, 0);
+            routers[0].0.route_flights(map, &flights.all);
+        } else {
+            threads.for_each(routers, 0, &|part, router| {
+                router.0.route(map, parcels, first, share(letters, part, self.in_use));
+            });
+            self.published.extend(routers.iter().flat_map(|router| &router.0.published));
+        }
         self.published.sort_unstable_by_key(|letter| letter.order(parcels));
+    }
+
+    /// Moves bubbling events on to the next ancestors that listen. False if none is left.
+    pub(crate) fn next_round(&mut self, parcels: &[Parcel], storage: &Storage) -> bool {
+        let flights = self.flights.as_mut().filter(|flights| !flights.all.is_empty());
+        let Some((flights, audience)) = flights.zip(storage.audiences.of(self.event)) else {
+            return false;
+        };
+        flights.advance(storage, parcels, audience, 1);
+        flights.round += 1;
+        self.published.clear();
+        let map = Map { storage, audience, first_blocks: &self.first_blocks, blocks: self.blocks };
+        self.routers[0].0.route_flights(map, &flights.all);
+        !flights.all.is_empty()
+    }
+
+    /// The round of bubbling, from 0. `None` for an event that does not bubble.
+    #[inline]
+    pub(crate) fn round(&self) -> Option<u32> {
+        self.flights.as_ref().map(|flights| flights.round)
     }
 
     /// Whether every listener has an event.
@@ -78,14 +118,16 @@ impl Inbox {
         self.routers().flat_map(|router| &router.hit).map(|&(_, block)| block)
     }
 
-    /// Hands the events for the rows in a block's `mask` to `handle`, some at a time.
+    /// Hands the events for the rows in a block's `mask` to `handle`, some at a time. A published one
+    /// comes as [`Mail::ForAll`] if the handler takes them `in_bulk`.
     pub(crate) fn deliver(
         &self,
         parcels: &[Parcel],
         block: Block,
         mask: &[u64; BLOCK_WORDS],
         list: &mut Vec<Delivery>,
-        handle: &mut dyn FnMut(&[Delivery]),
+        in_bulk: bool,
+        handle: &mut dyn FnMut(Mail<'_>),
     ) {
         let Some(Some(first_block)) = self.first_blocks.get(block.table.index()) else { return };
         list.clear();
@@ -103,12 +145,12 @@ impl Inbox {
                     a.row.cmp(&b.row).then_with(|| order(a).cmp(&order(b)))
                 });
             }
-            return handle(list);
+            return handle(Mail::Each(list));
         }
 
         list.sort_unstable_by_key(order);
         let sent = list.len();
-        for (word, &rows) in mask.iter().enumerate() {
+        for (word, &rows) in mask.iter().enumerate().filter(|_| !in_bulk) {
             let first = block.index as usize * BLOCK_ROWS + 64 * word;
             list.extend(
                 ones(rows).map(|bit| Delivery { row: (first + bit) as u32, ..Default::default() }),
@@ -120,11 +162,15 @@ impl Inbox {
             let earlier;
             (earlier, sent) =
                 sent.split_at(sent.partition_point(|it| order(it) < letter.order(parcels)));
-            handle(earlier);
+            if !earlier.is_empty() {
+                handle(Mail::Each(earlier));
+            }
             listeners.iter_mut().for_each(|delivery| delivery.letter = letter);
-            handle(listeners);
+            handle(if in_bulk { Mail::ForAll(letter) } else { Mail::Each(listeners) });
         }
-        handle(sent);
+        if !sent.is_empty() {
+            handle(Mail::Each(sent));
+        }
     }
 }
 

@@ -4,6 +4,8 @@
 use std::any::Any;
 use std::ptr;
 
+use super::Bubble;
+use crate::storage::Storage;
 use crate::{Entity, Event, Key};
 
 /// Whom an event is sent to: an [`Entity`] or a [`Key`].
@@ -33,16 +35,44 @@ pub(crate) enum Address {
     Listeners,
 }
 
+impl Address {
+    /// The one living entity that it stands for.
+    pub(crate) fn resolve(self, storage: &Storage) -> Option<Entity> {
+        match self {
+            Self::Entity(entity) => storage.entities.locate(entity).map(|_| entity),
+            Self::Key(key) => storage.find(key),
+            Self::Listeners => None,
+        }
+    }
+}
+
 /// One event among a channel's parcels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct LetterId {
+pub struct LetterId {
     pub(crate) parcel: u32,
     pub(crate) index: u32,
 }
 
 impl LetterId {
+    /// Those of the parcels from `first` on.
+    pub(crate) fn all(parcels: &[Parcel], first: usize) -> impl Iterator<Item = Self> {
+        let numbered = (first as u32..).zip(&parcels[first..]);
+        numbered
+            .flat_map(|(parcel, it)| (0..it.len() as u32).map(move |index| Self { parcel, index }))
+    }
+
+    pub(crate) fn address(self, parcels: &[Parcel]) -> Address {
+        parcels[self.parcel as usize].addresses[self.index as usize]
+    }
+
+    /// For an event that bubbles.
+    #[inline]
+    pub(crate) fn bubble(self, parcels: &[Parcel]) -> &Bubble {
+        &parcels[self.parcel as usize].bubbles[self.index as usize]
+    }
+
     /// Sorts events by step and sending system, then by the sender's key and own sequence.
-    pub(super) fn order(self, parcels: &[Parcel]) -> (u64, Option<Key>, Self) {
+    pub(crate) fn order(self, parcels: &[Parcel]) -> (u64, Option<Key>, Self) {
         let parcel = &parcels[self.parcel as usize];
         (parcel.batch, parcel.senders.get(self.index as usize).copied(), self)
     }
@@ -52,8 +82,10 @@ pub struct Parcel {
     /// The parcels of one run of one system share this number, and later runs have higher ones.
     pub(super) batch: u64,
     pub(super) addresses: Vec<Address>,
-    /// Empty for events without a payload: those are all alike, so their order cannot show.
+    /// Empty for events that neither have a payload nor bubble: their order cannot show.
     pub(super) senders: Vec<Key>,
+    /// Empty for events that do not bubble.
+    bubbles: Vec<Bubble>,
     payloads: Box<dyn Payloads>,
 }
 
@@ -63,7 +95,7 @@ impl Parcel {
     }
 
     fn holding(payloads: Box<dyn Payloads>) -> Self {
-        Self { batch: 0, addresses: Vec::new(), senders: Vec::new(), payloads }
+        Self { batch: 0, addresses: Vec::new(), senders: Vec::new(), bubbles: Vec::new(), payloads }
     }
 
     /// An empty parcel for the same type of event.
@@ -78,6 +110,7 @@ impl Parcel {
     pub(super) fn clear(&mut self) {
         self.addresses.clear();
         self.senders.clear();
+        self.bubbles.clear();
         self.payloads.clear();
     }
 
@@ -85,7 +118,12 @@ impl Parcel {
     pub(crate) fn writer<E: Event>(&mut self) -> Writer<'_, E> {
         let payloads: &mut dyn Any = &mut *self.payloads;
         let payloads = payloads.downcast_mut().expect("a parcel holds one type of event");
-        Writer { addresses: &mut self.addresses, senders: &mut self.senders, payloads }
+        Writer {
+            addresses: &mut self.addresses,
+            senders: &mut self.senders,
+            bubbles: &mut self.bubbles,
+            payloads,
+        }
     }
 
     /// # Safety
@@ -101,22 +139,31 @@ impl Parcel {
 pub struct Writer<'a, E> {
     addresses: &'a mut Vec<Address>,
     senders: &'a mut Vec<Key>,
+    bubbles: &'a mut Vec<Bubble>,
     payloads: &'a mut Vec<E>,
 }
 
-impl<E> Writer<'_, E> {
+impl<E: Event> Writer<'_, E> {
     #[inline]
     pub(crate) fn push(&mut self, sender: Key, address: Address, event: E) {
         self.payloads.push(event);
         self.addresses.push(address);
-        if size_of::<E>() != 0 {
+        if size_of::<E>() != 0 || E::BUBBLES {
             self.senders.push(sender);
+        }
+        if E::BUBBLES {
+            self.bubbles.push(Bubble::new());
         }
     }
 
     #[inline]
     pub(crate) fn reborrow(&mut self) -> Writer<'_, E> {
-        Writer { addresses: self.addresses, senders: self.senders, payloads: self.payloads }
+        Writer {
+            addresses: self.addresses,
+            senders: self.senders,
+            bubbles: self.bubbles,
+            payloads: self.payloads,
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::bubbling::Flight;
 use super::{Address, LetterId, Parcel};
 use crate::Entity;
 use crate::storage::bits::{BLOCK_ROWS, Bits};
@@ -57,27 +58,41 @@ impl Router {
         first: usize,
         letters: Range<usize>,
     ) {
-        self.hit.drain(..).for_each(|(block, _)| self.ranges[block as usize] = 0..0);
-        self.ranges.resize(map.blocks.max(self.ranges.len()), 0..0);
-        self.found.clear();
-        self.published.clear();
-
+        self.clear(map);
         let mut before = 0;
         for (number, parcel) in parcels.iter().enumerate().skip(first) {
             let end = letters.end.saturating_sub(before).min(parcel.len());
             for start in (letters.start.saturating_sub(before)..end).step_by(CHUNK) {
-                let first = LetterId { parcel: number as u32, index: start as u32 };
-                self.find(map, first, &parcel.addresses[start..end.min(start + CHUNK)]);
+                let letter =
+                    |offset| LetterId { parcel: number as u32, index: (start + offset) as u32 };
+                self.find(map, letter, &parcel.addresses[start..end.min(start + CHUNK)]);
             }
             before += parcel.len();
         }
         self.group();
     }
 
-    fn find(&mut self, map: Map<'_>, first: LetterId, addresses: &[Address]) {
+    /// Routes bubbling events to where they are now.
+    pub(super) fn route_flights(&mut self, map: Map<'_>, flights: &[Flight]) {
+        self.clear(map);
+        for flights in flights.chunks(CHUNK) {
+            let mut addresses = [Address::Listeners; CHUNK];
+            addresses.iter_mut().zip(flights).for_each(|(to, it)| *to = Address::Entity(it.at));
+            self.find(map, |offset| flights[offset].letter, &addresses[..flights.len()]);
+        }
+        self.group();
+    }
+
+    fn clear(&mut self, map: Map<'_>) {
+        self.hit.drain(..).for_each(|(block, _)| self.ranges[block as usize] = 0..0);
+        self.ranges.resize(map.blocks.max(self.ranges.len()), 0..0);
+        self.found.clear();
+        self.published.clear();
+    }
+
+    fn find(&mut self, map: Map<'_>, letter: impl Fn(usize) -> LetterId, addresses: &[Address]) {
         const NOBODY: u32 = u32::MAX;
         let storage = map.storage;
-        let letter = |offset: usize| LetterId { index: first.index + offset as u32, ..first };
 
         let mut slots = [NOBODY; CHUNK];
         for (offset, (slot, &address)) in slots.iter_mut().zip(addresses).enumerate() {

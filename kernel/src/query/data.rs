@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::slice;
 
 use super::{Mark, Mut, Previous};
+use crate::prefetch::prefetch;
 use crate::storage::bits::Bits;
 use crate::storage::{Change, ChangeSet, ComponentId, Storage, Table};
 use crate::system::Setup;
@@ -20,11 +21,12 @@ pub trait QueryData {
     /// The same type, borrowing for `'a`.
     type Item<'a>;
     /// The same data with `&C` for each mutable borrow.
-    type ReadOnly: ReadOnlyData<Ids = Self::Ids>;
+    type ReadOnly: ReadOnlyData<Ids = Self::Ids, Columns = Self::Columns>;
     #[doc(hidden)]
     type Ids: Copy + Send + Sync + 'static;
+    /// Pointers into one table, good until the storage is next borrowed mutably.
     #[doc(hidden)]
-    type Columns<'a>: Copy;
+    type Columns: Copy + 'static;
 
     /// Declares the access, and requires the components.
     #[doc(hidden)]
@@ -32,18 +34,21 @@ pub trait QueryData {
 
     /// Panics if the table lacks a required component.
     #[doc(hidden)]
-    fn columns(ids: Self::Ids, source: Source<'_>) -> Self::Columns<'_>;
+    fn columns(ids: Self::Ids, source: Source<'_>) -> Self::Columns;
 
     /// Records that these rows are about to be fetched.
+    ///
+    /// # Safety
+    /// The columns are still good.
     #[doc(hidden)]
     #[inline(always)]
-    fn touch(_: Self::Columns<'_>, _rows: Range<usize>) {}
+    unsafe fn touch(_: Self::Columns, _rows: Range<usize>) {}
 
     /// # Safety
-    /// The ids are of the table's world, and the row exists. While the item lives, the caller holds
+    /// The columns are good for `'a`, and the row exists. While the item lives, the caller holds
     /// the access that `init` declared to this row, and has no other item that conflicts with it.
     #[doc(hidden)]
-    unsafe fn item<'a>(columns: Self::Columns<'a>, row: usize) -> Self::Item<'a>;
+    unsafe fn item<'a>(columns: Self::Columns, row: usize) -> Self::Item<'a>;
 }
 
 /// [`QueryData`] that writes nothing.
@@ -62,16 +67,13 @@ pub trait SliceData: QueryData {
     /// # Safety
     /// As for `item`, for each of the rows.
     #[doc(hidden)]
-    unsafe fn slices<'a>(columns: Self::Columns<'a>, rows: Range<usize>) -> Self::Slices<'a>;
+    unsafe fn slices<'a>(columns: Self::Columns, rows: Range<usize>) -> Self::Slices<'a>;
 }
 
 /// Data that is one component, and so can be optional.
 pub trait OneComponent: QueryData<Ids = ComponentId> {
     /// The same as `ReadOnly`, but known to be one component.
-    type Shared: OneComponent<Shared = Self::Shared> + ReadOnlyData;
-
-    /// Shows the compiler that the column can be borrowed for a shorter time.
-    fn shorten<'short, 'long: 'short>(column: Self::Columns<'long>) -> Self::Columns<'short>;
+    type Shared: OneComponent<Shared = Self::Shared, Columns = Self::Columns> + ReadOnlyData;
 }
 
 /// A table, as a selection sees it.
@@ -82,25 +84,35 @@ pub struct Source<'a> {
     pub(crate) include_disabled: bool,
 }
 
-/// A column, and the views in which its writes are marked.
-pub struct Writable<'a, C> {
-    pub(crate) values: *mut C,
-    pub(crate) views: &'a [ChangeSet],
+/// A value for each row of a table, and the views in which writes to them are marked.
+pub struct Values<T> {
+    first: *mut T,
+    pub(crate) views: *const [ChangeSet],
 }
 
-impl<C> Clone for Writable<'_, C> {
+impl<T> Clone for Values<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<C> Copy for Writable<'_, C> {}
+impl<T> Copy for Values<T> {}
 
-impl<'a, C> Writable<'a, C> {
+impl<T> Values<T> {
     #[inline]
-    fn new(component: ComponentId, source: Source<'a>) -> Self {
+    fn of_column(component: ComponentId, source: Source<'_>) -> Self {
         let column = source.table.column(component).expect("the selection requires the component");
-        Self { values: column.buffer.start().cast(), views: column.views(Change::Changed) }
+        Self { first: column.buffer.start().cast(), views: column.views(Change::Changed) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(self, row: usize) {
+        prefetch(self.first.wrapping_add(row));
+    }
+
+    #[inline]
+    fn read_only(values: &[T]) -> Self {
+        Self { first: values.as_ptr().cast_mut(), views: &[] }
     }
 }
 
@@ -109,7 +121,7 @@ macro_rules! read_only {
     ($(
         impl[$($generics:tt)*] $Data:ty {
             $ids:tt: $Ids:ty = |$setup:tt| $init:expr;
-            |$source:ident| $first:expr => *const $Value:ty;
+            |$source:ident| $values:expr => $Value:ty;
             |$value:ident| $item:expr => $Item:ty;
         }
     )+) => {$(
@@ -117,21 +129,21 @@ macro_rules! read_only {
             type Item<'a> = $Item;
             type ReadOnly = Self;
             type Ids = $Ids;
-            type Columns<'a> = *const $Value;
+            type Columns = Values<$Value>;
 
             fn init($setup: &mut Setup<'_>) -> Result<$Ids> {
                 $init
             }
 
             #[inline]
-            fn columns($ids: $Ids, $source: Source<'_>) -> *const $Value {
-                $first
+            fn columns($ids: $Ids, $source: Source<'_>) -> Values<$Value> {
+                $values
             }
 
             #[inline(always)]
-            unsafe fn item<'a>(first: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
+            unsafe fn item<'a>(values: Self::Columns, row: usize) -> Self::Item<'a> {
                 // SAFETY: the array has a value for each row, and the caller may read this one.
-                let $value = unsafe { &*first.add(row) };
+                let $value = unsafe { &*values.first.add(row) };
                 $item
             }
         }
@@ -142,9 +154,9 @@ macro_rules! read_only {
             type Slices<'a> = &'a [$Value];
 
             #[inline(always)]
-            unsafe fn slices<'a>(first: Self::Columns<'a>, rows: Range<usize>) -> Self::Slices<'a> {
+            unsafe fn slices<'a>(values: Self::Columns, rows: Range<usize>) -> Self::Slices<'a> {
                 // SAFETY: as for `item`.
-                unsafe { slice::from_raw_parts(first.add(rows.start), rows.end - rows.start) }
+                unsafe { slice::from_raw_parts(values.first.add(rows.start), rows.end - rows.start) }
             }
         }
     )+};
@@ -153,22 +165,22 @@ macro_rules! read_only {
 read_only! {
     impl[C: Component] &C {
         component: ComponentId = |setup| Ok(setup.read::<C>());
-        |source| Writable::new(component, source).values => *const C;
+        |source| Values::of_column(component, source) => C;
         |value| value => &'a C;
     }
     impl[C: Component] Previous<'_, C> {
         component: ComponentId = |setup| setup.read_previous::<C>();
-        |source| source.storage.previous.of(component, source.table).as_ptr() => *const C;
+        |source| Values::read_only(source.storage.previous.of(component, source.table)) => C;
         |value| Previous(value) => Previous<'a, C>;
     }
     impl[] Entity {
         _: () = |_| Ok(());
-        |source| source.table.entities().as_ptr() => *const Entity;
+        |source| Values::read_only(source.table.entities()) => Entity;
         |entity| *entity => Entity;
     }
     impl[] Key {
         _: () = |_| Ok(());
-        |source| source.table.keys().as_ptr() => *const Key;
+        |source| Values::read_only(source.table.keys()) => Key;
         |key| *key => Key;
     }
 }
@@ -177,20 +189,21 @@ impl<'b, C: Mutable> QueryData for &'b mut C {
     type Item<'a> = &'a mut C;
     type ReadOnly = &'b C;
     type Ids = ComponentId;
-    type Columns<'a> = Writable<'a, C>;
+    type Columns = Values<C>;
 
     fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
         Ok(setup.write::<C>())
     }
 
     #[inline]
-    fn columns(component: ComponentId, source: Source<'_>) -> Writable<'_, C> {
-        Writable::new(component, source)
+    fn columns(component: ComponentId, source: Source<'_>) -> Values<C> {
+        Values::of_column(component, source)
     }
 
     #[inline(always)]
-    fn touch(column: Writable<'_, C>, rows: Range<usize>) {
-        for view in column.views {
+    unsafe fn touch(column: Values<C>, rows: Range<usize>) {
+        // SAFETY: the caller's promise.
+        for view in unsafe { &*column.views } {
             if rows.end == rows.start + 1 {
                 view.mark(rows.start)
             } else {
@@ -200,9 +213,9 @@ impl<'b, C: Mutable> QueryData for &'b mut C {
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(column: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
+    unsafe fn item<'a>(column: Self::Columns, row: usize) -> Self::Item<'a> {
         // SAFETY: the row exists, and the caller has the only access to it.
-        unsafe { &mut *column.values.add(row) }
+        unsafe { &mut *column.first.add(row) }
     }
 }
 
@@ -210,9 +223,9 @@ impl<C: Mutable> SliceData for &mut C {
     type Slices<'a> = &'a mut [C];
 
     #[inline(always)]
-    unsafe fn slices<'a>(column: Self::Columns<'a>, rows: Range<usize>) -> Self::Slices<'a> {
+    unsafe fn slices<'a>(column: Self::Columns, rows: Range<usize>) -> Self::Slices<'a> {
         // SAFETY: as for `item`.
-        unsafe { slice::from_raw_parts_mut(column.values.add(rows.start), rows.end - rows.start) }
+        unsafe { slice::from_raw_parts_mut(column.first.add(rows.start), rows.end - rows.start) }
     }
 }
 
@@ -220,21 +233,21 @@ impl<'b, C: Mutable> QueryData for Mut<'b, C> {
     type Item<'a> = Mut<'a, C>;
     type ReadOnly = &'b C;
     type Ids = ComponentId;
-    type Columns<'a> = Writable<'a, C>;
+    type Columns = Values<C>;
 
     fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
         Ok(setup.write::<C>())
     }
 
     #[inline]
-    fn columns(component: ComponentId, source: Source<'_>) -> Writable<'_, C> {
-        Writable::new(component, source)
+    fn columns(component: ComponentId, source: Source<'_>) -> Values<C> {
+        Values::of_column(component, source)
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(column: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
+    unsafe fn item<'a>(column: Self::Columns, row: usize) -> Self::Item<'a> {
         // SAFETY: the row exists, and the caller has the only access to it.
-        Mut::new(unsafe { &mut *column.values.add(row) }, Mark::Row(column.views, row))
+        unsafe { Mut::new(&mut *column.first.add(row), Mark::Row(&*column.views, row)) }
     }
 }
 
@@ -242,11 +255,6 @@ macro_rules! one_component {
     ($($Data:ty: $Bound:ident),+) => {$(
         impl<C: $Bound> OneComponent for $Data {
             type Shared = Self::ReadOnly;
-
-            #[inline(always)]
-            fn shorten<'short, 'long: 'short>(column: Self::Columns<'long>) -> Self::Columns<'short> {
-                column
-            }
         }
     )+};
 }
@@ -258,26 +266,29 @@ impl<D: OneComponent> QueryData for Option<D> {
     type ReadOnly = Option<D::Shared>;
     type Ids = ComponentId;
     /// With the rows in which the component is disabled, if any count.
-    type Columns<'a> = Option<(D::Columns<'a>, Option<&'a Bits>)>;
+    type Columns = Option<(D::Columns, Option<*const Bits>)>;
 
     fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
         setup.optional(D::init)
     }
 
     #[inline]
-    fn columns(component: ComponentId, source: Source<'_>) -> Self::Columns<'_> {
+    fn columns(component: ComponentId, source: Source<'_>) -> Self::Columns {
         let disabled = &source.table.column(component)?.disabled;
         let switches = source.table.any_switched_off() && !source.include_disabled;
         Some((D::columns(component, source), switches.then_some(disabled)))
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(columns: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
-        let (column, _) =
-            columns.filter(|(_, disabled)| !disabled.is_some_and(|it| it.get(row)))?;
-        D::touch(column, row..row + 1);
+    unsafe fn item<'a>(columns: Self::Columns, row: usize) -> Self::Item<'a> {
+        let (column, disabled) = columns?;
         // SAFETY: the caller's promise.
-        Some(unsafe { D::item(column, row) })
+        unsafe {
+            disabled.is_none_or(|disabled| !(*disabled).get(row)).then(|| {
+                D::touch(column, row..row + 1);
+                D::item(column, row)
+            })
+        }
     }
 }
 
@@ -290,24 +301,25 @@ macro_rules! tuple_data {
             type Item<'a> = ($($D::Item<'a>,)*);
             type ReadOnly = ($($D::ReadOnly,)*);
             type Ids = ($($D::Ids,)*);
-            type Columns<'a> = ($($D::Columns<'a>,)*);
+            type Columns = ($($D::Columns,)*);
 
             fn init(setup: &mut Setup<'_>) -> Result<Self::Ids> {
                 Ok(($($D::init(setup)?,)*))
             }
 
             #[inline]
-            fn columns(ids: Self::Ids, source: Source<'_>) -> Self::Columns<'_> {
+            fn columns(ids: Self::Ids, source: Source<'_>) -> Self::Columns {
                 ($($D::columns(ids.$index, source),)*)
             }
 
             #[inline(always)]
-            fn touch(columns: Self::Columns<'_>, rows: Range<usize>) {
-                $($D::touch(columns.$index, rows.clone());)*
+            unsafe fn touch(columns: Self::Columns, rows: Range<usize>) {
+                // SAFETY: the caller's promise.
+                unsafe { $($D::touch(columns.$index, rows.clone());)* }
             }
 
             #[inline(always)]
-            unsafe fn item<'a>(columns: Self::Columns<'a>, row: usize) -> Self::Item<'a> {
+            unsafe fn item<'a>(columns: Self::Columns, row: usize) -> Self::Item<'a> {
                 // SAFETY: the caller's promise, and `Setup` refuses parts that conflict.
                 unsafe { ($($D::item(columns.$index, row),)*) }
             }
@@ -320,7 +332,7 @@ macro_rules! tuple_data {
             type Slices<'a> = ($($D::Slices<'a>,)*);
 
             #[inline(always)]
-            unsafe fn slices<'a>(columns: Self::Columns<'a>, rows: Range<usize>) -> Self::Slices<'a> {
+            unsafe fn slices<'a>(columns: Self::Columns, rows: Range<usize>) -> Self::Slices<'a> {
                 // SAFETY: as for `item`.
                 unsafe { ($($D::slices(columns.$index, rows.clone()),)*) }
             }

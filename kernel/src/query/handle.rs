@@ -6,9 +6,9 @@ use std::sync::MutexGuard;
 
 use super::iter::{Scope, Spans};
 use super::selection::Runs;
-use super::{Iter, QueryData, QueryFilter, Selection, SliceData};
+use super::{Extent, Iter, QueryData, QueryFilter, Selection, SliceData};
 use crate::exact_sum::ExactSum;
-use crate::storage::Storage;
+use crate::storage::{Location, Slot, Storage};
 use crate::system::Setup;
 use crate::{Entity, Result};
 
@@ -34,18 +34,34 @@ type ReadItem<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
 pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     scope: Scope<'a>,
     ids: D::Ids,
+    slots: &'a [Slot],
+    whole: &'a [Whole<D::Columns>],
     types: PhantomData<fn(D, F) -> D>,
     /// Two queries of one system may mark different rows in the same word of flags.
     sync_but_not_send: PhantomData<MutexGuard<'static, ()>>,
 }
 
 /// What a query keeps between uses.
-pub struct QueryState<Ids> {
+pub struct QueryState<Ids, Columns> {
     pub(crate) selection: Selection,
     ids: Ids,
+    /// By table. With it, most look-ups go from the entity's slot straight to its values.
+    whole: Vec<Whole<Columns>>,
 }
 
-impl<Ids: Copy> QueryState<Ids> {
+/// A table's columns, if all its rows are selected.
+#[derive(Clone, Copy)]
+struct Whole<Columns>(Option<Columns>);
+
+// SAFETY: columns are only pointers, and every use of one is unsafe and states its own conditions.
+unsafe impl<Columns> Send for Whole<Columns> {}
+// SAFETY: as above.
+unsafe impl<Columns> Sync for Whole<Columns> {}
+
+/// The state of a query for `D`.
+pub(crate) type StateOf<D> = QueryState<<D as QueryData>::Ids, <D as QueryData>::Columns>;
+
+impl<Ids: Copy, Columns: Copy> QueryState<Ids, Columns> {
     pub(crate) fn new<D: QueryData<Ids = Ids>, F: QueryFilter>(
         setup: &mut Setup<'_>,
     ) -> Result<Self> {
@@ -54,19 +70,42 @@ impl<Ids: Copy> QueryState<Ids> {
             setup.require(filter);
             Ok(ids)
         })?;
-        Ok(Self { selection, ids })
+        Ok(Self { selection, ids, whole: Vec::new() })
+    }
+
+    #[inline]
+    pub(crate) fn refresh<D: QueryData<Ids = Ids, Columns = Columns>>(
+        &mut self,
+        storage: &Storage,
+    ) {
+        self.selection.refresh(storage);
+        self.whole.resize(storage.tables.len(), Whole(None));
+        let scope = Scope { storage, selection: &self.selection };
+        for table in self.selection.candidates().iter().map(|&table| storage.table(table)) {
+            let is_whole = self.selection.extent(table) == Extent::Whole;
+            self.whole[table.id.index()].0 =
+                is_whole.then(|| D::columns(self.ids, scope.source(table)));
+        }
     }
 
     /// # Safety
-    /// The state was made for `D`, `F` and this storage, and its selection is refreshed. The caller
-    /// holds the access that it declared, and lends it to the query.
+    /// The state was made for `D`, `F` and this storage, and refreshed since the storage was last
+    /// borrowed mutably. The caller holds the access that it declared, and lends it to the query.
     #[inline]
-    pub(crate) unsafe fn query<'a, D: QueryData<Ids = Ids>, F: QueryFilter>(
+    pub(crate) unsafe fn query<'a, D: QueryData<Ids = Ids, Columns = Columns>, F: QueryFilter>(
         &'a self,
         storage: &'a Storage,
     ) -> Query<'a, D, F> {
-        let scope = Scope { storage, selection: &self.selection };
-        Query { scope, ids: self.ids, types: PhantomData, sync_but_not_send: PhantomData }
+        let (scope, whole) = (Scope { storage, selection: &self.selection }, &self.whole);
+        let slots = storage.entities.slots();
+        Query {
+            scope,
+            ids: self.ids,
+            slots,
+            whole,
+            types: PhantomData,
+            sync_but_not_send: PhantomData,
+        }
     }
 }
 
@@ -92,6 +131,12 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         unsafe { self.fetch::<D::ReadOnly>(entity) }
     }
 
+    /// Reads an entity's parent, if that is in the query.
+    #[inline]
+    pub fn on_parent(&self, entity: Entity) -> Option<ReadItem<'_, D>> {
+        self.get(self.scope.storage.parent(entity)?)
+    }
+
     /// Visits one entity, if it is in the query.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
@@ -102,18 +147,31 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// # Safety
     /// The caller may lend the access of `Data`, which is `D` or less.
     #[inline]
-    unsafe fn fetch<Data: QueryData<Ids = D::Ids>>(
+    unsafe fn fetch<Data: QueryData<Columns = D::Columns>>(
         &self,
         entity: Entity,
     ) -> Option<Data::Item<'_>> {
-        let at = self.scope.storage.entities.locate(entity)?;
-        let (table, row) = (self.scope.storage.table(at.table), at.row());
-        self.scope.selection.contains(table, row).then(|| {
-            let columns = Data::columns(self.ids, self.scope.source(table));
-            Data::touch(columns, row..row + 1);
-            // SAFETY: the row is selected, so the access covers it.
-            unsafe { Data::item(columns, row) }
-        })
+        let at = self
+            .slots
+            .get(entity.index() as usize)
+            .filter(|slot| slot.generation == entity.generation())?
+            .location;
+        // A vacant slot's table lies past the end.
+        let columns = match self.whole.get(at.table.index())?.0 {
+            Some(columns) => columns,
+            None => Self::columns_if_selected(self.scope, self.ids, at)?,
+        };
+        // SAFETY: the row is selected, so the access covers it.
+        unsafe {
+            Data::touch(columns, at.row()..at.row() + 1);
+            Some(Data::item(columns, at.row()))
+        }
+    }
+
+    #[inline(never)]
+    fn columns_if_selected(scope: Scope<'_>, ids: D::Ids, at: Location) -> Option<D::Columns> {
+        let table = scope.storage.table(at.table);
+        scope.selection.contains(table, at.row()).then(|| D::columns(ids, scope.source(table)))
     }
 
     /// How many entities it has. It reads no component.
@@ -127,9 +185,11 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         D: SliceData,
     {
         Spans::<D>::new(self.scope, self.ids).map(|(columns, rows)| {
-            D::touch(columns, rows.clone());
             // SAFETY: as in `iter_mut`, and runs do not overlap.
-            unsafe { D::slices(columns, rows) }
+            unsafe {
+                D::touch(columns, rows.clone());
+                D::slices(columns, rows)
+            }
         })
     }
 
@@ -139,9 +199,11 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         let piece = |source, runs: Runs<'_>| {
             let columns = D::columns(ids, source);
             for rows in runs {
-                D::touch(columns, rows.clone());
                 // SAFETY: as in `iter_mut`, and pieces do not overlap.
-                rows.for_each(|row| visit(unsafe { D::item(columns, row) }));
+                unsafe {
+                    D::touch(columns, rows.clone());
+                    rows.for_each(|row| visit(D::item(columns, row)));
+                }
             }
         };
         self.scope.reduce(&piece, &|(), ()| ());

@@ -97,7 +97,7 @@ pub(super) struct Spans<'a, D: QueryData> {
     scope: Scope<'a>,
     ids: D::Ids,
     tables: slice::Iter<'a, TableId>,
-    current: Option<(D::Columns<'a>, Runs<'a>)>,
+    current: Option<(D::Columns, Runs<'a>)>,
 }
 
 impl<'a, D: QueryData> Spans<'a, D> {
@@ -108,7 +108,7 @@ impl<'a, D: QueryData> Spans<'a, D> {
 }
 
 impl<'a, D: QueryData> Iterator for Spans<'a, D> {
-    type Item = (D::Columns<'a>, Range<usize>);
+    type Item = (D::Columns, Range<usize>);
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
@@ -150,18 +150,22 @@ impl<'a, D: QueryData> Iterator for Iter<'a, D> {
             (_, self.rows) = self.spans.next()?;
         }
         let (columns, row) = (self.spans.current.as_ref()?.0, self.rows.next()?);
-        D::touch(columns, row..row + 1);
         // SAFETY: `new`'s promise, and each selected row comes up once.
-        Some(unsafe { D::item(columns, row) })
+        unsafe {
+            D::touch(columns, row..row + 1);
+            Some(D::item(columns, row))
+        }
     }
 
     #[inline]
     fn fold<B, F: FnMut(B, D::Item<'a>) -> B>(self, init: B, mut step: F) -> B {
         let begun = self.spans.current.as_ref().map(|&(columns, _)| (columns, self.rows));
         begun.into_iter().chain(self.spans).fold(init, |folded, (columns, rows)| {
-            D::touch(columns, rows.clone());
             // SAFETY: as in `next`.
-            rows.fold(folded, |folded, row| step(folded, unsafe { D::item(columns, row) }))
+            unsafe {
+                D::touch(columns, rows.clone());
+                rows.fold(folded, |folded, row| step(folded, D::item(columns, row)))
+            }
         })
     }
 }

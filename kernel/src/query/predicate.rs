@@ -3,8 +3,7 @@
 //! Filters and required components compile to this one small tree, so the code that finds rows is not
 //! generic. A disabled component counts as absent, wherever switches are heeded.
 
-use std::array;
-
+use crate::storage::bits::{and, not};
 use crate::storage::{ComponentId, EventId, Table, ViewId};
 
 #[derive(Clone, Debug)]
@@ -50,6 +49,21 @@ impl Predicate {
         }
     }
 
+    /// What is left of it in a table in which nothing is switched off.
+    pub(super) fn simplified(&self, table: &Table) -> Self {
+        let without = |parts: &[Self], neutral, join: fn(Vec<Self>) -> Self| {
+            let parts = parts.iter().filter(|part| part.extent(table, false) != neutral);
+            let mut parts: Vec<_> = parts.map(|part| part.simplified(table)).collect();
+            if parts.len() == 1 { parts.remove(0) } else { join(parts) }
+        };
+        match self {
+            _ if self.extent(table, false) == Extent::Nothing => Self::Any(Vec::new()),
+            Self::All(parts) => without(parts, Extent::Whole, Self::All),
+            Self::Any(parts) => without(parts, Extent::Nothing, Self::Any),
+            _ => self.clone(),
+        }
+    }
+
     /// The rows for which it holds, in `N` words of one block. Bits past the last row mean nothing.
     #[inline]
     pub(super) fn words<const N: usize>(
@@ -66,9 +80,9 @@ impl Predicate {
         match *self {
             Self::With(component) => active(component),
             Self::Without(component) => not(active(component)),
-            Self::Marked(id) => table
-                .view(id)
-                .map_or([0; N], |view| and(view.rows().words(first), active(id.component))),
+            Self::Marked(id) => {
+                table.view(id).map_or([0; N], |view| and(view.words(first), active(id.component)))
+            }
             Self::Declares(event) => [if table.declares(event).is_some() { !0 } else { 0 }; N],
             Self::Listens(event) => table.declares(event).map_or([0; N], |declared| {
                 and(not(table.deaf(declared, first)), not(declared.muted.words(first)))
@@ -126,14 +140,4 @@ impl Predicate {
             _ => {}
         }
     }
-}
-
-#[inline]
-pub(super) fn and<const N: usize>(a: [u64; N], b: [u64; N]) -> [u64; N] {
-    array::from_fn(|word| a[word] & b[word])
-}
-
-#[inline]
-pub(super) fn not<const N: usize>(words: [u64; N]) -> [u64; N] {
-    array::from_fn(|word| !words[word])
 }

@@ -5,33 +5,42 @@
 
 use std::ops::Range;
 
-use super::predicate::{Extent, Predicate, and, not};
-use crate::storage::bits::{BLOCK_WORDS, mask_of, take_run};
+use super::predicate::{Extent, Predicate};
+use crate::Entity;
+use crate::storage::bits::{BLOCK_WORDS, and, mask_of, not, take_run};
 use crate::storage::{Block, ChangeSet, Storage, Table, TableId, ViewId};
 
 pub(crate) struct Selection {
     predicate: Predicate,
     pub(crate) include_disabled: bool,
     views: Vec<ViewId>,
-    /// For each table seen so far: its extent while nothing in it is switched off, and otherwise.
-    extents: Vec<[Extent; 2]>,
+    /// For each table seen so far.
+    fits: Vec<Fit>,
     /// The tables that can have a selected row.
     candidates: Vec<TableId>,
     /// The tables that have one of the views.
     watched: Vec<TableId>,
 }
 
+/// How a selection applies to one table.
+struct Fit {
+    /// While nothing in the table is switched off, and otherwise.
+    extents: [Extent; 2],
+    /// What is left of the predicate in the first case.
+    simplified: Predicate,
+}
+
 impl Selection {
     pub(crate) fn new(predicate: Predicate, include_disabled: bool) -> Self {
-        let (mut views, extents, candidates, watched) = Default::default();
+        let (mut views, fits, candidates, watched) = Default::default();
         predicate.collect_views(&mut views);
-        Self { predicate, include_disabled, views, extents, candidates, watched }
+        Self { predicate, include_disabled, views, fits, candidates, watched }
     }
 
     /// Takes in the tables made since the last call. The other methods rely on it.
     #[inline]
     pub(crate) fn refresh(&mut self, storage: &Storage) {
-        while let Some(table) = storage.tables.get(self.extents.len()) {
+        while let Some(table) = storage.tables.get(self.fits.len()) {
             self.take_in(table);
         }
     }
@@ -43,7 +52,8 @@ impl Selection {
             true => plain,
             false => self.predicate.extent(table, true).min(Extent::Part),
         };
-        self.extents.push([plain, switched]);
+        self.fits
+            .push(Fit { extents: [plain, switched], simplified: self.predicate.simplified(table) });
         if switched != Extent::Nothing {
             self.candidates.push(table.id);
         }
@@ -59,16 +69,29 @@ impl Selection {
 
     #[inline]
     pub(crate) fn extent(&self, table: &Table) -> Extent {
-        self.extents[table.id.index()][usize::from(table.any_switched_off())]
+        self.fits[table.id.index()].extents[usize::from(table.any_switched_off())]
+    }
+
+    #[inline]
+    fn heeds_switches(&self, table: &Table) -> bool {
+        table.any_switched_off() && !self.include_disabled
+    }
+
+    /// The view whose marks are exactly the table's selected rows, as for a plain `Changed`.
+    #[inline]
+    fn sole_view<'a>(&self, table: &'a Table) -> Option<&'a ChangeSet> {
+        match self.fits[table.id.index()].simplified {
+            Predicate::Marked(view) if !self.heeds_switches(table) => table.view(view),
+            _ => None,
+        }
     }
 
     /// The selected rows in `N` words of one block.
     pub(crate) fn words<const N: usize>(&self, table: &Table, first: usize) -> [u64; N] {
-        let switches = table.any_switched_off() && !self.include_disabled;
-        let mut words = self.predicate.words(table, first, switches);
-        if switches {
-            words = and(words, not(table.disabled.words(first)));
-        }
+        let mut words = match self.heeds_switches(table) {
+            true => and(self.predicate.words(table, first, true), not(table.disabled.words(first))),
+            false => self.fits[table.id.index()].simplified.words(table, first, false),
+        };
         if table.len() < 64 * (first + N) {
             (0..N).for_each(|word| words[word] &= mask_of(&(0..table.len()), first + word));
         }
@@ -105,19 +128,38 @@ impl Selection {
         }
     }
 
-    /// The runs of selected rows among `rows`, which start at a word and end at one or with the table.
+    /// The runs of selected rows among `rows`, which start at a block and end at one or with the table.
     #[inline]
     pub(super) fn runs<'a>(&'a self, table: &'a Table, rows: Range<usize>) -> Runs<'a> {
         let (whole, words) = match self.extent(table) {
             Extent::Whole => (rows, 0..0),
             _ => (0..0, rows.start / 64..rows.end.div_ceil(64)),
         };
-        Runs { selection: self, table, whole, words, rest_of_word: 0 }
+        Runs {
+            selection: self,
+            table,
+            sole_view: self.sole_view(table),
+            whole,
+            words,
+            rest_of_word: 0,
+        }
+    }
+
+    pub(crate) fn entities<'a>(&'a self, storage: &'a Storage) -> impl Iterator<Item = Entity> {
+        let tables = self.candidates.iter().map(|&table| storage.table(table));
+        tables
+            .flat_map(|table| {
+                self.runs(table, 0..table.len()).flat_map(|run| &table.entities()[run])
+            })
+            .copied()
     }
 
     pub(crate) fn count(&self, storage: &Storage) -> usize {
-        let tables = self.candidates.iter().map(|&table| storage.table(table));
-        tables.flat_map(|table| self.runs(table, 0..table.len())).map(|run| run.len()).sum()
+        let count = |table: &Table| match self.sole_view(table) {
+            Some(view) => view.count(),
+            None => self.runs(table, 0..table.len()).map(|run| run.len()).sum(),
+        };
+        self.candidates.iter().map(|&table| count(storage.table(table))).sum()
     }
 
     #[inline]
@@ -135,30 +177,36 @@ impl Selection {
         }
     }
 
-    /// Counts the marks in a block as seen. Those of disabled rows wait until they are enabled.
+    /// Counts the marks in a block as seen.
     #[inline]
     pub(crate) fn consume(&self, table: &Table, block: usize) {
-        for &id in &self.views {
-            let (Some(column), Some(view)) = (table.column(id.component), table.view(id)) else {
-                continue;
-            };
-            if table.any_switched_off() && !self.include_disabled {
-                view.retain_block(block, |word| {
-                    table.disabled.word(word) | column.disabled.word(word)
-                });
-            } else {
-                view.retain_block(block, |_| 0);
-            }
-        }
+        self.views.iter().for_each(|&view| self.consume_blocks(table, view, |_| [block]));
     }
 
     /// Consumes every block, and ends the run.
     #[inline]
     pub(crate) fn consume_all(&self, storage: &Storage) {
-        self.for_each_marked_block(storage, |at| {
-            self.consume(storage.table(at.table), at.index as usize)
-        });
+        for table in self.watched.iter().map(|&table| storage.table(table)) {
+            self.views.iter().for_each(|&view| self.consume_blocks(table, view, ChangeSet::blocks));
+        }
         self.tidy(storage);
+    }
+
+    /// The marks of disabled rows wait until those are enabled.
+    fn consume_blocks<'a, Blocks: IntoIterator<Item = usize>>(
+        &self,
+        table: &'a Table,
+        id: ViewId,
+        blocks: impl FnOnce(&'a ChangeSet) -> Blocks,
+    ) {
+        let (Some(column), Some(view)) = (table.column(id.component), table.view(id)) else {
+            return;
+        };
+        let disabled = |word| table.disabled.word(word) | column.disabled.word(word);
+        match self.heeds_switches(table) {
+            true => blocks(view).into_iter().for_each(|block| view.retain_block(block, disabled)),
+            false => blocks(view).into_iter().for_each(|block| view.clear_block(block)),
+        }
     }
 
     /// Ends a run in which blocks were consumed.
@@ -180,6 +228,7 @@ impl Selection {
 pub(super) struct Runs<'a> {
     selection: &'a Selection,
     table: &'a Table,
+    sole_view: Option<&'a ChangeSet>,
     whole: Range<usize>,
     /// The words not yet looked at.
     words: Range<usize>,
@@ -196,7 +245,18 @@ impl Iterator for Runs<'_> {
             if self.words.is_empty() {
                 return Some(std::mem::take(&mut self.whole)).filter(|rows| !rows.is_empty());
             }
-            let (word, rows) = self.selection.next_word(self.table, self.words.clone())?;
+            let (word, rows) = match self.sole_view {
+                Some(view) => {
+                    let word =
+                        view.next_word(self.words.start).filter(|&it| it < self.words.end)?;
+                    if let full @ 1.. = view.full_words(word) {
+                        self.words.start = word + full;
+                        return Some(64 * word..64 * (word + full));
+                    }
+                    (word, view.words::<1>(word)[0])
+                }
+                None => self.selection.next_word(self.table, self.words.clone())?,
+            };
             (self.words.start, self.rest_of_word) = (word + 1, rows);
         }
         let (first, run) = (64 * (self.words.start - 1), take_run(&mut self.rest_of_word));

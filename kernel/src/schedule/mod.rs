@@ -1,8 +1,10 @@
 //! The schedule: which systems run, in what order, and what of that can happen at once.
 
+mod build;
 mod node;
 mod order;
 mod pace;
+mod pass;
 mod plan;
 mod profile;
 mod run;
@@ -10,13 +12,12 @@ mod run;
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use crate::component::name_of;
+use crate::model::propagation;
 use crate::system::{IntoRowSystem, IntoSystem, Kind, Outcome};
-use crate::world::{Epoch, Identity};
-use crate::{Error, Local, Result, Simd, World};
-use node::{Body, Label, Node};
+use crate::world::Epoch;
+use crate::{Component, Local, Mutable, Result, Simd, World};
+use node::{Body, FIRST_STAGE, Label, Node, UPDATE_STAGE};
 pub use plan::Plan;
 pub use profile::{Span, SystemProfile};
 
@@ -51,6 +52,8 @@ pub use profile::{Span, SystemProfile};
 pub struct Schedule {
     /// In the plan's order once there is one.
     nodes: Vec<Node>,
+    /// How many of them users added. The others are the world's, for components that update themselves.
+    written: usize,
     /// The names of the stages after the first.
     stages: Vec<Arc<str>>,
     /// The first mistake made in building it.
@@ -131,6 +134,41 @@ impl Schedule {
         self.add::<S>(Body::Exclusive(Box::new(move |world| system(world).verdict())))
     }
 
+    /// Adds a pass from parents to children that keeps each entity's `Global` equal to `combine` of its
+    /// parent's `Global`, if that has one, and its own `Local`.
+    ///
+    /// It runs in parallel, and visits only the subtrees of entities whose `Local` changed, that got or
+    /// lost a `Global`, or that have a new parent. An inactive entity catches up when it is active again.
+    /// Nothing else should write `Global`.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// #[derive(Component, Clone)]
+    /// #[component(requires(Place))]
+    /// struct Offset(Vec2);
+    ///
+    /// #[derive(Component, Clone, Default)]
+    /// struct Place(Vec2);
+    ///
+    /// fn place(parent: Option<&Place>, offset: &Offset) -> Place {
+    ///     Place(parent.map_or(Vec2::ZERO, |parent| parent.0) + offset.0)
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let (ship, mast) = (world.spawn(Offset(Vec2::X))?, world.spawn(Offset(Vec2::Y))?);
+    /// world.set_parent(mast, ship)?;
+    /// Schedule::new().propagate(place).step(&mut world)?;
+    /// assert_eq!(world.get::<Place>(mast).unwrap().0, Vec2::ONE);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    #[must_use]
+    pub fn propagate<Local: Component, Global: Mutable, S>(self, combine: S) -> Self
+    where
+        S: Fn(Option<&Global>, &Local) -> Global + Send + Sync + 'static,
+    {
+        self.add::<S>(Body::General(propagation(combine)))
+    }
+
     /// Begins a new stage. The commands of one stage are applied before the next begins.
     #[must_use]
     pub fn stage(mut self, name: &str) -> Self {
@@ -140,7 +178,8 @@ impl Schedule {
     }
 
     fn add<S: 'static>(mut self, body: Body) -> Self {
-        let (written, stage) = (self.nodes.len(), self.stages.len());
+        let (written, stage) = (self.written, FIRST_STAGE + self.stages.len());
+        self.written += 1;
         self.nodes.push(Node::new(body, TypeId::of::<S>(), name_of::<S>().into(), written, stage));
         self.prepared = None;
         self
@@ -195,12 +234,12 @@ impl Schedule {
     }
 
     fn last(&mut self) -> Option<&mut Node> {
-        let last = self.nodes.len().checked_sub(1)?;
-        self.nodes.iter_mut().rfind(|node| node.written == last)
+        let last = self.written.checked_sub(1)?;
+        self.nodes.iter_mut().rfind(|node| node.written == last && node.stage != UPDATE_STAGE)
     }
 
     fn adjust(mut self, call: &str, change: impl FnOnce(&mut Node)) -> Self {
-        let stage = self.stages.len();
+        let stage = FIRST_STAGE + self.stages.len();
         match self.last().filter(|node| node.stage == stage) {
             Some(node) => change(node),
             None => {
@@ -231,41 +270,22 @@ impl Schedule {
     /// [`step`](Self::step) does this by itself.
     #[inline]
     pub fn prepare(&mut self, world: &mut World) -> Result<()> {
-        if self.prepared == Some((world.epoch, self.settings.fuse)) {
-            Ok(())
-        } else {
-            self.build(world)
+        let updaters = self.nodes.len() - self.written;
+        if self.is_prepared_for(world) && updaters == world.model.updaters.len() {
+            return Ok(());
         }
+        self.build(world, false)
+    }
+
+    #[inline]
+    fn is_prepared_for(&self, world: &mut World) -> bool {
+        world.catch_up();
+        self.prepared == Some((world.epoch, self.settings.fuse))
     }
 
     /// What runs together, what is fused, and which conflict prevents the rest.
     pub fn plan(&mut self, world: &mut World) -> Result<Plan> {
         self.prepare(world)?;
         Ok(self.layout.describe(&self.nodes, &self.stages, world))
-    }
-
-    #[cold]
-    fn build(&mut self, world: &mut World) -> Result<()> {
-        self.prepared = None;
-        if let Some(mistake) = &self.mistake {
-            return Err(Error::Invalid(mistake.clone()));
-        }
-        self.nodes.sort_unstable_by_key(|node| node.written);
-        let mut seen = FxHashMap::default();
-        for node in &mut self.nodes {
-            let occurrence = seen.entry((node.code, node.given_name.clone())).or_insert(0);
-            let identity = Identity {
-                code: node.code,
-                name: node.given_name.clone(),
-                occurrence: *occurrence,
-            };
-            node.name = world.systems.name(identity);
-            *occurrence += 1;
-        }
-        order::sort(&mut self.nodes)?;
-        self.nodes.iter_mut().try_for_each(|node| node.bind(world))?;
-        self.layout = plan::Layout::new(&mut self.nodes, self.settings.fuse);
-        self.prepared = Some((world.epoch, self.settings.fuse));
-        Ok(())
     }
 }

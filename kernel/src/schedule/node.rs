@@ -11,6 +11,11 @@ use crate::system::{
 };
 use crate::{Error, Result, World};
 
+/// The stage of the components that update themselves.
+pub(super) const UPDATE_STAGE: usize = 0;
+/// The first stage that users add to.
+pub(super) const FIRST_STAGE: usize = 1;
+
 pub(super) enum Body {
     /// A row system or a handler.
     Rows(Box<dyn RowSystem>, Kind),

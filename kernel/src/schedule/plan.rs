@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::node::{Body, Node};
+use super::node::{Body, FIRST_STAGE, Node, UPDATE_STAGE};
 use crate::World;
 use crate::storage::ComponentId;
 use crate::system::{Claim, Mode, Place, Worklist};
@@ -58,6 +58,7 @@ enum Obstacle {
     Conflict { earlier: (usize, Claim), later: (usize, Claim) },
     Ordered { earlier: usize, later: usize },
     Between(usize),
+    Bubbles(usize),
     Full,
     FusionOff,
 }
@@ -110,6 +111,8 @@ fn into_passes(stage: &[Node], fuse: bool) -> Vec<Pass> {
             not_fused = match members {
                 _ if !fuse => Some(Obstacle::FusionOff),
                 [other] if !is_rows(other) => Some(Obstacle::Between(other.rank)),
+                _ if node.access.bubbles => Some(Obstacle::Bubbles(node.rank)),
+                [other] if other.access.bubbles => Some(Obstacle::Bubbles(other.rank)),
                 _ if members.len() == MOST_FUSED => Some(Obstacle::Full),
                 _ => members.iter().rev().flat_map(claims).find_map(|earlier| {
                     let later = claims(node).find(|later| later.1.prevents_fusion(earlier.1))?;
@@ -189,6 +192,7 @@ impl Layout {
                 format!("`{}` is ordered after `{}`", names[later], names[earlier])
             }
             Obstacle::Between(rank) => format!("`{}` stands between", names[rank]),
+            Obstacle::Bubbles(rank) => format!("`{}` handles an event that bubbles", names[rank]),
             Obstacle::Full => format!("a pass holds at most {MOST_FUSED} systems"),
             Obstacle::FusionOff => "fusion is off".into(),
         };
@@ -196,8 +200,9 @@ impl Layout {
         let mut lines = Vec::new();
         for (number, stage) in (1..).zip(&self.stages) {
             lines.push(match nodes[stage.waves[0][0].nodes.start].stage {
-                0 => format!("stage {number}"),
-                written => format!("stage {number}: {}", stage_names[written - 1]),
+                UPDATE_STAGE => format!("stage {number}: update"),
+                FIRST_STAGE => format!("stage {number}"),
+                written => format!("stage {number}: {}", stage_names[written - FIRST_STAGE - 1]),
             });
             for (number, wave) in (1..).zip(&stage.waves) {
                 lines.push(format!(

@@ -4,15 +4,14 @@
 //! do not conflict, is what gives each system the access it declared.
 #![allow(unsafe_code)]
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::node::{Body, Node};
-use super::plan::{MOST_FUSED, Pass, Stage, pass_name};
+use super::plan::{Pass, Stage};
 use super::profile::Trace;
 use super::{Schedule, Settings};
-use crate::parallel::{Threads, share};
-use crate::storage::Block;
-use crate::system::{Avx2, Kind, Worklist};
+use crate::parallel::Threads;
+use crate::system::Avx2;
 use crate::{Error, Result, World};
 
 impl Schedule {
@@ -67,26 +66,31 @@ impl Stepping<'_> {
         world.steps += 1;
         world.storage.remember(&schedule.layout.previous);
         for stage in 0..schedule.layout.stages.len() {
-            // An exclusive system or a command may have removed a resource, or swapped the world.
-            schedule.prepare(world)?;
+            // An exclusive system or a command may have removed a resource, added a type that a binding
+            // matches, or swapped the world. The stages stay the same.
+            if !schedule.is_prepared_for(world) {
+                schedule.build(world, true)?;
+            }
             let Schedule { nodes, layout, settings, trace, .. } = schedule;
             let runner =
                 Runner { threads, avx2: settings.simd.avx2(), settings, trace, step: world.steps };
             // SAFETY: the schedule was just prepared for this world.
             unsafe { runner.stage(&mut layout.stages[stage], nodes, world)? };
         }
+        world.remove_disposed()?;
         schedule.pace.record(start.elapsed(), threads.parallel, world.len());
         *finished = true;
         world.trim_queues(schedule.settings.queue_limit)
     }
 }
 
-struct Runner<'a> {
-    threads: Threads,
-    avx2: Option<Avx2>,
-    settings: &'a Settings,
-    trace: &'a Trace,
-    step: u64,
+/// What all the work of one stage shares.
+pub(super) struct Runner<'a> {
+    pub(super) threads: Threads,
+    pub(super) avx2: Option<Avx2>,
+    pub(super) settings: &'a Settings,
+    pub(super) trace: &'a Trace,
+    pub(super) step: u64,
 }
 
 impl Runner<'_> {
@@ -162,92 +166,6 @@ impl Runner<'_> {
         verdict.map(drop).map_err(|cause| node.failure(cause))
     }
 
-    /// Runs a pass of row systems: each task takes some blocks, and runs all systems on one after another.
-    ///
-    /// # Safety
-    /// The caller holds the access of all the nodes, and none of their claims prevents fusion.
-    unsafe fn rows(&self, nodes: &mut [Node], work: &mut Worklist, world: &World) {
-        work.clear(&world.storage);
-        for node in &mut *nodes {
-            // SAFETY: the caller's promise, and no row is being written yet.
-            if unsafe { node.is_due(world) }
-                && let Body::Rows(system, kind) = &mut node.body
-            {
-                let start = self.start().filter(|_| *kind == Kind::Handler);
-                // SAFETY: as above.
-                unsafe { system.begin(world, self.threads, work) };
-                self.record(start, node, ": routing", 0);
-            }
-        }
-        let blocks = work.finish(&world.storage);
-        let tasks = blocks.len().min(self.threads.tasks());
-        self.threads.for_each(&mut vec![(); tasks], 0, &|task, ()| {
-            let blocks = &blocks[share(blocks.len(), task, tasks)];
-            // SAFETY: each block is listed once, and each task has its own number and share.
-            unsafe {
-                match self.start() {
-                    None => self.task(nodes, blocks, task, world, |_, _| ()),
-                    Some(start) => self.measured_task(nodes, blocks, task, world, start),
-                }
-            }
-        });
-        for node in nodes.iter_mut().filter(|node| node.due) {
-            if let Body::Rows(system, _) = &mut node.body {
-                // SAFETY: the caller's promise, and all tasks have ended.
-                unsafe { system.finish(world, tasks) };
-            }
-        }
-    }
-
-    /// Tells `done` each time that a system, given by its position, has made some calls.
-    ///
-    /// # Safety
-    /// As for `rows`. The due nodes have begun, and the blocks and the task are this thread's.
-    #[inline]
-    unsafe fn task(
-        &self,
-        nodes: &[Node],
-        blocks: &[Block],
-        task: usize,
-        world: &World,
-        mut done: impl FnMut(usize, usize),
-    ) {
-        for &block in blocks {
-            for (position, node) in nodes.iter().enumerate() {
-                if let Node { body: Body::Rows(system, _), due: true, .. } = node {
-                    // SAFETY: the caller's promise.
-                    done(position, unsafe { system.run_block(world, block, task, self.avx2) });
-                }
-            }
-        }
-    }
-
-    /// # Safety
-    /// As for `task`.
-    #[cold]
-    unsafe fn measured_task(
-        &self,
-        nodes: &[Node],
-        blocks: &[Block],
-        task: usize,
-        world: &World,
-        start: Instant,
-    ) {
-        let (mut totals, mut last) = ([(Duration::ZERO, 0); MOST_FUSED], start);
-        let done = |position: usize, calls| {
-            if self.settings.profile {
-                let (now, total) = (Instant::now(), &mut totals[position]);
-                (*total, last) = ((total.0 + (now - last), total.1 + calls), now);
-            }
-        };
-        // SAFETY: the caller's promise.
-        unsafe { self.task(nodes, blocks, task, world, done) };
-        nodes.iter().zip(totals).for_each(|(node, (time, calls))| node.tally.add(time, calls));
-        if self.settings.trace {
-            self.trace.add(pass_name(nodes), start, start.elapsed(), self.step);
-        }
-    }
-
     fn apply_commands(&self, node: &mut Node, world: &mut World) -> Result<()> {
         let Node { body, commands: Some(queue), due: true, .. } = node else { return Ok(()) };
         let (start, limit) = (self.start(), self.settings.queue_limit);
@@ -270,12 +188,12 @@ impl Runner<'_> {
 
     /// The time, if anything is measured.
     #[inline]
-    fn start(&self) -> Option<Instant> {
+    pub(super) fn start(&self) -> Option<Instant> {
         (self.settings.profile || self.settings.trace).then(Instant::now)
     }
 
     #[inline]
-    fn record(&self, start: Option<Instant>, node: &Node, part: &str, rows: usize) {
+    pub(super) fn record(&self, start: Option<Instant>, node: &Node, part: &str, rows: usize) {
         let Some(start) = start else { return };
         let time = start.elapsed();
         if self.settings.profile {

@@ -21,6 +21,7 @@ pub struct Bits {
 
 impl Bits {
     /// Makes room for `len` bits, in whole blocks.
+    #[inline]
     pub(crate) fn grow(&mut self, len: usize) {
         let words = len.div_ceil(BLOCK_ROWS) * BLOCK_WORDS;
         if words > self.words.len() {
@@ -101,6 +102,16 @@ pub(crate) fn mask_of(rows: &Range<usize>, word: usize) -> u64 {
         count => (1 << count) - 1,
     };
     below(rows.end) & !below(rows.start)
+}
+
+#[inline]
+pub(crate) fn and<const N: usize>(a: [u64; N], b: [u64; N]) -> [u64; N] {
+    array::from_fn(|word| a[word] & b[word])
+}
+
+#[inline]
+pub(crate) fn not<const N: usize>(words: [u64; N]) -> [u64; N] {
+    array::from_fn(|word| !words[word])
 }
 
 /// The positions of the set bits, lowest first.

@@ -57,15 +57,18 @@ impl Buffer {
         self.start().wrapping_add(row * self.stride)
     }
 
-    /// Copies a value into cell `row`.
+    /// Copies cell `row` to `target`, then cell `last` to `row`.
     ///
     /// # Safety
-    /// `row` is within the capacity, and `source` is a cell of the same type. It may be that cell.
+    /// Both rows are within the capacity, and `target` is a cell of the same type, perhaps `row`'s own.
     #[inline]
-    pub(crate) unsafe fn copy_in(&mut self, row: usize, source: *const u8) {
-        let target = self.cell(row);
-        // SAFETY: both cells are valid for `stride` bytes.
-        let copy = |size| unsafe { ptr::copy(source, target, size) };
+    pub(crate) unsafe fn pass_on(&mut self, row: usize, last: usize, target: *mut u8) {
+        let (hole, filler) = (self.cell(row), self.cell(last));
+        // SAFETY: all three cells are valid for `stride` bytes.
+        let copy = |size| unsafe {
+            ptr::copy(hole, target, size);
+            ptr::copy(filler, hole, size);
+        };
         // A constant size compiles to a move or two, where a variable one calls `memmove`.
         match self.stride {
             0 => {}

@@ -59,8 +59,19 @@ impl Entities {
     }
 
     #[inline]
+    pub(crate) fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    #[inline]
     pub(crate) fn slot(&self, index: u32) -> Slot {
         self.slots[index as usize]
+    }
+
+    /// The entity in an occupied slot.
+    #[inline]
+    pub(crate) fn at(&self, index: u32) -> Entity {
+        Entity::new(index, self.slot(index).generation)
     }
 
     #[inline]

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Table;
 use crate::Key;
 
 const VACANT: u32 = u32::MAX;
@@ -55,6 +56,17 @@ impl Keys {
         match self.small.get_mut(position(key)) {
             Some(entry) if *entry != VACANT => *entry = VACANT,
             _ => _ = self.large.remove(&key),
+        }
+    }
+
+    /// Gives the entity in a row another `Key` component, which is free, or none.
+    #[inline]
+    pub(super) fn rekey(&mut self, table: &Table, row: usize, new: Option<Key>) {
+        if table.is_keyed() {
+            self.remove(table.keys()[row]);
+        }
+        if let Some(key) = new {
+            self.insert(key, table.entities[row].index());
         }
     }
 

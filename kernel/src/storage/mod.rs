@@ -4,26 +4,33 @@ mod audiences;
 pub(crate) mod bits;
 mod buffer;
 mod bundle;
+mod cells;
 mod change_set;
 mod edit;
 mod entities;
 mod keys;
 mod previous;
 mod registry;
+mod requirements;
 mod restructure;
+mod row_move;
 mod spawn;
 mod table;
+mod tree;
 mod validate;
 mod watch;
 
 pub use bundle::Bundle;
 pub(crate) use change_set::ChangeSet;
+pub(crate) use edit::{Route, RouteId};
 pub(crate) use entities::{Location, Slot};
 pub(crate) use registry::{ComponentId, EventId};
+pub use requirements::Requirement;
+pub(crate) use restructure::Approved;
 pub(crate) use table::{Block, Column, Declared, Table, TableId};
 pub(crate) use watch::{Change, Owner, ViewId};
 
-use crate::{Component, Entity, Error, Key, Result};
+use crate::{Entity, Error, Key, Result};
 
 pub struct Storage {
     pub(crate) registry: registry::Registry,
@@ -33,6 +40,7 @@ pub struct Storage {
     pub(crate) watchers: watch::Watchers,
     pub(crate) audiences: audiences::Audiences,
     pub(crate) previous: previous::Previous,
+    pub(crate) tree: tree::Tree,
     edits: edit::Edits,
 }
 
@@ -46,6 +54,7 @@ impl Storage {
             watchers: Default::default(),
             audiences: Default::default(),
             previous: Default::default(),
+            tree: Default::default(),
             edits: Default::default(),
         };
         assert_eq!(storage.table_for(Vec::new()), TableId::EMPTY);
@@ -65,12 +74,10 @@ impl Storage {
         }
     }
 
-    /// The column and row in which an entity has its `C`.
     #[inline]
-    pub(crate) fn cell<C: Component>(&self, entity: Entity) -> Option<(&Column, usize)> {
-        let component = self.registry.id::<C>()?;
-        let location = self.entities.locate(entity)?;
-        Some((self.table(location.table).column(component)?, location.row()))
+    pub(crate) fn parent(&self, entity: Entity) -> Option<Entity> {
+        self.entities.locate(entity)?;
+        self.tree.parent(entity.index()).map(|slot| self.entities.at(slot))
     }
 
     pub(crate) fn key(&self, entity: Entity) -> Option<Key> {
@@ -86,7 +93,7 @@ impl Storage {
     }
 
     pub(crate) fn find(&self, key: Key) -> Option<Entity> {
-        self.slot_of(key).map(|index| Entity::new(index, self.entities.slot(index).generation))
+        self.slot_of(key).map(|index| self.entities.at(index))
     }
 
     /// Switches a row's entity, or one of its components. `None` if it has no such component.

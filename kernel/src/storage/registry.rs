@@ -10,7 +10,9 @@ use std::ptr;
 
 use rustc_hash::FxHashMap;
 
+use super::Requirement;
 use crate::component::{EventType, name_of};
+use crate::model::Behaviour;
 use crate::{Component, Fields, Key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +47,9 @@ pub(crate) struct ComponentType {
     pub(crate) drop: Option<DropValues>,
     pub(crate) as_fields: fn(*const u8) -> *const dyn Fields,
     pub(crate) listens: Vec<EventId>,
+    pub(super) requires: &'static [Requirement],
+    /// Storage only keeps it for the component model.
+    pub(crate) behaviour: fn() -> Behaviour,
 }
 
 pub struct Registry {
@@ -85,10 +90,22 @@ impl Registry {
                 drop: needs_drop::<C>().then_some(drop_values::<C>),
                 as_fields: |value| value.cast::<C>(),
                 listens,
+                requires: C::REQUIRES,
+                behaviour: Behaviour::of::<C>,
             });
             self.component_ids.insert(TypeId::of::<C>(), id);
             id
         })
+    }
+
+    /// How many component types there are.
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.components.len()
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = ComponentId> + use<> {
+        (0..self.len() as u32).map(ComponentId)
     }
 
     pub(crate) fn component(&self, id: ComponentId) -> &ComponentType {

@@ -5,127 +5,151 @@
 #![allow(unsafe_code)]
 
 use super::Storage;
+use super::edit::{Route, RouteId};
 use super::entities::Location;
-use super::registry::ComponentId;
-use super::table::TableId;
+use super::table::{Column, Table};
 use super::watch::Change;
-use crate::{Bundle, Entity, Error, Key, Result};
+use crate::{Bundle, Entity, Error, Result};
+
+/// A change to one entity's components that can no longer fail.
+pub(crate) struct Approved<New> {
+    entity: Entity,
+    from: Location,
+    pub(crate) route: RouteId,
+    new: New,
+}
 
 impl Storage {
-    /// Removes what the entity has of `Old` and inserts `new`, in one move.
+    /// Prepares to remove what the entity has of `Old`, and to insert `new`, in one move.
     #[inline]
-    pub(crate) fn restructure<Old: Bundle, New: Bundle>(
+    pub(crate) fn approve<Old: Bundle, New: Bundle>(
         &mut self,
         entity: Entity,
         new: New,
-    ) -> Result<()> {
+    ) -> Result<Approved<New>> {
         let from = self.locate(entity)?;
-        let (edit, target) = self.route::<Old, New>(from.table)?;
-        let moves = target != from.table;
-        if moves {
-            self.tables[target.index()].reserve(1)?;
-        }
-        if new.key().is_some() || self.edits.all[edit].removes.contains(&ComponentId::KEY) {
-            self.rekey(entity, from, new.key())?;
-        }
-        // SAFETY: there is room, and the cells that the move leaves vacant are `new`'s, written below.
-        let row = if moves { unsafe { self.move_row(entity, from, target) } } else { from.row() };
-
-        let (source, table) = (self.table(from.table), self.table(target));
-        let adds = &self.edits.all[edit].adds;
-        let mut components = adds.iter();
-        let mut mark_and_tell_if_occupied = || {
-            let component = *components.next().expect("one id for each component");
-            let occupied = source.column(component).is_some();
-            if let Some(column) = table.column(component).filter(|column| column.is_watched()) {
-                let added = if occupied { &[] } else { column.views(Change::Added) };
-                column.views(Change::Changed).iter().chain(added).for_each(|view| view.mark(row));
-            }
-            occupied
-        };
-        let columns = table.columns_of::<New>(adds);
-        // SAFETY: `self` is borrowed mutably, and a cell holds a value if the source had its column.
-        let _replaced = unsafe { new.write(columns, row, &mut mark_and_tell_if_occupied) };
-        if moves {
-            self.finish_move(entity, from, Location::new(target, row), edit);
-        }
-        Ok(())
-    }
-
-    /// Gives an entity another `Key` component, or none.
-    fn rekey(&mut self, entity: Entity, location: Location, new: Option<Key>) -> Result<()> {
-        if let Some(key) = new
+        let route = self.find_route::<Old, New>(from.table)?;
+        if let Some(key) = new.key()
             && self.keys.get(key).is_some_and(|slot| slot != entity.index())
         {
             return Err(Error::DuplicateKey(key));
         }
-        let table = &self.tables[location.table.index()];
-        if table.is_keyed() {
-            self.keys.remove(table.keys()[location.row()]);
+        let found = self.edits.route(route);
+        if found.target != found.source {
+            self.tables[found.target.index()].reserve(1)?;
         }
-        if let Some(key) = new {
-            self.keys.insert(key, entity.index());
-        }
-        Ok(())
+        Ok(Approved { entity, from, route, new })
     }
 
-    /// Moves an entity's row to the end of another table, and returns its new number.
-    ///
     /// # Safety
-    /// `target` has room. The caller fills the new row's vacant cells, then calls `finish_move`.
-    unsafe fn move_row(&mut self, entity: Entity, from: Location, target: TableId) -> usize {
-        let tables = self.tables.get_disjoint_mut([from.table.index(), target.index()]);
-        let [source, target] = tables.expect("a move is between two tables");
-        let row = target.len();
-        // SAFETY: the row is a living entity's; the rest is the caller's promise.
-        unsafe { source.take_row(from.row(), Some(target)) };
+    /// This storage approved the change, and no row has been added, moved or removed since.
+    #[inline]
+    pub(crate) unsafe fn restructure<New: Bundle>(&mut self, change: Approved<New>) {
+        let Approved { entity, from, route, new } = change;
+        let route = self.edits.route(route);
+        for missing in &route.defaults {
+            // SAFETY: `approve` made room, and the cell past the end is vacant.
+            unsafe { missing.write_defaults(&mut self.tables[route.target.index()], 1) };
+        }
+        if route.changes_key {
+            self.keys.rekey(&self.tables[from.table.index()], from.row(), new.key());
+        }
+        let Ok([source, target]) =
+            self.tables.get_disjoint_mut([route.source.index(), route.target.index()])
+        else {
+            // SAFETY: the route stays in its table, so every cell is occupied.
+            return drop(unsafe {
+                route.write(new, &mut self.tables[from.table.index()], from.row())
+            });
+        };
+
+        let to = Location::new(target.id, target.len());
+        // SAFETY: the row is a living entity's and there is room. The move and the defaults leave vacant
+        // exactly those cells of `new` that the source lacks.
+        let _replaced = unsafe {
+            source.move_row(from.row(), target, &route.kept);
+            route.write(new, target, to.row())
+        };
         if let Some(&filler) = source.entities.get(from.row()) {
             self.entities.relocate(filler, from);
         }
-        self.entities.relocate(entity, Location::new(target.id, row));
-        row
-    }
-
-    /// Updates what follows a moved row, and drops the values that it left behind.
-    fn finish_move(&mut self, entity: Entity, from: Location, to: Location, edit: usize) {
-        let tables = self.tables.get_disjoint_mut([from.table.index(), to.table.index()]);
-        let [source, target] = tables.expect("a move is between two tables");
+        self.entities.relocate(entity, to);
+        for missing in &route.defaults {
+            target
+                .column(missing.component)
+                .inspect(|column| column.mark_inserted(to.row(), false));
+        }
         self.audiences.leave(source, entity);
         self.audiences.refresh(target, to.row());
-        let removes = &self.edits.all[edit].removes;
-        for &component in removes.iter().filter(|&&id| source.column(id).is_some()) {
-            self.watchers.record_removal(component, entity);
-        }
+        route.removes.iter().for_each(|&component| self.watchers.record_removal(component, entity));
         self.previous.moved(from, Some(target));
+
         let end = source.len();
-        for &component in removes {
-            if let Some(column) = source.column_mut(component) {
-                // SAFETY: `take_row` left the values that the target has no column for at `end`.
-                unsafe { column.drop_values(end, 1) }
-            }
+        for &component in &route.removes {
+            let column = source.column_mut(component).expect("a route removes what its source has");
+            // SAFETY: `move_row` left the values that the target has no column for at `end`.
+            unsafe { column.drop_values(end, 1) }
         }
     }
 
+    /// The entity must have no children.
     pub(crate) fn despawn(&mut self, entity: Entity) -> Result<()> {
         let from = self.locate(entity)?;
-        self.rekey(entity, from, None)?;
         let table = &mut self.tables[from.table.index()];
-        // SAFETY: the row is a living entity's.
-        unsafe { table.take_row(from.row(), None) };
+        self.keys.rekey(table, from.row(), None);
+        self.tree.unlink(entity.index());
+        table.remove_row(from.row());
         if let Some(&filler) = table.entities.get(from.row()) {
             self.entities.relocate(filler, from);
         }
         self.entities.free(entity);
         self.audiences.leave(table, entity);
-        for column in &table.columns {
-            self.watchers.record_removal(column.component, entity);
-        }
+        table.components().for_each(|component| self.watchers.record_removal(component, entity));
         self.previous.moved(from, None);
         let end = table.len();
         for column in &mut table.columns {
-            // SAFETY: `take_row` left all the row's values at `end`.
+            // SAFETY: `remove_row` left all the row's values at `end`.
             unsafe { column.drop_values(end, 1) }
         }
         Ok(())
+    }
+}
+
+impl Route {
+    /// Writes the route's bundle into a row of its target, and returns the values that were there.
+    ///
+    /// # Safety
+    /// The row exists. Of the bundle's cells, exactly those that the source has columns for are occupied.
+    #[inline]
+    unsafe fn write<New: Bundle>(&self, new: New, target: &mut Table, row: usize) -> New::Replaced {
+        let mut cells = self.cells.iter();
+        let mut mark_and_tell_if_occupied = || {
+            let &(position, occupied) = cells.next().expect("a cell for each component");
+            target.columns[position as usize].mark_inserted(row, occupied);
+            occupied
+        };
+        // SAFETY: the table is borrowed mutably; the rest is the caller's promise.
+        unsafe { new.write(self.columns::<New>(target), row, &mut mark_and_tell_if_occupied) }
+    }
+
+    /// The target's columns for the route's bundle, `B`.
+    #[inline]
+    pub(super) fn columns<B: Bundle>(&self, target: &Table) -> B::Columns {
+        let mut cells = self.cells.iter();
+        B::columns(&mut || {
+            target.columns[cells.next().expect("a cell for each component").0 as usize]
+                .buffer
+                .start()
+        })
+    }
+}
+
+impl Column {
+    #[inline]
+    fn mark_inserted(&self, row: usize, overwrote: bool) {
+        if self.is_watched() {
+            let added = if overwrote { &[] } else { self.views(Change::Added) };
+            self.views(Change::Changed).iter().chain(added).for_each(|view| view.mark(row));
+        }
     }
 }

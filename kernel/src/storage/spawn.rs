@@ -4,33 +4,39 @@
 //! there, and nothing more can fail, do they become rows. So a batch is spawned whole or not at all.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
 use std::{mem, slice};
 
 use super::Storage;
+use super::edit::Route;
 use super::keys::Keys;
 use super::registry::ComponentId;
+use super::requirements::Missing;
 use super::table::{Table, TableId};
-use crate::{Bundle, Entity, Error, Key, Result};
+use crate::{Bundle, Error, Key, Result};
 
 impl Storage {
+    /// Returns the new rows.
     #[inline]
     pub(crate) fn spawn<B: Bundle>(
         &mut self,
         bundles: impl Iterator<Item = B>,
-    ) -> Result<&[Entity]> {
-        let (edit, id) = self.route::<(), B>(TableId::EMPTY)?;
-        let mut staged = Staged { table: &mut self.tables[id.index()], count: 0 };
-        // SAFETY: `adds` lists the components of `B`, which are exactly the table's.
-        unsafe { staged.fill(bundles, &self.edits.all[edit].adds)? };
+    ) -> Result<(TableId, Range<usize>)> {
+        let route = self.find_route::<(), B>(TableId::EMPTY)?;
+        let route @ &Route { target: id, ref defaults, .. } = self.edits.route(route);
+        let mut staged = Staged { table: &mut self.tables[id.index()], count: 0, vacant: defaults };
+        // SAFETY: the route is `B`'s, and leads to the table.
+        unsafe { staged.fill(bundles, route)? };
+        staged.fill_defaults();
         self.entities.reserve(staged.count)?;
         staged.claim_keys(&mut self.keys)?;
         let count = staged.count;
         mem::forget(staged);
-        Ok(self.commit(id, count))
+        Ok((id, self.commit(id, count)))
     }
 
     /// Turns the `count` staged values of a table into rows.
-    fn commit(&mut self, id: TableId, count: usize) -> &[Entity] {
+    fn commit(&mut self, id: TableId, count: usize) -> Range<usize> {
         let table = &mut self.tables[id.index()];
         let rows = table.len()..table.len() + count;
         self.entities.allocate(count, id, &mut table.entities);
@@ -46,7 +52,7 @@ impl Storage {
             rows.clone().for_each(|row| self.audiences.refresh(table, row));
         }
         self.previous.appended(table);
-        &table.entities[rows]
+        rows
     }
 }
 
@@ -54,22 +60,24 @@ impl Storage {
 struct Staged<'a> {
     table: &'a mut Table,
     count: usize,
+    /// The columns that have no values yet.
+    vacant: &'a [Missing],
 }
 
 impl Staged<'_> {
     /// # Safety
-    /// `components` is what `B` registers, and the table has no other column.
+    /// The route adds `B` to the empty table, and leads to this one.
     #[inline]
     unsafe fn fill<B: Bundle>(
         &mut self,
         mut bundles: impl Iterator<Item = B>,
-        components: &[ComponentId],
+        route: &Route,
     ) -> Result<()> {
         // The iterator's length is only a hint: room is checked for every value.
         while let Some(first) = bundles.next() {
             let expected = bundles.size_hint().0.saturating_add(self.count + 1);
             self.table.reserve(expected)?;
-            let columns = self.table.columns_of::<B>(components);
+            let columns = route.columns::<B>(self.table);
             let (len, room) = (self.table.len(), self.table.capacity() - self.table.len());
             let rest = bundles.by_ref().take(room - self.count - 1);
             let mut count = Count { current: self.count, total: &mut self.count };
@@ -85,6 +93,15 @@ impl Staged<'_> {
             }
         }
         Ok(())
+    }
+
+    #[inline]
+    fn fill_defaults(&mut self) {
+        while let [missing, rest @ ..] = self.vacant {
+            // SAFETY: `fill` made room for `count` rows.
+            unsafe { missing.write_defaults(self.table, self.count) };
+            self.vacant = rest;
+        }
     }
 
     /// Reserves the staged keys, or none of them if one is taken.
@@ -108,7 +125,8 @@ impl Staged<'_> {
 impl Drop for Staged<'_> {
     fn drop(&mut self) {
         let len = self.table.len();
-        for column in &mut self.table.columns {
+        let is_filled = |component| self.vacant.iter().all(|it| it.component != component);
+        for column in self.table.columns.iter_mut().filter(|it| is_filled(it.component)) {
             // SAFETY: these values were written, and never became rows.
             unsafe { column.drop_values(len, self.count) }
         }
@@ -125,17 +143,5 @@ impl Drop for Count<'_> {
     #[inline]
     fn drop(&mut self) {
         *self.total = self.current;
-    }
-}
-
-impl Table {
-    /// The columns of a bundle whose `components` are all in this table.
-    #[inline]
-    pub(super) fn columns_of<B: Bundle>(&self, components: &[ComponentId]) -> B::Columns {
-        let mut components = components.iter();
-        B::columns(&mut || {
-            let column = components.next().and_then(|&component| self.column(component));
-            column.expect("the table has the bundle's components").buffer.start()
-        })
     }
 }

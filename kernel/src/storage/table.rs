@@ -60,6 +60,21 @@ impl Column {
         self.views[0].len() + self.views[1].len() != 0
     }
 
+    /// Fills cell `row` from cell `last`, and leaves its old value there if that needs dropping.
+    ///
+    /// # Safety
+    /// Both rows exist.
+    #[inline]
+    pub(super) unsafe fn leave_behind(&mut self, row: usize, last: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.drop {
+                Some(_) => self.buffer.swap(row, last),
+                None => self.buffer.pass_on(row, last, self.buffer.cell(row)),
+            }
+        }
+    }
+
     /// # Safety
     /// The `count` cells from `row` on hold values that are no longer part of the table.
     #[inline]
@@ -91,6 +106,8 @@ pub(crate) struct Table {
     pub(crate) disabled: Bits,
     /// How many entities and components are disabled. While it is zero, nobody reads those bits.
     pub(super) switched_off: usize,
+    /// Whether any column may have views.
+    pub(super) watched: bool,
     /// Sorted by event.
     pub(crate) declared: Box<[Declared]>,
 }
@@ -123,11 +140,13 @@ impl Table {
             columns: same.iter().map(|&(_, position)| position).collect(),
             muted: Bits::default(),
         });
+        let columns: Box<[Column]> = components.iter().map(column).collect();
         Self {
             id,
+            watched: columns.iter().any(Column::is_watched),
             entities: Vec::new(),
             capacity: 0,
-            columns: components.iter().map(column).collect(),
+            columns,
             positions: positions.into(),
             disabled: Bits::default(),
             switched_off: 0,
@@ -156,6 +175,11 @@ impl Table {
     }
 
     #[inline]
+    pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> {
+        self.columns.iter().map(|column| column.component)
+    }
+
+    #[inline]
     pub(crate) fn is_keyed(&self) -> bool {
         self.columns.first().is_some_and(|column| column.component == ComponentId::KEY)
     }
@@ -175,6 +199,11 @@ impl Table {
     #[inline]
     pub(crate) fn column(&self, component: ComponentId) -> Option<&Column> {
         self.columns.get(*self.positions.get(component.index())? as usize)
+    }
+
+    /// A component's position in `columns`, or a number past their end.
+    pub(super) fn position(&self, component: ComponentId) -> u32 {
+        self.positions.get(component.index()).copied().unwrap_or(u32::MAX)
     }
 
     #[inline]
@@ -240,68 +269,6 @@ impl Table {
         self.declared.iter_mut().for_each(|declared| declared.muted.grow(capacity));
         self.capacity = capacity;
         Some(())
-    }
-
-    /// Takes `row` out, and fills the hole with the last row.
-    ///
-    /// If there is a `target`, the row is appended to it, with the values and flags that it has
-    /// columns for. The other values are left just past this table's new end, for the caller to drop.
-    ///
-    /// # Safety
-    /// `row` exists and `target` has room for it. The caller fills the target's other cells.
-    #[inline]
-    pub(super) unsafe fn take_row(&mut self, row: usize, mut target: Option<&mut Table>) {
-        let last = self.len() - 1;
-        let new_row = target.as_ref().map_or(0, |target| target.len());
-        if self.any_switched_off() {
-            self.take_switches(row, target.as_deref_mut());
-        }
-        for declared in &mut self.declared {
-            if declared.muted.swap_remove(row, last)
-                && let Some(kept) = target.as_ref().and_then(|to| to.declares(declared.event))
-            {
-                kept.muted.set(new_row, true);
-            }
-        }
-        for column in &mut self.columns {
-            let mut kept = target.as_mut().and_then(|to| to.column_mut(column.component));
-            if column.is_watched() {
-                let mut new_views = kept.iter().flat_map(|kept| kept.all_views());
-                for view in column.all_views() {
-                    if let (true, Some(new)) = (view.swap_remove(row, last), new_views.next()) {
-                        new.mark(new_row);
-                    }
-                }
-            }
-            // SAFETY: `row` and `last` exist, `new_row` fits, and both columns have one type.
-            unsafe {
-                if let Some(kept) = &mut kept {
-                    kept.buffer.copy_in(new_row, column.buffer.cell(row));
-                }
-                match (kept, column.drop) {
-                    (None, Some(_)) => column.buffer.swap(row, last),
-                    _ => column.buffer.copy_in(row, column.buffer.cell(last)),
-                }
-            }
-        }
-        let entity = self.entities.swap_remove(row);
-        if let Some(target) = target {
-            target.entities.push(entity);
-        }
-    }
-
-    /// The part of [`take_row`](Self::take_row) that moves the disabled bits.
-    fn take_switches(&mut self, row: usize, mut target: Option<&mut Table>) {
-        let last = self.len() - 1;
-        let columns = self.columns.iter_mut().map(|at| (Some(at.component), &mut at.disabled));
-        for (component, disabled) in columns.chain([(None, &mut self.disabled)]) {
-            if disabled.swap_remove(row, last) {
-                self.switched_off -= 1;
-                if let Some(target) = &mut target {
-                    target.set_disabled(target.len(), component, true);
-                }
-            }
-        }
     }
 
     /// Switches a row's entity, or one of its components. `None` if it has no such component.

@@ -82,7 +82,7 @@ impl Watchers {
     }
 
     #[inline]
-    pub(super) fn record_removal(&mut self, component: ComponentId, entity: Entity) {
+    pub(crate) fn record_removal(&mut self, component: ComponentId, entity: Entity) {
         if let Some(readers) = self.0.get_mut(component.index()) {
             readers.removals.iter_mut().for_each(|queue| queue.entities.get_mut().push(entity));
         }
@@ -101,6 +101,7 @@ impl Storage {
                     view.grow(capacity);
                     view.mark_range(0..len);
                     column.views[change as usize].push(view);
+                    table.watched = true;
                 }
             }
             owners.push(owner);

@@ -64,4 +64,6 @@ pub(crate) struct Access {
     /// The components whose last step's values it reads.
     pub(crate) previous: Vec<ComponentId>,
     pub(crate) issues_commands: bool,
+    /// It handles a bubbling event, and so runs in rounds.
+    pub(crate) bubbles: bool,
 }

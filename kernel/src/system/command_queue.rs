@@ -51,7 +51,8 @@ impl CommandBuffer {
         self.commands.len()
     }
 
-    #[inline]
+    /// Out of line, so that a short system that calls it stays short enough to be inlined.
+    #[inline(never)]
     pub(crate) fn push(
         &mut self,
         sender: Key,
@@ -129,16 +130,33 @@ impl CommandQueue {
                 false => merged.sort_unstable_by_key(order),
             }
         }
+        self.run(&mut merged, world)?;
+        for_each_buffer(&mut |buffer| buffer.arena.reset());
+        self.merged = merged;
+        Ok(())
+    }
+
+    /// Applies one buffer's commands without sorting them.
+    pub(crate) fn apply_as_issued(
+        &mut self,
+        world: &mut World,
+        buffer: &mut CommandBuffer,
+    ) -> Result<()> {
+        self.run(&mut buffer.commands, world)?;
+        buffer.arena.reset();
+        Ok(())
+    }
+
+    /// Leaves `commands` empty, however it ends.
+    fn run(&mut self, commands: &mut Vec<Command>, world: &mut World) -> Result<()> {
         let mut sender = None;
-        for mut command in merged.drain(..) {
+        for mut command in commands.drain(..) {
             if sender.replace(command.sender) != Some(command.sender) {
                 self.births.entities.clear();
             }
-            // SAFETY: the command owns the action, and its arena is reset only below.
+            // SAFETY: the command owns the action, and its arena is reset only after this call.
             (unsafe { command.action.as_mut() })(&mut self.births, world)?;
         }
-        for_each_buffer(&mut |buffer| buffer.arena.reset());
-        self.merged = merged;
         Ok(())
     }
 }

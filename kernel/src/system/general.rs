@@ -35,7 +35,7 @@ impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> Outcome for Re
 /// [`Local`](crate::Local) or a resource. `Marker` is inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a general system",
-    note = "a general system takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Commands`, `Sender`, `Rng` and `Step`",
+    note = "a general system takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Rng` and `Step`",
     note = "add a function of one entity with `each`, and one of `&mut World` with `exclusive`"
 )]
 pub trait IntoSystem<Out, Marker>: 'static {

@@ -15,13 +15,17 @@ mod setup;
 mod worklist;
 
 pub(crate) use access::{Access, Claim, Mode, Place};
-pub(crate) use command_queue::{CommandBuffer, CommandQueue};
+pub(crate) use command_queue::{Births, CommandBuffer, CommandQueue};
 pub(crate) use general::{GeneralSystem, Verdict};
 pub use general::{IntoSystem, Outcome};
+pub(crate) use param::{Param, Row, no_span};
 pub use param::{RowParam, SystemParam};
-pub use params::*;
-pub(crate) use row::RowSystem;
+pub use params::{
+    Bubbled, Commands, Listener, Local, On, Removed, Res, ResMut, Sender, Spawned, Step, Sum,
+    Target,
+};
 pub use row::{IntoRowSystem, RowCode};
+pub(crate) use row::{RowSystem, row_system};
 pub(crate) use row_loop::Avx2;
 pub use row_loop::Simd;
 pub(crate) use setup::{Kind, Setup};

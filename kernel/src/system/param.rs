@@ -47,11 +47,12 @@ pub trait Param {
 
 /// What a general system or a run condition can take: [`Query`](crate::Query), [`Res`](crate::Res),
 /// [`ResMut`](crate::ResMut), [`Local`](crate::Local), [`Removed`](crate::Removed),
+/// [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Bubbled`](crate::Bubbled),
 /// [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Rng`](crate::Rng) and
 /// [`Step`](crate::Step).
 #[diagnostic::on_unimplemented(
     message = "a general system cannot take `{Self}`",
-    note = "it takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Commands`, `Sender`, `Rng` and `Step`"
+    note = "it takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Rng` and `Step`"
 )]
 pub trait SystemParam: Param {
     /// # Safety
@@ -72,10 +73,12 @@ pub trait SystemParam: Param {
 /// | `&C`, `&mut C`, [`Mut<C>`](crate::Mut), [`Previous<C>`](crate::Previous), or an `Option` of one | the entity's component |
 /// | [`Entity`](crate::Entity), [`Key`] | its id, its key |
 /// | any [`QueryFilter`](crate::QueryFilter) but a tuple | nothing, but limits the entities |
-/// | [`Res`](crate::Res), a [`Query`](crate::Query) that only reads, [`Step`](crate::Step) | the rest of the world |
+/// | [`ThroughMut`](crate::ThroughMut) | its components, through bindings |
+/// | [`Res`](crate::Res), a [`Query`](crate::Query) that only reads, [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Step`](crate::Step) | the rest of the world |
 /// | [`Rng`](crate::Rng) | the entity's random stream |
 /// | [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Sum`](crate::Sum), [`Listener`](crate::Listener) | a way to act |
 /// | [`On<E>`](crate::On) | a handler's event |
+/// | a tuple of these | each of them |
 #[diagnostic::on_unimplemented(
     message = "a row system cannot take `{Self}`",
     note = "it runs on many threads at once, so it takes no `ResMut`, `Local` or writing `Query`"
@@ -109,7 +112,7 @@ pub trait RowParam: Param {
     unsafe fn span<'w>(cursor: &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w>;
 
     /// # Safety
-    /// The row lies in the span. For a handler, its letter is in the event's channel.
+    /// The row lies in the span. For a handler, it has a letter that is in the event's channel.
     #[doc(hidden)]
     unsafe fn item<'a, 'w: 'a>(
         cursor: &'a mut Self::Cursor<'w>,
@@ -117,11 +120,27 @@ pub trait RowParam: Param {
         row: Row,
     ) -> Self::Item<'a>;
 
+    /// Announces that a row will be fetched soon.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(_: &Self::Cursor<'_>, _row: usize) {}
+
     /// Follows the last item of a span.
     #[doc(hidden)]
     #[inline(always)]
     fn end_span(_: &mut Self::Cursor<'_>, _rows: Range<usize>) {}
 }
+
+/// The `Span` of a row parameter that needs no argument of its own in the row loop.
+macro_rules! no_span {
+    () => {
+        type Span<'w> = ();
+
+        #[inline(always)]
+        unsafe fn span<'w>(_: &Self::Cursor<'w>, _: std::ops::Range<usize>) -> Self::Span<'w> {}
+    };
+}
+pub(crate) use no_span;
 
 /// One call of a row system.
 #[derive(Clone, Copy)]
@@ -131,8 +150,8 @@ pub struct Row {
     /// The position in the span.
     pub(crate) offset: usize,
     pub(crate) key: Key,
-    /// A handler's event, and how many this entity has handled before it in this run.
-    pub(crate) event: Option<(LetterId, u32)>,
+    /// A handler's event, and a number that no other call for this entity has in this run.
+    pub(crate) event: Option<(LetterId, u64)>,
 }
 
 impl Row {
@@ -178,6 +197,51 @@ macro_rules! tuple_param {
 
             fn rows(state: &Self::State, world: &World) -> usize {
                 0 $(+ $P::rows(&state.$index, world))*
+            }
+        }
+
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        impl<$($P: RowParam),*> RowParam for ($($P,)*) {
+            type Cursor<'w> = ($($P::Cursor<'w>,)*);
+            type Span<'w> = ($($P::Span<'w>,)*);
+            const HANDLES: bool = false $(|| $P::HANDLES)*;
+            const DRAWS: bool = false $(|| $P::DRAWS)*;
+
+            #[inline]
+            unsafe fn open<'w>(
+                state: &'w Self::State,
+                buffer: &'w mut Self::Buffer,
+                world: &'w World,
+                source: Source<'w>,
+            ) -> Self::Cursor<'w> {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { ($($P::open(&state.$index, &mut buffer.$index, world, source),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn span<'w>(cursor: &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w> {
+                // SAFETY: the caller's promise, and `Setup` refuses parts that conflict.
+                unsafe { ($($P::span(&cursor.$index, rows.clone()),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a, 'w: 'a>(
+                cursor: &'a mut Self::Cursor<'w>,
+                span: &'a mut Self::Span<'w>,
+                row: Row,
+            ) -> Self::Item<'a> {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { ($($P::item(&mut cursor.$index, &mut span.$index, row),)*) }
+            }
+
+            #[inline(always)]
+            fn prefetch(cursor: &Self::Cursor<'_>, row: usize) {
+                $($P::prefetch(&cursor.$index, row);)*
+            }
+
+            #[inline(always)]
+            fn end_span(cursor: &mut Self::Cursor<'_>, rows: Range<usize>) {
+                $($P::end_span(&mut cursor.$index, rows.clone());)*
             }
         }
     };

@@ -3,21 +3,22 @@
 
 use std::marker::PhantomData;
 
-use super::row_loop::{Avx2, RowFunction, RowParams};
+use super::row_loop::{Avx2, RowFunction};
 use super::{CommandBuffer, RowParam, Setup, Worklist};
-use crate::events::{Delivery, Inbox};
+use crate::events::{Delivery, Inbox, LetterId, Mail};
 use crate::parallel::{Padded, Threads};
+use crate::prefetch::prefetch;
 use crate::query::{Extent, Selection, Source};
-use crate::storage::bits::{BLOCK_ROWS, BlockMask};
+use crate::storage::bits::{BLOCK_ROWS, BLOCK_WORDS, BlockMask, and, not};
 use crate::storage::{Block, Table};
 use crate::sync_cell::SyncCell;
-use crate::{Result, World};
+use crate::{Key, Result, World};
 
 /// A function or closure of up to twelve [`RowParam`]s, or a [`#[system]`](macro@crate::system).
 /// `Marker` is inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a row system or handler",
-    note = "it takes its entity's components, filters, `Res`, queries that only read, `Rng`, `Step`, `Commands`, `Sender`, `Sum` and `Listener`, and returns nothing",
+    note = "it takes its entity's components, filters, `Res`, queries that only read, `Through`, `Hierarchy`, `Rng`, `Step`, `Commands`, `Sender`, `Sum` and `Listener`, and returns nothing",
     note = "it runs on many threads at once: for `ResMut`, `Local` or a query that writes, add a general system with `system`"
 )]
 pub trait IntoRowSystem<Marker>: 'static {
@@ -53,6 +54,13 @@ pub(crate) trait RowSystem: Send + Sync {
         avx2: Option<Avx2>,
     ) -> usize;
 
+    /// For the handler of a bubbling event, whose blocks have all run: asks for those of the next round,
+    /// if there is one.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn next_round(&mut self, world: &World, work: &mut Worklist) -> bool;
+
     /// # Safety
     /// See the trait.
     unsafe fn finish(&mut self, world: &World, tasks: usize);
@@ -60,13 +68,13 @@ pub(crate) trait RowSystem: Send + Sync {
     fn for_each_command_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer));
 }
 
-struct System<Code, P: RowParams> {
+struct System<Code, P: RowParam> {
     code: Code,
     bound: Option<Bound<P>>,
     params: PhantomData<fn() -> P>,
 }
 
-struct Bound<P: RowParams> {
+struct Bound<P: RowParam> {
     state: P::State,
     selection: Selection,
     /// For a handler.
@@ -80,12 +88,12 @@ struct Task<Buffer> {
     deliveries: Vec<Delivery>,
 }
 
-impl<Code: RowFunction<P>, P: RowParams> RowSystem for System<Code, P> {
+impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
     fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()> {
         let state = P::init(setup)?;
-        let inbox = setup.handled_event()?.map(|event| {
+        let inbox = setup.handled_event()?.map(|(event, bubbles)| {
             let owner = setup.owner();
-            Box::new(Inbox::new(event, setup.world.channels.open(event).subscribe(owner)))
+            Box::new(Inbox::new(event, setup.world.channels.open(event).subscribe(owner), bubbles))
         });
         self.bound = Some(Bound { state, selection: setup.selection(), inbox, tasks: Vec::new() });
         Ok(())
@@ -124,18 +132,35 @@ impl<Code: RowFunction<P>, P: RowParams> RowSystem for System<Code, P> {
                 let Task { buffer, deliveries } = bound.tasks[task].0.write();
                 let cursors = &mut P::open(&bound.state, buffer, world, source);
                 calls = match P::HANDLES {
-                    true => bound.handle(&self.code, cursors, world, block, deliveries),
+                    true => bound.handle(&self.code, cursors, world, block, deliveries, avx2),
                     false => bound.visit(&self.code, cursors, table, block.index as usize, avx2),
                 };
             }
         }
-        selection.consume(table, block.index as usize);
+        if !bound.bubbles() {
+            selection.consume(table, block.index as usize);
+        }
         calls
+    }
+
+    unsafe fn next_round(&mut self, world: &World, work: &mut Worklist) -> bool {
+        let bound = self.bound.as_mut().expect("the schedule binds its systems");
+        let Some(inbox) = &mut bound.inbox else { return false };
+        // SAFETY: the caller holds the access.
+        let goes_on = inbox.next_round(
+            unsafe { world.channels.get(inbox.event).read() }.parcels(),
+            &world.storage,
+        );
+        inbox.blocks().for_each(|block| work.add_block(block));
+        goes_on
     }
 
     unsafe fn finish(&mut self, world: &World, tasks: usize) {
         let bound = self.bound.as_mut().expect("the schedule binds its systems");
-        bound.selection.tidy(&world.storage);
+        match bound.bubbles() {
+            true => bound.selection.consume_all(&world.storage),
+            false => bound.selection.tidy(&world.storage),
+        }
         // SAFETY: the caller's promise, and all blocks have been run.
         unsafe {
             for task in &mut bound.tasks[..tasks] {
@@ -184,7 +209,13 @@ unsafe fn ask_for_blocks(
     dense.for_each(|table| work.add_table(table));
 }
 
-impl<P: RowParams> Bound<P> {
+impl<P: RowParam> Bound<P> {
+    /// Whether a block may be run more than once, so that its changes must last until the end.
+    #[inline(always)]
+    fn bubbles(&self) -> bool {
+        P::HANDLES && self.inbox.as_ref().is_some_and(|inbox| inbox.round().is_some())
+    }
+
     /// Calls a row system for the selected rows of a block.
     ///
     /// # Safety
@@ -193,7 +224,7 @@ impl<P: RowParams> Bound<P> {
     unsafe fn visit(
         &self,
         code: &impl RowFunction<P>,
-        cursors: &mut P::Cursors<'_>,
+        cursors: &mut P::Cursor<'_>,
         table: &Table,
         block: usize,
         avx2: Option<Avx2>,
@@ -202,21 +233,12 @@ impl<P: RowParams> Bound<P> {
         if self.selection.extent(table) == Extent::Whole {
             let rows = block * BLOCK_ROWS..table.len().min((block + 1) * BLOCK_ROWS);
             // SAFETY: every row is selected.
-            unsafe { code.call_run(cursors, keys, rows.clone(), avx2) };
+            unsafe { code.call_run(cursors, keys, rows.clone(), None, avx2) };
             return rows.len();
         }
-        let mut calls = 0;
-        for rows in BlockMask::new(block, self.selection.block_words(table, block)) {
-            calls += rows.len();
-            // SAFETY: these rows are selected.
-            unsafe {
-                match rows.len() {
-                    1 => code.call_row(cursors, keys, rows.start, None),
-                    _ => code.call_run(cursors, keys, rows, avx2),
-                }
-            }
-        }
-        calls
+        let mask = BlockMask::new(block, self.selection.block_words(table, block));
+        // SAFETY: these rows are selected.
+        unsafe { call_masked(code, cursors, keys, mask, None, avx2) }
     }
 
     /// Calls a handler for the events of a block.
@@ -227,34 +249,101 @@ impl<P: RowParams> Bound<P> {
     unsafe fn handle(
         &self,
         code: &impl RowFunction<P>,
-        cursors: &mut P::Cursors<'_>,
+        cursors: &mut P::Cursor<'_>,
         world: &World,
         block: Block,
         scratch: &mut Vec<Delivery>,
+        avx2: Option<Avx2>,
     ) -> usize {
         let (inbox, table) =
             (self.inbox.as_deref().expect("it takes `On`"), world.storage.table(block.table));
         let muted = &table.declares(inbox.event).expect("the selection requires the event").muted;
-        let mask = self.selection.block_words(table, block.index as usize);
+        let (keys, index) = (table.keys(), block.index as usize);
+        let mask = self.selection.block_words(table, index);
         // SAFETY: the caller's promise.
         let parcels = unsafe { world.channels.get(inbox.event).read() }.parcels();
-        let mut handled = P::DRAWS.then_some([0; BLOCK_ROWS]);
-        let (keys, mut calls) = (table.keys(), 0);
-        inbox.deliver(parcels, block, &mask, scratch, &mut |deliveries| {
-            for &Delivery { row, letter } in
-                deliveries.iter().filter(|it| !muted.get(it.row as usize))
-            {
-                let before = handled.as_mut().map_or(0, |handled| {
-                    handled[row as usize % BLOCK_ROWS] += 1;
-                    handled[row as usize % BLOCK_ROWS] - 1
-                });
-                // SAFETY: the inbox delivers letters of the channel, to rows of the block's mask.
-                unsafe { code.call_row(cursors, keys, row as usize, Some((letter, before))) };
-                calls += 1;
+        // Each call draws from a stream of its own, numbered by the round and the entity's earlier calls.
+        let mut handled = P::DRAWS.then_some([0u32; BLOCK_ROWS]);
+        let round = u64::from(inbox.round().unwrap_or(0)) << 32;
+        let mut calls = 0;
+        inbox.deliver(parcels, block, &mask, scratch, !P::DRAWS, &mut |mail| match mail {
+            Mail::ForAll(_) if P::DRAWS => unreachable!("it was not asked for"),
+            Mail::ForAll(letter) => {
+                let mask = if calls == 0 {
+                    mask
+                } else {
+                    and(mask, not(muted.words(index * BLOCK_WORDS)))
+                };
+                // SAFETY: the inbox delivers letters of the channel, and the mask's rows are selected.
+                calls += unsafe {
+                    call_masked(
+                        code,
+                        cursors,
+                        keys,
+                        BlockMask::new(index, mask),
+                        Some((letter, 0)),
+                        avx2,
+                    )
+                };
+            }
+            Mail::Each(deliveries) => {
+                for row in deliveries.iter().map(|delivery| delivery.row as usize) {
+                    P::prefetch(cursors, row);
+                    P::DRAWS.then(|| prefetch(keys.as_ptr().wrapping_add(row)));
+                }
+                for &Delivery { row, letter } in
+                    deliveries.iter().filter(|it| !muted.get(it.row as usize))
+                {
+                    let before = handled.as_mut().map_or(0, |handled| {
+                        let count = &mut handled[row as usize % BLOCK_ROWS];
+                        std::mem::replace(count, *count + 1)
+                    });
+                    // SAFETY: the inbox delivers letters of the channel, to rows of the mask.
+                    unsafe {
+                        code.call_row(
+                            cursors,
+                            keys,
+                            row as usize,
+                            Some((letter, round | u64::from(before))),
+                        )
+                    };
+                    calls += 1;
+                }
             }
         });
         calls
     }
+}
+
+/// Calls a function for the rows of a mask, and returns how many.
+///
+/// # Safety
+/// As for [`RowFunction::call_run`], for each of the rows.
+#[inline(always)]
+unsafe fn call_masked<P: RowParam>(
+    code: &impl RowFunction<P>,
+    cursors: &mut P::Cursor<'_>,
+    keys: &[Key],
+    mask: BlockMask,
+    event: Option<(LetterId, u64)>,
+    avx2: Option<Avx2>,
+) -> usize {
+    let mut calls = 0;
+    for rows in mask {
+        calls += rows.len();
+        // SAFETY: the caller's promise.
+        unsafe {
+            match rows.len() {
+                1 => code.call_row(cursors, keys, rows.start, event),
+                _ => code.call_run(cursors, keys, rows, event, avx2),
+            }
+        }
+    }
+    calls
+}
+
+pub(crate) fn row_system<Code: RowFunction<P>, P: RowParam + 'static>(code: Code) -> RowCode {
+    RowCode(Box::new(System::<Code, P> { code, bound: None, params: PhantomData }))
 }
 
 macro_rules! into_row_system {
@@ -266,7 +355,7 @@ macro_rules! into_row_system {
             Code: for<'a> Fn($($P::Item<'a>),*) + Send + Sync + 'static,
         {
             fn into_row_system(self) -> RowCode {
-                RowCode(Box::new(System::<Code, ($($P,)*)> { code: self, bound: None, params: PhantomData }))
+                row_system::<Code, ($($P,)*)>(self)
             }
         }
     };

@@ -10,10 +10,9 @@
 use std::ops::Range;
 
 use super::RowParam;
-use super::param::{Param, Row};
+use super::param::Row;
+use crate::Key;
 use crate::events::LetterId;
-use crate::query::Source;
-use crate::{Key, World};
 
 /// Which vector instructions row systems use. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,33 +44,18 @@ impl Simd {
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(());
 
-/// A tuple of [`RowParam`]s.
-pub(super) trait RowParams: Param {
-    type Cursors<'w>;
-    const HANDLES: bool;
-    const DRAWS: bool;
-
-    /// # Safety
-    /// As for [`RowParam::open`].
-    unsafe fn open<'w>(
-        state: &'w Self::State,
-        buffer: &'w mut Self::Buffer,
-        world: &'w World,
-        source: Source<'w>,
-    ) -> Self::Cursors<'w>;
-}
-
 /// A function of the parameters `P`.
-pub(super) trait RowFunction<P: RowParams>: Send + Sync + 'static {
+pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
     /// Calls it for each of `rows`. `keys` are the whole table's.
     ///
     /// # Safety
-    /// As for [`RowParam::span`].
+    /// As for [`RowParam::span`] and [`RowParam::item`].
     unsafe fn call_run<'w>(
         &self,
-        cursors: &mut P::Cursors<'w>,
+        cursors: &mut P::Cursor<'w>,
         keys: &[Key],
         rows: Range<usize>,
+        event: Option<(LetterId, u64)>,
         avx2: Option<Avx2>,
     );
 
@@ -81,10 +65,10 @@ pub(super) trait RowFunction<P: RowParams>: Send + Sync + 'static {
     /// As for [`RowParam::span`] and [`RowParam::item`].
     unsafe fn call_row<'w>(
         &self,
-        cursors: &mut P::Cursors<'w>,
+        cursors: &mut P::Cursor<'w>,
         keys: &[Key],
         row: usize,
-        event: Option<(LetterId, u32)>,
+        event: Option<(LetterId, u64)>,
     );
 }
 
@@ -98,10 +82,11 @@ macro_rules! define_loop {
             cursors: &mut ($($P::Cursor<'w>,)*),
             first: usize,
             keys: &[Key],
+            event: Option<(LetterId, u64)>,
             $(mut $P: $P::Span<'w>),*
         ) {
             for (offset, &key) in keys.iter().enumerate() {
-                let row = Row { first, offset, key, event: None };
+                let row = Row { first, offset, key, event };
                 // SAFETY: the spans are as long as `keys`.
                 unsafe { (*code)($($P::item(&mut cursors.$index, &mut $P, row)),*) };
             }
@@ -111,24 +96,6 @@ macro_rules! define_loop {
 
 macro_rules! row_function {
     ($($P:ident $index:tt),*) => {
-        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
-        impl<$($P: RowParam),*> RowParams for ($($P,)*) {
-            type Cursors<'w> = ($($P::Cursor<'w>,)*);
-            const HANDLES: bool = false $(|| $P::HANDLES)*;
-            const DRAWS: bool = false $(|| $P::DRAWS)*;
-
-            #[inline]
-            unsafe fn open<'w>(
-                state: &'w Self::State,
-                buffer: &'w mut Self::Buffer,
-                world: &'w World,
-                source: Source<'w>,
-            ) -> Self::Cursors<'w> {
-                // SAFETY: the caller's promise covers each part.
-                unsafe { ($($P::open(&state.$index, &mut buffer.$index, world, source),)*) }
-            }
-        }
-
         #[allow(non_snake_case, unused_variables, unused_unsafe)]
         #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes)]
         impl<Code, $($P: RowParam),*> RowFunction<($($P,)*)> for Code
@@ -141,6 +108,7 @@ macro_rules! row_function {
                 cursors: &mut ($($P::Cursor<'w>,)*),
                 keys: &[Key],
                 rows: Range<usize>,
+                event: Option<(LetterId, u64)>,
                 avx2: Option<Avx2>,
             ) {
                 define_loop!(fn baseline_loop($($P $index),*));
@@ -153,9 +121,9 @@ macro_rules! row_function {
                 unsafe {
                     $(let $P = $P::span(&cursors.$index, rows.clone());)*
                     if cfg!(target_arch = "x86_64") && avx2.is_some() {
-                        avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, $($P),*);
+                        avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*);
                     } else {
-                        baseline_loop::<Code, $($P),*>(self, cursors, rows.start, keys, $($P),*);
+                        baseline_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*);
                     }
                 }
                 $($P::end_span(&mut cursors.$index, rows.clone());)*
@@ -167,7 +135,7 @@ macro_rules! row_function {
                 cursors: &mut ($($P::Cursor<'w>,)*),
                 keys: &[Key],
                 first: usize,
-                event: Option<(LetterId, u32)>,
+                event: Option<(LetterId, u64)>,
             ) {
                 let row = Row { first, offset: 0, key: keys[first], event };
                 // SAFETY: the caller's promise, and `Setup` refuses spans that conflict.

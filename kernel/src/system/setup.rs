@@ -36,7 +36,8 @@ pub struct Setup<'w> {
     uses: Vec<Use>,
     /// The parameters that a system may take only once.
     singletons: Vec<&'static str>,
-    handles: Option<EventId>,
+    /// With whether it bubbles.
+    handles: Option<(EventId, bool)>,
     previous: Vec<ComponentId>,
 }
 
@@ -242,10 +243,11 @@ impl<'w> Setup<'w> {
         self.once("On")?;
         let event = self.event::<E>();
         self.require(Predicate::Listens(event));
-        Ok(*self.handles.insert(event))
+        self.handles = Some((event, E::BUBBLES));
+        Ok(event)
     }
 
-    pub(crate) fn handled_event(&self) -> Result<Option<EventId>> {
+    pub(crate) fn handled_event(&self) -> Result<Option<(EventId, bool)>> {
         if self.kind == Kind::Handler && self.handles.is_none() {
             return Err(self.refuse("takes no `On<Event>`; give it one, or add it with `each`"));
         }
@@ -268,9 +270,14 @@ impl<'w> Setup<'w> {
             }
         }
         // A handler reads these before its first row, so it may also send its event and mute itself.
-        let places = self.handles.iter().flat_map(|&it| [Place::Channel(it), Place::Listening(it)]);
-        claims.extend(places.map(|place| Claim { place, mode: Mode::ReadAny }));
-        Ok(Access { claims, previous: self.previous, issues_commands })
+        if let Some((event, bubbles)) = self.handles {
+            let places = [Place::Channel(event), Place::Listening(event)];
+            claims.extend(places.map(|place| Claim { place, mode: Mode::ReadAny }));
+            // Stopping an event changes it for the later handlers.
+            claims.extend(bubbles.then_some(Claim { place: places[0], mode: Mode::Write }));
+        }
+        let bubbles = self.handles.is_some_and(|(_, bubbles)| bubbles);
+        Ok(Access { claims, previous: self.previous, issues_commands, bubbles })
     }
 
     fn check(&self, a: &Use, b: &Use) -> Result<()> {

@@ -6,8 +6,7 @@ use std::iter;
 
 use super::World;
 use crate::component::{EventType, name_of};
-use crate::query::QueryState;
-use crate::storage::Change;
+use crate::query::StateOf;
 use crate::system::Setup;
 use crate::{
     Bundle, Component, Entity, Error, Event, Key, Mutable, Query, QueryData, QueryFilter, Result,
@@ -32,7 +31,7 @@ impl World {
 
     /// Makes an entity.
     pub fn spawn(&mut self, bundle: impl Bundle) -> Result<Entity> {
-        Ok(self.storage.spawn(iter::once(bundle))?[0])
+        Ok(self.spawn_batch(iter::once(bundle))?[0])
     }
 
     /// Makes an entity of each bundle, or none if that fails. It is much faster than one at a time.
@@ -41,47 +40,64 @@ impl World {
         &mut self,
         bundles: impl IntoIterator<Item = B>,
     ) -> Result<&[Entity]> {
-        self.storage.spawn(bundles.into_iter())
+        let (table, rows) = self.storage.spawn(bundles.into_iter())?;
+        if self.manages(table) {
+            self.welcome(table, rows)
+        } else {
+            Ok(&self.storage.table(table).entities()[rows])
+        }
     }
 
-    /// Removes an entity and drops its components.
+    /// Removes an entity and all its descendants.
     pub fn despawn(&mut self, entity: Entity) -> Result<()> {
-        self.storage.despawn(entity)
+        match self.manages_entity(entity, self.storage.locate(entity)?) || self.is_tagged(entity) {
+            true => self.despawn_subtree(entity),
+            false => self.storage.despawn(entity),
+        }
     }
 
-    /// Adds components to an entity, overwriting those that it has.
+    /// Adds components to an entity, overwriting those that it has, with what they require.
     #[inline]
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result<()> {
-        self.storage.restructure::<(), _>(entity, bundle)
+        self.replace::<()>(entity, bundle)
     }
 
-    /// Removes those of the components that the entity has.
+    /// Removes those of the components that the entity has, unless one that stays requires them.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
-        self.storage.restructure::<B, _>(entity, ())
+        self.replace::<B>(entity, ())
     }
 
     /// Removes `Old` and inserts `new` in one move. A component in both is overwritten.
     #[inline]
     pub fn replace<Old: Bundle>(&mut self, entity: Entity, new: impl Bundle) -> Result<()> {
-        self.storage.restructure::<Old, _>(entity, new)
+        let change = self.storage.approve::<Old, _>(entity, new)?;
+        // SAFETY: no row has moved since the change was approved.
+        unsafe {
+            if self.manages_route(change.route) {
+                return self.restructure_managed(entity, change);
+            }
+            self.storage.restructure(change);
+        }
+        Ok(())
+    }
+
+    /// Whether the entity exists and has the component.
+    pub fn has<C: Component>(&self, entity: Entity) -> bool {
+        self.storage.cell::<C>(entity).is_some()
     }
 
     /// An entity's component.
     #[inline]
     pub fn get<C: Component>(&self, entity: Entity) -> Option<&C> {
-        let (column, row) = self.storage.cell::<C>(entity)?;
-        // SAFETY: the cell holds a `C`. Systems write columns only while a schedule has `&mut World`.
-        Some(unsafe { &*column.buffer.start().cast::<C>().add(row) })
+        // SAFETY: systems write columns only while a schedule has `&mut World`.
+        unsafe { self.storage.get(entity) }
     }
 
     /// An entity's component, which now counts as changed.
     #[inline]
     pub fn get_mut<C: Mutable>(&mut self, entity: Entity) -> Option<&mut C> {
-        let (column, row) = self.storage.cell::<C>(entity)?;
-        column.views(Change::Changed).iter().for_each(|view| view.mark(row));
-        // SAFETY: the cell holds a `C`, and the world is borrowed mutably.
-        Some(unsafe { &mut *column.buffer.start().cast::<C>().add(row) })
+        self.storage.get_mut(entity)
     }
 
     /// An entity's key: its [`Key`] component, or else its id.
@@ -108,46 +124,44 @@ impl World {
         let id = TypeId::of::<(D, F)>();
         if !self.queries.contains_key(&id) {
             let mut setup = Setup::outside_systems(self);
-            let state = QueryState::new::<D, F>(&mut setup)?;
+            let state = StateOf::<D>::new::<D, F>(&mut setup)?;
             setup.finish()?;
             self.queries.insert(id, Box::new(state));
         }
         let state = self.queries.get_mut(&id).and_then(|state| state.downcast_mut());
-        let state: &mut QueryState<D::Ids> = state.expect("it is filed under its type");
-        state.selection.refresh(&self.storage);
+        let state: &mut StateOf<D> = state.expect("it is filed under its type");
+        state.refresh::<D>(&self.storage);
         // SAFETY: the state is for these types and this world, which stays borrowed mutably.
         Ok(unsafe { state.query(&self.storage) })
     }
 
-    /// Enables or disables an entity. Queries, systems and events skip a disabled one. No row moves.
+    /// Sets an entity's own switch. Queries, systems and events skip an entity unless it and all its
+    /// ancestors are enabled. No row moves.
     #[inline]
     pub fn set_enabled(&mut self, entity: Entity, enabled: bool) -> Result<()> {
-        self.storage.set_enabled(self.storage.locate(entity)?, None, enabled);
+        let at = self.storage.locate(entity)?;
+        if self.manages_entity(entity, at) {
+            return self.set_subtree_enabled(entity, enabled);
+        }
+        self.storage.set_enabled(at, None, enabled);
         Ok(())
     }
 
-    /// Whether the entity exists and is enabled.
-    pub fn is_enabled(&self, entity: Entity) -> bool {
-        let location = self.storage.entities.locate(entity);
-        location.is_some_and(|at| !self.storage.table(at.table).disabled.get(at.row()))
-    }
-
-    /// Enables or disables one component. To queries and systems, a disabled one is absent.
+    /// Sets one component's own switch. To queries and systems, a disabled one is absent.
     #[inline]
     pub fn set_component_enabled<C: Component>(
         &mut self,
         entity: Entity,
         enabled: bool,
     ) -> Result<()> {
-        let (at, component) = (self.storage.locate(entity)?, self.storage.registry.id::<C>());
-        component
-            .and_then(|component| self.storage.set_enabled(at, Some(component), enabled))
-            .ok_or_else(|| Error::MissingComponent { entity, component: name_of::<C>() })
-    }
-
-    /// Whether the entity has the component, and the component's own switch is on.
-    pub fn is_component_enabled<C: Component>(&self, entity: Entity) -> bool {
-        self.storage.cell::<C>(entity).is_some_and(|(column, row)| !column.disabled.get(row))
+        let at = self.storage.locate(entity)?;
+        let missing = || Error::MissingComponent { entity, component: name_of::<C>() };
+        let component = self.storage.cell::<C>(entity).ok_or_else(missing)?.0.component;
+        if self.manages(at.table) {
+            return self.set_part_enabled(entity, component, enabled);
+        }
+        self.storage.set_enabled(at, Some(component), enabled);
+        Ok(())
     }
 
     /// Mutes or unmutes an entity for one event. It stays muted while it has a component that declares

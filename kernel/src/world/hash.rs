@@ -15,7 +15,8 @@ use crate::storage::{ComponentId, Storage, Table};
 use crate::{Fields, Scalar, Visitor};
 
 impl World {
-    /// A 64-bit hash of every entity's key, switches, mutes and components, and of the resources.
+    /// A 64-bit hash of every entity's key, switches, mutes, tags, place in the hierarchy and components,
+    /// and of the resources.
     ///
     /// It is the same on every machine and at any thread count. It covers the names of types and the
     /// values of fields; a reference counts as its target's key, and all NaNs as one value.
@@ -24,13 +25,13 @@ impl World {
         let resources = self
             .all_resources()
             .map(|(name, value)| Hasher { storage, state: text(name) }.with_fields(value).state);
-        let entities = storage.tables.iter().map(|table| hash_table(storage, table));
+        let entities = storage.tables.iter().map(|table| hash_table(self, table));
         scramble(resources.chain(entities).fold(0, u64::wrapping_add))
     }
 }
 
-fn hash_table(storage: &Storage, table: &Table) -> u64 {
-    let registry = &storage.registry;
+fn hash_table(world: &World, table: &Table) -> u64 {
+    let (storage, registry) = (&world.storage, &world.storage.registry);
     let columns = table.columns.iter().filter(|column| column.component != ComponentId::KEY);
     let columns: Vec<_> = columns
         .map(|column| (column, registry.component(column.component)))
@@ -40,18 +41,27 @@ fn hash_table(storage: &Storage, table: &Table) -> u64 {
         table.declared.iter().map(|it| (&it.muted, !text(registry.event_name(it.event)))).collect();
 
     let hash_row = |row: usize| {
+        let entity = table.entities()[row];
         let components = columns.iter().map(|&(column, name, as_fields)| {
             // SAFETY: the cell holds a value of the column's type, and systems write columns only
             // while a schedule has `&mut World`.
             let value = unsafe { &*as_fields(column.buffer.cell(row)) };
             let mut hasher = Hasher { storage, state: name }.with_fields(value);
-            hasher.write(column.disabled.get(row).into());
+            let own_switch =
+                world.own_switch(column.component).map(|off| off.get(entity.index() as usize));
+            hasher.write(own_switch.unwrap_or(column.disabled.get(row)).into());
             hasher.state
         });
         let mutes = mutes.iter().filter(|(muted, _)| muted.get(row)).map(|&(_, name)| name);
         let mut hasher =
             Hasher { storage, state: components.chain(mutes).fold(0, u64::wrapping_add) };
-        hasher.write(table.disabled.get(row).into());
+        hasher.write((!world.is_enabled(entity)).into());
+        // Each child's parent and next sibling fix the whole hierarchy.
+        if let Some(parent) = storage.parent(entity) {
+            let next = storage.tree.next_sibling(entity.index()).map(|it| storage.entities.at(it));
+            (parent, next).visit(&mut hasher);
+        }
+        world.hierarchy().tags(entity).for_each(|tag| tag.visit(&mut hasher));
         hasher.write(table.keys()[row].0);
         hasher.state
     };

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::component::EventType;
 use crate::events::{Address, Channels};
+use crate::model::Model;
 use crate::storage::Storage;
 use crate::{Event, Recipient, Rng};
 pub(crate) use resources::ResourceId;
@@ -32,6 +33,7 @@ pub struct World {
     pub(crate) resources: resources::Resources,
     pub(crate) channels: Channels,
     pub(crate) systems: systems::Systems,
+    pub(crate) model: Model,
     /// The state of each type of query that was made outside a system.
     queries: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
 }
@@ -41,7 +43,7 @@ pub struct World {
 pub(crate) struct Epoch(u64);
 
 impl Epoch {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
@@ -71,6 +73,7 @@ impl World {
             resources: Default::default(),
             channels: Default::default(),
             systems: Default::default(),
+            model: Default::default(),
             queries: Default::default(),
         }
     }

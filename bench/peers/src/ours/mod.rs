@@ -5,6 +5,7 @@ mod events;
 mod models;
 mod motion;
 mod structure;
+mod tree;
 
 use throng::prelude::*;
 use throng_track::{Body, Clock, Form, Job, digest};
@@ -31,6 +32,8 @@ pub(crate) fn forms(job: Job) -> Vec<Form> {
         Job::AddRemove(entities) => structure::add_remove_forms(entities),
         Job::Spawn(entities) => either_way(move |clock| structure::spawn(entities, clock)),
         Job::Lookup { entities, reads } => structure::lookup_forms(entities, reads),
+        Job::Propagate(nodes) => either_way(move |clock| tree::propagate(nodes, clock)),
+        Job::Churn(nodes) => either_way(move |clock| tree::churn(nodes, clock)),
         Job::Epidemic { agents, with_setup } => {
             either_way(move |clock| models::epidemic(agents, with_setup, clock))
         }

@@ -33,6 +33,12 @@ pub enum Job {
         /// The look-ups in one run.
         reads: usize,
     },
+    /// Move the root of a tree of this many [`Pose`](crate::Pose)s, and bring every node's transform up
+    /// to date. The checksum is [`transform_digest`](crate::transform_digest).
+    Propagate(usize),
+    /// Switch, move, reparent or rebind 100 nodes of a tree of this many with bindings, then propagate.
+    /// The checksum is the state hash.
+    Churn(usize),
     /// Run the epidemic model to its end. The checksum covers the three counts of every step.
     Epidemic {
         /// The size of the population.

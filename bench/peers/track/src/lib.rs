@@ -12,6 +12,7 @@ mod motion;
 mod report;
 mod rounds;
 mod side;
+mod tree;
 mod workloads;
 
 pub use cli::main;
@@ -21,4 +22,5 @@ pub use job::{Changes, Events, Job, Law, Motion, Writes};
 pub use motion::DT;
 pub use rounds::{Entrant, entrants};
 pub use side::{Clock, Form, Side, THREADS, Trial, start_global_pool};
+pub use tree::{BRANCHING, Pose, transform_digest};
 pub use workloads::{Size, Workload, workloads};

@@ -98,7 +98,8 @@ pub(crate) fn items(job: Job) -> (usize, &'static str) {
     match job {
         Job::Move(Motion { entities, .. }) | Job::Spawn(entities) => (entities, "entity"),
         Job::Schedule(motion) => (motion.systems, "system"),
-        Job::Change(_) => (1, "step"),
+        Job::Propagate(nodes) => (nodes, "node"),
+        Job::Change(_) | Job::Churn(_) => (1, "step"),
         Job::Send(events) | Job::Publish(events) => (events.events, "event"),
         Job::Toggle(entities) | Job::AddRemove(entities) => (entities, "pair"),
         Job::Lookup { reads, .. } => (reads, "read"),
@@ -167,7 +168,11 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .beats_all(1.0, 1.0),
         new("epidemic", "every step of the model, 10⁶ agents", epidemic)
             .beats("bevy_ecs", 2.0, 2.0),
+        new("propagate", "transforms down a tree of 10⁶ nodes", Job::Propagate(e6))
+            .beats("bevy_ecs", 2.0, 2.0),
 
+        new("churn", "100 changes in a tree of 10⁶ with bindings", Job::Churn(e6))
+            .control("itself at 10⁵", Control::Job(Job::Churn(e5)), Some(1.0 / 3.0)),
         watched("iterate_watched", "iterate, and a reader counts the changes", iterate),
         watched("heavy_watched", "heavy, and a reader counts the changes", heavy),
         watched("pipeline_watched", "pipeline, and a reader counts the changes", pipeline),

@@ -4,11 +4,11 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use crate::query::{Mark, OneComponent, Source, Writable};
+use crate::query::{Mark, OneComponent, Source, Values};
 use crate::storage::bits::{BLOCK_ROWS, BLOCK_WORDS, mask_of};
 use crate::storage::{ChangeSet, ComponentId};
-use crate::system::Setup;
 use crate::system::param::{Param, Row, RowParam};
+use crate::system::{Setup, no_span};
 use crate::{
     Added, Changed, Component, Entity, IncludeDisabled, Key, Mut, Mutable, Or, Previous, QueryData,
     QueryFilter, Result, SliceData, With, Without, World,
@@ -28,7 +28,7 @@ macro_rules! slice_param {
         }
 
         impl<$($generics)*> RowParam for $Data {
-            type Cursor<'w> = <Self as QueryData>::Columns<'w>;
+            type Cursor<'w> = <Self as QueryData>::Columns;
             type Span<'w> = <Self as SliceData>::Slices<'w>;
 
             #[inline]
@@ -43,9 +43,11 @@ macro_rules! slice_param {
 
             #[inline(always)]
             unsafe fn span<'w>(columns: &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w> {
-                Self::touch(*columns, rows.clone());
                 // SAFETY: the rows are selected and this task's own.
-                unsafe { Self::slices(*columns, rows) }
+                unsafe {
+                    Self::touch(*columns, rows.clone());
+                    Self::slices(*columns, rows)
+                }
             }
 
             #[inline(always)]
@@ -56,6 +58,11 @@ macro_rules! slice_param {
             ) -> Self::Item<'a> {
                 // SAFETY: the row lies in the span.
                 unsafe { $item }
+            }
+
+            #[inline(always)]
+            fn prefetch(values: &Self::Cursor<'_>, row: usize) {
+                values.prefetch(row);
             }
         }
     };
@@ -78,7 +85,7 @@ impl<D: OneComponent> Param for Option<D> {
 }
 
 impl<D: OneComponent> RowParam for Option<D> {
-    type Cursor<'w> = <Self as QueryData>::Columns<'w>;
+    type Cursor<'w> = <Self as QueryData>::Columns;
     no_span!();
 
     #[inline]
@@ -97,9 +104,8 @@ impl<D: OneComponent> RowParam for Option<D> {
         _: &'a mut (),
         row: Row,
     ) -> Self::Item<'a> {
-        let columns = columns.map(|(column, disabled)| (D::shorten(column), disabled));
         // SAFETY: the row is selected and this task's own, and the item borrows the cursor.
-        unsafe { <Self as QueryData>::item(columns, row.number()) }
+        unsafe { <Self as QueryData>::item(*columns, row.number()) }
     }
 }
 
@@ -115,12 +121,10 @@ impl Default for Written {
 impl Written {
     /// Marks the rows that were written, of these `rows`.
     fn mark(&self, views: &[ChangeSet], rows: Range<usize>) {
-        for word in rows.start / 64..rows.end.div_ceil(64) {
-            let written = pack(&self.0.as_chunks().0[word % BLOCK_WORDS]) & mask_of(&rows, word);
-            if written != 0 {
-                views.iter().for_each(|view| view.mark_word(word, written));
-            }
-        }
+        let written = |word| pack(&self.0.as_chunks().0[word % BLOCK_WORDS]) & mask_of(&rows, word);
+        views
+            .iter()
+            .for_each(|view| view.mark_words(rows.start / 64..rows.end.div_ceil(64), written));
     }
 }
 
@@ -150,7 +154,7 @@ impl<C: Mutable> Param for Mut<'_, C> {
 }
 
 impl<C: Mutable> RowParam for Mut<'_, C> {
-    type Cursor<'w> = (Writable<'w, C>, &'w mut Written);
+    type Cursor<'w> = (Values<C>, &'w [ChangeSet], &'w mut Written);
     type Span<'w> = &'w mut [C];
 
     #[inline]
@@ -160,18 +164,20 @@ impl<C: Mutable> RowParam for Mut<'_, C> {
         _: &'w World,
         source: Source<'w>,
     ) -> Self::Cursor<'w> {
-        (Self::columns(*id, source), written)
+        let column = Self::columns(*id, source);
+        // SAFETY: the table is borrowed for as long.
+        (column, unsafe { &*column.views }, written)
     }
 
     #[inline(always)]
-    unsafe fn span<'w>((column, _): &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w> {
+    unsafe fn span<'w>((column, ..): &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w> {
         // SAFETY: the rows are selected and this task's own.
         unsafe { <&mut C>::slices(*column, rows) }
     }
 
     #[inline(always)]
     unsafe fn item<'a, 'w: 'a>(
-        (_, written): &'a mut Self::Cursor<'w>,
+        (.., written): &'a mut Self::Cursor<'w>,
         values: &'a mut Self::Span<'w>,
         row: Row,
     ) -> Self::Item<'a> {
@@ -187,13 +193,18 @@ impl<C: Mutable> RowParam for Mut<'_, C> {
     }
 
     #[inline(always)]
-    fn end_span((column, written): &mut Self::Cursor<'_>, rows: Range<usize>) {
+    fn prefetch((values, ..): &Self::Cursor<'_>, row: usize) {
+        values.prefetch(row);
+    }
+
+    #[inline(always)]
+    fn end_span((_, views, written): &mut Self::Cursor<'_>, rows: Range<usize>) {
         if rows.end == rows.start + 1 {
             if written.0[rows.start % BLOCK_ROWS] != 0 {
-                <&mut C>::touch(*column, rows);
+                views.iter().for_each(|view| view.mark(rows.start));
             }
-        } else if !column.views.is_empty() {
-            written.mark(column.views, rows);
+        } else if !views.is_empty() {
+            written.mark(views, rows);
         }
     }
 }

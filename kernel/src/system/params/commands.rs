@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use crate::query::Source;
 use crate::system::param::{Param, Row, RowParam, SystemParam};
-use crate::system::{CommandBuffer, Setup};
+use crate::system::{Births, CommandBuffer, Setup, no_span};
 use crate::{Bundle, Component, Entity, Event, Key, Result, World};
 
 /// Asks for changes that take effect at the end of the stage.
@@ -64,7 +64,24 @@ impl<'a> From<Spawned<'a>> for Target<'a> {
     }
 }
 
+impl Whom {
+    /// The entity, if it exists. The call that issued the command had made `spawns` by then.
+    #[inline]
+    fn find(self, births: &Births, spawns: u32, world: &World) -> Option<Entity> {
+        let entity = match self {
+            Self::Existing(entity) => entity,
+            Self::Spawned(number) => births.among_last(spawns, number)?,
+        };
+        world.contains(entity).then_some(entity)
+    }
+}
+
 impl<'a> Commands<'a> {
+    #[inline(always)]
+    pub(crate) fn new(buffer: &'a mut CommandBuffer, sender: Key, keyed: bool) -> Self {
+        Self { buffer, sender, keyed, spawns: 0 }
+    }
+
     /// Makes an entity. If the issuing entity has a [`Key`] component and the bundle has none, the new
     /// one gets a key derived from its parent's, the step, the system and its place among the births.
     pub fn spawn(&mut self, bundle: impl Bundle) -> Spawned<'a> {
@@ -81,7 +98,7 @@ impl<'a> Commands<'a> {
         Spawned { number: self.spawns - 1, commands: PhantomData }
     }
 
-    /// Removes an entity.
+    /// Removes an entity and its descendants.
     #[inline]
     pub fn despawn(&mut self, target: impl Into<Target<'a>>) {
         self.with(target, World::despawn);
@@ -127,6 +144,43 @@ impl<'a> Commands<'a> {
         self.with(target, move |world, entity| world.set_muted::<E>(entity, muted));
     }
 
+    /// Makes an entity the last child of another. It is skipped if either is gone.
+    pub fn set_parent(&mut self, child: impl Into<Target<'a>>, parent: impl Into<Target<'a>>) {
+        let (pair, spawns) = ([child.into().0, parent.into().0], self.spawns);
+        self.buffer.push(self.sender, move |births, world| {
+            match pair.map(|whom| whom.find(births, spawns, world)) {
+                [Some(child), Some(parent)] => world.set_parent(child, parent)?,
+                _ => world.skipped_commands += 1,
+            }
+            Ok(())
+        });
+    }
+
+    /// Makes an entity a root.
+    pub fn remove_parent(&mut self, target: impl Into<Target<'a>>) {
+        self.with(target, World::remove_parent);
+    }
+
+    /// Gives an entity a tag, or takes it away.
+    pub fn set_tag(
+        &mut self,
+        target: impl Into<Target<'a>>,
+        tag: impl AsRef<str> + Send + 'static,
+        carried: bool,
+    ) {
+        self.with(target, move |world, entity| world.set_tag(entity, tag.as_ref(), carried));
+    }
+
+    /// Despawns an entity at the end of the step.
+    pub fn dispose(&mut self, target: impl Into<Target<'a>>) {
+        self.with(target, World::dispose);
+    }
+
+    /// Removes a component at the end of the step, if the entity has it.
+    pub fn dispose_component<C: Component>(&mut self, target: impl Into<Target<'a>>) {
+        self.with(target, World::dispose_component::<C>);
+    }
+
     /// Calls `action` with the world and the target's id: the way to store the id of a new entity.
     #[inline]
     pub fn with(
@@ -136,11 +190,7 @@ impl<'a> Commands<'a> {
     ) {
         let (Target(whom, _), spawns) = (target.into(), self.spawns);
         self.buffer.push(self.sender, move |births, world| {
-            let entity = match whom {
-                Whom::Existing(entity) => Some(entity),
-                Whom::Spawned(number) => births.among_last(spawns, number),
-            };
-            match entity.filter(|&entity| world.contains(entity)) {
+            match whom.find(births, spawns, world) {
                 Some(entity) => action(world, entity)?,
                 None => world.skipped_commands += 1,
             }
@@ -167,7 +217,7 @@ impl Param for Commands<'_> {
 impl SystemParam for Commands<'_> {
     #[inline]
     unsafe fn get<'a>(_: &'a (), buffer: &'a mut CommandBuffer, _: &'a World) -> Self::Item<'a> {
-        Commands { buffer, sender: Key(0), keyed: false, spawns: 0 }
+        Commands::new(buffer, Key(0), false)
     }
 }
 
@@ -192,6 +242,6 @@ impl RowParam for Commands<'_> {
         _: &'a mut (),
         row: Row,
     ) -> Self::Item<'a> {
-        Commands { buffer, sender: row.key, keyed: *keyed, spawns: 0 }
+        Commands::new(buffer, row.key, *keyed)
     }
 }

@@ -4,13 +4,13 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use crate::events::{Address, Parcel, Writer};
+use crate::events::{Address, Bubble, Parcel, Writer};
 use crate::query::{Predicate, Source};
 use crate::storage::bits::Bits;
 use crate::storage::{Declared, EventId, Table};
 use crate::system::param::{Param, Row, RowParam, SystemParam};
-use crate::system::{Mode, Place, Setup};
-use crate::{Event, Key, Recipient, Result, World};
+use crate::system::{Mode, Place, Setup, no_span};
+use crate::{Bubbling, Entity, Event, Key, Recipient, Result, World};
 
 /// Sends events of type `E`.
 ///
@@ -23,7 +23,7 @@ pub struct Sender<'a, E> {
 }
 
 impl<E: Event> Sender<'_, E> {
-    /// Sends an event to one [`Entity`](crate::Entity) or [`Key`].
+    /// Sends an event to one [`Entity`] or [`Key`].
     #[inline]
     pub fn send(&mut self, to: impl Into<Recipient>, event: E) {
         self.writer.push(self.sender, to.into().0, event);
@@ -102,15 +102,30 @@ impl<E: Event> RowParam for Sender<'_, E> {
 ///
 /// A handler is a row system that runs once for each event that its entity hears. It takes all its
 /// events before the next system runs.
-#[derive(Debug)]
-pub struct On<'a, E>(&'a E);
+pub struct On<'a, E> {
+    event: &'a E,
+    bubble: Option<&'a Bubble>,
+}
+
+impl<E: Bubbling> On<'_, E> {
+    /// The entity that the event was sent to, or `None` if it was published, and so does not bubble.
+    pub fn target(&self) -> Option<Entity> {
+        self.bubble?.target()
+    }
+
+    /// Keeps the event from going on to this entity's ancestors, in this handler and all later ones,
+    /// and from the world-level handlers.
+    pub fn stop(&self) {
+        self.bubble.inspect(|bubble| bubble.stop());
+    }
+}
 
 impl<E> Deref for On<'_, E> {
     type Target = E;
 
     #[inline(always)]
     fn deref(&self) -> &E {
-        self.0
+        self.event
     }
 }
 
@@ -146,12 +161,13 @@ impl<E: Event> RowParam for On<'_, E> {
         _: &'a mut (),
         row: Row,
     ) -> Self::Item<'a> {
-        let (letter, _) = row.event.expect("a handler is called with an event");
-        // SAFETY: the letter is in the channel, which is `E`'s.
-        On(unsafe {
+        // SAFETY: a handler is called with a letter of its channel, which is `E`'s.
+        let (letter, event) = unsafe {
+            let (letter, _) = row.event.unwrap_unchecked();
             let parcel = parcels.get_unchecked(letter.parcel as usize);
-            parcel.payloads().get_unchecked(letter.index as usize)
-        })
+            (letter, parcel.payloads().get_unchecked(letter.index as usize))
+        };
+        On { event, bubble: E::BUBBLES.then(|| letter.bubble(parcels)) }
     }
 }
 

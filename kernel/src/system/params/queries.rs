@@ -5,15 +5,15 @@ use std::iter::Copied;
 use std::marker::PhantomData;
 use std::slice;
 
-use crate::query::{QueryState, Source};
+use crate::query::{QueryState, Source, StateOf};
 use crate::storage::{ComponentId, Storage};
-use crate::system::Setup;
 use crate::system::param::{Param, Row, RowParam, SystemParam};
+use crate::system::{Setup, no_span};
 use crate::{Component, Entity, Query, QueryData, QueryFilter, ReadOnlyData, Result, World};
 
 impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
     type Item<'a> = Query<'a, D, F>;
-    type State = QueryState<D::Ids>;
+    type State = StateOf<D>;
     type Buffer = ();
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
@@ -22,7 +22,7 @@ impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
 
     #[inline]
     fn begin(state: &mut Self::State, world: &World) {
-        state.selection.refresh(&world.storage);
+        state.refresh::<D>(&world.storage);
     }
 
     #[inline]

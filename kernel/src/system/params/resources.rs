@@ -8,7 +8,7 @@ use std::ops::{AddAssign, Deref, DerefMut, Range};
 use crate::exact_sum::ExactSum;
 use crate::query::Source;
 use crate::system::param::{Param, Row, RowParam, SystemParam};
-use crate::system::{Mode, Setup};
+use crate::system::{Mode, Setup, no_span};
 use crate::world::ResourceId;
 use crate::{Fields, Resource, Result, World};
 

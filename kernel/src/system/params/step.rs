@@ -2,8 +2,8 @@
 #![allow(unsafe_code)]
 
 use crate::query::Source;
-use crate::system::Setup;
 use crate::system::param::{Param, Row, RowParam, SystemParam};
+use crate::system::{Setup, no_span};
 use crate::{Result, Rng, World};
 
 /// The number of the current step. The first is 1.
@@ -85,7 +85,7 @@ impl RowParam for Rng {
     unsafe fn item<'a, 'w: 'a>(stream: &'a mut Self, _: &'a mut (), row: Row) -> Self::Item<'a> {
         let stream = stream.fork(row.key.0);
         match row.event {
-            Some((_, handled_before)) => stream.fork(handled_before.into()),
+            Some((_, call)) => stream.fork(call),
             None => stream,
         }
     }

@@ -7,6 +7,7 @@ mod changes;
 mod events;
 mod motion;
 mod structure;
+mod tree;
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{MultiThreadedExecutor, SingleThreadedExecutor};
@@ -29,7 +30,8 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::AddRemove(entities) => structure::add_remove_forms(entities),
         Job::Spawn(entities) => structure::spawn_forms(entities),
         Job::Lookup { entities, reads } => structure::lookup_forms(entities, reads),
-        Job::Epidemic { .. } | Job::Particles { .. } => Vec::new(),
+        Job::Propagate(nodes) => tree::forms(nodes),
+        Job::Churn(_) | Job::Epidemic { .. } | Job::Particles { .. } => Vec::new(),
     }
 }
 

@@ -24,7 +24,7 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::AddRemove(entities) => structure::add_remove_forms(entities),
         Job::Spawn(entities) => structure::spawn_forms(entities),
         Job::Lookup { entities, reads } => structure::lookup_forms(entities, reads),
-        Job::Epidemic { .. } | Job::Particles { .. } => Vec::new(),
+        _ => Vec::new(),
     }
 }
 

@@ -31,7 +31,7 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::Lookup { entities, reads } => {
             Form::new("index", move |clock| sparse::lookup(entities, reads, clock))
         }
-        Job::Epidemic { .. } | Job::Particles { .. } => return Vec::new(),
+        _ => return Vec::new(),
     };
     vec![form]
 }

@@ -1,0 +1,104 @@
+//! Events on their way up the hierarchy.
+//!
+//! A handler of such an event runs in rounds. In each, every event that has not been stopped visits
+//! the next listening entity on its way. So an entity always hears an event before its ancestors do,
+//! and the calls of one round are still parallel.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+
+use super::{Address, LetterId, Parcel};
+use crate::Entity;
+use crate::storage::Storage;
+use crate::storage::bits::Bits;
+
+/// How far one event goes. It is shared by the event's handlers, which run one after another.
+pub(crate) struct Bubble {
+    /// The entity that it was sent to, once a handler has looked that up. Else 0.
+    target: AtomicU64,
+    /// Set by a handler, and turned into `reach` when the round ends.
+    stopping: AtomicBool,
+    /// How many ancestors above the target it may visit.
+    reach: AtomicU32,
+}
+
+impl Bubble {
+    pub(super) fn new() -> Self {
+        Self {
+            target: AtomicU64::new(0),
+            stopping: AtomicBool::new(false),
+            reach: AtomicU32::new(u32::MAX),
+        }
+    }
+
+    pub(crate) fn target(&self) -> Option<Entity> {
+        Entity::from_bits(self.target.load(Relaxed))
+    }
+
+    pub(crate) fn stop(&self) {
+        self.stopping.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.reach.load(Relaxed) != u32::MAX
+    }
+}
+
+/// Where one handler has got to with one event.
+pub(super) struct Flight {
+    pub(super) letter: LetterId,
+    pub(super) at: Entity,
+    distance: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Flights {
+    pub(super) all: Vec<Flight>,
+    pub(super) round: u32,
+}
+
+impl Flights {
+    /// Starts the events from the parcel `first` on. Those that were published do not bubble.
+    pub(super) fn launch(
+        &mut self,
+        storage: &Storage,
+        parcels: &[Parcel],
+        first: usize,
+        published: &mut Vec<LetterId>,
+    ) {
+        for letter in LetterId::all(parcels, first) {
+            let address = letter.address(parcels);
+            if let Some(target) = address.resolve(storage) {
+                letter.bubble(parcels).target.store(target.to_bits(), Relaxed);
+                self.all.push(Flight { letter, at: target, distance: 0 });
+            } else if let Address::Listeners = address {
+                published.push(letter);
+            }
+        }
+    }
+
+    /// Moves each event to the next entity that listens, leaving `skip` out, and drops those that end.
+    pub(super) fn advance(
+        &mut self,
+        storage: &Storage,
+        parcels: &[Parcel],
+        audience: &Bits,
+        skip: usize,
+    ) {
+        self.all.retain_mut(|flight| {
+            let bubble = flight.letter.bubble(parcels);
+            if bubble.stopping.swap(false, Relaxed) {
+                bubble.reach.store(flight.distance, Relaxed);
+            }
+            let way = storage
+                .tree
+                .path(flight.at.index())
+                .zip(flight.distance..=bubble.reach.load(Relaxed));
+            let next = way.skip(skip).find(|&(slot, _)| audience.get(slot as usize));
+            next.map(|(slot, distance)| {
+                (flight.at, flight.distance) = (storage.entities.at(slot), distance)
+            })
+            .is_some()
+        });
+    }
+}

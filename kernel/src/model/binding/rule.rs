@@ -1,0 +1,253 @@
+//! One binding field of one component type: what is on offer to it, and what each binder has of that.
+//!
+//! A component is *on offer* while it is active, of a matching type, and on an entity with the tag.
+//! The scene's offers are one list that all binders share. Invariant: a binder's list of descendants
+//! holds exactly the offers within its reach, in tree order.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::field::{BindingOptions, Declaration, Resolved, Source};
+use super::gap_list::GapList;
+use crate::model::Part;
+use crate::model::tags::Tags;
+use crate::storage::bits::Bits;
+use crate::storage::{ComponentId, Storage};
+use crate::{Entity, Key};
+
+/// A component type that the rule matches.
+struct Target {
+    component: ComponentId,
+    name: Arc<str>,
+    /// By entity slot.
+    on_offer: Bits,
+}
+
+pub(crate) struct Rule {
+    pub(super) binder: ComponentId,
+    pub(super) declaration: Declaration,
+    /// By name.
+    targets: Vec<Target>,
+    /// Whether any of them has bindings itself, and so may be waiting for this binder to attach.
+    pub(super) matches_binders: bool,
+    scene: BTreeMap<(Key, Arc<str>, Entity), ComponentId>,
+    /// For a binding to children, and for any other list but the scene's.
+    lists: FxHashMap<Entity, GapList<Part>>,
+    /// By entity slot: whether the binder's field has been filled in, and a single one's target.
+    written: Vec<Option<Option<Part>>>,
+}
+
+impl Rule {
+    pub(super) fn new(binder: ComponentId, declaration: Declaration) -> Self {
+        let (targets, matches_binders, scene, lists, written) = Default::default();
+        Self { binder, declaration, targets, matches_binders, scene, lists, written }
+    }
+
+    fn options(&self) -> BindingOptions {
+        self.declaration.options
+    }
+
+    pub(crate) fn follows_tree(&self) -> bool {
+        matches!(self.options().source, Source::Children | Source::Parents)
+    }
+
+    pub(crate) fn follows_keys(&self) -> bool {
+        self.options().source == Source::Scene
+    }
+
+    pub(super) fn add_target(&mut self, component: ComponentId, name: Arc<str>, is_binder: bool) {
+        let position = self.targets.partition_point(|other| other.name <= name);
+        self.targets.insert(position, Target { component, name, on_offer: Bits::default() });
+        self.matches_binders |= is_binder;
+    }
+
+    pub(super) fn target_components(&self) -> impl Iterator<Item = ComponentId> {
+        self.targets.iter().map(|target| target.component)
+    }
+
+    pub(super) fn accepts(&self, tags: &Tags, entity: Entity) -> bool {
+        self.options().tag.is_none_or(|tag| tags.has(entity, tag))
+    }
+
+    fn offers_at(&self, storage: &Storage, slot: u32) -> impl Iterator<Item = Part> {
+        let targets = self.targets.iter().filter(move |target| target.on_offer.get(slot as usize));
+        targets.map(move |target| Part {
+            entity: storage.entities.at(slot),
+            component: target.component,
+        })
+    }
+
+    /// The way up from a slot, as far as the rule reaches: to its targets, or from its binders.
+    fn upwards<'a>(&self, storage: &'a Storage, slot: u32) -> impl Iterator<Item = u32> + use<'a> {
+        let BindingOptions { source, include_owner, recursive, .. } = self.options();
+        let (skipped, end) = match source {
+            Source::Owner => (0, 1),
+            _ => (usize::from(!include_owner), if recursive { usize::MAX } else { 2 }),
+        };
+        storage.tree.path(slot).take(end).skip(skipped)
+    }
+
+    /// The targets of a binding to the owner or to parents.
+    fn search_upwards(&self, storage: &Storage, binder: Entity) -> impl Iterator<Item = Part> {
+        self.upwards(storage, binder.index()).flat_map(move |slot| self.offers_at(storage, slot))
+    }
+
+    /// A binder's list, as last written.
+    pub(super) fn list(&self, binder: Entity) -> impl Iterator<Item = Part> {
+        let scene =
+            self.scene.iter().map(|(&(_, _, entity), &component)| Part { entity, component });
+        scene.chain(self.lists.get(&binder).into_iter().flat_map(GapList::iter))
+    }
+
+    fn first(&self, storage: &Storage, binder: Entity) -> Option<Part> {
+        match self.options().source {
+            Source::Owner | Source::Parents => self.search_upwards(storage, binder).next(),
+            Source::Scene | Source::Children => self.list(binder).next(),
+        }
+    }
+
+    pub(super) fn is_satisfied(&self, storage: &Storage, binder: Entity) -> bool {
+        !self.options().required || self.first(storage, binder).is_some()
+    }
+
+    /// What a required single binding was last set to.
+    pub(crate) fn required_target(&self, binder: Entity) -> Option<Part> {
+        self.written.get(binder.index() as usize)?.flatten().filter(|_| self.options().required)
+    }
+
+    /// Puts a component on offer or takes it off. Returns whether that can matter to a binder.
+    pub(super) fn set_offer(&mut self, storage: &Storage, part: Part, on: bool) -> bool {
+        let position = |targets: &[Target], of| targets.iter().position(|it| it.component == of);
+        let target =
+            position(&self.targets, part.component).expect("the rule matches the component");
+        if self.targets[target].on_offer.replace(part.slot(), on) == on {
+            return false;
+        }
+        match self.options().source {
+            Source::Scene => {
+                let key = storage.key(part.entity).expect("the entity exists");
+                let entry = (key, self.targets[target].name.clone(), part.entity);
+                self.scene.remove(&entry);
+                let is_first = self.scene.first_key_value().is_none_or(|(first, _)| entry < *first);
+                let matters = self.scene.is_empty() || (is_first && !self.declaration.is_list);
+                self.scene.extend(on.then_some((entry, part.component)));
+                return matters;
+            }
+            Source::Children if !self.lists.is_empty() => {
+                for slot in self.upwards(storage, part.entity.index()) {
+                    let Some(list) = self.lists.get_mut(&storage.entities.at(slot)) else {
+                        continue;
+                    };
+                    list.set(part, on, |a, b| {
+                        let by_name = || {
+                            position(&self.targets, a.component)
+                                .cmp(&position(&self.targets, b.component))
+                        };
+                        storage.tree.compare(a.entity.index(), b.entity.index()).then_with(by_name)
+                    });
+                }
+            }
+            _ => {}
+        }
+        true
+    }
+
+    /// Adds the binders that can reach any of the entities whose offers `changed`, some more than once.
+    pub(super) fn find_binders(
+        &self,
+        storage: &Storage,
+        changed: impl Iterator<Item = Entity>,
+        found: &mut Vec<Part>,
+    ) {
+        let mut consider = |entity| {
+            found.extend(
+                storage.part(entity, self.binder).map(|_| Part { entity, component: self.binder }),
+            );
+        };
+        match self.options().source {
+            Source::Scene => {
+                let tables =
+                    storage.tables.iter().filter(|table| table.column(self.binder).is_some());
+                tables.flat_map(|table| table.entities()).copied().for_each(consider);
+            }
+            Source::Children if self.lists.is_empty() => {}
+            Source::Owner | Source::Children => {
+                let mut passed = FxHashSet::default();
+                for entity in changed {
+                    // Whoever passed a slot before has also seen all above it, if the rule goes that far.
+                    let is_new = |&slot: &u32| !self.options().recursive || passed.insert(slot);
+                    let slots = self.upwards(storage, entity.index()).take_while(is_new);
+                    slots.for_each(|slot| consider(storage.entities.at(slot)));
+                }
+            }
+            Source::Parents => {
+                let mut opened = FxHashSet::default();
+                for entity in changed {
+                    self.for_each_below(storage, entity.index(), &mut opened, |slot| {
+                        consider(storage.entities.at(slot))
+                    });
+                }
+            }
+        }
+    }
+
+    /// Visits the slots from which a binding to parents can reach `root`, unless they lie below one
+    /// that was `opened` before.
+    fn for_each_below(
+        &self,
+        storage: &Storage,
+        root: u32,
+        opened: &mut FxHashSet<u32>,
+        mut visit: impl FnMut(u32),
+    ) {
+        let BindingOptions { include_owner, recursive, .. } = self.options();
+        let mut next = Some(root);
+        while let Some(slot) = next {
+            if slot != root || include_owner {
+                visit(slot);
+            }
+            // A nearer offer hides this one from a single binding.
+            let shines_through =
+                || self.declaration.is_list || self.offers_at(storage, slot).next().is_none();
+            let descend = storage.tree.has_children(slot)
+                && (slot == root || (recursive && shines_through()));
+            next = storage.tree.after(slot, root, descend && opened.insert(slot));
+        }
+    }
+
+    /// Starts keeping a binder's list, if it is new, and notes that its field is yet to be written.
+    pub(super) fn open(&mut self, storage: &Storage, binder: Entity) {
+        let slot = binder.index();
+        self.written.resize(self.written.len().max(slot as usize + 1), None);
+        self.written[slot as usize] = None;
+        let BindingOptions { source, include_owner, recursive, .. } = self.options();
+        if source == Source::Children && !self.lists.contains_key(&binder) {
+            let reach = std::iter::successors(Some(slot), |&at| {
+                storage.tree.after(at, slot, recursive || at == slot)
+            });
+            let offers = reach
+                .skip(usize::from(!include_owner))
+                .flat_map(|slot| self.offers_at(storage, slot));
+            self.lists.insert(binder, GapList::new(offers.collect()));
+        }
+    }
+
+    pub(super) fn close(&mut self, binder: Entity) {
+        self.lists.remove(&binder);
+        self.written[binder.index() as usize] = None;
+    }
+
+    /// Brings a binder's field, and its list, up to date. This is rule number `number`.
+    pub(super) fn write(&mut self, storage: &mut Storage, number: usize, binder: Entity) {
+        let is_list = self.declaration.is_list;
+        if is_list && matches!(self.options().source, Source::Owner | Source::Parents) {
+            self.lists.insert(binder, GapList::new(self.search_upwards(storage, binder).collect()));
+        }
+        let first = if is_list { None } else { self.first(storage, binder) };
+        if self.written[binder.index() as usize].replace(first) != Some(first) {
+            (self.declaration.write)(storage, binder, Resolved { first, list: (number, binder) });
+        }
+    }
+}

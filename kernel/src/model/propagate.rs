@@ -1,0 +1,287 @@
+//! A pass from parents to children, over the subtrees in which something changed.
+//!
+//! It finds the topmost changed entities, goes down breadth first until there are enough subtrees to
+//! share out, and then each task goes depth first. Subtrees do not overlap, and a task reads nothing
+//! outside its own but the parents of their roots, which are finished.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ptr;
+
+use super::hierarchy::Parent;
+use crate::parallel::{Padded, Threads, share};
+use crate::query::{Predicate, Selection};
+use crate::storage::bits::Bits;
+use crate::storage::{Change, ChangeSet, Storage, Table, TableId, ViewId};
+use crate::system::{CommandBuffer, GeneralSystem, Param, Setup, Verdict};
+use crate::{Component, Mutable, Removed, Result, SystemParam, World};
+
+/// Subtrees for each task, so that their different sizes even out.
+const SUBTREES_PER_TASK: usize = 16;
+
+pub(crate) fn propagation<Local: Component, Global: Mutable>(
+    combine: impl Fn(Option<&Global>, &Local) -> Global + Send + Sync + 'static,
+) -> Box<dyn GeneralSystem> {
+    Box::new(Propagation {
+        combine,
+        bound: None,
+        roots: Roots::default(),
+        stacks: Vec::new(),
+        types: PhantomData,
+    })
+}
+
+struct Propagation<Local, Global, Combine> {
+    combine: Combine,
+    bound: Option<Bound>,
+    roots: Roots,
+    stacks: Vec<Padded<Vec<u32>>>,
+    types: PhantomData<fn(Local) -> Global>,
+}
+
+struct Bound {
+    changed_local: ViewId,
+    added_global: ViewId,
+    /// The rows that are marked in either.
+    changed: Selection,
+    lost_global: <Removed<'static, Parent> as Param>::State,
+    reparented: <Removed<'static, Parent> as Param>::State,
+}
+
+impl<Local: Component, Global: Mutable, Combine> GeneralSystem
+    for Propagation<Local, Global, Combine>
+where
+    Combine: Fn(Option<&Global>, &Local) -> Global + Send + Sync,
+{
+    fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()> {
+        let ((changed_local, added_global), changed) = setup.query(|setup| {
+            setup.optional(|setup| (setup.read::<Local>(), setup.write::<Global>()));
+            let views =
+                (setup.watch::<Local>(Change::Changed)?, setup.watch::<Global>(Change::Added)?);
+            setup.require(Predicate::Any(vec![
+                Predicate::Marked(views.0),
+                Predicate::Marked(views.1),
+            ]));
+            Ok(views)
+        })?;
+        let (lost_global, reparented) =
+            (Removed::<Global>::init(setup)?, Removed::<Parent>::init(setup)?);
+        self.bound = Some(Bound { changed_local, added_global, changed, lost_global, reparented });
+        Ok(())
+    }
+
+    fn rows(&mut self, world: &World) -> usize {
+        let changed = &mut self.bound.as_mut().expect("the schedule binds its systems").changed;
+        changed.refresh(&world.storage);
+        changed.count(&world.storage)
+    }
+
+    unsafe fn run(&mut self, world: &World) -> Verdict {
+        let Self { combine, bound, roots, stacks, .. } = self;
+        let (bound, storage) =
+            (bound.as_mut().expect("the schedule binds its systems"), &world.storage);
+        bound.changed.refresh(storage);
+        bound.changed.entities(storage).for_each(|entity| roots.add(entity.index()));
+        bound.changed.consume_all(storage);
+        for queue in [&mut bound.lost_global, &mut bound.reparented] {
+            // SAFETY: the queues are this system's own, and a `Removed` reads whichever it is given.
+            unsafe {
+                for entity in Removed::<Parent>::get(queue, &mut (), world) {
+                    if world.contains(entity) {
+                        roots.add(entity.index());
+                    }
+                }
+                Removed::<Parent>::finish(queue, world);
+            }
+        }
+        let frontier = roots.topmost(storage);
+
+        let threads = Threads::of_current_pool();
+        stacks.resize_with(threads.tasks().max(stacks.len()), Padded::default);
+        let (bound, combine) = (&*bound, &*combine);
+        let walker = || Walker { storage, bound, combine, columns: Columns::NONE };
+        let (mut serial, next) = (walker(), &mut stacks[0].0);
+        while !frontier.is_empty() && frontier.len() < SUBTREES_PER_TASK * threads.tasks() {
+            next.clear();
+            for &slot in &*frontier {
+                // SAFETY: the caller holds the access, and the parent is finished.
+                unsafe { serial.visit_root(slot) };
+                next.extend(storage.tree.children(slot));
+            }
+            frontier.clone_from(next);
+        }
+        let tasks = if frontier.is_empty() { 0 } else { threads.tasks() };
+        threads.for_each(&mut stacks[..tasks], 0, &|task, stack| {
+            let mut walker = walker();
+            for &root in &frontier[share(frontier.len(), task, tasks)] {
+                // SAFETY: as above, and the subtree is this task's alone.
+                unsafe { walker.visit_subtree(root, &mut stack.0) };
+            }
+        });
+        Ok(true)
+    }
+
+    fn for_each_command_buffer(&mut self, _: &mut dyn FnMut(&mut CommandBuffer)) {}
+}
+
+/// Finds the changed entities that have no changed ancestor.
+#[derive(Default)]
+struct Roots {
+    changed: Vec<u32>,
+    /// Slots that are known to be changed or to lie below one that is; or known not to.
+    covered: Bits,
+    clear: Bits,
+    /// The slots that are set in those.
+    known: Vec<u32>,
+    topmost: Vec<u32>,
+}
+
+impl Roots {
+    fn add(&mut self, slot: u32) {
+        if !self.covered.replace(slot as usize, true) {
+            self.changed.push(slot);
+        }
+    }
+
+    /// Each ancestor is walked over once, however many changes lie below it.
+    fn topmost(&mut self, storage: &Storage) -> &mut Vec<u32> {
+        self.topmost.clear();
+        for &slot in &self.changed {
+            let (first, mut is_covered) = (self.known.len(), false);
+            for ancestor in storage.tree.path(slot).skip(1) {
+                is_covered = self.covered.get(ancestor as usize);
+                if is_covered || self.clear.get(ancestor as usize) {
+                    break;
+                }
+                self.known.push(ancestor);
+            }
+            let bits = if is_covered { &mut self.covered } else { &mut self.clear };
+            self.known[first..].iter().for_each(|&passed| _ = bits.replace(passed as usize, true));
+            self.topmost.extend((!is_covered).then_some(slot));
+        }
+        for slot in self.changed.drain(..).chain(self.known.drain(..)) {
+            self.covered.replace(slot as usize, false);
+            self.clear.replace(slot as usize, false);
+        }
+        &mut self.topmost
+    }
+}
+
+/// The columns of the table that was visited last. A missing one is null.
+struct Columns<'a, Local, Global> {
+    table: TableId,
+    local: *const Local,
+    global: *mut Global,
+    views: &'a [ChangeSet],
+    /// The table, if anything in it is switched off.
+    switched: Option<&'a Table>,
+}
+
+impl<Local, Global> Columns<'_, Local, Global> {
+    const NONE: Self = Self {
+        table: TableId::NONE,
+        local: ptr::null(),
+        global: ptr::null_mut(),
+        views: &[],
+        switched: None,
+    };
+}
+
+struct Walker<'a, Local, Global, Combine> {
+    storage: &'a Storage,
+    bound: &'a Bound,
+    combine: &'a Combine,
+    columns: Columns<'a, Local, Global>,
+}
+
+impl<'a, Local: 'a, Global: 'a, Combine: Fn(Option<&Global>, &Local) -> Global>
+    Walker<'a, Local, Global, Combine>
+{
+    /// Points `columns` at an entity's table, and returns its row.
+    #[inline(always)]
+    fn locate(&mut self, slot: u32) -> usize {
+        let at = self.storage.entities.slot(slot).location;
+        if at.table != self.columns.table {
+            let table = self.storage.table(at.table);
+            let [local, global] = [self.bound.changed_local, self.bound.added_global]
+                .map(|it| table.column(it.component));
+            self.columns = Columns {
+                table: at.table,
+                local: local.map_or(ptr::null(), |column| column.buffer.start().cast()),
+                global: global.map_or(ptr::null_mut(), |column| column.buffer.start().cast()),
+                views: global.map_or(&[], |column| column.views(Change::Changed)),
+                switched: table.any_switched_off().then_some(table),
+            };
+        }
+        at.row()
+    }
+
+    /// # Safety
+    /// The entity is finished, so nobody writes its value for the rest of the run.
+    #[inline(always)]
+    unsafe fn global(&mut self, slot: u32) -> Option<&'a Global> {
+        let row = self.locate(slot);
+        // SAFETY: the row exists; the rest is the caller's promise.
+        (!self.columns.global.is_null()).then(|| unsafe { &*self.columns.global.add(row) })
+    }
+
+    /// # Safety
+    /// The caller holds the system's access, and nobody else reads or writes this entity's values.
+    #[inline(always)]
+    unsafe fn visit(&mut self, slot: u32, parent: Option<&Global>) {
+        let row = self.locate(slot);
+        let Columns { local, global, views, switched, .. } = self.columns;
+        if local.is_null()
+            || global.is_null()
+            || switched.is_some_and(|table| self.put_off(table, row))
+        {
+            return;
+        }
+        // SAFETY: the row exists in both columns, which `Setup` made sure are two.
+        unsafe { *global.add(row) = (self.combine)(parent, &*local.add(row)) };
+        views.iter().for_each(|view| view.mark_contended(row));
+    }
+
+    /// Whether a row is inactive. If so, it is marked in a view that keeps it until it is active again.
+    fn put_off(&self, table: &Table, row: usize) -> bool {
+        let is_off = |id: &ViewId| {
+            table.disabled.get(row)
+                || table.column(id.component).is_some_and(|it| it.disabled.get(row))
+        };
+        let view = [self.bound.changed_local, self.bound.added_global].into_iter().find(is_off);
+        view.and_then(|id| table.view(id)).inspect(|view| view.mark_contended(row)).is_some()
+    }
+
+    /// # Safety
+    /// As for `visit`, and the parent is finished.
+    unsafe fn visit_root(&mut self, slot: u32) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let parent = self.storage.tree.parent(slot).and_then(|parent| self.global(parent));
+            self.visit(slot, parent);
+        }
+    }
+
+    /// # Safety
+    /// As for `visit_root`, for the whole subtree.
+    unsafe fn visit_subtree(&mut self, root: u32, stack: &mut Vec<u32>) {
+        let tree = &self.storage.tree;
+        stack.clear();
+        stack.push(root);
+        // SAFETY: the caller's promise, and a slot is on the stack only once it is finished.
+        unsafe {
+            self.visit_root(root);
+            while let Some(slot) = stack.pop() {
+                let (parent, first) = (self.global(slot), stack.len());
+                for child in tree.children(slot) {
+                    self.visit(child, parent);
+                    if tree.has_children(child) {
+                        stack.push(child);
+                    }
+                }
+                // Siblings mostly lie in rising rows, which the processor prefetches.
+                stack[first..].reverse();
+            }
+        }
+    }
+}

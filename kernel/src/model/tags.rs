@@ -1,0 +1,103 @@
+//! Names and tags.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Hierarchy;
+use super::settle::Settlement;
+use crate::{Entity, IncludeDisabled, Key, Result, World};
+
+/// What people call an entity. It is an ordinary component, and need not be unique.
+#[derive(Clone, Debug, Default, PartialEq, Eq, crate::Component)]
+pub struct Name(pub String);
+
+impl From<&str> for Name {
+    fn from(name: &str) -> Self {
+        Self(name.to_owned())
+    }
+}
+
+/// Neither map is iterated, and neither has an empty entry.
+#[derive(Default)]
+pub(super) struct Tags {
+    /// Each entity's, sorted.
+    by_entity: FxHashMap<Entity, Vec<Arc<str>>>,
+    by_tag: FxHashMap<Arc<str>, BTreeSet<Entity>>,
+}
+
+impl Tags {
+    #[inline]
+    pub(super) fn of(&self, entity: Entity) -> &[Arc<str>] {
+        self.by_entity.get(&entity).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn has(&self, entity: Entity, tag: &str) -> bool {
+        self.of(entity).iter().any(|known| &**known == tag)
+    }
+
+    fn add(&mut self, entity: Entity, tag: &str) {
+        let tag =
+            self.by_tag.get_key_value(tag).map_or_else(|| tag.into(), |(known, _)| known.clone());
+        if self.by_tag.entry(tag.clone()).or_default().insert(entity) {
+            let tags = self.by_entity.entry(entity).or_default();
+            tags.insert(tags.partition_point(|known| *known < tag), tag);
+        }
+    }
+
+    /// Removes those of an entity's tags that `doomed` picks.
+    pub(super) fn remove(&mut self, entity: Entity, doomed: impl Fn(&str) -> bool) {
+        let Some(tags) = self.by_entity.get_mut(&entity) else { return };
+        for tag in tags.extract_if(.., |tag| doomed(tag)) {
+            let carriers = self.by_tag.get_mut(&tag).expect("the two maps agree");
+            carriers.remove(&entity);
+            if carriers.is_empty() {
+                self.by_tag.remove(&tag);
+            }
+        }
+        if tags.is_empty() {
+            self.by_entity.remove(&entity);
+        }
+    }
+}
+
+impl<'a> Hierarchy<'a> {
+    /// Whether the entity carries the tag.
+    pub fn has_tag(self, entity: Entity, tag: &str) -> bool {
+        self.0.model.tags.has(entity, tag)
+    }
+
+    /// The entity's tags, sorted.
+    pub fn tags(self, entity: Entity) -> impl Iterator<Item = &'a str> {
+        self.0.model.tags.of(entity).iter().map(|tag| &**tag)
+    }
+
+    /// The entities that carry the tag, active or not, in the order of their ids.
+    pub fn tagged(self, tag: &str) -> impl Iterator<Item = Entity> + use<'a> {
+        self.0.model.tags.by_tag.get(tag).into_iter().flatten().copied()
+    }
+}
+
+impl World {
+    /// Gives an entity a tag, or takes it away. No row moves.
+    pub fn set_tag(&mut self, entity: Entity, tag: &str, carried: bool) -> Result<()> {
+        self.storage.locate(entity)?;
+        self.catch_up();
+        match carried {
+            true => self.model.tags.add(entity, tag),
+            false => self.model.tags.remove(entity, |known| known == tag),
+        }
+        let mut settlement = Settlement::default();
+        settlement.touch_entity(self, entity);
+        self.conclude(settlement)
+    }
+
+    /// The entity with this [`Name`], active or not; of several, the one with the lowest key. It
+    /// looks at every name, so keep the result.
+    pub fn find_named(&mut self, name: &str) -> Option<Entity> {
+        let named = self.query_filtered::<(Key, Entity, &Name), IncludeDisabled>().ok()?;
+        let matches = named.into_iter().filter(|(_, _, known)| known.0 == name);
+        matches.min_by_key(|&(key, ..)| key).map(|(_, entity, _)| entity)
+    }
+}

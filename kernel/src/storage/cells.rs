@@ -1,0 +1,43 @@
+//! Looking up one component of one entity.
+#![allow(unsafe_code)]
+
+use super::{Change, Column, ComponentId, Storage, Table};
+use crate::{Component, Entity, Mutable};
+
+impl Storage {
+    /// The table, column and row in which an entity has a component.
+    #[inline]
+    pub(crate) fn part(
+        &self,
+        entity: Entity,
+        component: ComponentId,
+    ) -> Option<(&Table, &Column, usize)> {
+        let location = self.entities.locate(entity)?;
+        let table = self.table(location.table);
+        Some((table, table.column(component)?, location.row()))
+    }
+
+    /// The column and row in which an entity has its `C`.
+    #[inline]
+    pub(crate) fn cell<C: Component>(&self, entity: Entity) -> Option<(&Column, usize)> {
+        self.part(entity, self.registry.id::<C>()?).map(|(_, column, row)| (column, row))
+    }
+
+    /// # Safety
+    /// Nobody writes the value while the result lives.
+    #[inline]
+    pub(crate) unsafe fn get<C: Component>(&self, entity: Entity) -> Option<&C> {
+        let (column, row) = self.cell::<C>(entity)?;
+        // SAFETY: the cell holds a `C`; the rest is the caller's promise.
+        Some(unsafe { &*column.buffer.start().cast::<C>().add(row) })
+    }
+
+    /// The value now counts as changed.
+    #[inline]
+    pub(crate) fn get_mut<C: Mutable>(&mut self, entity: Entity) -> Option<&mut C> {
+        let (column, row) = self.cell::<C>(entity)?;
+        column.views(Change::Changed).iter().for_each(|view| view.mark(row));
+        // SAFETY: the cell holds a `C`, and the storage is borrowed mutably.
+        Some(unsafe { &mut *column.buffer.start().cast::<C>().add(row) })
+    }
+}

@@ -1,0 +1,193 @@
+//! The kinds of component: a binder for each combination of options, two plain ones, and a requirer.
+
+use std::sync::LazyLock;
+use std::sync::Mutex;
+
+use throng::__private::Source;
+use throng::prelude::*;
+
+/// 10 places to look in × required × exact or trait × tag × one or a list.
+pub(crate) const BINDERS: usize = 160;
+/// An exact binding is to the first.
+pub(crate) const PLAIN: [usize; 2] = [BINDERS, BINDERS + 1];
+/// It requires the first plain kind.
+pub(crate) const REQUIRER: usize = BINDERS + 2;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Options {
+    pub(crate) source: Source,
+    pub(crate) include_owner: bool,
+    pub(crate) recursive: bool,
+    pub(crate) required: bool,
+    pub(crate) tagged: bool,
+    pub(crate) is_list: bool,
+    pub(crate) is_exact: bool,
+}
+
+pub(crate) const fn options(kind: usize) -> Options {
+    let (place, flags) = (kind % 10, kind / 10);
+    let source = match place {
+        0..4 => Source::Children,
+        4..8 => Source::Parents,
+        8 => Source::Owner,
+        _ => Source::Scene,
+    };
+    Options {
+        source,
+        include_owner: place & 1 != 0,
+        recursive: place & 2 != 0,
+        required: flags & 1 != 0,
+        tagged: flags & 2 != 0,
+        is_list: flags & 4 != 0,
+        is_exact: flags & 8 != 0,
+    }
+}
+
+/// Every kind has this trait, so binders bind to each other, and in circles.
+pub(crate) trait Any: 'static {
+    fn kind(&self) -> usize;
+
+    /// The entities and kinds that it is bound to.
+    fn targets(&self, _: &World) -> Vec<(Entity, usize)> {
+        Vec::new()
+    }
+}
+
+/// A hook's name, entity and kind.
+pub(crate) type Heard = (&'static str, Entity, usize);
+
+/// A step may fire hooks on another thread, so the tests take turns.
+static HOOKS: Mutex<Vec<Heard>> = Mutex::new(Vec::new());
+pub(crate) static TURN: Mutex<()> = Mutex::new(());
+
+pub(crate) fn take_hooks() -> Vec<Heard> {
+    std::mem::take(&mut HOOKS.lock().unwrap())
+}
+
+macro_rules! logs_hooks {
+    ($Type:ident) => {
+        impl<const KIND: usize> Hooks for $Type<KIND> {
+            logs_hooks!(@ added activated deactivated removing);
+        }
+    };
+    (@ $($hook:ident)+) => {$(
+        fn $hook(&mut self, hook: Hook) {
+            HOOKS.lock().unwrap().push((stringify!($hook), hook.entity, KIND));
+        }
+    )+};
+}
+
+macro_rules! binder {
+    ($Name:ident($Field:ty), |$field:ident, $through:ident| $targets:expr) => {
+        #[derive(Component, Clone, Default)]
+        #[component(implements(Any))]
+        struct $Name<const KIND: usize>(
+            #[bind(
+                        source = options(KIND).source,
+                        include_owner = options(KIND).include_owner,
+                        recursive = options(KIND).recursive,
+                        required = options(KIND).required,
+                        tag = options(KIND).tagged.then_some("marked"),
+                    )]
+            $Field,
+        );
+
+        impl<const KIND: usize> Any for $Name<KIND> {
+            fn kind(&self) -> usize {
+                KIND
+            }
+
+            fn targets(&self, world: &World) -> Vec<(Entity, usize)> {
+                let ($field, $through) = (&self.0, world.through());
+                $targets.map(|(entity, target)| (entity, target.kind())).collect()
+            }
+        }
+
+        logs_hooks!($Name);
+    };
+}
+
+type First = Plain<{ PLAIN[0] }>;
+
+binder!(One(Binding<dyn Any>), |one, through| one
+    .entity()
+    .into_iter()
+    .map(|it| (it, &through[one])));
+binder!(Many(BindingList<dyn Any>), |list, through| through.iter(list));
+binder!(OneExact(Binding<First>), |one, through| one
+    .entity()
+    .into_iter()
+    .map(|it| (it, &through[one])));
+binder!(ManyExact(BindingList<First>), |list, through| through.iter(list));
+
+#[derive(Component, Clone, Default)]
+#[component(implements(Any))]
+struct Plain<const KIND: usize>;
+
+#[derive(Component, Clone, Default)]
+#[component(implements(Any), requires(First))]
+struct Requirer<const KIND: usize>;
+
+macro_rules! unbound {
+    ($($Type:ident),+) => {$(
+        impl<const KIND: usize> Any for $Type<KIND> {
+            fn kind(&self) -> usize {
+                KIND
+            }
+        }
+
+        logs_hooks!($Type);
+    )+};
+}
+
+unbound!(Plain, Requirer);
+
+impl<const KIND: usize> Update for Requirer<KIND> {
+    type With<'a> = Entity;
+
+    fn update(&mut self, entity: Entity) {
+        HOOKS.lock().unwrap().push(("update", entity, KIND));
+    }
+}
+
+/// The world's calls for one component type.
+pub(crate) struct Kind {
+    pub(crate) name: &'static str,
+    pub(crate) spawn: fn(&mut World) -> throng::Result<Entity>,
+    pub(crate) insert: fn(&mut World, Entity) -> throng::Result<()>,
+    pub(crate) remove: fn(&mut World, Entity) -> throng::Result<()>,
+    pub(crate) dispose: fn(&mut World, Entity) -> throng::Result<()>,
+    pub(crate) enable: fn(&mut World, Entity, bool) -> throng::Result<()>,
+    pub(crate) get: fn(&World, Entity) -> Option<&dyn Any>,
+    /// Whether it is enabled, and whether it is active.
+    pub(crate) state: fn(&World, Entity) -> (bool, bool),
+}
+
+fn kind<C: Component + Default + Any>() -> Kind {
+    Kind {
+        name: std::any::type_name::<C>(),
+        spawn: |world| world.spawn(C::default()),
+        insert: |world, entity| world.insert(entity, C::default()),
+        remove: World::remove::<C>,
+        dispose: World::dispose_component::<C>,
+        enable: World::set_component_enabled::<C>,
+        get: |world, entity| world.get::<C>(entity).map(|it| it as _),
+        state: |world, entity| {
+            (world.is_component_enabled::<C>(entity), world.is_component_active::<C>(entity))
+        },
+    }
+}
+
+pub(crate) fn kinds() -> &'static [Kind] {
+    macro_rules! binders {
+        ($($Type:ident: $($tens:literal)+;)+) => { [$($(binders!(@ $Type $tens 0 1 2 3 4 5 6 7 8 9)),+),+] };
+        (@ $Type:ident $tens:literal $($ones:literal)+) => { [$(kind::<$Type<{ 10 * $tens + $ones }>>()),+] };
+    }
+    static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+        let binders =
+            binders!(One: 0 1 2 3; Many: 4 5 6 7; OneExact: 8 9 10 11; ManyExact: 12 13 14 15;);
+        let others = [kind::<First>(), kind::<Plain<{ PLAIN[1] }>>(), kind::<Requirer<REQUIRER>>()];
+        binders.into_iter().flatten().chain(others).collect()
+    });
+    &KINDS
+}

@@ -1,0 +1,110 @@
+//! Random operations on the component model, against a naive world that recomputes everything.
+//!
+//! After each operation, made directly or through commands, the two must agree on the hierarchy, on
+//! switches and activity, on the target of every binding, on what hooks have heard, and on which
+//! components were updated. Every combination of binding options takes part. `THRONG_CASES=N` runs more.
+
+mod components;
+mod naive;
+
+use components::{BINDERS, PLAIN, REQUIRER, TURN, kinds, take_hooks};
+use naive::{Naive, Operation};
+use throng::prelude::*;
+
+fn random_operation(rng: &mut Rng, living: &[Entity], kinds: &[usize]) -> Operation {
+    let pick = |rng: &mut Rng| kinds[rng.below(kinds.len() as u64) as usize];
+    if living.len() < 3 || (living.len() < 9 && rng.chance(0.1)) {
+        return Operation::Spawn(pick(rng));
+    }
+    let [entity, other] = [(); 2].map(|()| living[rng.below(living.len() as u64) as usize]);
+    match rng.below(24) {
+        0 if rng.chance(0.4) => Operation::Despawn(entity),
+        1 if rng.chance(0.4) => Operation::Dispose(entity),
+        // Disposing of what is still required would fail the step.
+        2 => Operation::DisposeComponent(
+            entity,
+            Some(pick(rng)).filter(|&it| it != PLAIN[0]).unwrap_or(PLAIN[1]),
+        ),
+        3..5 => Operation::Remove(entity, pick(rng)),
+        5..7 => Operation::Enable(entity, rng.chance(0.7)),
+        7..9 => Operation::EnableComponent(entity, pick(rng), rng.chance(0.6)),
+        9..13 => Operation::SetParent(entity, rng.chance(0.9).then_some(other)),
+        13 => Operation::PlaceBefore(entity, other),
+        14..17 => Operation::Tag(entity, rng.chance(0.7)),
+        17 => Operation::SetKey(entity, Key(rng.below(12))),
+        _ => Operation::Insert(entity, pick(rng)),
+    }
+}
+
+fn apply(operation: Operation, world: &mut World) -> throng::Result<()> {
+    let kinds = kinds();
+    match operation {
+        Operation::Spawn(kind) => (kinds[kind].spawn)(world).map(drop),
+        Operation::Despawn(entity) => world.despawn(entity),
+        Operation::Dispose(entity) => world.dispose(entity),
+        Operation::Insert(entity, kind) => (kinds[kind].insert)(world, entity),
+        Operation::Remove(entity, kind) => (kinds[kind].remove)(world, entity),
+        Operation::DisposeComponent(entity, kind) => (kinds[kind].dispose)(world, entity),
+        Operation::Enable(entity, on) => world.set_enabled(entity, on),
+        Operation::EnableComponent(entity, kind, on) => (kinds[kind].enable)(world, entity, on),
+        Operation::SetParent(entity, Some(parent)) => world.set_parent(entity, parent),
+        Operation::SetParent(entity, None) => world.remove_parent(entity),
+        Operation::PlaceBefore(entity, sibling) => world.place_before(entity, sibling),
+        Operation::Tag(entity, on) => world.set_tag(entity, "marked", on),
+        Operation::SetKey(entity, key) => world.insert(entity, key),
+    }
+}
+
+/// Each case has the plain kinds, three binders in turn, and one at random.
+fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
+    let rng = &mut Rng::new(seed, 0, "case");
+    let binders =
+        [3 * seed, 3 * seed + 1, 3 * seed + 2, rng.bits()].map(|it| (it % BINDERS as u64) as usize);
+    let in_play: Vec<usize> = binders.into_iter().chain(PLAIN).chain([REQUIRER]).collect();
+    let (mut world, mut naive) = (World::new(), Naive::default());
+    let _turn = TURN.lock();
+    take_hooks();
+    for number in 0..150 {
+        let operation = random_operation(rng, &naive.living(), &in_play);
+        let allowed = naive.allows(operation);
+        let accepted = if allowed && rng.chance(0.2) {
+            let command = move |mut commands: Commands| {
+                let messenger = commands.spawn(());
+                commands.with(messenger, move |world, messenger| {
+                    world.despawn(messenger)?;
+                    apply(operation, world)
+                });
+            };
+            naive.step(operation);
+            Schedule::new().system(command).step(&mut world).is_ok()
+        } else {
+            allowed.then(|| naive.apply(operation));
+            apply(operation, &mut world).is_ok()
+        };
+        sabotage(&mut naive);
+        world.validate();
+        let outcome = if accepted == allowed {
+            naive.compare(&world, take_hooks())
+        } else {
+            Err(format!("accepted: {accepted}"))
+        };
+        outcome.map_err(|difference| {
+            format!("seed {seed}, operation {number}, {operation:?}: {difference}")
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_component_model_agrees_with_a_naive_world() {
+    let cases =
+        std::env::var("THRONG_CASES").map_or(BINDERS as u64, |cases| cases.parse().unwrap());
+    for seed in 0..cases {
+        run_case(seed, |_| ()).unwrap_or_else(|difference| panic!("{difference}"));
+    }
+}
+
+#[test]
+fn the_comparison_notices_a_binding_that_ignores_its_tag() {
+    assert!((0..60).any(|seed| run_case(seed, |naive| naive.ignores_tags = true).is_err()));
+}

@@ -1,0 +1,293 @@
+//! The component model's rules, with everything worked out from scratch whenever it is asked for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use throng::__private::Source;
+use throng::prelude::*;
+
+use crate::components::{BINDERS, Heard, PLAIN, REQUIRER, kinds, options};
+
+/// A number stands for a kind of component.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Operation {
+    Spawn(usize),
+    Despawn(Entity),
+    Dispose(Entity),
+    Insert(Entity, usize),
+    Remove(Entity, usize),
+    DisposeComponent(Entity, usize),
+    Enable(Entity, bool),
+    EnableComponent(Entity, usize, bool),
+    SetParent(Entity, Option<Entity>),
+    PlaceBefore(Entity, Entity),
+    Tag(Entity, bool),
+    SetKey(Entity, Key),
+}
+
+type Part = (Entity, usize);
+
+#[derive(Default)]
+struct Record {
+    parent: Option<Entity>,
+    children: Vec<Entity>,
+    disabled: bool,
+    tagged: bool,
+    key: Option<Key>,
+    /// With each one's own switch.
+    components: BTreeMap<usize, bool>,
+}
+
+#[derive(Default)]
+pub(crate) struct Naive {
+    entities: BTreeMap<Entity, Record>,
+    generations: Vec<u64>,
+    disposed_entities: BTreeSet<Entity>,
+    disposed_parts: BTreeSet<Part>,
+    /// What the hooks have said: the components that exist, and whether each is active.
+    told: BTreeMap<Part, bool>,
+    /// The lives that should have begun, and the updates that should have run, since the last comparison.
+    added: Vec<Part>,
+    updated: Vec<Part>,
+    pub(crate) ignores_tags: bool,
+}
+
+impl Naive {
+    pub(crate) fn living(&self) -> Vec<Entity> {
+        self.entities.keys().copied().collect()
+    }
+
+    fn record(&mut self, entity: Entity) -> &mut Record {
+        self.entities.get_mut(&entity).unwrap()
+    }
+
+    fn ancestors(&self, entity: Entity) -> Vec<Entity> {
+        std::iter::successors(self.entities[&entity].parent, |it| self.entities[it].parent)
+            .collect()
+    }
+
+    fn descendants(&self, entity: Entity) -> Vec<Entity> {
+        let with_subtree = |&child: &Entity| [vec![child], self.descendants(child)].concat();
+        self.entities[&entity].children.iter().flat_map(with_subtree).collect()
+    }
+
+    fn is_active(&self, entity: Entity) -> bool {
+        self.ancestors(entity).iter().chain([&entity]).all(|it| !self.entities[it].disabled)
+    }
+
+    fn targets(&self, (entity, kind): Part, active: &BTreeSet<Part>) -> Vec<Part> {
+        let (options, record) = (options(kind), &self.entities[&entity]);
+        let mut places = match (options.source, options.recursive) {
+            (Source::Owner, _) => vec![entity],
+            (Source::Scene, _) => self.living(),
+            (Source::Children, true) => self.descendants(entity),
+            (Source::Children, false) => record.children.clone(),
+            (Source::Parents, true) => self.ancestors(entity),
+            (Source::Parents, false) => record.parent.into_iter().collect(),
+        };
+        match options.source {
+            Source::Scene => {
+                places.sort_by_key(|it| self.entities[it].key.unwrap_or(Key(it.to_bits())))
+            }
+            Source::Children | Source::Parents if options.include_owner => places.insert(0, entity),
+            _ => {}
+        }
+        places.retain(|it| self.entities[it].tagged || !options.tagged || self.ignores_tags);
+        let matches = places.into_iter().flat_map(|place| {
+            let mut parts: Vec<Part> =
+                active.range((place, 0)..=(place, usize::MAX)).copied().collect();
+            parts.retain(|&(_, kind)| kind == PLAIN[0] || !options.is_exact);
+            parts.sort_by_key(|&(_, kind)| kinds()[kind].name);
+            parts
+        });
+        matches.take(if options.is_list { usize::MAX } else { 1 }).collect()
+    }
+
+    fn is_unresolved(&self, part: Part, active: &BTreeSet<Part>) -> bool {
+        part.1 < BINDERS && options(part.1).required && self.targets(part, active).is_empty()
+    }
+
+    /// All that is enabled, less whatever lacks a target, until nothing does.
+    fn active_parts(&self) -> BTreeSet<Part> {
+        let entities = self.entities.iter().filter(|&(&entity, _)| self.is_active(entity));
+        let enabled = entities.flat_map(|(&entity, it)| {
+            it.components.iter().filter(|it| *it.1).map(move |it| (entity, *it.0))
+        });
+        let mut active: BTreeSet<Part> = enabled.collect();
+        while let Some(&part) = active.iter().find(|&&part| self.is_unresolved(part, &active)) {
+            active.remove(&part);
+        }
+        active
+    }
+
+    fn insert(&mut self, entity: Entity, kind: usize) {
+        if kind == REQUIRER && !self.entities[&entity].components.contains_key(&PLAIN[0]) {
+            self.insert(entity, PLAIN[0]);
+        }
+        self.record(entity).components.entry(kind).or_insert(true);
+        self.disposed_parts.remove(&(entity, kind));
+        self.added.push((entity, kind));
+    }
+
+    fn relink(&mut self, entity: Entity, parent: Option<Entity>, next: Option<Entity>) {
+        if let Some(old) = std::mem::replace(&mut self.record(entity).parent, parent) {
+            self.record(old).children.retain(|&child| child != entity);
+        }
+        if let Some(children) = parent.map(|parent| &mut self.record(parent).children) {
+            children.insert(
+                children.iter().position(|&it| Some(it) == next).unwrap_or(children.len()),
+                entity,
+            );
+        }
+    }
+
+    /// The lowest free slot, in its next generation.
+    fn next_id(&mut self) -> Entity {
+        let slot =
+            (0..).find(|&slot| self.entities.keys().all(|it| it.index() as usize != slot)).unwrap();
+        self.generations.resize(self.generations.len().max(slot + 1), 0);
+        self.generations[slot] += 1;
+        Entity::from_bits(self.generations[slot] << 32 | slot as u64).unwrap()
+    }
+
+    /// Whether the operation would be accepted.
+    pub(crate) fn allows(&self, operation: Operation) -> bool {
+        let has = |entity, kind| self.entities[&entity].components.contains_key(&kind);
+        let is_within = |inner, outer| inner == outer || self.ancestors(inner).contains(&outer);
+        match operation {
+            Operation::Remove(entity, kind) => !(kind == PLAIN[0] && has(entity, REQUIRER)),
+            Operation::EnableComponent(entity, kind, _) => has(entity, kind),
+            Operation::SetParent(entity, Some(parent)) => !is_within(parent, entity),
+            Operation::PlaceBefore(entity, sibling) => {
+                self.entities[&sibling].parent.is_some_and(|it| !is_within(it, entity))
+            }
+            Operation::SetKey(entity, key) => {
+                self.entities.iter().all(|(&id, it)| id == entity || it.key != Some(key))
+            }
+            _ => true,
+        }
+    }
+
+    pub(crate) fn apply(&mut self, operation: Operation) {
+        match operation {
+            Operation::Spawn(kind) => {
+                let entity = self.next_id();
+                self.entities.insert(entity, Record::default());
+                self.insert(entity, kind);
+            }
+            Operation::Despawn(entity) => {
+                self.relink(entity, None, None);
+                self.descendants(entity)
+                    .iter()
+                    .chain([&entity])
+                    .for_each(|it| _ = self.entities.remove(it));
+            }
+            Operation::Dispose(entity) => _ = self.disposed_entities.insert(entity),
+            Operation::Insert(entity, kind) => self.insert(entity, kind),
+            Operation::Remove(entity, kind) => {
+                self.record(entity).components.remove(&kind);
+                self.disposed_parts.remove(&(entity, kind));
+            }
+            Operation::DisposeComponent(entity, kind) => {
+                let has = self.entities[&entity].components.contains_key(&kind);
+                self.disposed_parts.extend(has.then_some((entity, kind)));
+            }
+            Operation::Enable(entity, on) => self.record(entity).disabled = !on,
+            Operation::EnableComponent(entity, kind, on) => {
+                _ = self.record(entity).components.insert(kind, on)
+            }
+            Operation::SetParent(entity, parent) => self.relink(entity, parent, None),
+            Operation::PlaceBefore(entity, sibling) if entity == sibling => {}
+            Operation::PlaceBefore(entity, sibling) => {
+                self.relink(entity, self.entities[&sibling].parent, Some(sibling))
+            }
+            Operation::Tag(entity, on) => self.record(entity).tagged = on,
+            Operation::SetKey(entity, key) => self.record(entity).key = Some(key),
+        }
+    }
+
+    /// A step: the updates, then a command on a short-lived entity, then the disposals.
+    pub(crate) fn step(&mut self, operation: Operation) {
+        self.updated = self.active_parts().into_iter().filter(|part| part.1 == REQUIRER).collect();
+        self.next_id();
+        self.apply(operation);
+        for entity in std::mem::take(&mut self.disposed_entities) {
+            if self.entities.contains_key(&entity) {
+                self.apply(Operation::Despawn(entity));
+            }
+        }
+        for (entity, kind) in std::mem::take(&mut self.disposed_parts) {
+            self.entities.get_mut(&entity).map(|record| record.components.remove(&kind));
+        }
+    }
+
+    /// Checks that each hook may follow the last one of its component.
+    fn hear(&mut self, hooks: Vec<Heard>) -> Result<(), String> {
+        let (mut added, mut updated) = (Vec::new(), Vec::new());
+        for (hook, entity, kind) in hooks {
+            let part = (entity, kind);
+            match (hook, self.told.get(&part)) {
+                ("added", None) => {
+                    added.extend(self.told.insert(part, false).is_none().then_some(part))
+                }
+                ("activated", Some(false)) | ("deactivated", Some(true)) => {
+                    _ = self.told.insert(part, hook == "activated")
+                }
+                ("removing", Some(false)) => _ = self.told.remove(&part),
+                ("update", Some(true)) => updated.push(part),
+                (_, state) => return Err(format!("{hook} for {part:?} in the state {state:?}")),
+            }
+        }
+        updated.sort();
+        same("added", added, std::mem::take(&mut self.added))?;
+        same("updated", updated, std::mem::take(&mut self.updated))
+    }
+
+    pub(crate) fn compare(&mut self, world: &World, hooks: Vec<Heard>) -> Result<(), String> {
+        self.hear(hooks)?;
+        let (active, hierarchy) = (self.active_parts(), world.hierarchy());
+        same("entities", world.len(), self.entities.len())?;
+        let mut parts = BTreeMap::new();
+        for (&entity, record) in &self.entities {
+            same(
+                "relatives",
+                (hierarchy.parent(entity), hierarchy.descendants(entity).collect()),
+                (record.parent, self.descendants(entity)),
+            )?;
+            let flags = [
+                world.is_enabled(entity),
+                world.is_active(entity),
+                hierarchy.has_tag(entity, "marked"),
+            ];
+            same(
+                "an entity's flags",
+                flags,
+                [!record.disabled, self.is_active(entity), record.tagged],
+            )?;
+            let unresolved = record
+                .components
+                .keys()
+                .filter(|&&kind| self.is_unresolved((entity, kind), &active));
+            same("unresolved bindings", world.unresolved(entity).len(), unresolved.count())?;
+            for (&kind, &enabled) in &record.components {
+                let (part, calls) = ((entity, kind), &kinds()[kind]);
+                parts.insert(part, active.contains(&part));
+                same(
+                    "a component's flags",
+                    (part, (calls.state)(world, entity)),
+                    (part, (enabled, parts[&part])),
+                )?;
+                let targets = if kind < BINDERS { self.targets(part, &active) } else { Vec::new() };
+                same(
+                    "targets",
+                    (part, (calls.get)(world, entity).map(|it| it.targets(world))),
+                    (part, Some(targets)),
+                )?;
+            }
+        }
+        same("what hooks were told", &self.told, &parts)
+    }
+}
+
+fn same<T: PartialEq + std::fmt::Debug>(what: &str, real: T, expected: T) -> Result<(), String> {
+    if real == expected { Ok(()) } else { Err(format!("{what}: {real:?}, not {expected:?}")) }
+}
