@@ -18,6 +18,7 @@ macro_rules! for_each_tuple {
 }
 use for_each_tuple;
 
+mod busy;
 mod component;
 mod entity;
 mod error;

@@ -40,7 +40,7 @@ impl Bubble {
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
-        self.reach.load(Relaxed) != u32::MAX
+        self.reach.load(Relaxed) != u32::MAX || self.stopping.load(Relaxed)
     }
 }
 

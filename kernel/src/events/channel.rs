@@ -9,9 +9,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Address, Parcel};
+use crate::Event;
 use crate::storage::{EventId, Owner};
 use crate::sync_cell::SyncCell;
-use crate::{Event, Key};
 
 #[derive(Default)]
 pub(crate) struct Channel {
@@ -83,7 +83,7 @@ impl Channel {
             self.end_batch();
         }
         let parcel = self.parcels.last_mut().expect("an open parcel");
-        parcel.writer().push(Key(0), address, event);
+        parcel.writer().push(None, address, event);
     }
 
     /// Recycles what all have read. Returns the slowest handler and how many events wait for it.

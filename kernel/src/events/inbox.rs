@@ -29,15 +29,27 @@ pub(crate) struct Inbox {
     in_use: usize,
     /// In order.
     published: Vec<LetterId>,
+    /// Whether the parcels' own order may not be the order of keys.
+    needs_sorting: bool,
     /// For an event that bubbles.
     flights: Option<Flights>,
 }
 
 impl Inbox {
     pub(crate) fn new(event: EventId, reader: usize, bubbles: bool) -> Self {
-        let (first_blocks, blocks, routers, in_use, published) = Default::default();
+        let (first_blocks, blocks, routers, in_use, published, needs_sorting) = Default::default();
         let flights = bubbles.then(Flights::default);
-        Self { event, reader, first_blocks, blocks, routers, in_use, published, flights }
+        Self {
+            event,
+            reader,
+            first_blocks,
+            blocks,
+            routers,
+            in_use,
+            published,
+            needs_sorting,
+            flights,
+        }
     }
 
     /// Takes the channel's unread events, for the rows of `tables`.
@@ -58,6 +70,7 @@ impl Inbox {
         };
         assert!(u32::try_from(letters).is_ok(), "a handler takes fewer than 2³² events in one run");
 
+        self.needs_sorting = parcels[first..].iter().any(|parcel| !parcel.senders.is_empty());
         self.blocks = 0;
         self.first_blocks.clear();
         self.first_blocks.resize(storage.tables.len(), None);
@@ -110,7 +123,7 @@ impl Inbox {
     }
 
     fn routers(&self) -> impl Iterator<Item = &Router> {
-        self.routers[..self.in_use].iter().map(|router| &router.0)
+        self.routers[..self.in_use].iter().map(|router| &router.0).filter(|it| !it.hit.is_empty())
     }
 
     /// The blocks that events were sent to, some of them more than once.
@@ -134,12 +147,14 @@ impl Inbox {
         for router in self.routers() {
             list.extend_from_slice(router.deliveries(first_block + block.index));
         }
+        if list.is_empty() && in_bulk {
+            return self.published.iter().for_each(|&letter| handle(Mail::ForAll(letter)));
+        }
         list.retain(|delivery| contains(mask, delivery));
 
         let order = |delivery: &Delivery| delivery.letter.order(parcels);
         if self.published.is_empty() {
-            if list.first().is_some_and(|it| !parcels[it.letter.parcel as usize].senders.is_empty())
-            {
+            if self.needs_sorting {
                 let repeated = move_repeated_rows_last(list);
                 repeated.sort_unstable_by(|a, b| {
                     a.row.cmp(&b.row).then_with(|| order(a).cmp(&order(b)))

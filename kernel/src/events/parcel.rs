@@ -35,7 +35,34 @@ pub(crate) enum Address {
     Listeners,
 }
 
+/// An address in nine bytes instead of sixteen: events are bound by memory traffic.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub(super) struct Packed {
+    bits: u64,
+    is_key: bool,
+}
+
+impl Packed {
+    #[inline]
+    pub(super) fn unpack(self) -> Address {
+        match self.is_key {
+            true => Address::Key(Key(self.bits)),
+            false => Entity::from_bits(self.bits).map_or(Address::Listeners, Address::Entity),
+        }
+    }
+}
+
 impl Address {
+    #[inline]
+    pub(super) fn pack(self) -> Packed {
+        match self {
+            Self::Entity(entity) => Packed { bits: entity.to_bits(), is_key: false },
+            Self::Key(key) => Packed { bits: key.0, is_key: true },
+            Self::Listeners => Packed { bits: 0, is_key: false },
+        }
+    }
+
     /// The one living entity that it stands for.
     pub(crate) fn resolve(self, storage: &Storage) -> Option<Entity> {
         match self {
@@ -62,7 +89,7 @@ impl LetterId {
     }
 
     pub(crate) fn address(self, parcels: &[Parcel]) -> Address {
-        parcels[self.parcel as usize].addresses[self.index as usize]
+        parcels[self.parcel as usize].addresses[self.index as usize].unpack()
     }
 
     /// For an event that bubbles.
@@ -81,8 +108,8 @@ impl LetterId {
 pub struct Parcel {
     /// The parcels of one run of one system share this number, and later runs have higher ones.
     pub(super) batch: u64,
-    pub(super) addresses: Vec<Address>,
-    /// Empty for events that neither have a payload nor bubble: their order cannot show.
+    pub(super) addresses: Vec<Packed>,
+    /// Empty unless rows sent the events and their order can show, by a payload or by bubbling.
     pub(super) senders: Vec<Key>,
     /// Empty for events that do not bubble.
     bubbles: Vec<Bubble>,
@@ -137,7 +164,7 @@ impl Parcel {
 
 /// Appends to a parcel.
 pub struct Writer<'a, E> {
-    addresses: &'a mut Vec<Address>,
+    addresses: &'a mut Vec<Packed>,
     senders: &'a mut Vec<Key>,
     bubbles: &'a mut Vec<Bubble>,
     payloads: &'a mut Vec<E>,
@@ -145,10 +172,10 @@ pub struct Writer<'a, E> {
 
 impl<E: Event> Writer<'_, E> {
     #[inline]
-    pub(crate) fn push(&mut self, sender: Key, address: Address, event: E) {
+    pub(crate) fn push(&mut self, sender: Option<Key>, address: Address, event: E) {
         self.payloads.push(event);
-        self.addresses.push(address);
-        if size_of::<E>() != 0 || E::BUBBLES {
+        self.addresses.push(address.pack());
+        if let Some(sender) = sender.filter(|_| size_of::<E>() != 0 || E::BUBBLES) {
             self.senders.push(sender);
         }
         if E::BUBBLES {

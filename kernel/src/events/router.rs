@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::bubbling::Flight;
+use super::parcel::Packed;
 use super::{Address, LetterId, Parcel};
 use crate::Entity;
 use crate::storage::bits::{BLOCK_ROWS, Bits};
@@ -76,8 +77,11 @@ impl Router {
     pub(super) fn route_flights(&mut self, map: Map<'_>, flights: &[Flight]) {
         self.clear(map);
         for flights in flights.chunks(CHUNK) {
-            let mut addresses = [Address::Listeners; CHUNK];
-            addresses.iter_mut().zip(flights).for_each(|(to, it)| *to = Address::Entity(it.at));
+            let mut addresses = [Address::Listeners.pack(); CHUNK];
+            addresses
+                .iter_mut()
+                .zip(flights)
+                .for_each(|(to, it)| *to = Address::Entity(it.at).pack());
             self.find(map, |offset| flights[offset].letter, &addresses[..flights.len()]);
         }
         self.group();
@@ -90,13 +94,13 @@ impl Router {
         self.published.clear();
     }
 
-    fn find(&mut self, map: Map<'_>, letter: impl Fn(usize) -> LetterId, addresses: &[Address]) {
+    fn find(&mut self, map: Map<'_>, letter: impl Fn(usize) -> LetterId, addresses: &[Packed]) {
         const NOBODY: u32 = u32::MAX;
         let storage = map.storage;
 
         let mut slots = [NOBODY; CHUNK];
         for (offset, (slot, &address)) in slots.iter_mut().zip(addresses).enumerate() {
-            match address {
+            match address.unpack() {
                 Address::Entity(entity) => *slot = entity.index(),
                 Address::Key(key) => *slot = storage.slot_of(key).unwrap_or(NOBODY),
                 Address::Listeners => self.published.push(letter(offset)),
@@ -118,7 +122,7 @@ impl Router {
             let (offset, at) = (usize::from(offset), occupant.location);
             // The listener may be a later owner of the slot that the event was sent to.
             let is_stale = |entity: Entity| entity.generation() != occupant.generation;
-            if matches!(addresses[offset], Address::Entity(entity) if is_stale(entity)) {
+            if matches!(addresses[offset].unpack(), Address::Entity(entity) if is_stale(entity)) {
                 continue;
             }
             let Some(first_block) = map.first_blocks[at.table.index()] else { continue };

@@ -114,6 +114,7 @@ impl World {
         if let Some(parent) = parent {
             self.storage.tree.link_under(slot, parent.index(), next.map(Entity::index));
         }
+        self.model.rules.iter_mut().for_each(|rule| rule.moved(&self.storage, entity));
         if let Some(watched) = self.storage.registry.id::<Parent>() {
             self.storage.watchers.record_removal(watched, entity);
         }

@@ -1,10 +1,13 @@
 //! Lifecycle hooks, and the commands that they issue.
 #![allow(unsafe_code)]
 
-use std::mem;
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
 
 use super::{Hierarchy, Part, Through};
+use crate::busy::Busy;
 use crate::storage::{Change, ComponentId};
 use crate::system::{CommandBuffer, CommandQueue};
 use crate::{Commands, Component, Entity, Error, Mutable, Resource, Result, Rng, World};
@@ -132,7 +135,9 @@ pub(super) struct HookCommands {
     spare: Option<CommandBuffer>,
     last_issuer: Option<ComponentId>,
     /// Whether a call further up the stack is applying them.
-    applying: bool,
+    applying: Busy,
+    /// The lock only makes it `Sync`.
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 impl World {
@@ -145,31 +150,40 @@ impl World {
             self.storage.part(part.entity, part.component).expect("it exists");
         column.views(Change::Changed).iter().for_each(|view| view.mark(row));
         let commands = Commands::new(&mut buffer, table.keys()[row], table.is_keyed());
+        let hook = Hook { entity: part.entity, commands, world: self, held: part };
         // SAFETY: the world is borrowed mutably, and the hook's view of it leaves out this cell.
-        unsafe {
-            call(
-                column.buffer.cell(row),
-                moment,
-                Hook { entity: part.entity, commands, world: self, held: part },
-            )
-        };
+        let panic = catch_unwind(AssertUnwindSafe(|| unsafe {
+            call(column.buffer.cell(row), moment, hook)
+        }));
+        self.hold_panic(panic);
         if buffer.len() > issued_before {
             self.model.hook_commands.last_issuer = Some(part.component);
         }
         self.model.hook_commands.waiting = Some(buffer);
     }
 
-    /// Applies the commands of hooks, and of the hooks that those fire, in a loop and not by recursion.
+    /// Puts off a panic of user code until the operation is complete, so that the model stays whole.
+    pub(super) fn hold_panic(&mut self, outcome: thread::Result<()>) {
+        let held = self.model.hook_commands.panic.get_mut().unwrap_or_else(PoisonError::into_inner);
+        *held = held.take().or(outcome.err());
+    }
+
+    /// Ends an operation: applies the commands of its hooks, and of the hooks that those fire, in a loop
+    /// and not by recursion.
     pub(super) fn apply_hook_commands(&mut self) -> Result<()> {
         let commands = &mut self.model.hook_commands;
-        let first_round = commands.waiting.as_ref().map_or(0, CommandBuffer::len);
-        if first_round == 0 || mem::replace(&mut commands.applying, true) {
-            return Ok(());
+        if let Some(panic) = commands.panic.get_mut().unwrap_or_else(PoisonError::into_inner).take()
+        {
+            commands.waiting = None;
+            resume_unwind(panic);
         }
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            self.apply_rounds(MOST_COMMANDS.max(16 * first_round))
-        }));
-        self.model.hook_commands.applying = false;
+        let first_round = commands.waiting.as_ref().map_or(0, CommandBuffer::len);
+        let Some(_applying) = (first_round != 0).then(|| commands.applying.enter()).flatten()
+        else {
+            return Ok(());
+        };
+        let most_commands = MOST_COMMANDS.max(16 * first_round);
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.apply_rounds(most_commands)));
         if !matches!(outcome, Ok(Ok(()))) {
             self.model.hook_commands.waiting = None;
         }

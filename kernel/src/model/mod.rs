@@ -53,6 +53,8 @@ impl Part {
 /// What the model knows of a component type. Its bitsets are by entity slot.
 struct Kind {
     name: Arc<str>,
+    /// Sorts by name, and is different for each type.
+    sort_key: Arc<str>,
     behaviour: Behaviour,
     requires: Vec<ComponentId>,
     /// The longest chain of requirements below it.
@@ -74,13 +76,14 @@ impl Kind {
 
     /// Components are set up in this order, and torn down in its reverse.
     fn order(&self) -> (usize, &str) {
-        (self.depth, &self.name)
+        (self.depth, &self.sort_key)
     }
 }
 
 /// A component type that updates itself.
 pub(crate) struct Updater {
     pub(crate) name: Arc<str>,
+    sort_key: Arc<str>,
     pub(crate) code: TypeId,
     pub(crate) system: fn() -> RowCode,
 }
@@ -114,13 +117,22 @@ impl Model {
 }
 
 impl World {
-    /// Whether a table has a managed component. In a world that has none, it is one comparison.
+    /// Whether no component type is managed.
+    #[inline]
+    fn is_plain(&self) -> bool {
+        self.model.plain_kinds == self.storage.registry.len()
+    }
+
+    /// Whether a table has a managed component.
     #[inline]
     pub(crate) fn manages(&mut self, table: TableId) -> bool {
-        self.model.plain_kinds != self.storage.registry.len() && {
-            self.catch_up();
-            !self.model.managed[table.index()].is_empty()
-        }
+        !self.is_plain() && !self.managed_in(table).is_empty()
+    }
+
+    #[inline(never)]
+    fn managed_in(&mut self, table: TableId) -> &[ComponentId] {
+        self.catch_up();
+        &self.model.managed[table.index()]
     }
 
     /// Takes in the component types and tables that storage has met since the last call.
@@ -146,11 +158,16 @@ impl World {
             let requires = self.storage.registry.required_by(component);
             let described = self.storage.registry.component(component);
             let (name, behaviour) = (Arc::<str>::from(&*described.name), (described.behaviour)());
+            let sort_key = Arc::<str>::from(format!("{name} {}", described.path));
             if let Some(system) = behaviour.update {
-                let updater =
-                    Updater { name: format!("{name}::update").into(), code: behaviour.id, system };
+                let updater = Updater {
+                    name: format!("{name}::update").into(),
+                    sort_key: sort_key.clone(),
+                    code: behaviour.id,
+                    system,
+                };
                 let position =
-                    self.model.updaters.partition_point(|other| other.name <= updater.name);
+                    self.model.updaters.partition_point(|other| other.sort_key <= sort_key);
                 self.model.updaters.insert(position, updater);
             }
             if behaviour.readable_as().any(|target| self.model.read_through.contains(&target)) {
@@ -160,6 +177,7 @@ impl World {
             let (rules, matched_by, activated, switched_off) = Default::default();
             self.model.kinds.push(Kind {
                 name,
+                sort_key,
                 behaviour,
                 requires,
                 depth: 0,

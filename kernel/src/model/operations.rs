@@ -2,11 +2,12 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::Part;
 use super::settle::Settlement;
 use crate::storage::bits::Bits;
-use crate::storage::{Approved, ComponentId, Location, RouteId, TableId};
+use crate::storage::{Approved, ComponentId, Location, Route, RouteId, TableId};
 use crate::{Bundle, Component, Entity, Result, World};
 
 impl World {
@@ -24,9 +25,11 @@ impl World {
     /// Whether the model must know when an entity takes a route.
     #[inline]
     pub(crate) fn manages_route(&mut self, route: RouteId) -> bool {
-        let route = self.storage.route(route);
-        let (source, target) = (route.source, route.target);
-        self.manages(source) || self.manages(target) || self.model.disposals.has_components()
+        self.model.disposals.has_components()
+            || (!self.is_plain() && {
+                let &Route { source, target, .. } = self.storage.route(route);
+                self.manages(source) || self.manages(target)
+            })
     }
 
     /// # Safety
@@ -40,7 +43,9 @@ impl World {
         let route = change.route;
         let settlement = self.before_restructuring(entity, route);
         // SAFETY: the caller's promise. Hooks cannot move rows, and their commands are still waiting.
-        unsafe { self.storage.restructure(change) };
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| unsafe { self.storage.restructure(change) }));
+        self.hold_panic(outcome);
         self.after_restructuring(entity, route, settlement)
     }
 
@@ -74,7 +79,9 @@ impl World {
         let route = self.storage.route(route);
         let source = self.storage.table(route.source);
         let is_new = |part: &Part| {
-            route.adds.contains(&part.component) || source.column(part.component).is_none()
+            // One that was to be removed is still there if a default has panicked.
+            let mut torn_down = route.adds.iter().chain(&route.removes);
+            torn_down.any(|&it| it == part.component) || source.column(part.component).is_none()
         };
         let new: Vec<Part> = self.parts(entity).filter(is_new).collect();
         new.into_iter().for_each(|part| settlement.add(self, part));
@@ -101,7 +108,9 @@ impl World {
         for entity in subtree.into_iter().rev() {
             self.model.tags.remove(entity, |_| true);
             self.model.switched_off.replace(entity.index() as usize, false);
-            self.storage.despawn(entity)?;
+            let despawn = || self.storage.despawn(entity).expect("the subtree is alive");
+            let outcome = catch_unwind(AssertUnwindSafe(despawn));
+            self.hold_panic(outcome);
         }
         self.apply_hook_commands()
     }

@@ -1,7 +1,7 @@
 //! A pass from parents to children, over the subtrees in which something changed.
 //!
 //! It finds the topmost changed entities, goes down breadth first until there are enough subtrees to
-//! share out, and then each task goes depth first. Subtrees do not overlap, and a task reads nothing
+//! share out, and then each task goes depth first, a batch at a time. Subtrees do not overlap, and a task reads nothing
 //! outside its own but the parents of their roots, which are finished.
 #![allow(unsafe_code)]
 
@@ -13,11 +13,13 @@ use crate::parallel::{Padded, Threads, share};
 use crate::query::{Predicate, Selection};
 use crate::storage::bits::Bits;
 use crate::storage::{Change, ChangeSet, Storage, Table, TableId, ViewId};
-use crate::system::{CommandBuffer, GeneralSystem, Param, Setup, Verdict};
-use crate::{Component, Mutable, Removed, Result, SystemParam, World};
+use crate::system::{CommandBuffer, GeneralParam, GeneralSystem, Param, Setup, Verdict};
+use crate::{Component, Mutable, Removed, Result, World};
 
 /// Subtrees for each task, so that their different sizes even out.
 const SUBTREES_PER_TASK: usize = 16;
+/// Parents whose children are visited before any of their grandchildren.
+const BATCH: usize = 256;
 
 pub(crate) fn propagation<Local: Component, Global: Mutable>(
     combine: impl Fn(Option<&Global>, &Local) -> Global + Send + Sync + 'static,
@@ -271,16 +273,19 @@ impl<'a, Local: 'a, Global: 'a, Combine: Fn(Option<&Global>, &Local) -> Global>
         // SAFETY: the caller's promise, and a slot is on the stack only once it is finished.
         unsafe {
             self.visit_root(root);
-            while let Some(slot) = stack.pop() {
-                let (parent, first) = (self.global(slot), stack.len());
-                for child in tree.children(slot) {
-                    self.visit(child, parent);
-                    if tree.has_children(child) {
-                        stack.push(child);
+            while !stack.is_empty() {
+                // Several at a time, since cousins mostly lie in rising rows, which the processor prefetches.
+                let (first, end) = (stack.len().saturating_sub(BATCH), stack.len());
+                for position in first..end {
+                    let parent = self.global(stack[position]);
+                    for child in tree.children(stack[position]) {
+                        self.visit(child, parent);
+                        if tree.has_children(child) {
+                            stack.push(child);
+                        }
                     }
                 }
-                // Siblings mostly lie in rising rows, which the processor prefetches.
-                stack[first..].reverse();
+                stack.drain(first..end);
             }
         }
     }

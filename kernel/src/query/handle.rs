@@ -8,7 +8,7 @@ use super::iter::{Scope, Spans};
 use super::selection::Runs;
 use super::{Extent, Iter, QueryData, QueryFilter, Selection, SliceData};
 use crate::exact_sum::ExactSum;
-use crate::storage::{Location, Slot, Storage};
+use crate::storage::{Location, Locator, Storage};
 use crate::system::Setup;
 use crate::{Entity, Result};
 
@@ -34,7 +34,7 @@ type ReadItem<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
 pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     scope: Scope<'a>,
     ids: D::Ids,
-    slots: &'a [Slot],
+    locator: Locator<'a>,
     whole: &'a [Whole<D::Columns>],
     types: PhantomData<fn(D, F) -> D>,
     /// Two queries of one system may mark different rows in the same word of flags.
@@ -97,11 +97,11 @@ impl<Ids: Copy, Columns: Copy> QueryState<Ids, Columns> {
         storage: &'a Storage,
     ) -> Query<'a, D, F> {
         let (scope, whole) = (Scope { storage, selection: &self.selection }, &self.whole);
-        let slots = storage.entities.slots();
+        let locator = storage.entities.locator();
         Query {
             scope,
             ids: self.ids,
-            slots,
+            locator,
             whole,
             types: PhantomData,
             sync_but_not_send: PhantomData,
@@ -151,11 +151,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         &self,
         entity: Entity,
     ) -> Option<Data::Item<'_>> {
-        let at = self
-            .slots
-            .get(entity.index() as usize)
-            .filter(|slot| slot.generation == entity.generation())?
-            .location;
+        let at = self.locator.locate_unless_dead(entity)?;
         // A vacant slot's table lies past the end.
         let columns = match self.whole.get(at.table.index())?.0 {
             Some(columns) => columns,

@@ -139,7 +139,7 @@ impl Schedule {
     ///
     /// It runs in parallel, and visits only the subtrees of entities whose `Local` changed, that got or
     /// lost a `Global`, or that have a new parent. An inactive entity catches up when it is active again.
-    /// Nothing else should write `Global`.
+    /// Until then, its children build on the `Global` that it has. Nothing else should write `Global`.
     ///
     /// ```
     /// # use throng::prelude::*;

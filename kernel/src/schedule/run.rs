@@ -20,11 +20,11 @@ impl Schedule {
     /// If a system fails or panics, the step ends there. The world stays valid and can be stepped again,
     /// but it holds part of a step, and the commands that were not yet applied are dropped.
     pub fn step(&mut self, world: &mut World) -> Result<()> {
-        if world.stepping {
+        let Some(_stepping) = world.stepping.enter() else {
             return Err(Error::Invalid(
                 "a step cannot run inside another step of the same world".into(),
             ));
-        }
+        };
         self.prepare(world)?;
         let mut threads = Threads::of_current_pool();
         threads.parallel &=
@@ -49,7 +49,6 @@ struct Stepping<'a> {
 
 impl Drop for Stepping<'_> {
     fn drop(&mut self) {
-        self.world.stepping = false;
         self.world.storage.previous.end_step();
         if !self.finished {
             // Binding the systems anew drops what their buffers still hold.
@@ -62,7 +61,6 @@ impl Stepping<'_> {
     fn run(&mut self, threads: Threads) -> Result<()> {
         let Self { schedule, world, finished } = self;
         let start = Instant::now();
-        world.stepping = true;
         world.steps += 1;
         world.storage.remember(&schedule.layout.previous);
         for stage in 0..schedule.layout.stages.len() {
@@ -168,7 +166,7 @@ impl Runner<'_> {
 
     fn apply_commands(&self, node: &mut Node, world: &mut World) -> Result<()> {
         let Node { body, commands: Some(queue), due: true, .. } = node else { return Ok(()) };
-        let (start, limit) = (self.start(), self.settings.queue_limit);
+        let (start, limit) = (self.start(), self.settings.queue_limit.min(u32::MAX as usize));
         let mut waiting = 0;
         body.for_each_command_buffer(&mut |buffer| waiting += buffer.len());
         if waiting == 0 {

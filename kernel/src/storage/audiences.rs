@@ -27,6 +27,12 @@ impl Audiences {
     /// Brings the bits of one row's entity up to date.
     #[inline]
     pub(super) fn refresh(&mut self, table: &Table, row: usize) {
+        if !table.declared.is_empty() {
+            self.refresh_listener(table, row);
+        }
+    }
+
+    fn refresh_listener(&mut self, table: &Table, row: usize) {
         for declared in &table.declared {
             let (audience, slot) =
                 (&mut self.0[declared.event.index()], table.entities[row].index());

@@ -148,6 +148,22 @@ impl BlockMask {
         let occupied = (0..BLOCK_WORDS).fold(0, |all, at| all | u64::from(words[at] != 0) << at);
         Self { words, occupied, first_row: block * BLOCK_ROWS }
     }
+
+    /// Whether it has no run of eight rows in one word, so that a loop over runs would gain nothing.
+    #[inline]
+    pub(crate) fn is_sparse(&self) -> bool {
+        let runs_of_eight =
+            |word: u64| [1, 2, 4].iter().fold(word, |runs, shift| runs & runs >> shift);
+        self.words.iter().fold(0, |any, &word| any | runs_of_eight(word)) == 0
+    }
+
+    #[inline]
+    pub(crate) fn rows(&self) -> impl Iterator<Item = usize> {
+        let rows_of = move |at: usize| {
+            ones(self.words[at % BLOCK_WORDS]).map(move |bit| self.first_row + 64 * at + bit)
+        };
+        ones(self.occupied).flat_map(rows_of)
+    }
 }
 
 impl Iterator for BlockMask {

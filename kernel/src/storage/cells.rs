@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{Change, Column, ComponentId, Storage, Table};
+use crate::prefetch::prefetch;
 use crate::{Component, Entity, Mutable};
 
 impl Storage {
@@ -15,6 +16,16 @@ impl Storage {
         let location = self.entities.locate(entity)?;
         let table = self.table(location.table);
         Some((table, table.column(component)?, location.row()))
+    }
+
+    /// Starts loading the row of the entity in a slot, if there is one.
+    #[inline]
+    pub(crate) fn prefetch_row(&self, slot: u32) {
+        let Some(at) = self.entities.locator().slot(slot).map(|slot| slot.location) else { return };
+        if let Some(table) = self.tables.get(at.table.index()) {
+            prefetch(table.entities.as_ptr().wrapping_add(at.row()));
+            table.columns.iter().for_each(|column| prefetch(column.buffer.cell(at.row())));
+        }
     }
 
     /// The column and row in which an entity has its `C`.

@@ -2,12 +2,19 @@
 //!
 //! A new entity takes the lowest free slot, so ids do not depend on the order of despawning.
 //! A slot whose generation is used up is never given out again, so dead handles stay dead.
+//!
+//! Reading a random slot of a large world misses the cache. But entities that were spawned together and
+//! have stayed where they were lie in consecutive rows, so one entry of a small index of *pages* stands
+//! for 1,024 of them. Invariant: a page has a location only if that is true of all its slots.
 
 use super::table::TableId;
+use crate::prefetch::prefetch;
 use crate::{Entity, Error, Result};
 
 /// Ids stay below 2⁶³, which leaves the keys above that to offspring.
 const LAST_GENERATION: u32 = i32::MAX as u32;
+
+const PAGE_SLOTS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Location {
@@ -29,7 +36,7 @@ impl Location {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Slot {
     pub(crate) generation: u32,
     pub(crate) location: Location,
@@ -37,11 +44,46 @@ pub(crate) struct Slot {
 
 impl Slot {
     pub(crate) const VACANT: Self = Self { generation: 0, location: Location::NOWHERE };
+
+    /// That of an entity in its first generation, `offset` rows after `first`.
+    #[inline]
+    fn following(first: Location, offset: usize) -> Self {
+        Self { generation: 1, location: Location::new(first.table, first.row() + offset) }
+    }
+}
+
+/// Finds slots. It is two slices, which a loop of look-ups keeps in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Locator<'a> {
+    slots: &'a [Slot],
+    pages: &'a [Location],
+}
+
+impl Locator<'_> {
+    #[inline]
+    pub(crate) fn slot(self, index: u32) -> Option<Slot> {
+        match self.pages.get(index as usize / PAGE_SLOTS) {
+            Some(&first) if first.table != TableId::NONE => {
+                Some(Slot::following(first, index as usize % PAGE_SLOTS))
+            }
+            _ => self.slots.get(index as usize).copied(),
+        }
+    }
+
+    /// If the entity is dead, it is `None` or else a location in `TableId::NONE`.
+    #[inline]
+    pub(crate) fn locate_unless_dead(self, entity: Entity) -> Option<Location> {
+        self.slot(entity.index())
+            .filter(|slot| slot.generation == entity.generation())
+            .map(|slot| slot.location)
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Entities {
     slots: Vec<Slot>,
+    /// For each full page: where its first entity is, if all are in their first generation and follow it.
+    pages: Vec<Location>,
     free: FreeSlots,
     living: usize,
 }
@@ -53,19 +95,23 @@ impl Entities {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        let slot = self.slots.get(entity.index() as usize)?;
-        (slot.generation == entity.generation() && slot.location.table != TableId::NONE)
-            .then_some(slot.location)
+        self.locator().locate_unless_dead(entity).filter(|location| location.table != TableId::NONE)
     }
 
     #[inline]
-    pub(crate) fn slots(&self) -> &[Slot] {
-        &self.slots
+    pub(crate) fn locator(&self) -> Locator<'_> {
+        Locator { slots: &self.slots, pages: &self.pages }
     }
 
     #[inline]
     pub(crate) fn slot(&self, index: u32) -> Slot {
-        self.slots[index as usize]
+        self.locator().slot(index).expect("the slot has been given out")
+    }
+
+    /// Starts loading a slot, which need not exist.
+    #[inline]
+    pub(crate) fn prefetch(&self, index: u32) {
+        prefetch(self.slots.as_ptr().wrapping_add(index as usize));
     }
 
     /// The entity in an occupied slot.
@@ -77,6 +123,9 @@ impl Entities {
     #[inline]
     pub(crate) fn relocate(&mut self, entity: Entity, location: Location) {
         self.slots[entity.index() as usize].location = location;
+        if let Some(page) = self.pages.get_mut(entity.index() as usize / PAGE_SLOTS) {
+            *page = Location::NOWHERE;
+        }
     }
 
     /// Makes sure that `count` entities can be allocated.
@@ -105,11 +154,22 @@ impl Entities {
         self.slots.extend((rows.len()..end).map(slot));
         rows.extend((first..self.slots.len() as u32).map(|index| Entity::new(index, 1)));
         self.living += count;
+        while let Some(page) = self.slots.as_chunks::<PAGE_SLOTS>().0.get(self.pages.len()) {
+            let is_fresh = self.pages.len() * PAGE_SLOTS >= first as usize;
+            let follows = |(offset, &slot)| slot == Slot::following(page[0].location, offset);
+            let is_run = is_fresh || page.iter().enumerate().all(follows);
+            self.pages.push(if is_run { page[0].location } else { Location::NOWHERE });
+        }
+    }
+
+    /// Panics unless the invariant holds.
+    pub(crate) fn validate(&self) {
+        (0..).zip(&self.slots).for_each(|(index, &slot)| assert_eq!(self.slot(index), slot));
     }
 
     pub(crate) fn free(&mut self, entity: Entity) {
+        self.relocate(entity, Location::NOWHERE);
         let slot = &mut self.slots[entity.index() as usize];
-        slot.location = Location::NOWHERE;
         self.living -= 1;
         if slot.generation < LAST_GENERATION {
             slot.generation += 1;

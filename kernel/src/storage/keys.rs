@@ -15,11 +15,17 @@ pub(crate) struct Keys {
     small: Vec<u32>,
     large: FxHashMap<Key, u32>,
     len: usize,
+    /// Each key below this is in the slot of the same number, as when agents are spawned first and in
+    /// order. Those need no look-up.
+    in_own_slot: u64,
 }
 
 impl Keys {
     #[inline]
     pub(crate) fn get(&self, key: Key) -> Option<u32> {
+        if key.0 < self.in_own_slot {
+            return Some(key.0 as u32);
+        }
         match self.small.get(position(key)) {
             Some(&slot) if slot != VACANT => Some(slot),
             _ => self.large.get(&key).copied(),
@@ -40,9 +46,10 @@ impl Keys {
         }
     }
 
-    /// Points a key that is there at another slot.
+    /// Gives a key that was just inserted its real slot.
     #[inline]
     pub(crate) fn assign(&mut self, key: Key, slot: u32) {
+        self.in_own_slot += u64::from(key.0 == self.in_own_slot && key.0 == u64::from(slot));
         match self.small.get_mut(position(key)) {
             Some(entry) if *entry != VACANT => *entry = slot,
             _ => _ = self.large.insert(key, slot),
@@ -53,6 +60,7 @@ impl Keys {
     #[inline]
     pub(crate) fn remove(&mut self, key: Key) {
         self.len -= 1;
+        self.in_own_slot = self.in_own_slot.min(key.0);
         match self.small.get_mut(position(key)) {
             Some(entry) if *entry != VACANT => *entry = VACANT,
             _ => _ = self.large.remove(&key),

@@ -23,7 +23,7 @@ mod watch;
 pub use bundle::Bundle;
 pub(crate) use change_set::ChangeSet;
 pub(crate) use edit::{Route, RouteId};
-pub(crate) use entities::{Location, Slot};
+pub(crate) use entities::{Location, Locator, Slot};
 pub(crate) use registry::{ComponentId, EventId};
 pub use requirements::Requirement;
 pub(crate) use restructure::Approved;

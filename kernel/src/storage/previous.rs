@@ -37,7 +37,7 @@ impl Previous {
     }
 
     pub(super) fn begin_step(&mut self, components: &[ComponentId], tables: &mut [Table]) {
-        self.live.extend(components);
+        components.clone_into(&mut self.live);
         self.each_live(|copies| copies.take(tables));
     }
 

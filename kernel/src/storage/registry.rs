@@ -43,6 +43,8 @@ pub(crate) type DropValues = unsafe fn(*mut u8, usize);
 /// What untyped code needs to know of a component type.
 pub(crate) struct ComponentType {
     pub(crate) name: String,
+    /// With its modules. It only tells types of one name apart.
+    pub(crate) path: &'static str,
     pub(crate) layout: Layout,
     pub(crate) drop: Option<DropValues>,
     pub(crate) as_fields: fn(*const u8) -> *const dyn Fields,
@@ -86,6 +88,7 @@ impl Registry {
             let listens = C::LISTENS.iter().map(|&event| self.register_event(event)).collect();
             self.components.push(ComponentType {
                 name: name_of::<C>(),
+                path: std::any::type_name::<C>(),
                 layout: Layout::new::<C>(),
                 drop: needs_drop::<C>().then_some(drop_values::<C>),
                 as_fields: |value| value.cast::<C>(),

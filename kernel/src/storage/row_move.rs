@@ -12,7 +12,7 @@ impl Table {
     /// # Safety
     /// `row` exists and `target` has room for it. `positions` gives the position of each of this table's
     /// columns in `target`, or a number past their end. The caller fills the target's other cells.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn move_row(&mut self, row: usize, target: &mut Table, positions: &[u32]) {
         let (last, new_row) = (self.len() - 1, target.len());
         if self.has_flags() {

@@ -9,6 +9,8 @@ use std::cmp::Ordering;
 use std::iter::successors;
 
 const NONE: u32 = u32::MAX;
+/// Between the `order` of neighbouring siblings, so that most insertions renumber nobody.
+const GAP: u32 = 256;
 
 #[derive(Clone, Copy)]
 struct Link {
@@ -133,17 +135,27 @@ impl Tree {
             true => self.link_mut(parent).first_child = slot,
             false => self.link_mut(previous).next = slot,
         }
-        match self.link(previous).order.checked_add(1).filter(|_| next.is_none()) {
+        let before = Some(self.link(previous).order).filter(|_| next != first);
+        let order = match (before, next.map(|next| self.link(next).order)) {
+            (None, None) => Some(u32::MAX / 2),
+            (Some(before), None) => before.checked_add(GAP),
+            (None, Some(after)) => after.checked_sub(GAP),
+            (Some(before), Some(after)) => Some(before.midpoint(after)).filter(|&it| it != before),
+        };
+        match order {
             Some(order) => self.link_mut(slot).order = order,
             None => self.renumber(parent),
         }
     }
 
+    /// Spreads the children's numbers evenly, with room at both ends.
     fn renumber(&mut self, parent: u32) {
-        let (mut child, mut order) = (self.link(parent).first_child, 0);
+        let count = self.children(parent).count() as u32;
+        let gap = (u32::MAX / 2 / count).max(1);
+        let (mut child, mut order) = (self.link(parent).first_child, (u32::MAX - gap * count) / 2);
         while child != NONE {
             self.link_mut(child).order = order;
-            (child, order) = (self.link(child).next, order + 1);
+            (child, order) = (self.link(child).next, order + gap);
         }
     }
 

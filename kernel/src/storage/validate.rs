@@ -7,6 +7,7 @@ impl Storage {
     /// Panics if any index disagrees with the tables.
     pub(crate) fn validate(&self) {
         self.tables.iter().for_each(|table| self.validate_table(table));
+        self.entities.validate();
         self.tree.validate(|slot| self.entities.locate(self.entities.at(slot)).is_some());
         assert_eq!(self.entities.len(), self.tables.iter().map(Table::len).sum());
         let keyed = self.tables.iter().filter(|table| table.is_keyed());

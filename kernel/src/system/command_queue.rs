@@ -10,17 +10,22 @@ use bumpalo::Bump;
 use rayon::slice::ParallelSliceMut;
 
 use crate::parallel::Threads;
+use crate::prefetch::prefetch;
 use crate::{Entity, Key, Result, Rng, World};
 
 /// Commands that are worth sorting on all threads.
 const PARALLEL_SORT: usize = 4096;
+/// How many commands before its own each one's row is loaded.
+const LOOK_AHEAD: usize = 6;
 
 type Action = dyn FnMut(&mut Births, &mut World) -> Result<()> + Send;
 
 struct Command {
     sender: Key,
     /// Keeps one sender's commands in order under an unstable sort, which does not allocate.
-    position: usize,
+    position: u32,
+    /// The slot of the entity that it applies to, if any, to be loaded ahead.
+    slot: u32,
     action: NonNull<Action>,
 }
 
@@ -56,6 +61,7 @@ impl CommandBuffer {
     pub(crate) fn push(
         &mut self,
         sender: Key,
+        target: Option<Entity>,
         action: impl FnOnce(&mut Births, &mut World) -> Result<()> + Send + 'static,
     ) {
         let mut action = Some(action);
@@ -63,7 +69,12 @@ impl CommandBuffer {
             self.arena.alloc(move |births: &mut Births, world: &mut World| {
                 action.take().map_or(Ok(()), |action| action(births, world))
             });
-        self.commands.push(Command { sender, position: 0, action: action.into() });
+        self.commands.push(Command {
+            sender,
+            position: 0,
+            slot: target.map_or(u32::MAX, Entity::index),
+            action: action.into(),
+        });
     }
 }
 
@@ -122,9 +133,10 @@ impl CommandQueue {
         let mut merged = std::mem::take(&mut self.merged);
         for_each_buffer(&mut |buffer| merged.append(&mut buffer.commands));
         if !merged.is_sorted_by_key(|command| command.sender) {
-            merged.iter_mut().enumerate().for_each(|(position, it)| it.position = position);
-            let order =
-                |command: &Command| u128::from(command.sender.0) << 64 | command.position as u128;
+            (0..).zip(&mut merged).for_each(|(position, it)| it.position = position);
+            let order = |command: &Command| {
+                u128::from(command.sender.0) << 64 | u128::from(command.position)
+            };
             match threads.parallel && merged.len() >= PARALLEL_SORT {
                 true => merged.par_sort_unstable_by_key(order),
                 false => merged.sort_unstable_by_key(order),
@@ -150,7 +162,14 @@ impl CommandQueue {
     /// Leaves `commands` empty, however it ends.
     fn run(&mut self, commands: &mut Vec<Command>, world: &mut World) -> Result<()> {
         let mut sender = None;
-        for mut command in commands.drain(..) {
+        let mut commands = commands.drain(..);
+        while let Some(mut command) = commands.next() {
+            // Keys are in no order in memory, so each command would wait for several cache misses.
+            if let Some(later) = commands.as_slice().get(2 * LOOK_AHEAD) {
+                prefetch(later.action.as_ptr().cast::<u8>());
+                world.storage.entities.prefetch(later.slot);
+                world.storage.prefetch_row(commands.as_slice()[LOOK_AHEAD].slot);
+            }
             if sender.replace(command.sender) != Some(command.sender) {
                 self.births.entities.clear();
             }

@@ -60,7 +60,7 @@ pub trait GeneralSystem: Send + Sync {
 /// A function of the parameters in the tuple `P`.
 trait Function<Out, P: Param>: Send + Sync + 'static {
     /// # Safety
-    /// As for [`SystemParam::get`].
+    /// As for `GeneralParam::get`.
     unsafe fn call(&self, state: &P::State, buffer: &mut P::Buffer, world: &World) -> Out;
 }
 

@@ -18,7 +18,7 @@ pub(crate) use access::{Access, Claim, Mode, Place};
 pub(crate) use command_queue::{Births, CommandBuffer, CommandQueue};
 pub(crate) use general::{GeneralSystem, Verdict};
 pub use general::{IntoSystem, Outcome};
-pub(crate) use param::{Param, Row, no_span};
+pub(crate) use param::{GeneralParam, Param, Row, no_span};
 pub use param::{RowParam, SystemParam};
 pub use params::{
     Bubbled, Commands, Listener, Local, On, Removed, Res, ResMut, Sender, Spawned, Step, Sum,

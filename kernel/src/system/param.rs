@@ -54,11 +54,16 @@ pub trait Param {
     message = "a general system cannot take `{Self}`",
     note = "it takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Rng` and `Step`"
 )]
-pub trait SystemParam: Param {
+pub trait SystemParam: GeneralParam {}
+
+#[diagnostic::do_not_recommend]
+impl<P: GeneralParam> SystemParam for P {}
+
+/// Users cannot name it, so none of their code is handed the world in the middle of a stage.
+pub trait GeneralParam: Param {
     /// # Safety
     /// The state is of this world's epoch, `begin` was called, and the caller holds the access that
     /// `init` declared for `'a`.
-    #[doc(hidden)]
     unsafe fn get<'a>(
         state: &'a Self::State,
         buffer: &'a mut Self::Buffer,
@@ -97,7 +102,7 @@ pub trait RowParam: Param {
     const DRAWS: bool = false;
 
     /// # Safety
-    /// As for [`SystemParam::get`], except that the access to own rows is needed only by `span`.
+    /// As for `GeneralParam::get`, except that the access to own rows is needed only by `span`.
     #[doc(hidden)]
     unsafe fn open<'w>(
         state: &'w Self::State,

@@ -329,14 +329,17 @@ unsafe fn call_masked<P: RowParam>(
     avx2: Option<Avx2>,
 ) -> usize {
     let mut calls = 0;
-    for rows in mask {
-        calls += rows.len();
-        // SAFETY: the caller's promise.
-        unsafe {
-            match rows.len() {
-                1 => code.call_row(cursors, keys, rows.start, event),
-                _ => code.call_run(cursors, keys, rows, event, avx2),
-            }
+    if mask.is_sparse() {
+        for row in mask.rows() {
+            // SAFETY: the caller's promise.
+            unsafe { code.call_row(cursors, keys, row, event) };
+            calls += 1;
+        }
+    } else {
+        for rows in mask {
+            calls += rows.len();
+            // SAFETY: the caller's promise.
+            unsafe { code.call_run(cursors, keys, rows, event, avx2) };
         }
     }
     calls

@@ -34,7 +34,8 @@ impl World {
         Ok(self.spawn_batch(iter::once(bundle))?[0])
     }
 
-    /// Makes an entity of each bundle, or none if that fails. It is much faster than one at a time.
+    /// Makes an entity of each bundle, or none if that fails; only if a hook's command fails do they
+    /// stay. It is much faster than one at a time.
     #[inline]
     pub fn spawn_batch<B: Bundle>(
         &mut self,

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
 
+use crate::busy::Busy;
 use crate::component::EventType;
 use crate::events::{Address, Channels};
 use crate::model::Model;
@@ -27,7 +28,7 @@ pub struct World {
     pub(crate) epoch: Epoch,
     seed: u64,
     pub(crate) steps: u64,
-    pub(crate) stepping: bool,
+    pub(crate) stepping: Busy,
     pub(crate) skipped_commands: u64,
     pub(crate) storage: Storage,
     pub(crate) resources: resources::Resources,
@@ -67,7 +68,7 @@ impl World {
             epoch: Epoch::new(),
             seed,
             steps: 0,
-            stepping: false,
+            stepping: Busy::default(),
             skipped_commands: 0,
             storage: Storage::new(),
             resources: Default::default(),

@@ -175,3 +175,14 @@ fn the_profile_has_each_fused_system_and_the_trace_each_task() {
     );
     assert!(schedule.take_trace().is_empty());
 }
+
+#[test]
+fn a_world_that_was_swapped_out_of_a_step_can_be_stepped() {
+    static TAKEN: Mutex<Option<World>> = Mutex::new(None);
+    let take = |world: &mut World| drop(TAKEN.lock().unwrap().replace(std::mem::take(world)));
+    let (mut world, entities) = world_of(1);
+    Schedule::new().exclusive(take).step(&mut world).unwrap();
+    let mut world = TAKEN.lock().unwrap().take().unwrap();
+    run(&mut Schedule::new().each(digit::<1>), &mut world, 1);
+    assert_eq!(world.get(entities[0]), Some(&A(1)));
+}

@@ -117,3 +117,20 @@ fn switching_what_an_entity_lacks_says_so() {
     let error = world.set_muted::<Ping>(entities[0], true).unwrap_err();
     assert_eq!(error.to_string(), "entity 0v1 has no component that listens to `Ping`");
 }
+
+#[test]
+fn look_ups_stay_right_as_a_batch_that_lay_in_order_is_disturbed() {
+    let mut world = World::new();
+    let mut entities = world.spawn_batch((0..2500).map(|key| (Key(key), A(key)))).unwrap().to_vec();
+    entities.extend((2500..5000).map(|key| world.spawn((Key(key), A(key))).unwrap()));
+    world.insert(entities[1500], Marker).unwrap();
+    world.despawn(entities[3100]).unwrap();
+    let heir = world.spawn(Key(9000)).unwrap();
+    world.validate();
+    for (key, &entity) in (0..).zip(&entities) {
+        let expected = (key != 3100).then_some((entity, A(key)));
+        assert_eq!(world.find(Key(key)).zip(world.get(entity).copied()), expected);
+        assert_eq!(world.query::<&A>().unwrap().get(entity).is_some(), expected.is_some());
+    }
+    assert_eq!((heir.index(), world.find(Key(3100))), (3100, None));
+}

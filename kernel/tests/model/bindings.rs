@@ -189,3 +189,54 @@ fn many_entities_share_one_list_of_the_whole_scene() {
         );
     }
 }
+
+#[test]
+fn two_types_of_one_name_are_both_in_a_list_whichever_came_first() {
+    mod twin {
+        #[derive(throng::Component, Clone)]
+        #[component(implements(super::Counter))]
+        pub(super) struct Tally<const KIND: u8>(pub(super) u64);
+    }
+
+    impl<const KIND: u8> Counter for twin::Tally<KIND> {
+        fn count(&mut self) -> &mut u64 {
+            &mut self.0
+        }
+
+        fn read(&self) -> u64 {
+            self.0
+        }
+    }
+
+    #[derive(Component, Clone, Default)]
+    struct All(#[bind(source = Scene)] BindingList<dyn Counter>);
+
+    fn counts(counters: impl throng::Bundle) -> Vec<u64> {
+        let mut world = World::new();
+        let entity = world.spawn((counters, All::default())).unwrap();
+        world
+            .through()
+            .iter(&world.get::<All>(entity).unwrap().0)
+            .map(|(_, it)| it.read())
+            .collect()
+    }
+    assert_eq!(
+        [
+            counts((Tally::<0>(1), twin::Tally::<0>(2))),
+            counts((twin::Tally::<0>(2), Tally::<0>(1)))
+        ],
+        [[1, 2]; 2]
+    );
+}
+
+/// It would take billions of steps if each binder searched all its ancestors.
+#[test]
+fn a_chain_of_100_000_binders_is_built_and_switched() {
+    let mut world = World::new();
+    let chain = chain(&mut world, 100_000, Clicker::default());
+    world.insert(chain[0], Tally::<0>(1)).unwrap();
+    for (enabled, attached) in [(false, 0), (true, 100_000)] {
+        world.set_enabled(chain[0], enabled).unwrap();
+        assert_eq!(world.query::<&Clicker>().unwrap().count(), attached);
+    }
+}

@@ -66,7 +66,7 @@ fn a_published_one_reaches_each_listener_once_and_one_to_a_dead_entity_nobody() 
     let chain = chain(&mut world, 3, Panel);
     world.send(chain[2], Click(99));
     world.despawn(chain[2]).unwrap();
-    world.publish(Click(1));
+    world.publish(Click(99));
     assert_eq!(calls(Schedule::new().on(press), &mut world), [0, 1, WORLD].map(|at| (at, None)));
 }
 
@@ -97,4 +97,12 @@ fn many_in_a_large_tree_arrive_in_one_order_at_any_thread_count() {
             calls.iter().filter(|call| call.0 == WORLD).map(|call| call.1.unwrap()).eq(unstopped)
         );
     }
+}
+
+#[test]
+fn a_published_one_that_is_stopped_does_not_reach_the_world() {
+    let mut world = World::new();
+    chain(&mut world, 2, Panel);
+    world.publish(Click(1));
+    assert_eq!(calls(Schedule::new().on(press), &mut world), [(0, None), (1, None)]);
 }

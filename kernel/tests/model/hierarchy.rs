@@ -133,3 +133,14 @@ fn the_hash_sees_parents_their_order_tags_and_switches_under_a_disabled_parent()
         is_new(&world);
     }
 }
+
+#[test]
+fn many_children_can_be_put_first_or_into_one_gap() {
+    let mut world = World::new();
+    let all = world.spawn_batch(vec![(); 50_100]).unwrap().to_vec();
+    world.set_parent(all[1], all[0]).unwrap();
+    (2..50_000).for_each(|child| world.place_before(all[child], all[child - 1]).unwrap());
+    (50_000..50_100).for_each(|child| world.place_before(all[child], all[1]).unwrap());
+    world.validate();
+    assert!((2..50_000).rev().chain(50_000..50_100).chain([1]).eq(children(&world, all[0])));
+}

@@ -1,5 +1,6 @@
 //! Hooks fire once for each change, in a defined order, and things are disposed of at the end of a step.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use throng::Error;
@@ -169,9 +170,7 @@ fn after_a_hook_panics_hooks_and_their_commands_still_work() {
     }
 
     let mut world = World::new();
-    assert!(
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| world.spawn(Fuse(1)))).is_err()
-    );
+    assert!(catch_unwind(AssertUnwindSafe(|| world.spawn(Fuse(1)))).is_err());
     let entity = world.spawn(Fuse(2)).unwrap();
     assert!(world.has::<B>(entity));
     world.validate();
@@ -191,4 +190,39 @@ fn disposing_removes_only_that_and_only_at_the_end_of_the_step() {
     Schedule::new().system(dispose).stage("later").system(still_there).step(&mut world).unwrap();
     assert_eq!([gone, stripped, renewed].map(|it| world.has::<A>(it)), [false, false, true]);
     assert_eq!([gone, stripped, renewed].map(|it| world.has::<B>(it)), [false, true, true]);
+}
+
+#[test]
+fn a_panic_in_a_hook_or_a_drop_waits_until_the_operation_is_complete() {
+    #[derive(Component, Clone)]
+    struct Grumpy;
+
+    impl Hooks for Grumpy {
+        fn deactivated(&mut self, _: Hook) {
+            panic!("a hook");
+        }
+    }
+
+    #[derive(Component, Clone)]
+    struct Brittle;
+
+    impl Drop for Brittle {
+        fn drop(&mut self) {
+            panic!("a drop");
+        }
+    }
+
+    #[derive(Component, Clone, Default)]
+    struct Needy(#[bind] Binding<Value>);
+
+    let mut world = World::new();
+    let (chain, brittle) = (chain(&mut world, 2, (A, Grumpy)), world.spawn(Brittle).unwrap());
+    assert!(catch_unwind(AssertUnwindSafe(|| world.despawn(chain[0]))).is_err());
+    assert_eq!((world.len(), &*hooks()), (1, "off 1.A, off 0.A, removing 1.A, removing 0.A"));
+    assert!(
+        catch_unwind(AssertUnwindSafe(|| world.replace::<Brittle>(brittle, Needy::default())))
+            .is_err()
+    );
+    assert!(world.has::<Needy>(brittle) && !world.is_component_active::<Needy>(brittle));
+    world.despawn(brittle).unwrap();
 }

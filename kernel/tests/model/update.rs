@@ -3,9 +3,9 @@
 use crate::*;
 
 #[derive(Component, Clone)]
-struct Zebra;
+struct Ant2;
 
-impl Update for Zebra {
+impl Update for Ant2 {
     type With<'a> = &'a mut Value;
 
     fn update(&mut self, value: &mut Value) {
@@ -27,7 +27,7 @@ impl Update for Ant {
 #[test]
 fn updates_come_first_and_by_name_whenever_their_types_appear() {
     let mut world = World::new();
-    let entity = world.spawn((Zebra, Value(0))).unwrap();
+    let entity = world.spawn((Ant2, Value(0))).unwrap();
     let mut schedule =
         Schedule::new().each(|me: Entity, value: &mut Value, mut commands: Commands| {
             value.0 = 10 * value.0 + 3;
@@ -37,7 +37,7 @@ fn updates_come_first_and_by_name_whenever_their_types_appear() {
     assert_eq!(world.get(entity), Some(&Value(23_123)));
     let plan = schedule.plan(&mut world).unwrap().to_string();
     assert!(
-        plan.starts_with("stage 1: update\n  wave 1\n    Ant::update + Zebra::update (fused)"),
+        plan.starts_with("stage 1: update\n  wave 1\n    Ant::update + Ant2::update (fused)"),
         "{plan}"
     );
 }

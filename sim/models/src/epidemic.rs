@@ -1,8 +1,9 @@
 //! An epidemic among susceptible, infectious and recovered agents.
 //!
 //! Each step, every infectious agent exposes its contacts, and then may recover. An exposure may
-//! infect a susceptible agent, who is infectious from the next step. Only the susceptible listen
-//! for exposures and only changes are counted, so a step costs what happened in it.
+//! infect a susceptible agent, who is infectious from the next step. Only the infectious listen for
+//! the day, only the susceptible for exposures, and only changes are counted. So a step costs what
+//! happened in it, and no row ever moves.
 
 use throng::prelude::*;
 use throng_sim::{Error, Metric, Model, Network, Result, Setup, parameters};
@@ -29,18 +30,20 @@ parameters! {
     }
 }
 
+/// The beginning of a step.
+#[derive(Event)]
+struct Day;
+
 #[derive(Event)]
 struct Exposure;
 
-#[derive(Component, Clone)]
-#[component(listens(Exposure))]
-struct Susceptible;
-
-#[derive(Component, Clone)]
-struct Infectious;
-
-#[derive(Component, Clone)]
-struct Recovered;
+#[derive(Component, Clone, PartialEq)]
+#[component(listens(Day, Exposure))]
+enum Health {
+    Susceptible,
+    Infectious,
+    Recovered,
+}
 
 /// An agent who was infectious at the start.
 #[derive(Component, Clone)]
@@ -61,9 +64,13 @@ struct Census {
     recovered: u64,
 }
 
+fn dawn(mut days: Sender<Day>) {
+    days.publish(Day);
+}
+
 #[system]
 fn expose(
-    _: With<Infectious>,
+    _: On<Day>,
     neighbours: Option<&Neighbours>,
     model: Res<Epidemic>,
     population: Res<Population>,
@@ -83,38 +90,43 @@ fn expose(
 
 #[system]
 fn recover(
-    agent: Entity,
-    _: With<Infectious>,
+    _: On<Day>,
+    mut health: Mut<Health>,
     model: Res<Epidemic>,
     mut rng: Rng,
-    mut commands: Commands,
+    mut days: Listener<Day>,
 ) {
     if rng.chance(model.recover) {
-        commands.replace::<Infectious>(agent, Recovered);
+        *health = Health::Recovered;
+        days.mute();
     }
 }
 
 #[system]
 fn infect(
     _: On<Exposure>,
-    agent: Entity,
+    mut health: Mut<Health>,
     model: Res<Epidemic>,
     mut rng: Rng,
     mut exposures: Listener<Exposure>,
-    mut commands: Commands,
+    mut days: Listener<Day>,
 ) {
     if rng.chance(model.transmit) {
+        *health = Health::Infectious;
         exposures.mute();
-        commands.replace::<Susceptible>(agent, Infectious);
+        days.unmute();
     }
 }
 
 fn count(
-    infected: Query<(), (Added<Infectious>, Without<IndexCase>)>,
-    recovered: Query<(), Added<Recovered>>,
+    changed: Query<(&Health, Option<&IndexCase>), Changed<Health>>,
     mut census: ResMut<Census>,
 ) {
-    let (infected, recovered) = (infected.count() as u64, recovered.count() as u64);
+    let (infected, recovered) =
+        changed.iter().fold((0, 0), |(infected, recovered), (health, index_case)| {
+            let is_new_case = *health == Health::Infectious && index_case.is_none();
+            (infected + u64::from(is_new_case), recovered + u64::from(*health == Health::Recovered))
+        });
     census.susceptible -= infected;
     census.infectious = census.infectious + infected - recovered;
     census.recovered += recovered;
@@ -146,16 +158,21 @@ impl Model for Epidemic {
             None => self.draw_cases(world.rng("initial"), size, setup)?,
         };
 
-        match &network {
-            None => world.spawn_batch((0..size).map(|agent| (Key(agent), Susceptible)))?,
+        let agents = match &network {
+            None => world.spawn_batch((0..size).map(|agent| (Key(agent), Health::Susceptible)))?,
             Some(network) => world.spawn_batch((0..network.node_count()).map(|node| {
                 let neighbours = network.neighbours(node).iter().map(|&other| Key(other.into()));
-                (Key(node.into()), Susceptible, Neighbours(neighbours.collect()))
+                (Key(node.into()), Health::Susceptible, Neighbours(neighbours.collect()))
             }))?,
-        };
-        for &case in &cases {
-            let agent = world.find(Key(case)).expect("every key below the size was spawned");
-            world.replace::<Susceptible>(agent, (Infectious, IndexCase))?;
+        }
+        .to_vec();
+        for &agent in &agents {
+            world.set_muted::<Day>(agent, true)?;
+        }
+        for agent in cases.iter().map(|&case| agents[case as usize]) {
+            world.insert(agent, (Health::Infectious, IndexCase))?;
+            world.set_muted::<Day>(agent, false)?;
+            world.set_muted::<Exposure>(agent, true)?;
         }
 
         let infectious = cases.len() as u64;
@@ -166,14 +183,14 @@ impl Model for Epidemic {
     }
 
     fn schedule(&self) -> Schedule {
-        Schedule::new().each(expose).each(recover).on(infect).stage("census").system(count)
+        Schedule::new().system(dawn).on(expose).on(recover).on(infect).system(count)
     }
 
     fn is_finished(&self, world: &World) -> Result<bool> {
         Ok(world.resource::<Census>()?.infectious == 0)
     }
 
-    /// Events and commands take most at the peak, whose height follows from the reproduction number.
+    /// Events take most at the peak, whose height follows from the reproduction number.
     fn bytes_per_entity(&self) -> u64 {
         let contacts = f64::from(self.contacts);
         let r0 = (contacts * self.transmit / self.recover.max(1e-9)).max(1.0);

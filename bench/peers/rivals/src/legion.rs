@@ -36,7 +36,7 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::Spawn(entities) => {
             vec![Form::new("columns made beforehand", move |clock| spawn(entities, clock))]
         }
-        Job::Lookup { entities, reads } => {
+        Job::Lookup { entities, reads, .. } => {
             vec![Form::new("`entry_ref`", move |clock| lookup(entities, reads, clock))]
         }
         _ => Vec::new(),

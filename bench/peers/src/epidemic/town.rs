@@ -40,12 +40,12 @@ impl Draws {
     }
 
     pub(super) fn contacts(&self, key: u32) -> [u32; CONTACTS] {
-        let mut rng = self.expose.fork(key.into());
+        let mut rng = self.expose.fork(key.into()).fork(0);
         std::array::from_fn(|_| rng.below(self.agents) as u32)
     }
 
     pub(super) fn recovers(&self, key: u32) -> bool {
-        self.recover.fork(key.into()).chance(RECOVER)
+        self.recover.fork(key.into()).fork(0).chance(RECOVER)
     }
 
     /// Whether an agent's exposure infects it, after `earlier` ones in this step did not.

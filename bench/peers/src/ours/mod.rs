@@ -31,7 +31,9 @@ pub(crate) fn forms(job: Job) -> Vec<Form> {
         Job::Toggle(entities) => structure::toggle_forms(entities),
         Job::AddRemove(entities) => structure::add_remove_forms(entities),
         Job::Spawn(entities) => either_way(move |clock| structure::spawn(entities, clock)),
-        Job::Lookup { entities, reads } => structure::lookup_forms(entities, reads),
+        Job::Lookup { entities, reads, stirred } => {
+            structure::lookup_forms(entities, reads, stirred)
+        }
         Job::Propagate(nodes) => either_way(move |clock| tree::propagate(nodes, clock)),
         Job::Churn(nodes) => either_way(move |clock| tree::churn(nodes, clock)),
         Job::Epidemic { agents, with_setup } => {

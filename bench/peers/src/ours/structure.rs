@@ -55,10 +55,14 @@ pub(super) fn spawn(entities: usize, clock: Clock) {
     clock.time_fresh(World::new, |world| _ = populate(world, entities), checksum);
 }
 
-pub(super) fn lookup_forms(entities: usize, reads: usize) -> Vec<Form> {
+pub(super) fn lookup_forms(entities: usize, reads: usize, stirred: bool) -> Vec<Form> {
     let form = |name, read: fn(&mut World, &[Entity]) -> u64| {
         Form::new(name, move |clock| {
             let (mut world, handles) = populated(entities);
+            for &entity in handles.iter().step_by(100).filter(|_| stirred) {
+                world.insert(entity, Charge(1.0)).expect("it is alive");
+                world.remove::<Charge>(entity).expect("it is alive");
+            }
             let mut laps = Laps::random(&handles, reads);
             clock.time(0, |sum| *sum += read(&mut world, laps.advance()), |sum| *sum);
         })

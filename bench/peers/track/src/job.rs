@@ -32,6 +32,9 @@ pub enum Job {
         entities: usize,
         /// The look-ups in one run.
         reads: usize,
+        /// Whether some of Throng's entities, all over the world, have changed tables and come back.
+        /// Then it can no longer tell a row from an id. It makes no difference to the peers.
+        stirred: bool,
     },
     /// Move the root of a tree of this many [`Pose`](crate::Pose)s, and bring every node's transform up
     /// to date. The checksum is [`transform_digest`](crate::transform_digest).

@@ -128,6 +128,7 @@ pub fn workloads(size: Size) -> Vec<Workload> {
     let idle = Changes { writes: Writes::Scattered(0), ..changed };
     let send = Events { entities: e6, listeners: e6, events: e5, apart: false };
     let publish = Events { listeners: e4, events: 1, ..send };
+    let lookup = |stirred| Job::Lookup { entities: e6, reads: e5, stirred };
     let epidemic = Job::Epidemic { agents: e6, with_setup: false };
     let watched = |name, about, motion| {
         new(name, about, Move(Motion { watched: true, ..motion }))
@@ -162,7 +163,7 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .beats_all(1.2, 1.2),
         new("spawn", "10⁶ entities in a batch", Job::Spawn(e6))
             .beats_all(1.5, 1.5),
-        new("lookup", "10⁵ random reads in 10⁶", Job::Lookup { entities: e6, reads: e5 })
+        new("lookup", "10⁵ random reads in 10⁶", lookup(false))
             .beats_all(1.0, 1.0),
         new("schedule", "100 systems of 10 entities", Schedule(tiny))
             .beats_all(1.0, 1.0),
@@ -198,6 +199,8 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .goal(Some("bevy_ecs"), None).beside_all(),
         new("publish_marker", "publish, with Throng's listeners in a table of their own",
             Publish(Events { apart: true, ..publish }))
+            .beside_all(),
+        new("lookup_stirred", "lookup, after entities have moved between tables", lookup(true))
             .beside_all(),
         new("schedule_large", "6,000 systems of 10 entities",
             Schedule(Motion { systems: size.of(6000), ..tiny }))

@@ -4,9 +4,9 @@
 //! When offers change, a [`Resolution`] finds the binders concerned and attaches or detaches them.
 
 mod field;
-mod gap_list;
 mod resolution;
 mod rule;
+mod sorted_list;
 mod through;
 
 use std::fmt;
@@ -69,7 +69,7 @@ impl World {
             for (component, kind) in storage.registry.ids().zip(&mut model.kinds).skip(known) {
                 if kind.behaviour.readable_as().any(|target| target == rule.declaration.target) {
                     kind.matched_by.push(number);
-                    rule.add_target(component, kind.name.clone(), !kind.rules.is_empty());
+                    rule.add_target(component, kind.sort_key.clone(), !kind.rules.is_empty());
                 }
             }
         }

@@ -5,12 +5,12 @@
 //! holds exactly the offers within its reach, in tree order.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::field::{BindingOptions, Declaration, Resolved, Source};
-use super::gap_list::GapList;
+use super::sorted_list::SortedList;
 use crate::model::Part;
 use crate::model::tags::Tags;
 use crate::storage::bits::Bits;
@@ -20,7 +20,7 @@ use crate::{Entity, Key};
 /// A component type that the rule matches.
 struct Target {
     component: ComponentId,
-    name: Arc<str>,
+    sort_key: Arc<str>,
     /// By entity slot.
     on_offer: Bits,
 }
@@ -34,15 +34,18 @@ pub(crate) struct Rule {
     pub(super) matches_binders: bool,
     scene: BTreeMap<(Key, Arc<str>, Entity), ComponentId>,
     /// For a binding to children, and for any other list but the scene's.
-    lists: FxHashMap<Entity, GapList<Part>>,
+    lists: FxHashMap<Entity, SortedList<Part>>,
     /// By entity slot: whether the binder's field has been filled in, and a single one's target.
     written: Vec<Option<Option<Part>>>,
+    /// The last search through ancestors: one of them, and the first offer at or above it. The next
+    /// search mostly starts just below, so the binders of a deep subtree do not each go all the way up.
+    shortcut: Mutex<Option<(Entity, Option<Part>)>>,
 }
 
 impl Rule {
     pub(super) fn new(binder: ComponentId, declaration: Declaration) -> Self {
-        let (targets, matches_binders, scene, lists, written) = Default::default();
-        Self { binder, declaration, targets, matches_binders, scene, lists, written }
+        let (targets, matches_binders, scene, lists, written, shortcut) = Default::default();
+        Self { binder, declaration, targets, matches_binders, scene, lists, written, shortcut }
     }
 
     fn options(&self) -> BindingOptions {
@@ -57,9 +60,14 @@ impl Rule {
         self.options().source == Source::Scene
     }
 
-    pub(super) fn add_target(&mut self, component: ComponentId, name: Arc<str>, is_binder: bool) {
-        let position = self.targets.partition_point(|other| other.name <= name);
-        self.targets.insert(position, Target { component, name, on_offer: Bits::default() });
+    pub(super) fn add_target(
+        &mut self,
+        component: ComponentId,
+        sort_key: Arc<str>,
+        is_binder: bool,
+    ) {
+        let position = self.targets.partition_point(|other| other.sort_key <= sort_key);
+        self.targets.insert(position, Target { component, sort_key, on_offer: Bits::default() });
         self.matches_binders |= is_binder;
     }
 
@@ -98,13 +106,39 @@ impl Rule {
     pub(super) fn list(&self, binder: Entity) -> impl Iterator<Item = Part> {
         let scene =
             self.scene.iter().map(|(&(_, _, entity), &component)| Part { entity, component });
-        scene.chain(self.lists.get(&binder).into_iter().flat_map(GapList::iter))
+        scene.chain(self.lists.get(&binder).into_iter().flat_map(SortedList::iter))
     }
 
     fn first(&self, storage: &Storage, binder: Entity) -> Option<Part> {
         match self.options().source {
+            Source::Parents if self.options().recursive => {
+                let own = self.offers_at(storage, binder.index()).next();
+                own.filter(|_| self.options().include_owner)
+                    .or_else(|| self.first_from(storage, storage.parent(binder)?))
+            }
             Source::Owner | Source::Parents => self.search_upwards(storage, binder).next(),
             Source::Scene | Source::Children => self.list(binder).next(),
+        }
+    }
+
+    /// The first offer at or above an entity.
+    fn first_from(&self, storage: &Storage, start: Entity) -> Option<Part> {
+        let mut shortcut = self.shortcut.lock().unwrap_or_else(PoisonError::into_inner);
+        let answer = |slot| match *shortcut {
+            Some((known, first)) if known == storage.entities.at(slot) => Some(first),
+            _ => self.offers_at(storage, slot).next().map(Some),
+        };
+        let first = storage.tree.path(start.index()).find_map(answer).flatten();
+        shortcut.insert((start, first)).1
+    }
+
+    /// Notes that an entity has a new parent.
+    pub(crate) fn moved(&mut self, storage: &Storage, entity: Entity) {
+        let known = *self.shortcut.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if storage.tree.has_children(entity.index())
+            || known.is_some_and(|(known, _)| known == entity)
+        {
+            self.shortcut = Mutex::default();
         }
     }
 
@@ -125,10 +159,11 @@ impl Rule {
         if self.targets[target].on_offer.replace(part.slot(), on) == on {
             return false;
         }
+        self.shortcut = Mutex::default();
         match self.options().source {
             Source::Scene => {
                 let key = storage.key(part.entity).expect("the entity exists");
-                let entry = (key, self.targets[target].name.clone(), part.entity);
+                let entry = (key, self.targets[target].sort_key.clone(), part.entity);
                 self.scene.remove(&entry);
                 let is_first = self.scene.first_key_value().is_none_or(|(first, _)| entry < *first);
                 let matters = self.scene.is_empty() || (is_first && !self.declaration.is_list);
@@ -230,7 +265,7 @@ impl Rule {
             let offers = reach
                 .skip(usize::from(!include_owner))
                 .flat_map(|slot| self.offers_at(storage, slot));
-            self.lists.insert(binder, GapList::new(offers.collect()));
+            self.lists.insert(binder, SortedList::new(offers.collect()));
         }
     }
 
@@ -243,7 +278,8 @@ impl Rule {
     pub(super) fn write(&mut self, storage: &mut Storage, number: usize, binder: Entity) {
         let is_list = self.declaration.is_list;
         if is_list && matches!(self.options().source, Source::Owner | Source::Parents) {
-            self.lists.insert(binder, GapList::new(self.search_upwards(storage, binder).collect()));
+            self.lists
+                .insert(binder, SortedList::new(self.search_upwards(storage, binder).collect()));
         }
         let first = if is_list { None } else { self.first(storage, binder) };
         if self.written[binder.index() as usize].replace(first) != Some(first) {

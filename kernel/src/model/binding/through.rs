@@ -11,8 +11,8 @@ use crate::model::Part;
 use crate::model::behaviour::Cast;
 use crate::query::Source;
 use crate::storage::{Change, Column};
-use crate::system::{Mode, Param, Place, Row, Setup, no_span};
-use crate::{Entity, Result, RowParam, SystemParam, World};
+use crate::system::{GeneralParam, Mode, Param, Place, Row, Setup, no_span};
+use crate::{Entity, Result, RowParam, World};
 
 /// Reads the targets of bindings to `T`, without a search. See [`Binding`].
 ///
@@ -24,7 +24,8 @@ pub struct Through<'a, T: ?Sized> {
     known_kinds: usize,
     /// The component that a hook holds.
     hidden: Option<Part>,
-    to: PhantomData<fn() -> Box<T>>,
+    /// Invariant, since access was claimed for exactly this type.
+    to: PhantomData<fn(Box<T>) -> Box<T>>,
 }
 
 impl World {
@@ -136,7 +137,7 @@ impl<T: ?Sized + 'static> Param for Through<'_, T> {
     }
 }
 
-impl<T: ?Sized + 'static> SystemParam for Through<'_, T> {
+impl<T: ?Sized + 'static> GeneralParam for Through<'_, T> {
     #[inline]
     unsafe fn get<'a>(&known_kinds: &'a usize, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
         Through { known_kinds, ..world.through() }

@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use crate::query::Source;
-use crate::system::param::{Param, Row, RowParam, SystemParam};
+use crate::system::param::{GeneralParam, Param, Row, RowParam};
 use crate::system::{Births, CommandBuffer, Setup, no_span};
 use crate::{Bundle, Component, Entity, Event, Key, Result, World};
 
@@ -86,7 +86,7 @@ impl<'a> Commands<'a> {
     /// one gets a key derived from its parent's, the step, the system and its place among the births.
     pub fn spawn(&mut self, bundle: impl Bundle) -> Spawned<'a> {
         let parent = self.keyed.then_some(self.sender);
-        self.buffer.push(self.sender, move |births, world| {
+        self.buffer.push(self.sender, None, move |births, world| {
             let entity = match parent.filter(|_| bundle.key().is_none()) {
                 Some(parent) => world.spawn((births.offspring_key(parent, world), bundle))?,
                 None => world.spawn(bundle)?,
@@ -146,10 +146,19 @@ impl<'a> Commands<'a> {
 
     /// Makes an entity the last child of another. It is skipped if either is gone.
     pub fn set_parent(&mut self, child: impl Into<Target<'a>>, parent: impl Into<Target<'a>>) {
-        let (pair, spawns) = ([child.into().0, parent.into().0], self.spawns);
-        self.buffer.push(self.sender, move |births, world| {
+        self.relate([child.into().0, parent.into().0], World::set_parent);
+    }
+
+    /// Makes an entity the sibling just before another. It is skipped if either is gone.
+    pub fn place_before(&mut self, target: impl Into<Target<'a>>, sibling: impl Into<Target<'a>>) {
+        self.relate([target.into().0, sibling.into().0], World::place_before);
+    }
+
+    fn relate(&mut self, pair: [Whom; 2], action: fn(&mut World, Entity, Entity) -> Result<()>) {
+        let spawns = self.spawns;
+        self.buffer.push(self.sender, None, move |births, world| {
             match pair.map(|whom| whom.find(births, spawns, world)) {
-                [Some(child), Some(parent)] => world.set_parent(child, parent)?,
+                [Some(first), Some(second)] => action(world, first, second)?,
                 _ => world.skipped_commands += 1,
             }
             Ok(())
@@ -189,7 +198,8 @@ impl<'a> Commands<'a> {
         action: impl FnOnce(&mut World, Entity) -> Result<()> + Send + 'static,
     ) {
         let (Target(whom, _), spawns) = (target.into(), self.spawns);
-        self.buffer.push(self.sender, move |births, world| {
+        let existing = if let Whom::Existing(entity) = whom { Some(entity) } else { None };
+        self.buffer.push(self.sender, existing, move |births, world| {
             match whom.find(births, spawns, world) {
                 Some(entity) => action(world, entity)?,
                 None => world.skipped_commands += 1,
@@ -214,7 +224,7 @@ impl Param for Commands<'_> {
     }
 }
 
-impl SystemParam for Commands<'_> {
+impl GeneralParam for Commands<'_> {
     #[inline]
     unsafe fn get<'a>(_: &'a (), buffer: &'a mut CommandBuffer, _: &'a World) -> Self::Item<'a> {
         Commands::new(buffer, Key(0), false)

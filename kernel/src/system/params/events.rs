@@ -8,7 +8,7 @@ use crate::events::{Address, Bubble, Parcel, Writer};
 use crate::query::{Predicate, Source};
 use crate::storage::bits::Bits;
 use crate::storage::{Declared, EventId, Table};
-use crate::system::param::{Param, Row, RowParam, SystemParam};
+use crate::system::param::{GeneralParam, Param, Row, RowParam};
 use crate::system::{Mode, Place, Setup, no_span};
 use crate::{Bubbling, Entity, Event, Key, Recipient, Result, World};
 
@@ -19,7 +19,8 @@ use crate::{Bubbling, Entity, Event, Key, Recipient, Result, World};
 /// arrive in the order of step, sending system, sender's key and sending.
 pub struct Sender<'a, E> {
     writer: Writer<'a, E>,
-    sender: Key,
+    /// `None` for a general system.
+    sender: Option<Key>,
 }
 
 impl<E: Event> Sender<'_, E> {
@@ -67,10 +68,10 @@ impl<E: Event> Param for Sender<'_, E> {
     }
 }
 
-impl<E: Event> SystemParam for Sender<'_, E> {
+impl<E: Event> GeneralParam for Sender<'_, E> {
     #[inline]
     unsafe fn get<'a>(_: &'a EventId, outbox: &'a mut Outbox<E>, _: &'a World) -> Self::Item<'a> {
-        Sender { writer: outbox.0.writer(), sender: Key(0) }
+        Sender { writer: outbox.0.writer(), sender: None }
     }
 }
 
@@ -94,7 +95,7 @@ impl<E: Event> RowParam for Sender<'_, E> {
         _: &'a mut (),
         row: Row,
     ) -> Self::Item<'a> {
-        Sender { writer: writer.reborrow(), sender: row.key }
+        Sender { writer: writer.reborrow(), sender: Some(row.key) }
     }
 }
 

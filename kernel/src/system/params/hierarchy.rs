@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use crate::events::{Address, LetterId, Parcel};
 use crate::query::Source;
 use crate::storage::{EventId, Storage};
-use crate::system::param::{Param, Row, RowParam, SystemParam};
+use crate::system::param::{GeneralParam, Param, Row, RowParam};
 use crate::system::{Mode, Place, Setup, no_span};
 use crate::{Bubbling, Entity, Hierarchy, Result, World};
 
@@ -20,7 +20,7 @@ impl Param for Hierarchy<'_> {
     }
 }
 
-impl SystemParam for Hierarchy<'_> {
+impl GeneralParam for Hierarchy<'_> {
     #[inline]
     unsafe fn get<'a>(_: &'a (), _: &'a mut (), world: &'a World) -> Self::Item<'a> {
         world.hierarchy()
@@ -93,7 +93,7 @@ impl<E: Bubbling> Param for Bubbled<'_, E> {
     }
 }
 
-impl<E: Bubbling> SystemParam for Bubbled<'_, E> {
+impl<E: Bubbling> GeneralParam for Bubbled<'_, E> {
     unsafe fn get<'a>(
         &(event, reader): &'a Self::State,
         letters: &'a mut Vec<LetterId>,

@@ -7,7 +7,7 @@ use std::slice;
 
 use crate::query::{QueryState, Source, StateOf};
 use crate::storage::{ComponentId, Storage};
-use crate::system::param::{Param, Row, RowParam, SystemParam};
+use crate::system::param::{GeneralParam, Param, Row, RowParam};
 use crate::system::{Setup, no_span};
 use crate::{Component, Entity, Query, QueryData, QueryFilter, ReadOnlyData, Result, World};
 
@@ -35,7 +35,7 @@ impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
     }
 }
 
-impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
+impl<D: QueryData, F: QueryFilter> GeneralParam for Query<'_, D, F> {
     #[inline]
     unsafe fn get<'a>(state: &'a Self::State, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
         // SAFETY: `begin` refreshed the state, and the caller holds the access.
@@ -109,7 +109,7 @@ impl<C: Component> Param for Removed<'_, C> {
     }
 }
 
-impl<C: Component> SystemParam for Removed<'_, C> {
+impl<C: Component> GeneralParam for Removed<'_, C> {
     unsafe fn get<'a>(
         &(component, queue): &'a Self::State,
         _: &'a mut (),

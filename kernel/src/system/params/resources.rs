@@ -7,7 +7,7 @@ use std::ops::{AddAssign, Deref, DerefMut, Range};
 
 use crate::exact_sum::ExactSum;
 use crate::query::Source;
-use crate::system::param::{Param, Row, RowParam, SystemParam};
+use crate::system::param::{GeneralParam, Param, Row, RowParam};
 use crate::system::{Mode, Setup, no_span};
 use crate::world::ResourceId;
 use crate::{Fields, Resource, Result, World};
@@ -55,7 +55,7 @@ impl<R: Resource> Param for Res<'_, R> {
     }
 }
 
-impl<R: Resource> SystemParam for Res<'_, R> {
+impl<R: Resource> GeneralParam for Res<'_, R> {
     #[inline]
     unsafe fn get<'a>(id: &'a ResourceId, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
         // SAFETY: the caller holds read access.
@@ -103,7 +103,7 @@ impl<R: Resource> Param for ResMut<'_, R> {
     }
 }
 
-impl<R: Resource> SystemParam for ResMut<'_, R> {
+impl<R: Resource> GeneralParam for ResMut<'_, R> {
     #[inline]
     unsafe fn get<'a>(id: &'a ResourceId, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
         // SAFETY: the caller holds write access.
@@ -122,7 +122,7 @@ impl<T: Fields + Default + Send + Sync + 'static> Param for Local<'_, T> {
     }
 }
 
-impl<T: Fields + Default + Send + Sync + 'static> SystemParam for Local<'_, T> {
+impl<T: Fields + Default + Send + Sync + 'static> GeneralParam for Local<'_, T> {
     #[inline]
     unsafe fn get<'a>(id: &'a usize, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
         // SAFETY: no other parameter of the running schedule has this one's owner.

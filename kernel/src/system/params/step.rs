@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::query::Source;
-use crate::system::param::{Param, Row, RowParam, SystemParam};
+use crate::system::param::{GeneralParam, Param, Row, RowParam};
 use crate::system::{Setup, no_span};
 use crate::{Result, Rng, World};
 
@@ -20,7 +20,7 @@ impl Param for Step {
     }
 }
 
-impl SystemParam for Step {
+impl GeneralParam for Step {
     #[inline]
     unsafe fn get<'a>(_: &'a (), _: &'a mut (), world: &'a World) -> Self::Item<'a> {
         Self(world.steps())
@@ -59,7 +59,7 @@ impl Param for Rng {
     }
 }
 
-impl SystemParam for Rng {
+impl GeneralParam for Rng {
     #[inline]
     unsafe fn get<'a>(named: &'a Self, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
         named.at(world.seed(), world.steps())

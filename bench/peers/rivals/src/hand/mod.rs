@@ -5,6 +5,7 @@
 
 mod motion;
 mod sparse;
+mod tree;
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -28,8 +29,12 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::AddRemove(entities) => {
             Form::new("column and bitset", move |clock| sparse::add_remove(entities, clock))
         }
-        Job::Lookup { entities, reads } => {
+        Job::Lookup { entities, reads, .. } => {
             Form::new("index", move |clock| sparse::lookup(entities, reads, clock))
+        }
+        Job::Propagate(nodes) => {
+            Form::new("level by level, two threads", move |clock| tree::time(nodes, clock))
+                .in_pool()
         }
         _ => return Vec::new(),
     };

@@ -26,7 +26,7 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::Toggle(entities) => structure::toggle_forms(entities),
         Job::AddRemove(entities) => structure::add_remove_forms(entities),
         Job::Spawn(entities) => structure::spawn_forms(entities),
-        Job::Lookup { entities, reads } => structure::lookup_forms(entities, reads),
+        Job::Lookup { entities, reads, .. } => structure::lookup_forms(entities, reads),
         _ => Vec::new(),
     }
 }
