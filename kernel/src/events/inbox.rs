@@ -15,8 +15,8 @@ const ROUTER_LETTERS: usize = 4096;
 /// Some of a block's events.
 pub(crate) enum Mail<'a> {
     Each(&'a [Delivery]),
-    /// One event for every row of the mask.
-    ForAll(LetterId),
+    /// One event for every row of the mask, each of which has had this many before.
+    ForAll(LetterId, u32),
 }
 
 pub(crate) struct Inbox {
@@ -131,8 +131,9 @@ impl Inbox {
         self.routers().flat_map(|router| &router.hit).map(|&(_, block)| block)
     }
 
-    /// Hands the events for the rows in a block's `mask` to `handle`, some at a time. A published one
-    /// comes as [`Mail::ForAll`] if the handler takes them `in_bulk`.
+    /// Hands the events for the rows in a block's `mask` to `handle`, some at a time. Where some are
+    /// sent and some published, all come as [`Mail::Each`] unless the handler takes them `in_bulk`,
+    /// and so does not need the count.
     pub(crate) fn deliver(
         &self,
         parcels: &[Parcel],
@@ -147,8 +148,8 @@ impl Inbox {
         for router in self.routers() {
             list.extend_from_slice(router.deliveries(first_block + block.index));
         }
-        if list.is_empty() && in_bulk {
-            return self.published.iter().for_each(|&letter| handle(Mail::ForAll(letter)));
+        if list.is_empty() {
+            return (0..).zip(&self.published).for_each(|(nth, &it)| handle(Mail::ForAll(it, nth)));
         }
         list.retain(|delivery| contains(mask, delivery));
 
@@ -181,7 +182,7 @@ impl Inbox {
                 handle(Mail::Each(earlier));
             }
             listeners.iter_mut().for_each(|delivery| delivery.letter = letter);
-            handle(if in_bulk { Mail::ForAll(letter) } else { Mail::Each(listeners) });
+            handle(if in_bulk { Mail::ForAll(letter, 0) } else { Mail::Each(listeners) });
         }
         if !sent.is_empty() {
             handle(Mail::Each(sent));

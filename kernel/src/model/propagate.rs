@@ -5,6 +5,7 @@
 //! outside its own but the parents of their roots, which are finished.
 #![allow(unsafe_code)]
 
+use std::iter::successors;
 use std::marker::PhantomData;
 use std::ptr;
 
@@ -105,12 +106,11 @@ where
         let (mut serial, next) = (walker(), &mut stacks[0].0);
         while !frontier.is_empty() && frontier.len() < SUBTREES_PER_TASK * threads.tasks() {
             next.clear();
-            for &slot in &*frontier {
-                // SAFETY: the caller holds the access, and the parent is finished.
-                unsafe { serial.visit_root(slot) };
-                next.extend(storage.tree.children(slot));
-            }
-            frontier.clone_from(next);
+            // SAFETY: the caller holds the access, and the parents are finished.
+            frontier.drain(..).for_each(|slot| unsafe { serial.visit(slot, false, next) });
+            let siblings =
+                |&first| successors(Some(first), |&slot| storage.tree.next_sibling(slot));
+            frontier.extend(next.iter().flat_map(siblings));
         }
         let tasks = if frontier.is_empty() { 0 } else { threads.tasks() };
         threads.for_each(&mut stacks[..tasks], 0, &|task, stack| {
@@ -227,21 +227,34 @@ impl<'a, Local: 'a, Global: 'a, Combine: Fn(Option<&Global>, &Local) -> Global>
         (!self.columns.global.is_null()).then(|| unsafe { &*self.columns.global.add(row) })
     }
 
+    /// Visits an entity and, if `with_siblings`, the siblings after it. Their first children go on
+    /// the stack. This is the only call of `combine`, so that a closure is inlined however long it is.
+    ///
     /// # Safety
-    /// The caller holds the system's access, and nobody else reads or writes this entity's values.
-    #[inline(always)]
-    unsafe fn visit(&mut self, slot: u32, parent: Option<&Global>) {
-        let row = self.locate(slot);
-        let Columns { local, global, views, switched, .. } = self.columns;
-        if local.is_null()
-            || global.is_null()
-            || switched.is_some_and(|table| self.put_off(table, row))
-        {
-            return;
+    /// The caller holds the system's access, their parent is finished, and nobody else reads or writes
+    /// their values.
+    #[inline(never)]
+    unsafe fn visit(&mut self, first: u32, with_siblings: bool, stack: &mut Vec<u32>) {
+        let tree = &self.storage.tree;
+        // SAFETY: the caller's promise.
+        let parent = tree.parent(first).and_then(|parent| unsafe { self.global(parent) });
+        let mut next = Some(first);
+        while let Some(slot) = next {
+            next = tree.next_sibling(slot).filter(|_| with_siblings);
+            if let Some(child) = tree.children(slot).next() {
+                stack.push(child);
+            }
+            let row = self.locate(slot);
+            let Columns { local, global, views, switched, .. } = self.columns;
+            if !local.is_null()
+                && !global.is_null()
+                && !switched.is_some_and(|it| self.put_off(it, row))
+            {
+                // SAFETY: the row exists in both columns, which `Setup` made sure are two.
+                unsafe { *global.add(row) = (self.combine)(parent, &*local.add(row)) };
+                views.iter().for_each(|view| view.mark_contended(row));
+            }
         }
-        // SAFETY: the row exists in both columns, which `Setup` made sure are two.
-        unsafe { *global.add(row) = (self.combine)(parent, &*local.add(row)) };
-        views.iter().for_each(|view| view.mark_contended(row));
     }
 
     /// Whether a row is inactive. If so, it is marked in a view that keeps it until it is active again.
@@ -255,37 +268,17 @@ impl<'a, Local: 'a, Global: 'a, Combine: Fn(Option<&Global>, &Local) -> Global>
     }
 
     /// # Safety
-    /// As for `visit`, and the parent is finished.
-    unsafe fn visit_root(&mut self, slot: u32) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let parent = self.storage.tree.parent(slot).and_then(|parent| self.global(parent));
-            self.visit(slot, parent);
-        }
-    }
-
-    /// # Safety
-    /// As for `visit_root`, for the whole subtree.
+    /// As for `visit`, for the whole subtree.
     unsafe fn visit_subtree(&mut self, root: u32, stack: &mut Vec<u32>) {
-        let tree = &self.storage.tree;
         stack.clear();
-        stack.push(root);
-        // SAFETY: the caller's promise, and a slot is on the stack only once it is finished.
+        // SAFETY: the caller's promise, and a slot is on the stack only once its parent is finished.
         unsafe {
-            self.visit_root(root);
+            self.visit(root, false, stack);
             while !stack.is_empty() {
                 // Several at a time, since cousins mostly lie in rising rows, which the processor prefetches.
-                let (first, end) = (stack.len().saturating_sub(BATCH), stack.len());
-                for position in first..end {
-                    let parent = self.global(stack[position]);
-                    for child in tree.children(stack[position]) {
-                        self.visit(child, parent);
-                        if tree.has_children(child) {
-                            stack.push(child);
-                        }
-                    }
-                }
-                stack.drain(first..end);
+                let batch = stack.len().saturating_sub(BATCH)..stack.len();
+                batch.clone().for_each(|position| self.visit(stack[position], true, stack));
+                stack.drain(batch);
             }
         }
     }

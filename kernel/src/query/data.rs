@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::slice;
 
 use super::{Mark, Mut, Previous};
@@ -86,7 +87,7 @@ pub struct Source<'a> {
 
 /// A value for each row of a table, and the views in which writes to them are marked.
 pub struct Values<T> {
-    first: *mut T,
+    first: NonNull<T>,
     pub(crate) views: *const [ChangeSet],
 }
 
@@ -102,17 +103,17 @@ impl<T> Values<T> {
     #[inline]
     fn of_column(component: ComponentId, source: Source<'_>) -> Self {
         let column = source.table.column(component).expect("the selection requires the component");
-        Self { first: column.buffer.start().cast(), views: column.views(Change::Changed) }
+        Self { first: column.buffer.first().cast(), views: column.views(Change::Changed) }
     }
 
     #[inline(always)]
     pub(crate) fn prefetch(self, row: usize) {
-        prefetch(self.first.wrapping_add(row));
+        prefetch(self.first.as_ptr().wrapping_add(row));
     }
 
     #[inline]
     fn read_only(values: &[T]) -> Self {
-        Self { first: values.as_ptr().cast_mut(), views: &[] }
+        Self { first: NonNull::from(values).cast(), views: &[] }
     }
 }
 
@@ -143,7 +144,7 @@ macro_rules! read_only {
             #[inline(always)]
             unsafe fn item<'a>(values: Self::Columns, row: usize) -> Self::Item<'a> {
                 // SAFETY: the array has a value for each row, and the caller may read this one.
-                let $value = unsafe { &*values.first.add(row) };
+                let $value = unsafe { values.first.add(row).as_ref() };
                 $item
             }
         }
@@ -156,7 +157,7 @@ macro_rules! read_only {
             #[inline(always)]
             unsafe fn slices<'a>(values: Self::Columns, rows: Range<usize>) -> Self::Slices<'a> {
                 // SAFETY: as for `item`.
-                unsafe { slice::from_raw_parts(values.first.add(rows.start), rows.end - rows.start) }
+                unsafe { slice::from_raw_parts(values.first.add(rows.start).as_ptr(), rows.end - rows.start) }
             }
         }
     )+};
@@ -215,7 +216,7 @@ impl<'b, C: Mutable> QueryData for &'b mut C {
     #[inline(always)]
     unsafe fn item<'a>(column: Self::Columns, row: usize) -> Self::Item<'a> {
         // SAFETY: the row exists, and the caller has the only access to it.
-        unsafe { &mut *column.first.add(row) }
+        unsafe { column.first.add(row).as_mut() }
     }
 }
 
@@ -225,7 +226,9 @@ impl<C: Mutable> SliceData for &mut C {
     #[inline(always)]
     unsafe fn slices<'a>(column: Self::Columns, rows: Range<usize>) -> Self::Slices<'a> {
         // SAFETY: as for `item`.
-        unsafe { slice::from_raw_parts_mut(column.first.add(rows.start), rows.end - rows.start) }
+        unsafe {
+            slice::from_raw_parts_mut(column.first.add(rows.start).as_ptr(), rows.end - rows.start)
+        }
     }
 }
 
@@ -247,7 +250,7 @@ impl<'b, C: Mutable> QueryData for Mut<'b, C> {
     #[inline(always)]
     unsafe fn item<'a>(column: Self::Columns, row: usize) -> Self::Item<'a> {
         // SAFETY: the row exists, and the caller has the only access to it.
-        unsafe { Mut::new(&mut *column.first.add(row), Mark::Row(&*column.views, row)) }
+        unsafe { Mut::new(column.first.add(row).as_mut(), Mark::Row(&*column.views, row)) }
     }
 }
 

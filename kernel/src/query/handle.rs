@@ -164,6 +164,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn columns_if_selected(scope: Scope<'_>, ids: D::Ids, at: Location) -> Option<D::Columns> {
         let table = scope.storage.table(at.table);

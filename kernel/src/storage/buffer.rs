@@ -48,6 +48,11 @@ impl Buffer {
     }
 
     #[inline]
+    pub(crate) fn first(&self) -> NonNull<u8> {
+        self.data
+    }
+
+    #[inline]
     pub(crate) fn start(&self) -> *mut u8 {
         self.data.as_ptr()
     }

@@ -15,6 +15,8 @@ use crate::{Entity, Error, Result};
 const LAST_GENERATION: u32 = i32::MAX as u32;
 
 const PAGE_SLOTS: usize = 1024;
+/// New entities that are worth a second thread.
+const PARALLEL_BATCH: usize = 1 << 17;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Location {
@@ -84,6 +86,8 @@ pub(crate) struct Entities {
     slots: Vec<Slot>,
     /// For each full page: where its first entity is, if all are in their first generation and follow it.
     pages: Vec<Location>,
+    /// How many pages have a location.
+    intact: usize,
     free: FreeSlots,
     living: usize,
 }
@@ -100,7 +104,9 @@ impl Entities {
 
     #[inline]
     pub(crate) fn locator(&self) -> Locator<'_> {
-        Locator { slots: &self.slots, pages: &self.pages }
+        // Where most pages are disturbed, asking them first only costs time.
+        let pages = if 2 * self.intact > self.pages.len() { &self.pages[..] } else { &[] };
+        Locator { slots: &self.slots, pages }
     }
 
     #[inline]
@@ -123,8 +129,11 @@ impl Entities {
     #[inline]
     pub(crate) fn relocate(&mut self, entity: Entity, location: Location) {
         self.slots[entity.index() as usize].location = location;
-        if let Some(page) = self.pages.get_mut(entity.index() as usize / PAGE_SLOTS) {
+        if let Some(page) = self.pages.get_mut(entity.index() as usize / PAGE_SLOTS)
+            && page.table != TableId::NONE
+        {
             *page = Location::NOWHERE;
+            self.intact -= 1;
         }
     }
 
@@ -151,20 +160,39 @@ impl Entities {
         }
         let first = self.slots.len() as u32;
         let slot = |row| Slot { generation: 1, location: Location::new(table, row) };
-        self.slots.extend((rows.len()..end).map(slot));
-        rows.extend((first..self.slots.len() as u32).map(|index| Entity::new(index, 1)));
+        let (fresh_rows, id) = (rows.len()..end, |index| Entity::new(index, 1));
+        let indexes = first..first + fresh_rows.len() as u32;
+        if fresh_rows.len() < PARALLEL_BATCH {
+            self.slots.extend(fresh_rows.map(slot));
+            rows.extend(indexes.map(id));
+        } else {
+            rayon::join(
+                || self.slots.extend(fresh_rows.map(slot)),
+                || rows.extend(indexes.map(id)),
+            );
+        }
         self.living += count;
         while let Some(page) = self.slots.as_chunks::<PAGE_SLOTS>().0.get(self.pages.len()) {
             let is_fresh = self.pages.len() * PAGE_SLOTS >= first as usize;
             let follows = |(offset, &slot)| slot == Slot::following(page[0].location, offset);
-            let is_run = is_fresh || page.iter().enumerate().all(follows);
+            let is_run = is_fresh
+                || (page[0].location.table != TableId::NONE
+                    && page.iter().enumerate().all(follows));
+            self.intact += usize::from(is_run);
             self.pages.push(if is_run { page[0].location } else { Location::NOWHERE });
         }
     }
 
     /// Panics unless the invariant holds.
     pub(crate) fn validate(&self) {
-        (0..).zip(&self.slots).for_each(|(index, &slot)| assert_eq!(self.slot(index), slot));
+        let locator = Locator { slots: &self.slots, pages: &self.pages };
+        (0..)
+            .zip(&self.slots)
+            .for_each(|(index, &slot)| assert_eq!(locator.slot(index), Some(slot)));
+        assert_eq!(
+            self.intact,
+            self.pages.iter().filter(|page| page.table != TableId::NONE).count()
+        );
     }
 
     pub(crate) fn free(&mut self, entity: Entity) {

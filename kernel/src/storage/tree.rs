@@ -66,6 +66,7 @@ impl Tree {
         self.link(slot).first_child != NONE
     }
 
+    #[inline]
     pub(crate) fn next_sibling(&self, slot: u32) -> Option<u32> {
         some(self.link(slot).next)
     }

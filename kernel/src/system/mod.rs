@@ -10,6 +10,7 @@ mod general;
 mod param;
 mod params;
 mod row;
+mod row_block;
 mod row_loop;
 mod setup;
 mod worklist;

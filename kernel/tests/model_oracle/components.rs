@@ -83,12 +83,12 @@ macro_rules! binder {
         #[component(implements(Any))]
         struct $Name<const KIND: usize>(
             #[bind(
-                                source = options(KIND).source,
-                                include_owner = options(KIND).include_owner,
-                                recursive = options(KIND).recursive,
-                                required = options(KIND).required,
-                                tag = options(KIND).tagged.then_some("marked"),
-                            )]
+                                                source = options(KIND).source,
+                                                include_owner = options(KIND).include_owner,
+                                                recursive = options(KIND).recursive,
+                                                required = options(KIND).required,
+                                                tag = options(KIND).tagged.then_some("marked"),
+                                            )]
             $Field,
         );
 

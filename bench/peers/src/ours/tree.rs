@@ -26,9 +26,12 @@ struct Sail {
     wind: Binding<Wind>,
 }
 
-fn place(parent: Option<&Global>, own: &Transform) -> Global {
-    let Transform { translation, rotation, scale } = *own;
-    Global(Pose { translation, rotation, scale }.under(parent.map(|parent| &parent.0)))
+fn with_propagation(schedule: Schedule) -> Schedule {
+    schedule.propagate(
+        |parent: Option<&Global>, &Transform { translation, rotation, scale }: &Transform| {
+            Global(Pose { translation, rotation, scale }.under(parent.map(|parent| &parent.0)))
+        },
+    )
 }
 
 fn tree(nodes: usize) -> (World, Vec<Entity>) {
@@ -48,7 +51,7 @@ fn nudge(world: &mut World, node: Entity) {
 }
 
 pub(super) fn propagate(nodes: usize, clock: Clock) {
-    let ((world, handles), mut schedule) = (tree(nodes), Schedule::new().propagate(place));
+    let ((world, handles), mut schedule) = (tree(nodes), with_propagation(Schedule::new()));
     let run = |world: &mut World| {
         nudge(world, handles[0]);
         step(&mut schedule, world);
@@ -84,6 +87,6 @@ pub(super) fn churn(nodes: usize, clock: Clock) {
         Ok(())
     };
     let refit = |sail: &Sail, _: Changed<Sail>| assert!(sail.wind.entity().is_some());
-    let mut schedule = Schedule::new().exclusive(change).propagate(place).each(refit);
+    let mut schedule = with_propagation(Schedule::new().exclusive(change)).each(refit);
     clock.time(world, |world| step(&mut schedule, world), |world| world.state_hash());
 }

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use crate::events::{Address, Bubble, Parcel, Writer};
+use crate::prefetch::prefetch;
 use crate::query::{Predicate, Source};
 use crate::storage::bits::Bits;
 use crate::storage::{Declared, EventId, Table};
@@ -177,16 +178,31 @@ impl<E: Event> RowParam for On<'_, E> {
 /// The system runs only for entities with a component that declares `E`. A handler that mutes its
 /// entity is not called for it again, not even for the events that are already waiting.
 pub struct Listener<'a, E> {
-    bits: ListeningBits<'a>,
+    muted: &'a Bits,
+    switched: &'a mut Vec<u32>,
+    entity: *const Entity,
     row: usize,
     event: PhantomData<E>,
 }
 
-#[derive(Clone, Copy)]
-pub struct ListeningBits<'a> {
+/// The rows of one block that have been muted or unmuted.
+///
+/// Their bits in the audience follow when the block is done. Nobody reads those meanwhile, and setting
+/// one takes a cache miss and a locked instruction, which would stall the row loop.
+pub struct Switched<'a> {
+    rows: &'a mut Vec<u32>,
     table: &'a Table,
     declared: &'a Declared,
     audience: &'a Bits,
+}
+
+impl Drop for Switched<'_> {
+    fn drop(&mut self) {
+        for row in self.rows.drain(..).map(|row| row as usize) {
+            let slot = self.table.entities()[row].index() as usize;
+            self.audience.set_contended(slot, self.table.is_listening(self.declared, row));
+        }
+    }
 }
 
 impl<E> Listener<'_, E> {
@@ -205,16 +221,15 @@ impl<E> Listener<'_, E> {
     /// Whether the entity is muted.
     #[inline]
     pub fn is_muted(&self) -> bool {
-        self.bits.declared.muted.get(self.row)
+        self.muted.get(self.row)
     }
 
     #[inline]
     fn set_muted(&mut self, muted: bool) {
-        let ListeningBits { table, declared, audience } = self.bits;
         if self.is_muted() != muted {
-            declared.muted.set(self.row, muted);
-            let slot = table.entities()[self.row].index() as usize;
-            audience.set_contended(slot, table.is_listening(declared, self.row));
+            self.muted.set(self.row, muted);
+            self.switched.push(self.row as u32);
+            prefetch(self.entity);
         }
     }
 }
@@ -222,7 +237,7 @@ impl<E> Listener<'_, E> {
 impl<E: Event> Param for Listener<'_, E> {
     type Item<'a> = Listener<'a, E>;
     type State = EventId;
-    type Buffer = ();
+    type Buffer = Vec<u32>;
 
     fn init(setup: &mut Setup<'_>) -> Result<EventId> {
         let event = setup.event::<E>();
@@ -233,27 +248,29 @@ impl<E: Event> Param for Listener<'_, E> {
 }
 
 impl<E: Event> RowParam for Listener<'_, E> {
-    type Cursor<'w> = ListeningBits<'w>;
+    type Cursor<'w> = Switched<'w>;
     no_span!();
 
     #[inline]
     unsafe fn open<'w>(
         &event: &'w EventId,
-        _: &'w mut (),
+        rows: &'w mut Vec<u32>,
         _: &'w World,
         source: Source<'w>,
     ) -> Self::Cursor<'w> {
         let found = source.table.declares(event).zip(source.storage.audiences.of(event));
         let (declared, audience) = found.expect("the selection requires the event");
-        ListeningBits { table: source.table, declared, audience }
+        Switched { rows, table: source.table, declared, audience }
     }
 
     #[inline(always)]
     unsafe fn item<'a, 'w: 'a>(
-        bits: &'a mut ListeningBits<'w>,
+        block: &'a mut Switched<'w>,
         _: &'a mut (),
         row: Row,
     ) -> Self::Item<'a> {
-        Listener { bits: *bits, row: row.number(), event: PhantomData }
+        let (row, muted) = (row.number(), &block.declared.muted);
+        let entity = block.table.entities().as_ptr().wrapping_add(row);
+        Listener { muted, switched: block.rows, entity, row, event: PhantomData }
     }
 }
