@@ -85,6 +85,7 @@ impl<P: RowParam> Bound<P> {
             }
             Mail::Each(deliveries) => {
                 deliveries.iter().for_each(|it| prefetch_row::<P>(cursors, keys, it.row as usize));
+                #[expect(clippy::unnecessary_lazy_evaluations, reason = "it clears 4 KB")]
                 let mut handled =
                     P::DRAWS.then(|| handled.get_or_insert_with(|| [0u32; BLOCK_ROWS]));
                 for &Delivery { row, letter } in
