@@ -128,16 +128,7 @@ fn flicker<C: Component + Copy>(
     let remove = |world: &mut World, stride| {
         every(stride).for_each(|at| world.entry(at).expect("it is alive").remove_component::<C>());
     };
-    let run = |world: &mut World| {
-        add(world, 1);
-        remove(world, 1);
-    };
-    clock.time(world, run, |world| {
-        add(world, 3);
-        let checksum = checksum(world);
-        remove(world, 3);
-        checksum
-    });
+    clock.time_flicker(world, add, remove, checksum);
 }
 
 fn spawn(entities: usize, clock: Clock) {

@@ -39,16 +39,7 @@ fn flicker(
     let undo = |world: &mut World, stride| {
         every(stride).for_each(|entity| undo(world, entity).expect("it is alive"));
     };
-    let run = |world: &mut World| {
-        change(world, 1);
-        undo(world, 1);
-    };
-    clock.time(world, run, |world| {
-        change(world, 3);
-        let checksum = checksum(world);
-        undo(world, 3);
-        checksum
-    });
+    clock.time_flicker(world, change, undo, checksum);
 }
 
 pub(super) fn spawn(entities: usize, clock: Clock) {

@@ -90,6 +90,27 @@ impl Clock<'_> {
         (self.0)(&mut Steady { state, run, checksum });
     }
 
+    /// Times making a change to every entity and undoing it. `change` and `undo` are told to take every
+    /// `n`th entity, and the checksum is taken while every third is changed.
+    pub fn time_flicker<S>(
+        self,
+        state: S,
+        change: impl Fn(&mut S, usize),
+        undo: impl Fn(&mut S, usize),
+        checksum: impl Fn(&mut S) -> u64,
+    ) {
+        let run = |state: &mut S| {
+            change(state, 1);
+            undo(state, 1);
+        };
+        self.time(state, run, |state| {
+            change(state, 3);
+            let checksum = checksum(state);
+            undo(state, 3);
+            checksum
+        });
+    }
+
     /// Times `run` on a new state each time. Making and dropping the state is not timed.
     pub fn time_fresh<S>(
         self,

@@ -57,16 +57,7 @@ fn flicker<C: Component + Clone>(
         // Otherwise the log of removals grows without end.
         world.clear_trackers();
     };
-    let run = |world: &mut World| {
-        add(world, 1);
-        remove(world, 1);
-    };
-    clock.time(world, run, |world| {
-        add(world, 3);
-        let checksum = checksum(world);
-        remove(world, 3);
-        checksum
-    });
+    clock.time_flicker(world, add, remove, checksum);
 }
 
 pub(super) fn spawn_forms(entities: usize) -> Vec<Form> {

@@ -52,16 +52,9 @@ fn flicker(
     clock: Clock,
 ) {
     let every = |stride| handles.iter().copied().step_by(stride);
-    let run = |(): &mut ()| {
-        every(1).for_each(&change);
-        every(1).for_each(&undo);
-    };
-    clock.time((), run, |()| {
-        every(3).for_each(&change);
-        let checksum = checksum();
-        every(3).for_each(&undo);
-        checksum
-    });
+    let change = |(): &mut (), stride| every(stride).for_each(&change);
+    let undo = |(): &mut (), stride| every(stride).for_each(&undo);
+    clock.time_flicker((), change, undo, |()| checksum());
 }
 
 pub(super) fn spawn_forms(entities: usize) -> Vec<Form> {

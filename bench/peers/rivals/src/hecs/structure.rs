@@ -32,16 +32,7 @@ fn flicker<C: Component + Copy>(
     let remove = |world: &mut World, stride| {
         every(stride).for_each(|entity| _ = world.remove_one::<C>(entity).expect("it has one"));
     };
-    let run = |world: &mut World| {
-        add(world, 1);
-        remove(world, 1);
-    };
-    clock.time(world, run, |world| {
-        add(world, 3);
-        let checksum = checksum(world);
-        remove(world, 3);
-        checksum
-    });
+    clock.time_flicker(world, add, remove, checksum);
 }
 
 pub(super) fn spawn_forms(entities: usize) -> Vec<Form> {
