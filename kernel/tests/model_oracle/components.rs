@@ -121,7 +121,7 @@ binder!(OneExact(Binding<First>), |one, through| one
 binder!(ManyExact(BindingList<First>), |list, through| through.iter(list));
 
 #[derive(Component, Clone, Default)]
-#[component(implements(Any))]
+#[component(implements(Any), listens(Click))]
 struct Plain<const KIND: usize>;
 
 #[derive(Component, Clone, Default)]
@@ -148,6 +148,25 @@ impl<const KIND: usize> Update for Requirer<KIND> {
     fn update(&mut self, entity: Entity) {
         HOOKS.lock().unwrap().push(("update", entity, KIND));
     }
+}
+
+/// It is stopped by the first entity with the tag.
+#[derive(Event)]
+#[event(bubbles)]
+pub(crate) struct Click;
+
+pub(crate) fn press(click: On<Click>, entity: Entity, hierarchy: Hierarchy) {
+    HOOKS.lock().unwrap().push(("click", entity, 0));
+    if hierarchy.has_tag(entity, "marked") {
+        click.stop();
+    }
+}
+
+pub(crate) fn fall_back(clicks: Bubbled<Click>) {
+    HOOKS
+        .lock()
+        .unwrap()
+        .extend(clicks.iter().map(|(target, _)| ("click at the world", target.unwrap(), 0)));
 }
 
 /// The world's calls for one component type.

@@ -1,13 +1,14 @@
 //! Random operations on the component model, against a naive world that recomputes everything.
 //!
 //! After each operation, made directly or through commands, the two must agree on the hierarchy, on
-//! switches and activity, on the target of every binding, on what hooks have heard, and on which
-//! components were updated. Every combination of binding options takes part. `THRONG_CASES=N` runs more.
+//! switches and activity, on the target of every binding, on what hooks have heard and in what order,
+//! on which components were updated, and on the way that an event bubbled. Every combination of binding
+//! options takes part. `THRONG_CASES=N` runs more.
 
 mod components;
 mod naive;
 
-use components::{BINDERS, PLAIN, REQUIRER, TURN, kinds, take_hooks};
+use components::{BINDERS, Click, PLAIN, REQUIRER, TURN, fall_back, kinds, press, take_hooks};
 use naive::{Naive, Operation};
 use throng::prelude::*;
 
@@ -65,9 +66,11 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
     let _turn = TURN.lock();
     take_hooks();
     for number in 0..150 {
-        let operation = random_operation(rng, &naive.living(), &in_play);
+        let living = naive.living();
+        let operation = random_operation(rng, &living, &in_play);
         let allowed = naive.allows(operation);
-        let accepted = if allowed && rng.chance(0.2) {
+        let in_step = allowed && rng.chance(0.2);
+        let accepted = if in_step {
             let command = move |mut commands: Commands| {
                 let messenger = commands.spawn(());
                 commands.with(messenger, move |world, messenger| {
@@ -75,19 +78,23 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
                     apply(operation, world)
                 });
             };
+            if let Some(&target) = living.get(rng.below(living.len() as u64) as usize) {
+                world.send(target, Click);
+                naive.click(target);
+            }
             naive.step(operation);
-            Schedule::new().system(command).step(&mut world).is_ok()
+            Schedule::new().on(press).system(fall_back).system(command).step(&mut world).is_ok()
         } else {
             allowed.then(|| naive.apply(operation));
             apply(operation, &mut world).is_ok()
         };
         sabotage(&mut naive);
         world.validate();
-        let outcome = if accepted == allowed {
-            naive.compare(&world, take_hooks())
-        } else {
-            Err(format!("accepted: {accepted}"))
-        };
+        let hooks = take_hooks();
+        let outcome =
+            if accepted == allowed { Ok(()) } else { Err(format!("accepted: {accepted}")) }
+                .and_then(|()| if in_step { Ok(()) } else { naive.check_order(&hooks) })
+                .and_then(|()| naive.compare(&world, hooks));
         outcome.map_err(|difference| {
             format!("seed {seed}, operation {number}, {operation:?}: {difference}")
         })?;

@@ -48,6 +48,7 @@ pub(crate) struct Naive {
     /// The lives that should have begun, and the updates that should have run, since the last comparison.
     added: Vec<Part>,
     updated: Vec<Part>,
+    clicks: Vec<(&'static str, Entity)>,
     pub(crate) ignores_tags: bool,
 }
 
@@ -205,6 +206,20 @@ impl Naive {
         }
     }
 
+    /// Expects an event to go up from `target` through the entities with an active plain component.
+    pub(crate) fn click(&mut self, target: Entity) {
+        let active = self.active_parts();
+        for entity in [vec![target], self.ancestors(target)].concat() {
+            if PLAIN.iter().any(|&kind| active.contains(&(entity, kind))) {
+                self.clicks.push(("click", entity));
+                if self.entities[&entity].tagged {
+                    return;
+                }
+            }
+        }
+        self.clicks.push(("click at the world", target));
+    }
+
     /// A step: the updates, then a command on a short-lived entity, then the disposals.
     pub(crate) fn step(&mut self, operation: Operation) {
         self.updated = self.active_parts().into_iter().filter(|part| part.1 == REQUIRER).collect();
@@ -220,9 +235,29 @@ impl Naive {
         }
     }
 
+    /// Checks the order of one direct call's hooks. A requirer comes after what it requires. A child comes
+    /// after its parent, unless a binding may pull it ahead. Teardown goes the other way.
+    pub(crate) fn check_order(&self, hooks: &[Heard]) -> Result<(), String> {
+        let pulls = |&(_, _, kind): &Heard| kind < BINDERS;
+        let in_tree_order = !hooks.iter().any(pulls);
+        for (position, earlier) in hooks.iter().enumerate() {
+            for later in hooks[position + 1..].iter().filter(|later| later.0 == earlier.0) {
+                let is_set_up = matches!(earlier.0, "added" | "activated");
+                let (first, second) = if is_set_up { (earlier, later) } else { (later, earlier) };
+                let needs = (first.1, first.2, second.2) == (second.1, REQUIRER, PLAIN[0]);
+                let descends = self.entities.contains_key(&first.1)
+                    && self.ancestors(first.1).contains(&second.1);
+                if needs || (descends && in_tree_order) {
+                    return Err(format!("{earlier:?} came before {later:?}"));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Checks that each hook may follow the last one of its component.
     fn hear(&mut self, hooks: Vec<Heard>) -> Result<(), String> {
-        let (mut added, mut updated) = (Vec::new(), Vec::new());
+        let (mut added, mut updated, mut clicks) = (Vec::new(), Vec::new(), Vec::new());
         for (hook, entity, kind) in hooks {
             let part = (entity, kind);
             match (hook, self.told.get(&part)) {
@@ -233,12 +268,14 @@ impl Naive {
                     _ = self.told.insert(part, hook == "activated")
                 }
                 ("removing", Some(false)) => _ = self.told.remove(&part),
+                ("click" | "click at the world", _) => clicks.push((hook, entity)),
                 ("update", Some(true)) => updated.push(part),
                 (_, state) => return Err(format!("{hook} for {part:?} in the state {state:?}")),
             }
         }
         updated.sort();
         same("added", added, std::mem::take(&mut self.added))?;
+        same("an event's way", clicks, std::mem::take(&mut self.clicks))?;
         same("updated", updated, std::mem::take(&mut self.updated))
     }
 
