@@ -14,6 +14,7 @@ mod numbers;
 mod parameters;
 mod setup;
 mod simulation;
+pub mod space;
 mod words;
 
 pub use cli::{Catalog, main};

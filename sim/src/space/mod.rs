@@ -1,0 +1,1 @@
+//! Entities in space: finding neighbours, and grids.
