@@ -50,7 +50,7 @@ pub use query::{
     ReadOnlyData, SliceData, With, Without,
 };
 pub use rng::Rng;
-pub use schedule::{Plan, Schedule, Settings, Span, SystemProfile};
+pub use schedule::{Plan, PlannedPass, PlannedSystem, Schedule, Settings, Span, SystemProfile};
 pub use storage::Bundle;
 pub use system::{
     Bubbled, Commands, IntoRowSystem, IntoSystem, Listener, Local, On, Outcome, Removed, Res,

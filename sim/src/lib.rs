@@ -4,6 +4,7 @@
 //! traces. A [`Catalog`] offers several models in one binary, a [`Simulation`] runs one from code,
 //! and a [`Network`] is read from an edge list.
 
+mod allocator;
 mod cli;
 mod error;
 mod memory;
@@ -17,6 +18,7 @@ mod simulation;
 pub mod space;
 mod words;
 
+pub use allocator::CountingAllocator;
 pub use cli::{Catalog, main};
 pub use error::{Error, Result};
 pub use metric::Metric;

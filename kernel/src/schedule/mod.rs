@@ -1,6 +1,7 @@
 //! The schedule: which systems run, in what order, and what of that can happen at once.
 
 mod build;
+mod description;
 mod node;
 mod order;
 mod pace;
@@ -17,8 +18,8 @@ use crate::model::propagation;
 use crate::system::{IntoRowSystem, IntoSystem, Kind, Outcome};
 use crate::world::Epoch;
 use crate::{Component, Local, Mutable, Result, Simd, World};
+pub use description::{Plan, PlannedPass, PlannedSystem};
 use node::{Body, FIRST_STAGE, Label, Node, UPDATE_STAGE};
-pub use plan::Plan;
 pub use profile::{Span, SystemProfile};
 
 /// Systems, in the order in which they take effect.

@@ -6,29 +6,16 @@
 //!
 //! Invariant: of two passes in one wave, neither writes anything that the other claims.
 
-use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::node::{Body, FIRST_STAGE, Node, UPDATE_STAGE};
-use crate::World;
+use super::node::{Body, Node};
 use crate::storage::ComponentId;
 use crate::system::{Claim, Mode, Place, Worklist};
 
 /// Every system of a pass is offered every block of it, so this bounds what unrelated ones waste.
 pub(super) const MOST_FUSED: usize = 32;
-
-/// How a schedule runs on a world, to be printed. See [`Schedule::plan`](crate::Schedule::plan).
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Plan(Vec<String>);
-
-impl fmt::Display for Plan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|line| writeln!(f, "{line}"))
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Layout {
@@ -48,13 +35,13 @@ pub(super) struct Pass {
     /// The passes of a wave lie next to each other among the nodes.
     pub(super) nodes: Range<usize>,
     pub(super) work: Worklist,
-    not_fused: Option<Obstacle>,
-    waits: Option<Obstacle>,
+    pub(super) not_fused: Option<Obstacle>,
+    pub(super) waits: Option<Obstacle>,
 }
 
 /// Why a system is kept apart from an earlier one. Systems are given by rank.
 #[derive(Clone, Copy)]
-enum Obstacle {
+pub(super) enum Obstacle {
     Conflict { earlier: (usize, Claim), later: (usize, Claim) },
     Ordered { earlier: usize, later: usize },
     Between(usize),
@@ -177,61 +164,6 @@ fn into_waves(nodes: &[Node], passes: Vec<Pass>) -> Vec<Vec<Pass>> {
     waves
 }
 
-impl Layout {
-    pub(super) fn describe(&self, nodes: &[Node], stage_names: &[Arc<str>], world: &World) -> Plan {
-        let mut names = vec![""; nodes.len()];
-        nodes.iter().for_each(|node| names[node.rank] = &node.name);
-        let explain = |obstacle| match obstacle {
-            Obstacle::Conflict { earlier, later } => {
-                let say = |(rank, claim): (usize, Claim)| {
-                    format!("`{}` {}", names[rank], claim.describe(world))
-                };
-                format!("{}, and {}", say(later), say(earlier))
-            }
-            Obstacle::Ordered { earlier, later } => {
-                format!("`{}` is ordered after `{}`", names[later], names[earlier])
-            }
-            Obstacle::Between(rank) => format!("`{}` stands between", names[rank]),
-            Obstacle::Bubbles(rank) => format!("`{}` handles an event that bubbles", names[rank]),
-            Obstacle::Full => format!("a pass holds at most {MOST_FUSED} systems"),
-            Obstacle::FusionOff => "fusion is off".into(),
-        };
-
-        let mut lines = Vec::new();
-        for (number, stage) in (1..).zip(&self.stages) {
-            lines.push(match nodes[stage.waves[0][0].nodes.start].stage {
-                UPDATE_STAGE => format!("stage {number}: update"),
-                FIRST_STAGE => format!("stage {number}"),
-                written => format!("stage {number}: {}", stage_names[written - FIRST_STAGE - 1]),
-            });
-            for (number, wave) in (1..).zip(&stage.waves) {
-                lines.push(format!(
-                    "  wave {number}{}",
-                    if wave.len() > 1 { ", side by side" } else { "" }
-                ));
-                for pass in wave {
-                    let members = &nodes[pass.nodes.clone()];
-                    lines.push(format!("    {}{}", pass_name(members), pass_kind(members)));
-                    lines.extend(
-                        pass.not_fused.map(|it| format!("      not fused: {}", explain(it))),
-                    );
-                    lines.extend(pass.waits.map(|it| format!("      waits: {}", explain(it))));
-                }
-            }
-        }
-        Plan(lines)
-    }
-}
-
 pub(super) fn pass_name(members: &[Node]) -> String {
     members.iter().map(|node| &*node.name).collect::<Vec<_>>().join(" + ")
-}
-
-fn pass_kind(members: &[Node]) -> &'static str {
-    match members {
-        [Node { body: Body::General(_), .. }] => " (general)",
-        [Node { body: Body::Exclusive(_), .. }] => " (exclusive)",
-        [_] => "",
-        _ => " (fused)",
-    }
 }

@@ -6,6 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::Schedule;
+use super::node::{Body, Node};
+use crate::World;
+use crate::system::Kind;
 
 /// What one system has cost while [`Settings::profile`](super::Settings::profile) was on.
 #[derive(Clone, Debug)]
@@ -17,6 +20,8 @@ pub struct SystemProfile {
     pub time: Duration,
     /// The calls of a row system or handler; for a general system, the rows that its queries had.
     pub rows: u64,
+    /// Whether it is a handler, whose `rows` are the events delivered to it.
+    pub is_handler: bool,
 }
 
 /// A stretch of work on one thread. The spans of a thread nest.
@@ -40,10 +45,11 @@ impl Schedule {
     pub fn profile(&self) -> Vec<SystemProfile> {
         let mut nodes: Vec<_> = self.nodes.iter().collect();
         nodes.sort_unstable_by_key(|node| node.rank);
-        let profile = |node: &super::Node| SystemProfile {
+        let profile = |node: &Node| SystemProfile {
             name: node.name.to_string(),
             time: Duration::from_nanos(node.tally.nanos.load(Relaxed)),
             rows: node.tally.rows.load(Relaxed),
+            is_handler: matches!(node.body, Body::Rows(_, Kind::Handler)),
         };
         nodes.into_iter().map(profile).collect()
     }
@@ -51,6 +57,25 @@ impl Schedule {
     /// The spans since the last call, while [`Settings::trace`](super::Settings::trace) was on.
     pub fn take_trace(&mut self) -> Vec<Span> {
         std::mem::take(self.trace.spans.get_mut().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl World {
+    /// How often an entity has moved to another table, by gaining or losing components.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u8);
+    /// # #[derive(Component, Clone)] struct Burning;
+    /// let mut world = World::new();
+    /// let tree = world.spawn(Health(9))?;
+    /// world.insert(tree, Burning)?;
+    /// world.insert(tree, Health(8))?;
+    /// assert_eq!(world.rows_moved(), 1);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    pub fn rows_moved(&self) -> u64 {
+        self.storage.tables.iter().map(|table| table.moved_out).sum()
     }
 }
 

@@ -28,6 +28,7 @@ impl Table {
             }
         }
         target.entities.push(self.entities.swap_remove(row));
+        self.moved_out += 1;
     }
 
     /// Takes `row` out, and fills the hole with the last row. Its values are left just past the new

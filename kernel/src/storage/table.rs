@@ -110,6 +110,8 @@ pub(crate) struct Table {
     pub(super) watched: bool,
     /// Sorted by event.
     pub(crate) declared: Box<[Declared]>,
+    /// How many rows have left for other tables. It serves profiles, and is no part of the state.
+    pub(crate) moved_out: u64,
 }
 
 impl Table {
@@ -151,6 +153,7 @@ impl Table {
             disabled: Bits::default(),
             switched_off: 0,
             declared: declared.collect(),
+            moved_out: 0,
         }
     }
 

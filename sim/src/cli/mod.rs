@@ -8,6 +8,8 @@ mod history;
 mod listing;
 mod outputs;
 mod plot;
+mod probe;
+mod profile;
 mod progress;
 mod report;
 mod run;

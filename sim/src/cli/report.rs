@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::history::History;
 use super::plot::Plot;
+use super::profile::Profile;
 use crate::metric::Reading;
 use crate::numbers::{amount, grouped, rounded, seconds};
 
@@ -25,15 +26,11 @@ pub(super) struct Report {
     /// The time in the steps, without measuring and writing.
     pub(super) run_seconds: f64,
     pub(super) metrics: IndexMap<&'static str, Reading>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) systems: Option<Vec<SystemCost>>,
-}
-
-#[derive(Serialize)]
-pub(super) struct SystemCost {
-    pub(super) name: String,
-    pub(super) seconds: f64,
-    pub(super) rows: u64,
+    #[serde(flatten)]
+    pub(super) profile: Option<Profile>,
+    /// The steps and state hashes that a probe asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) hashes: Vec<(u64, String)>,
 }
 
 /// The report, with what only people are shown.
@@ -43,7 +40,6 @@ pub(super) struct Summary {
     pub(super) histories: Vec<History>,
     /// The population before each step, summed.
     pub(super) entity_steps: u64,
-    pub(super) plan: Option<String>,
 }
 
 impl Display for Summary {
@@ -63,15 +59,7 @@ impl Display for Summary {
             writeln!(out, "  speed       {speed} entity-steps per second")?;
         }
         writeln!(out, "  state hash  {state_hash}")?;
-
-        if let Some(systems) = &self.report.systems {
-            write_systems(out, systems)?;
-        }
-        if let Some(plan) = &self.plan {
-            writeln!(out, "\n  {}", style("plan").bold())?;
-            plan.lines().try_for_each(|line| writeln!(out, "  {line}"))?;
-        }
-        Ok(())
+        self.report.profile.iter().try_for_each(|profile| profile.fmt(out))
     }
 }
 
@@ -110,20 +98,6 @@ impl Summary {
         let axis = format!("step 0{:>rest$}", grouped(*steps), rest = width - 6);
         writeln!(out, "  {:left$}  {}\n", "", style(axis).dim())
     }
-}
-
-fn write_systems(out: &mut Formatter, systems: &[SystemCost]) -> fmt::Result {
-    let total: f64 = systems.iter().map(|system| system.seconds).sum();
-    let left = systems.iter().map(|system| system.name.len()).fold("system".len(), usize::max);
-    let line = |[name, time, share, rows, each]: [&str; 5]| {
-        format!("  {name:left$}  {time:>9}  {share:>5}  {rows:>15}  {each:>9}")
-    };
-    writeln!(out, "\n{}", style(line(["system", "time", "share", "rows", "per row"])).bold())?;
-    systems.iter().try_for_each(|&SystemCost { ref name, seconds: time, rows }| {
-        let share = if total > 0.0 { format!("{:.0}%", 100.0 * time / total) } else { "-".into() };
-        let each = if rows > 0 { seconds(time / rows as f64) } else { "-".into() };
-        writeln!(out, "{}", line([name, &seconds(time), &share, &grouped(rows), &each]))
-    })
 }
 
 pub(super) fn shown(reading: Reading) -> String {

@@ -7,11 +7,14 @@ use std::time::{Duration, Instant};
 
 use console::style;
 use indicatif::ProgressBar;
+use throng::World;
 
 use super::arguments::{Run, Simd};
 use super::history::History;
 use super::outputs::{MetricsFile, Output};
-use super::report::{Report, Summary, SystemCost, shown};
+use super::probe::Probe;
+use super::profile::Profiler;
+use super::report::{Report, Summary, shown};
 use super::trace::TraceFile;
 use super::{progress, tell};
 use crate::metric::Reading;
@@ -22,15 +25,16 @@ const REFRESH: Duration = Duration::from_millis(100);
 
 /// Returns what is to be printed.
 pub(super) fn run<M: Model>(call: &Run) -> Result<String> {
+    let probe = Probe::from_environment()?;
     let mut model = M::default();
     call.set.iter().try_for_each(|(name, value)| model.set(name, value))?;
 
     let threads = call.threads.unwrap_or_else(|| available_parallelism().map_or(1, NonZero::get));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let pool = pool.map_err(|e| Error::Failure(format!("cannot start {threads} threads: {e}")))?;
-    let summary = pool.install(|| Session::begin(model, call)?.run())?;
+    let summary = pool.install(|| Session::begin(model, call, probe)?.run())?;
 
-    if call.json {
+    if call.json || probe.is_some() {
         let json = serde_json::to_string(&summary.report).expect("every key is a string");
         return Ok(json + "\n");
     }
@@ -47,10 +51,14 @@ struct Session<'a, M> {
     trace_file: Option<TraceFile>,
     /// One for each metric, unless no plot will be shown.
     histories: Vec<History>,
+    profiler: Option<Profiler>,
+    probe: Option<Probe>,
+    /// Those that the probe asks for.
+    hashes: Vec<(u64, String)>,
 }
 
 impl<'a, M: Model> Session<'a, M> {
-    fn begin(model: M, call: &'a Run) -> Result<Self> {
+    fn begin(model: M, call: &'a Run, probe: Option<Probe>) -> Result<Self> {
         let [input, metrics, trace] =
             [&call.input, &call.metrics, &call.trace].map(Option::as_deref);
         let claim = |option, path: Option<&Path>, others: &[_]| {
@@ -69,12 +77,13 @@ impl<'a, M: Model> Session<'a, M> {
         };
         let note = |note: String| bar.suspend(|| tell(style("note:").yellow(), &note));
         let mut simulation = Simulation::telling(model, &options, note)?;
-        configure(&mut simulation, call)?;
+        let profile = call.profile || matches!(probe, Some(Probe::Profile));
+        configure(&mut simulation, call, profile)?;
         let setup_time = start.elapsed();
 
         let last_step = simulation.last_step;
         progress::start_steps(&bar, last_step);
-        let plotted = if call.json { &[] } else { M::METRICS };
+        let plotted = if call.json || probe.is_some() { &[] } else { M::METRICS };
         let histories =
             plotted.iter().map(|metric| History::new(metric, last_step, metrics.is_some()));
         Ok(Self {
@@ -83,6 +92,9 @@ impl<'a, M: Model> Session<'a, M> {
             setup_time,
             bar,
             histories: histories.collect(),
+            profiler: profile.then(Profiler::new),
+            probe,
+            hashes: Vec::new(),
             metrics_file: metrics_output
                 .map(|out| MetricsFile::begin(out, M::METRICS))
                 .transpose()?,
@@ -100,33 +112,28 @@ impl<'a, M: Model> Session<'a, M> {
         self.metrics_file.as_mut().map(MetricsFile::flush).transpose()?;
 
         let Simulation { world, schedule, .. } = &mut self.simulation;
-        let costs = schedule.profile().into_iter().map(|system| SystemCost {
-            name: system.name,
-            seconds: system.time.as_secs_f64(),
-            rows: system.rows,
-        });
         let report = Report {
             model: M::NAME,
             entities,
             steps: world.steps(),
             seed: self.call.seed,
             threads: rayon::current_num_threads(),
-            systems: self.call.profile.then(|| costs.collect()),
+            profile: self.profiler.map(|it| it.finish(schedule, world)).transpose()?,
+            hashes: self.hashes,
             simd: schedule.settings().simd.instruction_set(),
-            state_hash: format!("{:016x}", world.state_hash()),
+            state_hash: state_hash(world),
             setup_seconds: self.setup_time.as_secs_f64(),
             run_seconds: run_time.as_secs_f64(),
             metrics: M::METRICS.iter().map(|metric| metric.name).zip(last_readings).collect(),
         };
-        let plan = self.call.profile.then(|| schedule.plan(world).map(|plan| plan.to_string()));
-        Ok(Summary { report, histories: self.histories, entity_steps, plan: plan.transpose()? })
+        Ok(Summary { report, histories: self.histories, entity_steps })
     }
 
     fn step_to_end(&mut self) -> Result<Totals> {
         let (mut run_time, mut entity_steps) = (Duration::ZERO, 0);
         let mut refreshed = Instant::now();
         loop {
-            if self.simulation.is_finished()? {
+            if self.answer_probe() || self.simulation.is_finished()? {
                 return Ok(Totals { run_time, entity_steps, last_readings: self.observe(true)? });
             }
             self.observe(false)?;
@@ -136,9 +143,13 @@ impl<'a, M: Model> Session<'a, M> {
             }
 
             entity_steps += self.simulation.world.len() as u64;
+            let counts = self.profiler.as_ref().map(|it| it.read(&self.simulation.world));
             let start = Instant::now();
             let outcome = self.simulation.step();
             run_time += start.elapsed();
+            if let (Some(profiler), Some(before)) = (&mut self.profiler, counts) {
+                profiler.add_step(before, &self.simulation.world);
+            }
             if let Some(file) = &mut self.trace_file {
                 self.simulation
                     .schedule
@@ -149,6 +160,15 @@ impl<'a, M: Model> Session<'a, M> {
             let step = self.simulation.world.steps();
             outcome.map_err(|error| Error::Failure(format!("step {step}: {error}")))?;
         }
+    }
+
+    /// Notes this step's hash if the probe wants it, and returns whether the probe ends the run here.
+    fn answer_probe(&mut self) -> bool {
+        let (Some(probe), world) = (self.probe, &self.simulation.world) else { return false };
+        if probe.wants_hash(world.steps()) {
+            self.hashes.push((world.steps(), state_hash(world)));
+        }
+        probe.stops_at(world.steps())
     }
 
     /// Measures each metric that the file, the plot or the report needs at this step, once.
@@ -188,10 +208,14 @@ struct Totals {
     last_readings: Vec<Reading>,
 }
 
-fn configure<M>(simulation: &mut Simulation<M>, call: &Run) -> Result<()> {
+fn state_hash(world: &World) -> String {
+    format!("{:016x}", world.state_hash())
+}
+
+fn configure<M>(simulation: &mut Simulation<M>, call: &Run, profile: bool) -> Result<()> {
     let settings = simulation.schedule.settings_mut();
     settings.fuse = !call.no_fuse;
-    settings.profile = call.profile;
+    settings.profile = profile;
     settings.trace = call.trace.is_some();
     settings.simd = match call.simd {
         Simd::Auto => throng::Simd::Auto,

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
+use mimalloc::MiMalloc;
 use throng_models::{Epidemic, Particles};
-use throng_sim::Catalog;
+use throng_sim::{Catalog, CountingAllocator};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: CountingAllocator<MiMalloc> = CountingAllocator(MiMalloc);
 
 fn main() -> ExitCode {
     Catalog::new().with::<Epidemic>().with::<Particles>().main()

@@ -4,6 +4,7 @@ mod determinism;
 mod epidemic;
 mod outputs;
 mod particles;
+mod probes;
 mod refusals;
 
 use std::fs;

@@ -1,0 +1,140 @@
+//! A schedule's layout in words, for people and for tools.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::node::{Body, FIRST_STAGE, Node, UPDATE_STAGE};
+use super::plan::{Layout, MOST_FUSED, Obstacle};
+use crate::World;
+use crate::system::Claim;
+
+/// How a schedule runs on a world, to be printed. See [`Schedule::plan`](crate::Schedule::plan).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// By stage and wave.
+    passes: Vec<PlannedPass>,
+    stage_names: Vec<Option<String>>,
+}
+
+/// Row systems that share a sweep over memory, or one system by itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PlannedPass {
+    /// Its stage, from 1.
+    pub stage: usize,
+    /// Its wave within the stage, from 1. The passes of a wave run side by side.
+    pub wave: usize,
+    /// Its systems, in order.
+    pub systems: Vec<PlannedSystem>,
+    /// Why its first system is not fused with the row system before it.
+    pub not_fused: Option<String>,
+    /// Why it is in no earlier wave.
+    pub waits: Option<String>,
+    kind: Option<&'static str>,
+}
+
+/// A system in a [`PlannedPass`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PlannedSystem {
+    /// Its name.
+    pub name: String,
+    /// What it touches, in the words of the pass's reasons: ``writes `Position` ``.
+    pub access: Vec<String>,
+}
+
+impl Plan {
+    /// The passes, by stage and wave.
+    pub fn passes(&self) -> &[PlannedPass] {
+        &self.passes
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (stage, name) in self.passes.chunk_by(|a, b| a.stage == b.stage).zip(&self.stage_names)
+        {
+            match name {
+                Some(name) => writeln!(f, "stage {}: {name}", stage[0].stage)?,
+                None => writeln!(f, "stage {}", stage[0].stage)?,
+            }
+            for wave in stage.chunk_by(|a, b| a.wave == b.wave) {
+                let overlap = if wave.len() > 1 { ", side by side" } else { "" };
+                writeln!(f, "  wave {}{overlap}", wave[0].wave)?;
+                wave.iter().try_for_each(|pass| pass.write(f))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl PlannedPass {
+    fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.systems.iter().map(|system| &*system.name).collect();
+        let kind = self.kind.map(|kind| format!(" ({kind})")).unwrap_or_default();
+        writeln!(f, "    {}{kind}", names.join(" + "))?;
+        self.not_fused.iter().try_for_each(|reason| writeln!(f, "      not fused: {reason}"))?;
+        self.waits.iter().try_for_each(|reason| writeln!(f, "      waits: {reason}"))
+    }
+}
+
+impl Layout {
+    pub(super) fn describe(&self, nodes: &[Node], stage_names: &[Arc<str>], world: &World) -> Plan {
+        let mut names = vec![""; nodes.len()];
+        nodes.iter().for_each(|node| names[node.rank] = &node.name);
+        let mut plan = Plan { passes: Vec::new(), stage_names: Vec::new() };
+        for (stage_number, stage) in (1..).zip(&self.stages) {
+            plan.stage_names.push(match nodes[stage.waves[0][0].nodes.start].stage {
+                UPDATE_STAGE => Some("update".into()),
+                FIRST_STAGE => None,
+                written => Some(stage_names[written - FIRST_STAGE - 1].to_string()),
+            });
+            for (wave_number, wave) in (1..).zip(&stage.waves) {
+                plan.passes.extend(wave.iter().map(|pass| {
+                    let members = &nodes[pass.nodes.clone()];
+                    PlannedPass {
+                        stage: stage_number,
+                        wave: wave_number,
+                        systems: members.iter().map(|node| planned_system(node, world)).collect(),
+                        not_fused: pass.not_fused.map(|it| explain(it, &names, world)),
+                        waits: pass.waits.map(|it| explain(it, &names, world)),
+                        kind: kind(members),
+                    }
+                }));
+            }
+        }
+        plan
+    }
+}
+
+fn planned_system(node: &Node, world: &World) -> PlannedSystem {
+    let mut access: Vec<_> = node.access.claims.iter().map(|claim| claim.describe(world)).collect();
+    access.sort_unstable();
+    access.dedup();
+    PlannedSystem { name: node.name.to_string(), access }
+}
+
+/// `names` are by rank.
+fn explain(obstacle: Obstacle, names: &[&str], world: &World) -> String {
+    let say =
+        |(rank, claim): (usize, Claim)| format!("`{}` {}", names[rank], claim.describe(world));
+    match obstacle {
+        Obstacle::Conflict { earlier, later } => format!("{}, and {}", say(later), say(earlier)),
+        Obstacle::Ordered { earlier, later } => {
+            format!("`{}` is ordered after `{}`", names[later], names[earlier])
+        }
+        Obstacle::Between(rank) => format!("`{}` stands between", names[rank]),
+        Obstacle::Bubbles(rank) => format!("`{}` handles an event that bubbles", names[rank]),
+        Obstacle::Full => format!("a pass holds at most {MOST_FUSED} systems"),
+        Obstacle::FusionOff => "fusion is off".into(),
+    }
+}
+
+fn kind(members: &[Node]) -> Option<&'static str> {
+    match members {
+        [Node { body: Body::General(_), .. }] => Some("general"),
+        [Node { body: Body::Exclusive(_), .. }] => Some("exclusive"),
+        [_] => None,
+        _ => Some("fused"),
+    }
+}
