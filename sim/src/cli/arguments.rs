@@ -35,6 +35,21 @@ pub(super) enum Command {
     Run(Run),
     /// List the models, with their parameters and defaults
     Models,
+    /// Write a crate with a small model, to start your own from
+    New(New),
+}
+
+#[derive(Args)]
+pub(super) struct New {
+    /// A folder that is new or empty; the crate is named after it
+    #[arg(value_name = "DIR")]
+    pub(super) folder: PathBuf,
+    /// Depend on this copy of Throng's repository [default: the one this program was built from]
+    #[arg(long, value_name = "DIR")]
+    pub(super) path: Option<PathBuf>,
+    /// Depend on Throng's repository at this URL
+    #[arg(long, value_name = "URL", conflicts_with = "path")]
+    pub(super) git: Option<String>,
 }
 
 #[derive(Args)]

@@ -6,6 +6,7 @@
 mod arguments;
 mod history;
 mod listing;
+mod new;
 mod outputs;
 mod plot;
 mod probe;
@@ -91,6 +92,7 @@ impl Catalog {
     fn execute(&self, command: &Command) -> Result<String> {
         match command {
             Command::Run(run) => (self.find(run.model.as_deref())?.run)(run),
+            Command::New(call) => new::new(call),
             Command::Models => {
                 let descriptions = self.entries.iter().map(|entry| (entry.describe)());
                 Ok(descriptions.collect::<Vec<_>>().join("\n"))

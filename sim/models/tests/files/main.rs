@@ -1,0 +1,5 @@
+//! The files that the `throng` binary writes and reads back: crates, sweeps, plots, recordings,
+//! checkpoints and scenes.
+
+mod folder;
+mod new;
