@@ -206,6 +206,25 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         self.scope.reduce(&piece, &|(), ()| ());
     }
 
+    /// Reads each entity into one of `parts`, which are filled side by side on all threads. The first
+    /// part gets the first rows, and so on, so merge them in a way that does not depend on order.
+    ///
+    /// # Panics
+    /// If there is no part.
+    pub fn par_fold<S: Send>(
+        &self,
+        parts: &mut [S],
+        read: impl Fn(&mut S, ReadItem<'_, D>) + Sync,
+    ) {
+        assert!(!parts.is_empty(), "`par_fold` needs at least one part");
+        let ids = self.ids;
+        self.scope.deal(parts, &|part, source, runs: Runs<'_>| {
+            let columns = D::ReadOnly::columns(ids, source);
+            // SAFETY: as in `iter`.
+            runs.flatten().for_each(|row| read(part, unsafe { D::ReadOnly::item(columns, row) }));
+        });
+    }
+
     /// Adds up a term for each entity, on all threads. The sum is exact and rounded once, so it does
     /// not depend on the order of rows.
     pub fn sum(&self, term: impl Fn(ReadItem<'_, D>) -> f64 + Sync) -> f64 {

@@ -6,7 +6,7 @@ use std::slice;
 
 use super::selection::Runs;
 use super::{QueryData, Selection, Source};
-use crate::parallel::Threads;
+use crate::parallel::{Threads, share};
 use crate::storage::bits::{BLOCK_ROWS, BLOCK_WORDS};
 use crate::storage::{Storage, Table, TableId};
 
@@ -40,6 +40,28 @@ impl<'a> Scope<'a> {
             merge,
         }
         .tables(tables)
+    }
+
+    /// Deals the blocks out in order, a nearly equal share to each of `parts`.
+    pub(super) fn deal<S: Send>(
+        self,
+        parts: &mut [S],
+        piece: &(impl Fn(&mut S, Source<'a>, Runs<'a>) + Sync),
+    ) {
+        let tables = || self.selection.candidates().iter().map(|&table| self.storage.table(table));
+        let (blocks, count) = (tables().map(Table::blocks).sum(), parts.len());
+        let mut threads = Threads::of_current_pool();
+        threads.parallel &= blocks > 1;
+        threads.for_each(parts, 0, &|number, part| {
+            let Range { mut start, mut end } = share(blocks, number, count);
+            for table in tables() {
+                let rows = start * BLOCK_ROWS..table.len().min(end * BLOCK_ROWS);
+                if !rows.is_empty() {
+                    piece(part, self.source(table), self.selection.runs(table, rows));
+                }
+                [start, end] = [start, end].map(|block| block.saturating_sub(table.blocks()));
+            }
+        });
     }
 }
 

@@ -14,6 +14,7 @@ mod registry;
 mod requirements;
 mod restructure;
 mod row_move;
+mod sort;
 mod spawn;
 mod table;
 mod tree;

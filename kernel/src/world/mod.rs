@@ -2,7 +2,9 @@
 
 mod entities;
 mod hash;
+mod joint;
 mod resources;
+mod sort;
 mod systems;
 
 use std::any::{Any, TypeId};

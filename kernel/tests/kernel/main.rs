@@ -8,6 +8,7 @@ mod panics;
 mod queries;
 mod refusals;
 mod schedule;
+mod sorting;
 mod storage;
 
 use throng::prelude::*;
