@@ -1,1 +1,46 @@
-//! Entities in space: finding neighbours, and grids.
+//! Who is near whom.
+//!
+//! | to find | keep in a resource |
+//! | --- | --- |
+//! | the entities within a radius of a point in a [`Space`] | [`Neighbours`] |
+//! | the sum of a function over each entity's close pairs, step after step | [`VerletLists`] |
+//! | the entities in a cell of a [`Grid`] | [`Occupants`] |
+//! | which of several entities gets what they all want | [`Claims`] |
+//!
+//! A general system fills each from a query, on all threads, and row systems then read it.
+//!
+//! Invariant: what they return, and in what order, follows from positions and keys alone: not from
+//! the order of rows, the number of threads, the size of the population or who else is present.
+
+mod cells;
+mod claims;
+mod grid;
+mod lists;
+mod neighbours;
+mod region;
+mod sorted;
+mod vector;
+mod verlet;
+
+pub use cells::Cells;
+pub use claims::Claims;
+pub use grid::{Grid, Occupants};
+pub use lists::Pair;
+pub use neighbours::{Neighbour, Neighbours};
+pub use region::Space;
+use throng::{Entity, Key, Step};
+pub use vector::{Real, Vector};
+pub use verlet::{Anchor, Listed, Rebuild, VerletLists};
+
+use crate::Error;
+
+/// The error for an entity that cannot be placed.
+#[cold]
+fn misplaced(key: Key, position: impl std::fmt::Display, Step(step): Step, why: &str) -> Error {
+    let is_id = (1 << 32..1 << 63).contains(&key.0);
+    let who = match Entity::from_bits(key.0).filter(|_| is_id) {
+        Some(entity) => format!("entity {entity}"),
+        None => format!("the entity with key {}", key.0),
+    };
+    Error::Failure(format!("in step {step}, {who} is at {position}, which is {why}"))
+}

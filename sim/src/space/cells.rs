@@ -1,0 +1,163 @@
+//! Cutting a box into cells, which depend on the box and the radius alone.
+//!
+//! The box is cut along y and z into *lines* at least as wide as the radius, and each line along x
+//! into much shorter cells. Cells are numbered line by line, so a search reads one or two spans of
+//! numbers in each of at most nine lines.
+//!
+//! Invariant: those spans hold every position whose computed distance is within the radius. So they
+//! reach further than the radius, by more than all rounding can add up to.
+
+use throng::{Component, World};
+
+use super::{Real, Space, Vector};
+use crate::Result;
+
+/// Cells along x, for each radius.
+const CELLS_PER_RADIUS: f64 = 16.0;
+/// The most spans that a search reads.
+pub(super) const MOST_SPANS: usize = 18;
+
+/// The cells in which a search keeps its entities.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cells<V> {
+    space: Space<V>,
+    reach: f64,
+    axes: [Axis; 3],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Axis {
+    low: f64,
+    side: f64,
+    is_periodic: bool,
+    /// The number of the last cell.
+    last: u32,
+    width: f64,
+    cells_per_length: f64,
+}
+
+/// Lines side by side, in ascending order, each with the square of the gap to it.
+type Lines = ([(u32, f64); 3], usize);
+
+impl Axis {
+    #[inline(always)]
+    fn cell(&self, above_low: f64) -> u32 {
+        ((above_low * self.cells_per_length) as u32).min(self.last)
+    }
+
+    #[inline(always)]
+    fn lines_around(&self, above_low: f64) -> Lines {
+        let (own, last) = (self.cell(above_low), self.last);
+        let inside = above_low - f64::from(own) * self.width;
+        let (below, above) = (inside * inside, (self.width - inside) * (self.width - inside));
+        let (before, here, after) = ((own.wrapping_sub(1), below), (own, 0.0), (own + 1, above));
+        match (own == 0, own == last) {
+            (false, false) => ([before, here, after], 3),
+            _ if last < 2 => ([(0, 0.0), (1, 0.0), here], last as usize + 1),
+            (true, _) => ([here, after, (last, below)], 2 + usize::from(self.is_periodic)),
+            _ if self.is_periodic => ([(0, above), before, here], 3),
+            _ => ([before, here, here], 2),
+        }
+    }
+}
+
+impl<V: Vector> Cells<V> {
+    pub(super) fn new(space: Space<V>, radius: f64) -> Self {
+        let side = |axis| space.sides()[axis].into();
+        let rounding = (0..V::AXES).map(|axis| {
+            let in_wrapping = if space.is_periodic(axis) { 4.0 * V::Real::EPSILON } else { 0.0 };
+            (in_wrapping + 32.0 * f64::EPSILON) * side(axis)
+        });
+        let underflow = 2.0 * V::Real::MIN_POSITIVE.sqrt();
+        let reach = radius * (1.0 + 8.0 * V::Real::EPSILON) + rounding.sum::<f64>() + underflow;
+
+        // A cell's number fits 64 bits.
+        let most_bits = if V::AXES == 2 { [31, 31, 0] } else { [23, 20, 20] };
+        let mut axes = [Axis::default(); 3];
+        for (axis, it) in axes.iter_mut().enumerate().take(V::AXES) {
+            let per_radius = if axis == 0 { CELLS_PER_RADIUS } else { 1.0 };
+            let count = ((side(axis) / reach * per_radius) as u32).clamp(1, 1 << most_bits[axis]);
+            *it = Axis {
+                low: space.low()[axis].into(),
+                side: side(axis),
+                is_periodic: space.is_periodic(axis),
+                last: count - 1,
+                width: side(axis) / f64::from(count),
+                cells_per_length: f64::from(count) / side(axis),
+            };
+        }
+        Self { space, reach, axes }
+    }
+
+    /// Sorts by cell the rows of the entities that have `C`, so that neighbours lie together in
+    /// memory. It changes no result. Every few dozen steps is often enough.
+    pub fn sort_rows<C: Component>(
+        self,
+        world: &mut World,
+        position: impl Fn(&C) -> V + Sync,
+    ) -> Result<()> {
+        Ok(world.sort_rows(|component| self.number(self.space.wrap(position(component))))?)
+    }
+
+    #[inline(always)]
+    fn above_low(&self, wrapped: V, axis: usize) -> f64 {
+        wrapped[axis].into() - self.axes[axis].low
+    }
+
+    #[inline(always)]
+    fn combine(&self, [x, y, z]: [u32; 3]) -> u64 {
+        let count = |axis: usize| u64::from(self.axes[axis].last) + 1;
+        (u64::from(z) * count(1) + u64::from(y)) * count(0) + u64::from(x)
+    }
+
+    /// The number of the cell in which a wrapped position lies.
+    #[inline(always)]
+    pub(super) fn number(&self, wrapped: V) -> u64 {
+        let along = |axis: usize| self.axes[axis].cell(self.above_low(wrapped, axis));
+        self.combine([along(0), along(1), if V::AXES == 3 { along(2) } else { 0 }])
+    }
+
+    pub(super) fn last_number(&self) -> u64 {
+        self.combine(self.axes.map(|axis| axis.last))
+    }
+
+    /// Whether no way of up to the radius from a wrapped position crosses a periodic face.
+    #[inline(always)]
+    pub(super) fn is_inland(&self, wrapped: V) -> bool {
+        (0..V::AXES).fold(true, |is_inland, axis| {
+            let (it, at) = (&self.axes[axis], self.above_low(wrapped, axis));
+            is_inland & (!it.is_periodic | (at > self.reach) & (at + self.reach < it.side))
+        })
+    }
+
+    /// Visits the first and last number of each span around a wrapped position. Their first numbers
+    /// ascend, but they may overlap.
+    #[inline(always)]
+    pub(super) fn for_each_span(&self, wrapped: V, mut visit: impl FnMut(u64, u64)) {
+        let (x_axis, x) = (&self.axes[0], self.above_low(wrapped, 0));
+        let (ys, y_count) = self.axes[1].lines_around(self.above_low(wrapped, 1));
+        let (zs, z_count) = match V::AXES {
+            3 => self.axes[2].lines_around(self.above_low(wrapped, 2)),
+            _ => ([(0, 0.0); 3], 1),
+        };
+        for &(z, z_gap) in &zs[..z_count] {
+            for &(y, y_gap) in &ys[..y_count] {
+                // In a plane, the corners of the square are too few to be worth a square root.
+                let half = match self.reach * self.reach - y_gap - z_gap {
+                    _ if V::AXES == 2 => self.reach,
+                    left @ 0.0.. => left.sqrt(),
+                    _ => continue,
+                };
+                let line = self.combine([0, y, z]);
+                let number = |x| line + u64::from(x_axis.cell(x));
+                let (mut from, mut to, side) = (x - half, x + half, x_axis.side);
+                if (from < 0.0 || to >= side) && x_axis.is_periodic {
+                    (from, to) = if from < 0.0 { (from + side, to) } else { (from, to - side) };
+                    visit(line, number(to));
+                    to = side;
+                }
+                visit(number(from), number(to));
+            }
+        }
+    }
+}

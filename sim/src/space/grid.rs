@@ -1,0 +1,148 @@
+//! A rectangle of square cells, and who is in each.
+
+use throng::glam::{IVec2, UVec2};
+use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
+
+use super::misplaced;
+use super::sorted::{Filing, Read, Sorted};
+use crate::{Error, Result};
+
+/// A rectangle of cells, periodic or bounded along each axis. A cell is its column and row, from 0.
+#[derive(Fields, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    size: UVec2,
+    periodic: [bool; 2],
+}
+
+impl Grid {
+    /// A grid of `size` columns and rows, with whether each axis is periodic.
+    pub fn new(size: UVec2, periodic: [bool; 2]) -> Result<Self> {
+        if size.min_element() == 0 {
+            return Err(Error::Usage(format!("a grid of {} by {} has no cell", size.x, size.y)));
+        }
+        Ok(Self { size, periodic })
+    }
+
+    /// The numbers of columns and rows.
+    pub fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    /// How many cells it has.
+    #[inline]
+    pub fn cell_count(&self) -> u64 {
+        u64::from(self.size.x) * u64::from(self.size.y)
+    }
+
+    /// Whether the cell is one of its own.
+    #[inline]
+    pub fn contains(&self, cell: UVec2) -> bool {
+        cell.cmplt(self.size).all()
+    }
+
+    /// The number of one of its cells, counted row by row from 0.
+    #[inline]
+    pub fn number(&self, cell: UVec2) -> u64 {
+        u64::from(cell.y) * u64::from(self.size.x) + u64::from(cell.x)
+    }
+
+    /// The cell that has this number.
+    #[inline]
+    pub fn cell(&self, number: u64) -> UVec2 {
+        let columns = u64::from(self.size.x);
+        UVec2::new((number % columns) as u32, (number / columns) as u32)
+    }
+
+    /// The cell at `offset` from another, unless that is past a bounded edge.
+    #[inline]
+    pub fn shifted(&self, cell: UVec2, offset: IVec2) -> Option<UVec2> {
+        let along = |axis: usize| {
+            let at = i64::from(cell[axis]) + i64::from(offset[axis]);
+            let size = i64::from(self.size[axis]);
+            match (0..size).contains(&at) {
+                true => Some(at as u32),
+                false => self.periodic[axis].then(|| at.rem_euclid(size) as u32),
+            }
+        };
+        Some(UVec2::new(along(0)?, along(1)?))
+    }
+
+    /// The up to eight other cells that share a side or a corner with this one, each once.
+    #[inline]
+    pub fn around(&self, cell: UVec2) -> impl Iterator<Item = UVec2> + Clone {
+        let offsets = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+        self.distinct(cell, offsets)
+    }
+
+    /// The up to four other cells that share a side with this one, each once.
+    #[inline]
+    pub fn beside(&self, cell: UVec2) -> impl Iterator<Item = UVec2> + Clone {
+        self.distinct(cell, [(0, -1), (-1, 0), (1, 0), (0, 1)])
+    }
+
+    #[inline]
+    fn distinct<const N: usize>(
+        &self,
+        cell: UVec2,
+        offsets: [(i32, i32); N],
+    ) -> impl Iterator<Item = UVec2> + Clone {
+        // Around a ring of two, a step back is a step ahead, and around a ring of one it is none.
+        let is_new = move |offset: IVec2, axis: usize| {
+            let shortest_ring = [3, 1, 2][(offset[axis] + 1) as usize];
+            !self.periodic[axis] || self.size[axis] >= shortest_ring
+        };
+        let offsets = offsets.into_iter().map(IVec2::from);
+        let offsets = offsets.filter(move |&offset| is_new(offset, 0) && is_new(offset, 1));
+        offsets.filter_map(move |offset| self.shifted(cell, offset))
+    }
+}
+
+/// The entities in each cell of a [`Grid`], each with a copy of some data `T`.
+///
+/// Its memory follows the number of entities, not of cells. Rebuild it in each stage that reads it,
+/// like [`Neighbours`](super::Neighbours).
+#[derive(Fields, Clone)]
+pub struct Occupants<T = ()> {
+    grid: Grid,
+    #[field(cache)]
+    sorted: Sorted<T>,
+}
+
+impl<T: Copy + Send + Sync> Occupants<T> {
+    /// An empty grid.
+    pub fn new(grid: Grid) -> Self {
+        Self { grid, sorted: Sorted::default() }
+    }
+
+    /// The grid.
+    #[inline]
+    pub fn grid(&self) -> Grid {
+        self.grid
+    }
+
+    /// Takes the key, cell and data of each entity in the query, in place of what it held.
+    /// A cell outside the grid is an error, which names the entity and `step`.
+    pub fn rebuild<D: QueryData, F: QueryFilter>(
+        &mut self,
+        query: &Query<'_, D, F>,
+        step: Step,
+        read: impl Fn(Read<'_, D>) -> (Key, UVec2, T) + Sync,
+    ) -> Result<()> {
+        let grid = self.grid;
+        let file = |item: Read<'_, D>| match read(item) {
+            (key, cell, data) if grid.contains(cell) => Filing::At(grid.number(cell), key, data),
+            (key, cell, _) => Filing::Refused(key, cell),
+        };
+        let last = grid.cell_count().saturating_sub(1);
+        let filled = self.sorted.fill(query, last, file, |a, b| a.key.cmp(&b.key));
+        filled.map_err(|(key, cell)| misplaced(key, cell, step, "outside the grid"))
+    }
+
+    /// Those in a cell, in the order of their keys. To favour none, pick one at random.
+    #[inline]
+    pub fn of(&self, cell: UVec2) -> impl ExactSizeIterator<Item = (Key, T)> + Clone {
+        let is_inside = self.grid.contains(cell);
+        let entries = if is_inside { self.sorted.at(self.grid.number(cell)) } else { &[] };
+        entries.iter().map(|entry| (entry.key, entry.value))
+    }
+}

@@ -1,0 +1,225 @@
+//! Exact radius search.
+//!
+//! Invariant: entities are kept in the order of their line of cells, then x, then key, and a search
+//! gives those that are within the radius in that order. Where it looks decides only its speed.
+
+use std::ops::Range;
+
+use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
+
+use super::cells::MOST_SPANS;
+use super::region::Periods;
+use super::sorted::{Entry, Filing, Read, Sorted};
+use super::{Cells, Real, Space, Vector, misplaced};
+use crate::{Error, Result};
+
+/// Finds the entities within a radius of any point, each with a copy of some data `T`.
+///
+/// It shows the entities as they were at [`rebuild`](Self::rebuild), so readers may move meanwhile.
+/// Rebuild it in each stage that reads it: then it holds nobody who was despawned, and a checkpoint
+/// need not keep its contents.
+///
+/// ```
+/// use throng::prelude::*;
+/// use throng_sim::{Result, space::{Neighbours, Space}};
+///
+/// #[derive(Component, Clone)]
+/// struct Position(Vec2);
+///
+/// #[derive(Component, Clone)]
+/// struct Company(usize);
+///
+/// #[derive(Resource, Clone)]
+/// struct Crowd(Neighbours<Vec2>);
+///
+/// fn look(all: Query<(Key, &Position)>, mut crowd: ResMut<Crowd>, step: Step) -> Result<()> {
+///     crowd.0.rebuild(&all, step, |(key, position)| (key, position.0, ()))
+/// }
+///
+/// fn count(key: Key, position: &Position, company: &mut Company, crowd: Res<Crowd>) {
+///     company.0 = crowd.0.others(key, position.0).count();
+/// }
+///
+/// let mut world = World::new();
+/// let torus = Space::periodic(Vec2::ZERO, Vec2::splat(100.0))?;
+/// world.insert_resource(Crowd(Neighbours::new(torus, 5.0)?));
+/// let agent = |x| (Position(Vec2::new(x, 0.0)), Company(0));
+/// let first = world.spawn_batch([1.0, 50.0, 99.0].map(agent))?[0];
+/// Schedule::new().system(look).each(count).step(&mut world)?;
+/// assert_eq!(world.get::<Company>(first).unwrap().0, 1);
+/// # Ok::<(), throng_sim::Error>(())
+/// ```
+#[derive(Fields, Clone)]
+pub struct Neighbours<V: Vector, T = ()> {
+    space: Space<V>,
+    radius: f64,
+    #[field(cache)]
+    cells: Cells<V>,
+    #[field(cache)]
+    sorted: Sorted<(V, T)>,
+}
+
+/// An entity that a search found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Neighbour<V: Vector, T> {
+    /// Its key.
+    pub key: Key,
+    /// The shortest way to it, as [`Space::offset`] gives it.
+    pub offset: V,
+    /// The square of that way's length.
+    pub distance_squared: V::Real,
+    /// Its data.
+    pub data: T,
+}
+
+impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
+    /// An empty search. The radius may be 0, or larger than the box.
+    pub fn new(space: Space<V>, radius: V::Real) -> Result<Self> {
+        check_length("a radius", radius)?;
+        let radius = radius.into();
+        Ok(Self { space, radius, cells: Cells::default(), sorted: Sorted::default() })
+    }
+
+    /// The box.
+    #[inline(always)]
+    pub fn space(&self) -> Space<V> {
+        self.space
+    }
+
+    /// The cells, by which rows can be sorted.
+    pub fn cells(&self) -> Cells<V> {
+        Cells::new(self.space, self.radius)
+    }
+
+    /// Takes the key, position and data of each entity in the query, in place of what it held.
+    /// A position that is not finite is an error, which names the entity and `step`.
+    pub fn rebuild<D: QueryData, F: QueryFilter>(
+        &mut self,
+        query: &Query<'_, D, F>,
+        step: Step,
+        read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
+    ) -> Result<()> {
+        let (space, cells) = (self.space, self.cells());
+        self.cells = cells;
+        let file = |item: Read<'_, D>| {
+            let (key, position, data) = read(item);
+            let wrapped = space.wrap(position);
+            match wrapped.is_finite() {
+                true => Filing::At(cells.number(wrapped), key, (wrapped, data)),
+                false => Filing::Refused(key, position),
+            }
+        };
+        let x = |entry: &Entry<(V, T)>| -> f64 { entry.value.0[0].into() };
+        let tie = |a: &Entry<_>, b: &Entry<_>| x(a).total_cmp(&x(b)).then(a.key.cmp(&b.key));
+        let filled = self.sorted.fill(query, cells.last_number(), file, tie);
+        filled.map_err(|(key, position)| misplaced(key, position, step, "not finite"))
+    }
+
+    /// Each entity whose distance from `point` is at most the radius, once, by its nearest image.
+    #[inline(always)]
+    pub fn near(&self, point: V) -> impl Iterator<Item = Neighbour<V, T>> {
+        self.search(point, None)
+    }
+
+    /// The same, without the entity that has this key.
+    #[inline(always)]
+    pub fn others(&self, key: Key, point: V) -> impl Iterator<Item = Neighbour<V, T>> {
+        self.search(point, Some(key))
+    }
+
+    #[inline(always)]
+    fn search(&self, point: V, excluded: Option<Key>) -> Search<'_, V, T> {
+        let point = self.space.wrap(point);
+        let (mut runs, mut count) = ([(0, 0); MOST_SPANS], 0);
+        self.for_each_run(
+            point,
+            #[inline(always)]
+            |run| {
+                runs[count] = (run.start as u32, run.end as u32);
+                count += usize::from(!run.is_empty());
+            },
+        );
+        Search {
+            entries: self.entries(),
+            current: 0..0,
+            runs,
+            waiting: 0..count,
+            point,
+            excluded,
+            periods: (!self.cells.is_inland(point)).then(|| self.space.periods()),
+            limit: self.radius_squared(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn entries(&self) -> &[Entry<(V, T)>] {
+        self.sorted.entries()
+    }
+
+    #[inline(always)]
+    pub(super) fn radius_squared(&self) -> V::Real {
+        let radius = V::Real::from_f64(self.radius);
+        radius * radius
+    }
+
+    /// Visits runs of entries, ascending and apart, that hold all within the radius.
+    #[inline(always)]
+    pub(super) fn for_each_run(&self, wrapped: V, mut visit: impl FnMut(Range<usize>)) {
+        let mut done = 0;
+        self.cells.for_each_span(
+            wrapped,
+            #[inline(always)]
+            |first, last| {
+                let run = self.sorted.around(first, last);
+                let start = run.start.max(done);
+                done = run.end.max(start);
+                visit(start..done);
+            },
+        );
+    }
+}
+
+/// Refuses a length that is negative, or too large to be squared.
+pub(super) fn check_length<R: Real>(what: &str, length: R) -> Result<()> {
+    if length >= R::default() && (length * length).into().is_finite() {
+        return Ok(());
+    }
+    Err(Error::Usage(format!("{what} must be at least 0 with a finite square, not {length:?}")))
+}
+
+struct Search<'a, V: Vector, T> {
+    entries: &'a [Entry<(V, T)>],
+    current: Range<usize>,
+    runs: [(u32, u32); MOST_SPANS],
+    waiting: Range<usize>,
+    point: V,
+    excluded: Option<Key>,
+    /// `None` if no neighbour can lie across a face of the box.
+    periods: Option<Periods<V>>,
+    limit: V::Real,
+}
+
+impl<V: Vector, T: Copy> Iterator for Search<'_, V, T> {
+    type Item = Neighbour<V, T>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let Some(at) = self.current.next() else {
+                let (start, end) = self.runs[self.waiting.next()?];
+                self.current = start as usize..end as usize;
+                continue;
+            };
+            let Entry { key, value: (position, data), .. } = self.entries[at];
+            let offset = match &self.periods {
+                Some(periods) => periods.shorten(position - self.point),
+                None => position - self.point,
+            };
+            let distance_squared = offset.length_squared();
+            if (distance_squared <= self.limit) & (Some(key) != self.excluded) {
+                return Some(Neighbour { key, offset, distance_squared, data });
+            }
+        }
+    }
+}

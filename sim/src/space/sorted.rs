@@ -1,0 +1,227 @@
+//! Entries sorted by a number, their *place*, with a directory that finds a span of places.
+//!
+//! The directory has at most three buckets for each entry, however many places there are. Sorting
+//! counts into those buckets, a *strip* of them at a time so that it stays in cache.
+//!
+//! Invariant: the order is that of the places and then the caller's. Buckets, strips and threads
+//! only make it quick.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+use throng::{Key, Query, QueryData, QueryFilter};
+
+/// Entries that are worth a task.
+const TASK_ENTRIES: usize = 4096;
+const MOST_STRIPS: usize = 1024;
+/// Up to this many entries are quicker to go through one by one than by halves.
+const FEW: usize = 32;
+
+/// What a query gives to those who only read.
+pub(super) type Read<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Entry<T> {
+    pub(super) place: u64,
+    pub(super) key: Key,
+    pub(super) value: T,
+}
+
+#[derive(Clone)]
+pub(super) struct Sorted<T> {
+    entries: Vec<Entry<T>>,
+    /// Where each bucket starts in `entries`, and where the last ends.
+    starts: Vec<u32>,
+    /// From a place to its bucket.
+    shift: u32,
+    parts: Vec<Part<T>>,
+}
+
+/// What one task has read from the query.
+#[derive(Clone)]
+#[repr(align(128))]
+struct Part<T> {
+    entries: Vec<Entry<T>>,
+    /// For each strip, positions in `entries`.
+    strips: Vec<Vec<u32>>,
+}
+
+/// What becomes of one entity of the query.
+pub(super) enum Filing<T, Fault> {
+    At(u64, Key, T),
+    Skipped,
+    Refused(Key, Fault),
+}
+
+impl<T> Default for Sorted<T> {
+    fn default() -> Self {
+        Self { entries: Vec::new(), starts: Vec::new(), shift: 0, parts: Vec::new() }
+    }
+}
+
+impl<T: Copy + Send + Sync> Sorted<T> {
+    /// Starts afresh with places up to `last_place`, and `tie` for the order within one. If any
+    /// entity is refused, it stays empty and gives the one with the lowest key.
+    pub(super) fn fill<D: QueryData, F: QueryFilter, Fault: Send>(
+        &mut self,
+        query: &Query<'_, D, F>,
+        last_place: u64,
+        file: impl Fn(Read<'_, D>) -> Filing<T, Fault> + Sync,
+        tie: impl Fn(&Entry<T>, &Entry<T>) -> Ordering + Sync,
+    ) -> Result<(), (Key, Fault)> {
+        let count = query.count();
+        let shift_for = |last: u64, most: usize| {
+            (0..63).find(|shift| last >> shift < most.max(2) as u64).unwrap_or(63)
+        };
+        let shift = shift_for(last_place, 3 * count);
+        let last_bucket = last_place >> shift;
+        let strip_shift = shift_for(last_bucket, (count / TASK_ENTRIES).min(MOST_STRIPS));
+        let strips = (last_bucket >> strip_shift) as usize + 1;
+
+        let tasks = (count / TASK_ENTRIES).clamp(1, 8 * rayon::current_num_threads());
+        let new_part = || Part { entries: Vec::new(), strips: Vec::new() };
+        self.parts.resize_with(tasks, new_part);
+        self.parts.iter_mut().for_each(|part| part.reset(strips));
+        let refused = Mutex::new(None);
+        query.par_fold(&mut self.parts, |part, item| match file(item) {
+            Filing::At(place, key, value) => {
+                let strip = (place >> shift >> strip_shift) as usize;
+                part.strips[strip].push(part.entries.len() as u32);
+                part.entries.push(Entry { place, key, value });
+            }
+            Filing::Skipped => {}
+            Filing::Refused(key, fault) => keep_lowest(&refused, key, fault),
+        });
+
+        let refused = refused.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let any = self.parts.iter().find_map(|part| part.entries.first());
+        let (None, Some(&filler)) = (&refused, any) else {
+            self.entries.clear();
+            self.starts.clear();
+            return refused.map_or(Ok(()), Err);
+        };
+        self.shift = shift;
+        self.entries.resize(self.parts.iter().map(|part| part.entries.len()).sum(), filler);
+        self.starts.resize(last_bucket as usize + 2, 0);
+        let order = |a: &Entry<T>, b: &Entry<T>| a.place.cmp(&b.place).then_with(|| tie(a, b));
+        let sorter = Sorter { parts: &self.parts, shift, strip_shift, order };
+        sorter.strips(0..strips, 0, &mut self.starts[1..], &mut self.entries);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn entries(&self) -> &[Entry<T>] {
+        &self.entries
+    }
+
+    /// A run of entries that includes all whose places are from `first` to `last`, and few others.
+    #[inline(always)]
+    pub(super) fn around(&self, first: u64, last: u64) -> Range<usize> {
+        let start_of = |bucket: u64| self.starts.get(bucket as usize).map_or(0, |&at| at as usize);
+        let run = start_of(first >> self.shift)..start_of((last >> self.shift) + 1);
+        if self.shift != 0 && run.len() > FEW { self.narrow(run, first, last) } else { run }
+    }
+
+    /// The entries at one place, which is not past the last.
+    #[inline]
+    pub(super) fn at(&self, place: u64) -> &[Entry<T>] {
+        &self.entries[self.narrow(self.around(place, place), place, place)]
+    }
+
+    fn narrow(&self, run: Range<usize>, first: u64, last: u64) -> Range<usize> {
+        let entries = &self.entries[run.clone()];
+        let start = entries.partition_point(|entry| entry.place < first);
+        run.start + start..run.start + entries.partition_point(|entry| entry.place <= last)
+    }
+}
+
+#[cold]
+fn keep_lowest<Fault>(lowest: &Mutex<Option<(Key, Fault)>>, key: Key, fault: Fault) {
+    let mut lowest = lowest.lock().unwrap_or_else(PoisonError::into_inner);
+    if lowest.as_ref().is_none_or(|&(other, _)| key < other) {
+        *lowest = Some((key, fault));
+    }
+}
+
+impl<T> Part<T> {
+    fn reset(&mut self, strips: usize) {
+        self.entries.clear();
+        self.strips.resize_with(strips, Vec::new);
+        self.strips.iter_mut().for_each(Vec::clear);
+    }
+}
+
+struct Sorter<'a, T, Order> {
+    parts: &'a [Part<T>],
+    shift: u32,
+    /// From a bucket to its strip.
+    strip_shift: u32,
+    order: Order,
+}
+
+impl<T, Order> Sorter<'_, T, Order>
+where
+    T: Copy + Send + Sync,
+    Order: Fn(&Entry<T>, &Entry<T>) -> Ordering + Sync,
+{
+    /// Fills `entries`, which start at `first` of all, and the `ends` of these strips' buckets.
+    fn strips(&self, strips: Range<usize>, first: u32, ends: &mut [u32], entries: &mut [Entry<T>]) {
+        if strips.len() == 1 {
+            return self.strip(strips.start, first, ends, entries);
+        }
+        let middle = strips.start.midpoint(strips.end);
+        let (left, right) = (strips.start..middle, middle..strips.end);
+        let lists = self.parts.iter().flat_map(|part| &part.strips[left.clone()]);
+        let count: usize = lists.map(Vec::len).sum();
+        let is_large = entries.len() > TASK_ENTRIES;
+        let (ends, entries) =
+            (ends.split_at_mut(left.len() << self.strip_shift), entries.split_at_mut(count));
+        let left = || self.strips(left, first, ends.0, entries.0);
+        let right = || self.strips(right, first + count as u32, ends.1, entries.1);
+        if is_large {
+            rayon::join(left, right)
+        } else {
+            (left(), right())
+        };
+    }
+
+    fn strip(&self, strip: usize, first: u32, ends: &mut [u32], entries: &mut [Entry<T>]) {
+        let (shift, first_bucket) = (self.shift, strip << self.strip_shift);
+        let bucket = |entry: &Entry<T>| (entry.place >> shift) as usize - first_bucket;
+        let members = || {
+            let parts = self.parts.iter();
+            parts.flat_map(|part| part.strips[strip].iter().map(|&at| &part.entries[at as usize]))
+        };
+        ends.fill(0);
+        members().for_each(|entry| ends[bucket(entry)] += 1);
+        let (mut next, mut fullest) = (first, 0);
+        for slot in &mut *ends {
+            fullest = fullest.max(*slot);
+            next += std::mem::replace(slot, next);
+        }
+        members().for_each(|entry| {
+            let next = &mut ends[bucket(entry)];
+            entries[(*next - first) as usize] = *entry;
+            *next += 1;
+        });
+
+        if fullest as usize > FEW {
+            let buckets = entries.chunk_by_mut(|a, b| bucket(a) == bucket(b));
+            let crowded = buckets.filter(|entries| entries.len() > FEW);
+            crowded.for_each(|entries| entries.par_sort_unstable_by(&self.order));
+        }
+        self.insertion_sort(entries);
+    }
+
+    /// One pass over a strip costs less than a call for each of its buckets, which are nearly empty.
+    fn insertion_sort(&self, entries: &mut [Entry<T>]) {
+        for mut at in 1..entries.len() {
+            while at > 0 && (self.order)(&entries[at], &entries[at - 1]).is_lt() {
+                entries.swap(at, at - 1);
+                at -= 1;
+            }
+        }
+    }
+}

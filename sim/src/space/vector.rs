@@ -1,0 +1,108 @@
+//! The kinds of position: two or three coordinates, in `f32` or `f64`.
+
+use std::fmt::{Debug, Display};
+use std::ops::{Add, Index, Mul, Neg, Sub};
+
+use throng::Fields;
+use throng::glam::{DVec2, DVec3, Vec2, Vec3};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// `f32` or `f64`.
+pub trait Real:
+    sealed::Sealed
+    + Copy
+    + Debug
+    + Default
+    + PartialOrd
+    + Into<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Neg<Output = Self>
+    + Send
+    + Sync
+    + 'static
+{
+    #[doc(hidden)]
+    const EPSILON: f64;
+    #[doc(hidden)]
+    const MIN_POSITIVE: f64;
+
+    /// The nearest value.
+    fn from_f64(value: f64) -> Self;
+}
+
+/// `Vec2`, `Vec3`, `DVec2` or `DVec3`.
+pub trait Vector:
+    sealed::Sealed
+    + Fields
+    + Copy
+    + Debug
+    + Default
+    + Display
+    + Index<usize, Output = Self::Real>
+    + Sub<Output = Self>
+    + Send
+    + Sync
+    + 'static
+{
+    /// The type of a coordinate.
+    type Real: Real;
+    /// How many coordinates it has.
+    const AXES: usize;
+
+    /// The vector that has `coordinate(axis)` along each axis.
+    fn from_fn(coordinate: impl Fn(usize) -> Self::Real) -> Self;
+
+    /// The squares of its coordinates, added from the first to the last.
+    fn length_squared(self) -> Self::Real;
+
+    /// Whether no coordinate is NaN or infinite.
+    fn is_finite(self) -> bool;
+}
+
+macro_rules! vectors {
+    ($($real:ident: $($Vector:ident [$($axis:literal)+]),+;)+) => {$(
+        impl sealed::Sealed for $real {}
+
+        impl Real for $real {
+            const EPSILON: f64 = $real::EPSILON as f64;
+            const MIN_POSITIVE: f64 = $real::MIN_POSITIVE as f64;
+
+            #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+        }
+
+        $(impl sealed::Sealed for $Vector {}
+
+        impl Vector for $Vector {
+            type Real = $real;
+            const AXES: usize = [$($axis),+].len();
+
+            #[inline(always)]
+            fn from_fn(coordinate: impl Fn(usize) -> $real) -> Self {
+                Self::new($(coordinate($axis)),+)
+            }
+
+            #[inline(always)]
+            fn length_squared(self) -> $real {
+                self.dot(self)
+            }
+
+            #[inline(always)]
+            fn is_finite(self) -> bool {
+                $Vector::is_finite(self)
+            }
+        })+
+    )+};
+}
+
+vectors! {
+    f32: Vec2 [0 1], Vec3 [0 1 2];
+    f64: DVec2 [0 1], DVec3 [0 1 2];
+}
