@@ -39,6 +39,12 @@ impl Error {
             _ => 1,
         }
     }
+
+    /// The same kind of error, with `context` before its message.
+    pub(crate) fn within(self, context: &str) -> Self {
+        let message = format!("{context}: {self}");
+        if self.exit_status() == 2 { Self::Usage(message) } else { Self::Failure(message) }
+    }
 }
 
 /// `contacts.txt:14`, or the path alone.

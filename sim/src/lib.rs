@@ -12,10 +12,13 @@ mod metric;
 mod model;
 mod network;
 mod numbers;
+mod output;
 mod parameters;
 mod setup;
+mod sheet;
 mod simulation;
 pub mod space;
+mod text;
 mod words;
 
 pub use allocator::CountingAllocator;

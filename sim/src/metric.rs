@@ -1,5 +1,7 @@
 //! The numbers that a model reports about its world.
 
+use std::fmt::{self, Display, Formatter};
+
 use serde::Serialize;
 use throng::World;
 
@@ -61,6 +63,16 @@ impl Reading {
         match self {
             Self::Count(count) => count as f64,
             Self::Real(real) => real,
+        }
+    }
+}
+
+/// Reals get the fewest digits that read back exactly.
+impl Display for Reading {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Count(count) => write!(out, "{count}"),
+            Self::Real(real) => write!(out, "{real:?}"),
         }
     }
 }

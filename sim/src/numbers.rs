@@ -47,6 +47,11 @@ pub(crate) fn grouped(count: u64) -> String {
     }
 }
 
+/// `1 step` or `2,000 steps`.
+pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{} {}", grouped(count), if count == 1 { one } else { many })
+}
+
 /// `value` to at least `digits` significant digits.
 pub(crate) fn rounded(value: f64, digits: usize) -> String {
     if value == 0.0 || !value.is_finite() {

@@ -2,6 +2,8 @@
 
 use std::ops::{Bound, RangeBounds};
 
+use indexmap::IndexMap;
+
 use crate::numbers::parse_count;
 use crate::words::{quoted, unknown};
 use crate::{Error, Result};
@@ -76,6 +78,11 @@ pub trait Parameters: Default {
             None => Err(Error::Usage(unknown("parameter", name, &names))),
         }
     }
+}
+
+/// Each parameter's name and value, as they would be typed.
+pub(crate) fn typed(parameters: &mut impl Parameters) -> IndexMap<String, String> {
+    parameters.parameters().iter().map(|it| (it.name.into(), it.value())).collect()
 }
 
 /// One field of a struct of [`Parameters`].

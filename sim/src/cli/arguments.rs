@@ -1,10 +1,14 @@
 //! What may be typed.
 
+use std::num::NonZero;
 use std::path::PathBuf;
+use std::thread::available_parallelism;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::numbers::parse_count;
+use crate::output::NamedFile;
+use crate::{Model, Options};
 
 const MOST_THREADS: u64 = 1024;
 
@@ -22,8 +26,9 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn from_process(models: &[&str]) -> Result<Self, clap::Error> {
         let help = format!("The model: {}", models.join(", "));
-        let name_models = |run: clap::Command| run.mut_arg("model", |model| model.help(help));
-        let command = Self::command().mut_subcommand("run", name_models);
+        let name_models = |run: clap::Command| run.mut_arg("model", |model| model.help(&help));
+        let command =
+            Self::command().mut_subcommand("run", name_models).mut_subcommand("sweep", name_models);
         Self::from_arg_matches(&command.try_get_matches()?)
     }
 }
@@ -32,7 +37,9 @@ impl Arguments {
 pub(super) enum Command {
     /// Run a model
     #[command(after_help = "Counts may be typed 1000000, 1_000_000, 1e6 or 1M.")]
-    Run(Run),
+    Run(Box<Run>),
+    /// Run a model for every combination of some parameters' values
+    Sweep(Sweep),
     /// List the models, with their parameters and defaults
     Models,
     /// Write a crate with a small model, to start your own from
@@ -52,9 +59,9 @@ pub(super) struct New {
     pub(super) git: Option<String>,
 }
 
+/// What a run starts from. A sweep gives it to each of its runs.
 #[derive(Args)]
-#[command(args_override_self = true, allow_negative_numbers = true)]
-pub(super) struct Run {
+pub(super) struct Start {
     pub(super) model: Option<String>,
     /// The population to start with [default: the model's]
     #[arg(long, value_name = "N", value_parser = count)]
@@ -62,9 +69,9 @@ pub(super) struct Run {
     /// The step at which to stop; a model may finish sooner [default: the model's]
     #[arg(long, value_name = "N", value_parser = count)]
     pub(super) steps: Option<u64>,
-    /// What all random numbers derive from
-    #[arg(long, value_name = "S", value_parser = count, default_value = "0")]
-    pub(super) seed: u64,
+    /// What all random numbers derive from [default: 0]
+    #[arg(long, value_name = "S", value_parser = count)]
+    pub(super) seed: Option<u64>,
     /// How many threads to use; the result is the same [default: one per core]
     #[arg(long, value_name = "T", value_parser = threads)]
     pub(super) threads: Option<usize>,
@@ -74,9 +81,61 @@ pub(super) struct Run {
     /// Set a parameter; `models` lists them
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub(super) set: Vec<(String, String)>,
+}
+
+impl Start {
+    pub(super) fn model<M: Model>(&self) -> crate::Result<M> {
+        let mut model = M::default();
+        self.set.iter().try_for_each(|(name, value)| model.set(name, value))?;
+        Ok(model)
+    }
+
+    pub(super) fn options(&self) -> Options {
+        Options {
+            entities: self.entities,
+            steps: self.steps,
+            seed: self.seed.unwrap_or(0),
+            input: self.input.clone(),
+        }
+    }
+
+    pub(super) fn threads(&self) -> usize {
+        self.threads.unwrap_or_else(|| available_parallelism().map_or(1, NonZero::get))
+    }
+
+    /// The options that name a file to read.
+    pub(super) fn files(&self) -> Vec<NamedFile<'_>> {
+        named([("--input", &self.input)])
+    }
+}
+
+#[derive(Args)]
+#[command(args_override_self = true, allow_negative_numbers = true)]
+pub(super) struct Sweep {
+    #[command(flatten)]
+    pub(super) start: Start,
+    /// A parameter, `entities` or `steps`, and its values: NAME=a,b,c or NAME=FROM:TO:STEP
+    #[arg(long, value_name = "NAME=VALUES", value_parser = assignment, num_args = 1..)]
+    pub(super) vary: Vec<(String, String)>,
+    /// How many runs each combination gets, each with its own seed
+    #[arg(long, value_name = "N", value_parser = positive, default_value = "1")]
+    pub(super) replicates: u64,
+    /// Write a row for each run; the runs that the file has already are skipped
+    #[arg(long, value_name = "FILE.csv")]
+    pub(super) out: PathBuf,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true, allow_negative_numbers = true)]
+pub(super) struct Run {
+    #[command(flatten)]
+    pub(super) start: Start,
     /// Write the metrics of every step
     #[arg(long, value_name = "FILE.csv")]
     pub(super) metrics: Option<PathBuf>,
+    /// Draw the metrics
+    #[arg(long, value_name = "FILE.svg")]
+    pub(super) plot: Option<PathBuf>,
     /// Print one JSON object instead of the summary
     #[arg(long)]
     pub(super) json: bool,
@@ -94,14 +153,31 @@ pub(super) struct Run {
     pub(super) simd: Simd,
 }
 
+impl Run {
+    /// The options that name a file to write.
+    pub(super) fn outputs(&self) -> Vec<NamedFile<'_>> {
+        named([("--metrics", &self.metrics), ("--trace", &self.trace), ("--plot", &self.plot)])
+    }
+}
+
+fn named<'a, const N: usize>(
+    options: [(&'static str, &'a Option<PathBuf>); N],
+) -> Vec<NamedFile<'a>> {
+    options.into_iter().filter_map(|(option, path)| Some((option, path.as_deref()?))).collect()
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub(super) enum Simd {
     Auto,
     Baseline,
 }
 
-fn count(text: &str) -> Result<u64, &'static str> {
+pub(super) fn count(text: &str) -> Result<u64, &'static str> {
     parse_count(text).ok_or("expected a whole number from 0 to 1.8e19, such as 1000000, 1e6 or 1M")
+}
+
+fn positive(text: &str) -> Result<u64, &'static str> {
+    parse_count(text).filter(|&count| count > 0).ok_or("expected a whole number of at least 1")
 }
 
 fn threads(text: &str) -> Result<usize, String> {

@@ -1,40 +1,68 @@
-//! The course of one metric, in flat memory, for the plot.
+//! The course of one metric, in flat memory, for a plot.
 //!
 //! A cheap metric is sampled at a stride that doubles whenever the samples get too many. A costly
 //! one is sampled only at steps that stay in the plot.
 
-use crate::Metric;
+use super::watch::Moment;
+use crate::{Metric, Result};
 
-const MOST_SAMPLES: usize = 256;
-/// Into how many parts the samples of a costly metric cut a run of known length.
-const COSTLY_PARTS: u64 = 20;
+/// How finely a plot needs its metrics.
+#[derive(Clone, Copy)]
+pub(super) enum Detail {
+    Terminal,
+    Chart,
+}
 
+#[derive(Clone)]
 pub(super) struct History {
     /// Steps and values, in the order of the steps.
     pub(super) samples: Vec<(u64, f64)>,
     /// Without one, it samples the steps that are powers of two.
     stride: Option<u64>,
+    most_samples: usize,
 }
 
 impl History {
     /// `is_written` says that the metric is measured at every step in any case.
-    pub(super) fn new(metric: &Metric, last_step: Option<u64>, is_written: bool) -> Self {
-        let stride = match metric.is_costly && !is_written {
-            true => last_step.map(|last| last.div_ceil(COSTLY_PARTS).max(1)),
-            false => Some(1),
+    pub(super) fn new(
+        metric: &Metric,
+        detail: Detail,
+        steps: Option<u64>,
+        is_written: bool,
+    ) -> Self {
+        let stride = match (metric.is_costly && !is_written, detail) {
+            (false, _) => Some(1),
+            (true, Detail::Terminal) => steps.map(|steps| steps.div_ceil(20).max(1)),
+            (true, Detail::Chart) => Some(steps.unwrap_or(0).div_ceil(512).next_power_of_two()),
         };
-        Self { samples: Vec::new(), stride }
+        let most_samples = match detail {
+            Detail::Terminal => 256,
+            Detail::Chart => 2048,
+        };
+        Self { samples: Vec::new(), stride, most_samples }
     }
 
-    pub(super) fn wants(&self, step: u64) -> bool {
-        step == 0
+    /// Gives each metric's history this step's reading, if it wants that.
+    pub(super) fn observe_all(histories: &mut [Self], moment: &mut Moment) -> Result<()> {
+        let step = moment.world.steps();
+        for (metric, history) in histories.iter_mut().enumerate() {
+            if moment.is_last || history.wants(step) {
+                history.push(step, moment.reading(metric)?.as_f64());
+            }
+        }
+        Ok(())
+    }
+
+    fn wants(&self, step: u64) -> bool {
+        self.samples.is_empty()
             || self.stride.map_or(step.is_power_of_two(), |stride| step.is_multiple_of(stride))
     }
 
-    pub(super) fn push(&mut self, step: u64, value: f64) {
-        if let (Some(stride), MOST_SAMPLES) = (&mut self.stride, self.samples.len()) {
-            *stride *= 2;
-            self.samples.retain(|(step, _)| step.is_multiple_of(*stride));
+    fn push(&mut self, step: u64, value: f64) {
+        if let (Some(stride), true) = (&mut self.stride, self.samples.len() >= self.most_samples) {
+            *stride = stride.saturating_mul(2);
+            let first = self.samples[0].0;
+            self.samples.retain(|&(step, _)| step == first || step.is_multiple_of(*stride));
         }
         self.samples.push((step, value));
     }
@@ -60,14 +88,15 @@ mod tests {
 
     #[test]
     fn long_run_keeps_few_evenly_spaced_samples() {
-        let (_, kept) = sample(History::new(&METRIC, None, false), 100_000);
+        let (_, kept) = sample(History::new(&METRIC, Detail::Terminal, None, false), 100_000);
         assert_eq!(kept, (0..=100_000).step_by(512).collect::<Vec<_>>());
     }
 
     #[test]
     fn costly_metric_is_measured_only_for_samples_that_are_kept() {
         for (last_step, expected) in [(Some(1000), 21), (None, 11)] {
-            let (measured, kept) = sample(History::new(&METRIC.costly(), last_step, false), 1000);
+            let (measured, kept) =
+                sample(History::new(&METRIC.costly(), Detail::Terminal, last_step, false), 1000);
             assert_eq!((measured, kept.len()), (expected, expected));
         }
     }

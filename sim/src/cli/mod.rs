@@ -7,21 +7,23 @@ mod arguments;
 mod history;
 mod listing;
 mod new;
-mod outputs;
-mod plot;
 mod probe;
 mod profile;
 mod progress;
 mod report;
 mod run;
-mod trace;
+mod signals;
+mod sparkline;
+mod sweep;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use console::{StyledObject, style};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use self::arguments::{Arguments, Command, Run};
+use self::arguments::{Arguments, Command, Run, Sweep};
 use crate::error::reason;
 use crate::words::unknown;
 use crate::{Error, Model, Result};
@@ -53,6 +55,7 @@ struct Entry {
     name: &'static str,
     describe: fn() -> String,
     run: fn(&Run) -> Result<String>,
+    sweep: fn(&Sweep) -> Result<String>,
 }
 
 impl Catalog {
@@ -64,8 +67,8 @@ impl Catalog {
     /// Adds a model. Panics if another has its name.
     pub fn with<M: Model>(mut self) -> Self {
         assert!(!self.names().contains(&M::NAME), "two models are called `{}`", M::NAME);
-        let (describe, run) = (listing::describe::<M>, run::run::<M>);
-        self.entries.push(Entry { name: M::NAME, describe, run });
+        let (describe, run, sweep) = (listing::describe::<M>, run::run::<M>, sweep::sweep::<M>);
+        self.entries.push(Entry { name: M::NAME, describe, run, sweep });
         self
     }
 
@@ -82,6 +85,7 @@ impl Catalog {
         outcome.map_or_else(
             |error| {
                 tell(style("error:").red(), &error.to_string());
+                signals::pass_on();
                 error.exit_status().into()
             },
             |()| ExitCode::SUCCESS,
@@ -91,7 +95,8 @@ impl Catalog {
     /// Returns what is to be printed.
     fn execute(&self, command: &Command) -> Result<String> {
         match command {
-            Command::Run(run) => (self.find(run.model.as_deref())?.run)(run),
+            Command::Run(call) => (self.find(call.start.model.as_deref())?.run)(call),
+            Command::Sweep(call) => (self.find(call.start.model.as_deref())?.sweep)(call),
             Command::New(call) => new::new(call),
             Command::Models => {
                 let descriptions = self.entries.iter().map(|entry| (entry.describe)());
@@ -115,6 +120,11 @@ impl Catalog {
     fn names(&self) -> Vec<&'static str> {
         self.entries.iter().map(|entry| entry.name).collect()
     }
+}
+
+fn pool(threads: usize) -> Result<ThreadPool> {
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|error| Error::Failure(format!("cannot start {threads} threads: {error}")))
 }
 
 fn print(text: &str) -> Result<()> {

@@ -8,6 +8,7 @@ const SETTING_UP: &str = "{spinner:.cyan} {prefix:.bold}: setting up";
 const OPEN_ENDED: &str = "{spinner:.cyan} {prefix:.bold}: step {human_pos}, {elapsed}  {wide_msg}";
 const BOUNDED: &str =
     "{prefix:.bold} {bar:20.cyan} step {human_pos} of {human_len}, {eta} left  {wide_msg}";
+const RUNS: &str = "{prefix:.bold} {bar:20.cyan} {human_pos} of {human_len} runs, {eta} left";
 
 /// A bar that vanishes when it is dropped.
 pub(super) fn setting_up(model: &'static str) -> ProgressBar {
@@ -20,10 +21,22 @@ pub(super) fn setting_up(model: &'static str) -> ProgressBar {
 }
 
 /// Turns `bar` to counting steps.
-pub(super) fn start_steps(bar: &ProgressBar, last_step: Option<u64>) {
+pub(super) fn start_steps(bar: &ProgressBar, step: u64, last_step: Option<u64>) {
     bar.set_length(last_step.unwrap_or(u64::MAX));
     bar.set_style(style(if last_step.is_some() { BOUNDED } else { OPEN_ENDED }));
-    bar.reset();
+    bar.set_position(step);
+    bar.reset_elapsed();
+}
+
+/// Turns `bar` to counting the runs of a sweep.
+pub(super) fn start_runs(bar: &ProgressBar, runs: usize) {
+    bar.set_length(runs as u64);
+    bar.set_style(style(RUNS));
+}
+
+/// Writes a note to standard error, above `bar`.
+pub(super) fn note(bar: &ProgressBar, note: &str) {
+    bar.suspend(|| super::tell(console::style("note:").yellow(), note));
 }
 
 fn style(template: &str) -> ProgressStyle {

@@ -7,10 +7,10 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::history::History;
-use super::plot::Plot;
 use super::profile::Profile;
+use super::sparkline::Sparkline;
 use crate::metric::Reading;
-use crate::numbers::{amount, grouped, rounded, seconds};
+use crate::numbers::{amount, counted, grouped, rounded, seconds};
 
 #[derive(Serialize)]
 pub(super) struct Report {
@@ -38,6 +38,8 @@ pub(super) struct Summary {
     pub(super) report: Report,
     /// One for each metric.
     pub(super) histories: Vec<History>,
+    /// The step at which this call took the run up.
+    pub(super) first_step: u64,
     /// The population before each step, summed.
     pub(super) entity_steps: u64,
 }
@@ -72,7 +74,7 @@ impl Summary {
         else {
             return Ok(());
         };
-        if *steps == 0 {
+        if *steps == self.first_step {
             metrics
                 .iter()
                 .try_for_each(|(name, &last)| writeln!(out, "  {name:left$}  {}", shown(last)))?;
@@ -84,7 +86,7 @@ impl Summary {
             if index > 0 {
                 writeln!(out)?;
             }
-            let plot = Plot::new(&history.samples, width);
+            let plot = Sparkline::new(&history.samples, width);
             let [low, high] = [plot.low, plot.high].map(|value| match last {
                 Reading::Count(_) => shown(Reading::Count(value as u64)),
                 Reading::Real(_) => shown(Reading::Real(value)),
@@ -95,7 +97,9 @@ impl Summary {
                 writeln!(out, "  {label:left$}  {}{}", style(row).cyan(), style(scale).dim())?;
             }
         }
-        let axis = format!("step 0{:>rest$}", grouped(*steps), rest = width - 6);
+        let start = format!("step {} ", grouped(self.first_step));
+        let rest = width.saturating_sub(start.len());
+        let axis = format!("{start}{:>rest$}", grouped(*steps));
         writeln!(out, "  {:left$}  {}\n", "", style(axis).dim())
     }
 }
@@ -105,8 +109,4 @@ pub(super) fn shown(reading: Reading) -> String {
         Reading::Count(count) => grouped(count),
         Reading::Real(real) => rounded(real, 5),
     }
-}
-
-fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{} {}", grouped(count), if count == 1 { one } else { many })
 }

@@ -1,6 +1,6 @@
 //! Undirected networks, read from edge lists as people save them.
 //!
-//! Bytes become `text`, text becomes `lines`, a sample of those decides the `separator` and the
+//! Text becomes `lines`, a sample of those decides the `separator` and the
 //! `header`, and the `reader` turns the rest into edges between `id`s.
 //! Invariant: whatever had to be guessed is told in a note.
 
@@ -9,13 +9,13 @@ mod id;
 mod lines;
 mod reader;
 mod separator;
-mod text;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::{place, reason};
+use crate::error::reason;
+use crate::text::{self, Remark};
 use crate::words::{nearest, quoted};
 use crate::{Error, Result};
 
@@ -62,7 +62,7 @@ impl Network {
         let text = text::read(source, &mut notes).map_err(|fault| fault.error(name))?;
         let list = reader::read(&text, &mut notes).map_err(|fault| fault.error(name))?;
         notes.sort_by_key(|note| note.line);
-        let notes = notes.iter().map(|note| format!("{}: {}", place(name, note.line), note.text));
+        let notes = notes.iter().map(|note| note.note(name));
         Ok(Self::new(&list.ids, list.edges, notes.collect()))
     }
 
@@ -139,24 +139,4 @@ impl Network {
 /// Shorter ids first, which puts plain numbers in their own order.
 fn order(id: &str) -> (usize, &str) {
     (id.len(), id)
-}
-
-/// A fault or a note, before it is joined to the file's name.
-struct Remark {
-    line: Option<usize>,
-    text: String,
-}
-
-impl Remark {
-    fn on_file(text: impl Into<String>) -> Self {
-        Self { line: None, text: text.into() }
-    }
-
-    fn on_line(line: usize, text: impl Into<String>) -> Self {
-        Self { line: Some(line), text: text.into() }
-    }
-
-    fn error(self, path: &Path) -> Error {
-        Error::Input { path: path.into(), line: self.line, cause: self.text }
-    }
 }

@@ -1,9 +1,11 @@
 //! An empty folder to call `throng` in. A call is its arguments, separated by spaces.
 
-use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 pub(crate) struct Folder(TempDir);
@@ -26,6 +28,14 @@ impl Folder {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// One column of a CSV file without quoted commas.
+    pub(crate) fn column(&self, file: &str, name: &str) -> Vec<String> {
+        let text = self.read(file);
+        let mut rows = text.lines().map(|line| line.split(','));
+        let column = rows.next().unwrap().position(|header| header == name).unwrap();
+        rows.map(|mut row| row.nth(column).unwrap().into()).collect()
+    }
+
     pub(crate) fn command(&self, call: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
         command
@@ -43,12 +53,45 @@ impl Folder {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    #[track_caller]
+    pub(crate) fn json(&self, call: &str) -> Value {
+        serde_json::from_str(&self.text(&format!("{call} --json"))).unwrap()
+    }
+
+    /// Starts a call that goes on until it is stopped.
+    pub(crate) fn start(&self, call: &str) -> Running {
+        let mut command = self.command(call);
+        Running(Some(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
+    }
+
+    /// Waits until a file has at least so many lines.
+    pub(crate) fn await_lines(&self, name: &str, lines: usize) {
+        let start = Instant::now();
+        while fs::read_to_string(self.path(name)).unwrap_or_default().matches('\n').count() < lines
+        {
+            assert!(start.elapsed() < Duration::from_secs(300), "{name} does not grow");
+            thread::sleep(Duration::from_millis(2));
+        }
+    }
+
     /// The call must end with status 2, print no result, and say `words`.
     #[track_caller]
     pub(crate) fn assert_refused(&self, call: &str, words: &str) {
         let output = self.command(call).output().unwrap();
         assert_failed(&output, 2, words);
         assert!(output.stdout.is_empty(), "{call}");
+    }
+}
+
+/// A process that is killed when this is dropped.
+pub(crate) struct Running(Option<Child>);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.0 {
+            let _ = child.kill();
+            let _ = child.wait();
+        }
     }
 }
 

@@ -3,3 +3,5 @@
 
 mod folder;
 mod new;
+mod plot;
+mod sweep;

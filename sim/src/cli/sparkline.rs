@@ -3,7 +3,7 @@
 const ROWS: usize = 3;
 const BLOCKS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
-pub(super) struct Plot {
+pub(super) struct Sparkline {
     /// The value of a column of the least height.
     pub(super) low: f64,
     /// The value of a full column.
@@ -12,15 +12,17 @@ pub(super) struct Plot {
     pub(super) rows: [String; ROWS],
 }
 
-impl Plot {
+impl Sparkline {
     /// Joins `samples` by straight lines. Where they are not finite, it leaves a gap.
     pub(super) fn new(samples: &[(u64, f64)], width: usize) -> Self {
         let finite = || samples.iter().map(|&(_, value)| value).filter(|value| value.is_finite());
         let low = finite().reduce(f64::min).unwrap_or(f64::NAN);
         let high = finite().reduce(f64::max).unwrap_or(f64::NAN);
-        let last_step = samples.last().map_or(0, |&(step, _)| step) as f64;
+        let [first, last] =
+            [samples.first(), samples.last()].map(|end| end.map_or(0.0, |&(step, _)| step as f64));
         let eighths = |column: usize| {
-            let value = value_at(samples, last_step * column as f64 / (width - 1) as f64);
+            let value =
+                value_at(samples, first + (last - first) * column as f64 / (width - 1) as f64);
             let fraction = if high > low { (value - low) / (high - low) } else { 0.0 };
             let above_least = (fraction * (8 * ROWS - 1) as f64).round() as usize;
             if value.is_finite() { 1 + above_least } else { 0 }
@@ -47,14 +49,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn plot_spans_the_least_to_the_greatest_value() {
-        let plot = Plot::new(&[(0, -1.0), (2, 3.0), (4, -1.0)], 5);
-        assert_eq!((plot.low, plot.high), (-1.0, 3.0));
-        assert_eq!(plot.rows, ["  █  ", " ▅█▅ ", "▁███▁"]);
+    fn sparkline_spans_the_least_to_the_greatest_value() {
+        let sparkline = Sparkline::new(&[(0, -1.0), (2, 3.0), (4, -1.0)], 5);
+        assert_eq!((sparkline.low, sparkline.high), (-1.0, 3.0));
+        assert_eq!(sparkline.rows, ["  █  ", " ▅█▅ ", "▁███▁"]);
     }
 
     #[test]
     fn constant_is_a_line_and_what_is_not_a_number_is_a_gap() {
-        assert_eq!(Plot::new(&[(0, 2.0), (2, 2.0), (3, f64::NAN)], 4).rows[2], "▁▁  ");
+        assert_eq!(Sparkline::new(&[(0, 2.0), (2, 2.0), (3, f64::NAN)], 4).rows[2], "▁▁  ");
     }
 }

@@ -5,22 +5,22 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use throng::Span;
 
-use super::outputs::Output;
+use super::{Moment, Watcher};
 use crate::Result;
+use crate::output::Stream;
 
 pub(super) struct TraceFile {
-    output: Output,
+    stream: Stream,
+    model: &'static str,
     named_threads: BTreeSet<usize>,
 }
 
 impl TraceFile {
-    pub(super) fn begin(mut output: Output, model: &str) -> Result<Self> {
-        let process = json!({"ph": "M", "name": "process_name", "pid": 1, "args": {"name": model}});
-        output.begin(&format!("{{\"traceEvents\": [\n{process}"))?;
-        Ok(Self { output, named_threads: BTreeSet::new() })
+    pub(super) fn new(stream: Stream, model: &'static str) -> Self {
+        Self { stream, model, named_threads: BTreeSet::new() }
     }
 
-    pub(super) fn write_span(&mut self, span: &Span) -> Result<()> {
+    fn write_span(&mut self, span: &Span) -> Result<()> {
         let track = span.thread;
         if self.named_threads.insert(span.thread) {
             let args = json!({"name": format!("worker {}", span.thread)});
@@ -37,11 +37,24 @@ impl TraceFile {
     }
 
     fn write(&mut self, event: &Value) -> Result<()> {
-        self.output.write(&format!(",\n{event}"))
+        self.stream.write(&format!(",\n{event}"))
+    }
+}
+
+impl Watcher for TraceFile {
+    fn begin(&mut self) -> Result<()> {
+        let args = json!({"name": self.model});
+        let process = json!({"ph": "M", "name": "process_name", "pid": 1, "args": args});
+        self.stream.begin(&format!("{{\"traceEvents\": [\n{process}"))
     }
 
-    pub(super) fn end(mut self) -> Result<()> {
-        self.output.write("\n]}\n")?;
-        self.output.flush()
+    fn observe(&mut self, moment: &mut Moment) -> Result<()> {
+        moment.schedule.take_trace().iter().try_for_each(|span| self.write_span(span))
+    }
+
+    fn end(&mut self, moment: &mut Moment) -> Result<()> {
+        self.observe(moment)?;
+        self.stream.write("\n]}\n")?;
+        self.stream.flush()
     }
 }

@@ -1,12 +1,12 @@
-//! From a file's bytes to text whose lines end in `\n`, or to the reason why it is no edge list.
+//! From a file's bytes to text whose lines end in `\n`, or to the reason why it is not text.
 
 use std::io::Read;
+use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use super::Remark;
-use crate::error::reason;
-use crate::{memory, numbers};
+use crate::error::{place, reason};
+use crate::{Error, memory, numbers};
 
 /// An id takes at least two bytes with its separator, so nodes can be numbered in 32 bits.
 const MOST_BYTES: u64 = 4_000_000_000;
@@ -26,7 +26,31 @@ const BINARY_FORMATS: &[(&[u8], &str)] = &[
     (b"\0\0\xfe\xff", "this is UTF-32 text; save it as UTF-8"),
 ];
 
-pub(super) fn read(mut source: impl Read, notes: &mut Vec<Remark>) -> Result<String, Remark> {
+/// A fault or a note, before it is joined to the file's name.
+pub(crate) struct Remark {
+    pub(crate) line: Option<usize>,
+    pub(crate) text: String,
+}
+
+impl Remark {
+    pub(crate) fn on_file(text: impl Into<String>) -> Self {
+        Self { line: None, text: text.into() }
+    }
+
+    pub(crate) fn on_line(line: usize, text: impl Into<String>) -> Self {
+        Self { line: Some(line), text: text.into() }
+    }
+
+    pub(crate) fn error(self, path: &Path) -> Error {
+        Error::Input { path: path.into(), line: self.line, cause: self.text }
+    }
+
+    pub(crate) fn note(&self, path: &Path) -> String {
+        format!("{}: {}", place(path, self.line), self.text)
+    }
+}
+
+pub(crate) fn read(mut source: impl Read, notes: &mut Vec<Remark>) -> Result<String, Remark> {
     let mut bytes = Vec::new();
     let mut read_more = |bytes: &mut Vec<u8>, most| {
         let read = source.by_ref().take(most).read_to_end(bytes);

@@ -1,0 +1,47 @@
+//! Ctrl-C and SIGTERM: the run stops between two steps, completes its files, and ends by that signal.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::thread;
+use std::time::Duration;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::{flag, low_level};
+
+use crate::{Error, Result};
+
+/// Wrappers such as `timeout` send a signal twice, so one that follows this soon is not a second.
+const ECHO: Duration = Duration::from_millis(500);
+
+/// The last signal's number, or 0.
+static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+/// From now on a signal only makes [`is_received`] true. A later Ctrl-C ends the process at once.
+pub(super) fn catch() -> Result<()> {
+    let is_impatient = Arc::new(AtomicBool::new(false));
+    let start = || {
+        flag::register_conditional_default(SIGINT, is_impatient.clone())?;
+        for signal in [SIGINT, SIGTERM] {
+            flag::register_usize(signal, RECEIVED.clone(), signal as usize)?;
+        }
+        thread::Builder::new().spawn(move || {
+            while !is_received() {
+                thread::sleep(ECHO);
+            }
+            thread::sleep(ECHO);
+            is_impatient.store(true, Ordering::Relaxed);
+        })
+    };
+    start().map(drop).map_err(|error| Error::Failure(format!("cannot catch signals: {error}")))
+}
+
+pub(super) fn is_received() -> bool {
+    RECEIVED.load(Ordering::Relaxed) != 0
+}
+
+/// Ends the process by the signal that was caught, if any, so that a shell's loop stops too.
+pub(super) fn pass_on() {
+    if is_received() {
+        let _ = low_level::emulate_default_handler(RECEIVED.load(Ordering::Relaxed) as i32);
+    }
+}

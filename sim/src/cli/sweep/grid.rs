@@ -1,0 +1,233 @@
+//! The runs of a sweep, numbered from 0: the first `--vary` changes slowest, the replicate fastest.
+//!
+//! Invariant: a run and its seed follow from its values and its replicate alone, so they stay the
+//! same when the grid grows, and whoever is given its number can do it.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::marker::PhantomData;
+use std::path::Path;
+
+use indexmap::IndexSet;
+use throng::Rng;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::range;
+use crate::cli::arguments::{Start, Sweep, count};
+use crate::error::reason;
+use crate::numbers::grouped;
+use crate::text::Remark;
+use crate::words::{quoted, unknown};
+use crate::{Error, Model, Options, Result, Simulation, output, parameters};
+
+const MOST_RUNS: u64 = 1_000_000;
+/// Seeds have at most 15 digits, which is what a spreadsheet keeps.
+const SEED_BITS: u32 = 48;
+
+pub(super) struct Grid<'a, M> {
+    start: &'a Start,
+    axes: Vec<Axis>,
+    replicates: usize,
+    /// Stands for everything that all runs have in common.
+    pub(super) id: String,
+    model: PhantomData<fn() -> M>,
+}
+
+/// What one `--vary` changes.
+struct Axis {
+    name: String,
+    /// Each as its parameter shows it.
+    values: IndexSet<String>,
+}
+
+impl<'a, M: Model> Grid<'a, M> {
+    pub(super) fn new(call: &'a Sweep) -> Result<Self> {
+        let (mut axes, mut runs) = (Vec::<Axis>::new(), call.replicates);
+        for (name, list) in &call.vary {
+            let context = format!("--vary {name}");
+            let axis = Axis::new::<M>(name, list).map_err(|error| error.within(&context))?;
+            let is_set = call.start.set.iter().any(|(set, _)| set.replace('-', "_") == axis.name);
+            if is_set || axes.iter().any(|other| other.name == axis.name) {
+                return Err(Error::Usage(format!("`{name}` is given twice, by --vary or --set")));
+            }
+            runs = runs.saturating_mul(axis.values.len() as u64);
+            axes.push(axis);
+        }
+        if runs > MOST_RUNS {
+            let (runs, most) = (grouped(runs), grouped(MOST_RUNS));
+            return Err(Error::Usage(format!("that makes {runs} runs, and {most} are the most")));
+        }
+        let id = identify::<M>(&call.start, &axes)?;
+        let replicates = call.replicates as usize;
+        Ok(Self { start: &call.start, axes, replicates, id, model: PhantomData })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.axes.iter().map(|axis| axis.values.len()).product::<usize>() * self.replicates
+    }
+
+    pub(super) fn header(&self) -> Vec<String> {
+        let varied = self.axes.iter().map(|axis| &*axis.name);
+        let metrics = M::METRICS.iter().map(|metric| metric.name);
+        let mut header = Vec::<String>::new();
+        for name in varied.chain(["replicate", "seed", "step"]).chain(metrics).chain(["sweep"]) {
+            let is_taken = header.iter().any(|other| other == name);
+            header.push(if is_taken { format!("final_{name}") } else { name.into() });
+        }
+        header
+    }
+
+    /// The run that a row of the table holds, unless it lies outside this grid.
+    pub(super) fn find(&self, row: &[String]) -> Option<usize> {
+        let point = self.axes.iter().zip(row).try_fold(0, |point, (axis, cell)| {
+            let value = canonical::<M>(&axis.name, cell).ok()?;
+            Some(point * axis.values.len() + axis.values.get_index_of(&value)?)
+        })?;
+        let replicate: usize = row[self.axes.len()].trim().parse().ok()?;
+        (replicate < self.replicates).then(|| point * self.replicates + replicate)
+    }
+
+    /// `transmit=0.5, replicate 3 (--seed 81…)`.
+    pub(super) fn describe(&self, run: usize) -> String {
+        let values = self.values(run).map(|(name, value)| format!("{name}={value}, "));
+        let (replicate, seed) = (run % self.replicates, self.seed(run));
+        format!("{}replicate {replicate} (--seed {seed})", values.collect::<String>())
+    }
+
+    /// About how much memory the largest run takes.
+    pub(super) fn bytes_per_run(&self) -> Result<u64> {
+        (0..self.len()).step_by(self.replicates).try_fold(1, |most, run| {
+            let (model, options) = self.configure(run)?;
+            let entities = options.entities.unwrap_or(M::ENTITIES);
+            Ok(entities.saturating_mul(model.bytes_per_entity()).max(most))
+        })
+    }
+
+    /// Does a run on the current pool, and returns its row of the table.
+    pub(super) fn run(&self, run: usize, tell: impl FnMut(String)) -> Result<Vec<String>> {
+        let (model, options) = self.configure(run)?;
+        let mut simulation = Simulation::telling(model, &options, tell)?;
+        let outcome = simulation.run();
+        let world = &mut simulation.world;
+        outcome.map_err(|error| error.within(&format!("step {}", world.steps())))?;
+
+        let mut row: Vec<String> = self.values(run).map(|(_, value)| value.into()).collect();
+        let replicate = (run % self.replicates) as u64;
+        row.extend([replicate, options.seed, world.steps()].map(|number| number.to_string()));
+        for metric in M::METRICS {
+            row.push(metric.measure(world)?.to_string());
+        }
+        row.push(self.id.clone());
+        Ok(row)
+    }
+
+    fn configure(&self, run: usize) -> Result<(M, Options)> {
+        let mut model = self.start.model()?;
+        let mut options = Options { seed: self.seed(run), ..self.start.options() };
+        for (name, value) in self.values(run) {
+            assign(&mut model, &mut options, name, value)?;
+        }
+        Ok((model, options))
+    }
+
+    fn values(&self, run: usize) -> impl Iterator<Item = (&str, &str)> {
+        self.axes.iter().scan(self.len(), move |stride, axis| {
+            *stride /= axis.values.len();
+            Some((&*axis.name, &*axis.values[run / *stride % axis.values.len()]))
+        })
+    }
+
+    /// The stride is odd, so no two replicates of one combination share a seed.
+    fn seed(&self, run: usize) -> u64 {
+        let mut values: Vec<_> = self.values(run).map(|(name, it)| [name, it].join("=")).collect();
+        values.sort();
+        let mut rng = Rng::new(self.start.options().seed, 0, &values.join("\n"));
+        let (first, stride) = (rng.bits(), rng.bits() | 1);
+        first.wrapping_add(stride.wrapping_mul((run % self.replicates) as u64)) % (1 << SEED_BITS)
+    }
+}
+
+impl Axis {
+    fn new<M: Model>(name: &str, list: &str) -> Result<Self> {
+        let name = name.replace('-', "_");
+        let mut values = IndexSet::new();
+        for item in list.split(',') {
+            let refuse = |cause| Error::Usage(format!("{} is refused: {cause}", quoted(item)));
+            let range = range::expand(item, MOST_RUNS).transpose().map_err(refuse)?;
+            for value in range.unwrap_or_else(|| vec![item.into()]) {
+                let value = canonical::<M>(&name, &value)?;
+                if let (index, false) = values.insert_full(value) {
+                    return Err(Error::Usage(format!("{} occurs twice", quoted(&values[index]))));
+                }
+            }
+        }
+        Ok(Self { name, values })
+    }
+}
+
+/// One spelling for each value, so that `0.50` finds the row of `0.5`.
+fn canonical<M: Model>(name: &str, value: &str) -> Result<String> {
+    assign(&mut M::default(), &mut Options::default(), name, value)
+}
+
+/// Sets a parameter or an option, and returns its value as it is shown.
+fn assign<M: Model>(
+    model: &mut M,
+    options: &mut Options,
+    name: &str,
+    text: &str,
+) -> Result<String> {
+    let mut names: Vec<_> = model.parameters().iter().map(|parameter| parameter.name).collect();
+    let option = match (names.iter().position(|&known| known == name), name) {
+        (Some(index), _) => {
+            return model.set(name, text).map(|()| model.parameters()[index].value());
+        }
+        (None, "entities") => &mut options.entities,
+        (None, "steps") => &mut options.steps,
+        (None, "seed") => return Err(Error::Usage("--replicates varies the seed".into())),
+        (None, _) => {
+            names.extend(["entities", "steps"]);
+            return Err(Error::Usage(unknown("parameter", name, &names)));
+        }
+    };
+    let number =
+        count(text).map_err(|cause| Error::Usage(format!("{cause}, not {}", quoted(text))));
+    Ok(option.insert(number?).to_string())
+}
+
+/// The model's name, and a hash of the parameters, options and files that no `--vary` changes.
+fn identify<M: Model>(start: &Start, axes: &[Axis]) -> Result<String> {
+    let options = start.options();
+    let mut fixed = parameters::typed(&mut start.model::<M>()?);
+    let steps = options.steps.or(M::STEPS).map(|steps| steps.to_string());
+    for (name, value) in [
+        ("entities", options.entities.unwrap_or(M::ENTITIES).to_string()),
+        ("steps", steps.unwrap_or_default()),
+        ("seed", options.seed.to_string()),
+    ] {
+        let is_parameter = fixed.contains_key(name);
+        fixed.insert(if is_parameter { format!("--{name}") } else { name.into() }, value);
+    }
+    fixed.retain(|name, _| axes.iter().all(|axis| axis.name != *name));
+    fixed.sort_keys();
+
+    let mut hasher = Xxh3::new();
+    fixed.iter().for_each(|(name, value)| hasher.update(format!("{name}={value}\0").as_bytes()));
+    for (option, path) in start.files() {
+        hasher.update(option.as_bytes());
+        hash_file(path, &mut hasher).map_err(|e| Remark::on_file(reason(&e)).error(path))?;
+    }
+    Ok(format!("{}-{:012x}", M::NAME, hasher.digest() >> 16))
+}
+
+fn hash_file(path: &Path, hasher: &mut Xxh3) -> io::Result<()> {
+    if output::is_device(path) {
+        return Err(io::Error::other("each run of a sweep reads this, so it must be a file"));
+    }
+    let mut file = BufReader::new(File::open(path)?);
+    while let read @ 1.. = file.fill_buf()?.len() {
+        hasher.update(file.buffer());
+        file.consume(read);
+    }
+    Ok(())
+}

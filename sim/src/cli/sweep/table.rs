@@ -1,0 +1,137 @@
+//! The file of a sweep, which is also its memory of what is done.
+//!
+//! A row is appended as soon as its run ends, and the file is put in the grid's order at the end.
+//! Invariant: no whole row is ever lost, also none that lies outside the present grid.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use super::grid::Grid;
+use crate::error::reason;
+use crate::output::{self, Replacement};
+use crate::sheet::{self, Sheet};
+use crate::text::{self, Remark};
+use crate::{Model, Result};
+
+pub(super) struct Table {
+    file: Replacement,
+    header: String,
+    /// The line of each run that is done.
+    rows: BTreeMap<usize, String>,
+    /// Lines of runs outside the grid.
+    others: Vec<String>,
+    /// The open file, locked against other sweeps. A device has none, and gets all rows at the end.
+    journal: Option<File>,
+    /// Whether the file holds what `text` gives, apart from the order.
+    is_current: bool,
+    is_placeholder: bool,
+}
+
+impl Table {
+    pub(super) fn open<M: Model>(path: &Path, grid: &Grid<M>) -> Result<Self> {
+        let named = ("--out", path);
+        let is_placeholder = path.symlink_metadata().is_err();
+        let journal = (!output::is_device(path)).then(|| open_locked(path)).transpose();
+        let journal = journal.map_err(|error| output::refusal(named, &reason(&error)))?;
+        let mut table = Self {
+            file: Replacement::claim(named)?,
+            header: sheet::line(grid.header()),
+            rows: BTreeMap::new(),
+            others: Vec::new(),
+            journal,
+            is_current: false,
+            is_placeholder,
+        };
+        if let Some(journal) = &table.journal {
+            let text = text::read(journal, &mut Vec::new());
+            text.and_then(|text| table.read(&text, grid)).map_err(|fault| fault.error(path))?;
+        }
+        Ok(table)
+    }
+
+    fn read<M: Model>(&mut self, text: &str, grid: &Grid<M>) -> Result<(), Remark> {
+        const ADVICE: &str = "choose another --out, or remove the file to start anew";
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        let names = grid.header();
+        let sheet = Sheet::find(text, |cell| names.iter().any(|name| name == cell));
+        let Some(sheet) = sheet.filter(|it| it.header.line == 1 && it.header.cells == names) else {
+            let expected = names.join(", ");
+            let cause = format!("this is not a sweep with the columns {expected}; {ADVICE}");
+            return Err(Remark::on_file(cause));
+        };
+        let unfinished_line = text.matches('\n').count() + 1;
+        for row in sheet.rows() {
+            let row = row?;
+            let cells: Vec<String> =
+                row.cells.iter().map(|it| sheet::unguarded(it).into()).collect();
+            if cells.len() == names.len() && cells.last() == Some(&grid.id) {
+                match grid.find(&cells).filter(|&run| !self.has(run)) {
+                    Some(run) => _ = self.rows.insert(run, sheet::line(cells)),
+                    None => self.others.push(sheet::line(cells)),
+                }
+            } else if row.line < unfinished_line || cells.len() > names.len() {
+                let cause = "this row is not from a sweep with this model, seed and fixed settings";
+                return Err(Remark::on_line(row.line, format!("{cause}; {ADVICE}")));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn has(&self, run: usize) -> bool {
+        self.rows.contains_key(&run)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.rows.len() + self.others.len()
+    }
+
+    pub(super) fn add(&mut self, run: usize, cells: &[String]) -> Result<()> {
+        let line = sheet::line(cells);
+        self.rows.insert(run, line.clone());
+        match &mut self.journal {
+            Some(journal) if self.is_current => {
+                append(journal, &line).map_err(|error| output::failure(self.file.path(), &error))
+            }
+            // The file may end in half a row, or have been saved with other separators.
+            Some(_) => self.write_all(),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn write_all(&mut self) -> Result<()> {
+        let lines = self.rows.values().chain(&self.others).map(String::as_str);
+        self.file.write_text(&(self.header.clone() + &lines.collect::<String>()))?;
+        (self.is_current, self.is_placeholder) = (true, false);
+        if let Some(journal) = &mut self.journal {
+            let path = self.file.path();
+            *journal = open_locked(path).map_err(|error| output::failure(path, &error))?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Table {
+    fn drop(&mut self) {
+        if self.is_placeholder {
+            let _ = fs::remove_file(self.file.path());
+        }
+    }
+}
+
+fn open_locked(path: &Path) -> io::Result<File> {
+    let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(io::Error::other("another sweep is writing it")),
+        _ => Ok(file),
+    }
+}
+
+/// Leaves no part of `line` behind if the disk is full.
+fn append(file: &mut File, line: &str) -> io::Result<()> {
+    let end = file.seek(SeekFrom::End(0))?;
+    file.write_all(line.as_bytes()).inspect_err(|_| _ = file.set_len(end))
+}
