@@ -15,7 +15,13 @@
 #![forbid(unsafe_code)]
 
 mod epidemic;
+mod flock;
+mod lj;
 mod particles;
+mod wolf_sheep;
 
 pub use epidemic::Epidemic;
+pub use flock::{BirdPosition, BirdVelocity, Flock};
+pub use lj::{AtomPosition, AtomVelocity, Lj, Sample};
 pub use particles::Particles;
+pub use wolf_sheep::WolfSheep;

@@ -152,6 +152,10 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
         }
     }
 
+    pub(super) fn release(&mut self) {
+        (self.cells, self.sorted) = Default::default();
+    }
+
     #[inline(always)]
     pub(super) fn entries(&self) -> &[Entry<(V, T)>] {
         self.sorted.entries()

@@ -213,6 +213,13 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
         Ok(())
     }
 
+    /// Frees the lists' memory, which leaves what a checkpoint keeps. It changes no result: the next
+    /// [`update`](Self::update) or [`restore`](Self::restore) builds the same lists again.
+    pub fn release(&mut self) {
+        self.search.release();
+        self.lists = Lists::default();
+    }
+
     /// Adds up `term` over the others that are closer than the cutoff. A term is a vector or an array
     /// of numbers. The sum is 0 for an entity that is not listed.
     ///

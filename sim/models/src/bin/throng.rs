@@ -3,12 +3,18 @@
 use std::process::ExitCode;
 
 use mimalloc::MiMalloc;
-use throng_models::{Epidemic, Particles};
+use throng_models::{Epidemic, Flock, Lj, Particles, WolfSheep};
 use throng_sim::{Catalog, CountingAllocator};
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator<MiMalloc> = CountingAllocator(MiMalloc);
 
 fn main() -> ExitCode {
-    Catalog::new().with::<Epidemic>().with::<Particles>().main()
+    Catalog::new()
+        .with::<Epidemic>()
+        .with::<Particles>()
+        .with::<Lj>()
+        .with::<Flock>()
+        .with::<WolfSheep>()
+        .main()
 }

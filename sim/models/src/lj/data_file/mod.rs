@@ -1,0 +1,133 @@
+//! Reading a LAMMPS data file in atomic style.
+//!
+//! The first line is a title. A header of counts and bounds follows, and then named sections, in any
+//! order. Invariant: whatever would make LAMMPS compute something else is used, noted or refused.
+
+mod header;
+mod sections;
+mod text;
+
+use std::path::Path;
+
+use throng::Key;
+use throng::glam::DVec3;
+use throng_sim::{Error, Result, Setup};
+
+use self::header::Header;
+use self::sections::Sections;
+use super::{Atom, Lj, Start};
+
+/// No Lennard-Jones matter is denser, and the neighbour lists grow with the density.
+const GREATEST_DENSITY: f64 = 10.0;
+
+/// What is wrong, and on which line unless the fault is the whole file's.
+struct Fault {
+    line: Option<usize>,
+    cause: String,
+}
+
+impl Fault {
+    fn of_file(cause: impl Into<String>) -> Self {
+        Self { line: None, cause: cause.into() }
+    }
+
+    fn on_line(line: usize, cause: impl Into<String>) -> Self {
+        Self { line: Some(line), cause: cause.into() }
+    }
+}
+
+pub(super) fn read(path: &Path, model: &Lj, setup: &mut Setup) -> Result<Start> {
+    let mut note = |note: String| setup.note(format!("{}: {note}", path.display()));
+    let start = text::read(path).and_then(|text| parse(&text, model, &mut note));
+    start.map_err(|Fault { line, cause }| Error::Input { path: path.into(), line, cause })
+}
+
+fn parse(text: &str, model: &Lj, note: &mut impl FnMut(String)) -> Result<Start, Fault> {
+    let (mut header, mut sections) = (Header::default(), Sections::default());
+    text::for_each_line(text, |line| match line.number {
+        1 => header.read_title(line),
+        _ if line.words.is_empty() => Ok(()),
+        _ if line.is_heading() => sections.open(line),
+        _ if sections.have_begun() => sections.read(line),
+        _ => header.read(line),
+    })?;
+    let (count, space) = (header.atoms()?, header.space()?);
+    let (mass, cutoff) = (sections.mass.unwrap_or(1.0), sections.cutoff);
+    let has_velocities = !sections.velocities.is_empty();
+    let atoms = join(sections, count)?;
+
+    let (narrowest, volume) = (space.sides().min_element(), space.sides().element_product());
+    if narrowest < 2.0 * model.cutoff {
+        return Err(Fault::of_file(format!(
+            "the box is {narrowest} across, less than twice the cutoff of {}; \
+             replicate it, or lower `cutoff`",
+            model.cutoff
+        )));
+    }
+    let density = count as f64 / volume;
+    if density > GREATEST_DENSITY {
+        return Err(Fault::of_file(format!(
+            "the density is {density:.1}, above {GREATEST_DENSITY}; `lj` needs reduced units"
+        )));
+    }
+
+    if let Some(units) = header.units.filter(|units| units != "lj") {
+        note(format!("it was written in {units:?} units, and is read in reduced ones"));
+    }
+    if mass != 1.0 {
+        note(format!("the atoms have the mass {mass}"));
+    }
+    if let Some(cutoff) = cutoff.filter(|&cutoff| cutoff != model.cutoff) {
+        note(format!("its cutoff is not used; give --set cutoff={cutoff} for that"));
+    }
+    if !has_velocities {
+        note("it has no Velocities section, so the atoms start at rest".into());
+    }
+    let default = Lj::default();
+    if (model.density, model.temperature) != (default.density, default.temperature) {
+        note("it gives the start, so `density` and `temperature` are not used".into());
+    }
+    Ok(Start { space, mass, atoms })
+}
+
+/// The atoms with their velocities, in the order of their ids.
+fn join(sections: Sections, count: usize) -> Result<Vec<Atom>, Fault> {
+    let has_velocities = sections.has("Velocities");
+    if !sections.has("Atoms") {
+        return Err(Fault::of_file("there is no Atoms section"));
+    }
+    let Sections { mut positions, mut velocities, .. } = sections;
+    sort(&mut positions, "Atoms", count)?;
+    let atom = |row: &Row| Atom { key: row.key, position: row.vector, velocity: DVec3::ZERO };
+    let mut atoms: Vec<Atom> = positions.iter().map(atom).collect();
+    if has_velocities {
+        sort(&mut velocities, "Velocities", count)?;
+        let is_stray = |row: &&Row| atoms.binary_search_by_key(&row.key, |atom| atom.key).is_err();
+        if let Some(Row { key: Key(id), line, .. }) = velocities.iter().find(is_stray) {
+            return Err(Fault::on_line(*line, format!("the Atoms section has no atom {id}")));
+        }
+        atoms.iter_mut().zip(velocities).for_each(|(atom, row)| atom.velocity = row.vector);
+    }
+    Ok(atoms)
+}
+
+/// A line of the Atoms or Velocities section.
+struct Row {
+    key: Key,
+    line: usize,
+    vector: DVec3,
+}
+
+fn sort(rows: &mut [Row], section: &str, count: usize) -> Result<(), Fault> {
+    rows.sort_unstable_by_key(|row| (row.key, row.line));
+    if let Some([first, second]) = rows.array_windows().find(|[a, b]| a.key == b.key) {
+        let cause = format!("atom {} is already on line {}", first.key.0, first.line);
+        return Err(Fault::on_line(second.line, cause));
+    }
+    if rows.len() != count {
+        let found = rows.len();
+        let cause = format!("the header says {count} atoms, but the {section} section has {found}");
+        return Err(Fault::of_file(cause));
+    }
+    Ok(())
+}
