@@ -220,8 +220,12 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         let ids = self.ids;
         self.scope.deal(parts, &|part, source, runs: Runs<'_>| {
             let columns = D::ReadOnly::columns(ids, source);
-            // SAFETY: as in `iter`.
-            runs.flatten().for_each(|row| read(part, unsafe { D::ReadOnly::item(columns, row) }));
+            for rows in runs {
+                for row in rows {
+                    // SAFETY: as in `iter`.
+                    read(part, unsafe { D::ReadOnly::item(columns, row) });
+                }
+            }
         });
     }
 

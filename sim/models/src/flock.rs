@@ -79,11 +79,12 @@ fn steer(
     }
     let urge =
         model.cohesion * offsets + model.alignment * velocities - model.separation * too_close;
-    velocity.0 = (velocity.0 + urge / f64::from(seen.max(1))).normalize_or(velocity.0);
+    velocity.0 += urge / f64::from(seen.max(1));
 }
 
 #[system]
-fn fly(position: &mut BirdPosition, velocity: &BirdVelocity, sky: Res<Sky>) {
+fn fly(position: &mut BirdPosition, velocity: &mut BirdVelocity, sky: Res<Sky>) {
+    velocity.0 = velocity.0.normalize_or_zero();
     position.0 = sky.0.space().wrap(position.0 + velocity.0);
 }
 

@@ -75,14 +75,9 @@ struct Hunts(Claims);
 
 type All<'a, Species> = Query<'a, (Key, &'static GridPosition), With<Species>>;
 
-/// Any one of `choices`, each with the same chance.
-fn pick<T>(mut choices: impl Iterator<Item = T> + Clone, rng: &mut Rng) -> Option<T> {
-    choices.nth(rng.below(choices.clone().count() as u64) as usize)
-}
-
 #[system]
 fn walk(cell: &mut GridPosition, energy: &mut Energy, pasture: Res<Pasture>, mut rng: Rng) {
-    cell.0 = pick(pasture.0.grid().around(cell.0), &mut rng).unwrap_or(cell.0);
+    cell.0 = pasture.0.grid().random_step(cell.0, &mut rng);
     energy.0 -= 1.0;
 }
 
@@ -98,7 +93,7 @@ fn graze(sheep: All<Sheep>, pasture: Res<Pasture>, mut grazing: ResMut<Grazing>,
 fn hunt(wolves: All<Wolf>, pasture: Res<Pasture>, mut hunts: ResMut<Hunts>, rng: Rng) {
     let pasture = &pasture.0;
     hunts.0.settle(&wolves, &rng, |(wolf, cell)| {
-        let (sheep, ()) = pick(pasture.of(cell.0), &mut rng.fork(wolf.0))?;
+        let (sheep, ()) = pasture.any_of(cell.0, &mut rng.fork(wolf.0))?;
         Some((wolf, sheep.0))
     });
 }

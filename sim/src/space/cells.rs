@@ -45,6 +45,18 @@ impl Axis {
         ((above_low * self.cells_per_length) as u32).min(self.last)
     }
 
+    /// The first and last cell within `half`. If that wraps around, the last of those from cell 0 on
+    /// comes before.
+    #[inline(always)]
+    fn cells_around(&self, above_low: f64, half: f64) -> (Option<u32>, u32, u32) {
+        let (from, to) = (above_low - half, above_low + half);
+        if !(self.is_periodic & ((from < 0.0) | (to >= self.side))) {
+            return (None, self.cell(from), self.cell(to));
+        }
+        let (from, to) = if from < 0.0 { (from + self.side, to) } else { (from, to - self.side) };
+        (Some(self.cell(to)), self.cell(from), self.last)
+    }
+
     #[inline(always)]
     fn lines_around(&self, above_low: f64) -> Lines {
         let (own, last) = (self.cell(above_low), self.last);
@@ -134,29 +146,26 @@ impl<V: Vector> Cells<V> {
     /// ascend, but they may overlap.
     #[inline(always)]
     pub(super) fn for_each_span(&self, wrapped: V, mut visit: impl FnMut(u64, u64)) {
-        let (x_axis, x) = (&self.axes[0], self.above_low(wrapped, 0));
         let (ys, y_count) = self.axes[1].lines_around(self.above_low(wrapped, 1));
         let (zs, z_count) = match V::AXES {
             3 => self.axes[2].lines_around(self.above_low(wrapped, 2)),
             _ => ([(0, 0.0); 3], 1),
         };
+        let along_x = |half| self.axes[0].cells_around(self.above_low(wrapped, 0), half);
+        let widest = along_x(self.reach);
         for &(z, z_gap) in &zs[..z_count] {
             for &(y, y_gap) in &ys[..y_count] {
                 // In a plane, the corners of the square are too few to be worth a square root.
-                let half = match self.reach * self.reach - y_gap - z_gap {
-                    _ if V::AXES == 2 => self.reach,
-                    left @ 0.0.. => left.sqrt(),
+                let (wrapped_last, first, last) = match self.reach * self.reach - y_gap - z_gap {
+                    _ if V::AXES == 2 => widest,
+                    left @ 0.0.. => along_x(left.sqrt()),
                     _ => continue,
                 };
                 let line = self.combine([0, y, z]);
-                let number = |x| line + u64::from(x_axis.cell(x));
-                let (mut from, mut to, side) = (x - half, x + half, x_axis.side);
-                if (from < 0.0 || to >= side) && x_axis.is_periodic {
-                    (from, to) = if from < 0.0 { (from + side, to) } else { (from, to - side) };
-                    visit(line, number(to));
-                    to = side;
+                if let Some(last) = wrapped_last {
+                    visit(line, line + u64::from(last));
                 }
-                visit(number(from), number(to));
+                visit(line + u64::from(first), line + u64::from(last));
             }
         }
     }

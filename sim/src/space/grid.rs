@@ -1,11 +1,14 @@
 //! A rectangle of square cells, and who is in each.
 
 use throng::glam::{IVec2, UVec2};
-use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
+use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng, Step};
 
 use super::misplaced;
-use super::sorted::{Filing, Read, Sorted};
+use super::sorted::{Entry, Filing, Read, Sorted};
 use crate::{Error, Result};
+
+const AROUND: [(i32, i32); 8] =
+    [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
 
 /// A rectangle of cells, periodic or bounded along each axis. A cell is its column and row, from 0.
 #[derive(Fields, Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,8 +73,18 @@ impl Grid {
     /// The up to eight other cells that share a side or a corner with this one, each once.
     #[inline]
     pub fn around(&self, cell: UVec2) -> impl Iterator<Item = UVec2> + Clone {
-        let offsets = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
-        self.distinct(cell, offsets)
+        self.distinct(cell, AROUND)
+    }
+
+    /// Any of the cells [`around`](Self::around) this one, each with the same chance, or this one if
+    /// there is no other.
+    #[inline]
+    pub fn random_step(&self, cell: UVec2, rng: &mut Rng) -> UVec2 {
+        if cell.cmpgt(UVec2::ZERO).all() && cell.cmplt(self.size - 1).all() {
+            return cell.wrapping_add_signed(AROUND[rng.below(8) as usize].into());
+        }
+        let choice = rng.below(self.around(cell).count() as u64);
+        self.around(cell).nth(choice as usize).unwrap_or(cell)
     }
 
     /// The up to four other cells that share a side with this one, each once.
@@ -138,11 +151,21 @@ impl<T: Copy + Send + Sync> Occupants<T> {
         filled.map_err(|(key, cell)| misplaced(key, cell, step, "outside the grid"))
     }
 
-    /// Those in a cell, in the order of their keys. To favour none, pick one at random.
+    /// Those in a cell, in the order of their keys.
     #[inline]
     pub fn of(&self, cell: UVec2) -> impl ExactSizeIterator<Item = (Key, T)> + Clone {
-        let is_inside = self.grid.contains(cell);
-        let entries = if is_inside { self.sorted.at(self.grid.number(cell)) } else { &[] };
-        entries.iter().map(|entry| (entry.key, entry.value))
+        self.entries(cell).iter().map(|entry| (entry.key, entry.value))
+    }
+
+    /// Any of those in a cell, each with the same chance.
+    #[inline]
+    pub fn any_of(&self, cell: UVec2, rng: &mut Rng) -> Option<(Key, T)> {
+        let entries = self.entries(cell);
+        entries.get(rng.below(entries.len() as u64) as usize).map(|entry| (entry.key, entry.value))
+    }
+
+    #[inline]
+    fn entries(&self, cell: UVec2) -> &[Entry<T>] {
+        if self.grid.contains(cell) { self.sorted.at(self.grid.number(cell)) } else { &[] }
     }
 }

@@ -1,37 +1,20 @@
-//! The lists behind [`VerletLists`](super::VerletLists), and the loop that sums over one.
+//! The lists behind [`VerletLists`](super::VerletLists), and the positions that they refer to.
 //!
 //! Each entity has a *slot*, its position in the order of a radius search, and a list of the slots
-//! that the search found around it. The nth of a list is added in lane n mod [`LANES`], and the lanes
-//! are added in a fixed tree. The compiler turns lanes into vector instructions of any width, but
-//! cannot change a sum.
+//! that the search found around it.
 //!
 //! Invariant: each list is padded to whole lanes with the slot past the last, whose position is NaN.
-
-use std::array;
 
 use rayon::prelude::*;
 use throng::Entity;
 
-use super::region::Periods;
-use super::{Cells, Neighbours, Real, Vector};
+use super::lanes::{LANES, Page, Pair};
+use super::{Cells, Neighbours, Real, Space, Vector};
 
-const LANES: usize = 8;
 /// The lists that are built by one task and kept together.
 const PAGE_SLOTS: usize = 256;
 /// Positions that are worth a task.
 const TASK_SLOTS: usize = 2048;
-
-/// Another entity, as a pair function sees it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Pair<V: Vector, T = ()> {
-    /// The shortest way to it, as [`Space::offset`](super::Space::offset) gives it.
-    pub offset: V,
-    /// The square of that way's length.
-    pub distance_squared: V::Real,
-    /// Its data.
-    pub data: T,
-}
 
 #[derive(Clone)]
 pub(super) struct Lists<V, T> {
@@ -43,13 +26,6 @@ pub(super) struct Lists<V, T> {
     /// By the index of an entity's id.
     slots: Vec<u32>,
     pages: Vec<Page>,
-}
-
-#[derive(Clone, Default)]
-struct Page {
-    /// Where each list starts in `groups`, and where the last ends.
-    starts: Vec<usize>,
-    groups: Vec<[u32; LANES]>,
 }
 
 impl<V: Default, T> Default for Lists<V, T> {
@@ -76,8 +52,9 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
 
         self.pages.resize_with(self.len().div_ceil(PAGE_SLOTS), Page::default);
         let pages = self.pages.par_iter_mut().enumerate();
-        pages.for_each_init(Vec::new, |found, (number, page)| {
-            page.build(search, number * PAGE_SLOTS, found);
+        pages.for_each_init(Draft::default, |draft, (number, page)| {
+            let slots = draft.write(search, number * PAGE_SLOTS);
+            page.assign(&draft.starts, &draft.slots[..slots], search.entries().len() as u32);
         });
     }
 
@@ -100,7 +77,7 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
     pub(super) fn sum<const N: usize>(
         &self,
         entity: Entity,
-        periods: Periods<V>,
+        space: Space<V>,
         limit: V::Real,
         term: impl Fn(Pair<V, T>) -> [V::Real; N],
     ) -> [V::Real; N] {
@@ -109,88 +86,55 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
         let Some(slot) = slot.filter(|&slot| self.entities.get(slot) == Some(&entity)) else {
             return [zero; N];
         };
-        let (page, at) = (&self.pages[slot / PAGE_SLOTS], slot % PAGE_SLOTS);
-        let list = &page.groups[page.starts[at]..page.starts[at + 1]];
+        let (page, list) = (&self.pages[slot / PAGE_SLOTS], slot % PAGE_SLOTS);
         let own = self.sites[slot].0;
-        let lanes = match self.cells.is_inland(own) {
-            true => sum_lanes(list, &self.sites, limit, &term, |other| other - own),
-            false => sum_lanes(
-                list,
-                &self.sites,
-                limit,
-                &term,
-                #[inline(always)]
-                |other| periods.shorten(other - own),
-            ),
-        };
-        let mut totals = [zero; N];
-        for (total, [a, b, c, d, e, f, g, h]) in totals.iter_mut().zip(lanes) {
-            *total = ((a + e) + (c + g)) + ((b + f) + (d + h));
+        if self.cells.is_inland(own) {
+            return page.sum(list, &self.sites, limit, |other| other - own, &term);
         }
-        totals
+        let viewpoint = space.viewpoint(own);
+        page.sum(
+            list,
+            &self.sites,
+            limit,
+            #[inline(always)]
+            |other| viewpoint.offset_to(other),
+            &term,
+        )
     }
 }
 
-#[inline(always)]
-fn sum_lanes<V: Vector, T: Copy, const N: usize>(
-    list: &[[u32; LANES]],
-    sites: &[(V, T)],
-    limit: V::Real,
-    term: &impl Fn(Pair<V, T>) -> [V::Real; N],
-    offset_to: impl Fn(V) -> V,
-) -> [[V::Real; LANES]; N] {
-    let zero = V::Real::default();
-    let mut lanes = [[zero; LANES]; N];
-    for group in list {
-        let others: [&(V, T); LANES] = array::from_fn(|lane| &sites[group[lane] as usize]);
-        for (lane, &&(position, data)) in others.iter().enumerate() {
-            let offset = offset_to(position);
-            let distance_squared = offset.length_squared();
-            let terms = term(Pair { offset, distance_squared, data });
-            for (sums, term) in lanes.iter_mut().zip(terms) {
-                sums[lane] = sums[lane] + if distance_squared < limit { term } else { zero };
-            }
-        }
-    }
-    lanes
+/// Where one task writes a page's lists, before it knows their size.
+#[derive(Default)]
+struct Draft {
+    starts: Vec<usize>,
+    slots: Vec<u32>,
 }
 
-impl Page {
-    fn build<V: Vector>(
-        &mut self,
-        search: &Neighbours<V, Entity>,
-        first: usize,
-        found: &mut Vec<u32>,
-    ) {
-        let (entries, limit) = (search.entries(), search.radius_squared());
-        let (cells, periods) = (search.cells(), search.space().periods());
-        let mut len = 0;
+impl Draft {
+    /// Writes the lists of the page that starts at the slot `first`, and returns their total length.
+    fn write<V: Vector>(&mut self, search: &Neighbours<V, Entity>, first: usize) -> usize {
+        let (entries, mut len) = (search.entries(), 0);
         self.starts.clear();
         self.starts.push(0);
         for (slot, entry) in entries.iter().enumerate().skip(first).take(PAGE_SLOTS) {
-            let own = entry.value.0;
-            let is_inland = cells.is_inland(own);
-            search.for_each_run(own, |run| {
-                if found.len() < len + run.len() + LANES {
-                    found.resize(2 * (len + run.len() + LANES), 0);
+            let probe = search.probe(entry.value.0);
+            search.for_each_run(entry.value.0, |run| {
+                let most = len + run.len() + LANES;
+                if self.slots.len() < most {
+                    self.slots.resize(2 * most, 0);
                 }
-                // Writing each candidate and keeping some spares a branch that cannot be predicted.
-                let (room, mut kept) = (&mut found[len..], 0);
-                for (other, entry) in run.clone().zip(&entries[run]) {
-                    let difference = entry.value.0 - own;
-                    let offset = if is_inland { difference } else { periods.shorten(difference) };
-                    room[kept] = other as u32;
-                    kept += usize::from((offset.length_squared() <= limit) & (other != slot));
+                if run.contains(&slot) {
+                    len += probe.sift(entries, run.start..slot, &mut self.slots[len..]);
+                    len += probe.sift(entries, slot + 1..run.end, &mut self.slots[len..]);
+                } else {
+                    len += probe.sift(entries, run, &mut self.slots[len..]);
                 }
-                len += kept;
             });
             let padded = len.next_multiple_of(LANES);
-            found[len..padded].fill(entries.len() as u32);
+            self.slots[len..padded].fill(entries.len() as u32);
             len = padded;
-            self.starts.push(len / LANES);
+            self.starts.push(len);
         }
-        self.groups.clear();
-        self.groups.reserve_exact(len / LANES);
-        self.groups.extend_from_slice(found[..len].as_chunks().0);
+        len
     }
 }

@@ -15,6 +15,7 @@
 mod cells;
 mod claims;
 mod grid;
+mod lanes;
 mod lists;
 mod neighbours;
 mod region;
@@ -25,7 +26,7 @@ mod verlet;
 pub use cells::Cells;
 pub use claims::Claims;
 pub use grid::{Grid, Occupants};
-pub use lists::Pair;
+pub use lanes::Pair;
 pub use neighbours::{Neighbour, Neighbours};
 pub use region::Space;
 use throng::{Entity, Key, Step};

@@ -8,10 +8,13 @@ use std::ops::Range;
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
 
 use super::cells::MOST_SPANS;
-use super::region::Periods;
+use super::region::Viewpoint;
 use super::sorted::{Entry, Filing, Read, Sorted};
 use super::{Cells, Real, Space, Vector, misplaced};
 use crate::{Error, Result};
+
+/// The candidates that a search tests before it gives the first of them.
+const SIEVE: usize = 32;
 
 /// Finds the entities within a radius of any point, each with a copy of some data `T`.
 ///
@@ -137,19 +140,11 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
             #[inline(always)]
             |run| {
                 runs[count] = (run.start as u32, run.end as u32);
-                count += usize::from(!run.is_empty());
+                count += usize::from(run.start < run.end);
             },
         );
-        Search {
-            entries: self.entries(),
-            current: 0..0,
-            runs,
-            waiting: 0..count,
-            point,
-            excluded,
-            periods: (!self.cells.is_inland(point)).then(|| self.space.periods()),
-            limit: self.radius_squared(),
-        }
+        let (entries, probe, waiting) = (self.entries(), self.probe(point), 0..count);
+        Search { entries, probe, excluded, runs, waiting, hits: [0; SIEVE], ready: 0..0 }
     }
 
     pub(super) fn release(&mut self) {
@@ -162,9 +157,10 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     }
 
     #[inline(always)]
-    pub(super) fn radius_squared(&self) -> V::Real {
+    pub(super) fn probe(&self, wrapped: V) -> Probe<V> {
         let radius = V::Real::from_f64(self.radius);
-        radius * radius
+        let viewpoint = (!self.cells.is_inland(wrapped)).then(|| self.space.viewpoint(wrapped));
+        Probe { point: wrapped, viewpoint, limit: radius * radius }
     }
 
     /// Visits runs of entries, ascending and apart, that hold all within the radius.
@@ -192,16 +188,80 @@ pub(super) fn check_length<R: Real>(what: &str, length: R) -> Result<()> {
     Err(Error::Usage(format!("{what} must be at least 0 with a finite square, not {length:?}")))
 }
 
+/// Tells who is within the radius of one point.
+pub(super) struct Probe<V: Vector> {
+    point: V,
+    /// `None` if no neighbour can lie across a face of the box.
+    viewpoint: Option<Viewpoint<V>>,
+    limit: V::Real,
+}
+
+impl<V: Vector> Probe<V> {
+    #[inline(always)]
+    fn offset_to(&self, wrapped: V) -> V {
+        match &self.viewpoint {
+            Some(viewpoint) => viewpoint.offset_to(wrapped),
+            None => wrapped - self.point,
+        }
+    }
+
+    /// Writes where those of a run are that lie within the radius, and returns how many. `hits` needs
+    /// room for all: writing each and keeping some spares a branch that cannot be predicted.
+    #[inline(always)]
+    pub(super) fn sift<T>(
+        &self,
+        entries: &[Entry<(V, T)>],
+        run: Range<usize>,
+        hits: &mut [u32],
+    ) -> usize {
+        self.sift_if(entries, run, hits, |_| true)
+    }
+
+    #[inline(always)]
+    fn sift_if<T>(
+        &self,
+        entries: &[Entry<(V, T)>],
+        run: Range<usize>,
+        hits: &mut [u32],
+        is_wanted: impl Fn(Key) -> bool,
+    ) -> usize {
+        let mut kept = 0;
+        for (entry, at) in entries[run.clone()].iter().zip(run.start as u32..) {
+            let is_near = self.offset_to(entry.value.0).length_squared() <= self.limit;
+            hits[kept] = at;
+            kept += usize::from(is_near & is_wanted(entry.key));
+        }
+        kept
+    }
+}
+
 struct Search<'a, V: Vector, T> {
     entries: &'a [Entry<(V, T)>],
-    current: Range<usize>,
-    runs: [(u32, u32); MOST_SPANS],
-    waiting: Range<usize>,
-    point: V,
+    probe: Probe<V>,
     excluded: Option<Key>,
-    /// `None` if no neighbour can lie across a face of the box.
-    periods: Option<Periods<V>>,
-    limit: V::Real,
+    runs: [(u32, u32); MOST_SPANS],
+    /// The runs that are not yet sifted to their end.
+    waiting: Range<usize>,
+    hits: [u32; SIEVE],
+    /// The hits that are not yet given.
+    ready: Range<usize>,
+}
+
+impl<V: Vector, T> Search<'_, V, T> {
+    /// Sifts until the sieve is full or no run is left.
+    #[inline(always)]
+    fn refill(&mut self) {
+        let (mut kept, excluded) = (0, self.excluded);
+        while !self.waiting.is_empty() && kept < SIEVE {
+            let (start, end) = &mut self.runs[self.waiting.start];
+            let run = *start as usize..(*end as usize).min(*start as usize + SIEVE - kept);
+            *start = run.end as u32;
+            self.waiting.start += usize::from(start == end);
+            let hits = &mut self.hits[kept..];
+            kept += self.probe.sift_if(self.entries, run, hits, |key| Some(key) != excluded);
+        }
+        self.ready = 0..kept;
+    }
 }
 
 impl<V: Vector, T: Copy> Iterator for Search<'_, V, T> {
@@ -209,21 +269,12 @@ impl<V: Vector, T: Copy> Iterator for Search<'_, V, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            let Some(at) = self.current.next() else {
-                let (start, end) = self.runs[self.waiting.next()?];
-                self.current = start as usize..end as usize;
-                continue;
-            };
-            let Entry { key, value: (position, data), .. } = self.entries[at];
-            let offset = match &self.periods {
-                Some(periods) => periods.shorten(position - self.point),
-                None => position - self.point,
-            };
-            let distance_squared = offset.length_squared();
-            if (distance_squared <= self.limit) & (Some(key) != self.excluded) {
-                return Some(Neighbour { key, offset, distance_squared, data });
-            }
+        if self.ready.is_empty() && !self.waiting.is_empty() {
+            self.refill();
         }
+        let at = self.hits[self.ready.next()?];
+        let Entry { key, value: (position, data), .. } = self.entries[at as usize];
+        let offset = self.probe.offset_to(position);
+        Some(Neighbour { key, offset, distance_squared: offset.length_squared(), data })
     }
 }

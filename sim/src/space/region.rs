@@ -83,18 +83,19 @@ impl<V: Vector> Space<V> {
     /// The shortest way from one position to another. Swapping them negates it exactly.
     #[inline(always)]
     pub fn offset(&self, from: V, to: V) -> V {
-        self.periods().shorten(self.wrap(to) - self.wrap(from))
+        self.viewpoint(self.wrap(from)).offset_to(self.wrap(to))
     }
 
     #[inline(always)]
-    pub(super) fn periods(&self) -> Periods<V> {
-        let real = V::Real::from_f64;
-        let whole = self.sides();
-        let half = |axis| match self.periodic[axis] {
-            true => whole[axis] * real(0.5),
+    pub(super) fn viewpoint(&self, wrapped: V) -> Viewpoint<V> {
+        let (real, sides) = (V::Real::from_f64, self.sides());
+        let half = V::from_fn(|axis| match self.periodic[axis] {
+            true => sides[axis] * real(0.5),
             false => real(f64::INFINITY),
-        };
-        Periods { whole, half: V::from_fn(half) }
+        });
+        let is_high = |axis| wrapped[axis] - self.low[axis] > half[axis];
+        let period = V::from_fn(|axis| if is_high(axis) { -sides[axis] } else { sides[axis] });
+        Viewpoint { position: wrapped, half, period }
     }
 }
 
@@ -106,25 +107,21 @@ fn wrapped<R: Real>(value: R, low: R, high: R) -> R {
     if image >= high { low } else { image }
 }
 
-/// What it takes to find the nearest image, without a branch.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Periods<V> {
-    whole: V,
-    /// Infinite along a bounded axis.
+/// A wrapped position, with what it takes to find the nearest image of another without a branch.
+#[derive(Clone, Copy)]
+pub(super) struct Viewpoint<V> {
+    position: V,
+    /// Half of each side, or infinity along a bounded axis.
     half: V,
+    /// Each side, with the sign of the way to whatever is further than half of it.
+    period: V,
 }
 
-impl<V: Vector> Periods<V> {
-    /// From the difference of two wrapped positions to the offset between them.
+impl<V: Vector> Viewpoint<V> {
     #[inline(always)]
-    pub(super) fn shorten(&self, difference: V) -> V {
-        V::from_fn(
-            #[inline(always)]
-            |axis| {
-                let (value, whole, half) = (difference[axis], self.whole[axis], self.half[axis]);
-                let whole_if = |is_far| if is_far { whole } else { V::Real::default() };
-                value - (whole_if(value > half) - whole_if(value < -half))
-            },
-        )
+    pub(super) fn offset_to(&self, wrapped: V) -> V {
+        let straight = wrapped - self.position;
+        let is_far = |axis| straight[axis].abs() > self.half[axis];
+        straight - V::from_fn(|axis| self.period[axis].or_zero(is_far(axis)))
     }
 }

@@ -146,6 +146,11 @@ fn keep_lowest<Fault>(lowest: &Mutex<Option<(Key, Fault)>>, key: Key, fault: Fau
 }
 
 impl<T> Part<T> {
+    #[inline(always)]
+    fn of_strip(&self, strip: usize) -> impl Iterator<Item = &Entry<T>> {
+        self.strips[strip].iter().map(|&at| &self.entries[at as usize])
+    }
+
     fn reset(&mut self, strips: usize) {
         self.entries.clear();
         self.strips.resize_with(strips, Vec::new);
@@ -190,22 +195,22 @@ where
     fn strip(&self, strip: usize, first: u32, ends: &mut [u32], entries: &mut [Entry<T>]) {
         let (shift, first_bucket) = (self.shift, strip << self.strip_shift);
         let bucket = |entry: &Entry<T>| (entry.place >> shift) as usize - first_bucket;
-        let members = || {
-            let parts = self.parts.iter();
-            parts.flat_map(|part| part.strips[strip].iter().map(|&at| &part.entries[at as usize]))
-        };
         ends.fill(0);
-        members().for_each(|entry| ends[bucket(entry)] += 1);
+        for part in self.parts {
+            part.of_strip(strip).for_each(|entry| ends[bucket(entry)] += 1);
+        }
         let (mut next, mut fullest) = (first, 0);
         for slot in &mut *ends {
             fullest = fullest.max(*slot);
             next += std::mem::replace(slot, next);
         }
-        members().for_each(|entry| {
-            let next = &mut ends[bucket(entry)];
-            entries[(*next - first) as usize] = *entry;
-            *next += 1;
-        });
+        for part in self.parts {
+            for entry in part.of_strip(strip) {
+                let next = &mut ends[bucket(entry)];
+                entries[(*next - first) as usize] = *entry;
+                *next += 1;
+            }
+        }
 
         if fullest as usize > FEW {
             let buckets = entries.chunk_by_mut(|a, b| bucket(a) == bucket(b));

@@ -33,6 +33,12 @@ pub trait Real:
 
     /// The nearest value.
     fn from_f64(value: f64) -> Self;
+
+    /// The value if `keep`, and otherwise 0, without a branch.
+    fn or_zero(self, keep: bool) -> Self;
+
+    /// The value without its sign.
+    fn abs(self) -> Self;
 }
 
 /// `Vec2`, `Vec3`, `DVec2` or `DVec3`.
@@ -75,6 +81,16 @@ macro_rules! vectors {
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
                 value as Self
+            }
+
+            #[inline(always)]
+            fn or_zero(self, keep: bool) -> Self {
+                Self::from_bits(self.to_bits() & if keep { !0 } else { 0 })
+            }
+
+            #[inline(always)]
+            fn abs(self) -> Self {
+                $real::abs(self)
             }
         }
 

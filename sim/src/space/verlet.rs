@@ -237,7 +237,7 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
         let cutoff = V::Real::from_f64(self.cutoff);
         let totals = self.lists.sum(
             entity,
-            self.space().periods(),
+            self.space(),
             cutoff * cutoff,
             #[inline(always)]
             |pair| term(pair).into(),

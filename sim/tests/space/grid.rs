@@ -114,3 +114,20 @@ fn each_prize_ranks_just_its_claimants_whatever_the_rows_and_threads() {
     assert!(rankings(&mut world, 3) == expected);
     assert_eq!(settle(&mut world, 1, |_| None).winner(0), None);
 }
+
+#[test]
+fn a_random_step_and_a_random_occupant_favour_no_choice() {
+    let (grid, rng) = (Grid::new(UVec2::splat(3), [false; 2]).unwrap(), &mut Rng::new(0, 0, "any"));
+    assert_fair((0..3000).map(|_| grid.number(grid.random_step(UVec2::ZERO, rng))));
+    let reached = (0..200).map(|_| grid.number(grid.random_step(UVec2::ONE, rng)));
+    assert_eq!(reached.collect::<BTreeSet<_>>(), [0, 1, 2, 3, 5, 6, 7, 8].into());
+
+    let mut world = World::new();
+    world.spawn_batch([0, 1, 2].map(Key)).unwrap();
+    let mut occupants = Occupants::new(grid);
+    occupants
+        .rebuild(&world.query::<Key>().unwrap(), Step(1), |key| (key, UVec2::ONE, ()))
+        .unwrap();
+    assert_fair((0..3000).map(|_| occupants.any_of(UVec2::ONE, rng).unwrap().0.0));
+    assert_eq!(occupants.any_of(UVec2::ZERO, rng), None);
+}

@@ -1,5 +1,9 @@
 //! A model's result depends on its seed, and on nothing about how it is run or watched.
 
+use throng::Key;
+use throng_models::{Flock, Lj, WolfSheep};
+use throng_sim::{Model, Options, Simulation};
+
 use crate::Folder;
 
 fn assert_one_hash_per_seed(call: &str) {
@@ -32,4 +36,37 @@ fn epidemic_has_one_state_hash_per_seed() {
 #[test]
 fn particles_has_one_state_hash_per_seed() {
     assert_one_hash_per_seed("run particles --entities 40k --set dt=0.1 --set gusts=10 --steps 6");
+}
+
+#[test]
+fn lj_has_one_state_hash_per_seed() {
+    assert_one_hash_per_seed("run lj --entities 1372 --set cutoff=1.6 --set skin=0.1 --steps 6");
+}
+
+#[test]
+fn flock_has_one_state_hash_per_seed() {
+    assert_one_hash_per_seed("run flock --entities 10k --steps 4");
+}
+
+#[test]
+fn wolf_sheep_has_one_state_hash_per_seed() {
+    assert_one_hash_per_seed("run wolf-sheep --entities 10k --set density=2 --steps 4");
+}
+
+#[test]
+fn the_order_of_rows_changes_no_state_of_a_model_in_space() {
+    fn assert_unmoved<M: Model>() {
+        let options = Options { entities: Some(256), ..Options::default() };
+        let [mut plain, mut shuffled] =
+            [(); 2].map(|()| Simulation::new(M::default(), &options).unwrap());
+        for step in 1..=15 {
+            let rng = shuffled.world.rng("shuffle");
+            shuffled.world.sort_rows(|key: &Key| rng.fork(key.0).bits()).unwrap();
+            plain.step().and_then(|()| shuffled.step()).unwrap();
+            assert_eq!(plain.world.state_hash(), shuffled.world.state_hash(), "{} {step}", M::NAME);
+        }
+    }
+    assert_unmoved::<Lj>();
+    assert_unmoved::<Flock>();
+    assert_unmoved::<WolfSheep>();
 }

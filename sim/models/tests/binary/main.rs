@@ -2,10 +2,13 @@
 
 mod determinism;
 mod epidemic;
+mod flock;
+mod lj;
 mod outputs;
 mod particles;
 mod probes;
 mod refusals;
+mod wolf_sheep;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,0 +1,106 @@
+//! The loop that sums a pair function over one list.
+//!
+//! The nth pair of a list is added in lane n mod [`LANES`], and the lanes are added in a fixed tree.
+//! The compiler may use vector instructions of any width for that, but cannot change a sum.
+//!
+//! It takes three short loops over a batch on the stack: offsets, terms, sums. The compiler vectorises
+//! a plain loop whatever the pair function is, which it does not do for lanes written out, and short
+//! loops keep more pairs in flight. Checked indexes and a zeroed batch each cost a fifth of the time.
+#![allow(unsafe_code)]
+
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+
+use super::{Real, Vector};
+
+pub(super) const LANES: usize = 4;
+/// The pairs in a batch. It is a multiple of [`LANES`].
+const BATCH: usize = 128;
+
+/// Another entity, as a pair function sees it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pair<V: Vector, T = ()> {
+    /// The shortest way to it, as [`Space::offset`](super::Space::offset) gives it.
+    pub offset: V,
+    /// The square of that way's length.
+    pub distance_squared: V::Real,
+    /// Its data.
+    pub data: T,
+}
+
+/// Lists of slots, one after another, each padded to whole lanes.
+///
+/// Invariant: no slot is above `padding`.
+#[derive(Clone, Default)]
+pub(super) struct Page {
+    /// Where each list starts in `slots`, and where the last ends.
+    starts: Vec<usize>,
+    slots: Vec<u32>,
+    padding: u32,
+}
+
+impl Page {
+    /// Takes lists that start at `starts` and are padded with their highest possible slot.
+    pub(super) fn assign(&mut self, starts: &[usize], slots: &[u32], padding: u32) {
+        assert!(slots.iter().fold(true, |all, &slot| all & (slot <= padding)));
+        starts.clone_into(&mut self.starts);
+        self.slots.clear();
+        self.padding = padding;
+        self.slots.reserve_exact(slots.len());
+        self.slots.extend_from_slice(slots);
+    }
+
+    /// The sum of `term` over the `sites` in one list whose distance, squared, is below `limit`.
+    #[inline(always)]
+    pub(super) fn sum<V: Vector, T: Copy, const N: usize>(
+        &self,
+        list: usize,
+        sites: &[(V, T)],
+        limit: V::Real,
+        offset_to: impl Fn(V) -> V,
+        term: &impl Fn(Pair<V, T>) -> [V::Real; N],
+    ) -> [V::Real; N] {
+        assert!((self.padding as usize) < sites.len());
+        // SAFETY: it is called with this page's slots, none of which is above `padding`.
+        let site = |slot: u32| unsafe { sites.get_unchecked(slot as usize) };
+        let mut lanes = [[V::Real::default(); LANES]; N];
+        let mut offsets = [[MaybeUninit::uninit(); BATCH]; 3];
+        let mut squares = [MaybeUninit::uninit(); BATCH];
+        let mut terms = [[MaybeUninit::uninit(); BATCH]; N];
+
+        for batch in self.slots[self.starts[list]..self.starts[list + 1]].chunks(BATCH) {
+            let groups = batch.len().min(BATCH) / LANES;
+            let batch = &batch[..groups * LANES];
+            for (at, &slot) in batch.iter().enumerate() {
+                let offset = offset_to(site(slot).0);
+                (0..V::AXES).for_each(|axis| _ = offsets[axis][at].write(offset[axis]));
+                squares[at].write(offset.length_squared());
+            }
+            for (at, &slot) in batch.iter().enumerate() {
+                // SAFETY: the first loop has written each axis at each position of the batch.
+                let offset = V::from_fn(|axis| unsafe { offsets[axis][at].assume_init() });
+                // SAFETY: and each square.
+                let distance_squared = unsafe { squares[at].assume_init() };
+                let parts = term(Pair { offset, distance_squared, data: site(slot).1 });
+                let counts = distance_squared < limit;
+                (0..N).for_each(|part| _ = terms[part][at].write(parts[part].or_zero(counts)));
+            }
+            for group in 0..groups {
+                for (sums, terms) in lanes.iter_mut().zip(&terms) {
+                    for (lane, sum) in sums.iter_mut().enumerate() {
+                        // SAFETY: the second loop has written each part at each position.
+                        *sum = *sum + unsafe { terms[group * LANES + lane].assume_init() };
+                    }
+                }
+            }
+            // Seeing the lanes stored side by side, the compiler keeps each part's in one vector.
+            black_box(&mut lanes);
+        }
+        let mut totals = [V::Real::default(); N];
+        for (total, [a, b, c, d]) in totals.iter_mut().zip(lanes) {
+            *total = (a + c) + (b + d);
+        }
+        totals
+    }
+}
