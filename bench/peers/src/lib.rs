@@ -5,6 +5,7 @@
 
 mod epidemic;
 mod ours;
+mod space;
 
 use throng_rivals::{bevy, broadcast, evenio, flecs, hand, hecs, legion};
 use throng_track::{Form, Job, Side};
@@ -22,6 +23,8 @@ pub const SIDES: &[Side] = &[
     Side { name: "legion", forms: legion::forms },
     Side { name: "evenio", forms: evenio::forms },
     Side { name: "broadcast", forms: broadcast::forms },
+    Side { name: "lammps", forms: space::lammps::forms },
+    Side { name: "krabmaga", forms: space::krabmaga::forms },
 ];
 
 fn hand_forms(job: Job) -> Vec<Form> {

@@ -10,6 +10,8 @@ mod tree;
 use throng::prelude::*;
 use throng_track::{Body, Clock, Form, Job, digest};
 
+pub(crate) use self::models::simulation;
+
 #[derive(Component, Clone)]
 struct Position(Vec3);
 
@@ -42,12 +44,19 @@ pub(crate) fn forms(job: Job) -> Vec<Form> {
         Job::Particles { entities, steps } => {
             either_way(move |clock| models::particles(entities, steps, clock))
         }
+        Job::Melt { atoms, steps } => in_pool(move |clock| models::lj(atoms, steps, clock)),
+        Job::Flock { birds, steps } => in_pool(move |clock| models::flock(birds, steps, clock)),
     }
 }
 
 /// From the calling thread, which enters rayon's global pool, or inside a pool as `throng run` is.
 fn either_way(enter: impl Fn(Clock) + Copy + Send + Sync + 'static) -> Vec<Form> {
     vec![Form::new("from the calling thread", enter), Form::new("inside the pool", enter).in_pool()]
+}
+
+/// For steps so long that entering the pool does not show.
+fn in_pool(enter: impl Fn(Clock) + Send + Sync + 'static) -> Vec<Form> {
+    vec![Form::new("inside the pool", enter).in_pool()]
 }
 
 /// Spawns the entities, and returns their handles.

@@ -1,19 +1,20 @@
-//! The built-in models, with their default parameters.
+//! The built-in models, with their default parameters but for the period of `lj`'s lists.
 
-use throng_models::{Epidemic, Particles};
+use throng_models::{Epidemic, Flock, Particles};
 use throng_sim::{Model, Options, Simulation};
 use throng_track::Clock;
 
 use crate::epidemic::{Outbreak, SEED, time};
+use crate::space::{THERMO, checksum, melt};
 
-fn simulation<M: Model + Default>(entities: usize, steps: Option<u64>) -> Simulation<M> {
+pub(crate) fn simulation<M: Model>(model: M, entities: usize, steps: Option<u64>) -> Simulation<M> {
     let options = Options { entities: Some(entities as u64), steps, seed: SEED, input: None };
-    Simulation::new(M::default(), &options).expect("the model fits in memory")
+    Simulation::new(model, &options).expect("the model fits in memory")
 }
 
 impl Outbreak for Simulation<Epidemic> {
     fn new(agents: usize) -> Self {
-        simulation(agents, None)
+        simulation(Epidemic::default(), agents, None)
     }
 
     fn counts(&mut self) -> [u64; 3] {
@@ -32,8 +33,36 @@ pub(super) fn epidemic(agents: usize, with_setup: bool, clock: Clock) {
 
 pub(super) fn particles(entities: usize, steps: usize, clock: Clock) {
     clock.time_fresh(
-        || simulation::<Particles>(entities, Some(steps as u64)),
+        || simulation(Particles::default(), entities, Some(steps as u64)),
         |simulation| simulation.run().expect("the model is valid"),
         |simulation| simulation.world.state_hash(),
+    );
+}
+
+pub(super) fn lj(atoms: usize, steps: usize, clock: Clock) {
+    time_to_metrics(melt(), atoms, steps, &THERMO, clock);
+}
+
+pub(super) fn flock(birds: usize, steps: usize, clock: Clock) {
+    time_to_metrics(Flock::default(), birds, steps, &["polarisation"], clock);
+}
+
+fn time_to_metrics<M: Model + Clone>(
+    model: M,
+    entities: usize,
+    steps: usize,
+    metrics: &[&str],
+    clock: Clock,
+) {
+    clock.time_fresh(
+        || simulation(model.clone(), entities, Some(steps as u64)),
+        |simulation| simulation.run().expect("the model is valid"),
+        |simulation| {
+            checksum(
+                metrics
+                    .iter()
+                    .map(|name| simulation.metric(name).expect("the model has this metric")),
+            )
+        },
     );
 }

@@ -4,19 +4,21 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
-use crate::memory::{weigh, weigh_here};
+use crate::memory::{ITERATE, weigh, weigh_here};
 use crate::report::{Outcome, Peak, Report};
 use crate::rounds::{Effort, race};
 use crate::side::THRONG;
+use crate::workloads::{Scales, scales};
 use crate::{Side, Size, start_global_pool, workloads};
 
-/// The two measurements of memory, which are filtered like workloads.
+/// The measurements of memory, which are filtered like workloads.
 const MEMORY: &str = "memory";
 const PEAK: &str = "memory_peak";
+const SCALE: &str = "memory_scale";
 
 /// Races Throng against its peers, and checks that all compute the same results.
 #[derive(Parser)]
@@ -36,7 +38,7 @@ struct Options {
     /// Write the results to this JSON file, with a table (.md) and a chart (.svg) beside it
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Print the memory that the first side needs for this many entities
+    /// Print the memory that the first side needs for this many entities of the first workload
     #[arg(long, hide = true)]
     weigh: Option<usize>,
 }
@@ -64,13 +66,14 @@ fn run(options: &Options, sides: &[Side]) -> Result<()> {
     let names = sides.iter().map(|side| side.name).collect();
     let chosen = choose("side", names, &options.side, |name, start| name.starts_with(start));
     let sides: Vec<_> = sides.iter().copied().filter(|side| chosen.contains(&side.name)).collect();
-    let names = workloads.iter().map(|workload| workload.name).chain([MEMORY, PEAK]).collect();
+    let names =
+        workloads.iter().map(|workload| workload.name).chain([MEMORY, PEAK, SCALE]).collect();
     let chosen = choose("workload", names, &options.workloads, |name, pattern| {
         pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start))
     });
 
     if let Some(entities) = options.weigh {
-        println!("{}", serde_json::to_string(&weigh_here(&sides[0], entities)?)?);
+        println!("{}", serde_json::to_string(&weigh_here(&sides[0], chosen[0], entities)?)?);
         return Ok(());
     }
     if let Some(path) = &options.out {
@@ -80,6 +83,13 @@ fn run(options: &Options, sides: &[Side]) -> Result<()> {
     let mut report = Report::new(size, effort.rounds);
     for workload in workloads.iter().filter(|workload| chosen.contains(&workload.name)) {
         let timings = race(workload, &sides, effort)?;
+        let rivals = workload.goals.iter().filter(|goal| goal.floor.is_some());
+        for rival in rivals.filter_map(|goal| goal.side) {
+            let is_chosen = sides.iter().any(|side| side.name == rival);
+            if is_chosen && timings.iter().all(|timing| timing.side != rival) {
+                report.absent.push([workload.name, rival]);
+            }
+        }
         if !timings.is_empty() {
             let outcome = Outcome::new(workload, timings, report.native);
             println!("{outcome}");
@@ -90,14 +100,24 @@ fn run(options: &Options, sides: &[Side]) -> Result<()> {
         // Just under a power of two, where storage that doubles wastes least.
         let entities = size.of(8_000_000);
         if chosen.contains(&MEMORY)
-            && let Some(weight) = weigh(side, entities)?
+            && let Some(weight) = weigh(side, ITERATE, entities)?
         {
             report.bytes_per_entity.insert(side.name, weight.held as f64 / entities as f64);
         }
         let entities = size.of(100_000_000);
         if chosen.contains(&PEAK) && side.name == THRONG {
             report.peak =
-                weigh(side, entities)?.map(|weight| Peak { entities, bytes: weight.peak });
+                weigh(side, ITERATE, entities)?.map(|weight| Peak { entities, bytes: weight.peak });
+        }
+        if chosen.contains(&SCALE) && side.name == THRONG {
+            for Scales { name, jobs } in scales(size) {
+                let mut bytes = [0.0; 2];
+                for (bytes, (_, entities)) in bytes.iter_mut().zip(jobs) {
+                    let weight = weigh(side, name, entities)?.context("Throng has every model")?;
+                    *bytes = weight.held as f64 / entities as f64;
+                }
+                report.model_bytes_per_entity.insert(name, bytes);
+            }
         }
     }
     print!("{}", report.summary());

@@ -56,6 +56,21 @@ pub enum Job {
         /// The steps in one run.
         steps: usize,
     },
+    /// Melt a Lennard-Jones crystal, with new neighbour lists every 20 steps. The checksum covers the
+    /// last step's temperature, energies and pressure, rounded.
+    Melt {
+        /// The size of the crystal.
+        atoms: usize,
+        /// The steps in one run.
+        steps: usize,
+    },
+    /// Run the first steps of the flock model. The checksum is the last polarisation, rounded.
+    Flock {
+        /// The size of the flock.
+        birds: usize,
+        /// The steps in one run.
+        steps: usize,
+    },
 }
 
 /// Systems that move entities.

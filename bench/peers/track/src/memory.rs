@@ -15,16 +15,20 @@ use crate::{Job, Side};
 /// The memory of one world, in bytes.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Weight {
-    /// What the world added to the process, once it had run a step.
+    /// What the world added to the process, once it had run.
     pub held: u64,
     /// The most that the whole process ever held.
     pub peak: u64,
 }
 
-/// Weighs the world of `iterate` in a child process. `None` if the side has no such world.
-pub(crate) fn weigh(side: &Side, entities: usize) -> Result<Option<Weight>> {
+/// The workload whose world is weighed unless a model is named.
+pub(crate) const ITERATE: &str = "iterate";
+
+/// Weighs the world of [`ITERATE`], `lj` or `flock` in a child process. `None` if the side has no such
+/// world.
+pub(crate) fn weigh(side: &Side, workload: &str, entities: usize) -> Result<Option<Weight>> {
     let output = Command::new(std::env::current_exe()?)
-        .args(["--side", side.name, "--weigh", &entities.to_string()])
+        .args([workload, "--side", side.name, "--weigh", &entities.to_string()])
         .env("MIMALLOC_PURGE_DELAY", "0")
         .stderr(Stdio::inherit())
         .output()
@@ -34,7 +38,7 @@ pub(crate) fn weigh(side: &Side, entities: usize) -> Result<Option<Weight>> {
 }
 
 /// The child's half of [`weigh`].
-pub(crate) fn weigh_here(side: &Side, entities: usize) -> Result<Option<Weight>> {
+pub(crate) fn weigh_here(side: &Side, workload: &str, entities: usize) -> Result<Option<Weight>> {
     let before = bytes("VmRSS")?;
     let weigh = |form: &crate::Form| {
         form.start(|trial| {
@@ -42,7 +46,13 @@ pub(crate) fn weigh_here(side: &Side, entities: usize) -> Result<Option<Weight>>
             Ok(Weight { held: bytes("VmRSS")?.saturating_sub(before), peak: bytes("VmHWM")? })
         })
     };
-    (side.forms)(Job::Move(drift(entities))).first().map(weigh).transpose()
+    // Enough steps for the lists to be rebuilt and the rows to be sorted again.
+    let job = match workload {
+        "lj" => Job::Melt { atoms: entities, steps: 30 },
+        "flock" => Job::Flock { birds: entities, steps: 30 },
+        _ => Job::Move(drift(entities)),
+    };
+    (side.forms)(job).first().map(weigh).transpose()
 }
 
 fn bytes(field: &str) -> Result<u64> {

@@ -16,6 +16,9 @@ use crate::{Form, Job, Side, THREADS, Trial, Workload};
 /// round, which may have been unlucky, and after more.
 const HOPELESS: [f64; 2] = [3.0, 1.4];
 
+/// A form whose one run takes longer than this, in nanoseconds, gets no second round.
+const LONG_RUN: f64 = 20e9;
+
 /// A sample repeats the job until it lasts about this long.
 const SAMPLE: Duration = Duration::from_millis(4);
 
@@ -105,7 +108,8 @@ pub(crate) fn race(workload: &Workload, sides: &[Side], effort: Effort) -> Resul
         let factor = HOPELESS[usize::from(round > 1)];
         order.retain(|&i| {
             let mut same_side = timings.iter().filter(|other| other.side == timings[i].side);
-            same_side.all(|other| timings[i].best() <= factor * other.best())
+            timings[i].best() * items(entrants[i].job).0 as f64 <= LONG_RUN
+                && same_side.all(|other| timings[i].best() <= factor * other.best())
         });
         order.reverse();
         for &i in &order {

@@ -120,6 +120,11 @@ impl Clock<'_> {
     ) {
         (self.0)(&mut Fresh { state: None, make, run, checksum });
     }
+
+    /// Takes the time and the checksum that `run` reports, for a side that is another program.
+    pub fn time_reported(self, run: impl FnMut() -> (Duration, u64)) {
+        (self.0)(&mut Reported { run, checksum: 0 });
+    }
 }
 
 struct Steady<S, R, C> {
@@ -163,6 +168,30 @@ impl<S, M: FnMut() -> S, R: FnMut(&mut S), C: FnMut(&mut S) -> u64> Trial for Fr
 
     fn checksum(&mut self) -> u64 {
         (self.checksum)(self.state.as_mut().expect("a checksum is taken after a run"))
+    }
+
+    fn is_fresh(&self) -> bool {
+        true
+    }
+}
+
+struct Reported<R> {
+    run: R,
+    checksum: u64,
+}
+
+impl<R: FnMut() -> (Duration, u64)> Trial for Reported<R> {
+    fn time(&mut self, runs: u64) -> Duration {
+        let once = |_| {
+            let time;
+            (time, self.checksum) = (self.run)();
+            time
+        };
+        (0..runs).map(once).sum()
+    }
+
+    fn checksum(&mut self) -> u64 {
+        self.checksum
     }
 
     fn is_fresh(&self) -> bool {

@@ -105,7 +105,31 @@ pub(crate) fn items(job: Job) -> (usize, &'static str) {
         Job::Lookup { reads, .. } => (reads, "read"),
         Job::Epidemic { .. } => (1, "run"),
         Job::Particles { steps, .. } => (steps, "step"),
+        Job::Melt { atoms, steps } => (atoms * steps, "atom-step"),
+        Job::Flock { birds, steps } => (birds * steps, "bird-step"),
     }
+}
+
+/// A model at the size of its race, and at ten times that.
+pub(crate) struct Scales {
+    pub name: &'static str,
+    /// Each with its number of entities.
+    pub jobs: [(Job, usize); 2],
+}
+
+/// How many times as much time or memory an entity may take at ten times the size.
+pub(crate) const SCALING: f64 = 1.3;
+
+/// The models `lj` and `flock`.
+pub(crate) fn scales(size: Size) -> [Scales; 2] {
+    let steps = if size == Size::Full { 100 } else { 20 };
+    let (atoms, birds) = ([32_000, 320_000], [200_000, 2_000_000]);
+    let melt = |atoms| (Job::Melt { atoms, steps }, atoms);
+    let flock = |birds| (Job::Flock { birds, steps }, birds);
+    [
+        Scales { name: "lj", jobs: atoms.map(|atoms| melt(size.of(atoms))) },
+        Scales { name: "flock", jobs: birds.map(|birds| flock(size.of(birds))) },
+    ]
 }
 
 /// One system that moves `entities` entities in one table.
@@ -130,6 +154,7 @@ pub fn workloads(size: Size) -> Vec<Workload> {
     let publish = Events { listeners: e4, events: 1, ..send };
     let lookup = |stirred| Job::Lookup { entities: e6, reads: e5, stirred };
     let epidemic = Job::Epidemic { agents: e6, with_setup: false };
+    let [[lj, large_lj], [flock, large_flock]] = scales(size).map(|it| it.jobs.map(|job| job.0));
     let watched = |name, about, motion| {
         new(name, about, Move(Motion { watched: true, ..motion }))
             .control("itself, unwatched", Control::Job(Move(motion)), Some(1.0 / 1.1))
@@ -171,6 +196,10 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .beats("bevy_ecs", 2.0, 2.0),
         new("propagate", "transforms down a tree of 10⁶ nodes", Job::Propagate(e6))
             .beats("bevy_ecs", 2.0, 2.0),
+        new("lj", "100 steps of 32,000 Lennard-Jones atoms", lj)
+            .beats("lammps", 1.5, 1.5),
+        new("flock", "100 steps of 200,000 birds", flock)
+            .beats("krabmaga", 15.0, 15.0),
 
         new("churn", "100 changes in a tree of 10⁶ with bindings", Job::Churn(e6))
             .control("itself at 10⁵", Control::Job(Job::Churn(e5)), Some(1.0 / 3.0)),
@@ -210,6 +239,10 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .beside_all(),
         new("scale", "iterate over 10⁸ entities", Move(drift(e8)))
             .control("itself at 10⁷", Control::Job(Move(drift(e7))), Some(1.0 / 1.3)),
+        new("lj_scale", "lj with 320,000 atoms", large_lj)
+            .control("itself at 32,000", Control::Job(lj), Some(1.0 / SCALING)),
+        new("flock_scale", "flock with 2·10⁶ birds", large_flock)
+            .control("itself at 200,000", Control::Job(flock), Some(1.0 / SCALING)),
         threads("threads", "eight heavy systems, 2·10⁵ entities",
             Move(Motion { entities: 2 * e5, systems: 8, ..heavy }), Some(1.8)),
         threads("epidemic_threads", "the epidemic model, 10⁶ agents", epidemic, None),

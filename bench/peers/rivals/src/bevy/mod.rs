@@ -31,7 +31,11 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::Spawn(entities) => structure::spawn_forms(entities),
         Job::Lookup { entities, reads, .. } => structure::lookup_forms(entities, reads),
         Job::Propagate(nodes) => tree::forms(nodes),
-        Job::Churn(_) | Job::Epidemic { .. } | Job::Particles { .. } => Vec::new(),
+        Job::Churn(_)
+        | Job::Epidemic { .. }
+        | Job::Particles { .. }
+        | Job::Melt { .. }
+        | Job::Flock { .. } => Vec::new(),
     }
 }
 

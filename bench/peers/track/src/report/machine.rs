@@ -8,8 +8,17 @@ use std::process::Command;
 use serde::Serialize;
 
 const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../..");
-const CRATES: [&str; 8] =
-    ["throng", "bevy_ecs", "flecs_ecs", "hecs", "legion", "evenio", "rayon", "mimalloc"];
+const CRATES: [&str; 9] = [
+    "throng",
+    "bevy_ecs",
+    "flecs_ecs",
+    "hecs",
+    "legion",
+    "evenio",
+    "krabmaga",
+    "rayon",
+    "mimalloc",
+];
 
 #[derive(Serialize)]
 pub(super) struct Machine {
@@ -50,8 +59,10 @@ pub(super) fn versions() -> BTreeMap<&'static str, String> {
     };
     let rustc = output("rustc", &["--version"]).map(|text| text.replace("rustc ", ""));
     let commit = output("git", &["describe", "--always", "--dirty"]);
+    let lammps = output("lmp", &["-h"])
+        .and_then(|help| Some(help.split_once("Simulator - ")?.1.lines().next()?.to_owned()));
     let crates = CRATES.into_iter().map(|name| (name, locked(name)));
-    let all = crates.chain([("rustc", rustc), ("commit", commit)]);
+    let all = crates.chain([("lammps", lammps), ("rustc", rustc), ("commit", commit)]);
     all.filter_map(|(name, version)| Some((name, version?))).collect()
 }
 

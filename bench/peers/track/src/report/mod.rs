@@ -29,6 +29,10 @@ pub(crate) struct Report {
     rounds: usize,
     pub workloads: Vec<Outcome>,
     pub bytes_per_entity: BTreeMap<&'static str, f64>,
+    /// At the size of the model's workload, and at ten times that.
+    pub model_bytes_per_entity: BTreeMap<&'static str, [f64; 2]>,
+    /// Each workload whose floor is against a side that is not installed, with that side.
+    pub absent: Vec<[&'static str; 2]>,
     #[serde(rename = "peak_memory")]
     pub peak: Option<Peak>,
 }
@@ -52,6 +56,8 @@ impl Report {
             rounds,
             workloads: Vec::new(),
             bytes_per_entity: BTreeMap::new(),
+            model_bytes_per_entity: BTreeMap::new(),
+            absent: Vec::new(),
             peak: None,
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Outcome, Report, figure, time};
 use crate::side::{CONTROL, THRONG};
+use crate::workloads::SCALING;
 
 /// The most bytes that Throng may take for a 40-byte entity.
 const BYTES_PER_ENTITY: f64 = 62.0;
@@ -19,6 +20,9 @@ impl Report {
         let floors: Vec<_> = all.clone().filter_map(|(_, comparison)| comparison.met).collect();
         let met = floors.iter().filter(|&&met| met).count();
         let mut text = self.memory();
+        for [workload, side] in &self.absent {
+            text += &format!("`{workload}` ran without {side}, which is not installed.\n\n");
+        }
         if self.smoke {
             return text + "All sides computed the same results.\n";
         }
@@ -50,6 +54,13 @@ impl Report {
             let (power, gb) = (peak.entities.ilog10(), peak.bytes as f64 / 1e9);
             let limit = limit(gb, PEAK_GB);
             text += &format!("Throng's peak with 1e{power} entities: {gb:.2} GB{limit}.\n\n");
+        }
+        for (model, [small, large]) in &self.model_bytes_per_entity {
+            let (growth, limit) = (large / small, limit(large / small, SCALING));
+            text += &format!(
+                "Resident bytes for an entity of `{model}`: {small:.0}, and {large:.0} at ten times \
+                 the size, or {growth:.2} times as much{limit}.\n\n"
+            );
         }
         text
     }
