@@ -13,6 +13,10 @@ pub(crate) struct Busy(Arc<AtomicBool>);
 pub(crate) struct Guard(Arc<AtomicBool>);
 
 impl Busy {
+    pub(crate) fn is_entered(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
     /// `None` if the operation is in progress already.
     #[inline]
     pub(crate) fn enter(&mut self) -> Option<Guard> {

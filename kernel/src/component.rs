@@ -1,9 +1,10 @@
 //! The three kinds of data that a user declares: components, events and resources.
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 
 use crate::Fields;
 use crate::model::Description;
+use crate::schema::Declaration;
 use crate::storage::Requirement;
 
 /// Data that an entity has at most one of. Derive it.
@@ -17,6 +18,10 @@ use crate::storage::Requirement;
 /// | `#[component(implements(Trait))]` | a [`Binding`](crate::Binding) to `dyn Trait` matches it |
 /// | `#[bind(..)]` on a field | see [`Binding`](crate::Binding) |
 /// | `#[component(immutable)]` | it can be replaced, but never borrowed mutably |
+/// | `#[component(hidden)]` | editors do not show it |
+/// | `#[component(name = "..")]` | files call it so, instead of by its type's name |
+/// | `#[component(was = "..")]` | old files call it so |
+/// | `#[component(version = N, migrate = FUNCTION)]` | see below |
 /// | `#[field(..)]` | see [`Fields`] |
 ///
 /// ```
@@ -29,6 +34,30 @@ use crate::storage::Requirement;
 /// struct Health { #[field(default = 100.0)] points: f32 }
 ///
 /// assert_eq!(Health::default().points, 100.0);
+/// ```
+///
+/// # Old files
+///
+/// New fields get their defaults, and `was` covers new names. For any other change, raise the version
+/// from 1. `migrate` then gets the value of each older file with the version that it has, and brings
+/// it to the next. `#[resource(..)]` and `#[event(..)]` take these options too, for checkpoints.
+///
+/// ```
+/// # use throng::{Value, prelude::*};
+/// #[derive(Component, Clone)]
+/// #[component(version = 2, migrate = from_degrees)]
+/// struct Heading { radians: f64 }
+///
+/// fn from_degrees(heading: &mut Value, _version: u32) -> Result<(), String> {
+///     let degrees = heading.remove("degrees").and_then(|it| it.as_f64()).ok_or("no degrees")?;
+///     heading.set("radians", degrees.to_radians());
+///     Ok(())
+/// }
+///
+/// let mut world = World::new();
+/// let loaded = world.load_scene(&"Entities: [{Entity: 1, Heading: {degrees: 180}}]".parse()?)?;
+/// assert_eq!(world.get::<Heading>(loaded.entities[0]).unwrap().radians, std::f64::consts::PI);
+/// # Ok::<(), throng::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
@@ -84,15 +113,12 @@ pub trait Resource: Fields + Clone + Send + Sync + 'static {}
 
 /// An event's type, as a value.
 #[derive(Clone, Copy)]
-pub struct EventType {
-    pub(crate) id: TypeId,
-    pub(crate) name: fn() -> String,
-}
+pub struct EventType(pub(crate) &'static Declaration);
 
 impl EventType {
     /// The type `E`.
     pub const fn of<E: Event>() -> Self {
-        Self { id: TypeId::of::<E>(), name: name_of::<E> }
+        Self(const { &Declaration::event::<E>() })
     }
 }
 

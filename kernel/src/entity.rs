@@ -9,6 +9,9 @@ use std::num::NonZeroU64;
 pub struct Entity(NonZeroU64);
 
 impl Entity {
+    /// A handle that is dead in every world.
+    pub(crate) const NOBODY: Self = Self(NonZeroU64::MAX);
+
     /// `generation` starts at 1.
     #[inline]
     pub(crate) fn new(index: u32, generation: u32) -> Self {
@@ -60,7 +63,9 @@ impl fmt::Debug for Entity {
 ///
 /// Keys below 2³² never collide with the kernel's own: ids lie from there to 2⁶³, and the keys of a
 /// keyed entity's offspring above that. Small, dense keys are the quickest to look up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, crate::Component)]
-#[component(immutable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Key(pub u64);
+
+impl crate::Component for Key {}
+crate::instances!(Component: Key);

@@ -94,6 +94,27 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
 
+    /// A name or a value does not fit the schema, or a value cannot be saved.
+    #[error("{0}")]
+    Value(String),
+
+    /// A scene cannot be read or loaded.
+    #[error("{}{cause}", line.map_or(String::new(), |line| format!("line {line}: ")))]
+    Scene {
+        /// The line of its text, counted from 1, unless the fault is the whole scene's.
+        line: Option<usize>,
+        /// What is wrong, with the entity, the component and the field.
+        cause: String,
+    },
+
+    /// A checkpoint is damaged, or does not fit this program.
+    #[error("{0}")]
+    Checkpoint(String),
+
+    /// Reading or writing failed.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+
     /// A queue passed [`Settings::queue_limit`](crate::Settings::queue_limit). Nothing was dropped.
     #[error(
         "system `{system}` has {waiting} {what} waiting, over the limit of {limit}; \

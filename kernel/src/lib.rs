@@ -20,6 +20,7 @@ use for_each_tuple;
 
 mod busy;
 mod component;
+mod edit;
 mod entity;
 mod error;
 mod events;
@@ -30,34 +31,45 @@ mod parallel;
 mod prefetch;
 mod query;
 mod rng;
+mod scene;
 mod schedule;
+mod schema;
+mod state;
 mod storage;
 mod sync_cell;
 mod system;
+mod words;
 mod world;
 
 pub use component::{Bubbling, Component, Event, Mutable, Resource};
+pub use edit::{EntityEditor, EntityView, LeafReader};
 pub use entity::{Entity, Key};
 pub use error::{Error, Result};
 pub use events::Recipient;
-pub use fields::{Fields, Scalar, Visitor};
+pub use fields::{
+    Choice, Field, Fields, Foreign, Form, Leaf, Number, Range, Record, Scalar, Shape, Value,
+};
 pub use glam;
 pub use model::{
-    Binding, BindingList, Hierarchy, Hook, Hooks, Name, Through, ThroughMut, Unresolved, Update,
+    Binding, BindingList, BindingState, Hierarchy, Hook, Hooks, Name, Through, ThroughMut,
+    Unresolved, Update,
 };
 pub use query::{
     Added, Changed, IncludeDisabled, Iter, Mut, Or, Previous, Query, QueryData, QueryFilter,
     ReadOnlyData, SliceData, With, Without,
 };
 pub use rng::Rng;
+pub use scene::{Loaded, Scene, SceneId};
 pub use schedule::{Plan, PlannedPass, PlannedSystem, Schedule, Settings, Span, SystemProfile};
+pub use schema::{Schema, Unknown};
+pub use state::{Checkpoint, Snapshot};
 pub use storage::Bundle;
 pub use system::{
     Bubbled, Commands, IntoRowSystem, IntoSystem, Listener, Local, On, Outcome, Removed, Res,
     ResMut, RowParam, Sender, Simd, Spawned, Step, Sum, SystemParam, Target,
 };
 pub use throng_derive::{Component, Event, Fields, Resource, system};
-pub use world::World;
+pub use world::{Difference, World};
 
 /// What a model needs: `use throng::prelude::*;`.
 pub mod prelude {
@@ -76,7 +88,14 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::component::EventType;
+    pub use inventory;
+
+    pub use crate::fields::{
+        Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, NoDefault, RecordSpec, ViaSerde,
+    };
     pub use crate::model::{BindingOptions, Description, Fallback, Source};
+    pub use crate::schema::{Declaration, Naming};
     pub use crate::storage::Requirement;
     pub use crate::system::RowCode;
+    pub use crate::words::{nearest, quoted};
 }

@@ -63,3 +63,23 @@ pub(crate) fn share(total: usize, part: usize, parts: usize) -> Range<usize> {
 #[derive(Default)]
 #[repr(align(128))]
 pub(crate) struct Padded<T>(pub(crate) T);
+
+/// Makes `copy` equal to `values`, reusing its memory, on all threads if there is enough to do.
+pub(crate) fn copy_slice<T: Clone + Send + Sync>(values: &[T], copy: &mut Vec<T>) {
+    fn overwrite<T: Clone + Send + Sync>(values: &[T], copy: &mut [T]) {
+        if size_of_val(values) <= 1 << 18 || values.len() < 2 {
+            return copy.clone_from_slice(values);
+        }
+        let (values, copy) = (values.split_at(values.len() / 2), copy.split_at_mut(copy.len() / 2));
+        join_erased(&mut || overwrite(values.0, copy.0), &mut || overwrite(values.1, copy.1));
+    }
+    copy.truncate(values.len());
+    let (overwritten, new) = values.split_at(copy.len());
+    overwrite(overwritten, copy);
+    copy.extend_from_slice(new);
+}
+
+/// It is compiled once, not for each component type.
+fn join_erased(left: &mut (dyn FnMut() + Send), right: &mut (dyn FnMut() + Send)) {
+    rayon::join(left, right);
+}

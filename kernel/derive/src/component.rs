@@ -7,7 +7,8 @@ use syn::parse::Parse;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Expr, Field, Member, Result, Token, Type, parenthesized};
 
-use crate::{fields_and, for_each_option, implement, is_binding};
+use crate::naming::Naming;
+use crate::{for_each_option, implement, is_binding};
 
 #[derive(Default)]
 struct Options {
@@ -15,10 +16,11 @@ struct Options {
     requires: Vec<Type>,
     implements: Vec<Type>,
     immutable: bool,
+    naming: Naming,
 }
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
-    let Options { listens, requires, implements, immutable } = options(input)?;
+    let Options { listens, requires, implements, immutable, naming } = options(input)?;
     let bindings = bindings(input)?;
     let items = quote! {
         const LISTENS: &'static [::throng::__private::EventType] =
@@ -35,7 +37,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
             #(#bindings)*
         }
     };
-    let component = fields_and(input, quote!(::throng::Component), items)?;
+    let component = naming.derive(input, quote!(Component), items)?;
     let mutable = (!immutable).then(|| implement(input, quote!(::throng::Mutable), quote!()));
     Ok(quote!(#component #mutable))
 }
@@ -51,10 +53,14 @@ fn options(input: &DeriveInput) -> Result<Options> {
                 options.immutable = true;
                 return Ok(());
             }
+            "hidden" => {
+                options.naming.hidden = true;
+                return Ok(());
+            }
             _ => {
-                return Err(option.error(
-                    "expected `listens(..)`, `requires(..)`, `implements(..)` or `immutable`",
-                ));
+                let own =
+                    "`listens(..)`, `requires(..)`, `implements(..)`, `immutable`, `hidden`, ";
+                return options.naming.parse(&option, own);
             }
         };
         let types;

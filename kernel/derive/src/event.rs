@@ -4,16 +4,17 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Result};
 
-use crate::{fields_and, for_each_option, implement};
+use crate::naming::Naming;
+use crate::{for_each_option, implement};
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
-    let mut bubbles = false;
+    let (mut bubbles, mut naming) = (false, Naming::default());
     for_each_option(&input.attrs, "event", |option| {
-        bubbles = option.path.is_ident("bubbles");
-        if bubbles { Ok(()) } else { Err(option.error("expected `bubbles`")) }
+        let is_own = option.path.is_ident("bubbles");
+        bubbles |= is_own;
+        if is_own { Ok(()) } else { naming.parse(&option, "`bubbles`, ") }
     })?;
-    let event =
-        fields_and(input, quote!(::throng::Event), quote!(const BUBBLES: bool = #bubbles;))?;
+    let event = naming.derive(input, quote!(Event), quote!(const BUBBLES: bool = #bubbles;))?;
     let bubbling = bubbles.then(|| implement(input, quote!(::throng::Bubbling), quote!()));
     Ok(quote!(#event #bubbling))
 }

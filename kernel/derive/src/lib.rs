@@ -2,7 +2,9 @@
 
 mod component;
 mod event;
+mod field;
 mod fields;
+mod naming;
 mod system;
 
 use proc_macro::TokenStream;
@@ -13,7 +15,7 @@ use syn::{Attribute, DeriveInput, Error, ItemFn, Meta, Result, parse_macro_input
 /// Implements `Fields`.
 #[proc_macro_derive(Fields, attributes(field))]
 pub fn derive_fields(input: TokenStream) -> TokenStream {
-    finish(fields::derive(&parse_macro_input!(input)))
+    finish(fields::derive(&parse_macro_input!(input), &quote!()))
 }
 
 /// Implements `Component` and `Fields`.
@@ -29,9 +31,11 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
 }
 
 /// Implements `Resource` and `Fields`.
-#[proc_macro_derive(Resource, attributes(field))]
+#[proc_macro_derive(Resource, attributes(field, resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
-    finish(fields_and(&parse_macro_input!(input), quote!(::throng::Resource), quote!()))
+    let (input, mut naming) = (parse_macro_input!(input as DeriveInput), naming::Naming::default());
+    let parsed = for_each_option(&input.attrs, "resource", |option| naming.parse(&option, ""));
+    finish(parsed.and_then(|()| naming.derive(&input, quote!(Resource), quote!())))
 }
 
 /// Makes sure that a row system or handler is compiled into the kernel's vectorised loop.
@@ -64,16 +68,6 @@ fn for_each_option(
 
 fn is_binding(field: &syn::Field) -> bool {
     field.attrs.iter().any(|attribute| attribute.path().is_ident("bind"))
-}
-
-/// `Fields`, and a trait that builds on it.
-fn fields_and(
-    input: &DeriveInput,
-    name: proc_macro2::TokenStream,
-    items: proc_macro2::TokenStream,
-) -> Result<proc_macro2::TokenStream> {
-    let (fields, other) = (fields::derive(input)?, implement(input, name, items));
-    Ok(quote!(#fields #other))
 }
 
 /// Implements a trait for every instance of a type that meets the trait's own bounds.

@@ -22,13 +22,20 @@ pub(crate) struct Bubble {
     reach: AtomicU32,
 }
 
+/// Its target, whether it is stopping, and its reach.
+pub(super) type SavedBubble = (u64, bool, u32);
+
 impl Bubble {
+    pub(super) fn save(&self) -> SavedBubble {
+        (self.target.load(Relaxed), self.stopping.load(Relaxed), self.reach.load(Relaxed))
+    }
+
+    pub(super) fn restore(&(target, stopping, reach): &SavedBubble) -> Self {
+        Self { target: target.into(), stopping: stopping.into(), reach: reach.into() }
+    }
+
     pub(super) fn new() -> Self {
-        Self {
-            target: AtomicU64::new(0),
-            stopping: AtomicBool::new(false),
-            reach: AtomicU32::new(u32::MAX),
-        }
+        Self::restore(&(0, false, u32::MAX))
     }
 
     pub(crate) fn target(&self) -> Option<Entity> {

@@ -8,8 +8,10 @@ use std::mem;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::parcel::SavedParcel;
 use super::{Address, Parcel};
 use crate::Event;
+use crate::fields::Fault;
 use crate::storage::{EventId, Owner};
 use crate::sync_cell::SyncCell;
 
@@ -31,7 +33,36 @@ struct Reader {
     next_batch: AtomicU64,
 }
 
+/// A channel as a snapshot or a checkpoint holds it.
+#[derive(Clone, Default, crate::Fields)]
+pub(crate) struct SavedChannel {
+    pub(crate) next_batch: u64,
+    open_batch: Option<u64>,
+    readers: Vec<(Owner, u64)>,
+    pub(crate) parcels: Vec<SavedParcel>,
+}
+
 impl Channel {
+    pub(crate) fn save(&self) -> Result<SavedChannel, Fault> {
+        Ok(SavedChannel {
+            next_batch: self.next_batch,
+            open_batch: self.open_batch,
+            readers: self
+                .readers
+                .iter()
+                .map(|it| (it.owner.clone(), it.next_batch.load(Relaxed)))
+                .collect(),
+            parcels: self.parcels.iter().map(Parcel::save).collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub(crate) fn restore(saved: &SavedChannel, parcels: Vec<Parcel>) -> Self {
+        let &SavedChannel { next_batch, open_batch, ref readers, .. } = saved;
+        let readers =
+            readers.iter().cloned().map(|(owner, next)| Reader { owner, next_batch: next.into() });
+        Self { parcels, spare: VecDeque::new(), next_batch, open_batch, readers: readers.collect() }
+    }
+
     /// Finds or adds a handler, and returns its position. A new one reads all that is still here.
     pub(crate) fn subscribe(&mut self, owner: Owner) -> usize {
         self.readers.iter().position(|reader| reader.owner == owner).unwrap_or_else(|| {
@@ -114,6 +145,10 @@ impl Channels {
         let (id, channel) = &mut self.0[event.index()];
         *id = Some(event);
         channel.get_mut()
+    }
+
+    pub(crate) fn find(&self, event: EventId) -> Option<&SyncCell<Channel>> {
+        self.0.get(event.index()).map(|(_, channel)| channel)
     }
 
     /// A channel that has been opened.

@@ -10,7 +10,7 @@ mod parcel;
 mod router;
 
 pub(crate) use bubbling::Bubble;
-pub(crate) use channel::{Channel, Channels};
+pub(crate) use channel::{Channel, Channels, SavedChannel};
 pub(crate) use inbox::{Inbox, Mail};
 pub use parcel::Recipient;
 pub(crate) use parcel::{Address, LetterId, Parcel, Writer};

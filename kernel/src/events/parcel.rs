@@ -5,6 +5,8 @@ use std::any::Any;
 use std::ptr;
 
 use super::Bubble;
+use super::bubbling::SavedBubble;
+use crate::fields::{Bytes, Encoder, Fault, Values};
 use crate::storage::Storage;
 use crate::{Entity, Event, Key};
 
@@ -113,7 +115,7 @@ pub struct Parcel {
     pub(super) senders: Vec<Key>,
     /// Empty for events that do not bubble.
     bubbles: Vec<Bubble>,
-    payloads: Box<dyn Payloads>,
+    payloads: Box<dyn Values>,
 }
 
 impl Parcel {
@@ -121,7 +123,7 @@ impl Parcel {
         Self::holding(Box::new(Vec::<E>::new()))
     }
 
-    fn holding(payloads: Box<dyn Payloads>) -> Self {
+    fn holding(payloads: Box<dyn Values>) -> Self {
         Self { batch: 0, addresses: Vec::new(), senders: Vec::new(), bubbles: Vec::new(), payloads }
     }
 
@@ -194,17 +196,46 @@ impl<E: Event> Writer<'_, E> {
     }
 }
 
-trait Payloads: Any + Send + Sync {
-    fn another(&self) -> Box<dyn Payloads>;
-    fn clear(&mut self);
+/// A parcel as a snapshot or a checkpoint holds it.
+#[derive(Clone, crate::Fields)]
+pub(crate) struct SavedParcel {
+    batch: u64,
+    /// The bits of a key, of an entity, or 0 for all listeners; and whether it is a key.
+    pub(crate) addresses: Vec<(u64, bool)>,
+    senders: Vec<Key>,
+    bubbles: Vec<SavedBubble>,
+    pub(crate) payloads: Bytes,
 }
 
-impl<E: Event> Payloads for Vec<E> {
-    fn another(&self) -> Box<dyn Payloads> {
-        Box::new(Self::new())
+impl Parcel {
+    pub(super) fn save(&self) -> Result<SavedParcel, Fault> {
+        Ok(SavedParcel {
+            batch: self.batch,
+            addresses: self
+                .addresses
+                .iter()
+                .map(|address| (address.bits, address.is_key))
+                .collect(),
+            senders: self.senders.clone(),
+            bubbles: self.bubbles.iter().map(Bubble::save).collect(),
+            payloads: Bytes(Encoder::run(|out| self.payloads.encode(out))?),
+        })
     }
 
-    fn clear(&mut self) {
-        self.clear();
+    /// `payloads` has an event for each address.
+    pub(crate) fn restore(saved: &SavedParcel, payloads: Box<dyn Values>, bubbles: bool) -> Self {
+        assert_eq!(payloads.len(), saved.addresses.len());
+        let bubble = |at| saved.bubbles.get(at).map_or_else(Bubble::new, Bubble::restore);
+        Self {
+            batch: saved.batch,
+            addresses: saved
+                .addresses
+                .iter()
+                .map(|&(bits, is_key)| Packed { bits, is_key })
+                .collect(),
+            senders: saved.senders.clone(),
+            bubbles: (0..payloads.len()).filter(|_| bubbles).map(bubble).collect(),
+            payloads,
+        }
     }
 }

@@ -1,62 +1,91 @@
-//! The field visitor: how the kernel looks inside a user's data.
+//! How the kernel looks inside a user's data.
+//!
+//! The derive gives a type three things: its [`Shape`], and a way to and from a compact encoding that
+//! the shape describes. Hashes and checkpoints use the encoding as it is. Everything that goes by name
+//! (scenes, edits, old files) translates between it and a [`Value`], led by the shape, in code that is
+//! the same for all types.
 
-mod impls;
+mod codec;
+mod from_value;
+mod glam_types;
+mod leaves;
+mod number;
+mod path;
+mod serde_types;
+mod shape;
+mod std_types;
+mod to_value;
+mod value;
+mod values;
 
-use crate::Entity;
+pub(crate) use codec::{Bytes, MOST_DEPTH, Renaming};
+pub use codec::{Decoder, Encoder, Fault};
+pub(crate) use from_value::{Intake, Stray};
+pub use leaves::{Leaf, Scalar};
+pub use number::Number;
+pub(crate) use path::Spelling;
+pub use serde_types::ViaSerde;
+pub use shape::{
+    Choice, DefaultOf, Enclosing, Field, FieldSpec, Foreign, Form, NoDefault, Range, Record,
+    RecordSpec, Shape,
+};
+pub(crate) use to_value::Outlet;
+pub use value::Value;
+pub(crate) use values::Values;
 
-/// A value that can show its contents to a [`Visitor`].
+use crate::schema::Naming;
+
+/// Data that the kernel can hash, copy, save, load and edit by name. Derive it.
 ///
 /// Deriving [`Component`](trait@crate::Component), [`Event`](trait@crate::Event) or
 /// [`Resource`](trait@crate::Resource) derives this too. Derive it alone for the types of their
-/// fields, and for [`Local`](crate::Local)s.
+/// fields, and for [`Local`](crate::Local)s. Numbers, strings, the standard collections, glam's types,
+/// [`Entity`](crate::Entity) and [`Key`](crate::Key) have it.
 ///
-/// | attribute | meaning |
+/// | on a field | meaning |
 /// | --- | --- |
-/// | `#[field(default = EXPR)]` | implements `Default` for the struct, with this value for the field |
-/// | `#[field(cache)]` | the field can be rebuilt exactly from others, so no visitor sees it |
+/// | `#[field(default = EXPR)]` | its value where a file has none; it also gives a struct `Default` |
+/// | `#[field(range = 0.0..=1.0)]` | scenes and edits may set its numbers only within this range |
+/// | `#[field(was = "name")]` | old files call it so; this also works on an enum's variant |
+/// | `#[field(serde)]` | its type has serde's `Serialize` and `Deserialize` instead of `Fields` |
+/// | `#[field(runtime = EXPR)]` | scenes leave it out, and loading one sets it to this |
+/// | `#[field(cache = EXPR)]` | it follows exactly from other fields, so nothing saves or hashes it, and loading sets it to this |
+///
+/// The expressions of `runtime` and `cache` read the saved fields as `self.name`.
+/// Without an expression, such a field starts as its default.
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Component, Clone)]
+/// struct Health {
+///     /// What is left. At 0 the entity dies.
+///     #[field(default = 100.0, range = 0.0.., was = "hp")]
+///     points: f32,
+///     #[field(runtime = self.points)]
+///     max_points: f32,
+/// }
+///
+/// let mut world = World::new();
+/// let scene = "Entities: [{Entity: 1, Health: {hp: 30}}]".parse()?;
+/// let knight = world.load_scene(&scene)?.entities[0];
+/// assert_eq!(world.get::<Health>(knight).unwrap().max_points, 30.0);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
-    message = "Throng cannot see the fields of `{Self}`",
-    note = "add `#[derive(Fields)]` to it; or, if the field can be rebuilt exactly, mark it `#[field(cache)]`"
+    message = "Throng cannot save a `{Self}`",
+    note = "add `#[derive(Fields)]` to it; or mark the field `#[field(serde)]` if serde can save it, \
+            or `#[field(cache)]` if it can be rebuilt exactly"
 )]
-pub trait Fields {
-    /// Shows the value to `visitor`, in an order that depends on the value alone.
-    fn visit(&self, visitor: &mut dyn Visitor);
-}
+pub trait Fields: Sized + 'static {
+    #[doc(hidden)]
+    const NAMING: Naming = Naming::PLAIN;
 
-/// What looks at [`Fields`]. It descends into a part by calling that part's `visit`.
-pub trait Visitor {
-    /// The value is a scalar.
-    fn scalar(&mut self, value: Scalar<'_>);
-    /// The value is this variant of an enum or option. The variant's fields follow.
-    fn variant(&mut self, name: &'static str);
-    /// A field of a struct, variant or tuple. Unnamed fields are called `0`, `1` and so on.
-    fn field(&mut self, name: &'static str, value: &dyn Fields);
-    /// The value is a list or set of this length. Its items follow.
-    fn list(&mut self, len: usize);
-    /// An item of a list or set.
-    fn item(&mut self, value: &dyn Fields);
-    /// The value is a map of this length. Its entries follow, in the order of their keys.
-    fn map(&mut self, len: usize);
-    /// An entry of a map.
-    fn entry(&mut self, key: &dyn Fields, value: &dyn Fields);
-}
+    #[doc(hidden)]
+    fn shape(enclosing: &mut Enclosing) -> Shape;
 
-/// A value without parts.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Scalar<'a> {
-    /// A `bool`.
-    Bool(bool),
-    /// Any signed integer.
-    Signed(i128),
-    /// Any unsigned integer.
-    Unsigned(u128),
-    /// An `f32`.
-    F32(f32),
-    /// An `f64`.
-    F64(f64),
-    /// A string or a `char`.
-    Text(&'a str),
-    /// A reference to an entity.
-    Entity(Entity),
+    #[doc(hidden)]
+    fn encode(&self, out: &mut Encoder<'_>);
+
+    #[doc(hidden)]
+    fn decode(input: &mut Decoder<'_>) -> Result<Self, Fault>;
 }

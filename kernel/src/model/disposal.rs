@@ -1,16 +1,14 @@
 //! Removing things at the end of the step.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::storage::{ComponentId, Route};
 use crate::{Component, Entity, Result, World};
 
-type Remove = fn(&mut World, Entity) -> Result<()>;
-
 #[derive(Default)]
-pub(super) struct Disposals {
-    entities: BTreeSet<Entity>,
-    components: BTreeMap<(Entity, ComponentId), Remove>,
+pub(crate) struct Disposals {
+    pub(crate) entities: BTreeSet<Entity>,
+    pub(crate) components: BTreeSet<(Entity, ComponentId)>,
 }
 
 impl Disposals {
@@ -41,7 +39,7 @@ impl World {
     pub fn dispose_component<C: Component>(&mut self, entity: Entity) -> Result<()> {
         self.storage.locate(entity)?;
         if let Some((column, _)) = self.storage.cell::<C>(entity) {
-            self.model.disposals.components.insert((entity, column.component), Self::remove::<C>);
+            self.model.disposals.components.insert((entity, column.component));
         }
         Ok(())
     }
@@ -62,7 +60,7 @@ impl World {
         self.catch_up();
         let (storage, model) = (&self.storage, &self.model);
         let mut entities: Vec<_> = model.disposals.entities.iter().copied().collect();
-        let mut components: Vec<_> = model.disposals.components.keys().copied().collect();
+        let mut components: Vec<_> = model.disposals.components.iter().copied().collect();
         entities.sort_by_key(|&entity| storage.key(entity));
         components.sort_by_key(|&(entity, id)| {
             (storage.key(entity), std::cmp::Reverse(model.kind(id).order()))
@@ -72,11 +70,9 @@ impl World {
                 self.despawn(entity)?;
             }
         }
-        for part @ (entity, _) in components {
-            if let Some(remove) =
-                self.model.disposals.components.remove(&part).filter(|_| self.contains(entity))
-            {
-                remove(self, entity)?;
+        for part @ (entity, component) in components {
+            if self.model.disposals.components.remove(&part) && self.contains(entity) {
+                (self.storage.registry.component(component).ops.remove)(self, entity)?;
             }
         }
         Ok(())

@@ -55,6 +55,7 @@ impl<'a> Hierarchy<'a> {
 
 /// Its "removal" from an entity tells those who watch that the entity has another parent, or none.
 #[derive(Clone, crate::Component)]
+#[component(name = "throng::Parent", hidden)]
 pub(super) struct Parent;
 
 impl World {

@@ -58,7 +58,7 @@ pub trait Hooks: Mutable {
     fn deactivated(&mut self, hook: Hook<'_>) {}
     /// It is about to be removed, or its entity to be despawned.
     fn removing(&mut self, hook: Hook<'_>) {}
-    /// The scene that it is part of has been loaded.
+    /// The scene that it is part of has been loaded, whole. This comes between `added` and `activated`.
     fn loaded(&mut self, hook: Hook<'_>) {}
     /// It is about to be saved in a scene.
     fn saving(&mut self, hook: Hook<'_>) {}
@@ -110,6 +110,9 @@ pub(super) enum Moment {
     Activated,
     Deactivated,
     Removing,
+    Loaded,
+    Saving,
+    Saved,
 }
 
 /// # Safety
@@ -124,6 +127,9 @@ pub(super) unsafe fn call_hook<C: Hooks>(cell: *mut u8, moment: Moment, hook: Ho
         Moment::Activated => component.activated(hook),
         Moment::Deactivated => component.deactivated(hook),
         Moment::Removing => component.removing(hook),
+        Moment::Loaded => component.loaded(hook),
+        Moment::Saving => component.saving(hook),
+        Moment::Saved => component.saved(hook),
     }
 }
 
@@ -143,7 +149,8 @@ pub(super) struct HookCommands {
 impl World {
     /// Calls one hook of a component, if it has hooks. That counts as a write to it.
     pub(super) fn fire(&mut self, part: Part, moment: Moment) {
-        let Some(call) = self.model.kind(part.component).behaviour.hooks else { return };
+        let hooks = self.model.kind(part.component).behaviour.hooks;
+        let Some(call) = hooks.filter(|_| !self.model.muffled) else { return };
         let mut buffer = self.model.hook_commands.waiting.take().unwrap_or_default();
         let issued_before = buffer.len();
         let (table, column, row) =
@@ -160,6 +167,11 @@ impl World {
             self.model.hook_commands.last_issuer = Some(part.component);
         }
         self.model.hook_commands.waiting = Some(buffer);
+    }
+
+    /// Whether the commands of hooks are being applied.
+    pub(crate) fn is_applying_hook_commands(&self) -> bool {
+        self.model.hook_commands.applying.is_entered()
     }
 
     /// Puts off a panic of user code until the operation is complete, so that the model stays whole.

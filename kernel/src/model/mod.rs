@@ -6,6 +6,7 @@
 //! A component type is *managed* if it has hooks or bindings, or a binding can match it. An entity with
 //! no managed component, relative or tag never comes here.
 
+mod arrival;
 mod behaviour;
 mod binding;
 mod disposal;
@@ -22,9 +23,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+pub(crate) use arrival::{Occasion, Standing};
 pub(crate) use behaviour::Behaviour;
 pub use behaviour::{Description, Fallback};
-pub use binding::{Binding, BindingList, BindingOptions, Source, Through, ThroughMut, Unresolved};
+pub use binding::{
+    Binding, BindingList, BindingOptions, BindingState, Source, Through, ThroughMut, Unresolved,
+};
 pub use hierarchy::Hierarchy;
 pub use hooks::{Hook, Hooks};
 pub(crate) use propagate::propagation;
@@ -34,7 +38,7 @@ pub use update::Update;
 use crate::storage::bits::Bits;
 use crate::storage::{ComponentId, TableId};
 use crate::system::RowCode;
-use crate::world::Epoch;
+use crate::world::{Code, Epoch};
 use crate::{Entity, World};
 
 /// One component of one entity.
@@ -84,7 +88,7 @@ impl Kind {
 pub(crate) struct Updater {
     pub(crate) name: Arc<str>,
     sort_key: Arc<str>,
-    pub(crate) code: TypeId,
+    pub(crate) code: Code,
     pub(crate) system: fn() -> RowCode,
 }
 
@@ -104,8 +108,10 @@ pub(crate) struct Model {
     /// An entity's own switch, if it has a parent: its row's bit then also follows its ancestors.
     switched_off: Bits,
     tags: tags::Tags,
-    disposals: disposal::Disposals,
+    pub(crate) disposals: disposal::Disposals,
     hook_commands: hooks::HookCommands,
+    /// While a saved world is rebuilt, no hook is called.
+    pub(crate) muffled: bool,
     /// The last batch of managed entities, which their hooks may have moved from their table.
     spawned: Vec<Entity>,
 }
@@ -157,13 +163,14 @@ impl World {
         while let Some(component) = self.storage.registry.ids().nth(self.model.kinds.len()) {
             let requires = self.storage.registry.required_by(component);
             let described = self.storage.registry.component(component);
-            let (name, behaviour) = (Arc::<str>::from(&*described.name), (described.behaviour)());
-            let sort_key = Arc::<str>::from(format!("{name} {}", described.path));
+            let (name, behaviour) =
+                (Arc::<str>::from(&*described.name), (described.ops.behaviour)());
+            let sort_key = Arc::<str>::from(format!("{name} {}", (described.declaration.path)()));
             if let Some(system) = behaviour.update {
                 let updater = Updater {
                     name: format!("{name}::update").into(),
                     sort_key: sort_key.clone(),
-                    code: behaviour.id,
+                    code: Code(behaviour.id, (described.declaration.path)()),
                     system,
                 };
                 let position =

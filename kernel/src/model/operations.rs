@@ -6,8 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::Part;
 use super::settle::Settlement;
+use crate::fields::Values;
 use crate::storage::bits::Bits;
-use crate::storage::{Approved, ComponentId, Location, Route, RouteId, TableId};
+use crate::storage::{Approved, Column, ComponentId, Location, Route, RouteId, TableId};
 use crate::{Bundle, Component, Entity, Result, World};
 
 impl World {
@@ -122,6 +123,25 @@ impl World {
         self.conclude(settlement)
     }
 
+    /// Gives a component the last of some `values`, as writing it in place would. An immutable one is
+    /// inserted instead.
+    pub(crate) fn assign(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        values: &mut dyn Values,
+    ) -> Result<()> {
+        self.catch_up();
+        if !self.model.kind(component).behaviour.mutable {
+            return (self.storage.registry.component(component).ops.insert)(self, entity, values);
+        }
+        let part = Part { entity, component };
+        self.storage.swap_cell(entity, component, values);
+        self.open_bindings(part);
+        self.write_bindings([part].into_iter());
+        Ok(())
+    }
+
     /// Switches a component that the entity has, in a managed table.
     pub(crate) fn set_part_enabled(
         &mut self,
@@ -142,11 +162,16 @@ impl World {
 
     /// Whether the entity has the component, and the component's own switch is on.
     pub fn is_component_enabled<C: Component>(&self, entity: Entity) -> bool {
-        self.storage.cell::<C>(entity).is_some_and(|(column, row)| {
-            !self
-                .own_switch(column.component)
-                .map_or(column.disabled.get(row), |off| off.get(entity.index() as usize))
-        })
+        self.storage
+            .cell::<C>(entity)
+            .is_some_and(|(column, row)| !self.is_switched_off(entity, column, row))
+    }
+
+    /// Whether the own switch of the component in an entity's row is off.
+    #[inline]
+    pub(crate) fn is_switched_off(&self, entity: Entity, column: &Column, row: usize) -> bool {
+        self.own_switch(column.component)
+            .map_or(column.disabled.get(row), |off| off.get(entity.index() as usize))
     }
 
     /// Whether systems see the component: it is enabled and attached, and its entity is active.
@@ -156,7 +181,7 @@ impl World {
     }
 
     /// The slots in which a component is switched off, if it has bindings; else its column says.
-    pub(crate) fn own_switch(&self, component: ComponentId) -> Option<&Bits> {
+    fn own_switch(&self, component: ComponentId) -> Option<&Bits> {
         let kind = self.model.kinds.get(component.index()).filter(|kind| !kind.rules.is_empty());
         kind.map(|kind| &kind.switched_off)
     }

@@ -19,6 +19,8 @@ pub(super) struct Settlement {
     leaving: FxHashSet<Part>,
     /// Those that have a new value.
     added: Vec<Part>,
+    /// Whether those come from a scene.
+    pub(super) loaded: bool,
     resolution: Resolution,
 }
 
@@ -99,9 +101,9 @@ impl Settlement {
             !world.is_part_active(part, &self.leaving)
         });
         world.write_bindings(concerned.iter().copied());
-        for part in in_set_up_order(world, std::mem::take(&mut self.added)) {
-            world.fire(part, Moment::Added);
-        }
+        let added = in_set_up_order(world, std::mem::take(&mut self.added));
+        added.iter().for_each(|&part| world.fire(part, Moment::Added));
+        added.iter().filter(|_| self.loaded).for_each(|&part| world.fire(part, Moment::Loaded));
         let is_due = |&part: &Part| {
             let kind = world.model.kind(part.component);
             kind.behaviour.hooks.is_some()
@@ -149,7 +151,7 @@ fn fire_deactivated(
 }
 
 /// Keeps those that have hooks in their order, but pulls what each depends on ahead of it.
-fn in_set_up_order(world: &World, mut parts: Vec<Part>) -> Vec<Part> {
+pub(super) fn in_set_up_order(world: &World, mut parts: Vec<Part>) -> Vec<Part> {
     parts.retain(|part| world.model.kind(part.component).behaviour.hooks.is_some());
     if parts.len() < 2 || world.model.rules.is_empty() {
         return parts;

@@ -1,6 +1,6 @@
 //! Names and tags.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -19,7 +19,7 @@ impl From<&str> for Name {
     }
 }
 
-/// Neither map is iterated, and neither has an empty entry.
+/// Neither map has an empty entry.
 #[derive(Default)]
 pub(super) struct Tags {
     /// Each entity's, sorted.
@@ -37,7 +37,7 @@ impl Tags {
         self.of(entity).iter().any(|known| &**known == tag)
     }
 
-    fn add(&mut self, entity: Entity, tag: &str) {
+    pub(super) fn add(&mut self, entity: Entity, tag: &str) {
         let tag =
             self.by_tag.get_key_value(tag).map_or_else(|| tag.into(), |(known, _)| known.clone());
         if self.by_tag.entry(tag.clone()).or_default().insert(entity) {
@@ -59,6 +59,13 @@ impl Tags {
         if tags.is_empty() {
             self.by_entity.remove(&entity);
         }
+    }
+}
+
+impl World {
+    /// Each tag with the entities that carry it, in order.
+    pub(crate) fn all_tags(&self) -> Vec<(Arc<str>, BTreeSet<Entity>)> {
+        Vec::from_iter(BTreeMap::from_iter(self.model.tags.by_tag.clone()))
     }
 }
 

@@ -10,13 +10,13 @@ mod plan;
 mod profile;
 mod run;
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
 use crate::component::name_of;
 use crate::model::propagation;
 use crate::system::{IntoRowSystem, IntoSystem, Kind, Outcome};
-use crate::world::Epoch;
+use crate::world::{Code, Epoch};
 use crate::{Component, Local, Mutable, Result, Simd, World};
 pub use description::{Plan, PlannedPass, PlannedSystem};
 use node::{Body, FIRST_STAGE, Label, Node, UPDATE_STAGE};
@@ -181,7 +181,13 @@ impl Schedule {
     fn add<S: 'static>(mut self, body: Body) -> Self {
         let (written, stage) = (self.written, FIRST_STAGE + self.stages.len());
         self.written += 1;
-        self.nodes.push(Node::new(body, TypeId::of::<S>(), name_of::<S>().into(), written, stage));
+        self.nodes.push(Node::new(
+            body,
+            Code(TypeId::of::<S>(), type_name::<S>()),
+            name_of::<S>().into(),
+            written,
+            stage,
+        ));
         self.prepared = None;
         self
     }

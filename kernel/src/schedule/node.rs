@@ -9,6 +9,7 @@ use crate::component::name_of;
 use crate::system::{
     Access, CommandBuffer, CommandQueue, GeneralSystem, Kind, RowSystem, Setup, Verdict,
 };
+use crate::world::Code;
 use crate::{Error, Result, World};
 
 /// The stage of the components that update themselves.
@@ -56,7 +57,7 @@ pub(super) struct Node {
     pub(super) conditions: Vec<Box<dyn GeneralSystem>>,
     /// Whether its conditions hold in this step.
     pub(super) due: bool,
-    pub(super) code: TypeId,
+    pub(super) code: Code,
     pub(super) given_name: Arc<str>,
     /// Its name in the world, which no other system has.
     pub(super) name: Arc<str>,
@@ -78,7 +79,7 @@ pub(super) struct Node {
 impl Node {
     pub(super) fn new(
         body: Body,
-        code: TypeId,
+        code: Code,
         name: Arc<str>,
         written: usize,
         stage: usize,

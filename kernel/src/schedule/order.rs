@@ -52,7 +52,7 @@ fn edges(nodes: &[Node]) -> Result<Vec<Edge>> {
     let mut by_code: FxHashMap<TypeId, Vec<usize>> = FxHashMap::default();
     let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
     for (position, node) in nodes.iter().enumerate() {
-        by_code.entry(node.code).or_default().push(position);
+        by_code.entry(node.code.0).or_default().push(position);
         by_name.entry(&node.given_name).or_default().push(position);
     }
     let mut edges = Vec::new();

@@ -39,6 +39,13 @@ impl Bits {
         self.words.get(word).map_or(0, |word| word.load(Relaxed))
     }
 
+    /// Its words, up to the last that is not zero.
+    pub(crate) fn to_words(&self) -> Vec<u64> {
+        let used =
+            self.words.iter().rposition(|word| word.load(Relaxed) != 0).map_or(0, |last| last + 1);
+        self.words[..used].iter().map(|word| word.load(Relaxed)).collect()
+    }
+
     /// `N` words that lie in one block.
     #[inline]
     pub(crate) fn words<const N: usize>(&self, first: usize) -> [u64; N] {

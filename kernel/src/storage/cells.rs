@@ -1,11 +1,54 @@
 //! Looking up one component of one entity.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+
 use super::{Change, Column, ComponentId, Storage, Table};
+use crate::fields::{Encoder, Values};
 use crate::prefetch::prefetch;
 use crate::{Component, Entity, Mutable};
 
 impl Storage {
+    /// Encodes some rows of one of its columns.
+    ///
+    /// # Safety
+    /// Nobody writes the column meanwhile.
+    #[inline]
+    pub(crate) unsafe fn encode(
+        &self,
+        table: &Table,
+        component: ComponentId,
+        rows: Range<usize>,
+        out: &mut Encoder<'_>,
+    ) {
+        let (first, count) = cells(table, component, rows);
+        // SAFETY: the cells hold values of this component; the rest is the caller's promise.
+        unsafe { (self.registry.component(component).ops.encode)(first, count, out) }
+    }
+
+    /// Makes `copy` a copy of a column.
+    ///
+    /// # Safety
+    /// Nobody writes the column meanwhile.
+    pub(crate) unsafe fn copy(&self, table: &Table, component: ComponentId, copy: &mut dyn Values) {
+        let (first, count) = cells(table, component, 0..table.len());
+        // SAFETY: as in `encode`.
+        unsafe { (self.registry.component(component).ops.copy)(first, count, copy) }
+    }
+
+    /// Exchanges a component that the entity has, and that is not its key, for the last of `values`.
+    pub(crate) fn swap_cell(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        values: &mut dyn Values,
+    ) {
+        let (_, column, row) = self.part(entity, component).expect("the entity has it");
+        column.views(Change::Changed).iter().for_each(|view| view.mark(row));
+        // SAFETY: the cell holds a value of this component, and the storage is borrowed mutably.
+        unsafe { (self.registry.component(component).ops.swap)(column.buffer.cell(row), values) }
+    }
+
     /// The table, column and row in which an entity has a component.
     #[inline]
     pub(crate) fn part(
@@ -51,4 +94,10 @@ impl Storage {
         // SAFETY: the cell holds a `C`, and the storage is borrowed mutably.
         Some(unsafe { &mut *column.buffer.start().cast::<C>().add(row) })
     }
+}
+
+#[inline]
+fn cells(table: &Table, component: ComponentId, rows: Range<usize>) -> (*const u8, usize) {
+    let column = table.column(component).expect("the table has the column");
+    (column.buffer.cell(rows.start), table.entities()[rows].len())
 }

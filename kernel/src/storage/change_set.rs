@@ -85,6 +85,21 @@ impl ChangeSet {
         self.blocks().map(count_block).sum()
     }
 
+    /// The marks as a plain bitset, up to the last one.
+    pub(crate) fn to_words(&self) -> Vec<u64> {
+        let mut words = Vec::new();
+        for block in self.blocks() {
+            words.resize(block * BLOCK_WORDS, 0);
+            words.extend(self.words::<BLOCK_WORDS>(block * BLOCK_WORDS));
+        }
+        words
+    }
+
+    pub(crate) fn clear(&self) {
+        self.blocks().for_each(|block| self.clear_block(block));
+        self.tidy();
+    }
+
     #[inline]
     pub(crate) fn mark(&self, row: usize) {
         self.rows.update(row / 64, |marked| marked | 1 << (row % 64));

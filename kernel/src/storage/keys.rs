@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Table;
-use crate::Key;
+use crate::{Error, Key, Result};
 
 const VACANT: u32 = u32::MAX;
 
@@ -44,6 +44,24 @@ impl Keys {
             Some(entry) => *entry = slot,
             None => _ = self.large.insert(key, slot),
         }
+    }
+
+    /// Adds all the keys, with no slot yet, or none of them if one is taken.
+    #[inline]
+    pub(super) fn claim(&mut self, keys: &[Key]) -> Result<()> {
+        for (at, &key) in keys.iter().enumerate() {
+            if self.get(key).is_some() {
+                keys[..at].iter().for_each(|&claimed| self.remove(claimed));
+                return Err(Error::DuplicateKey(key));
+            }
+            self.insert(key, 0);
+        }
+        Ok(())
+    }
+
+    /// Prepares for this many small keys, in any order.
+    pub(crate) fn expect(&mut self, count: usize) {
+        self.small.resize(count.max(self.small.len()), VACANT);
     }
 
     /// Gives a key that was just inserted its real slot.

@@ -1,5 +1,6 @@
 //! Entities and their components, in tables of dense columns. It knows nothing of systems.
 
+mod arrival;
 mod audiences;
 pub(crate) mod bits;
 mod buffer;
@@ -21,10 +22,11 @@ mod tree;
 mod validate;
 mod watch;
 
+pub(crate) use arrival::Rows;
 pub use bundle::Bundle;
 pub(crate) use change_set::ChangeSet;
 pub(crate) use edit::{Route, RouteId};
-pub(crate) use entities::{Location, Locator, Slot};
+pub(crate) use entities::{Entities, Location, Locator, Slot, Vacancy};
 pub(crate) use registry::{ComponentId, EventId};
 pub use requirements::Requirement;
 pub(crate) use restructure::Approved;

@@ -7,16 +7,11 @@
 use std::any::Any;
 use std::slice;
 
-use rayon::prelude::*;
-
-use super::bits::BLOCK_ROWS;
 use super::entities::Location;
 use super::registry::ComponentId;
 use super::table::Table;
 use crate::Component;
-
-/// Rows that are worth another thread.
-const TASK_ROWS: usize = 16 * BLOCK_ROWS;
+use crate::parallel::copy_slice;
 
 #[derive(Default)]
 pub(crate) struct Previous {
@@ -105,11 +100,7 @@ impl<C: Component> AnyCopies for Copies<C> {
     fn take(&mut self, tables: &mut [Table]) {
         for table in tables {
             let Some((copy, values)) = self.pair(table) else { continue };
-            copy.truncate(values.len());
-            let (overwritten, new) = values.split_at(copy.len());
-            let tasks = copy.par_chunks_mut(TASK_ROWS).zip(overwritten.par_chunks(TASK_ROWS));
-            tasks.for_each(|(copy, values)| copy.clone_from_slice(values));
-            copy.extend_from_slice(new);
+            copy_slice(values, copy);
         }
     }
 

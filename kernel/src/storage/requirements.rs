@@ -6,12 +6,16 @@
 
 use super::registry::{ComponentId, Registry};
 use super::table::Table;
+use crate::fields::Values;
+use crate::schema::Declaration;
 use crate::{Component, Error, Result};
 
 /// A component type that another requires, as a value.
 #[derive(Clone, Copy)]
 pub struct Requirement {
-    register: fn(&mut Registry) -> ComponentId,
+    /// A function, so that components can require each other and be told so.
+    declaration: fn() -> &'static Declaration,
+    defaults: fn(usize) -> Box<dyn Values>,
     /// Writes this many defaults. If one panics, those before it leak.
     write_defaults: unsafe fn(*mut u8, usize),
 }
@@ -23,7 +27,19 @@ impl Requirement {
             // SAFETY: the caller has `count` vacant cells of `C` from `first` on.
             (0..count).for_each(|cell| unsafe { first.cast::<C>().add(cell).write(C::default()) });
         }
-        Self { register: Registry::register::<C>, write_defaults: write_defaults::<C> }
+        Self {
+            declaration: || const { &Declaration::component::<C>() },
+            defaults: |count| Box::new(Vec::from_iter((0..count).map(|_| C::default()))),
+            write_defaults: write_defaults::<C>,
+        }
+    }
+
+    pub(crate) fn declaration(self) -> &'static Declaration {
+        (self.declaration)()
+    }
+
+    pub(crate) fn defaults(self, count: usize) -> Box<dyn Values> {
+        (self.defaults)(count)
     }
 }
 
@@ -31,7 +47,7 @@ impl Requirement {
 #[derive(Clone, Copy)]
 pub(super) struct Missing {
     pub(super) component: ComponentId,
-    requirement: Requirement,
+    pub(super) requirement: Requirement,
 }
 
 impl Missing {
@@ -50,10 +66,20 @@ impl Registry {
     /// The components that one requires directly.
     pub(crate) fn required_by(&mut self, component: ComponentId) -> Vec<ComponentId> {
         self.component(component)
+            .ops
             .requires
             .iter()
-            .map(|required| (required.register)(self))
+            .map(|required| self.declare(required.declaration()))
             .collect()
+    }
+
+    /// The components, and all that they require.
+    pub(crate) fn with_requirements(
+        &mut self,
+        components: &[ComponentId],
+    ) -> Result<Vec<ComponentId>> {
+        let missing = self.missing(components, &[])?;
+        Ok(components.iter().copied().chain(missing.iter().map(|it| it.component)).collect())
     }
 
     /// What a set of `components` requires and lacks, unless that is among those `removed` from it.
@@ -67,12 +93,12 @@ impl Registry {
             // Each step of the path, with the number of its requirements already followed.
             let mut path = vec![(start, 0)];
             while let Some((requirer, followed)) = path.pop() {
-                let Some(&requirement) = self.component(requirer).requires.get(followed) else {
+                let Some(&requirement) = self.component(requirer).ops.requires.get(followed) else {
                     done.push(requirer);
                     continue;
                 };
                 path.push((requirer, followed + 1));
-                let component = (requirement.register)(self);
+                let component = self.declare(requirement.declaration());
                 let name = |id: ComponentId| self.component(id).name.clone();
                 if let Some(first) = path.iter().position(|&(earlier, _)| earlier == component) {
                     let round = path[first..].iter().map(|step| step.0).chain([component]);

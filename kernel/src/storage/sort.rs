@@ -36,7 +36,7 @@ impl Storage {
             if order.is_sorted() {
                 continue;
             }
-            let sizes = table.components().map(|id| self.registry.component(id).layout.size());
+            let sizes = table.components().map(|id| self.registry.component(id).ops.layout.size());
             let sizes: Vec<usize> = sizes.collect();
             let mut scratch = room_for(len, sizes.iter().fold(1, |most, &size| size.max(most)))?;
             let mut entities = room_for(len, 1)?;

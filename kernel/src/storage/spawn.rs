@@ -13,7 +13,7 @@ use super::keys::Keys;
 use super::registry::ComponentId;
 use super::requirements::Missing;
 use super::table::{Table, TableId};
-use crate::{Bundle, Error, Key, Result};
+use crate::{Bundle, Key, Result};
 
 impl Storage {
     /// Returns the new rows.
@@ -45,14 +45,21 @@ impl Storage {
                 self.keys.assign(table.keys()[row], table.entities[row].index());
             }
         }
+        self.announce(id, rows.clone());
+        rows
+    }
+
+    /// Tells readers, audiences and last step's copies of new rows.
+    #[inline]
+    pub(super) fn announce(&mut self, id: TableId, rows: Range<usize>) {
+        let table = &mut self.tables[id.index()];
         for view in table.columns.iter().flat_map(|column| column.all_views()) {
             view.mark_range(rows.clone());
         }
         if !table.declared.is_empty() {
-            rows.clone().for_each(|row| self.audiences.refresh(table, row));
+            rows.for_each(|row| self.audiences.refresh(table, row));
         }
         self.previous.appended(table);
-        rows
     }
 }
 
@@ -110,15 +117,7 @@ impl Staged<'_> {
         let Some(column) = self.table.column(ComponentId::KEY) else { return Ok(()) };
         let first = column.buffer.cell(self.table.len()).cast::<Key>();
         // SAFETY: `fill` wrote `count` values into each column, from `len` on.
-        let staged = unsafe { slice::from_raw_parts(first, self.count) };
-        for (at, &key) in staged.iter().enumerate() {
-            if keys.get(key).is_some() {
-                staged[..at].iter().for_each(|&claimed| keys.remove(claimed));
-                return Err(Error::DuplicateKey(key));
-            }
-            keys.insert(key, 0);
-        }
-        Ok(())
+        keys.claim(unsafe { slice::from_raw_parts(first, self.count) })
     }
 }
 

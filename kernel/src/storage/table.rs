@@ -9,7 +9,7 @@ use std::slice;
 use super::bits::{BLOCK_ROWS, Bits};
 use super::buffer::Buffer;
 use super::change_set::ChangeSet;
-use super::registry::{ComponentId, DropValues, EventId, Registry};
+use super::registry::{ComponentId, EventId, Registry};
 use super::watch::{Change, ViewId, Watchers};
 use crate::{Entity, Error, Key, Result};
 
@@ -37,7 +37,7 @@ pub(crate) struct Block {
 pub(crate) struct Column {
     pub(crate) component: ComponentId,
     pub(crate) buffer: Buffer,
-    drop: Option<DropValues>,
+    drop: Option<unsafe fn(*mut u8, usize)>,
     /// The rows in which this component is disabled.
     pub(crate) disabled: Bits,
     /// A view for each reader, by [`Change`], in the order of the component's [`Watchers`].
@@ -124,8 +124,8 @@ impl Table {
     ) -> Self {
         let column = |&component| Column {
             component,
-            buffer: Buffer::new(registry.component(component).layout),
-            drop: registry.component(component).drop,
+            buffer: Buffer::new(registry.component(component).ops.layout),
+            drop: registry.component(component).ops.drop,
             disabled: Bits::default(),
             views: watchers.new_views(component),
         };

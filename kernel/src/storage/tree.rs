@@ -76,6 +76,12 @@ impl Tree {
         successors(some(self.link(slot).first_child), |&child| some(self.link(child).next))
     }
 
+    /// Every slot that has a parent or a child: each tree in tree order.
+    pub(crate) fn linked(&self) -> impl Iterator<Item = u32> {
+        let is_root = |&slot: &u32| self.has_children(slot) && self.parent(slot).is_none();
+        (0..self.links.len() as u32).filter(is_root).flat_map(|root| self.subtree(root))
+    }
+
     /// The slot itself, then its ancestors, nearest first.
     pub(crate) fn path(&self, slot: u32) -> impl Iterator<Item = u32> {
         successors(Some(slot), |&slot| self.parent(slot))

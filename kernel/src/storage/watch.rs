@@ -12,7 +12,7 @@ use crate::Entity;
 use crate::sync_cell::SyncCell;
 
 /// The stable name under which a system keeps one piece of state in the world.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, crate::Fields)]
 pub(crate) struct Owner {
     pub(crate) system: Arc<str>,
     /// Tells a system's pieces of state apart.
@@ -56,6 +56,26 @@ impl Watchers {
             self.0.resize_with(component.index() + 1, OfComponent::default);
         }
         &mut self.0[component.index()]
+    }
+
+    /// In the order of their views.
+    pub(crate) fn owners(&self, component: ComponentId, change: Change) -> &[Owner] {
+        self.0.get(component.index()).map_or(&[], |readers| &readers.views[change as usize])
+    }
+
+    pub(crate) fn queues(&self, component: ComponentId) -> &[Removals] {
+        self.0.get(component.index()).map_or(&[], |readers| &readers.removals)
+    }
+
+    /// Gives a reader a queue that holds these removals.
+    pub(crate) fn set_removals(
+        &mut self,
+        component: ComponentId,
+        owner: Owner,
+        entities: Vec<Entity>,
+    ) {
+        let position = self.watch_removals(component, owner);
+        *self.of(component).removals[position].entities.get_mut() = entities;
     }
 
     /// Empty views for a new column.

@@ -3,10 +3,13 @@
 
 use std::any::TypeId;
 use std::iter;
+use std::ops::Range;
 
 use super::World;
 use crate::component::{EventType, name_of};
+use crate::fields::Encoder;
 use crate::query::StateOf;
+use crate::storage::{ComponentId, Location, Table};
 use crate::system::Setup;
 use crate::{
     Bundle, Component, Entity, Error, Event, Key, Mutable, Query, QueryData, QueryFilter, Result,
@@ -27,6 +30,11 @@ impl World {
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
         self.storage.entities.locate(entity).is_some()
+    }
+
+    /// Every entity, enabled or not, in the order of their rows.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> + '_ {
+        self.storage.tables.iter().flat_map(|table| table.entities()).copied()
     }
 
     /// Makes an entity.
@@ -81,6 +89,19 @@ impl World {
             self.storage.restructure(change);
         }
         Ok(())
+    }
+
+    /// Encodes some rows of one of its columns.
+    #[inline]
+    pub(crate) fn encode(
+        &self,
+        table: &Table,
+        component: ComponentId,
+        rows: Range<usize>,
+        out: &mut Encoder<'_>,
+    ) {
+        // SAFETY: systems write columns only while a schedule has `&mut World`.
+        unsafe { self.storage.encode(table, component, rows, out) }
     }
 
     /// Whether the entity exists and has the component.
@@ -158,6 +179,17 @@ impl World {
         let at = self.storage.locate(entity)?;
         let missing = || Error::MissingComponent { entity, component: name_of::<C>() };
         let component = self.storage.cell::<C>(entity).ok_or_else(missing)?.0.component;
+        self.switch_component(entity, at, component, enabled)
+    }
+
+    #[inline]
+    pub(crate) fn switch_component(
+        &mut self,
+        entity: Entity,
+        at: Location,
+        component: ComponentId,
+        enabled: bool,
+    ) -> Result<()> {
         if self.manages(at.table) {
             return self.set_part_enabled(entity, component, enabled);
         }

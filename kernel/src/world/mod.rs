@@ -1,5 +1,6 @@
 //! The world: all the state of a simulation.
 
+mod difference;
 mod entities;
 mod hash;
 mod joint;
@@ -16,10 +17,12 @@ use crate::busy::Busy;
 use crate::component::EventType;
 use crate::events::{Address, Channels};
 use crate::model::Model;
+use crate::scene::Origins;
 use crate::storage::Storage;
 use crate::{Event, Recipient, Rng};
-pub(crate) use resources::ResourceId;
-pub(crate) use systems::Identity;
+pub use difference::Difference;
+pub(crate) use resources::{ResourceId, Resources};
+pub(crate) use systems::{Code, Identity, SavedSystems, Systems};
 
 /// Entities, resources, pending events, and everything that systems remember between steps.
 ///
@@ -37,6 +40,8 @@ pub struct World {
     pub(crate) channels: Channels,
     pub(crate) systems: systems::Systems,
     pub(crate) model: Model,
+    /// What files have said that no component holds.
+    pub(crate) origins: Origins,
     /// The state of each type of query that was made outside a system.
     queries: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
 }
@@ -77,6 +82,7 @@ impl World {
             channels: Default::default(),
             systems: Default::default(),
             model: Default::default(),
+            origins: Default::default(),
             queries: Default::default(),
         }
     }
@@ -84,6 +90,11 @@ impl World {
     /// The seed of its random streams.
     pub fn seed(&self) -> u64 {
         self.seed
+    }
+
+    /// Changes the seed, so that a restored run takes another course from here on.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.seed = seed;
     }
 
     /// How many steps have begun: 0 at first, and the number of the current one during a step.

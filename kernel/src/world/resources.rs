@@ -7,8 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Epoch, World};
 use crate::component::name_of;
+use crate::fields::Encoder;
+use crate::schema::Declaration;
 use crate::sync_cell::SyncCell;
-use crate::{Error, Fields, Resource, Result};
+use crate::{Error, Resource, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ResourceId(usize);
@@ -21,19 +23,53 @@ pub(crate) struct Resources {
 
 struct Slot {
     name: String,
+    declaration: &'static Declaration,
     value: Option<Box<dyn AnyResource>>,
 }
 
+/// # Safety
+/// No system is writing the resource.
 trait AnyResource: Any + Send + Sync {
-    /// # Safety
-    /// No system is writing the resource.
-    unsafe fn fields(&self) -> &dyn Fields;
+    unsafe fn encode(&self, out: &mut Encoder<'_>);
+    unsafe fn copy(&self) -> Box<dyn AnyResource>;
 }
 
 impl<R: Resource> AnyResource for SyncCell<R> {
-    unsafe fn fields(&self) -> &dyn Fields {
+    unsafe fn encode(&self, out: &mut Encoder<'_>) {
         // SAFETY: the caller's promise.
-        unsafe { self.read() }
+        unsafe { self.read() }.encode(out);
+    }
+
+    unsafe fn copy(&self) -> Box<dyn AnyResource> {
+        // SAFETY: the caller's promise.
+        Box::new(Self::new(unsafe { self.read() }.clone()))
+    }
+}
+
+/// One resource, outside any step.
+pub(crate) struct ResourceRef<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) declaration: &'static Declaration,
+    value: &'a dyn AnyResource,
+}
+
+impl ResourceRef<'_> {
+    pub(crate) fn encode(&self, out: &mut Encoder<'_>) {
+        // SAFETY: systems write resources only while a schedule has `&mut World`.
+        unsafe { self.value.encode(out) }
+    }
+}
+
+impl Clone for Resources {
+    fn clone(&self) -> Self {
+        // SAFETY: only snapshots clone resources, through a `&World` or their own copy, which no system has.
+        let copy = |value: &dyn AnyResource| unsafe { value.copy() };
+        let slot = |slot: &Slot| Slot {
+            name: slot.name.clone(),
+            value: slot.value.as_deref().map(copy),
+            ..*slot
+        };
+        Self { slots: self.slots.iter().map(slot).collect(), ids: self.ids.clone() }
     }
 }
 
@@ -64,7 +100,8 @@ impl World {
     pub fn insert_resource<R: Resource>(&mut self, resource: R) {
         let Resources { slots, ids } = &mut self.resources;
         let id = *ids.entry(TypeId::of::<R>()).or_insert_with(|| {
-            slots.push(Slot { name: name_of::<R>(), value: None });
+            let declaration = const { &Declaration::resource::<R>() };
+            slots.push(Slot { name: declaration.name(), declaration, value: None });
             ResourceId(slots.len() - 1)
         });
         slots[id.0].value.replace(Box::new(SyncCell::new(resource)));
@@ -90,11 +127,9 @@ impl World {
         Ok(unsafe { self.resources.require()?.write() })
     }
 
-    /// Each resource, with its name.
-    pub(super) fn all_resources(&self) -> impl Iterator<Item = (&str, &dyn Fields)> {
-        self.resources.slots.iter().filter_map(|slot| {
-            // SAFETY: as in `resource`.
-            Some((&*slot.name, unsafe { slot.value.as_deref()?.fields() }))
+    pub(crate) fn all_resources(&self) -> impl Iterator<Item = ResourceRef<'_>> {
+        self.resources.slots.iter().filter_map(|Slot { name, declaration, value }| {
+            Some(ResourceRef { name, declaration, value: value.as_deref()? })
         })
     }
 }

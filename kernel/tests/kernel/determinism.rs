@@ -169,5 +169,5 @@ fn the_hash_ignores_ids_of_keyed_entities_caches_and_the_kind_of_nan() {
 /// Stored hashes are compared across machines and versions, so a change here is a change of format.
 #[test]
 fn a_known_run_has_a_known_hash() {
-    assert_eq!(format!("{:016x}", history(1, 2, |_, _| ())[4].0), "b1e50a7b6dcb89fe");
+    assert_eq!(format!("{:016x}", history(1, 2, |_, _| ())[4].0), "04c04d4b9ec6bf89");
 }

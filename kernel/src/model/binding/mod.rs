@@ -18,6 +18,7 @@ pub(super) use rule::Rule;
 pub use through::{Through, ThroughMut};
 
 use super::Part;
+use crate::storage::ComponentId;
 use crate::{Entity, World};
 
 /// A required binding that has no target, and so keeps its component from being attached.
@@ -38,7 +39,42 @@ impl fmt::Display for Unresolved {
     }
 }
 
+/// One binding field of a component, and what it points at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BindingState {
+    /// The binding's field.
+    pub field: &'static str,
+    /// What it looks for, and where.
+    pub wanted: String,
+    /// Whether the component is attached only while it has a target.
+    pub required: bool,
+    /// The entities that have its targets, in order.
+    pub targets: Vec<Entity>,
+}
+
 impl World {
+    /// Those of a component that the entity has.
+    pub(crate) fn binding_states(
+        &self,
+        entity: Entity,
+        component: ComponentId,
+    ) -> Vec<BindingState> {
+        let rules = self.model.rules.iter().filter(|rule| rule.binder == component);
+        let describe = |rule: &Rule| BindingState {
+            field: rule.declaration.name,
+            wanted: rule.declaration.describe(),
+            required: rule.declaration.options.required,
+            targets: match rule.declaration.is_list {
+                true => rule.list(entity).map(|part| part.entity).collect(),
+                false => {
+                    rule.first(&self.storage, entity).map(|part| part.entity).into_iter().collect()
+                }
+            },
+        };
+        rules.map(describe).collect()
+    }
+
     /// Why components of an entity are not attached. It is empty if they all are.
     pub fn unresolved(&self, entity: Entity) -> Vec<Unresolved> {
         let Some(at) = self.storage.entities.locate(entity) else { return Vec::new() };

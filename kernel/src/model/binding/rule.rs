@@ -109,7 +109,7 @@ impl Rule {
         scene.chain(self.lists.get(&binder).into_iter().flat_map(SortedList::iter))
     }
 
-    fn first(&self, storage: &Storage, binder: Entity) -> Option<Part> {
+    pub(super) fn first(&self, storage: &Storage, binder: Entity) -> Option<Part> {
         match self.options().source {
             Source::Parents if self.options().recursive => {
                 let own = self.offers_at(storage, binder.index()).next();

@@ -118,7 +118,7 @@ impl<T: Fields + Default + Send + Sync + 'static> Param for Local<'_, T> {
 
     fn init(setup: &mut Setup<'_>) -> Result<usize> {
         let owner = setup.owner();
-        Ok(setup.world.systems.local_id::<T>(owner))
+        setup.world.systems.local_id::<T>(owner)
     }
 }
 

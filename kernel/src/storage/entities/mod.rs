@@ -7,6 +7,12 @@
 //! have stayed where they were lie in consecutive rows, so one entry of a small index of *pages* stands
 //! for 1,024 of them. Invariant: a page has a location only if that is true of all its slots.
 
+mod free_slots;
+mod given;
+
+use free_slots::FreeSlots;
+pub(crate) use given::Vacancy;
+
 use super::table::TableId;
 use crate::prefetch::prefetch;
 use crate::{Entity, Error, Result};
@@ -172,8 +178,14 @@ impl Entities {
             );
         }
         self.living += count;
+        self.index_pages(first as usize);
+    }
+
+    /// Indexes the pages that have become full. The slots from `first_fresh` on follow one another.
+    #[inline]
+    pub(crate) fn index_pages(&mut self, first_fresh: usize) {
         while let Some(page) = self.slots.as_chunks::<PAGE_SLOTS>().0.get(self.pages.len()) {
-            let is_fresh = self.pages.len() * PAGE_SLOTS >= first as usize;
+            let is_fresh = self.pages.len() * PAGE_SLOTS >= first_fresh;
             let follows = |(offset, &slot)| slot == Slot::following(page[0].location, offset);
             let is_run = is_fresh
                 || (page[0].location.table != TableId::NONE
@@ -203,45 +215,6 @@ impl Entities {
             slot.generation += 1;
             self.free.insert(entity.index() as usize);
         }
-    }
-}
-
-/// A set of slots that finds its lowest quickly: a bit per slot, and a bit per word of those.
-#[derive(Default)]
-struct FreeSlots {
-    slots: Vec<u64>,
-    words: Vec<u64>,
-    /// No entry of `words` before this one has a bit set.
-    lowest: usize,
-    len: usize,
-}
-
-impl FreeSlots {
-    fn insert(&mut self, slot: usize) {
-        let word = slot / 64;
-        if word >= self.slots.len() {
-            self.slots.resize(word + 1, 0);
-            self.words.resize(word / 64 + 1, 0);
-        }
-        self.slots[word] |= 1 << (slot % 64);
-        self.words[word / 64] |= 1 << (word % 64);
-        self.lowest = self.lowest.min(word / 64);
-        self.len += 1;
-    }
-
-    #[inline]
-    fn take_lowest(&mut self) -> Option<usize> {
-        self.len = self.len.checked_sub(1)?;
-        while self.words[self.lowest] == 0 {
-            self.lowest += 1;
-        }
-        let word = 64 * self.lowest + self.words[self.lowest].trailing_zeros() as usize;
-        let slot = 64 * word + self.slots[word].trailing_zeros() as usize;
-        self.slots[word] &= self.slots[word] - 1;
-        if self.slots[word] == 0 {
-            self.words[self.lowest] &= self.words[self.lowest] - 1;
-        }
-        Some(slot)
     }
 }
 

@@ -1,0 +1,7 @@
+//! YAML and JSON, to and from a [`Value`](crate::Value).
+
+mod read;
+mod write;
+
+pub(super) use read::{MOST_DEPTH, Node, decode, parse};
+pub(super) use write::{json, yaml};
