@@ -42,7 +42,7 @@ use crate::storage::Requirement;
 /// from 1. `migrate` then gets the value of each older file with the version that it has, and brings
 /// it to the next. `#[resource(..)]` and `#[event(..)]` take these options too, for checkpoints.
 ///
-/// ```
+/// ```standalone_crate
 /// # use throng::{Value, prelude::*};
 /// #[derive(Component, Clone)]
 /// #[component(version = 2, migrate = from_degrees)]

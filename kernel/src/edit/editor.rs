@@ -11,7 +11,7 @@ use crate::{Entity, Error, Result, Schema, Value, World};
 /// Each change is checked first, and then has the effect of the typed call: hooks fire, requirements
 /// hold and readers see it. A bad value changes nothing.
 ///
-/// ```
+/// ```standalone_crate
 /// # use throng::{Value, prelude::*};
 /// #[derive(Component, Clone)]
 /// struct Lamp { colour: Vec3, #[field(default = 0.5, range = 0.0..=1.0)] power: f32 }

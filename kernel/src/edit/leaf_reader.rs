@@ -5,7 +5,7 @@ use crate::{Entity, Result, Scalar, Schema, World};
 
 /// Reads the [leaves](Schema::leaves) of one component type. It allocates nothing for numbers and text.
 ///
-/// ```
+/// ```standalone_crate
 /// # use throng::{LeafReader, Scalar, Schema, prelude::*};
 /// #[derive(Component, Clone)]
 /// struct Position(Vec2);

@@ -54,7 +54,7 @@ use crate::schema::Naming;
 /// The expressions of `runtime` and `cache` read the saved fields as `self.name`.
 /// Without an expression, such a field starts as its default.
 ///
-/// ```
+/// ```standalone_crate
 /// # use throng::prelude::*;
 /// #[derive(Component, Clone)]
 /// struct Health {

@@ -28,7 +28,7 @@ const FORMAT: u32 = 1;
 
 /// Entities and templates, as a YAML or JSON file has them.
 ///
-/// ```
+/// ```standalone_crate
 /// # use throng::{Scene, prelude::*};
 /// #[derive(Component, Clone)]
 /// struct Health { #[field(default = 100.0)] points: f32 }

@@ -14,7 +14,7 @@ use crate::{Entity, Error, Fields, Result, Schema, Unknown, Value, World};
 
 /// A checkpoint that is being read. [`World::write_checkpoint`] makes one.
 ///
-/// ```
+/// ```standalone_crate
 /// # use throng::{Checkpoint, prelude::*};
 /// # use std::io::Cursor;
 /// #[derive(Component, Clone)]
