@@ -11,7 +11,7 @@ use throng_sim::space::{Neighbours, Space};
 use throng_sim::{Metric, Model, Result, Setup, parameters};
 
 /// Steps from one sorting of the rows to the next.
-const SORTING_PERIOD: u64 = 25;
+const SORTING_PERIOD: u64 = 10;
 
 parameters! {
     /// Birds on a periodic square, who steer by the others in sight.

@@ -5,7 +5,7 @@
 //!
 //! It takes three short loops over a batch on the stack: offsets, terms, sums. The compiler vectorises
 //! a plain loop whatever the pair function is, which it does not do for lanes written out, and short
-//! loops keep more pairs in flight. Checked indexes and a zeroed batch each cost a fifth of the time.
+//! loops keep more pairs in flight. Checked slots and a zeroed batch cost a third more.
 #![allow(unsafe_code)]
 
 use std::hint::black_box;
@@ -71,13 +71,14 @@ impl Page {
 
         for batch in self.slots[self.starts[list]..self.starts[list + 1]].chunks(BATCH) {
             let groups = batch.len().min(BATCH) / LANES;
-            let batch = &batch[..groups * LANES];
-            for (at, &slot) in batch.iter().enumerate() {
+            // Counting shows that each index fits, so the compiler leaves no pairs for a scalar loop.
+            let pairs = || (0..groups * LANES).map(|at| (at, batch[at]));
+            for (at, slot) in pairs() {
                 let offset = offset_to(site(slot).0);
                 (0..V::AXES).for_each(|axis| _ = offsets[axis][at].write(offset[axis]));
                 squares[at].write(offset.length_squared());
             }
-            for (at, &slot) in batch.iter().enumerate() {
+            for (at, slot) in pairs() {
                 // SAFETY: the first loop has written each axis at each position of the batch.
                 let offset = V::from_fn(|axis| unsafe { offsets[axis][at].assume_init() });
                 // SAFETY: and each square.

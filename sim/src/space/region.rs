@@ -101,6 +101,7 @@ impl<V: Vector> Space<V> {
 
 /// A value just below `low` may round to `high`, which is outside again.
 #[cold]
+#[inline(never)]
 fn wrapped<R: Real>(value: R, low: R, high: R) -> R {
     let above_low = (value.into() - low.into()).rem_euclid((high - low).into());
     let image = R::from_f64(low.into() + above_low);

@@ -1,8 +1,8 @@
 //! Verlet lists: when to rebuild them, and what to save so that they can be built again.
 //!
 //! Invariant: the lists are a function of the entities' keys and [`Anchor`]s, and the decision to
-//! rebuild is a function of what is saved. It takes one maximum and one wrapping sum over all
-//! entities, so it does not matter how they are divided.
+//! rebuild is a function of what is saved. It asks only whether any entity has strayed, and for
+//! a wrapping sum over all, so it does not matter how they are divided.
 
 use throng::glam::DVec3;
 use throng::{Component, Entity, Fields, Key, Query, QueryFilter, ReadOnlyData, Rng, Step};
@@ -125,18 +125,19 @@ struct LastRebuild {
 struct Survey<V> {
     /// The sum of a hash of each key.
     members: u64,
-    /// The square of the longest way from an anchor, which is infinite without one.
-    furthest: f64,
+    is_any_new: bool,
+    /// Whether any is further from its anchor than half the skin.
+    has_any_strayed: bool,
     /// Of the positions that are not finite, the one with the lowest key.
     lost: Option<(Key, V)>,
 }
 
 impl<V: Copy> Survey<V> {
-    #[inline]
     fn merge(self, other: Self) -> Self {
         Self {
             members: self.members.wrapping_add(other.members),
-            furthest: if other.furthest > self.furthest { other.furthest } else { self.furthest },
+            is_any_new: self.is_any_new | other.is_any_new,
+            has_any_strayed: self.has_any_strayed | other.has_any_strayed,
             lost: self.lost.into_iter().chain(other.lost).min_by_key(|&(key, _)| key),
         }
     }
@@ -177,15 +178,15 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
         step: Step,
         read: impl Fn(D::Item<'_>) -> (V, T) + Sync,
     ) -> Result<()> {
-        let Survey { members, furthest, lost } = self.survey(query, &read);
+        let Survey { members, is_any_new, has_any_strayed, lost } = self.survey(query, &read);
         if let Some((key, position)) = lost {
             return Err(misplaced(key, position, step, "not finite"));
         }
         let is_due = match self.rebuild {
-            Rebuild::WhenNeeded => furthest > self.skin * self.skin / 4.0,
-            Rebuild::Every(steps) => furthest == f64::INFINITY || step.0.is_multiple_of(steps),
+            Rebuild::WhenNeeded => has_any_strayed,
+            Rebuild::Every(steps) => step.0.is_multiple_of(steps),
         };
-        if is_due || self.last_rebuild.is_none_or(|last| last.members != members) {
+        if is_due || is_any_new || self.last_rebuild.is_none_or(|last| last.members != members) {
             query.par_for_each(|(_, _, anchor, item)| *anchor = Anchor::at(read(item).0));
             self.last_rebuild = Some(LastRebuild { step: step.0, members });
             self.build(query, step, &read)?;
@@ -251,16 +252,23 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
         read: &(impl Fn(D::Item<'_>) -> (V, T) + Sync),
     ) -> Survey<V> {
         let (space, hash) = (self.space(), Rng::new(0, 0, "members"));
+        let is_far = |way: V| way.length_squared().into() > self.skin * self.skin / 4.0;
         let mut surveys = [Survey::default(); SURVEYS];
         let tasks = (4 * rayon::current_num_threads()).min(SURVEYS);
         query.par_fold(&mut surveys[..tasks], |survey, (_, key, anchor, item)| {
             let position = read(item).0;
-            let moved = |anchor| space.offset(anchor, position).length_squared().into();
-            *survey = survey.merge(Survey {
-                members: hash.fork(key.0).bits(),
-                furthest: anchor.position().map_or(f64::INFINITY, moved),
-                lost: (!position.is_finite()).then_some((key, position)),
-            });
+            survey.members = survey.members.wrapping_add(hash.fork(key.0).bits());
+            match anchor.position::<V>() {
+                // The straight way is never the shorter, and is quicker to find.
+                Some(anchor) if is_far(position - anchor) => {
+                    survey.has_any_strayed |= is_far(space.offset(anchor, position));
+                }
+                Some(_) => {}
+                None => survey.is_any_new = true,
+            }
+            if !position.is_finite() {
+                *survey = survey.merge(Survey { lost: Some((key, position)), ..Survey::default() });
+            }
         });
         surveys.into_iter().fold(Survey::default(), Survey::merge)
     }
