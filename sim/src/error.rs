@@ -47,6 +47,19 @@ impl Error {
     }
 }
 
+/// Lays an error of the kernel, from reading or loading `path`, at that file's door.
+pub(crate) fn in_file(path: &Path) -> impl Fn(throng::Error) -> Error {
+    move |error| {
+        let (line, cause) = match error {
+            throng::Error::Scene { line, cause } => (line, cause),
+            throng::Error::Io(error) => (None, reason(&error)),
+            throng::Error::OutOfMemory(_) | throng::Error::Invalid(_) => return error.into(),
+            other => (None, other.to_string()),
+        };
+        Error::Input { path: path.into(), line, cause }
+    }
+}
+
 /// `contacts.txt:14`, or the path alone.
 pub(crate) fn place(path: &Path, line: Option<usize>) -> String {
     match line {
@@ -60,6 +73,6 @@ pub(crate) fn reason(error: &io::Error) -> String {
     if error.kind() == io::ErrorKind::BrokenPipe {
         return "the pipe was closed by its reader".into();
     }
-    let text = error.to_string().to_lowercase();
-    text.split(" (os error").next().unwrap_or_default().into()
+    let text = error.to_string();
+    text.split_once(" (os error").map_or(text.clone(), |(words, _)| words.to_lowercase())
 }

@@ -1,10 +1,12 @@
 //! The command line that every Throng model gets.
 //!
-//! Implement [`Model`], and [`main`] gives it options, progress, a summary, metrics, profiles and
-//! traces. A [`Catalog`] offers several models in one binary, a [`Simulation`] runs one from code,
-//! and a [`Network`] is read from an edge list.
+//! Implement [`Model`], and [`main`] gives it options, progress, a summary, metrics, plots,
+//! recordings, checkpoints, scenes, sweeps and profiles. A [`Catalog`] offers several models in one
+//! binary, a [`Simulation`] runs one from code, a [`Recorder`] writes its entities, and a
+//! [`Network`] is read from an edge list.
 
 mod allocator;
+mod bounds;
 mod cli;
 mod error;
 mod memory;
@@ -14,6 +16,9 @@ mod network;
 mod numbers;
 mod output;
 mod parameters;
+mod population;
+mod record;
+mod scene_file;
 mod setup;
 mod sheet;
 mod simulation;
@@ -22,11 +27,17 @@ mod text;
 mod words;
 
 pub use allocator::CountingAllocator;
+pub use bounds::Bounds;
 pub use cli::{Catalog, main};
 pub use error::{Error, Result};
 pub use metric::Metric;
 pub use model::Model;
 pub use network::Network;
 pub use parameters::{Parameter, Parameters, Value};
+pub use record::Recorder;
 pub use setup::{Options, Setup};
 pub use simulation::Simulation;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tutorial.md")]
+struct Tutorial;

@@ -2,7 +2,7 @@
 
 use throng::{Schedule, World};
 
-use crate::{Metric, Parameters, Result, Setup};
+use crate::{Bounds, Metric, Parameters, Result, Setup};
 
 /// A simulation: its parameters, its first state, its rules, what to measure and when to stop.
 ///
@@ -74,12 +74,24 @@ pub trait Model: Parameters + Send + 'static {
     /// Fills an empty, seeded world with the state at step 0.
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()>;
 
+    /// Brings the resources in line with entities that came from `--scene`, and with the box that
+    /// the scene may give. By then [`set_up`](Self::set_up) has run for as many entities, and those
+    /// that it made are gone. An [`Error::Usage`](crate::Error::Usage) is reported as the file's fault.
+    fn adopt(&self, _world: &mut World, _bounds: Option<Bounds>) -> Result<()> {
+        Ok(())
+    }
+
     /// The systems that make one step.
     fn schedule(&self) -> Schedule;
 
     /// Whether nothing is left to simulate. It is asked before every step, so keep it cheap.
     fn is_finished(&self, _world: &World) -> Result<bool> {
         Ok(false)
+    }
+
+    /// The box in which the entities lie, if there is one. XYZ recordings and saved scenes carry it.
+    fn bounds(&self, _world: &World) -> Option<Bounds> {
+        None
     }
 
     /// About how much memory an entity takes at the run's peak, with its events and commands.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::numbers::{amount, bytes, grouped};
 use crate::{Error, Model, Network, Result, memory};
 
-/// The command line's `--entities`, `--steps`, `--seed` and `--input`.
+/// The command line's `--entities`, `--steps`, `--seed`, `--input` and `--scene`.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The population, if not the model's default.
@@ -16,6 +16,8 @@ pub struct Options {
     pub seed: u64,
     /// A file that gives the population, for a model that reads one.
     pub input: Option<PathBuf>,
+    /// A scene, or a CSV file with an entity a row, that gives the entities.
+    pub scene: Option<PathBuf>,
 }
 
 /// What [`Model::set_up`] is asked to build, and its way to tell the user something.

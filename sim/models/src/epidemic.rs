@@ -6,7 +6,7 @@
 //! happened in it, and no row ever moves.
 
 use throng::prelude::*;
-use throng_sim::{Error, Metric, Model, Network, Result, Setup, parameters};
+use throng_sim::{Bounds, Error, Metric, Model, Network, Result, Setup, parameters};
 
 parameters! {
     /// An epidemic among susceptible, infectious and recovered agents, who mix freely or meet along
@@ -48,6 +48,11 @@ enum Health {
 /// An agent who was infectious at the start.
 #[derive(Component, Clone)]
 struct IndexCase;
+
+/// An agent who had recovered before the start, in a scene.
+#[derive(Component, Clone)]
+#[component(hidden)]
+struct Immune;
 
 /// Whom an agent meets, in a network.
 #[derive(Component, Clone)]
@@ -119,7 +124,7 @@ fn infect(
 }
 
 fn count(
-    changed: Query<(&Health, Option<&IndexCase>), Changed<Health>>,
+    changed: Query<(&Health, Option<&IndexCase>), (Changed<Health>, Without<Immune>)>,
     mut census: ResMut<Census>,
 ) {
     let (infected, recovered) =
@@ -179,6 +184,39 @@ impl Model for Epidemic {
         world.insert_resource(Census { susceptible: size - infectious, infectious, recovered: 0 });
         world.insert_resource(Population(size));
         world.insert_resource(self.clone());
+        Ok(())
+    }
+
+    fn adopt(&self, world: &mut World, _: Option<Bounds>) -> Result<()> {
+        let agents = world.query::<(Entity, Key, &Health)>()?;
+        let agents: Vec<_> = agents.iter().map(|(it, key, health)| (it, key, health.clone())).collect();
+        let size = agents.len() as u64;
+        let mut census = Census { susceptible: 0, infectious: 0, recovered: 0 };
+        for (agent, Key(key), health) in agents {
+            if key >= size && !world.has::<Neighbours>(agent) {
+                let rule = format!("agents who mix freely need a `Key` each, from 0 to {}", size - 1);
+                return Err(Error::Usage(rule));
+            }
+            world.set_muted::<Day>(agent, health != Health::Infectious)?;
+            world.set_muted::<Exposure>(agent, health != Health::Susceptible)?;
+            world.remove::<IndexCase>(agent)?;
+            match health {
+                Health::Susceptible => census.susceptible += 1,
+                Health::Infectious => {
+                    census.infectious += 1;
+                    world.insert(agent, IndexCase)?;
+                }
+                Health::Recovered => {
+                    census.recovered += 1;
+                    world.insert(agent, Immune)?;
+                }
+            }
+            if health != Health::Recovered {
+                world.remove::<Immune>(agent)?;
+            }
+        }
+        world.insert_resource(census);
+        world.insert_resource(Population(size));
         Ok(())
     }
 

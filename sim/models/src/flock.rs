@@ -8,7 +8,7 @@ use std::f64::consts::TAU;
 use throng::glam::DVec2;
 use throng::prelude::*;
 use throng_sim::space::{Neighbours, Space};
-use throng_sim::{Metric, Model, Result, Setup, parameters};
+use throng_sim::{Bounds, Metric, Model, Result, Setup, parameters};
 
 /// Steps from one sorting of the rows to the next.
 const SORTING_PERIOD: u64 = 10;
@@ -108,6 +108,17 @@ impl Model for Flock {
         world.insert_resource(Sky(Neighbours::new(square, self.sight)?));
         world.insert_resource(self.clone());
         Ok(())
+    }
+
+    fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
+        if let Some(bounds) = bounds {
+            world.insert_resource(Sky(Neighbours::new(bounds.space()?, self.sight)?));
+        }
+        Ok(())
+    }
+
+    fn bounds(&self, world: &World) -> Option<Bounds> {
+        Some(world.resource::<Sky>().ok()?.0.space().into())
     }
 
     fn schedule(&self) -> Schedule {

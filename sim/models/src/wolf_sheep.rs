@@ -5,10 +5,10 @@
 //! is sent a meal. Then an animal without energy dies, and any other may split its energy with a
 //! newborn.
 
-use throng::glam::UVec2;
+use throng::glam::{DVec3, UVec2};
 use throng::prelude::*;
 use throng_sim::space::{Claims, Grid, Occupants};
-use throng_sim::{Metric, Model, Result, Setup, parameters};
+use throng_sim::{Bounds, Metric, Model, Result, Setup, parameters};
 
 parameters! {
     /// Wolves, sheep and grass that regrows, on a periodic grid.
@@ -196,6 +196,21 @@ impl Model for WolfSheep {
         world.insert_resource(Hunts::default());
         world.insert_resource(self.clone());
         Ok(())
+    }
+
+    /// Without bounds, the grid reaches as far as its entities do.
+    fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
+        let cells = world.query::<&GridPosition>()?;
+        let reach = cells.iter().fold(UVec2::ZERO, |most, cell| most.max(cell.0));
+        let size = bounds.map_or(UVec2::ZERO, |bounds| bounds.high.truncate().as_uvec2());
+        let grid = Grid::new(size.max(reach.saturating_add(UVec2::ONE)), [true; 2])?;
+        world.insert_resource(Pasture(Occupants::new(grid)));
+        Ok(())
+    }
+
+    fn bounds(&self, world: &World) -> Option<Bounds> {
+        let high = world.resource::<Pasture>().ok()?.0.grid().size().as_dvec2().extend(0.0);
+        Some(Bounds { low: DVec3::ZERO, high, periodic: [true, true, false] })
     }
 
     fn schedule(&self) -> Schedule {

@@ -6,6 +6,7 @@ use std::thread::available_parallelism;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
+use super::watch::Interval;
 use crate::numbers::parse_count;
 use crate::output::NamedFile;
 use crate::{Model, Options};
@@ -44,6 +45,35 @@ pub(super) enum Command {
     Models,
     /// Write a crate with a small model, to start your own from
     New(New),
+    /// Check or convert a scene file
+    #[command(subcommand)]
+    Scene(SceneCommand),
+}
+
+#[derive(Subcommand)]
+pub(super) enum SceneCommand {
+    /// Count a scene's entities, and list what this program does not know in it
+    Check {
+        /// A scene in YAML or JSON, or a population in CSV
+        file: PathBuf,
+        /// Which of the scenes of a dacha file [default: its start scene]
+        #[arg(long, value_name = "NAME")]
+        scene: Option<String>,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a scene in another format
+    Convert {
+        /// A scene in YAML or JSON, or a population in CSV
+        #[arg(value_name = "IN")]
+        input: PathBuf,
+        /// Its ending chooses the format: .yaml or .json
+        out: PathBuf,
+        /// Which of the scenes of a dacha file [default: its start scene]
+        #[arg(long, value_name = "NAME")]
+        scene: Option<String>,
+    },
 }
 
 #[derive(Args)]
@@ -78,6 +108,9 @@ pub(super) struct Start {
     /// A file that gives the population, such as a contact network
     #[arg(long, value_name = "FILE")]
     pub(super) input: Option<PathBuf>,
+    /// Take the entities from a scene, or from a CSV file with one a row
+    #[arg(long, value_name = "FILE")]
+    pub(super) scene: Option<PathBuf>,
     /// Set a parameter; `models` lists them
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub(super) set: Vec<(String, String)>,
@@ -96,6 +129,7 @@ impl Start {
             steps: self.steps,
             seed: self.seed.unwrap_or(0),
             input: self.input.clone(),
+            scene: self.scene.clone(),
         }
     }
 
@@ -105,7 +139,7 @@ impl Start {
 
     /// The options that name a file to read.
     pub(super) fn files(&self) -> Vec<NamedFile<'_>> {
-        named([("--input", &self.input)])
+        named([("--input", &self.input), ("--scene", &self.scene)])
     }
 }
 
@@ -136,6 +170,27 @@ pub(super) struct Run {
     /// Draw the metrics
     #[arg(long, value_name = "FILE.svg")]
     pub(super) plot: Option<PathBuf>,
+    /// Write a row for each entity and step
+    #[arg(long, value_name = "FILE.parquet|.csv|.xyz")]
+    pub(super) record: Option<PathBuf>,
+    /// Record only the steps that are multiples of this [default: 1]
+    #[arg(long, value_name = "N", value_parser = positive, requires = "record")]
+    pub(super) record_every: Option<u64>,
+    /// Record only these components [default: all]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "record")]
+    pub(super) record_components: Vec<String>,
+    /// Write all that --resume needs, at the end and on Ctrl-C or SIGTERM
+    #[arg(long, value_name = "FILE")]
+    pub(super) checkpoint: Option<PathBuf>,
+    /// Also write it every so many steps, or after a time such as 30s or 10min
+    #[arg(long, value_name = "STEPS|DURATION", value_parser = Interval::parse, requires = "checkpoint")]
+    pub(super) checkpoint_every: Option<Interval>,
+    /// Go on from a checkpoint, with its parameters; another --seed branches the run
+    #[arg(long, value_name = "FILE")]
+    pub(super) resume: Option<PathBuf>,
+    /// Write the last state as a scene
+    #[arg(long, value_name = "FILE.yaml|.json")]
+    pub(super) save_scene: Option<PathBuf>,
     /// Print one JSON object instead of the summary
     #[arg(long)]
     pub(super) json: bool,
@@ -156,7 +211,7 @@ pub(super) struct Run {
 impl Run {
     /// The options that name a file to write.
     pub(super) fn outputs(&self) -> Vec<NamedFile<'_>> {
-        named([("--metrics", &self.metrics), ("--trace", &self.trace), ("--plot", &self.plot)])
+        named([("--metrics", &self.metrics), ("--trace", &self.trace), ("--plot", &self.plot), ("--record", &self.record), ("--checkpoint", &self.checkpoint), ("--save-scene", &self.save_scene)])
     }
 }
 

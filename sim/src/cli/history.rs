@@ -42,6 +42,19 @@ impl History {
         Self { samples: Vec::new(), stride, most_samples }
     }
 
+    /// Takes up the samples of the steps before a checkpoint, as if it had taken them itself.
+    pub(super) fn resume(&mut self, samples: impl Iterator<Item = (u64, f64)>) {
+        samples.for_each(|(step, value)| {
+            if self.wants(step) {
+                self.push(step, value);
+            }
+        });
+        // They may have been thinned, and then the stride was their spacing.
+        if let (Some(stride), [.., (before, _), (last, _)]) = (&mut self.stride, &self.samples[..]) {
+            *stride = last.saturating_sub(*before).max(*stride);
+        }
+    }
+
     /// Gives each metric's history this step's reading, if it wants that.
     pub(super) fn observe_all(histories: &mut [Self], moment: &mut Moment) -> Result<()> {
         let step = moment.world.steps();

@@ -12,8 +12,10 @@ mod profile;
 mod progress;
 mod report;
 mod run;
+mod scenes;
 mod signals;
 mod sparkline;
+mod start;
 mod sweep;
 mod watch;
 
@@ -97,6 +99,7 @@ impl Catalog {
         match command {
             Command::Run(call) => (self.find(call.start.model.as_deref())?.run)(call),
             Command::Sweep(call) => (self.find(call.start.model.as_deref())?.sweep)(call),
+            Command::Scene(command) => scenes::scene(command),
             Command::New(call) => new::new(call),
             Command::Models => {
                 let descriptions = self.entries.iter().map(|entry| (entry.describe)());

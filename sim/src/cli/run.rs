@@ -10,9 +10,12 @@ use super::history::{Detail, History};
 use super::probe::Probe;
 use super::profile::Profiler;
 use super::report::{Report, Summary, shown};
-use super::watch::{Claims, Moment, Watcher};
+use super::start::start;
+use super::watch::{Claims, Watchers};
 use super::{pool, progress, signals};
 use crate::metric::Reading;
+use crate::numbers::grouped;
+use crate::scene_file::SceneOutput;
 use crate::{Error, Model, Result, Simulation};
 
 /// How often the progress bar is updated and the files are flushed.
@@ -33,7 +36,8 @@ pub(super) fn run<M: Model>(call: &Run) -> Result<String> {
 /// A simulation, and everything that watches it.
 struct Session<M> {
     simulation: Simulation<M>,
-    watchers: Vec<Box<dyn Watcher>>,
+    watchers: Watchers,
+    scene_output: Option<SceneOutput>,
     bar: ProgressBar,
     /// One for each metric, unless no summary will be shown.
     histories: Vec<History>,
@@ -48,16 +52,17 @@ struct Session<M> {
 
 impl<M: Model> Session<M> {
     fn new(call: &Run, probe: Option<Probe>) -> Result<Self> {
-        let model = call.start.model()?;
         let claims = Claims::new(call)?;
+        let scene_output = call.save_scene.as_deref().map(|it| SceneOutput::claim(("--save-scene", it)));
+        let scene_output = scene_output.transpose()?;
 
         let bar = progress::setting_up(M::NAME);
-        let start = Instant::now();
+        let begun = Instant::now();
         let note = |note: String| progress::note(&bar, &note);
-        let mut simulation = Simulation::telling(model, &call.start.options(), note)?;
+        let (mut simulation, marks) = start(call, note)?;
         let profile = call.profile || matches!(probe, Some(Probe::Profile));
         configure(&mut simulation, call, profile)?;
-        let setup_time = start.elapsed();
+        let setup_time = begun.elapsed();
 
         let (step, last_step) = (simulation.world.steps(), simulation.last_step);
         progress::start_steps(&bar, step, last_step);
@@ -65,7 +70,8 @@ impl<M: Model> Session<M> {
         let history = |it| History::new(it, Detail::Terminal, steps, call.metrics.is_some());
         let plotted = if call.json || probe.is_some() { &[] } else { M::METRICS };
         Ok(Self {
-            watchers: claims.watch(&mut simulation)?,
+            watchers: claims.watch(call, &simulation, marks, note)?,
+            scene_output,
             simulation,
             bar,
             histories: plotted.iter().map(history).collect(),
@@ -79,26 +85,21 @@ impl<M: Model> Session<M> {
     }
 
     fn run(mut self) -> Result<Summary> {
-        let entities = self.simulation.world.len() as u64;
         let first_step = self.simulation.world.steps();
         if !self.watchers.is_empty() {
             signals::catch()?;
         }
-        self.watchers.iter_mut().try_for_each(|watcher| watcher.begin())?;
+        self.watchers.begin(&self.simulation)?;
         let outcome = self.step_to_end();
-        // The files are of most use after a failure, so all are completed in any case.
-        let mut moment = Moment::of(&mut self.simulation, true);
-        let endings: Vec<_> = self.watchers.iter_mut().map(|it| it.end(&mut moment)).collect();
-        let last_readings = outcome?;
-        endings.into_iter().collect::<Result<()>>()?;
+        // The files are of most use after a failure, so they are completed in any case.
+        let ending = self.watchers.end(&mut self.simulation);
+        let last_readings = outcome.and_then(|readings| ending.map(|()| readings))?;
+        let Some(last_readings) = last_readings else { return Err(self.interruption()) };
 
-        let Simulation { world, schedule, .. } = &mut self.simulation;
-        if signals::is_received() {
-            return Err(Error::Failure(format!("interrupted at step {}", world.steps())));
-        }
+        let Simulation { world, schedule, origin, .. } = &mut self.simulation;
         let report = Report {
             model: M::NAME,
-            entities,
+            entities: origin.entities,
             steps: world.steps(),
             seed: world.seed(),
             threads: rayon::current_num_threads(),
@@ -110,6 +111,7 @@ impl<M: Model> Session<M> {
             run_seconds: self.run_time.as_secs_f64(),
             metrics: M::METRICS.iter().map(|metric| metric.name).zip(last_readings).collect(),
         };
+        self.scene_output.iter().try_for_each(|file| self.simulation.write_scene(file))?;
         Ok(Summary {
             report,
             histories: self.histories,
@@ -118,17 +120,17 @@ impl<M: Model> Session<M> {
         })
     }
 
-    /// Returns the metrics of the last state.
-    fn step_to_end(&mut self) -> Result<Vec<Reading>> {
+    /// Returns the metrics of the last state, unless a signal came first.
+    fn step_to_end(&mut self) -> Result<Option<Vec<Reading>>> {
         let mut refreshed = Instant::now();
         loop {
-            let is_last =
-                self.answer_probe() || signals::is_received() || self.simulation.is_finished()?;
-            let mut moment = Moment::of(&mut self.simulation, is_last);
-            self.watchers.iter_mut().try_for_each(|watcher| watcher.observe(&mut moment))?;
+            let is_finished = self.answer_probe() || self.simulation.is_finished()?;
+            let is_last = is_finished || signals::is_received();
+            let mut moment = self.watchers.observe(&mut self.simulation, is_last)?;
+            moment.notes.iter().for_each(|note| progress::note(&self.bar, note));
             History::observe_all(&mut self.histories, &mut moment)?;
             if is_last {
-                return moment.readings();
+                return is_finished.then(|| moment.readings()).transpose();
             }
             if refreshed.elapsed() >= REFRESH {
                 self.refresh()?;
@@ -150,6 +152,14 @@ impl<M: Model> Session<M> {
         outcome.map_err(|error| error.within(&format!("step {}", self.simulation.world.steps())))
     }
 
+    fn interruption(&self) -> Error {
+        let advice = self.watchers.checkpoint_path().map(|path| {
+            format!("; to go on, repeat the call with --resume {}", path.display())
+        });
+        let step = grouped(self.simulation.world.steps());
+        Error::Failure(format!("interrupted at step {step}{}", advice.unwrap_or_default()))
+    }
+
     /// Notes this step's hash if the probe wants it, and returns whether the probe ends the run here.
     fn answer_probe(&mut self) -> bool {
         let (Some(probe), world) = (self.probe, &self.simulation.world) else { return false };
@@ -160,7 +170,7 @@ impl<M: Model> Session<M> {
     }
 
     fn refresh(&mut self) -> Result<()> {
-        self.watchers.iter_mut().try_for_each(|watcher| watcher.flush())?;
+        self.watchers.flush()?;
         if !self.bar.is_hidden() {
             let world = &mut self.simulation.world;
             let cheap = M::METRICS.iter().filter(|metric| !metric.is_costly);

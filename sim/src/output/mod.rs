@@ -3,6 +3,7 @@
 //! Each is claimed before the set-up, so that a bad path costs no time, and changed only after it.
 //! Invariant: a call that is refused leaves every file as it was.
 
+mod mark;
 mod replacement;
 mod stream;
 
@@ -11,6 +12,7 @@ use std::path::{self, Path, PathBuf};
 
 use same_file::Handle;
 
+pub(crate) use self::mark::{Extent, Mark, fingerprint};
 pub(crate) use self::replacement::Replacement;
 pub(crate) use self::stream::Stream;
 use crate::error::reason;
@@ -24,6 +26,10 @@ pub(crate) fn check_distinct(inputs: &[NamedFile], outputs: &[NamedFile]) -> Res
     for (index, &output) in outputs.iter().enumerate() {
         if is_standard_output(output.1) {
             return Err(refusal(output, "standard output goes to the same file"));
+        }
+        let is_around = |(_, it): &&NamedFile| resolved(output.1).parent() == Some(&resolved(it));
+        if let Some((other, _)) = outputs.iter().find(is_around) {
+            return Err(refusal(output, &format!("that lies in the folder of {other}")));
         }
         let mut others = inputs.iter().chain(&outputs[..index]);
         if let Some((other, _)) = others.find(|(_, other)| is_same_file(output.1, other)) {

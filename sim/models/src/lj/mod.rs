@@ -11,7 +11,7 @@ use std::f64::consts::PI;
 use throng::glam::DVec3;
 use throng::prelude::*;
 use throng_sim::space::{Anchor, Listed, Pair, Rebuild, Space, VerletLists};
-use throng_sim::{Error, Metric, Model, Result, Setup, parameters};
+use throng_sim::{Bounds, Error, Metric, Model, Result, Setup, parameters};
 
 parameters! {
     /// Lennard-Jones atoms, from an fcc lattice or a LAMMPS data file.
@@ -147,6 +147,17 @@ impl Model for Lj {
             }),
             None => lattice::heat(world, self.temperature).and_then(|()| first_forces(world)),
         }
+    }
+
+    fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
+        let sample = world.resource_mut::<Sample>()?;
+        let space = bounds.map_or(Ok(sample.space()), Bounds::space)?;
+        sample.lists = VerletLists::new(space, self.cutoff, self.skin, self.rebuild)?;
+        first_forces(world)
+    }
+
+    fn bounds(&self, world: &World) -> Option<Bounds> {
+        Some(world.resource::<Sample>().ok()?.space().into())
     }
 
     fn schedule(&self) -> Schedule {

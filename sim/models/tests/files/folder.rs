@@ -58,6 +58,37 @@ impl Folder {
         serde_json::from_str(&self.text(&format!("{call} --json"))).unwrap()
     }
 
+    /// Standard error of a call that must succeed.
+    #[track_caller]
+    pub(crate) fn notes(&self, call: &str) -> String {
+        let output = self.command(call).output().unwrap();
+        assert!(output.status.success(), "{call}: {}", messages(&output));
+        messages(&output)
+    }
+
+    #[track_caller]
+    pub(crate) fn hash(&self, call: &str) -> String {
+        self.json(call)["state_hash"].as_str().unwrap().into()
+    }
+
+    /// Every model of the binary.
+    pub(crate) fn models(&self) -> Vec<String> {
+        let listing = self.text("models");
+        let titles = listing.lines().filter(|line| line.starts_with(char::is_alphabetic));
+        let models: Vec<_> = titles.map(|line| line.split(':').next().unwrap().into()).collect();
+        assert!(models.len() >= 5, "{listing}");
+        models
+    }
+
+    /// A call during which no file can grow past about 50 kB, as on a disk that is almost full.
+    #[cfg(unix)]
+    pub(crate) fn with_little_room(&self, call: &str) -> Output {
+        let script = format!(r#"trap '' XFSZ && ulimit -f 100 && exec "$0" {call}"#);
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_throng")]).current_dir(self.0.path());
+        shell.output().unwrap()
+    }
+
     /// Starts a call that goes on until it is stopped.
     pub(crate) fn start(&self, call: &str) -> Running {
         let mut command = self.command(call);
@@ -85,6 +116,23 @@ impl Folder {
 
 /// A process that is killed when this is dropped.
 pub(crate) struct Running(Option<Child>);
+
+impl Running {
+    #[cfg(target_os = "linux")]
+    pub(crate) fn peak_kilobytes(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0.as_ref().unwrap().id()));
+        let status = status.unwrap();
+        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn stop_with(mut self, signal: &str) -> Output {
+        let child = self.0.take().unwrap();
+        let script = format!("kill -s {signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+        child.wait_with_output().unwrap()
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {

@@ -1,20 +1,36 @@
 //! The file of `--metrics`: a header, and a row for each step.
 
+use std::fs::File;
+use std::io::Read;
 use std::iter;
 
-use super::{Moment, Watcher};
-use crate::output::Stream;
+use super::{Marks, Moment, Watcher};
+use crate::output::{self, Extent, Stream};
 use crate::{Metric, Result, sheet};
 
 pub(super) struct MetricsFile {
-    pub(super) stream: Stream,
-    pub(super) metrics: &'static [Metric],
+    stream: Stream,
+    header: String,
+}
+
+impl MetricsFile {
+    pub(super) fn new(stream: Stream, metrics: &[Metric], is_continued: bool) -> Result<Self> {
+        let header = sheet::line(iter::once("step").chain(metrics.iter().map(|it| it.name)));
+        if is_continued {
+            let mut found = vec![0; header.len()];
+            let read = File::open(stream.named().1).and_then(|mut it| it.read_exact(&mut found));
+            if read.is_err() || found != header.as_bytes() {
+                let cause = "the model has other metrics than when it began; name another file";
+                return Err(output::refusal(stream.named(), cause));
+            }
+        }
+        Ok(Self { stream, header })
+    }
 }
 
 impl Watcher for MetricsFile {
     fn begin(&mut self) -> Result<()> {
-        let names = self.metrics.iter().map(|metric| metric.name);
-        self.stream.begin(&sheet::line(iter::once("step").chain(names)))
+        self.stream.begin(&self.header)
     }
 
     fn observe(&mut self, moment: &mut Moment) -> Result<()> {
@@ -24,5 +40,10 @@ impl Watcher for MetricsFile {
 
     fn flush(&mut self) -> Result<()> {
         self.stream.flush()
+    }
+
+    fn mark(&mut self, step: u64, marks: &mut Marks) -> Result<()> {
+        marks.metrics = Some(self.stream.mark(step)?);
+        Ok(())
     }
 }

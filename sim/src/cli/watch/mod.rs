@@ -3,21 +3,24 @@
 //! Invariant: no watcher changes the world, so what is watched makes no difference to the result.
 
 mod chart;
+mod checkpoints;
+mod claims;
 mod metrics;
 mod plot;
+mod record;
 mod trace;
+
+use std::path::Path;
 
 use throng::{Schedule, World};
 
-use self::metrics::MetricsFile;
-use self::plot::PlotFile;
-use self::trace::TraceFile;
-use super::arguments::Run;
+use self::checkpoints::Checkpoints;
+pub(super) use self::checkpoints::{Interval, Marks};
+pub(super) use self::claims::Claims;
 use crate::metric::Reading;
-use crate::output::{self, Replacement, Stream};
-use crate::{Metric, Model, Result, Simulation};
+use crate::{Bounds, Metric, Model, Result, Simulation};
 
-pub(super) trait Watcher {
+trait Watcher {
     /// Starts its file. Before this, it has changed none.
     fn begin(&mut self) -> Result<()> {
         Ok(())
@@ -31,9 +34,64 @@ pub(super) trait Watcher {
         Ok(())
     }
 
+    /// Makes what it has seen outlast a kill, and notes how to go on from there with `step`.
+    fn mark(&mut self, _step: u64, _: &mut Marks) -> Result<()> {
+        Ok(())
+    }
+
     /// Completes its file, also after a step has failed.
     fn end(&mut self, _: &mut Moment) -> Result<()> {
         self.flush()
+    }
+}
+
+/// All the watchers of a run, and the checkpoints that cover them.
+pub(super) struct Watchers {
+    watchers: Vec<Box<dyn Watcher>>,
+    checkpoints: Option<Checkpoints>,
+}
+
+impl Watchers {
+    pub(super) fn is_empty(&self) -> bool {
+        self.watchers.is_empty() && self.checkpoints.is_none()
+    }
+
+    pub(super) fn checkpoint_path(&self) -> Option<&Path> {
+        self.checkpoints.as_ref().map(|checkpoints| checkpoints.file.path())
+    }
+
+    pub(super) fn begin<M: Model>(&mut self, simulation: &Simulation<M>) -> Result<()> {
+        let has_outputs = !self.watchers.is_empty();
+        if let Some(first) = self.checkpoints.as_mut().filter(|it| it.is_due_at_start(has_outputs)) {
+            first.save(simulation, &mut self.watchers)?;
+        }
+        self.watchers.iter_mut().try_for_each(|watcher| watcher.begin())
+    }
+
+    /// Takes a checkpoint if one is due, shows the state to every watcher, and returns it for others.
+    pub(super) fn observe<'a, M: Model>(
+        &mut self,
+        simulation: &'a mut Simulation<M>,
+        is_last: bool,
+    ) -> Result<Moment<'a>> {
+        let step = simulation.world.steps();
+        if let Some(due) = self.checkpoints.as_mut().filter(|it| it.is_due(step, is_last)) {
+            due.save(simulation, &mut self.watchers)?;
+        }
+        let mut moment = Moment::of(simulation, is_last);
+        self.watchers.iter_mut().try_for_each(|watcher| watcher.observe(&mut moment))?;
+        Ok(moment)
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        self.watchers.iter_mut().try_for_each(|watcher| watcher.flush())
+    }
+
+    /// Completes all files, even if one fails.
+    pub(super) fn end<M: Model>(&mut self, simulation: &mut Simulation<M>) -> Result<()> {
+        let mut moment = Moment::of(simulation, true);
+        let outcomes: Vec<_> = self.watchers.iter_mut().map(|it| it.end(&mut moment)).collect();
+        outcomes.into_iter().collect()
     }
 }
 
@@ -42,64 +100,50 @@ pub(super) struct Moment<'a> {
     pub(super) world: &'a mut World,
     pub(super) schedule: &'a mut Schedule,
     pub(super) is_last: bool,
-    metrics: &'static [Metric],
+    /// What the watchers have to tell the user.
+    pub(super) notes: Vec<String>,
+    model: &'a dyn Gauges,
     /// Those that have been measured.
     readings: Vec<Option<Reading>>,
 }
 
+/// What watchers ask of a [`Model`], with its type erased.
+trait Gauges {
+    fn metrics(&self) -> &'static [Metric];
+    fn bounds(&self, world: &World) -> Option<Bounds>;
+}
+
+impl<M: Model> Gauges for M {
+    fn metrics(&self) -> &'static [Metric] {
+        M::METRICS
+    }
+
+    fn bounds(&self, world: &World) -> Option<Bounds> {
+        Model::bounds(self, world)
+    }
+}
+
 impl<'a> Moment<'a> {
-    pub(super) fn of<M: Model>(simulation: &'a mut Simulation<M>, is_last: bool) -> Self {
-        let Simulation { world, schedule, .. } = simulation;
-        Self { world, schedule, is_last, metrics: M::METRICS, readings: Vec::new() }
+    fn of<M: Model>(simulation: &'a mut Simulation<M>, is_last: bool) -> Self {
+        let Simulation { model, world, schedule, .. } = simulation;
+        Self { world, schedule, is_last, notes: Vec::new(), model, readings: Vec::new() }
     }
 
     /// The model's metric of this index, measured once however many ask.
     pub(super) fn reading(&mut self, metric: usize) -> Result<Reading> {
-        self.readings.resize(self.metrics.len(), None);
+        let metrics = self.model.metrics();
+        self.readings.resize(metrics.len(), None);
         match self.readings[metric] {
             Some(reading) => Ok(reading),
-            None => Ok(*self.readings[metric].insert(self.metrics[metric].measure(self.world)?)),
+            None => Ok(*self.readings[metric].insert(metrics[metric].measure(self.world)?)),
         }
     }
 
     pub(super) fn readings(&mut self) -> Result<Vec<Reading>> {
-        (0..self.metrics.len()).map(|metric| self.reading(metric)).collect()
-    }
-}
-
-/// The watchers' files, claimed before the set-up.
-pub(super) struct Claims {
-    metrics: Option<Stream>,
-    trace: Option<Stream>,
-    plot: Option<Replacement>,
-}
-
-impl Claims {
-    pub(super) fn new(call: &Run) -> Result<Self> {
-        let outputs = call.outputs();
-        output::check_distinct(&call.start.files(), &outputs)?;
-        let file = |wanted| outputs.iter().copied().find(|&(option, _)| option == wanted);
-        Ok(Self {
-            metrics: file("--metrics").map(Stream::claim).transpose()?,
-            trace: file("--trace").map(Stream::claim).transpose()?,
-            plot: file("--plot").map(PlotFile::claim).transpose()?,
-        })
+        (0..self.model.metrics().len()).map(|metric| self.reading(metric)).collect()
     }
 
-    pub(super) fn watch<M: Model>(
-        self,
-        simulation: &mut Simulation<M>,
-    ) -> Result<Vec<Box<dyn Watcher>>> {
-        let mut watchers: Vec<Box<dyn Watcher>> = Vec::new();
-        if let Some(file) = self.plot {
-            watchers.push(Box::new(PlotFile::new(file, simulation, self.metrics.is_some())));
-        }
-        if let Some(stream) = self.metrics {
-            watchers.push(Box::new(MetricsFile { stream, metrics: M::METRICS }));
-        }
-        if let Some(stream) = self.trace {
-            watchers.push(Box::new(TraceFile::new(stream, M::NAME)));
-        }
-        Ok(watchers)
+    fn bounds(&self) -> Option<Bounds> {
+        self.model.bounds(self.world)
     }
 }

@@ -1,7 +1,7 @@
 //! The file of `--plot`: samples of each metric, drawn when the run ends.
 
 use super::chart::{self, Panel};
-use super::{Moment, Watcher};
+use super::{Marks, Moment, Watcher};
 use crate::cli::history::{Detail, History};
 use crate::output::{self, NamedFile, Replacement};
 use crate::{Error, Metric, Model, Result, Simulation, parameters};
@@ -25,15 +25,20 @@ impl PlotFile {
 
     pub(super) fn new<M: Model>(
         file: Replacement,
-        simulation: &mut Simulation<M>,
+        simulation: &Simulation<M>,
         is_written: bool,
+        earlier: &[(String, Vec<(u64, u64)>)],
     ) -> Self {
         let defaults = parameters::typed(&mut M::default());
-        let changed = parameters::typed(&mut simulation.model)
-            .into_iter()
-            .filter(|(name, value)| defaults.get(name) != Some(value))
+        let changed = (simulation.origin.parameters.iter())
+            .filter(|&(name, value)| defaults.get(name) != Some(value))
             .map(|(name, value)| format!("{name}={value}"));
-        let history = |it| History::new(it, Detail::Chart, simulation.last_step, is_written);
+        let history = |metric: &Metric| {
+            let mut history = History::new(metric, Detail::Chart, simulation.last_step, is_written);
+            let samples = earlier.iter().filter(|(name, _)| name == metric.name).flat_map(|it| &it.1);
+            history.resume(samples.map(|&(step, bits)| (step, f64::from_bits(bits))));
+            history
+        };
         Self {
             file,
             title: M::NAME.into(),
@@ -47,6 +52,15 @@ impl PlotFile {
 impl Watcher for PlotFile {
     fn observe(&mut self, moment: &mut Moment) -> Result<()> {
         History::observe_all(&mut self.histories, moment)
+    }
+
+    fn mark(&mut self, _: u64, marks: &mut Marks) -> Result<()> {
+        let save = |(metric, history): (&Metric, &History)| {
+            let samples = history.samples.iter().map(|&(step, value)| (step, value.to_bits()));
+            (metric.name.into(), samples.collect())
+        };
+        marks.plot = self.metrics.iter().zip(&self.histories).map(save).collect();
+        Ok(())
     }
 
     fn end(&mut self, _: &mut Moment) -> Result<()> {

@@ -1,14 +1,17 @@
 //! A model with its world and schedule, to be driven from code.
 
+mod checkpoint;
+mod scene;
+
 use throng::{Schedule, World};
 
+pub(crate) use self::checkpoint::{Origin, Saved};
 use crate::words::unknown;
 use crate::{Error, Model, Options, Parameter, Result, Setup};
 
 /// A model that has been set up. It gives the same states as the command line does.
 ///
 /// Steps run on the current rayon pool. [`Model`] has an example.
-#[non_exhaustive]
 pub struct Simulation<M> {
     /// The parameters that it was set up with.
     pub model: M,
@@ -20,6 +23,7 @@ pub struct Simulation<M> {
     pub last_step: Option<u64>,
     /// What the set-up had to tell the user.
     pub notes: Vec<String>,
+    pub(crate) origin: Origin,
 }
 
 impl<M: Model> Simulation<M> {
@@ -37,15 +41,21 @@ impl<M: Model> Simulation<M> {
         tell: impl FnMut(String),
     ) -> Result<Self> {
         model.parameters().iter().try_for_each(Parameter::check)?;
-        let mut setup = Setup::new(&model, options)?;
-        let last_step = setup.last_step();
-        let mut world = World::with_seed(options.seed);
-        let outcome = model.set_up(&mut world, &mut setup);
-        setup.notes.into_iter().for_each(tell);
-        outcome?;
+        let mut notes = Vec::new();
+        let world = match &options.scene {
+            Some(path) => scene::set_up(&model, options, path, &mut notes),
+            None => set_up(&model, options, &mut notes),
+        };
+        notes.into_iter().for_each(tell);
+        let (world, last_step) = (world?, options.steps.or(M::STEPS));
+        let origin = Origin::new(&mut model, options, world.len() as u64);
+        Self::assemble(model, world, origin, last_step)
+    }
+
+    fn assemble(model: M, mut world: World, origin: Origin, last_step: Option<u64>) -> Result<Self> {
         let mut schedule = model.schedule();
         schedule.prepare(&mut world)?;
-        Ok(Self { model, world, schedule, last_step, notes: Vec::new() })
+        Ok(Self { model, world, schedule, last_step, notes: Vec::new(), origin })
     }
 
     /// Takes one step.
@@ -75,4 +85,11 @@ impl<M: Model> Simulation<M> {
         };
         Ok(metric.measure(&mut self.world)?.as_f64())
     }
+}
+
+fn set_up<M: Model>(model: &M, options: &Options, notes: &mut Vec<String>) -> Result<World> {
+    let (mut setup, mut world) = (Setup::new(model, options)?, World::with_seed(options.seed));
+    let outcome = model.set_up(&mut world, &mut setup);
+    notes.append(&mut setup.notes);
+    outcome.map(|()| world)
 }

@@ -1,0 +1,85 @@
+//! A CSV file gives a population, however it was saved, or says what is wrong with it.
+
+use crate::folder::Folder;
+
+const CLEAN: &str = "\
+Position.x,Position.y,Position.z,Age,Mist,Name
+1234.5,-2,0,0.25,true,Zoë
+0,0.5,0,,false,\"a, b\"
+";
+
+/// The population as it is recorded.
+fn read(table: &str) -> String {
+    let folder = Folder::new().with("p.csv", table);
+    let components = "--record-components Position,Age,Mist,Name";
+    folder.json(&format!("run particles --scene p.csv --steps 0 --record r.csv {components}"));
+    folder.read("r.csv")
+}
+
+#[test]
+fn each_row_is_an_entity_and_an_empty_cell_leaves_its_component_out() {
+    let recorded = read(CLEAN);
+    let mut rows: Vec<_> = recorded.lines().skip(1).collect();
+    rows.sort();
+    assert_eq!(rows, [r#"0,0,1234.5,-2.0,0.0,0.25,true,"Zoë""#, r#"0,1,0.0,0.5,0.0,,false,"a, b""#]);
+}
+
+#[test]
+fn table_reads_the_same_as_people_and_spreadsheets_save_it() {
+    let expected = read(CLEAN);
+    for table in [
+        &format!("\u{feff}{}", CLEAN.replace('\n', "\r\n").trim_end()),
+        &format!("Fountain, first trial\n\n{CLEAN},,,,,\n# the end\n"),
+        "sep=;\nx (m);y (m);AGE;mist;name\n1.234,5;−2;0,25;WAHR;Zoë\n0;0,5;;FALSCH;a, b\n",
+        "position_x\tposition y\tage\tmist\tname\t\n1 234.5\t-2\t.25\tx\tZoë\t\n0\t5E-1\tNA\t\ta, b\t\n",
+        ",id,Name,Mist,Age,y,x\n7,0,Zoë,True,0.25,-2.0,\"1,234.5\"\n8,1,\"a, b\",False,,0.5,0.0\n",
+        &expected,
+    ] {
+        assert_eq!(read(table), expected, "{table}");
+    }
+}
+
+#[test]
+fn recording_gives_the_population_of_its_last_step() {
+    let folder = Folder::new();
+    for model in ["epidemic", "flock", "particles", "wolf-sheep"] {
+        let ended = folder.json(&format!("run {model} --entities 90 --steps 4 --record r.csv"));
+        let begun = folder.json(&format!("run {model} --scene r.csv --steps 0"));
+        assert_eq!(begun["metrics"], ended["metrics"]);
+    }
+}
+
+#[test]
+fn epidemic_counts_those_who_start_recovered() {
+    let table = "health\nrecovered\nInfectious\nSusceptible\nRecovered\n";
+    let folder = Folder::new().with("p.csv", table);
+    let certain = "--set transmit=1 --set recover=1 --set contacts=99";
+    folder.json(&format!("run epidemic --scene p.csv {certain} --metrics m.csv"));
+    assert!(folder.read("m.csv").ends_with("recovered\n0,1,1,2\n1,0,1,3\n2,0,0,4\n"));
+}
+
+#[test]
+fn bad_table_gets_its_line_and_cause() {
+    for (table, cause) in [
+        ("1,2\n3,4\n", "p.csv: expected a header"),
+        ("Age\n", "p.csv:1: there is no row"),
+        ("Age,x\n1,2\n3\n", "p.csv:3: expected 2 cells as in the header, found 1"),
+        ("Age\n1,5\n", "p.csv:2: expected 1 cell"),
+        ("Age\n1\nold\n", "p.csv:3: entity 1: `Age`: expected a number"),
+        ("Age;x\n1,234;1\n", "p.csv:2: column \"Age\": \"1,234\" could be 1234 or 1.234"),
+        ("x,Position.x\n1,2\n", "p.csv:1: the columns \"x\" and \"Position.x\" are the same"),
+        ("Mist\nperhaps\n", "p.csv:2: column \"Mist\": expected true or false"),
+        ("id,Age\n1,1\n1,2\n", "p.csv:3: "),
+        ("id,Age\n9.22337E+18,1\n", "a spreadsheet has rounded"),
+        ("Age,Name\n1,\"a\n2,b\n", "p.csv:2: a quotation mark is not closed"),
+    ] {
+        Folder::new().with("p.csv", table).assert_refused("run particles --scene p.csv", cause);
+    }
+}
+
+#[test]
+fn unknown_column_is_reported_with_the_nearest_name() {
+    let folder = Folder::new().with("p.csv", "Age,Lifetme\n1,2\n");
+    let notes = folder.notes("run particles --scene p.csv --steps 0");
+    assert!(notes.contains("\"Lifetme\" is unknown") && notes.contains("mean `Lifetime`"), "{notes}");
+}

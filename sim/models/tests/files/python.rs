@@ -1,0 +1,48 @@
+//! What pandas, pyarrow and ASE read. The interpreter is `THRONG_PYTHON`, or else `python3`.
+
+use std::env;
+use std::process::Command;
+
+use crate::folder::{Folder, messages};
+
+pub(crate) fn python(folder: &Folder, script: &str) {
+    let mut python = Command::new(env::var_os("THRONG_PYTHON").unwrap_or("python3".into()));
+    python.args(["-c", script]).current_dir(folder.path("")).env("MPLBACKEND", "Agg");
+    let output = python.output().unwrap();
+    assert!(output.status.success(), "{}", messages(&output));
+}
+
+#[test]
+#[ignore = "needs Python with pandas, pyarrow and ase"]
+fn all_formats_hold_the_same_rows_and_parquet_says_which_run_it_is() {
+    let folder = Folder::new();
+    for file in ["r.csv", "r.xyz", "r.parquet --checkpoint c --checkpoint-every 2"] {
+        let run = "run wolf-sheep --entities 2000 --steps 5 --seed 9 --set regrowth=7";
+        folder.json(&format!("{run} --record {file}"));
+    }
+    python(&folder, include_str!("formats.py"));
+}
+
+#[test]
+#[ignore = "needs Python with pandas and pyarrow"]
+fn after_kills_and_resumes_pandas_reads_the_records_of_an_unbroken_run() {
+    let folder = Folder::new();
+    let run = "run wolf-sheep --entities 300";
+    let call = format!("{run} --record r.parquet --metrics m.csv --checkpoint c");
+    let mut lines = 0;
+    for options in ["4", "1 --resume c", "1000 --resume c", "3ms --resume c --threads 3"] {
+        let running = folder.start(&format!("{call} --steps 1e9 --checkpoint-every {options}"));
+        folder.await_lines("m.csv", lines + 10);
+        drop(running);
+        lines = folder.read("m.csv").lines().count();
+        python(&folder, "import pandas; assert len(pandas.read_parquet('r.parquet')) > 0");
+    }
+    let end = format!("--steps {}", lines + 3);
+    folder.json(&format!("{call} {end} --resume c"));
+    folder.json(&format!("{run} {end} --record whole.parquet --metrics whole.csv"));
+    assert_eq!(folder.read("m.csv"), folder.read("whole.csv"));
+    python(
+        &folder,
+        "import pandas as pd; assert pd.read_parquet('r.parquet').equals(pd.read_parquet('whole.parquet'))",
+    );
+}

@@ -1,0 +1,127 @@
+//! Models start from scenes and end as scenes, and `throng scene` checks and converts them.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use crate::folder::Folder;
+
+const GARDEN: &str = "\
+Scene: Garden
+Entities:
+  - Entity: 1
+    Position: [0, 2, 0]
+    Opcity: 1
+";
+
+#[test]
+fn every_model_runs_from_its_own_scene_with_the_metrics_that_it_ended_with() {
+    let folder = Folder::new();
+    for (model, file) in folder.models().into_iter().zip(["s.yaml", "s.json"].iter().cycle()) {
+        let run = format!("run {model} --entities 256 --steps 5 --set {}", unusual_box(&model));
+        let ended = folder.json(&format!("{run} --save-scene {file}"));
+        let begun = folder.json(&format!("run {model} --scene {file} --steps 0"));
+        for (name, value) in ended["metrics"].as_object().unwrap() {
+            let [before, after] = [value, &begun["metrics"][name]].map(|it| it.as_f64().unwrap());
+            assert!((before - after).abs() < 1e-9, "{name} of {model}: {before}, then {after}");
+        }
+        let check = folder.json(&format!("scene check {file}"));
+        assert_eq!((&check["entities"], &check["unknown"]), (&begun["entities"], &json!([])));
+
+        let go_on = format!("run {model} --scene {file} --steps 4");
+        let whole = folder.hash(&format!("{go_on} --threads 1"));
+        folder.json(&format!("{go_on} --steps 2 --threads 3 --checkpoint c"));
+        assert_eq!(folder.hash(&format!("{go_on} --resume c")), whole, "{model}");
+    }
+}
+
+/// A parameter that only the set-up reads, so that a start from the scene cannot make the box anew.
+fn unusual_box(model: &str) -> &'static str {
+    match model {
+        "epidemic" => "initial=40",
+        "particles" => "mist=0.5",
+        _ => "density=0.5",
+    }
+}
+
+#[test]
+fn scene_of_step_0_gives_the_run_that_the_set_up_gives() {
+    let folder = Folder::new();
+    for model in ["epidemic", "flock", "lj", "wolf-sheep"] {
+        let run = format!("run {model} --entities 256 --set {}", unusual_box(model));
+        folder.json(&format!("{run} --steps 0 --save-scene s.yaml"));
+        let from_scene = folder.json(&format!("run {model} --scene s.yaml --steps 6"));
+        assert_eq!(from_scene["metrics"], folder.json(&format!("{run} --steps 6"))["metrics"]);
+    }
+}
+
+#[test]
+fn two_atoms_in_a_given_box_have_their_pair_energy() {
+    let scene = "Bounds: {low: [0, 0, 0], high: [9, 9, 9], periodic: [true, true, true]}\nEntities:
+  - {Entity: 1, AtomPosition: [0.5, 0, 0]}\n  - {Entity: 2, AtomPosition: [7.5, 0, 0]}";
+    let folder = Folder::new().with("s.yaml", scene).with("bad.yaml", &scene.replace("9, 9]", "9]"));
+    let report = folder.json("run lj --scene s.yaml --steps 0");
+    assert_eq!(report["metrics"]["pair_energy"], 2.0 * (1.0 / 4096.0 - 1.0 / 64.0));
+    folder.assert_refused("run lj --scene bad.yaml", "bad.yaml: `Bounds`: expected");
+}
+
+#[test]
+fn what_is_unknown_is_reported_and_written_back() {
+    let folder = Folder::new().with("g.yaml", GARDEN);
+    let unknown = json!([{"component": "Opcity", "field": null, "nearest": "Opacity", "line": 5}]);
+    let report = json!({"scene": "Garden", "entities": 1, "unknown": unknown});
+    assert_eq!(folder.json("scene check g.yaml"), report);
+    assert!(folder.text("scene check g.yaml").starts_with("g.yaml: 1 entity\ng.yaml:5: "));
+
+    let notes = folder.notes("run particles --scene g.yaml --steps 0 --save-scene out.yaml");
+    assert!(notes.contains("g.yaml:5: ") && notes.contains("`Velocity`, but 1 of"), "{notes}");
+    assert!(folder.read("out.yaml").contains("Opcity: 1\n"));
+}
+
+#[test]
+fn conversion_goes_by_the_ending_and_comes_back_the_same() {
+    let folder = Folder::new().with("g.yaml", GARDEN);
+    for (from, to) in [("g.yaml", "a.yml"), ("a.yml", "b.JSON"), ("b.JSON", "c.yaml")] {
+        folder.text(&format!("scene convert {from} {to}"));
+    }
+    let converted: serde_json::Value = serde_json::from_str(&folder.read("b.JSON")).unwrap();
+    assert_eq!(converted["Entities"][0]["Position"], json!([0, 2, 0]));
+    assert_eq!(folder.read("a.yml"), folder.read("c.yaml"));
+}
+
+#[test]
+fn bad_scene_gets_its_place_and_harms_no_file() {
+    let folder = Folder::new().with("bad.yaml", &GARDEN.replace('2', "high")).with("g.yaml", GARDEN);
+    for call in ["scene check bad.yaml", "scene convert bad.yaml g.yaml", "run particles --scene bad.yaml"] {
+        folder.assert_refused(call, "bad.yaml:4: entity 1: `Position.y`: expected a number");
+    }
+    folder.assert_refused("scene check none.yaml", "none.yaml: no such file");
+    folder.assert_refused("scene convert g.yaml ./g.yaml", "would overwrite");
+    folder.assert_refused("scene convert g.yaml g.xml", "must end in .yaml or .json");
+    folder.assert_refused("scene convert g.yaml a.json --scene Yard", "Garden");
+    folder.assert_refused("run particles --scene none --save-scene no/s.yaml", "cannot write");
+    assert_eq!(folder.read("g.yaml"), GARDEN);
+}
+
+#[test]
+#[ignore = "needs the folder THRONG_TEST_DATA"]
+fn real_scenes_convert_with_their_entity_counts() {
+    let data = PathBuf::from(std::env::var_os("THRONG_TEST_DATA").unwrap()).join("scenes");
+    let folder = Folder::new();
+    for (file, scene, entities) in [
+        ("Physics2D.hazel", None, 6),
+        ("Example.hazel", None, 4),
+        ("ludum-dare-58.json", None, 1),
+        ("ludum-dare-58.json", Some("Level 1"), 50),
+        ("gmtk-jam-2026.json", None, 2),
+        ("gmtk-jam-2026.json", Some("Level 1"), 932),
+    ] {
+        let mut convert = folder.command("scene convert");
+        convert.arg(data.join(file)).arg("a.yaml").args(scene.map(|it| format!("--scene={it}")));
+        assert!(convert.output().unwrap().status.success(), "{file}");
+        folder.text("scene convert a.yaml b.json");
+        folder.text("scene convert b.json c.yaml");
+        assert_eq!(folder.json("scene check b.json")["entities"], entities, "{file}");
+        assert!(folder.read("a.yaml") == folder.read("c.yaml"), "{file}");
+    }
+}

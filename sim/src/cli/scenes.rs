@@ -1,0 +1,56 @@
+//! `throng scene`: checking and converting scene files, without a model.
+
+use std::path::Path;
+
+use console::style;
+use serde_json::json;
+use throng::{Loaded, Scene, Schema};
+
+use super::arguments::SceneCommand;
+use super::tell;
+use crate::error::in_file;
+use crate::numbers::counted;
+use crate::scene_file::{SceneInput, SceneOutput, unknown_notes};
+use crate::{Result, output};
+
+/// Returns what is to be printed.
+pub(super) fn scene(command: &SceneCommand) -> Result<String> {
+    match command {
+        SceneCommand::Check { file, scene, json } => {
+            let (scene, loaded) = open(file, scene.as_deref())?;
+            if *json {
+                return Ok(report(&scene, &loaded));
+            }
+            let findings: String = unknown_notes(&loaded, file).map(|note| note + "\n").collect();
+            Ok(summary(file, &loaded) + &findings)
+        }
+        SceneCommand::Convert { input, out, scene } => {
+            output::check_distinct(&[("IN", input)], &[("OUT", out)])?;
+            let file = SceneOutput::claim(("OUT", out))?;
+            let (scene, loaded) = open(input, scene.as_deref())?;
+            file.write(&scene)?;
+            Ok(if output::is_device(out) { String::new() } else { summary(out, &loaded) })
+        }
+    }
+}
+
+fn open(path: &Path, name: Option<&str>) -> Result<(Scene, Loaded)> {
+    let mut notes = Vec::new();
+    let input = SceneInput::read(path, name, &mut notes);
+    notes.iter().for_each(|note| tell(style("note:").yellow(), note));
+    let scene = input?.into_scene(Schema::all()?)?;
+    let loaded = scene.check().map_err(in_file(path))?;
+    Ok((scene, loaded))
+}
+
+fn summary(path: &Path, loaded: &Loaded) -> String {
+    format!("{}: {}\n", path.display(), counted(loaded.entities.len() as u64, "entity", "entities"))
+}
+
+fn report(scene: &Scene, loaded: &Loaded) -> String {
+    let unknown = loaded.unknown.iter().map(|it| {
+        json!({"component": it.component, "field": it.field, "nearest": it.nearest, "line": it.line})
+    });
+    let (entities, unknown) = (loaded.entities.len(), unknown.collect::<Vec<_>>());
+    format!("{}\n", json!({"scene": scene.name, "entities": entities, "unknown": unknown}))
+}

@@ -1,0 +1,77 @@
+//! Where `throng run` begins: at a new set-up, or at a checkpoint.
+//!
+//! Invariant: beside `--resume`, an option that shaped the run may be repeated but not changed.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::arguments::{Run, Start};
+use super::watch::Marks;
+use crate::numbers::grouped;
+use crate::simulation::{Origin, Saved};
+use crate::text::Remark;
+use crate::{Error, Model, Result, Simulation, parameters};
+
+/// Returns the simulation, and how far the outputs of its earlier steps had got.
+pub(super) fn start<M: Model>(call: &Run, tell: impl FnMut(String)) -> Result<(Simulation<M>, Marks)> {
+    match &call.resume {
+        Some(path) => resume(path, &call.start, tell),
+        None => {
+            let simulation = Simulation::telling(call.start.model()?, &call.start.options(), tell)?;
+            Ok((simulation, Marks::default()))
+        }
+    }
+}
+
+fn resume<M: Model>(
+    path: &Path,
+    start: &Start,
+    tell: impl FnMut(String),
+) -> Result<(Simulation<M>, Marks)> {
+    let mut saved = Saved::<M>::open(path)?;
+    check_unchanged(&mut saved, start)?;
+    let marks = Option::<Marks>::deserialize(saved.outputs()).map_err(|error| {
+        Remark::on_file(format!("what it says of its outputs is not understood: {error}")).error(path)
+    })?;
+
+    let mut simulation = saved.restore()?;
+    simulation.notes.drain(..).for_each(tell);
+    let step = simulation.world.steps();
+    if let Some(last) = start.steps.filter(|&last| last < step) {
+        let (path, step, last) = (path.display(), grouped(step), grouped(last));
+        let advice = "--steps is the step at which to stop";
+        return Err(Error::Usage(format!("{path} is at step {step}, past {last}; {advice}")));
+    }
+    simulation.last_step = start.steps.or(simulation.last_step);
+    start.seed.into_iter().for_each(|seed| simulation.world.set_seed(seed));
+    Ok((simulation, marks.unwrap_or_default()))
+}
+
+fn check_unchanged<M: Model>(saved: &mut Saved<M>, start: &Start) -> Result<()> {
+    let refuse = |given: String, had: String| {
+        let rule = "--resume goes on with the saved parameters and population";
+        Err(Error::Usage(format!("{rule}, so leave out {given}; the run began with {had}")))
+    };
+    let before = parameters::typed(&mut saved.model);
+    start.set.iter().try_for_each(|(name, value)| saved.model.set(name, value))?;
+    let given = Origin::new(&mut saved.model, &start.options(), 0);
+    if let Some((name, value)) = before.iter().find(|&(name, it)| given.parameters[name] != *it) {
+        return refuse(format!("--set {name}"), format!("{name}={value}"));
+    }
+
+    let had = &saved.origin().options;
+    let is_typed = |option: &str| option != "--entities" || start.entities.is_some();
+    // A file is not read again, and may have moved.
+    let is_same = |option: &str, value| match option {
+        "--entities" => had.get(option) == Some(value),
+        _ => had.get(option).is_some_and(|it| Path::new(it).file_name() == Path::new(value).file_name()),
+    };
+    match given.options.iter().find(|(option, value)| is_typed(option) && !is_same(option, value)) {
+        Some((option, _)) => {
+            let had: Vec<_> = had.iter().map(|(option, value)| format!("{option} {value}")).collect();
+            refuse(option.clone(), had.join(" "))
+        }
+        None => Ok(()),
+    }
+}

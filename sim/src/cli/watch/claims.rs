@@ -1,0 +1,88 @@
+//! From a call's options to its watchers: files are claimed before the set-up, and put to use after it.
+
+use super::checkpoints::{Checkpoints, Marks};
+use super::metrics::MetricsFile;
+use super::plot::PlotFile;
+use super::record::Recording;
+use super::trace::TraceFile;
+use super::{Watcher, Watchers};
+use crate::cli::arguments::Run;
+use crate::numbers::grouped;
+use crate::output::{self, Mark, Replacement, Stream};
+use crate::record::Destination;
+use crate::{Model, Result, Simulation};
+
+pub(in crate::cli) struct Claims {
+    metrics: Option<Stream>,
+    trace: Option<Stream>,
+    plot: Option<Replacement>,
+    record: Option<Destination>,
+    checkpoint: Option<Replacement>,
+}
+
+impl Claims {
+    pub(in crate::cli) fn new(call: &Run) -> Result<Self> {
+        let mut outputs = call.outputs();
+        output::check_distinct(&call.start.files(), &outputs)?;
+        let file = |wanted| outputs.iter().copied().find(|&(option, _)| option == wanted);
+        let checkpoint = file("--checkpoint");
+        let [metrics, trace, plot, record] = ["--metrics", "--trace", "--plot", "--record"].map(file);
+        if let Some(resumed) = &call.resume {
+            outputs.retain(|&output| Some(output) != checkpoint);
+            output::check_distinct(&[("--resume", resumed)], &outputs)?;
+        }
+        Ok(Self {
+            metrics: metrics.map(Stream::claim).transpose()?,
+            trace: trace.map(Stream::claim).transpose()?,
+            plot: plot.map(PlotFile::claim).transpose()?,
+            record: record.map(Destination::claim).transpose()?,
+            checkpoint: checkpoint.map(Replacement::claim).transpose()?,
+        })
+    }
+
+    /// `marks` are those of the checkpoint that is resumed. No file is changed yet.
+    pub(in crate::cli) fn watch<M: Model>(
+        self,
+        call: &Run,
+        simulation: &Simulation<M>,
+        mut marks: Marks,
+        mut tell: impl FnMut(String),
+    ) -> Result<Watchers> {
+        let step = simulation.world.steps();
+        let mut watchers: Vec<Box<dyn Watcher>> = Vec::new();
+        let mut tell_if_dropped = |option, mark: Option<&Mark>, is_continued: bool| {
+            if let Some(mark) = mark.filter(|mark| mark.length > 0 && !is_continued) {
+                let (path, step) = (mark.path.escape_debug(), grouped(mark.step));
+                tell(format!("the steps before {step} went to {option} {path}, which this call does not continue"));
+            }
+        };
+
+        let samples = std::mem::take(&mut marks.plot);
+        if let Some(file) = self.plot {
+            let is_written = self.metrics.is_some();
+            watchers.push(Box::new(PlotFile::new(file, simulation, is_written, &samples)));
+        }
+
+        let (mark, mut is_continued) = (marks.metrics.as_ref(), false);
+        if let Some(mut stream) = self.metrics {
+            is_continued = stream.resume(mark, step)?;
+            watchers.push(Box::new(MetricsFile::new(stream, M::METRICS, is_continued)?));
+        }
+        tell_if_dropped("--metrics", mark, is_continued);
+
+        let before = marks.record.as_ref();
+        let (mark, mut is_continued) = (before.map(|it| &it.mark), false);
+        if let Some(mut place) = self.record {
+            is_continued = place.resume(mark, step)?;
+            watchers.push(Box::new(Recording::new(place, call, simulation, before, is_continued)?));
+        }
+        tell_if_dropped("--record", mark, is_continued);
+
+        if let Some(stream) = self.trace {
+            watchers.push(Box::new(TraceFile::new(stream, M::NAME)));
+        }
+        marks.every = call.checkpoint_every.or(marks.every);
+        let checkpoints = self.checkpoint.map(|file| Checkpoints::new(file, marks));
+        Ok(Watchers { watchers, checkpoints })
+    }
+}

@@ -1,0 +1,110 @@
+//! `--record`: a recorder, the steps that it takes, and what a resumed run must know of it.
+
+use serde::{Deserialize, Serialize};
+use throng::{Schema, World};
+
+use super::{Marks, Moment, Watcher};
+use crate::cli::arguments::Run;
+use crate::output::Mark;
+use crate::record::{Columns, Destination};
+use crate::{Error, Model, Recorder, Result, Simulation};
+
+pub(super) struct Recording {
+    recorder: Recorder,
+    every: u64,
+    /// The unrecorded components that the user knows of. It is `None` if they chose the components.
+    left_out: Option<Vec<&'static Schema>>,
+}
+
+/// What a checkpoint says of a recording.
+#[derive(Clone, Deserialize, Serialize)]
+pub(super) struct RecordingMark {
+    #[serde(flatten)]
+    pub(super) mark: Mark,
+    every: u64,
+    components: Vec<String>,
+    columns: Vec<String>,
+    is_chosen: bool,
+}
+
+impl Recording {
+    /// A recording that `is_continued` has to go on as it began. A new one only defaults to that.
+    pub(super) fn new<M: Model>(
+        destination: Destination,
+        call: &Run,
+        simulation: &Simulation<M>,
+        before: Option<&RecordingMark>,
+        is_continued: bool,
+    ) -> Result<Self> {
+        let Simulation { world, origin, .. } = simulation;
+        let every = call.record_every.or(before.map(|it| it.every)).unwrap_or(1);
+        let (columns, is_chosen) = match (before, &call.record_components[..]) {
+            (Some(before), []) if is_continued || before.is_chosen => {
+                let still_known = before.components.iter().filter_map(|it| Schema::named(it).ok());
+                (Columns::of(still_known), before.is_chosen)
+            }
+            (_, names) => {
+                let columns = Columns::choose(world, names);
+                (columns.map_err(|error| error.within("--record-components"))?, !names.is_empty())
+            }
+        };
+        if let Some(before) = before.filter(|_| is_continued)
+            && (every != before.every || columns.names().ne(&before.columns))
+        {
+            return Err(Error::Usage(format!(
+                "this recording has the columns {} with --record-every {}; for others, name another file",
+                before.columns.join(", "),
+                before.every,
+            )));
+        }
+        let recorder = Recorder::new(destination, columns, origin, world)?;
+        Ok(Self { recorder, every, left_out: (!is_chosen).then(Vec::new) })
+    }
+
+    /// Columns cannot be added, so the user is told of a component that appears later.
+    fn newcomers(&mut self, world: &World) -> Vec<&'static Schema> {
+        let Some(left_out) = &mut self.left_out else { return Vec::new() };
+        let is_new = |it: &&Schema| !self.recorder.columns().has(it) && !left_out.contains(it);
+        let newcomers: Vec<_> = Columns::usual(world).filter(is_new).collect();
+        left_out.extend(&newcomers);
+        newcomers
+    }
+}
+
+impl Watcher for Recording {
+    fn begin(&mut self) -> Result<()> {
+        self.recorder.begin()
+    }
+
+    fn observe(&mut self, moment: &mut Moment) -> Result<()> {
+        if !moment.world.steps().is_multiple_of(self.every) {
+            return Ok(());
+        }
+        for newcomer in self.newcomers(moment.world) {
+            moment.notes.push(format!(
+                "`{}` appeared after the recording began; to record it, name it in --record-components",
+                newcomer.name()
+            ));
+        }
+        self.recorder.write(moment.world, moment.bounds())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.recorder.flush()
+    }
+
+    fn mark(&mut self, step: u64, marks: &mut Marks) -> Result<()> {
+        marks.record = Some(RecordingMark {
+            mark: self.recorder.mark(step)?,
+            every: self.every,
+            components: self.recorder.columns().component_names(),
+            columns: self.recorder.columns().names().map(String::from).collect(),
+            is_chosen: self.left_out.is_none(),
+        });
+        Ok(())
+    }
+
+    fn end(&mut self, _: &mut Moment) -> Result<()> {
+        self.recorder.end()
+    }
+}

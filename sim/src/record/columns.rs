@@ -1,0 +1,100 @@
+//! Which components are recorded, and the flat columns that their fields make.
+
+use std::ops::Range;
+
+use throng::{Key, Leaf, Schema, Shape, World};
+
+use crate::{Error, Result};
+
+pub(crate) struct Columns {
+    /// Each with the positions of its columns.
+    pub(super) components: Vec<(&'static Schema, Range<usize>)>,
+    pub(super) all: Vec<Column>,
+}
+
+pub(super) struct Column {
+    /// `Position.x`, or `Age` for a component that is one value or none.
+    pub(super) name: String,
+    pub(super) kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Bool,
+    Signed,
+    Unsigned,
+    F32,
+    F64,
+    /// Also whatever has no other kind, as JSON.
+    Text,
+}
+
+impl Columns {
+    /// The named components in that order, or without names the [usual](Self::usual) ones.
+    pub(crate) fn choose(world: &World, names: &[impl AsRef<str>]) -> Result<Self> {
+        if names.is_empty() {
+            return Ok(Self::of(Self::usual(world)));
+        }
+        let named = names.iter().map(|name| Schema::named(name.as_ref().trim()));
+        let named = named.collect::<Result<Vec<_>, _>>().map_err(|error| {
+            let usual: Vec<_> = Self::usual(world).map(Schema::name).collect();
+            Error::Usage(format!("{error} (this model has {})", usual.join(", ")))
+        })?;
+        Ok(Self::of(named))
+    }
+
+    /// The components that the world has met, except hidden ones and the key, which is `entity`.
+    pub(crate) fn usual(world: &World) -> impl Iterator<Item = &'static Schema> {
+        let is_usual = |schema: &&Schema| !schema.is_hidden() && *schema != Schema::of::<Key>();
+        world.components().into_iter().filter(is_usual)
+    }
+
+    pub(crate) fn of(schemas: impl IntoIterator<Item = &'static Schema>) -> Self {
+        let mut columns = Self { components: Vec::new(), all: Vec::new() };
+        for schema in schemas {
+            if columns.has(schema) {
+                continue;
+            }
+            let start = columns.all.len();
+            match schema.leaves() {
+                [] => columns.all.push(Column { name: schema.name().into(), kind: Kind::Bool }),
+                leaves => columns.all.extend(leaves.iter().map(|leaf| Column {
+                    name: column_name(schema, leaf),
+                    kind: Kind::of(&leaf.shape),
+                })),
+            }
+            columns.components.push((schema, start..columns.all.len()));
+        }
+        columns
+    }
+
+    pub(crate) fn has(&self, schema: &Schema) -> bool {
+        self.components.iter().any(|&(recorded, _)| recorded == schema)
+    }
+
+    pub(crate) fn component_names(&self) -> Vec<String> {
+        self.components.iter().map(|(schema, _)| schema.name().into()).collect()
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().map(|column| &*column.name)
+    }
+}
+
+pub(crate) fn column_name(schema: &Schema, leaf: &Leaf) -> String {
+    if leaf.path.is_empty() { schema.name().into() } else { [schema.name(), &leaf.path].join(".") }
+}
+
+impl Kind {
+    /// Small unsigned types are signed here, so that their differences do not wrap in pandas.
+    fn of(shape: &Shape) -> Self {
+        match shape {
+            Shape::Bool => Self::Bool,
+            Shape::Integer { signed: false, bytes: 8 } | Shape::Entity => Self::Unsigned,
+            Shape::Integer { bytes: ..=8, .. } => Self::Signed,
+            Shape::F32 => Self::F32,
+            Shape::F64 => Self::F64,
+            _ => Self::Text,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! A simulation in a file: the kernel's checkpoint of its world, with its origin as the metadata.
+//!
+//! Invariant: resuming reads this file alone, and calls no `set_up`.
+
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use throng::Checkpoint;
+
+use super::Simulation;
+use crate::error::{in_file, reason};
+use crate::output::Replacement;
+use crate::text::Remark;
+use crate::words::quoted;
+use crate::{Model, Options, Result, parameters};
+
+/// How a run began.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Origin {
+    pub(crate) model: String,
+    pub(crate) parameters: IndexMap<String, String>,
+    /// The population at step 0.
+    pub(crate) entities: u64,
+    /// The options that gave that population, with their values as typed.
+    pub(crate) options: IndexMap<String, String>,
+}
+
+impl Origin {
+    pub(crate) fn new<M: Model>(model: &mut M, options: &Options, entities: u64) -> Self {
+        let file = |path: &Option<PathBuf>| path.as_ref().map(|it| it.display().to_string());
+        let is_made = options.input.is_none() && options.scene.is_none();
+        let asked = options.entities.or(is_made.then_some(M::ENTITIES));
+        let options = [
+            ("--entities", asked.map(|count| count.to_string())),
+            ("--input", file(&options.input)),
+            ("--scene", file(&options.scene)),
+        ];
+        let options = options.into_iter().filter_map(|(name, value)| Some((name.into(), value?)));
+        let parameters = parameters::typed(model);
+        Self { model: M::NAME.into(), parameters, entities, options: options.collect() }
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+struct Metadata {
+    version: String,
+    #[serde(flatten)]
+    origin: Origin,
+    last_step: Option<u64>,
+    /// What the command line needs to continue its outputs.
+    #[serde(default)]
+    outputs: serde_json::Value,
+}
+
+/// A checkpoint of `M` that has been read as far as its metadata.
+pub(crate) struct Saved<M> {
+    path: PathBuf,
+    checkpoint: Checkpoint<'static>,
+    metadata: Metadata,
+    /// With the saved parameters.
+    pub(crate) model: M,
+    notes: Vec<String>,
+}
+
+impl<M: Model> Saved<M> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let refuse = |cause: String| Remark::on_file(cause).error(path);
+        let file = File::open(path).map_err(|error| refuse(reason(&error)))?;
+        let checkpoint = Checkpoint::open(BufReader::new(file)).map_err(in_file(path))?;
+        let metadata: Metadata = serde_json::from_str(checkpoint.metadata())
+            .map_err(|_| refuse("this is a checkpoint of a bare world, not of a model".into()))?;
+        if metadata.origin.model != M::NAME {
+            let (theirs, ours) = (quoted(&metadata.origin.model), quoted(M::NAME));
+            return Err(refuse(format!("this is a checkpoint of the model {theirs}, not {ours}")));
+        }
+
+        let (mut model, mut notes) = (M::default(), Vec::new());
+        let known = parameters::typed(&mut model);
+        for (name, value) in &metadata.origin.parameters {
+            if known.contains_key(name) {
+                model.set(name, value).map_err(|error| refuse(format!("its parameter {error}")))?;
+            } else {
+                let note = format!("the model no longer has the parameter {}", quoted(name));
+                notes.push(Remark::on_file(note).note(path));
+            }
+        }
+        Ok(Self { path: path.into(), checkpoint, metadata, model, notes })
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.metadata.origin
+    }
+
+    pub(crate) fn outputs(&self) -> &serde_json::Value {
+        &self.metadata.outputs
+    }
+
+    pub(crate) fn restore(self) -> Result<Simulation<M>> {
+        let Self { path, checkpoint, metadata, mut model, mut notes } = self;
+        let (world, unknown) = checkpoint.restore().map_err(in_file(&path))?;
+        notes.extend(unknown.iter().map(|it| Remark::on_file(it.to_string()).note(&path)));
+        let origin = Origin { parameters: parameters::typed(&mut model), ..metadata.origin };
+        Ok(Simulation { notes, ..Simulation::assemble(model, world, origin, metadata.last_step)? })
+    }
+}
+
+impl<M: Model> Simulation<M> {
+    /// Goes on from a checkpoint, with its parameters, seed and last step, as `--resume` does.
+    ///
+    /// Set [`last_step`](Self::last_step) to go further, and call [`World::set_seed`](throng::World::set_seed) to branch.
+    pub fn resume(path: impl AsRef<Path>) -> Result<Self> {
+        Saved::open(path.as_ref())?.restore()
+    }
+
+    /// Writes a checkpoint, as `--checkpoint` does. A failure leaves the file as it was.
+    pub fn save_checkpoint(&self, path: impl AsRef<Path>) -> Result<()> {
+        let file = Replacement::claim(("the checkpoint", path.as_ref()))?;
+        self.write_checkpoint(&file, serde_json::Value::Null)
+    }
+
+    pub(crate) fn write_checkpoint(
+        &self,
+        file: &Replacement,
+        outputs: serde_json::Value,
+    ) -> Result<()> {
+        let (version, origin) = (env!("CARGO_PKG_VERSION").into(), self.origin.clone());
+        let metadata = Metadata { version, origin, last_step: self.last_step, outputs };
+        let metadata = serde_json::to_string(&metadata).expect("every key is a string");
+        file.write(|out| {
+            self.world.write_checkpoint(out, &metadata).map_err(|error| match error {
+                throng::Error::Io(error) => error,
+                other => io::Error::other(other),
+            })
+        })
+    }
+}

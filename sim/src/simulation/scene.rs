@@ -1,0 +1,108 @@
+//! A simulation that starts from a scene, or ends as one.
+//!
+//! A scene holds entities and no resources. So the model is set up as usual, which gives it its
+//! resources, and then has its entities replaced. Only its box travels with a scene, as `Bounds`.
+
+use std::path::Path;
+
+use throng::{Schema, World};
+
+use super::Simulation;
+use crate::error::in_file;
+use crate::numbers::grouped;
+use crate::scene_file::{SceneInput, SceneOutput, unknown_notes};
+use crate::text::Remark;
+use crate::{Bounds, Error, Model, Options, Result};
+
+const BOUNDS: &str = "Bounds";
+
+/// The world at step 0, with the entities of the file at `path`.
+pub(super) fn set_up<M: Model>(
+    model: &M,
+    options: &Options,
+    path: &Path,
+    notes: &mut Vec<String>,
+) -> Result<World> {
+    let input = SceneInput::read(path, None, notes)?;
+    let mut world = furnish(model, options, input.count()?)?;
+    let expected = common_components(&world);
+    clear(&mut world)?;
+
+    // The systems may name components that the set-up has not used.
+    model.schedule().prepare(&mut world)?;
+    let scene = input.into_scene(world.components())?;
+    let loaded = world.load_scene(&scene).map_err(in_file(path))?;
+    notes.extend(unknown_notes(&loaded, path));
+
+    let refuse = |cause| Remark::on_file(cause).error(path);
+    let bounds = scene.extras.iter().find(|(key, _)| key == BOUNDS);
+    let bounds = bounds.map(|(_, it)| Bounds::from_value(it)).transpose().map_err(refuse)?;
+    model.adopt(&mut world, bounds).map_err(|error| match error {
+        Error::Usage(cause) => refuse(cause),
+        other => other,
+    })?;
+
+    if let (None, Some(Bounds { low, high, .. })) = (bounds, model.bounds(&world)) {
+        let note = format!("this gives no `{BOUNDS}`, so the model's box is from {low} to {high}");
+        notes.push(Remark::on_file(note).note(path));
+    }
+    for component in expected {
+        let lacks = |&entity: &_| world.view(entity).is_ok_and(|view| !view.has(component));
+        if let lacking @ 1.. = world.entities().filter(lacks).count() {
+            let (name, lacking) = (component.name(), grouped(lacking as u64));
+            let note = format!("all the model's own entities have `{name}`, but {lacking} of these lack it");
+            notes.push(Remark::on_file(note).note(path));
+        }
+    }
+    Ok(world)
+}
+
+/// The model's own world for `count` entities, unless the options ask for another.
+fn furnish<M: Model>(model: &M, options: &Options, count: usize) -> Result<World> {
+    let set_up = |options: &Options| super::set_up(model, options, &mut Vec::new());
+    if options.entities.is_some() || options.input.is_some() {
+        return set_up(options);
+    }
+    match set_up(&Options { entities: Some(count as u64), ..options.clone() }) {
+        // A scene may be smaller than anything that the model would make.
+        Err(Error::Usage(_)) if (count as u64) < M::ENTITIES => set_up(options),
+        outcome => outcome,
+    }
+}
+
+/// Those that every entity has.
+fn common_components(world: &World) -> Vec<&'static Schema> {
+    let have_all = |it: &&Schema| world.entities().all(|e| world.view(e).is_ok_and(|view| view.has(it)));
+    if world.is_empty() { Vec::new() } else { world.components().into_iter().filter(have_all).collect() }
+}
+
+/// From the last slot to the first, so that new entities take the slots in their order.
+fn clear(world: &mut World) -> Result<()> {
+    let mut entities: Vec<_> = world.entities().collect();
+    entities.sort_unstable_by_key(|entity| entity.index());
+    for entity in entities.into_iter().rev() {
+        if world.contains(entity) {
+            world.despawn(entity)?;
+        }
+    }
+    Ok(())
+}
+
+impl<M: Model> Simulation<M> {
+    /// Writes its entities as a scene, as `--save-scene` does: in YAML or JSON, by the path's ending.
+    pub fn save_scene(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        self.write_scene(&SceneOutput::claim(("the scene", path.as_ref()))?)
+    }
+
+    pub(crate) fn write_scene(&mut self, output: &SceneOutput) -> Result<()> {
+        let mut scene = self.world.save_scene(None)?;
+        if scene.name.is_empty() {
+            scene.name = M::NAME.into();
+        }
+        if let Some(bounds) = self.model.bounds(&self.world) {
+            scene.extras.retain(|(key, _)| key != BOUNDS);
+            scene.extras.push((BOUNDS.into(), bounds.to_value()));
+        }
+        output.write(&scene)
+    }
+}
