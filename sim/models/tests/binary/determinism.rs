@@ -1,7 +1,10 @@
 //! A model's result depends on its seed, and on nothing about how it is run or watched.
 
-use throng::Key;
+use std::io::Cursor;
+
+use throng::{Checkpoint, Key};
 use throng_models::{Flock, Lj, WolfSheep};
+use throng_sim::space::Rebuild;
 use throng_sim::{Model, Options, Simulation};
 
 use crate::Folder;
@@ -69,4 +72,28 @@ fn the_order_of_rows_changes_no_state_of_a_model_in_space() {
     assert_unmoved::<Lj>();
     assert_unmoved::<Flock>();
     assert_unmoved::<WolfSheep>();
+}
+
+/// A checkpoint keeps no index and no list, so this also builds those again before every step.
+#[test]
+fn a_model_in_space_resumes_after_any_step_with_the_same_states_and_metrics() {
+    fn assert_resumes<M: Model + Clone>(model: M, metric: &str) {
+        let options = Options { entities: Some(256), ..Options::default() };
+        let [mut unbroken, mut resumed] = [(); 2].map(|()| Simulation::new(model.clone(), &options).unwrap());
+        for step in 1..=14 {
+            let mut file = Vec::new();
+            resumed.world.write_checkpoint(&mut file, "").unwrap();
+            resumed.world = Checkpoint::open(Cursor::new(file)).unwrap().restore().unwrap().0;
+            resumed.schedule = model.schedule();
+            if step % 2 == 0 {
+                assert_eq!(resumed.metric(metric).unwrap(), unbroken.metric(metric).unwrap());
+            }
+            unbroken.step().and_then(|()| resumed.step()).unwrap();
+            assert_eq!(resumed.world.state_hash(), unbroken.world.state_hash(), "{} {step}", M::NAME);
+        }
+    }
+    assert_resumes(Lj::default(), "pressure");
+    assert_resumes(Lj { rebuild: Rebuild::Every(9), skin: 0.05, ..Lj::default() }, "pressure");
+    assert_resumes(Flock::default(), "polarisation");
+    assert_resumes(WolfSheep::default(), "grass");
 }
