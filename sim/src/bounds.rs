@@ -20,7 +20,9 @@ pub struct Bounds {
 impl<V: Vector> From<Space<V>> for Bounds {
     fn from(space: Space<V>) -> Self {
         let widen = |corner: V| {
-            DVec3::from([0, 1, 2].map(|axis| if axis < V::AXES { corner[axis].into() } else { 0.0 }))
+            DVec3::from(
+                [0, 1, 2].map(|axis| if axis < V::AXES { corner[axis].into() } else { 0.0 }),
+            )
         };
         let periodic = [0, 1, 2].map(|axis| axis < V::AXES && space.is_periodic(axis));
         Self { low: widen(space.low()), high: widen(space.high()), periodic }

@@ -42,7 +42,9 @@ impl SceneInput {
     /// How many entities it gives.
     pub(crate) fn count(&self) -> Result<usize> {
         match &self.contents {
-            Contents::Scene(scene) => Ok(scene.check().map_err(in_file(&self.path))?.entities.len()),
+            Contents::Scene(scene) => {
+                Ok(scene.check().map_err(in_file(&self.path))?.entities.len())
+            }
             Contents::Table(population) => Ok(population.len()),
         }
     }

@@ -189,12 +189,14 @@ impl Model for Epidemic {
 
     fn adopt(&self, world: &mut World, _: Option<Bounds>) -> Result<()> {
         let agents = world.query::<(Entity, Key, &Health)>()?;
-        let agents: Vec<_> = agents.iter().map(|(it, key, health)| (it, key, health.clone())).collect();
+        let agents: Vec<_> =
+            agents.iter().map(|(it, key, health)| (it, key, health.clone())).collect();
         let size = agents.len() as u64;
         let mut census = Census { susceptible: 0, infectious: 0, recovered: 0 };
         for (agent, Key(key), health) in agents {
             if key >= size && !world.has::<Neighbours>(agent) {
-                let rule = format!("agents who mix freely need a `Key` each, from 0 to {}", size - 1);
+                let rule =
+                    format!("agents who mix freely need a `Key` each, from 0 to {}", size - 1);
                 return Err(Error::Usage(rule));
             }
             world.set_muted::<Day>(agent, health != Health::Infectious)?;

@@ -211,7 +211,14 @@ pub(super) struct Run {
 impl Run {
     /// The options that name a file to write.
     pub(super) fn outputs(&self) -> Vec<NamedFile<'_>> {
-        named([("--metrics", &self.metrics), ("--trace", &self.trace), ("--plot", &self.plot), ("--record", &self.record), ("--checkpoint", &self.checkpoint), ("--save-scene", &self.save_scene)])
+        named([
+            ("--metrics", &self.metrics),
+            ("--trace", &self.trace),
+            ("--plot", &self.plot),
+            ("--record", &self.record),
+            ("--checkpoint", &self.checkpoint),
+            ("--save-scene", &self.save_scene),
+        ])
     }
 }
 

@@ -50,7 +50,8 @@ impl History {
             }
         });
         // They may have been thinned, and then the stride was their spacing.
-        if let (Some(stride), [.., (before, _), (last, _)]) = (&mut self.stride, &self.samples[..]) {
+        if let (Some(stride), [.., (before, _), (last, _)]) = (&mut self.stride, &self.samples[..])
+        {
             *stride = last.saturating_sub(*before).max(*stride);
         }
     }

@@ -53,7 +53,8 @@ struct Session<M> {
 impl<M: Model> Session<M> {
     fn new(call: &Run, probe: Option<Probe>) -> Result<Self> {
         let claims = Claims::new(call)?;
-        let scene_output = call.save_scene.as_deref().map(|it| SceneOutput::claim(("--save-scene", it)));
+        let scene_output =
+            call.save_scene.as_deref().map(|it| SceneOutput::claim(("--save-scene", it)));
         let scene_output = scene_output.transpose()?;
 
         let bar = progress::setting_up(M::NAME);
@@ -153,9 +154,10 @@ impl<M: Model> Session<M> {
     }
 
     fn interruption(&self) -> Error {
-        let advice = self.watchers.checkpoint_path().map(|path| {
-            format!("; to go on, repeat the call with --resume {}", path.display())
-        });
+        let advice = self
+            .watchers
+            .checkpoint_path()
+            .map(|path| format!("; to go on, repeat the call with --resume {}", path.display()));
         let step = grouped(self.simulation.world.steps());
         Error::Failure(format!("interrupted at step {step}{}", advice.unwrap_or_default()))
     }

@@ -14,7 +14,10 @@ use crate::text::Remark;
 use crate::{Error, Model, Result, Simulation, parameters};
 
 /// Returns the simulation, and how far the outputs of its earlier steps had got.
-pub(super) fn start<M: Model>(call: &Run, tell: impl FnMut(String)) -> Result<(Simulation<M>, Marks)> {
+pub(super) fn start<M: Model>(
+    call: &Run,
+    tell: impl FnMut(String),
+) -> Result<(Simulation<M>, Marks)> {
     match &call.resume {
         Some(path) => resume(path, &call.start, tell),
         None => {
@@ -32,7 +35,8 @@ fn resume<M: Model>(
     let mut saved = Saved::<M>::open(path)?;
     check_unchanged(&mut saved, start)?;
     let marks = Option::<Marks>::deserialize(saved.outputs()).map_err(|error| {
-        Remark::on_file(format!("what it says of its outputs is not understood: {error}")).error(path)
+        Remark::on_file(format!("what it says of its outputs is not understood: {error}"))
+            .error(path)
     })?;
 
     let mut simulation = saved.restore()?;
@@ -65,11 +69,14 @@ fn check_unchanged<M: Model>(saved: &mut Saved<M>, start: &Start) -> Result<()> 
     // A file is not read again, and may have moved.
     let is_same = |option: &str, value| match option {
         "--entities" => had.get(option) == Some(value),
-        _ => had.get(option).is_some_and(|it| Path::new(it).file_name() == Path::new(value).file_name()),
+        _ => had
+            .get(option)
+            .is_some_and(|it| Path::new(it).file_name() == Path::new(value).file_name()),
     };
     match given.options.iter().find(|(option, value)| is_typed(option) && !is_same(option, value)) {
         Some((option, _)) => {
-            let had: Vec<_> = had.iter().map(|(option, value)| format!("{option} {value}")).collect();
+            let had: Vec<_> =
+                had.iter().map(|(option, value)| format!("{option} {value}")).collect();
             refuse(option.clone(), had.join(" "))
         }
         None => Ok(()),

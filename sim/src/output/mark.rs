@@ -52,7 +52,8 @@ pub(crate) trait Extent {
     fn length_to_keep(&self, mark: Option<&Mark>, step: u64) -> Result<u64> {
         let Some(mark) = mark.filter(|mark| mark.length > 0) else { return Ok(0) };
         let is_intact =
-            mark.fingerprint.is_some_and(|it| self.fingerprint(mark.length) == Some(it)) && self.is_whole(mark.length);
+            mark.fingerprint.is_some_and(|it| self.fingerprint(mark.length) == Some(it))
+                && self.is_whole(mark.length);
         if is_intact && mark.step == step {
             return Ok(mark.length);
         }

@@ -27,7 +27,10 @@ pub(super) enum Meaning {
 
 impl Meaning {
     pub(super) fn is_number(&self) -> bool {
-        matches!(self, Self::Field(_, Shape::Integer { .. } | Shape::F32 | Shape::F64 | Shape::Entity))
+        matches!(
+            self,
+            Self::Field(_, Shape::Integer { .. } | Shape::F32 | Shape::F64 | Shape::Entity)
+        )
     }
 }
 
@@ -68,7 +71,9 @@ impl Catalogue {
                 Meaning::Ignored => return Ok(meaning),
             };
             match seen.insert(target.to_owned(), quoted(name)) {
-                Some(first) => Err(refuse(format!("the columns {first} and {} are the same", quoted(name)))),
+                Some(first) => {
+                    Err(refuse(format!("the columns {first} and {} are the same", quoted(name))))
+                }
                 None => Ok(meaning),
             }
         };
@@ -76,7 +81,8 @@ impl Catalogue {
     }
 
     fn meaning(&self, name: &str) -> Result<Meaning, String> {
-        let bare = name.split_once(['(', '[']).filter(|(_, unit)| !unit.starts_with(char::is_numeric));
+        let bare =
+            name.split_once(['(', '[']).filter(|(_, unit)| !unit.starts_with(char::is_numeric));
         let folded = words(bare.map_or(name, |(bare, _)| bare)).concat();
         // People write x for the position's, and vx for the velocity's.
         let usual = match &*folded {
@@ -84,7 +90,9 @@ impl Catalogue {
             "vx" | "vy" | "vz" => format!("velocity{}", &folded[1..]),
             _ => folded.clone(),
         };
-        let fitting = [&usual, &folded].into_iter().flat_map(|it| self.tiers[..2].iter().map(move |tier| tier.get(it)));
+        let fitting = [&usual, &folded]
+            .into_iter()
+            .flat_map(|it| self.tiers[..2].iter().map(move |tier| tier.get(it)));
         let fitting = fitting.flatten().next().or_else(|| self.tiers[2].get(&folded));
         let exact = fitting.into_iter().flatten().find(|(whole, _)| whole == name);
         Ok(match (&*folded, exact, fitting.map(Vec::as_slice)) {
@@ -95,7 +103,11 @@ impl Catalogue {
             (_, _, Some([(_, meaning)])) => meaning.clone(),
             (_, _, Some(several)) => {
                 let names: Vec<_> = several.iter().map(|(whole, _)| &**whole).collect();
-                return Err(format!("the column {} could be {}; name it so", quoted(name), names.join(" or ")));
+                return Err(format!(
+                    "the column {} could be {}; name it so",
+                    quoted(name),
+                    names.join(" or ")
+                ));
             }
             ("parent", ..) => Meaning::Field("Parent".into(), Shape::Entity),
             ("enabled", ..) => Meaning::Field("Enabled".into(), Shape::Bool),
@@ -129,7 +141,8 @@ fn words(name: &str) -> Vec<String> {
     let (mut words, mut before) = (Vec::<String>::new(), ' ');
     for letter in name.chars() {
         if letter.is_alphanumeric() {
-            let is_start = !before.is_alphanumeric() || (letter.is_uppercase() && before.is_lowercase());
+            let is_start =
+                !before.is_alphanumeric() || (letter.is_uppercase() && before.is_lowercase());
             match words.last_mut().filter(|_| !is_start) {
                 Some(word) => word.extend(letter.to_lowercase()),
                 None => words.push(letter.to_lowercase().collect()),

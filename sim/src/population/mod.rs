@@ -65,7 +65,9 @@ fn table(
 ) -> Result<(Row, Vec<Row>), Remark> {
     let Some(sheet) = Sheet::find(text, |name| catalogue.knows(name)) else {
         let example = "such as `Position.x`";
-        return Err(Remark::on_file(format!("expected a header that names components' fields, {example}")));
+        return Err(Remark::on_file(format!(
+            "expected a header that names components' fields, {example}"
+        )));
     };
     let header = &sheet.header.cells;
     let named = (0..header.len()).rfind(|&it| !header[it].trim().is_empty()).map_or(0, |it| it + 1);
@@ -74,7 +76,8 @@ fn table(
     let mut rows = Vec::new();
     for row in sheet.rows() {
         let row = row?;
-        let is_comment = row.cells[0].starts_with("# ") || (row.cells[0].starts_with('#') && row.cells.len() < named);
+        let is_comment = row.cells[0].starts_with("# ")
+            || (row.cells[0].starts_with('#') && row.cells.len() < named);
         if is_comment || row.cells == *header {
             continue;
         }
@@ -84,7 +87,8 @@ fn table(
             return Err(Remark::on_line(row.line, cause));
         }
         if rows.len() as u64 == most_rows {
-            let cause = format!("more rows would not fit the {} of memory", bytes(available as f64));
+            let cause =
+                format!("more rows would not fit the {} of memory", bytes(available as f64));
             return Err(Remark::on_line(row.line, cause));
         }
         rows.push(row);
@@ -104,7 +108,11 @@ fn table(
 }
 
 /// Each row's line, and its item of `Entities`.
-fn items(header: &Row, rows: Vec<Row>, catalogue: &Catalogue) -> Result<Vec<(usize, Value)>, Remark> {
+fn items(
+    header: &Row,
+    rows: Vec<Row>,
+    catalogue: &Catalogue,
+) -> Result<Vec<(usize, Value)>, Remark> {
     let meanings = catalogue.interpret(header)?;
     let numeric = rows.iter().flat_map(|row| row.cells.iter().zip(&meanings));
     let numerals = Numerals::of(numeric.filter(|(_, it)| it.is_number()).map(|(cell, _)| cell));
@@ -156,7 +164,9 @@ fn fill(item: &mut Value, meaning: &Meaning, cell: &str, numerals: Numerals) -> 
         Meaning::Field(path, _) if trimmed.starts_with(['[', '{']) => {
             item.set(path, trimmed.parse::<Value>().map_err(|error| error.to_string())?);
         }
-        Meaning::Field(path, Shape::Any(_)) if let Some(number) = throng::Number::parse(trimmed) => {
+        Meaning::Field(path, Shape::Any(_))
+            if let Some(number) = throng::Number::parse(trimmed) =>
+        {
             item.set(path, Value::Number(number));
         }
         Meaning::Field(path, _) => item.set(path, sheet::unguarded(trimmed)),

@@ -32,9 +32,15 @@ impl Numerals {
             ([Some(point), Some(_)], Self { point: true, comma: false }) => point,
             ([Some(_), Some(comma)], Self { point: false, comma: true }) => comma,
             ([Some(point), Some(_)], Self { point: false, comma: false })
-                if is_whole || !cell.contains(',') => point,
+                if is_whole || !cell.contains(',') =>
+            {
+                point
+            }
             ([Some(point), Some(comma)], _) => {
-                return Err(format!("{} could be {point} or {comma}; write it so", cell_in_quotes()));
+                return Err(format!(
+                    "{} could be {point} or {comma}; write it so",
+                    cell_in_quotes()
+                ));
             }
             ([Some(only), None] | [None, Some(only)], _) => only,
             ([None, None], _) => cell.into(),
@@ -43,7 +49,10 @@ impl Numerals {
             power.parse().is_ok_and(|power: usize| power >= 11 && power + 2 > digits.len())
         });
         match is_whole && is_rounded {
-            true => Err(format!("a spreadsheet has rounded {}; format the column as text", cell_in_quotes())),
+            true => Err(format!(
+                "a spreadsheet has rounded {}; format the column as text",
+                cell_in_quotes()
+            )),
             false => Ok(number),
         }
     }
@@ -55,7 +64,8 @@ fn readings(cell: &str) -> [Option<String>; 2] {
         let cell = cell.strip_prefix('\'').unwrap_or(cell).replace('−', "-");
         let unsigned = cell.trim_start_matches(['-', '+']);
         let sign = &cell[..cell.len() - unsigned.len()];
-        let (digits, power) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+        let (digits, power) =
+            unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
         let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, ""));
         let groups: Vec<_> = whole.split(|it| it == group || SPACERS.contains(&it)).collect();
         let is_grouped_well = match &groups[..] {
@@ -84,7 +94,10 @@ mod tests {
     fn other_numbers_of_the_file_settle_what_one_alone_cannot() {
         assert_eq!(read(&["1,234", "0,500", "1.234"]).unwrap(), ["1.234", "0.500", "1234"]);
         assert_eq!(read(&["1,234", "2.5", "1.234"]).unwrap(), ["1234", "2.5", "1.234"]);
-        assert_eq!(read(&["−1 234,5", "1,5E-07", "1.234.567"]).unwrap(), ["-1234.5", "1.5E-07", "1234567"]);
+        assert_eq!(
+            read(&["−1 234,5", "1,5E-07", "1.234.567"]).unwrap(),
+            ["-1234.5", "1.5E-07", "1234567"]
+        );
         assert_eq!(read(&["1.234", "7", "NaN"]).unwrap(), ["1.234", "7", "NaN"]);
     }
 

@@ -39,7 +39,12 @@ impl Batch {
             }
         }
         let keys = entities.iter().filter_map(|&entity| world.key(entity)).map(|Key(key)| key);
-        Ok(Self { step: world.steps(), entities: entities.into(), keys: keys.collect(), columns: all })
+        Ok(Self {
+            step: world.steps(),
+            entities: entities.into(),
+            keys: keys.collect(),
+            columns: all,
+        })
     }
 }
 
@@ -61,7 +66,9 @@ impl Cells {
             (Self::Signed(cells), Scalar::Signed(value)) => cells[row] = Some(value as i64),
             (Self::Signed(cells), Scalar::Unsigned(value)) => cells[row] = Some(value as i64),
             (Self::Unsigned(cells), Scalar::Unsigned(value)) => cells[row] = Some(value as u64),
-            (Self::Unsigned(cells), Scalar::Entity(to)) => cells[row] = world.key(to).map(|it| it.0),
+            (Self::Unsigned(cells), Scalar::Entity(to)) => {
+                cells[row] = world.key(to).map(|it| it.0)
+            }
             (Self::F32(cells), Scalar::F32(value)) => cells[row] = Some(value),
             (Self::F64(cells), Scalar::F64(value)) => cells[row] = Some(value),
             (Self::Text(cells), Scalar::Text(text)) => cells[row] = Some(text.into()),

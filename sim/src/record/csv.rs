@@ -46,8 +46,12 @@ fn lines(batch: &Batch) -> String {
         for cells in &batch.columns {
             out.push(',');
             match cells {
-                Cells::Bool(cells) => out.extend(cells[row].map(|it| if it { "true" } else { "false" })),
-                Cells::Text(cells) => cells[row].iter().for_each(|it| sheet::push_text(&mut out, it)),
+                Cells::Bool(cells) => {
+                    out.extend(cells[row].map(|it| if it { "true" } else { "false" }))
+                }
+                Cells::Text(cells) => {
+                    cells[row].iter().for_each(|it| sheet::push_text(&mut out, it))
+                }
                 numbers => _ = numbers.push_number(row, &mut out),
             }
         }

@@ -103,7 +103,9 @@ impl Destination {
             #[cfg(feature = "parquet")]
             Some("parquet") => parts::Parts::claim(named).map(Self::Parquet),
             #[cfg(not(feature = "parquet"))]
-            Some("parquet") => refuse("this program was built without throng-sim's feature `parquet`"),
+            Some("parquet") => {
+                refuse("this program was built without throng-sim's feature `parquet`")
+            }
             _ if output::is_device(path) => Stream::claim(named).map(Self::Csv),
             _ => refuse("its name must end in .parquet, .csv or .xyz"),
         }

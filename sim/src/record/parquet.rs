@@ -61,7 +61,8 @@ impl Parquet {
         }
         for column in &columns.all {
             let is_text = column.kind == Kind::Text;
-            properties = properties.set_column_dictionary_enabled(column.name.clone().into(), is_text);
+            properties =
+                properties.set_column_dictionary_enabled(column.name.clone().into(), is_text);
             fields.push(Field::new(&column.name, data_type(column.kind), true));
         }
         // Arrow's readers take the metadata from the schema, and others from the footer.
@@ -92,7 +93,9 @@ impl Parquet {
     fn check(&self, outcome: Result<(), ParquetError>) -> Result<()> {
         outcome.map_err(|error| {
             let error = match error {
-                ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
+                ParquetError::External(cause) => {
+                    cause.downcast().map_or_else(io::Error::other, |io| *io)
+                }
                 other => io::Error::other(other),
             };
             output::failure(self.parts.named().1, &error)

@@ -43,7 +43,8 @@ impl Xyz {
         };
         let velocity = called("velocity").filter(|&velocity| velocity != position);
 
-        let vectors: Vec<_> = [position].into_iter().chain(velocity).map(|it| it.1.clone()).collect();
+        let vectors: Vec<_> =
+            [position].into_iter().chain(velocity).map(|it| it.1.clone()).collect();
         let is_rest = |column: &usize| !vectors.iter().any(|vector| vector.contains(column));
         let rest: Vec<_> = (0..columns.all.len()).filter(is_rest).collect();
         let mut properties = String::from("species:S:1:pos:R:3");
@@ -78,8 +79,12 @@ impl Xyz {
             let _ = write!(out, " {} {key}", entity.index());
             for &column in &self.rest {
                 match &batch.columns[column] {
-                    Cells::Bool(cells) => out.push_str(if cells[row] == Some(true) { " T" } else { " F" }),
-                    Cells::Text(cells) => out.extend([" ", &word(cells[row].as_deref().unwrap_or(""))]),
+                    Cells::Bool(cells) => {
+                        out.push_str(if cells[row] == Some(true) { " T" } else { " F" })
+                    }
+                    Cells::Text(cells) => {
+                        out.extend([" ", &word(cells[row].as_deref().unwrap_or(""))])
+                    }
                     _ => number(column, row, &mut out),
                 }
             }
@@ -126,7 +131,9 @@ fn cell(Bounds { mut low, mut high, periodic }: Bounds) -> String {
     }
     let ([a, b, c], [x, y, z]) = ((high - low).to_array(), low.to_array());
     let periodic = periodic.map(|is_periodic| if is_periodic { "T" } else { "F" }).join(" ");
-    format!(r#"Lattice="{a:?} 0 0 0 {b:?} 0 0 0 {c:?}" Origin="{x:?} {y:?} {z:?}" pbc="{periodic}" "#)
+    format!(
+        r#"Lattice="{a:?} 0 0 0 {b:?} 0 0 0 {c:?}" Origin="{x:?} {y:?} {z:?}" pbc="{periodic}" "#
+    )
 }
 
 fn identifier(name: &str) -> String {

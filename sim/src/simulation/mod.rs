@@ -52,7 +52,12 @@ impl<M: Model> Simulation<M> {
         Self::assemble(model, world, origin, last_step)
     }
 
-    fn assemble(model: M, mut world: World, origin: Origin, last_step: Option<u64>) -> Result<Self> {
+    fn assemble(
+        model: M,
+        mut world: World,
+        origin: Origin,
+        last_step: Option<u64>,
+    ) -> Result<Self> {
         let mut schedule = model.schedule();
         schedule.prepare(&mut world)?;
         Ok(Self { model, world, schedule, last_step, notes: Vec::new(), origin })

@@ -50,7 +50,9 @@ pub(super) fn set_up<M: Model>(
         let lacks = |&entity: &_| world.view(entity).is_ok_and(|view| !view.has(component));
         if let lacking @ 1.. = world.entities().filter(lacks).count() {
             let (name, lacking) = (component.name(), grouped(lacking as u64));
-            let note = format!("all the model's own entities have `{name}`, but {lacking} of these lack it");
+            let note = format!(
+                "all the model's own entities have `{name}`, but {lacking} of these lack it"
+            );
             notes.push(Remark::on_file(note).note(path));
         }
     }
@@ -72,8 +74,13 @@ fn furnish<M: Model>(model: &M, options: &Options, count: usize) -> Result<World
 
 /// Those that every entity has.
 fn common_components(world: &World) -> Vec<&'static Schema> {
-    let have_all = |it: &&Schema| world.entities().all(|e| world.view(e).is_ok_and(|view| view.has(it)));
-    if world.is_empty() { Vec::new() } else { world.components().into_iter().filter(have_all).collect() }
+    let have_all =
+        |it: &&Schema| world.entities().all(|e| world.view(e).is_ok_and(|view| view.has(it)));
+    if world.is_empty() {
+        Vec::new()
+    } else {
+        world.components().into_iter().filter(have_all).collect()
+    }
 }
 
 /// From the last slot to the first, so that new entities take the slots in their order.

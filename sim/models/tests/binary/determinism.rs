@@ -79,7 +79,8 @@ fn the_order_of_rows_changes_no_state_of_a_model_in_space() {
 fn a_model_in_space_resumes_after_any_step_with_the_same_states_and_metrics() {
     fn assert_resumes<M: Model + Clone>(model: M, metric: &str) {
         let options = Options { entities: Some(256), ..Options::default() };
-        let [mut unbroken, mut resumed] = [(); 2].map(|()| Simulation::new(model.clone(), &options).unwrap());
+        let [mut unbroken, mut resumed] =
+            [(); 2].map(|()| Simulation::new(model.clone(), &options).unwrap());
         for step in 1..=14 {
             let mut file = Vec::new();
             resumed.world.write_checkpoint(&mut file, "").unwrap();
@@ -89,7 +90,12 @@ fn a_model_in_space_resumes_after_any_step_with_the_same_states_and_metrics() {
                 assert_eq!(resumed.metric(metric).unwrap(), unbroken.metric(metric).unwrap());
             }
             unbroken.step().and_then(|()| resumed.step()).unwrap();
-            assert_eq!(resumed.world.state_hash(), unbroken.world.state_hash(), "{} {step}", M::NAME);
+            assert_eq!(
+                resumed.world.state_hash(),
+                unbroken.world.state_hash(),
+                "{} {step}",
+                M::NAME
+            );
         }
     }
     assert_resumes(Lj::default(), "pressure");

@@ -107,7 +107,8 @@ fn damaged_or_foreign_file_gets_its_cause_and_no_output_is_touched() {
     folder.assert_refused("run flock --resume c", r#"of the model "particles", not "flock""#);
     folder.assert_refused("run particles --resume text", "not a checkpoint");
     for file in ["empty", "missing", "."] {
-        folder.assert_refused(&format!("run particles --resume {file}"), &format!("error: {file}: "));
+        folder
+            .assert_refused(&format!("run particles --resume {file}"), &format!("error: {file}: "));
     }
     assert_eq!(folder.read("m.csv"), metrics);
 }
@@ -207,7 +208,8 @@ fn output_is_continued_only_if_it_is_whole_and_else_kept() {
 fn code_and_the_command_line_resume_each_other() {
     let folder = Folder::new();
     let options = Options { entities: Some(60), seed: 3, steps: Some(2), ..Options::default() };
-    let mut first = Simulation::new(Particles { wind: -7.0, ..Default::default() }, &options).unwrap();
+    let mut first =
+        Simulation::new(Particles { wind: -7.0, ..Default::default() }, &options).unwrap();
     first.run().unwrap();
     first.save_checkpoint(folder.path("c")).unwrap();
     folder.json("run particles --resume c --steps 4 --checkpoint c");
@@ -216,5 +218,8 @@ fn code_and_the_command_line_resume_each_other() {
     assert_eq!((last.model.wind, last.last_step), (-7.0, Some(4)));
     last.last_step = Some(6);
     last.run().unwrap();
-    assert_eq!(format!("{:016x}", last.world.state_hash()), folder.hash(&format!("{RUN} --steps 6")));
+    assert_eq!(
+        format!("{:016x}", last.world.state_hash()),
+        folder.hash(&format!("{RUN} --steps 6"))
+    );
 }

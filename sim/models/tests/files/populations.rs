@@ -21,7 +21,10 @@ fn each_row_is_an_entity_and_an_empty_cell_leaves_its_component_out() {
     let recorded = read(CLEAN);
     let mut rows: Vec<_> = recorded.lines().skip(1).collect();
     rows.sort();
-    assert_eq!(rows, [r#"0,0,1234.5,-2.0,0.0,0.25,true,"Zoë""#, r#"0,1,0.0,0.5,0.0,,false,"a, b""#]);
+    assert_eq!(
+        rows,
+        [r#"0,0,1234.5,-2.0,0.0,0.25,true,"Zoë""#, r#"0,1,0.0,0.5,0.0,,false,"a, b""#]
+    );
 }
 
 #[test]
@@ -81,5 +84,8 @@ fn bad_table_gets_its_line_and_cause() {
 fn unknown_column_is_reported_with_the_nearest_name() {
     let folder = Folder::new().with("p.csv", "Age,Lifetme\n1,2\n");
     let notes = folder.notes("run particles --scene p.csv --steps 0");
-    assert!(notes.contains("\"Lifetme\" is unknown") && notes.contains("mean `Lifetime`"), "{notes}");
+    assert!(
+        notes.contains("\"Lifetme\" is unknown") && notes.contains("mean `Lifetime`"),
+        "{notes}"
+    );
 }

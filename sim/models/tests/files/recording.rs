@@ -17,9 +17,11 @@ fn parts(folder: &Folder, name: &str) -> Vec<String> {
 fn rows_are_the_entities_that_the_metrics_describe() {
     let folder = Folder::new();
     folder.json(&format!("{RUN} --record r.csv --record-every 2 --metrics m.csv"));
-    let header = "step,entity,Age,Lifetime,Mist,Opacity,Position.x,Position.y,Position.z,Velocity.x";
+    let header =
+        "step,entity,Age,Lifetime,Mist,Opacity,Position.x,Position.y,Position.z,Velocity.x";
     assert!(folder.read("r.csv").starts_with(header), "{}", folder.read("r.csv"));
-    let [steps, heights, mist] = ["step", "Position.y", "Mist"].map(|it| folder.column("r.csv", it));
+    let [steps, heights, mist] =
+        ["step", "Position.y", "Mist"].map(|it| folder.column("r.csv", it));
     assert_eq!(mist[..50].iter().filter(|&cell| cell == "true").count(), 5);
     assert_eq!(steps.last().unwrap(), "4");
     for step in [0, 2, 4] {

@@ -59,7 +59,8 @@ fn scene_of_step_0_gives_the_run_that_the_set_up_gives() {
 fn two_atoms_in_a_given_box_have_their_pair_energy() {
     let scene = "Bounds: {low: [0, 0, 0], high: [9, 9, 9], periodic: [true, true, true]}\nEntities:
   - {Entity: 1, AtomPosition: [0.5, 0, 0]}\n  - {Entity: 2, AtomPosition: [7.5, 0, 0]}";
-    let folder = Folder::new().with("s.yaml", scene).with("bad.yaml", &scene.replace("9, 9]", "9]"));
+    let folder =
+        Folder::new().with("s.yaml", scene).with("bad.yaml", &scene.replace("9, 9]", "9]"));
     let report = folder.json("run lj --scene s.yaml --steps 0");
     assert_eq!(report["metrics"]["pair_energy"], 2.0 * (1.0 / 4096.0 - 1.0 / 64.0));
     folder.assert_refused("run lj --scene bad.yaml", "bad.yaml: `Bounds`: expected");
@@ -91,8 +92,11 @@ fn conversion_goes_by_the_ending_and_comes_back_the_same() {
 
 #[test]
 fn bad_scene_gets_its_place_and_harms_no_file() {
-    let folder = Folder::new().with("bad.yaml", &GARDEN.replace('2', "high")).with("g.yaml", GARDEN);
-    for call in ["scene check bad.yaml", "scene convert bad.yaml g.yaml", "run particles --scene bad.yaml"] {
+    let folder =
+        Folder::new().with("bad.yaml", &GARDEN.replace('2', "high")).with("g.yaml", GARDEN);
+    for call in
+        ["scene check bad.yaml", "scene convert bad.yaml g.yaml", "run particles --scene bad.yaml"]
+    {
         folder.assert_refused(call, "bad.yaml:4: entity 1: `Position.y`: expected a number");
     }
     folder.assert_refused("scene check none.yaml", "none.yaml: no such file");

@@ -92,7 +92,8 @@ mod tests {
 
     #[test]
     fn small_m_is_minutes_and_capital_m_is_millions() {
-        for (text, seconds) in [("5m", 300.0), ("0.5s", 0.5), ("1h 30min", 5400.0), ("20ms", 0.02)] {
+        for (text, seconds) in [("5m", 300.0), ("0.5s", 0.5), ("1h 30min", 5400.0), ("20ms", 0.02)]
+        {
             assert_eq!(Interval::parse(text), Ok(Interval::Time(Duration::from_secs_f64(seconds))));
         }
         for (text, steps) in [("5M", 5_000_000), ("1e3", 1000), ("7", 7)] {

@@ -26,7 +26,8 @@ impl Claims {
         output::check_distinct(&call.start.files(), &outputs)?;
         let file = |wanted| outputs.iter().copied().find(|&(option, _)| option == wanted);
         let checkpoint = file("--checkpoint");
-        let [metrics, trace, plot, record] = ["--metrics", "--trace", "--plot", "--record"].map(file);
+        let [metrics, trace, plot, record] =
+            ["--metrics", "--trace", "--plot", "--record"].map(file);
         if let Some(resumed) = &call.resume {
             outputs.retain(|&output| Some(output) != checkpoint);
             output::check_distinct(&[("--resume", resumed)], &outputs)?;
@@ -53,7 +54,9 @@ impl Claims {
         let mut tell_if_dropped = |option, mark: Option<&Mark>, is_continued: bool| {
             if let Some(mark) = mark.filter(|mark| mark.length > 0 && !is_continued) {
                 let (path, step) = (mark.path.escape_debug(), grouped(mark.step));
-                tell(format!("the steps before {step} went to {option} {path}, which this call does not continue"));
+                tell(format!(
+                    "the steps before {step} went to {option} {path}, which this call does not continue"
+                ));
             }
         };
 

@@ -62,7 +62,8 @@ impl Watchers {
 
     pub(super) fn begin<M: Model>(&mut self, simulation: &Simulation<M>) -> Result<()> {
         let has_outputs = !self.watchers.is_empty();
-        if let Some(first) = self.checkpoints.as_mut().filter(|it| it.is_due_at_start(has_outputs)) {
+        if let Some(first) = self.checkpoints.as_mut().filter(|it| it.is_due_at_start(has_outputs))
+        {
             first.save(simulation, &mut self.watchers)?;
         }
         self.watchers.iter_mut().try_for_each(|watcher| watcher.begin())

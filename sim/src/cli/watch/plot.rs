@@ -35,7 +35,8 @@ impl PlotFile {
             .map(|(name, value)| format!("{name}={value}"));
         let history = |metric: &Metric| {
             let mut history = History::new(metric, Detail::Chart, simulation.last_step, is_written);
-            let samples = earlier.iter().filter(|(name, _)| name == metric.name).flat_map(|it| &it.1);
+            let samples =
+                earlier.iter().filter(|(name, _)| name == metric.name).flat_map(|it| &it.1);
             history.resume(samples.map(|&(step, bits)| (step, f64::from_bits(bits))));
             history
         };
