@@ -9,7 +9,7 @@ use super::canvas::SYSTEM_COLOURS;
 use super::charts;
 use super::findings::Finding;
 use crate::figures::{self, amount, multiple, number, seconds};
-use crate::history::{Measurement, Series};
+use crate::history::{Measurement, Series, UNKNOWN_MACHINE};
 use crate::suite::Threshold;
 use crate::trend::Trend;
 
@@ -63,7 +63,7 @@ impl<'a> Card<'a> {
                     div {
                         h3 { (series.name()) }
                         p.facts {
-                            span { (series.machine()) }
+                            @if series.machine() != UNKNOWN_MACHINE { span { (series.machine()) } }
                             span { (series.better.word()) " is better" }
                         }
                     }

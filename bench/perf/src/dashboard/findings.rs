@@ -20,31 +20,27 @@ pub(super) struct Finding {
 }
 
 impl Finding {
-    /// A change stands until the level has once come back to where it was.
+    /// A change stands until the level has once come back to where it was. A repair is no news.
     pub(super) fn all(series: &Series, trend: &Trend, threshold: Threshold) -> Vec<Self> {
-        let mut standing: Vec<Change> = Vec::new();
+        let mut standing: Vec<Self> = Vec::new();
         for &change in trend.changes.iter().filter(|_| !series.is_removed) {
             let is_near = |level| {
-                percent_between(level, change.after).is_some_and(|it| it.abs() < threshold.0)
+                percent_between(level, change.after)
+                    .is_some_and(|it| it.abs() < threshold.0 || it == 0.0)
             };
-            let is_undone = |earlier: &mut Change| {
+            let is_undone = |Self { change: earlier, .. }: &mut Self| {
                 is_near(earlier.before)
                     || (earlier.after > earlier.before) != (change.after > earlier.before)
             };
-            let mut origin = change.before;
-            while let Some(undone) = standing.pop_if(is_undone) {
-                origin = undone.before;
-            }
-            // What only takes an earlier change back is no news.
-            if origin == change.before || !is_near(origin) {
-                standing.push(change);
+            let undone: Vec<_> = standing.extract_if(.., is_undone).collect();
+            let is_worse = series.better.is_worse(change.before, change.after);
+            let is_mere_repair =
+                !is_worse && undone.iter().any(|it| it.is_worse && is_near(it.change.before));
+            if !is_mere_repair {
+                standing.push(Self { change, is_worse });
             }
         }
-        let finding = |change: Change| Self {
-            change,
-            is_worse: series.better.is_worse(change.before, change.after),
-        };
-        standing.into_iter().map(finding).collect()
+        standing
     }
 
     /// In percent. A change from nothing is the largest.

@@ -60,6 +60,21 @@ fn page_names_no_address_and_holds_no_markup_of_users() {
 }
 
 #[test]
+fn regression_stands_until_it_is_undone_by_any_number_of_steps() {
+    for (levels, worse) in
+        [([1.0, 2.0, 1.5, 0.8], 0), ([1.0, 2.0, 1.5, 1.2], 1), ([1.0, 0.8, 1.0, 1.0], 1)]
+    {
+        let folder = history(32, |run| vec![("a".into(), levels[run / 8])]);
+        folder.text(0, BUILD);
+        assert_eq!(
+            folder.read("site/page.html").matches("finding worse").count(),
+            worse,
+            "{levels:?}"
+        );
+    }
+}
+
+#[test]
 fn any_history_gives_a_page() {
     let folder = Folder::new();
     folder.sh("mkdir h");
