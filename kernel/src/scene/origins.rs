@@ -66,11 +66,23 @@ impl Origins {
         }
     }
 
-    /// Drops what is kept under a component's name, and returns whether there was anything.
+    /// Drops what is kept under a component's name, with the switches that a scene could no longer
+    /// have without it. Returns whether there was anything.
     pub(crate) fn forget(&mut self, entity: Entity, component: &str) -> bool {
-        let is_it = |kept: &Kept| unversioned(&kept.component).0 == unversioned(component).0;
-        let any = self.get(entity).is_some_and(|origin| origin.kept.iter().any(is_it));
-        any.then(|| self.entry(entity).kept.retain(|kept| !is_it(kept))).is_some()
+        let name = unversioned(component).0;
+        let is_it = |kept: &Kept| unversioned(&kept.component).0 == name;
+        if !self.get(entity).is_some_and(|origin| origin.kept.iter().any(is_it)) {
+            return false;
+        }
+        let all = &mut self.entry(entity).kept;
+        all.retain(|kept| !is_it(kept));
+        let may_listen = all.iter().any(|kept| kept.path.is_empty());
+        all.retain(|kept| match &*kept.component {
+            "Disabled" => kept.value.as_str() != Some(name),
+            "Muted" => may_listen,
+            _ => true,
+        });
+        true
     }
 
     pub(crate) fn take_kept(&mut self, wanted: impl Fn(&Kept) -> bool) -> Vec<(Entity, Kept)> {

@@ -344,9 +344,11 @@ fn leave_out_inherited(
             .map(template_of)
             .take(inherited.len())
             .eq(inherited.iter().copied().map(Some));
-        own.iter()
-            .skip(if is_in_order { inherited.len() } else { 0 })
-            .for_each(|&child| is_needed[child] = true);
+        let (usual, others) = own.split_at(if is_in_order { inherited.len() } else { 0 });
+        // A copy that was listed alone would be taken for the inherited child.
+        let copied: FxHashSet<_> = others.iter().map(template_of).collect();
+        let originals = usual.iter().filter(|child| copied.contains(&template_of(child)));
+        originals.chain(others).for_each(|&child| is_needed[child] = true);
         let says_more = !item.parts.is_empty() || item.without != Default::default();
         is_needed[position] |=
             says_more || item.parent.is_none() || own.iter().any(|&child| is_needed[child]);

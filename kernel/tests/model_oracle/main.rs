@@ -3,7 +3,8 @@
 //! After each operation, made directly or through commands, the two must agree on the hierarchy, on
 //! switches and activity, on the target of every binding, on what hooks have heard and in what order,
 //! on which components were updated, and on the way that an event bubbled. Every combination of binding
-//! options takes part. `THRONG_CASES=N` runs more.
+//! options takes part. Now and then the world is replaced by its snapshot, which must not show.
+//! `THRONG_CASES=N` runs more.
 
 mod components;
 mod naive;
@@ -88,6 +89,9 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
             allowed.then(|| naive.apply(operation));
             apply(operation, &mut world).is_ok()
         };
+        if rng.chance(0.1) {
+            world.restore(&world.snapshot().unwrap()).unwrap();
+        }
         sabotage(&mut naive);
         world.validate();
         let hooks = take_hooks();

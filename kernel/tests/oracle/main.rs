@@ -1,18 +1,21 @@
 //! Random operations and random schedules, on the kernel and on a naive one-thread world.
 //!
 //! After every step the two must agree on every entity's id, key, switches and components, and on the
-//! changes, removals and events that each system saw. `THRONG_CASES=N` runs more cases.
+//! changes, removals and events that each system saw. Now and then the world is replaced by its snapshot
+//! or its checkpoint, which must not show. `THRONG_CASES=N` runs more cases.
 
 mod naive;
 mod operations;
 mod systems;
 
+use std::io::Cursor;
+
 use naive::Naive;
 use operations::Operation;
 use rayon::ThreadPoolBuilder;
 use systems::{Log, System, Total};
-use throng::Simd;
 use throng::prelude::*;
+use throng::{Checkpoint, Simd};
 
 /// Adds the systems in a random order, and lets `after` restore theirs.
 fn schedule(systems: &[System], log: &Log, rng: &mut Rng) -> Schedule {
@@ -68,6 +71,15 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
         }
         if rng.chance(0.1) {
             real = schedule(&systems, &log, rng);
+        }
+        match rng.below(10) {
+            0 => world.restore(&world.snapshot().unwrap()).unwrap(),
+            1 => {
+                let mut file = Vec::new();
+                world.write_checkpoint(&mut file, "").unwrap();
+                world = Checkpoint::open(Cursor::new(file)).unwrap().restore().unwrap().0;
+            }
+            _ => {}
         }
         sabotage(&mut naive);
         pool.install(|| real.step(&mut world)).map_err(|error| error.to_string())?;
