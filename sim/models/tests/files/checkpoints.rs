@@ -105,7 +105,7 @@ fn damaged_or_foreign_file_gets_its_cause_and_no_output_is_touched() {
         assert_refused(&flipped, "damaged");
     }
     folder.assert_refused("run flock --resume c", r#"of the model "particles", not "flock""#);
-    folder.assert_refused("run particles --resume text", "not a checkpoint");
+    folder.assert_refused("run particles --resume text", "not a Throng checkpoint");
     for file in ["empty", "missing", "."] {
         folder
             .assert_refused(&format!("run particles --resume {file}"), &format!("error: {file}: "));

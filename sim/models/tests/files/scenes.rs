@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use throng::Schema;
+use throng_models::BirdPosition;
 
 use crate::folder::Folder;
+use crate::python::python;
 
 const GARDEN: &str = "\
 Scene: Garden
@@ -13,6 +16,15 @@ Entities:
     Position: [0, 2, 0]
     Opcity: 1
 ";
+
+#[test]
+fn no_two_components_of_the_models_share_a_name() {
+    let all = Schema::all().unwrap();
+    assert!(all.contains(&Schema::of::<BirdPosition>()));
+    for name in ["Health", "Position", "AtomPosition", "Anchor", "Wolf"] {
+        assert_eq!(all.iter().filter(|schema| schema.name() == name).count(), 1, "{name}");
+    }
+}
 
 #[test]
 fn every_model_runs_from_its_own_scene_with_the_metrics_that_it_ended_with() {
@@ -108,8 +120,8 @@ fn bad_scene_gets_its_place_and_harms_no_file() {
 }
 
 #[test]
-#[ignore = "needs the folder THRONG_TEST_DATA"]
-fn real_scenes_convert_with_their_entity_counts() {
+#[ignore = "needs the folder THRONG_TEST_DATA, and Python with pyyaml"]
+fn real_scenes_convert_with_their_entity_counts_and_lose_no_value() {
     let data = PathBuf::from(std::env::var_os("THRONG_TEST_DATA").unwrap()).join("scenes");
     let folder = Folder::new();
     for (file, scene, entities) in [
@@ -127,5 +139,10 @@ fn real_scenes_convert_with_their_entity_counts() {
         folder.text("scene convert b.json c.yaml");
         assert_eq!(folder.json("scene check b.json")["entities"], entities, "{file}");
         assert!(folder.read("a.yaml") == folder.read("c.yaml"), "{file}");
+        for (from, ending) in [("a.yaml", "yaml"), ("b.json", "json")] {
+            let kept = format!("{file}.{}.{ending}", scene.unwrap_or("start"));
+            std::fs::rename(folder.path(from), folder.path(&kept)).unwrap();
+        }
     }
+    python(&folder, include_str!("values.py"));
 }
