@@ -27,15 +27,6 @@ pub struct Loaded {
     pub unknown: Vec<Unknown>,
 }
 
-impl Scene {
-    /// What loading it into an empty world would give, without calling any hook.
-    pub fn check(&self) -> Result<Loaded> {
-        let mut world = World::new();
-        world.model.muffled = true;
-        world.load_scene(self)
-    }
-}
-
 impl World {
     /// Adds a scene's entities, with fresh ids and the components that they require; or nothing, if that
     /// fails. When all are in place, `added`, `loaded` and `activated` fire.

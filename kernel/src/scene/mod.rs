@@ -2,6 +2,7 @@
 //!
 //! A [`Scene`] is a document, and knows no component type. Types come in when it is loaded.
 
+mod check;
 mod dacha;
 mod instances;
 mod item;

@@ -27,6 +27,21 @@ pub struct Unknown {
     kind: Kind,
 }
 
+impl Unknown {
+    /// Another program's component, which only has its name in common with a known one.
+    pub(crate) fn namesake(name: &str, line: u32) -> Self {
+        let (nearest, line) = (Some(name.into()), (line != 0).then_some(line as usize));
+        Self {
+            component: name.into(),
+            field: None,
+            nearest,
+            line,
+            kept: true,
+            kind: Kind::Component,
+        }
+    }
+}
+
 impl fmt::Display for Unknown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { component, field, kind, .. } = self;
@@ -37,6 +52,13 @@ impl fmt::Display for Unknown {
             }
             Some(field) => {
                 write!(f, "the field {} of `{component}` is unknown, and is {fate}", quoted(field))
+            }
+            None if self.nearest.as_ref() == Some(component) => {
+                let name = quoted(component);
+                return write!(
+                    f,
+                    "the {kind} {name} has fields, unlike this program's, and is {fate}"
+                );
             }
             None => write!(f, "the {kind} {} is unknown, and is {fate}", quoted(component)),
         }?;
