@@ -40,10 +40,10 @@ pub(super) struct Catalogue {
 }
 
 impl Catalogue {
-    /// The components of `others` are found only by their whole names, and after those of `own`.
+    /// Hidden components and those of `others` are found only by their whole names, and last.
     pub(super) fn new(own: Vec<&'static Schema>, others: &[&'static Schema]) -> Self {
         let mut tiers: [BTreeMap<_, Vec<_>>; 3] = Default::default();
-        for (name, meaning) in own.into_iter().flat_map(columns) {
+        for (name, meaning) in own.into_iter().filter(|it| !it.is_hidden()).flat_map(columns) {
             let words = words(&name);
             for start in 0..words.len() {
                 let fitting = tiers[start.min(1)].entry(words[start..].concat()).or_default();

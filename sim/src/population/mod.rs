@@ -144,7 +144,7 @@ fn fill(item: &mut Value, meaning: &Meaning, cell: &str, numerals: Numerals) -> 
     let is_missing = MISSING.iter().any(|word| trimmed.eq_ignore_ascii_case(word));
     match meaning {
         Meaning::Key if trimmed.is_empty() => return Err("every row needs its key".into()),
-        Meaning::Key => identify(item, numerals.read(trimmed, true)?.into()),
+        Meaning::Key => identify(item, number(numerals.read(trimmed, true)?)),
         Meaning::Ignored => {}
         _ if trimmed.is_empty() => {}
         Meaning::Marker(_) if is_missing => {}
@@ -159,7 +159,10 @@ fn fill(item: &mut Value, meaning: &Meaning, cell: &str, numerals: Numerals) -> 
         Meaning::Field(_, shape) if is_missing && !matches!(shape, Shape::Enum(_)) => {}
         Meaning::Field(path, Shape::Bool) => item.set(path, truth(trimmed)?),
         Meaning::Field(path, shape) if meaning.is_number() => {
-            item.set(path, numerals.read(trimmed, !matches!(shape, Shape::F32 | Shape::F64))?);
+            item.set(
+                path,
+                number(numerals.read(trimmed, !matches!(shape, Shape::F32 | Shape::F64))?),
+            );
         }
         Meaning::Field(path, _) if trimmed.starts_with(['[', '{']) => {
             item.set(path, trimmed.parse::<Value>().map_err(|error| error.to_string())?);
@@ -172,6 +175,11 @@ fn fill(item: &mut Value, meaning: &Meaning, cell: &str, numerals: Numerals) -> 
         Meaning::Field(path, _) => item.set(path, sheet::unguarded(trimmed)),
     }
     Ok(())
+}
+
+/// What is no number stays text, for the scene to take as `NaN` or to refuse.
+fn number(text: String) -> Value {
+    throng::Number::parse(&text).map_or(Value::Text(text), Value::Number)
 }
 
 /// Spreadsheets write these in their user's language.

@@ -89,3 +89,12 @@ fn unknown_column_is_reported_with_the_nearest_name() {
         "{notes}"
     );
 }
+
+#[test]
+fn table_converts_to_a_scene_with_numbers_and_keys() {
+    let folder = Folder::new().with("p.csv", "id;Energy;Name\n7;8,5;12\n");
+    folder.text("scene convert p.csv s.json");
+    let scene: serde_json::Value = serde_json::from_str(&folder.read("s.json")).unwrap();
+    let expected = serde_json::json!([{"Entity": 7, "Key": 7, "Energy": 8.5, "Name": "12"}]);
+    assert_eq!(scene["Entities"], expected);
+}

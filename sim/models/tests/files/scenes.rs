@@ -92,6 +92,21 @@ fn what_is_unknown_is_reported_and_written_back() {
 }
 
 #[test]
+fn another_programs_component_may_share_a_name_with_one_of_the_models() {
+    let game = "Entities:\n  - Entity: 1\n    Health: {points: 30}\n";
+    let mixed = format!("{game}  - {{Entity: 2, Health: Recovered}}");
+    let folder = Folder::new().with("g.yaml", game).with("mixed.yaml", &mixed);
+    let unknown = json!([{"component": "Health", "field": null, "nearest": "Health", "line": 3}]);
+    assert_eq!(folder.json("scene check g.yaml")["unknown"], unknown);
+    assert!(folder.text("scene check g.yaml").contains("has fields, unlike this program's"));
+    folder.text("scene convert g.yaml out.yaml");
+    assert!(folder.read("out.yaml").contains("Health:\n      points: 30\n"));
+    for call in ["scene check mixed.yaml", "run epidemic --scene g.yaml"] {
+        folder.assert_refused(call, ".yaml:3: entity 1: `Health`: expected one of");
+    }
+}
+
+#[test]
 fn conversion_goes_by_the_ending_and_comes_back_the_same() {
     let folder = Folder::new().with("g.yaml", GARDEN);
     for (from, to) in [("g.yaml", "a.yml"), ("a.yml", "b.JSON"), ("b.JSON", "c.yaml")] {

@@ -56,7 +56,8 @@ def compare_actors(actors: list[Map], items: list[Map]) -> int:
 
 
 compared = 0
-for source in (Path(os.environ["THRONG_TEST_DATA"]) / "scenes").iterdir():
+folder = Path(os.environ["THRONG_TEST_DATA"]) / "scenes"
+for source in [*folder.glob("*.hazel"), *folder.glob("*.json")]:
     original = read(source)
     conversions = [read(path) for path in Path().glob(f"{source.name}.*")]
     assert len(conversions) == 2 * len(original.get("scenes", [original])), source
