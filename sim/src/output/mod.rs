@@ -7,6 +7,7 @@ mod mark;
 mod replacement;
 mod stream;
 
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{self, Path, PathBuf};
 
@@ -73,7 +74,15 @@ fn resolved(path: &Path) -> PathBuf {
 
 /// Makes the names in `folder` outlast a power cut, where the system has a way to.
 pub(crate) fn sync_folder(folder: &Path) {
-    let _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+/// Shuts out other runs while `file` is open. Elsewhere than on Unix, that would shut out readers too.
+pub(crate) fn lock(file: &File) -> io::Result<()> {
+    match cfg!(unix) && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        true => Err(io::Error::other("another run is writing it")),
+        false => Ok(()),
+    }
 }
 
 /// The error for an output that is found wanting before the work starts.

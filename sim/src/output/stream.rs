@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use super::{Extent, Mark, NamedFile, failure, fingerprint, is_device, refusal, resolved};
+use super::{Extent, Mark, NamedFile, failure, fingerprint, is_device, lock, refusal, resolved};
 use crate::Result;
 use crate::error::reason;
 
@@ -22,6 +22,8 @@ impl Stream {
     pub(crate) fn claim(named @ (option, path): NamedFile) -> Result<Self> {
         let is_placeholder = path.symlink_metadata().is_err();
         let file = File::options().write(true).create(true).truncate(false).open(path);
+        let file =
+            file.and_then(|it| if is_device(path) { Ok(it) } else { lock(&it).map(|()| it) });
         let file = BufWriter::new(file.map_err(|error| refusal(named, &reason(&error)))?);
         if is_placeholder {
             resolved(path).parent().into_iter().for_each(super::sync_folder);

@@ -20,6 +20,8 @@ pub(crate) struct Parts {
     count: u64,
     /// Whether the folder exists only because it was claimed.
     is_placeholder: bool,
+    /// The folder, locked against other runs, on systems that can open one.
+    _lock: Option<File>,
 }
 
 impl Parts {
@@ -34,7 +36,9 @@ impl Parts {
                 return Err(output::refusal(named, cause));
             }
         };
-        let parts = Self { option, folder: folder.into(), count: 0, is_placeholder };
+        let _lock = File::open(folder).ok();
+        _lock.iter().try_for_each(output::lock).map_err(refuse)?;
+        let parts = Self { option, folder: folder.into(), count: 0, is_placeholder, _lock };
         parts.present().map_err(refuse)?;
         let trial = parts.folder.join(".trial");
         File::create(&trial).and_then(|_| fs::remove_file(&trial)).map_err(refuse)?;
@@ -51,6 +55,7 @@ impl Parts {
     /// Removes the parts that are not kept, from the last, so that those left have no gap.
     pub(super) fn begin(&mut self) -> io::Result<()> {
         self.is_placeholder = false;
+        let _ = fs::remove_file(self.folder.join(DRAFT));
         let present = self.present()?;
         let mut others = present.iter().rev().filter(|&&number| number >= self.count);
         others.try_for_each(|&number| fs::remove_file(self.part(number)))

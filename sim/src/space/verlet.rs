@@ -17,6 +17,7 @@ const SURVEYS: usize = 64;
 
 /// Where an entity was when its [`VerletLists`] were last rebuilt. Spawn it with the default.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(hidden)]
 pub struct Anchor(Option<DVec3>);
 
 impl Anchor {

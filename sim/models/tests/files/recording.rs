@@ -141,3 +141,17 @@ fn memory_stays_flat_however_long_the_recording() {
         assert!(late < early + 20_000, "{file}: {early} kB, then {late} kB");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn second_run_cannot_write_into_the_files_of_one_that_is_going_on() {
+    let folder = Folder::new();
+    let running = folder.start(&format!("{RUN} --steps 1e9 --record r.parquet --metrics m.csv"));
+    folder.await_lines("m.csv", 2);
+    for options in ["--record r.parquet", "--metrics m.csv", "--record m.csv"] {
+        folder.assert_refused(&format!("{RUN} {options}"), "another run is writing it");
+    }
+    drop(running);
+    folder.json(&format!("{RUN} --record r.parquet --metrics m.csv"));
+    assert_eq!(parts(&folder, "r.parquet"), ["part-00000000.parquet"]);
+}
