@@ -13,6 +13,9 @@ use super::{Encoder, Fault, Fields, Value};
 /// Encodes a default.
 pub(super) type Preset = fn(&mut Encoder<'_>);
 
+/// Whether a type accepts a value.
+type Check = fn(&Value) -> Result<(), Fault>;
+
 /// The type of a component or of one of its fields.
 #[derive(Clone, Debug, crate::Fields)]
 #[non_exhaustive]
@@ -127,7 +130,7 @@ pub struct Field {
 #[derive(Clone, Debug, Default, crate::Fields)]
 pub struct Foreign {
     #[field(cache)]
-    pub(super) check: Option<fn(&Value) -> Result<(), Fault>>,
+    pub(super) check: Option<Check>,
     #[field(cache)]
     pub(super) default: Option<Preset>,
 }

@@ -39,10 +39,13 @@ pub(crate) struct Systems {
     awaited: SavedSystems,
 }
 
+/// A system's path, and its name in this world.
+type Alias = (Arc<str>, Arc<str>);
+
 #[derive(Clone, Default, crate::Fields)]
 pub(crate) struct SavedSystems {
-    /// For each function's or given name and occurrence: the path of each such system, and its name here.
-    names: BTreeMap<(Arc<str>, usize), Vec<(Arc<str>, Arc<str>)>>,
+    /// By the function's or given name, and the occurrence.
+    names: BTreeMap<(Arc<str>, usize), Vec<Alias>>,
     locals: BTreeMap<Owner, (Shape, Bytes)>,
 }
 
