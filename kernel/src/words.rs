@@ -29,5 +29,8 @@ pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
 
 /// The end of a message about an unknown name.
 pub(crate) fn suggestion(nearest: Option<&str>) -> String {
-    nearest.map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+    nearest.map_or(String::new(), |name| match name.contains(char::is_control) {
+        true => format!("; did you mean {}?", quoted(name)),
+        false => format!("; did you mean `{name}`?"),
+    })
 }
