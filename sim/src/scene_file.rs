@@ -30,6 +30,10 @@ impl SceneInput {
     /// `name` picks one of the scenes of a dacha file.
     pub(crate) fn read(path: &Path, name: Option<&str>, notes: &mut Vec<String>) -> Result<Self> {
         let contents = match &*ending(path) {
+            "csv" | "tsv" | "txt" if name.is_some() => {
+                let cause = "a table has no named scenes, so leave out --scene";
+                return Err(Remark::on_file(cause).error(path));
+            }
             "csv" | "tsv" | "txt" => Contents::Table(Population::read(path, notes)?),
             _ => {
                 let bytes = read(path).map_err(|cause| Remark::on_file(cause).error(path))?;

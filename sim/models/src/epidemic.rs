@@ -123,10 +123,10 @@ fn infect(
     }
 }
 
-fn count(
-    changed: Query<(&Health, Option<&IndexCase>), (Changed<Health>, Without<Immune>)>,
-    mut census: ResMut<Census>,
-) {
+/// Those who have been infected or have recovered since the last count.
+type Cases = (Changed<Health>, Without<Immune>);
+
+fn count(changed: Query<(&Health, Option<&IndexCase>), Cases>, mut census: ResMut<Census>) {
     let (infected, recovered) =
         changed.iter().fold((0, 0), |(infected, recovered), (health, index_case)| {
             let is_new_case = *health == Health::Infectious && index_case.is_none();

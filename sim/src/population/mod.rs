@@ -77,6 +77,7 @@ fn table(
     for row in sheet.rows() {
         let row = row?;
         let is_comment = row.cells[0].starts_with("# ")
+            || row.cells[0].starts_with("```")
             || (row.cells[0].starts_with('#') && row.cells.len() < named);
         if is_comment || row.cells == *header {
             continue;
@@ -117,6 +118,9 @@ fn items(
     let numeric = rows.iter().flat_map(|row| row.cells.iter().zip(&meanings));
     let numerals = Numerals::of(numeric.filter(|(_, it)| it.is_number()).map(|(cell, _)| cell));
     let is_keyed = meanings.iter().any(|meaning| matches!(meaning, Meaning::Key));
+    // Then the spaces around text are layout too.
+    let is_padded =
+        header.cells.len() > 1 && header.cells.iter().skip(1).all(|it| it.starts_with(' '));
 
     let item = |(position, row): (u64, Row)| {
         let mut item = Value::Map(Vec::new());
@@ -124,6 +128,7 @@ fn items(
             identify(&mut item, position.into());
         }
         for ((cell, meaning), name) in row.cells.iter().zip(&meanings).zip(&header.cells) {
+            let cell = if is_padded { unpadded(cell) } else { cell };
             fill(&mut item, meaning, cell, numerals).map_err(|cause| {
                 Remark::on_line(row.line, format!("column {}: {cause}", quoted(name.trim())))
             })?;
@@ -131,6 +136,12 @@ fn items(
         Ok((row.line, item))
     };
     (0..).zip(rows).map(item).collect()
+}
+
+/// A quotation mark after a space does not open a CSV cell, so it is still there.
+fn unpadded(cell: &str) -> &str {
+    let quoted = cell.trim().strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+    quoted.filter(|_| cell.starts_with(' ')).unwrap_or(cell.trim())
 }
 
 fn identify(item: &mut Value, key: Value) {

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use throng::{Schema, World};
+use throng::{Key, Schema, World};
 
 use super::Simulation;
 use crate::error::in_file;
@@ -65,22 +65,20 @@ fn furnish<M: Model>(model: &M, options: &Options, count: usize) -> Result<World
     if options.entities.is_some() || options.input.is_some() {
         return set_up(options);
     }
-    match set_up(&Options { entities: Some(count as u64), ..options.clone() }) {
+    match set_up(&Options { entities: Some(count.max(1) as u64), ..options.clone() }) {
         // A scene may be smaller than anything that the model would make.
         Err(Error::Usage(_)) if (count as u64) < M::ENTITIES => set_up(options),
         outcome => outcome,
     }
 }
 
-/// Those that every entity has.
+/// The data that every entity has. A marker may be common by chance, and an id can stand for a key.
 fn common_components(world: &World) -> Vec<&'static Schema> {
-    let have_all =
-        |it: &&Schema| world.entities().all(|e| world.view(e).is_ok_and(|view| view.has(it)));
-    if world.is_empty() {
-        Vec::new()
-    } else {
-        world.components().into_iter().filter(have_all).collect()
-    }
+    let is_data =
+        |it: &Schema| !it.leaves().is_empty() && !it.is_hidden() && it != Schema::of::<Key>();
+    let have_all = |it| world.entities().all(|e| world.view(e).is_ok_and(|view| view.has(it)));
+    let is_common = |&it: &&'static Schema| !world.is_empty() && is_data(it) && have_all(it);
+    world.components().into_iter().filter(is_common).collect()
 }
 
 /// From the last slot to the first, so that new entities take the slots in their order.

@@ -13,6 +13,9 @@ use throng::prelude::*;
 use throng_sim::space::{Anchor, Listed, Pair, Rebuild, Space, VerletLists};
 use throng_sim::{Bounds, Error, Metric, Model, Result, Setup, parameters};
 
+/// No Lennard-Jones matter is denser, and the neighbour lists grow with the density.
+const GREATEST_DENSITY: f64 = 10.0;
+
 parameters! {
     /// Lennard-Jones atoms, from an fcc lattice or a LAMMPS data file.
     #[derive(Resource, Clone, Debug)]
@@ -150,8 +153,16 @@ impl Model for Lj {
     }
 
     fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
-        let sample = world.resource_mut::<Sample>()?;
+        let atoms = world.query::<(Key, &AtomPosition, &AtomVelocity)>()?;
+        let lost = atoms.iter().filter(|(_, at, speed)| !(at.0.is_finite() && speed.0.is_finite()));
+        if let Some(Key(id)) = lost.map(|(key, ..)| key).min() {
+            return Err(Error::Usage(format!(
+                "the position or velocity of atom {id} is not finite"
+            )));
+        }
+        let (count, sample) = (atoms.count(), world.resource_mut::<Sample>()?);
         let space = bounds.map_or(Ok(sample.space()), Bounds::space)?;
+        self.check_box(space, count).map_err(Error::Usage)?;
         sample.lists = VerletLists::new(space, self.cutoff, self.skin, self.rebuild)?;
         first_forces(world)
     }
@@ -176,6 +187,27 @@ impl Model for Lj {
         let reach = self.cutoff + self.skin;
         let neighbours = self.density * 4.0 / 3.0 * PI * reach * reach * reach;
         400 + (5.0 * neighbours) as u64
+    }
+}
+
+impl Lj {
+    /// Says why `atoms` cannot be simulated in a box that a file gives.
+    fn check_box(&self, space: Space<DVec3>, atoms: usize) -> Result<(), String> {
+        let narrowest = space.sides().min_element();
+        if narrowest < 2.0 * self.cutoff {
+            return Err(format!(
+                "the box is {narrowest} across, less than twice the cutoff of {}; \
+                 replicate it, or lower `cutoff`",
+                self.cutoff
+            ));
+        }
+        let density = atoms as f64 / space.sides().element_product();
+        if density > GREATEST_DENSITY {
+            return Err(format!(
+                "the density is {density:.1}, above {GREATEST_DENSITY}; `lj` needs reduced units"
+            ));
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! A CSV file gives a population, however it was saved, or says what is wrong with it.
 
-use crate::folder::Folder;
+use crate::folder::{Folder, assert_failed};
 
 const CLEAN: &str = "\
 Position.x,Position.y,Position.z,Age,Mist,Name
@@ -36,6 +36,8 @@ fn table_reads_the_same_as_people_and_spreadsheets_save_it() {
         "sep=;\nx (m);y (m);AGE;mist;name\n1.234,5;−2;0,25;WAHR;Zoë\n0;0,5;;FALSCH;a, b\n",
         "position_x\tposition y\tage\tmist\tname\t\n1 234.5\t-2\t.25\tx\tZoë\t\n0\t5E-1\tNA\t\ta, b\t\n",
         ",id,Name,Mist,Age,y,x\n7,0,Zoë,True,0.25,-2.0,\"1,234.5\"\n8,1,\"a, b\",False,,0.5,0.0\n",
+        &format!("```csv\n{CLEAN}```\n"),
+        "x; y; age; mist; name\n1234.5; -2; 0.25; true; Zoë\n0; 0.5; ; false; \"a, b\"\n",
         &expected,
     ] {
         assert_eq!(read(table), expected, "{table}");
@@ -97,4 +99,14 @@ fn table_converts_to_a_scene_with_numbers_and_keys() {
     let scene: serde_json::Value = serde_json::from_str(&folder.read("s.json")).unwrap();
     let expected = serde_json::json!([{"Entity": 7, "Key": 7, "Energy": 8.5, "Name": "12"}]);
     assert_eq!(scene["Entities"], expected);
+    folder.assert_refused("scene check p.csv --scene Yard", "a table has no named scenes");
+}
+
+#[test]
+fn position_that_is_not_finite_is_an_error_that_names_the_entity() {
+    let folder = Folder::new().with("p.csv", "id,x,y,vx\n4,1,2,1\n7,NaN,3,1\n");
+    let output = folder.command("run flock --scene p.csv").output().unwrap();
+    assert_failed(&output, 1, "in step 1, the entity with key 7 is at [NaN, 3]");
+    let cause = "p.csv: the position or velocity of atom 7 is not finite";
+    folder.assert_refused("run lj --scene p.csv --entities 108", cause);
 }

@@ -40,6 +40,8 @@ fn components_can_be_chosen_and_ordered() {
     assert!(folder.read("r.csv").starts_with("step,entity,Opacity,Age\n"));
     let call = format!("{RUN} --record r.csv --record-components Postion");
     folder.assert_refused(&call, "did you mean `Position`?");
+    let notes = folder.notes("run flock --entities 2 --record r.csv --record-components Position");
+    assert!(notes.contains("`Position` yet; this model has BirdPosition"), "{notes}");
 }
 
 #[test]

@@ -76,6 +76,8 @@ fn two_atoms_in_a_given_box_have_their_pair_energy() {
     let report = folder.json("run lj --scene s.yaml --steps 0");
     assert_eq!(report["metrics"]["pair_energy"], 2.0 * (1.0 / 4096.0 - 1.0 / 64.0));
     folder.assert_refused("run lj --scene bad.yaml", "bad.yaml: `Bounds`: expected");
+    let narrow = "run lj --scene s.yaml --set cutoff=5 --entities 864";
+    folder.assert_refused(narrow, "s.yaml: the box is 9 across, less than twice the cutoff");
 }
 
 #[test]
@@ -104,6 +106,29 @@ fn another_programs_component_may_share_a_name_with_one_of_the_models() {
     for call in ["scene check mixed.yaml", "run epidemic --scene g.yaml"] {
         folder.assert_refused(call, ".yaml:3: entity 1: `Health`: expected one of");
     }
+}
+
+#[test]
+fn edited_scene_with_awkward_values_comes_back_from_a_run_and_a_checkpoint() {
+    let edited = "\u{feff}# by hand\r\nEntities:\r
+  - {Entity: 2, Parent: 18446744073709551615, Name: '1e3', Position: [.nan, -.inf, 3]}\r
+  - {Entity: 18446744073709551615, Name: no, Position: [-0, 6.6506914e-08, .inf], Mood: calm}";
+    let folder = Folder::new().with("e.yaml", edited);
+    folder.json("run particles --scene e.yaml --steps 0 --save-scene a.yaml --checkpoint c");
+    let saved = folder.read("a.yaml");
+    for line in [
+        "Parent: 18446744073709551615",
+        r#"Name: "no""#,
+        r#"Name: "1e3""#,
+        "Position: [-0.0, 6.6506914e-8, .inf]",
+        "Position: [.nan, -.inf, 3.0]",
+        "Mood: calm",
+    ] {
+        assert!(saved.contains(&format!("    {line}\n")), "{line} in {saved}");
+    }
+    folder.json("run particles --resume c --save-scene b.json");
+    folder.json("run particles --scene b.json --steps 0 --save-scene c.yaml");
+    assert_eq!(folder.read("c.yaml"), saved);
 }
 
 #[test]

@@ -73,13 +73,16 @@ impl Claims {
         }
         tell_if_dropped("--metrics", mark, is_continued);
 
-        let before = marks.record.as_ref();
+        let (before, mut doubts) = (marks.record.as_ref(), Vec::new());
         let (mark, mut is_continued) = (before.map(|it| &it.mark), false);
         if let Some(mut place) = self.record {
             is_continued = place.resume(mark, step)?;
-            watchers.push(Box::new(Recording::new(place, call, simulation, before, is_continued)?));
+            let recording = Recording::new(place, call, simulation, before, is_continued)?;
+            doubts = recording.doubts(&simulation.world);
+            watchers.push(Box::new(recording));
         }
         tell_if_dropped("--record", mark, is_continued);
+        doubts.into_iter().for_each(tell);
 
         if let Some(stream) = self.trace {
             watchers.push(Box::new(TraceFile::new(stream, M::NAME)));

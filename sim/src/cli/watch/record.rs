@@ -61,6 +61,16 @@ impl Recording {
         Ok(Self { recorder, every, left_out: (!is_chosen).then(Vec::new) })
     }
 
+    /// A note for each chosen component that the model has not used, as it may be another model's.
+    pub(super) fn doubts(&self, world: &World) -> Vec<String> {
+        let known: Vec<_> = world.components().into_iter().map(Schema::name).collect();
+        let usual: Vec<_> = Columns::usual(world).map(Schema::name).collect();
+        let recorded = self.recorder.columns().component_names().into_iter();
+        let doubt =
+            |name| format!("no entity has `{name}` yet; this model has {}", usual.join(", "));
+        recorded.filter(|name| !known.contains(&&**name)).map(doubt).collect()
+    }
+
     /// Columns cannot be added, so the user is told of a component that appears later.
     fn newcomers(&mut self, world: &World) -> Vec<&'static Schema> {
         let Some(left_out) = &mut self.left_out else { return Vec::new() };

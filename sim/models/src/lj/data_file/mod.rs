@@ -17,9 +17,6 @@ use self::header::Header;
 use self::sections::Sections;
 use super::{Atom, Lj, Start};
 
-/// No Lennard-Jones matter is denser, and the neighbour lists grow with the density.
-const GREATEST_DENSITY: f64 = 10.0;
-
 /// What is wrong, and on which line unless the fault is the whole file's.
 struct Fault {
     line: Option<usize>,
@@ -56,20 +53,7 @@ fn parse(text: &str, model: &Lj, note: &mut impl FnMut(String)) -> Result<Start,
     let has_velocities = !sections.velocities.is_empty();
     let atoms = join(sections, count)?;
 
-    let (narrowest, volume) = (space.sides().min_element(), space.sides().element_product());
-    if narrowest < 2.0 * model.cutoff {
-        return Err(Fault::of_file(format!(
-            "the box is {narrowest} across, less than twice the cutoff of {}; \
-             replicate it, or lower `cutoff`",
-            model.cutoff
-        )));
-    }
-    let density = count as f64 / volume;
-    if density > GREATEST_DENSITY {
-        return Err(Fault::of_file(format!(
-            "the density is {density:.1}, above {GREATEST_DENSITY}; `lj` needs reduced units"
-        )));
-    }
+    model.check_box(space, count).map_err(Fault::of_file)?;
 
     if let Some(units) = header.units.filter(|units| units != "lj") {
         note(format!("it was written in {units:?} units, and is read in reduced ones"));
