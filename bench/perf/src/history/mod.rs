@@ -1,7 +1,7 @@
 //! A history: a folder with one immutable file for each run.
 //!
-//! The types here are that file's format, which docs/history.md describes. Every later version must
-//! read it: add only optional fields, or raise the version and keep reading the old one.
+//! The types here are that file's format, which docs/regressions.md describes. Every later version
+//! must read it: add only optional fields, or raise the version and keep reading the old one.
 
 mod machine;
 mod series;
