@@ -8,7 +8,8 @@ use crate::epidemic::{Outbreak, SEED, time};
 use crate::space::{THERMO, checksum, melt};
 
 pub(crate) fn simulation<M: Model>(model: M, entities: usize, steps: Option<u64>) -> Simulation<M> {
-    let options = Options { entities: Some(entities as u64), steps, seed: SEED, input: None };
+    let options =
+        Options { entities: Some(entities as u64), steps, seed: SEED, ..Options::default() };
     Simulation::new(model, &options).expect("the model fits in memory")
 }
 
