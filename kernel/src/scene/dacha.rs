@@ -45,7 +45,7 @@ pub(super) fn import(root: Node, name: Option<&str>) -> Result<Scene> {
         .0
         .into_iter()
         .map(|(key, node)| (if is_free(&key) { key } else { format!("dacha {key}") }, node.value));
-    Scene::checked(Scene { name, templates, entities, extras: extras.collect() })
+    Scene::checked(Scene { name, templates, entities, extras: extras.collect(), is_imported: true })
 }
 
 struct Entries(Vec<(String, Node)>, u32);

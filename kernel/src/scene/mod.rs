@@ -62,6 +62,7 @@ pub struct Scene {
     entities: Vec<Item>,
     /// The file's other top-level entries, which are written back as they are.
     pub extras: Vec<(String, Value)>,
+    is_imported: bool,
 }
 
 /// 0 stands for no line.
@@ -156,7 +157,7 @@ impl Scene {
                 .map(|node| Item::parse(node, Some(&known)))
                 .collect::<Result<_>>()?,
         )?;
-        Self::checked(Self { name, templates, entities, extras })
+        Self::checked(Self { name, templates, entities, extras, is_imported: false })
     }
 
     fn checked(self) -> Result<Self> {
@@ -165,6 +166,11 @@ impl Scene {
             Some(item) => Err(item.refuse(item.line, "a template has the same id")),
             None => Ok(self),
         }
+    }
+
+    /// Whether it was taken from a file of dacha. Writing it there would drop the file's other scenes.
+    pub fn is_imported(&self) -> bool {
+        self.is_imported
     }
 
     /// Its text as YAML.

@@ -104,6 +104,7 @@ impl World {
             entities: leave_out_inherited(written, &instances, writer.is_needed, &templates),
             templates: items.into_iter().cloned().collect(),
             extras,
+            is_imported: false,
         })
     }
 

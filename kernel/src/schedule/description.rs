@@ -30,7 +30,8 @@ pub struct PlannedPass {
     pub not_fused: Option<String>,
     /// Why it is in no earlier wave.
     pub waits: Option<String>,
-    kind: Option<&'static str>,
+    /// `fused`, `general` or `exclusive`, unless it is one row system.
+    pub kind: Option<&'static str>,
 }
 
 /// A system in a [`PlannedPass`].
@@ -47,6 +48,11 @@ impl Plan {
     /// The passes, by stage and wave.
     pub fn passes(&self) -> &[PlannedPass] {
         &self.passes
+    }
+
+    /// The name of a [stage](PlannedPass::stage), if it has one.
+    pub fn stage_name(&self, stage: usize) -> Option<&str> {
+        self.stage_names.get(stage.checked_sub(1)?)?.as_deref()
     }
 }
 

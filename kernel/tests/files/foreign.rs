@@ -54,6 +54,7 @@ fn a_dacha_actor_has_the_listed_children_and_replaces_whole_components() {
     assert_eq!(outline(&world, &entities), "tower -extra -gun ");
     assert!(world.get(entities[0]) == Some(&Health::default()) && world.has::<Marker>(entities[2]));
     let text = save(&mut world);
+    assert_eq!([DACHA, &text].map(|it| it.parse::<Scene>().unwrap().is_imported()), [true, false]);
     assert!(
         ["Scene: Level", "ImportedId: a1", "dacha Parent:", "name: Physics"]
             .iter()
