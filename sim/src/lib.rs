@@ -9,6 +9,8 @@ mod allocator;
 mod bounds;
 mod cli;
 mod error;
+#[cfg(feature = "inspector")]
+mod inspect;
 mod memory;
 mod metric;
 mod model;
@@ -30,6 +32,8 @@ pub use allocator::CountingAllocator;
 pub use bounds::Bounds;
 pub use cli::{Catalog, main};
 pub use error::{Error, Result};
+#[cfg(feature = "inspector")]
+pub use inspect::Inspector;
 pub use metric::Metric;
 pub use model::Model;
 pub use network::Network;

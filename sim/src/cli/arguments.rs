@@ -45,7 +45,7 @@ pub(super) enum Command {
     Models,
     /// Write a crate with a small model, to start your own from
     New(New),
-    /// Check or convert a scene file
+    /// Work on a scene file
     #[command(subcommand)]
     Scene(SceneCommand),
 }
@@ -74,6 +74,25 @@ pub(super) enum SceneCommand {
         #[arg(long, value_name = "NAME")]
         scene: Option<String>,
     },
+    /// Open a scene in the browser
+    #[cfg(feature = "inspector")]
+    Edit(EditScene),
+}
+
+#[cfg(feature = "inspector")]
+#[derive(Args)]
+pub(super) struct EditScene {
+    /// A scene in YAML or JSON, or a population in CSV
+    pub(super) file: PathBuf,
+    /// Which of the scenes of a dacha file [default: its start scene]
+    #[arg(long, value_name = "NAME")]
+    pub(super) scene: Option<String>,
+    /// Where to save [default: FILE, unless it has another program's format]
+    #[arg(long, value_name = "FILE.yaml|.json")]
+    pub(super) save_scene: Option<PathBuf>,
+    /// The port to listen on [default: any that is free]
+    #[arg(long, default_value = "0", hide_default_value = true)]
+    pub(super) port: u16,
 }
 
 #[derive(Args)]
@@ -191,6 +210,11 @@ pub(super) struct Run {
     /// Write the last state as a scene
     #[arg(long, value_name = "FILE.yaml|.json")]
     pub(super) save_scene: Option<PathBuf>,
+    /// Start paused, and show the run in the browser, where it can be edited and saved
+    #[cfg(feature = "inspector")]
+    #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0")]
+    #[arg(conflicts_with_all = ["metrics", "plot", "record", "checkpoint_every", "json", "profile", "trace"])]
+    pub(super) inspect: Option<u16>,
     /// Print one JSON object instead of the summary
     #[arg(long)]
     pub(super) json: bool,

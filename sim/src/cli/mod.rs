@@ -5,6 +5,8 @@
 
 mod arguments;
 mod history;
+#[cfg(feature = "inspector")]
+mod inspect;
 mod listing;
 mod new;
 mod probe;

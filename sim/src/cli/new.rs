@@ -107,7 +107,7 @@ edition = "2024"
 [dependencies]
 mimalloc = "0.1"
 throng = {{ {kernel} }}
-throng-sim = {{ {sim}, features = ["parquet"] }}
+throng-sim = {{ {sim}, features = ["parquet", "inspector"] }}
 
 # This crate stands alone, also in a folder below another workspace.
 [workspace]

@@ -23,6 +23,10 @@ const REFRESH: Duration = Duration::from_millis(100);
 
 /// Returns what is to be printed.
 pub(super) fn run<M: Model>(call: &Run) -> Result<String> {
+    #[cfg(feature = "inspector")]
+    if let Some(port) = call.inspect {
+        return super::inspect::run::<M>(call, port).map(|()| String::new());
+    }
     let probe = Probe::from_environment()?;
     let summary = pool(call.start.threads())?.install(|| Session::<M>::new(call, probe)?.run())?;
 
@@ -189,7 +193,11 @@ fn state_hash(world: &World) -> String {
     format!("{:016x}", world.state_hash())
 }
 
-fn configure<M>(simulation: &mut Simulation<M>, call: &Run, profile: bool) -> Result<()> {
+pub(super) fn configure<M>(
+    simulation: &mut Simulation<M>,
+    call: &Run,
+    profile: bool,
+) -> Result<()> {
     let settings = simulation.schedule.settings_mut();
     settings.fuse = !call.no_fuse;
     settings.profile = profile;

@@ -24,6 +24,8 @@ pub(super) fn scene(command: &SceneCommand) -> Result<String> {
             let findings: String = unknown_notes(&loaded, file).map(|note| note + "\n").collect();
             Ok(summary(file, &loaded) + &findings)
         }
+        #[cfg(feature = "inspector")]
+        SceneCommand::Edit(call) => super::inspect::edit(call).map(|()| String::new()),
         SceneCommand::Convert { input, out, scene } => {
             output::check_distinct(&[("IN", input)], &[("OUT", out)])?;
             let file = SceneOutput::claim(("OUT", out))?;
@@ -34,7 +36,7 @@ pub(super) fn scene(command: &SceneCommand) -> Result<String> {
     }
 }
 
-fn open(path: &Path, name: Option<&str>) -> Result<(Scene, Loaded)> {
+pub(super) fn open(path: &Path, name: Option<&str>) -> Result<(Scene, Loaded)> {
     let mut notes = Vec::new();
     let input = SceneInput::read(path, name, &mut notes);
     notes.iter().for_each(|note| tell(style("note:").yellow(), note));

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use throng::{Key, Schema, World};
+use throng::{Key, Scene, Schema, World};
 
 use super::Simulation;
 use crate::error::in_file;
@@ -100,6 +100,10 @@ impl<M: Model> Simulation<M> {
     }
 
     pub(crate) fn write_scene(&mut self, output: &SceneOutput) -> Result<()> {
+        output.write(&self.scene()?)
+    }
+
+    pub(crate) fn scene(&mut self) -> Result<Scene> {
         let mut scene = self.world.save_scene(None)?;
         if scene.name.is_empty() {
             scene.name = M::NAME.into();
@@ -108,6 +112,6 @@ impl<M: Model> Simulation<M> {
             scene.extras.retain(|(key, _)| key != BOUNDS);
             scene.extras.push((BOUNDS.into(), bounds.to_value()));
         }
-        output.write(&scene)
+        Ok(scene)
     }
 }

@@ -1,4 +1,6 @@
 //! Headless Chromium, driven through the DevTools protocol over a pair of pipes.
+//!
+//! The inspector's tests, in `sim/tests/inspector`, use this file too.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
@@ -27,6 +29,10 @@ pub(crate) struct Browser {
 impl Browser {
     /// Returns once the page has loaded.
     pub(crate) fn open(page: &Path) -> Self {
+        Self::visit(&format!("file://{}", page.display()))
+    }
+
+    pub(crate) fn visit(url: &str) -> Self {
         let profile = TempDir::new().unwrap();
         let mut launch = Command::new("sh");
         launch.args(["-c", LAUNCH, "sh", &format!("--user-data-dir={}", profile.path().display())]);
@@ -48,7 +54,7 @@ impl Browser {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
         browser.resize(1280);
-        browser.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
+        browser.call("Page.navigate", json!({"url": url}));
         browser.eval("document.readyState === 'complete' || new Promise((done) => addEventListener('load', () => done()))");
         browser
     }

@@ -1,0 +1,64 @@
+//! `throng run --inspect` and `throng scene edit`. Standard output gets the address and nothing else.
+
+use std::path::Path;
+
+use console::style;
+
+use super::arguments::{EditScene, Run};
+use super::run::configure;
+use super::start::start;
+use super::{pool, print, progress, scenes, tell};
+use crate::scene_file::unknown_notes;
+use crate::{Inspector, Model, Result, output};
+
+pub(super) fn run<M: Model>(call: &Run, port: u16) -> Result<()> {
+    output::check_distinct(&call.start.files(), &call.outputs())?;
+    if let (Some(resumed), Some(scene)) = (&call.resume, &call.save_scene) {
+        output::check_distinct(&[("--resume", resumed)], &[("--save-scene", scene)])?;
+    }
+    let mut inspector = listen(port, call.save_scene.as_deref())?;
+    if let Some(path) = &call.checkpoint {
+        inspector = inspector.saving_checkpoint_to(path)?;
+    }
+    pool(call.start.threads())?.install(|| {
+        let bar = progress::setting_up(M::NAME);
+        let (mut simulation, _) = start::<M>(call, |note| progress::note(&bar, &note))?;
+        configure(&mut simulation, call, false)?;
+        bar.finish_and_clear();
+        announce(inspector)?.serve_until(simulation, call.start.steps)
+    })
+}
+
+pub(super) fn edit(call: &EditScene) -> Result<()> {
+    let (scene, loaded) = scenes::open(&call.file, call.scene.as_deref())?;
+    let ending = call.file.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_own = !scene.is_imported() && ["yaml", "yml", "json"].iter().any(|it| ending == *it);
+    unknown_notes(&loaded, &call.file).for_each(|it| note(&it));
+    let target = match &call.save_scene {
+        Some(path) if is_own => Some(path),
+        Some(path) => {
+            output::check_distinct(&[("FILE", &call.file)], &[("--save-scene", path)])?;
+            Some(path)
+        }
+        None if is_own => Some(&call.file),
+        None => {
+            note("this file has another format than Save writes; name a new one with --save-scene");
+            None
+        }
+    };
+    announce(listen(call.port, target.map(|path| &**path))?)?.serve_scene(&scene)
+}
+
+fn listen(port: u16, scene: Option<&Path>) -> Result<Inspector> {
+    scene.into_iter().try_fold(Inspector::listen(port)?, Inspector::saving_scene_to)
+}
+
+fn announce(inspector: Inspector) -> Result<Inspector> {
+    let inspector = inspector.warning_of_unsaved_edits(note)?;
+    note("open this address in a browser; Ctrl-C ends the inspector");
+    print(&format!("{}\n", inspector.address())).map(|()| inspector)
+}
+
+fn note(text: &str) {
+    tell(style("note:").yellow(), text);
+}

@@ -1,0 +1,101 @@
+/** @file The schedule: its plan from top to bottom, and one step's work on each thread. */
+
+import { get } from "./api.js";
+import { PALETTE } from "./colours.js";
+import { byId, fill, make } from "./dom.js";
+import { duration, grouped, prose, ticks } from "./format.js";
+import { follower, store } from "./store.js";
+
+/**
+ * @typedef {{name: string, access: string[], seconds: number | null, rows: number | null}} System
+ * @typedef {{kind: string | null, systems: System[], waits: string | null, not_fused: string | null}} Pass
+ * @typedef {{name: string | null, waves: Pass[][]}} Stage
+ * @typedef {{name: string, thread: number, start: number, seconds: number}} Span
+ * @typedef {{stages: Stage[], timeline: {step: number, spans: Span[]} | null}} Schedule
+ */
+
+/** Returns what refreshes it. */
+export function startSchedule() {
+  const panel = byId("schedule");
+  const load = async () => {
+    if (!panel.hidden) fill(panel, ...picture(await get("schedule")));
+  };
+  return follower("schedule", load, () => (store.state.busy ? 1000 : 400)).now;
+}
+
+/** @param {Schedule} schedule */
+function picture({ stages, timeline }) {
+  const passes = stages.flatMap(({ waves }) => waves.flat());
+  if (!passes.length) return [make("p", "empty", "There are no systems.")];
+  const total = passes.flatMap(({ systems }) => systems).reduce((sum, { seconds }) => sum + (seconds ?? 0), 0);
+  const colourOf = (/** @type {Pass | undefined} */ pass) => (pass ? PALETTE[passes.indexOf(pass) % PALETTE.length] : "#8b95a9");
+  // A span is called after a pass's systems, or after one system and a part of its work.
+  const passOf = (/** @type {Span} */ { name }) =>
+    passes.find(({ systems }) => systems.some((system) => name === system.name || name.startsWith(`${system.name} `) || name.startsWith(`${system.name}: `)));
+  /** @param {Pass[]} wave @param {number} at */
+  const waveRow = (wave, at) => {
+    const label = make("div", "wave-label", `wave ${at + 1}`, wave.length > 1 && make("span", {}, "side by side"));
+    return make("div", "wave", label, make("div", "passes", ...wave.map((pass) => passCard(pass, colourOf(pass), total))));
+  };
+  return [
+    make("h2", {}, "Threads", make("span", "note", timeline ? `step ${grouped(timeline.step)}` : "take a step to see its times")),
+    timeline && lanes(timeline.spans, (span) => colourOf(passOf(span))),
+    ...stages.flatMap(({ name, waves }, at) => [
+      make("h2", {}, `Stage ${at + 1}`, name !== null && make("span", "note", name)),
+      make("div", "stage", ...waves.map(waveRow)),
+    ]),
+  ];
+}
+
+/** @param {Pass} pass @param {string} colour @param {number} total */
+function passCard({ kind, systems, waits, not_fused }, colour, total) {
+  const reason = (/** @type {string} */ label, /** @type {string} */ text) => make("p", "reason", make("b", {}, label), " ", ...prose(text));
+  const card = make(
+    "div",
+    "pass",
+    waits && reason(waits === not_fused ? "Waits, and is not fused:" : "Waits:", waits),
+    not_fused && not_fused !== waits && reason("Not fused:", not_fused),
+    make("span", "kind", kind === "fused" ? `${systems.length} systems, fused` : `${kind ?? "row"} system`),
+    ...systems.map((system) => systemRow(system, total)),
+  );
+  card.style.setProperty("--colour", colour);
+  return card;
+}
+
+/** @param {System} system @param {number} total */
+function systemRow({ name, access, seconds, rows }, total) {
+  const share = make("span");
+  share.style.width = `${(100 * (seconds ?? 0)) / (total || 1)}%`;
+  const count = rows ? make("span", "note", `${grouped(Math.round(rows))} rows`) : null;
+  const time = seconds === null ? null : make("span", { className: "seconds", title: "A step's mean, added up over the threads" }, duration(seconds));
+  return make(
+    "div",
+    "system",
+    make("div", "head", make("strong", {}, name), count, time),
+    seconds !== null && make("div", "share", share),
+    make("p", "doc", ...prose(access.join(" · "))),
+  );
+}
+
+/** @param {Span[]} spans The longest first, so that those within them lie on top. @param {(span: Span) => string} colourOf */
+function lanes(spans, colourOf) {
+  const end = Math.max(...spans.map(({ start, seconds }) => start + seconds)) || 1;
+  const percent = (/** @type {number} */ seconds) => `${(100 * seconds) / end}%`;
+  /** @param {Span} span */
+  const bar = (span) => {
+    const element = make("span", { className: "span", title: `${span.name}: ${duration(span.seconds)}` }, span.seconds > end / 25 && span.name);
+    Object.assign(element.style, { left: percent(span.start), width: percent(span.seconds), background: colourOf(span) });
+    return element;
+  };
+  const mark = (/** @type {number} */ tick) => {
+    const element = make("span", "tick", tick ? duration(tick) : "0");
+    element.style.left = percent(tick);
+    return element;
+  };
+  const threads = [...new Set(spans.map(({ thread }) => thread))].sort((a, b) => a - b);
+  const rows = threads.flatMap((thread) => [
+    make("span", "wave-label", thread ? `worker ${thread}` : "caller"),
+    make("div", "lane", ...spans.filter((span) => span.thread === thread).map(bar)),
+  ]);
+  return make("div", "lanes", ...rows, make("span"), make("div", "ruler", ...ticks(0, 0.95 * end, 7).map(mark)));
+}

@@ -1,0 +1,135 @@
+/** @file What all panels share: the session's state and the selection, and word of their changes. */
+
+import { Refusal, get, post } from "./api.js";
+import { byId, fill } from "./dom.js";
+import { prose } from "./format.js";
+
+/** @import { State } from "./api.js" */
+
+export const store = {
+  /** @type {State} */
+  state: await get("state"),
+  /** @type {string | null} */
+  selected: null,
+  isConnected: true,
+};
+
+/**
+ * "state" comes with every answer, "step" when a playing world has moved on, and "change" when the
+ * world has changed in any other way.
+ * @typedef {"state" | "step" | "change" | "selection"} Topic
+ */
+const topics = new EventTarget();
+
+/** @param {Topic} topic @param {() => unknown} listener */
+export function on(topic, listener) {
+  topics.addEventListener(topic, () => listener());
+}
+
+/** @param {Topic} topic */
+function announce(topic) {
+  topics.dispatchEvent(new Event(topic));
+}
+
+/** @param {string | null} id */
+export function select(id) {
+  store.selected = id;
+  announce("selection");
+}
+
+/** @param {State} state @param {boolean} isOwnDoing */
+function adopt(state, isOwnDoing) {
+  const isNew = state.revision !== store.state.revision || state.mode !== store.state.mode;
+  Object.assign(store, { state, isConnected: true });
+  announce("state");
+  if (isNew) announce(state.mode === "playing" && !isOwnDoing ? "step" : "change");
+}
+
+/** Commands go one at a time, so that they take effect in the order in which they were given. */
+let lastCommand = Promise.resolve();
+
+/** It throws if the command is refused. @param {string} route @param {object} [body] */
+export function command(route, body = {}) {
+  document.body.ariaBusy = "true";
+  const done = lastCommand.then(async () => {
+    const state = await post(route, body);
+    adopt(state, true);
+    if (state.made) select(state.made);
+  });
+  const settled = done.catch(() => {}).then(() => void (settled === lastCommand && (document.body.ariaBusy = null)));
+  lastCommand = settled;
+  return done;
+}
+
+/** For a command that has no better place for its refusal. @param {string} route @param {object} [body] */
+export function commandOrToast(route, body) {
+  return command(route, body).catch(complain);
+}
+
+let toastTimer = 0;
+
+/** @param {string} text @param {string} [className] */
+export function toast(text, className = "") {
+  const element = Object.assign(byId("toast"), { hidden: false, className });
+  fill(element, ...prose(text));
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (element.hidden = true), 6000);
+}
+
+/** @param {unknown} error */
+export function complain(error) {
+  if (!(error instanceof Refusal)) throw error;
+  if (store.isConnected) toast(error.message, "bad");
+}
+
+/**
+ * Keeps a panel up to date, with one request at a time. `now` refreshes it as soon as can be, and
+ * `soon` once it has had its rest.
+ * @param {string} id The panel's. It is marked as busy while what it shows is known to be out of date.
+ * @param {() => Promise<void>} refresh @param {() => number} rest In milliseconds.
+ */
+export function follower(id, refresh, rest) {
+  let [isRunning, isStale, isUrgent, wake] = [false, false, false, () => {}];
+  async function soon() {
+    isStale = true;
+    if (isRunning) return;
+    isRunning = true;
+    while (isStale) {
+      isStale = isUrgent = false;
+      await refresh().catch(complain).catch(reportError);
+      if (isUrgent) continue;
+      byId(id).ariaBusy = null;
+      await new Promise((resolve) => setTimeout((wake = () => resolve(null)), rest()));
+    }
+    isRunning = false;
+  }
+  function now() {
+    isUrgent = true;
+    byId(id).ariaBusy = "true";
+    wake();
+    soon();
+  }
+  on("step", soon);
+  on("change", now);
+  return { now, soon };
+}
+
+/** Asks for the state for as long as the page is open. A page that is not seen asks nothing. */
+export async function poll() {
+  announce("state");
+  announce("change");
+  for (;;) {
+    const isSmooth = store.state.mode === "playing" && !store.state.busy;
+    await new Promise((resolve) => setTimeout(resolve, isSmooth ? 100 : 500));
+    if (document.hidden) continue;
+    const before = lastCommand;
+    await before;
+    const state = await get("state").catch(() => null);
+    if (!state) {
+      store.isConnected = false;
+      announce("state");
+    } else if (before === lastCommand) {
+      adopt(state, false);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+//! What passes between the server and the session.
+
+use hyper::StatusCode;
+use hyper::body::Bytes;
+use serde::de::DeserializeOwned;
+use tokio::sync::oneshot;
+
+/// A call of a route below `api/`.
+pub(super) struct Request {
+    /// Whether it came by POST. No other changes anything.
+    pub(super) is_command: bool,
+    pub(super) route: String,
+    pub(super) query: String,
+    pub(super) body: Bytes,
+}
+
+/// A request, and where its JSON goes. Sending never blocks.
+pub(super) type Call = (Request, oneshot::Sender<Result<String, Refusal>>);
+
+impl Request {
+    pub(super) fn query<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        let refuse = |error| Refusal::bad(format!("the query is not understood: {error}"));
+        serde_urlencoded::from_str(&self.query).map_err(refuse)
+    }
+
+    /// An empty body counts as `{}`.
+    pub(super) fn body<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        let refuse = |error| Refusal::bad(format!("the body is not understood: {error}"));
+        serde_json::from_slice(if self.body.is_empty() { b"{}" } else { &self.body })
+            .map_err(refuse)
+    }
+}
+
+/// Why a request was not carried out.
+#[derive(Debug)]
+pub(super) struct Refusal {
+    pub(super) status: StatusCode,
+    pub(super) message: String,
+}
+
+impl Refusal {
+    pub(super) fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { status, message: message.into() }
+    }
+
+    /// The request itself is at fault.
+    pub(super) fn bad(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    /// The request would be fine at another time, or in another session.
+    pub(super) fn untimely(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::CONFLICT, message)
+    }
+
+    pub(super) fn failure(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
+    }
+}
+
+impl From<throng::Error> for Refusal {
+    fn from(error: throng::Error) -> Self {
+        match error {
+            throng::Error::Dead(_) => Self::new(StatusCode::NOT_FOUND, error.to_string()),
+            _ => Self::bad(error.to_string()),
+        }
+    }
+}
+
+impl From<crate::Error> for Refusal {
+    fn from(error: crate::Error) -> Self {
+        Self::failure(error.to_string())
+    }
+}
+
+/// Runs code that calls the user's own, and turns its panic into a failure. The world stays sound.
+pub(super) fn surviving<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Refusal::failure(format!("the program panicked: {text}")))
+    })
+}

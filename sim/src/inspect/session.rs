@@ -1,0 +1,350 @@
+//! The world's thread: it takes steps, and answers requests between them.
+//!
+//! The first step after editing starts a *run*, and sets the edited world aside for Stop. While the
+//! steps leave no time to spare, commands are carried out at once, and looking waits for its share.
+//! Invariant: only a command changes the state hash.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value as Json, json};
+use throng::{Entity, Scene, Snapshot, World};
+
+use super::Files;
+use super::allowance::Allowance;
+use super::edits::Edit;
+use super::history::History;
+use super::plots::Plots;
+use super::protocol::{Call, Refusal, Request, surviving};
+use super::subject::Subject;
+use super::timings::Timings;
+use crate::{Error, Result};
+
+/// Looking at a run at full speed gets one part in this many of the time.
+const LOOKING_PARTS: u32 = 33;
+/// The longest that a turn waits for a request.
+const IDLE: Duration = Duration::from_millis(100);
+/// Steps a second, until a client asks for another speed.
+const FIRST_SPEED: f64 = 60.0;
+/// Beyond this many waiting looks, the next is refused.
+const MOST_WAITING: usize = 128;
+
+pub(super) type Router = fn(&mut Session, &Request) -> Result<String, Refusal>;
+
+pub(super) struct Session<'a> {
+    pub(super) subject: &'a mut dyn Subject,
+    pub(super) timings: Timings,
+    pub(super) has_quit: bool,
+    files: Files,
+    history: History,
+    run: Option<Run>,
+    play: Option<Play>,
+    /// The most steps a second.
+    speed: Option<f64>,
+    /// The step of `--steps`.
+    last_step: Option<u64>,
+    plots: Plots,
+    /// It rises whenever the world may have changed.
+    revision: u64,
+    /// The one of which all metrics have been measured.
+    measured: Option<u64>,
+    looks: VecDeque<Call>,
+    looking: Allowance,
+}
+
+/// What Stop goes back to.
+struct Run {
+    edited: Snapshot,
+    history: History,
+    /// Why a step failed. No other can follow it.
+    failure: Option<String>,
+}
+
+/// Steps that are being taken one after another.
+struct Play {
+    until: Option<u64>,
+    next_step: Instant,
+    /// When the steps for the next rate began, and how many there have been.
+    counting: (Instant, u32),
+    rate: Option<f64>,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(subject: &'a mut dyn Subject, files: Files, last_step: Option<u64>) -> Self {
+        Self {
+            plots: Plots::new(subject.metrics()),
+            subject,
+            timings: Timings::default(),
+            has_quit: false,
+            files,
+            history: History::new(),
+            run: None,
+            play: None,
+            speed: Some(FIRST_SPEED),
+            last_step,
+            revision: 0,
+            measured: None,
+            looks: VecDeque::new(),
+            looking: Allowance::of_one_part_in(LOOKING_PARTS),
+        }
+    }
+
+    pub(super) fn world(&self) -> &World {
+        self.subject.world()
+    }
+
+    /// Answers what it has time for, and takes a step if one is due.
+    pub(super) fn turn(&mut self, requests: &Receiver<Call>, router: Router) -> Result<()> {
+        let patience = if self.looks.is_empty() { self.time_to_spare() } else { Duration::ZERO };
+        let first = match requests.recv_timeout(patience) {
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(Error::Failure("the inspector's server has ended".into()));
+            }
+            call => call.ok(),
+        };
+        for call in first.into_iter().chain(requests.try_iter().take(MOST_WAITING)) {
+            self.looks.retain(|(_, reply)| !reply.is_closed());
+            if call.0.is_command {
+                self.answer(call, router);
+            } else if self.looks.len() < MOST_WAITING {
+                self.looks.push_back(call);
+            }
+        }
+        while (!self.time_to_spare().is_zero() || self.looking.is_open(Instant::now()))
+            && let Some(call) = self.looks.pop_front()
+        {
+            let start = Instant::now() + self.time_to_spare();
+            self.answer(call, router);
+            self.looking.charge(start.min(Instant::now()), Instant::now());
+        }
+        if self.time_to_spare().is_zero() {
+            self.play_on();
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, (request, reply): Call, router: Router) {
+        // The client may have left.
+        let _ = reply.send(surviving(|| router(self, &request)));
+    }
+
+    fn time_to_spare(&self) -> Duration {
+        let until_step = |play: &Play| play.next_step.saturating_duration_since(Instant::now());
+        self.play.as_ref().map_or(IDLE, until_step).min(IDLE)
+    }
+
+    fn play_on(&mut self) {
+        let Some(mut play) = self.play.take() else { return };
+        let period = self.speed.map_or(Duration::ZERO, |it| Duration::from_secs_f64(1.0 / it));
+        // A step that is late by less than its period is made up for.
+        let now = Instant::now();
+        play.next_step = (play.next_step + period).max(now);
+        if self.take_step().is_err() {
+            return;
+        }
+        play.counting.1 += 1;
+        if let (start, steps) = play.counting
+            && start.elapsed() >= Duration::from_secs(1)
+        {
+            play.rate = Some(f64::from(steps) / start.elapsed().as_secs_f64());
+            play.counting = (Instant::now(), 0);
+        }
+        let is_there = play.until.is_some_and(|until| self.world().steps() >= until);
+        self.play = (!is_there && self.obstacle().is_none()).then_some(play);
+        self.plots.measure_in_haste(self.subject.parts().0);
+    }
+
+    /// Why no step can be taken.
+    fn obstacle(&self) -> Option<String> {
+        let failure = self.run.as_ref().and_then(|run| run.failure.clone());
+        failure.or_else(|| match surviving(|| Ok(self.subject.is_finished()?)) {
+            Ok(is_finished) => is_finished.then(|| "the model has finished".into()),
+            Err(refusal) => Some(refusal.message),
+        })
+    }
+
+    /// Makes sure that there is a run, and that it can go on.
+    fn begin_run(&mut self) -> Result<(), Refusal> {
+        if let Some(obstacle) = self.obstacle() {
+            return Err(Refusal::untimely(obstacle));
+        }
+        if self.run.is_none() {
+            self.measure();
+            let edited = self.world().snapshot()?;
+            let history = mem::replace(&mut self.history, History::new());
+            self.run = Some(Run { edited, history, failure: None });
+        }
+        Ok(())
+    }
+
+    fn take_step(&mut self) -> Result<(), Refusal> {
+        (self.history, self.revision) = (History::new(), self.revision + 1);
+        let (world, schedule) = self.subject.parts();
+        surviving(|| Ok(self.timings.step(schedule, world)?)).map_err(|refusal| {
+            let failure = format!("step {} failed: {}", world.steps(), refusal.message);
+            self.run.iter_mut().for_each(|run| run.failure = Some(failure.clone()));
+            Refusal::failure(failure)
+        })
+    }
+
+    pub(super) fn step(&mut self) -> Result<(), Refusal> {
+        self.pause();
+        self.begin_run()?;
+        self.timings.make_due();
+        self.take_step()?;
+        self.measure();
+        Ok(())
+    }
+
+    /// It pauses at the step `until`, or else at the last one, if that is still to come.
+    pub(super) fn play(&mut self, until: Option<u64>) -> Result<(), Refusal> {
+        let step = self.world().steps();
+        if until.is_some_and(|until| until <= step) {
+            return Err(Refusal::untimely(format!("`until` must lie after this step, {step}")));
+        }
+        self.begin_run()?;
+        self.looking.forgive();
+        let (until, now) = (until.or(self.last_step.filter(|&last| last > step)), Instant::now());
+        self.play = Some(Play { until, next_step: now, counting: (now, 0), rate: None });
+        Ok(())
+    }
+
+    pub(super) fn pause(&mut self) {
+        self.play = None;
+    }
+
+    pub(super) fn set_speed(&mut self, speed: Option<f64>) -> Result<(), Refusal> {
+        if speed.is_some_and(|speed| speed < 0.01) {
+            return Err(Refusal::bad("`speed` must be at least 0.01, or null for no limit"));
+        }
+        self.speed = speed;
+        self.play.iter_mut().for_each(|play| play.next_step = Instant::now());
+        Ok(())
+    }
+
+    pub(super) fn stop(&mut self) -> Result<(), Refusal> {
+        self.pause();
+        self.run.iter().try_for_each(|run| self.subject.parts().0.restore(&run.edited))?;
+        if let Some(run) = self.run.take() {
+            (self.history, self.revision) = (run.history, self.revision + 1);
+            self.plots = Plots::new(self.subject.metrics());
+        }
+        Ok(())
+    }
+
+    fn with_history<T>(&mut self, work: impl FnOnce(&mut History, &mut World) -> T) -> T {
+        self.revision += 1;
+        work(&mut self.history, self.subject.parts().0)
+    }
+
+    pub(super) fn edit(&mut self, edit: Edit) -> Result<Option<Entity>, Refusal> {
+        self.with_history(|history, world| history.apply(edit, world))
+    }
+
+    pub(super) fn undo(&mut self) -> Result<(), Refusal> {
+        self.with_history(History::undo)
+    }
+
+    pub(super) fn redo(&mut self) -> Result<(), Refusal> {
+        self.with_history(History::redo)
+    }
+
+    /// Saving fires hooks, whose effects are taken back.
+    pub(super) fn scene(&mut self) -> Result<Scene, Refusal> {
+        let before = self.world().snapshot()?;
+        let scene = surviving(|| Ok(self.subject.save_scene()?));
+        self.subject.parts().0.restore(&before)?;
+        scene
+    }
+
+    pub(super) fn save_scene(&mut self) -> Result<(), Refusal> {
+        if self.files.scene.is_none() {
+            return Err(Refusal::untimely("no file was named; start with --save-scene FILE"));
+        }
+        if self.run.is_some() && !self.subject.has_model() {
+            return Err(Refusal::untimely(
+                "Stop first, so that the scene is saved as it was edited",
+            ));
+        }
+        let scene = self.scene()?;
+        self.files.scene.iter().try_for_each(|(_, file)| file.write(&scene))?;
+        self.mark_saved();
+        Ok(())
+    }
+
+    pub(super) fn save_checkpoint(&mut self) -> Result<(), Refusal> {
+        let missing = || Refusal::untimely("no file was named; start with --checkpoint FILE");
+        if let Some(Run { failure: Some(failure), .. }) = &self.run {
+            return Err(Refusal::untimely(format!(
+                "a half-made step cannot be resumed; {failure}"
+            )));
+        }
+        self.subject.save_checkpoint(self.files.checkpoint.as_ref().ok_or_else(missing)?)?;
+        // Where a scene's file is named, that is the one that counts.
+        if self.files.scene.is_none() {
+            self.mark_saved();
+        }
+        Ok(())
+    }
+
+    fn mark_saved(&mut self) {
+        self.history.mark_saved();
+        self.run.iter_mut().for_each(|run| run.history.mark_overwritten());
+    }
+
+    /// Edits within a run do not count, since Stop drops them anyway.
+    pub(super) fn has_unsaved_edits(&self) -> bool {
+        !self.run.as_ref().map_or(&self.history, |run| &run.history).is_saved()
+    }
+
+    /// Whether the steps are not waiting for their time.
+    pub(super) fn is_busy(&self) -> bool {
+        let is_behind = |play: &Play| match (self.speed, play.rate) {
+            (Some(speed), Some(rate)) => rate < 0.9 * speed,
+            (speed, _) => speed.is_none() || self.time_to_spare().is_zero(),
+        };
+        self.play.as_ref().is_some_and(is_behind)
+    }
+
+    fn measure(&mut self) {
+        if self.measured.replace(self.revision) != Some(self.revision) {
+            self.plots.measure_all(self.subject.parts().0);
+        }
+    }
+
+    pub(super) fn metrics(&mut self) -> Json {
+        if !self.is_busy() {
+            self.measure();
+        }
+        self.plots.to_json()
+    }
+
+    pub(super) fn state(&self) -> Json {
+        let mode = match (&self.run, &self.play) {
+            (None, _) => "editing",
+            (Some(_), None) => "paused",
+            (Some(_), Some(_)) => "playing",
+        };
+        let ([undo, redo], Files { scene, checkpoint }) = (self.history.offers(), &self.files);
+        json!({
+            "title": self.subject.title(),
+            "has_model": self.subject.has_model(),
+            "mode": mode,
+            "step": self.world().steps(),
+            "entities": self.world().len(),
+            "revision": self.revision,
+            "speed": self.speed,
+            "rate": self.play.as_ref().and_then(|play| play.rate),
+            "busy": self.is_busy(),
+            "obstacle": self.obstacle(),
+            "failed": self.run.as_ref().is_some_and(|run| run.failure.is_some()),
+            "undo": undo,
+            "redo": redo,
+            "unsaved": self.has_unsaved_edits(),
+            "scene_file": scene.as_ref().map(|(path, _)| path.to_string_lossy()),
+            "checkpoint_file": checkpoint.as_ref().map(|file| file.path().to_string_lossy()),
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! The fields that a picture of the world can use, and a guess at the best ones.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+use throng::{Shape, Value, World};
+
+use super::probe::{Cell, cell_of_value, field_name};
+use super::{each_component, telling_components};
+
+/// How many entities are looked at for kept fields, and for a variety of components.
+const LOOKED_AT: usize = 2000;
+/// How the axes of a position may be called: by glam, in a kept list, and by dacha.
+const AXES: [[&str; 2]; 3] = [["x", "y"], ["0", "1"], ["offsetX", "offsetY"]];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Number,
+    Variant,
+    Other,
+}
+
+type Fields = BTreeMap<String, Kind>;
+
+pub(in crate::inspect) fn fields(world: &World) -> Json {
+    let (schemas, mut fields, mut mixes) =
+        (telling_components(world), Fields::new(), BTreeMap::new());
+    for schema in world.components().into_iter().filter(|schema| !schema.is_hidden()) {
+        for leaf in schema.leaves() {
+            let kind = match leaf.shape {
+                Shape::Integer { .. } | Shape::F32 | Shape::F64 => Kind::Number,
+                Shape::Enum(_) => Kind::Variant,
+                _ => Kind::Other,
+            };
+            fields.insert(field_name(schema.name(), &leaf.path), kind);
+        }
+    }
+    for entity in world.entities().step_by(world.len().div_ceil(LOOKED_AT).max(1)) {
+        for (name, value) in world.view(entity).into_iter().flat_map(|view| view.kept()) {
+            gather_kept(name, value, &mut fields);
+        }
+        let mut mix = Vec::new();
+        each_component(world, entity, &schemas, |name| mix.push(name.to_owned()));
+        *mixes.entry(mix).or_insert(0usize) += 1;
+    }
+
+    let vectors = vectors(&fields);
+    let called = |word| vectors.iter().find(|it| it[0].to_lowercase().contains(word));
+    let position =
+        ["position", "translation", "transform.offset", "location"].into_iter().find_map(called);
+    let position = position.or_else(|| {
+        let carriers = |vector: &&[String; 2]| -> usize {
+            let is_its = |name: &String| vector[0].split('.').next() == Some(name);
+            mixes.iter().filter(|(mix, _)| mix.iter().any(is_its)).map(|(_, count)| count).sum()
+        };
+        vectors.iter().filter(|it| it[0].ends_with(".x")).rev().max_by_key(carriers)
+    });
+    let is_local =
+        position.is_some_and(|it| it[0].contains("Transform") && !it[0].contains("Global"));
+
+    let stem = |vector: &[String; 2]| vector[0].strip_suffix(".x").map(String::from);
+    let derived = |stem: String| ["direction", "length"].map(|what| format!("{stem}:{what}"));
+    let variant = fields.iter().find(|(_, kind)| **kind == Kind::Variant).map(|it| it.0.clone());
+    let motion = called("velocity").filter(|_| mixes.len() == 1).and_then(stem).map(|stem| {
+        let is_flat = !fields.contains_key(&format!("{stem}.z"));
+        format!("{stem}:{}", if is_flat { "direction" } else { "length" })
+    });
+    let mut colours: Vec<_> = fields.keys().cloned().collect();
+    colours.extend(vectors.iter().filter_map(stem).flat_map(derived));
+    colours.sort_unstable();
+    json!({
+        "numbers": Json::from_iter(fields.iter().filter(|it| *it.1 == Kind::Number).map(|it| &**it.0)),
+        "colours": colours,
+        "suggested": {
+            "x": position.map(|it| &it[0]),
+            "y": position.map(|it| &it[1]),
+            "colour": variant.or(motion),
+            "relative": is_local,
+            "y_down": position.is_some_and(|it| it[1].ends_with("offsetY")),
+        },
+    })
+}
+
+fn gather_kept(name: String, value: &Value, fields: &mut Fields) {
+    match value {
+        Value::Map(entries) => {
+            entries.iter().for_each(|(key, it)| gather_kept(format!("{name}.{key}"), it, fields));
+        }
+        // A longer list is no vector or colour.
+        Value::List(items) if items.len() <= 4 => {
+            (0..).zip(items).for_each(|(at, it)| gather_kept(format!("{name}.{at}"), it, fields));
+        }
+        _ => match cell_of_value(value) {
+            Some(Cell::Number(_)) => _ = fields.insert(name, Kind::Number),
+            Some(Cell::Word(_)) => _ = fields.entry(name).or_insert(Kind::Other),
+            None => {}
+        },
+    }
+}
+
+/// The pairs of numbers that are named like two axes.
+fn vectors(fields: &Fields) -> Vec<[String; 2]> {
+    let is_number = |name: &String| fields.get(name) == Some(&Kind::Number);
+    let pair = |name: &String| {
+        let (stem, last) = name.rsplit_once('.')?;
+        let axes = AXES.iter().find(|axes| axes[0] == last)?;
+        Some(axes.map(|axis| format!("{stem}.{axis}"))).filter(|it| it.iter().all(is_number))
+    };
+    fields.keys().filter_map(pair).collect()
+}

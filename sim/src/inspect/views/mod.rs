@@ -1,0 +1,36 @@
+//! What the page sees of a world. Everything here has only `&World`, so looking changes nothing.
+
+mod entity;
+mod fields;
+mod frame;
+mod probe;
+mod search;
+mod tree;
+
+use throng::{Entity, Name, Schema, World};
+
+pub(super) use self::entity::{components, entity};
+pub(super) use self::fields::fields;
+pub(super) use self::frame::frame;
+pub(super) use self::tree::tree;
+
+/// Its `Name`, or else the name that a scene of Hazel gave it.
+fn name(world: &World, entity: Entity) -> Option<&str> {
+    world.get::<Name>(entity).map(|name| &*name.0).or_else(|| {
+        let kept = world.view(entity).ok()?.kept();
+        kept.iter().find(|(name, _)| name == "TagComponent")?.1.get("Tag")?.as_str()
+    })
+}
+
+/// Those that say what an entity is, and not just which.
+fn telling_components(world: &World) -> Vec<&'static Schema> {
+    let is_telling = |it: &&Schema| !it.is_hidden() && !["Name", "Key"].contains(&it.name());
+    world.components().into_iter().filter(is_telling).collect()
+}
+
+/// Visits the names of those `schemas` that the entity has, and of its unknown components.
+fn each_component(world: &World, entity: Entity, schemas: &[&Schema], mut visit: impl FnMut(&str)) {
+    let Ok(view) = world.view(entity) else { return };
+    schemas.iter().filter(|it| view.has(it)).for_each(|it| visit(it.name()));
+    view.kept().iter().filter(|(name, _)| !name.contains('.')).for_each(|(name, _)| visit(name));
+}
