@@ -34,10 +34,10 @@ impl<'a> Card<'a> {
         Self { anchor: format!("series-{id}"), series, trend, findings, systems }
     }
 
-    /// The higher, the earlier on the page.
+    /// The higher, the earlier on the page: the worst, then what improved, the steady and the removed.
     pub(super) fn concern(&self) -> f64 {
-        let worse = self.findings.iter().filter(|finding| finding.is_worse);
-        worse.map(Finding::size).fold(if self.series.is_removed { -1.0 } else { 0.0 }, f64::max)
+        let each = self.findings.iter().map(|it| if it.is_worse { it.size() } else { 0.0 });
+        each.fold(if self.series.is_removed { -2.0 } else { -1.0 }, f64::max)
     }
 
     /// The text in which the filter looks.

@@ -116,7 +116,7 @@ fn page_works_in_a_browser_with_no_error_and_no_request() {
     assert_eq!(browser.texts("#better b"), json!(["won"]));
     let names = browser.texts("#trends h3");
     assert!(
-        names[0] == "a lot"
+        names.as_array().unwrap()[..3] == ["a lot", "a little", "won"]
             && awkward_names().iter().all(|it| names.as_array().unwrap().contains(&json!(it)))
     );
 
