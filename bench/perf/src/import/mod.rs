@@ -37,6 +37,8 @@ pub(crate) fn import(call: &Import) -> Result<()> {
     );
     for Imported { run, .. } in &mut imported {
         run.measurements.iter().try_for_each(Measurement::check).with_context(place)?;
+        let are_named = run.measurements.iter().all(|it| !it.name.is_empty());
+        ensure!(are_named, "{}: a benchmark's name is empty", place());
         number_repeated_names(&mut run.measurements);
     }
     apply_aliases(&call.alias, &mut imported)?;

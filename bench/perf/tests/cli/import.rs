@@ -126,6 +126,7 @@ fn bad_input_is_refused_with_its_place_and_adds_nothing() {
         (r#"{"values": [], "better": "lower"}"#, "holds no result"),
         (r#"{"values": [1e300], "better": "lower"}"#, "beyond 1e100"),
         (r#"{"values": [1], "better": "left"}"#, "\"left\""),
+        (r#"{"values": [1], "better": "lower", "name": ""}"#, "name is empty"),
         (r#"{"value": 1}"#, "expected `values`"),
     ] {
         folder.write("input", contents).assert_refused("import input --history h", words);
