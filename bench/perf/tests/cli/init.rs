@@ -123,13 +123,13 @@ fn audit(person: Entity, _: Query<&Wallet>, step: Step, mut commands: Commands) 
 ";
 
 #[test]
-#[ignore = "builds a crate from `throng new` three times, and needs git and bash"]
+#[ignore = "installs throng-perf, builds a crate from `throng new`, and needs git and bash"]
 fn workflow_records_and_gates_a_new_crate() {
     let folder = Folder::new();
     let manifest = Path::new(REPOSITORY).join("Cargo.toml");
     let mut new = folder.program(env!("CARGO"));
-    new.args(["run", "-q", "-p", "throng-models", "--bin", "throng", "--manifest-path"])
-        .arg(manifest);
+    // Without `-p`, the features are those that the tests were built with, so little is built again.
+    new.args(["run", "-q", "--bin", "throng", "--manifest-path"]).arg(manifest);
     stdout(0, new.args(["--", "new", "town"]).output().unwrap());
     let edit = |file: &str, old: &str, new: &str| {
         assert_has(&folder.read(file), &[old]);
@@ -142,6 +142,11 @@ fn workflow_records_and_gates_a_new_crate() {
     init_in(&folder, "town", "");
     edit("town/throng-perf.toml", "--entities 100k", "--entities 200");
     edit("town/throng-perf.toml", "budget = 30", "budget = 15");
+    // The gate's two builds start from a copy of the first, which has built the dependencies.
+    let head_start =
+        format!("[ -d target ] || cp -a '{}' .;", folder.path("town/target").display());
+    edit("town/throng-perf.toml", "cargo build", &format!("{head_start} cargo build"));
+    folder.sh("mkdir town/target");
     publish(&folder);
 
     stdout(0, run_job(&folder, "town", "record"));
