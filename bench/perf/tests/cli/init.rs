@@ -135,7 +135,7 @@ fn workflow_records_and_gates_a_new_crate() {
         assert_has(&folder.read(file), &[old]);
         folder.write(file, folder.read(file).replace(old, new));
     };
-    edit("town/Cargo.toml", r#", features = ["parquet"]"#, "");
+    edit("town/Cargo.toml", r#", features = ["parquet", "inspector"]"#, "");
     edit("town/src/main.rs", ".each(give)", ".each(give).each(audit)");
     folder.write("town/src/main.rs", folder.read("town/src/main.rs") + "fn audit(_: &Wallet) {}\n");
     folder.sh("git -C town init -q");
