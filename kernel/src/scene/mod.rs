@@ -11,6 +11,7 @@ mod loaded;
 mod order;
 mod origins;
 mod parts;
+mod rename;
 mod save;
 mod text;
 

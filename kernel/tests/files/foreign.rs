@@ -17,6 +17,19 @@ fn outline(world: &World, entities: &[Entity]) -> String {
 }
 
 #[test]
+fn a_component_is_renamed_wherever_it_is_named_unless_the_new_name_is_taken() {
+    let text = "Templates: [{Entity: 1, Name: Hen, Egg: {size: 2}}]
+Entities:
+  - {Entity: 2, Template: Hen, Without: [Egg]}
+  - {Entity: 3, Template: Hen, Disabled: [Egg], Straw: {}}";
+    let mut scene: Scene = text.parse().unwrap();
+    let before = scene.to_yaml();
+    assert!(!scene.rename_component("Egg", "Straw") && scene.to_yaml() == before);
+    assert!(scene.rename_component("Egg", "Chick"));
+    assert_eq!(scene.to_yaml(), before.replace("Egg", "Chick"));
+}
+
+#[test]
 fn timefalls_relationships_are_the_hierarchy() {
     let (mut world, entities) = load(
         "Scene: Untitled
