@@ -20,7 +20,8 @@ use tempfile::TempDir;
 use self::client::Client;
 use self::user::User;
 
-const SCENE: &str = "Scene: Pond\nEntities:\n  - {Entity: 1, Name: Frog, Croak: {pitch: 3}}\n";
+/// Its `Health` is not the epidemic's.
+const SCENE: &str = "Scene: Pond\nEntities:\n  - {Entity: 1, Name: Frog, Health: {points: 3}}\n";
 const DACHA: &str =
     r#"{"scenes": [{"id": "s", "name": "A", "actors": [{"id": "a", "name": "Frog"}]}]}"#;
 
@@ -123,7 +124,7 @@ fn edited_scene_is_saved_in_place_unless_the_file_is_another_programs() {
     assert!(client.refusal("save-scene", json!({})).starts_with("Stop first"));
     client.post("stop", json!({}));
     client.post("save-scene", json!({}));
-    assert!(read("pond.yaml").contains("Name: Toad\n    Croak:\n      pitch: 3"));
+    assert!(read("pond.yaml").contains("Name: Toad\n    Health:\n      points: 3"));
 
     renamed("scene edit game.json").client.refusal("save-scene", json!({}));
     renamed("scene edit game.json --save-scene a.yaml").client.post("save-scene", json!({}));

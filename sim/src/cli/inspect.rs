@@ -46,7 +46,7 @@ pub(super) fn edit(call: &EditScene) -> Result<()> {
             None
         }
     };
-    announce(listen(call.port, target.map(|path| &**path))?)?.serve_scene(&scene)
+    announce(listen(call.port, target.map(|path| &**path))?)?.serve_scene(scene, &loaded.unknown)
 }
 
 fn listen(port: u16, scene: Option<&Path>) -> Result<Inspector> {

@@ -22,6 +22,8 @@ mod views;
 
 use std::path::{Path, PathBuf};
 
+use throng::{Scene, Unknown};
+
 use self::interrupt::Interrupt;
 use self::server::Server;
 use self::session::Session;
@@ -93,8 +95,8 @@ impl Inspector {
     }
 
     /// Serves a scene without a model. Playing it runs only its components' own updates.
-    pub(crate) fn serve_scene(self, scene: &throng::Scene) -> Result<()> {
-        self.run(&mut OpenScene::new(scene)?, None)
+    pub(crate) fn serve_scene(self, scene: Scene, unknown: &[Unknown]) -> Result<()> {
+        self.run(&mut OpenScene::new(scene, unknown)?, None)
     }
 
     /// From now on, a Ctrl-C that would lose edits only warns, and the next one ends the process.

@@ -10,8 +10,10 @@ use super::protocol::surviving;
 use crate::Metric;
 
 const MOST_POINTS: usize = 400;
-/// While it plays at full speed, costly metrics get one part in this many of the time.
-const COSTLY_PARTS: u32 = 100;
+/// While it plays, costly metrics get one part in this many of the time: of a small world, and of a
+/// large one.
+const COSTLY_PARTS: [u32; 2] = [8, 100];
+const LARGE_WORLD: usize = 100_000;
 
 pub(super) struct Plots {
     all: Vec<Series>,
@@ -26,9 +28,10 @@ struct Series {
 }
 
 impl Plots {
-    pub(super) fn new(metrics: &[Metric]) -> Self {
+    pub(super) fn new(metrics: &[Metric], world: &World) -> Self {
         let all = metrics.iter().map(|&metric| Series { metric, points: Vec::new(), stride: 1 });
-        Self { all: all.collect(), costly: Allowance::of_one_part_in(COSTLY_PARTS) }
+        let parts = COSTLY_PARTS[usize::from(world.len() >= LARGE_WORLD)];
+        Self { all: all.collect(), costly: Allowance::of_one_part_in(parts) }
     }
 
     pub(super) fn measure_all(&mut self, world: &mut World) {

@@ -74,7 +74,7 @@ struct Play {
 impl<'a> Session<'a> {
     pub(super) fn new(subject: &'a mut dyn Subject, files: Files, last_step: Option<u64>) -> Self {
         Self {
-            plots: Plots::new(subject.metrics()),
+            plots: Plots::new(subject.metrics(), subject.world()),
             subject,
             timings: Timings::default(),
             has_quit: false,
@@ -229,7 +229,7 @@ impl<'a> Session<'a> {
         self.run.iter().try_for_each(|run| self.subject.parts().0.restore(&run.edited))?;
         if let Some(run) = self.run.take() {
             (self.history, self.revision) = (run.history, self.revision + 1);
-            self.plots = Plots::new(self.subject.metrics());
+            self.plots = Plots::new(self.subject.metrics(), self.world());
         }
         Ok(())
     }

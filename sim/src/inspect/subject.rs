@@ -1,6 +1,6 @@
 //! What is inspected: a simulation with its model's type erased, or a scene by itself.
 
-use throng::{Scene, Schedule, World};
+use throng::{Scene, Schedule, Unknown, World};
 
 use crate::output::Replacement;
 use crate::{Bounds, Error, Metric, Model, Result, Simulation};
@@ -58,18 +58,28 @@ impl<M: Model> Subject for Simulation<M> {
 pub(super) struct OpenScene {
     name: String,
     bounds: Option<Bounds>,
+    /// Another program's components that share a name with one of ours, and so go by an [`alias`].
+    namesakes: Vec<String>,
     world: World,
     schedule: Schedule,
 }
 
 impl OpenScene {
-    pub(super) fn new(scene: &Scene) -> Result<Self> {
+    pub(super) fn new(mut scene: Scene, unknown: &[Unknown]) -> Result<Self> {
+        let is_namesake =
+            |it: &&Unknown| it.field.is_none() && it.nearest.as_ref() == Some(&it.component);
+        let namesakes = unknown.iter().filter(is_namesake).map(|it| it.component.clone());
+        let namesakes = namesakes.filter(|it| scene.rename_component(it, &alias(it))).collect();
         let mut world = World::new();
-        world.load_scene(scene)?;
+        world.load_scene(&scene)?;
         let bounds = scene.extras.iter().find(|(key, _)| key == "Bounds");
         let bounds = bounds.and_then(|(_, value)| Bounds::from_value(value).ok());
-        Ok(Self { name: scene.name.clone(), bounds, world, schedule: Schedule::new() })
+        Ok(Self { name: scene.name, bounds, namesakes, world, schedule: Schedule::new() })
     }
+}
+
+fn alias(name: &str) -> String {
+    format!("{name} (foreign)")
 }
 
 impl Subject for OpenScene {
@@ -102,7 +112,10 @@ impl Subject for OpenScene {
     }
 
     fn save_scene(&mut self) -> Result<Scene> {
-        Ok(self.world.save_scene(None)?)
+        let mut scene = self.world.save_scene(None)?;
+        // If ours has been added meanwhile, the alias stays, and keeps the two apart.
+        self.namesakes.iter().for_each(|it| _ = scene.rename_component(&alias(it), it));
+        Ok(scene)
     }
 
     fn save_checkpoint(&self, _: &Replacement) -> Result<()> {

@@ -17,6 +17,7 @@ const MOST_IN_LEGEND = 8;
  * @property {string[]} colours
  * @property {Uint8Array} ofPoint Positions among `colours`.
  * @property {number[][]} layers Points, in the order in which they are drawn.
+ * @property {number} [prevailing] The colour that most points have, if they have several.
  * @property {HTMLElement[]} legend
  */
 
@@ -49,16 +50,17 @@ function byWord({ words, colours: values }, field, known) {
     return make("div", "entry", swatch, make("span", { className: "word", title: words[at] }, labels[at]), make("span", "note", `${rounded(share, share < 100 ? 2 : 3)}%`));
   });
   if (present.length > MOST_IN_LEGEND) legend.push(make("div", "note", `and ${present.length - MOST_IN_LEGEND} more`));
+  const prevailing = present.find((at) => present.length > 1 && layers[at].length > values.length / 2);
   // The rare ones lie on top, where they can be seen.
   const [without] = layers.splice(-1);
-  return { colours, ofPoint, layers: [without, ...layers.sort((a, b) => b.length - a.length)], legend };
+  return { colours, ofPoint, layers: [without, ...layers.sort((a, b) => b.length - a.length)], prevailing, legend };
 }
 
 /** @param {string[]} words Lists of components. */
 function withoutCommonParts(words) {
   const lists = words.map((word) => word.split(" + "));
   const own = lists.map((list) => list.filter((part) => !lists.every((other) => other.includes(part))));
-  return own.map((list, at) => list.join(" + ") || words[at] || "no components");
+  return own.map((list, at) => list.join(" + ") || (words.length > 1 ? "the rest" : words[at]) || "no components");
 }
 
 /** @param {Frame} frame @param {boolean} isAngle @returns {Colouring} */
@@ -95,7 +97,7 @@ export function channels(colour) {
 }
 
 /** @param {string[]} stops @param {number} share */
-function blend(stops, share) {
+export function blend(stops, share) {
   const position = share * (stops.length - 1);
   const at = Math.min(Math.floor(position), stops.length - 2);
   const [from, to] = [channels(stops[at]), channels(stops[at + 1])];

@@ -1,6 +1,6 @@
 /** @file Drawing a frame on the canvas. */
 
-import { channels, extent } from "./colours.js";
+import { blend, channels, extent } from "./colours.js";
 import { rounded, ticks } from "./format.js";
 
 /** @import { Colouring } from "./colours.js" */
@@ -28,8 +28,10 @@ export function paint(canvas, frame, colouring, camera) {
   if (canvas.width !== wide || canvas.height !== high) Object.assign(canvas, { width: wide, height: high });
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   const dot = dotOf(frame, camera, width, height);
-  if (frame.x.length > MOST_SHAPES) paintPixels(context, frame, colouring, camera, dot.size);
-  else paintShapes(context, frame, colouring, camera, dot);
+  // Cells leave no gaps, so the colour of most of them is their ground, and must not drown the others.
+  const colours = colouring.colours.map((colour, at) => (dot.isCell && at === colouring.prevailing ? blend([GROUND, colour], 0.3) : colour));
+  if (frame.x.length > MOST_SHAPES) paintPixels(context, frame, { ...colouring, colours }, camera, dot.size);
+  else paintShapes(context, frame, { ...colouring, colours }, camera, dot);
   paintAxes(context, frame, camera, width, height);
   if (frame.mark) {
     const [x, y] = frame.mark.map((value, axis) => value * camera.scale[axis] + camera.shift[axis]);
@@ -104,9 +106,7 @@ function paintPixels(context, { x, y, inactive }, { colours, ofPoint, layers }, 
 
 /** A colour over the ground, as one pixel of an image. @param {string} colour @param {number} opacity */
 function packed(colour, opacity) {
-  const ground = channels(GROUND);
-  const mixed = channels(colour).map((channel, at) => channel * opacity + ground[at] * (1 - opacity));
-  return new Uint32Array(Uint8Array.of(...mixed, 255).buffer)[0];
+  return new Uint32Array(Uint8Array.of(...channels(blend([GROUND, colour], opacity)), 255).buffer)[0];
 }
 
 /**
@@ -124,7 +124,7 @@ function paintAxes(context, { bounds }, { scale, shift }, width, height) {
       if (axis === 0) context.fillRect(at, 0, 1, height);
       else context.fillRect(0, at, width, 1);
       const [text, x, y] = [rounded(tick, 8), axis === 0 ? at + 4 : 5, axis === 0 ? height - 5 : at - 4];
-      if (axis === 0 ? at < 40 : at > height - 20) continue;
+      if (axis === 0 ? at < 40 || at > width - 30 : at < 14 || at > height - 20) continue;
       context.fillStyle = LABEL;
       context.strokeText(text, x, y);
       context.fillText(text, x, y);

@@ -14,7 +14,7 @@ import { follower, on, select, store } from "./store.js";
  * @typedef {{one_in: number, bounds: number[] | null, mark: number[] | null, slots: number[], generations: number[],
  *   x: number[], y: number[], colours: (number | null)[], words: string[], inactive: number[]}} Frame
  * @typedef {{x: string | null, y: string | null, colour: string | null, relative: boolean, y_down: boolean}} Suggestion
- * @typedef {{numbers: string[], colours: string[], suggested: Suggestion}} Fields
+ * @typedef {{numbers: string[], colours: string[], has_hierarchy: boolean, suggested: Suggestion}} Fields
  */
 
 /** The most points: at rest, while playing, and while playing takes all the time there is. */
@@ -25,6 +25,7 @@ const [PADDING, REACH, SLOP] = [36, 14, 4];
 const canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
 const [xField, yField, colourField] = ["x", "y", "colour"].map((name) => make("select", { id: `${name}-field` }));
 const relative = make("input", { type: "checkbox" });
+const nested = make("label", { title: "Add the positions of an entity's ancestors to its own" }, relative, "nested");
 /** The selects that the user has set. The others follow the suggestion. @type {Set<Element>} */
 const chosen = new Set();
 /** @type {Map<string, number>} */
@@ -43,7 +44,6 @@ const refresh = follower("world", load, () => (store.state.busy ? Math.min(100 +
 /** Returns what refreshes it. */
 export function startWorld() {
   const labelled = (/** @type {string} */ text, /** @type {HTMLElement} */ control) => make("label", {}, text, control);
-  const nested = make("label", { title: "Add the positions of an entity's ancestors to its own" }, relative, "nested");
   const fit = Object.assign(iconButton("fit", "Show everything (double click)", refit), { id: "fit" });
   fill(byId("view-options"), labelled("x", xField), labelled("y", yField), nested, labelled("colour", colourField), fit);
   for (const control of [xField, yField, relative, colourField]) {
@@ -85,6 +85,7 @@ async function loadFields() {
   offer(xField, "grid of slots", numbers, suggested.x);
   offer(yField, "grid of slots", numbers, suggested.y);
   offer(colourField, "components", colours, suggested.colour);
+  nested.hidden = !fields.has_hierarchy;
   if (!chosen.has(relative)) relative.checked = suggested.relative;
   isYDown = suggested.y_down && yField.value === suggested.y;
 }

@@ -71,6 +71,7 @@ pub(in crate::inspect) fn fields(world: &World) -> Json {
     json!({
         "numbers": Json::from_iter(fields.iter().filter(|it| *it.1 == Kind::Number).map(|it| &**it.0)),
         "colours": colours,
+        "has_hierarchy": world.entities().any(|it| world.hierarchy().parent(it).is_some()),
         "suggested": {
             "x": position.map(|it| &it[0]),
             "y": position.map(|it| &it[1]),

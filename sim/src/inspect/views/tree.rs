@@ -48,7 +48,9 @@ pub(in crate::inspect) fn tree(world: &World, query: &Query) -> Result<Json, Ref
     let offset = outside.map_or(query.offset, |row| row.saturating_sub(limit / 2));
     let offset = offset.min(rows.len());
 
-    let schemas = telling_components(world);
+    // A marker says most about what an entity is.
+    let mut schemas = telling_components(world);
+    schemas.sort_by_key(|schema| !schema.leaves().is_empty());
     let row = |&entity: &Entity| {
         let mut components = Vec::new();
         each_component(world, entity, &schemas, |name| components.push(name.to_owned()));
