@@ -17,6 +17,7 @@ const FILES: &[(&str, &str)] = files![
     "dom.js",
     "entity.js",
     "format.js",
+    "inputs.js",
     "main.js",
     "painter.js",
     "place.js",

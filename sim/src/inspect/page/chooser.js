@@ -30,7 +30,8 @@ function choose(title, find) {
   const show = async () => {
     const typed = input.value;
     const choices = await find(typed);
-    if (typed === input.value) fill(list, ...choices.map(button), !choices.length && make("p", "empty", "Nothing matches."));
+    if (typed === input.value)
+      fill(list, ...choices.map(button), !choices.length && make("p", "empty", "Nothing matches."));
   };
   let shown = show().catch(complain);
   input.oninput = () => (shown = show().catch(complain));
@@ -56,7 +57,9 @@ function choose(title, find) {
 
 /** @param {string} title @param {Choice[]} choices */
 export function chooseAmong(title, choices) {
-  return choose(title, async (typed) => choices.filter(({ label }) => label.toLowerCase().includes(typed.trim().toLowerCase())));
+  return choose(title, async (typed) =>
+    choices.filter(({ label }) => label.toLowerCase().includes(typed.trim().toLowerCase())),
+  );
 }
 
 /** Gives an id, or "" for the choice that is labelled `none`. @param {string} title @param {string} none */
@@ -64,7 +67,12 @@ export function chooseEntity(title, none) {
   return choose(title, async (search) => {
     /** @type {Rows} */
     const { rows } = await get("entities", { search: search.trim() || "has:", limit: 100 });
-    const found = rows.map(({ id, name, components }) => ({ value: id, label: name ?? "Entity", note: id, detail: components.join(", ") }));
+    const found = rows.map(({ id, name, components }) => ({
+      value: id,
+      label: name ?? "Entity",
+      note: id,
+      detail: components.join(", "),
+    }));
     return search.trim() ? found : [{ value: "", label: none }, ...found];
   });
 }

@@ -5,12 +5,23 @@ import { rounded } from "./format.js";
 
 /** @import { Frame } from "./world.js" */
 
-export const PALETTE = ["#5aa9ff", "#ff8a5b", "#46c79a", "#f2c94c", "#c792ea", "#ff6f9c", "#56d4e4", "#b3d65c", "#d9a679", "#8f9bff"];
+export const PALETTE = [
+  "#5aa9ff",
+  "#ff8a5b",
+  "#46c79a",
+  "#f2c94c",
+  "#c792ea",
+  "#ff6f9c",
+  "#56d4e4",
+  "#b3d65c",
+  "#d9a679",
+  "#8f9bff",
+];
 const RAMP = ["#4b3fa8", "#3578c9", "#22aaa8", "#6fd36a", "#f7e64a"];
 const WHEEL = ["#ff7a66", "#e8c547", "#5fd38a", "#3cc6e0", "#7c8cff", "#e070d8", "#ff7a66"];
 const NO_VALUE = "#69738a";
 const SHADES = 64;
-const MOST_IN_LEGEND = 8;
+const MOST_IN_LEGEND = 4;
 
 /**
  * @typedef {object} Colouring
@@ -31,24 +42,38 @@ export function colouring(frame, field, known) {
 
 /** @param {Frame} frame @param {string} field @param {Map<string, number>} known @returns {Colouring} */
 function byWord({ words, colours: values }, field, known) {
-  for (const word of field ? words : words.toSorted()) known.set(word, known.get(word) ?? known.size);
-  const colours = [...words.map((word) => PALETTE[(known.get(word) ?? 0) % PALETTE.length]), NO_VALUE];
   const ofPoint = new Uint8Array(values.length);
   /** @type {number[][]} */
-  const layers = colours.map(() => []);
+  const layers = Array.from({ length: words.length + 1 }, () => []);
   values.forEach((value, point) => {
     ofPoint[point] = Math.min(value ?? words.length, words.length);
     layers[ofPoint[point]].push(point);
   });
 
+  // Where colours must repeat, the commonest words get one each.
+  const count = (/** @type {string} */ word) => layers[words.indexOf(word)].length;
+  const inOrder = field ? words : words.toSorted();
+  for (const word of words.length > PALETTE.length ? inOrder.toSorted((a, b) => count(b) - count(a)) : inOrder) {
+    known.set(word, known.get(word) ?? known.size);
+  }
+  const colours = [...words.map((word) => PALETTE[(known.get(word) ?? 0) % PALETTE.length]), NO_VALUE];
+
   const labels = field ? words : withoutCommonParts(words);
   const present = words.map((_, at) => at).filter((at) => layers[at].length > 0);
   const commonest = present.toSorted((a, b) => layers[b].length - layers[a].length).slice(0, MOST_IN_LEGEND);
-  const legend = commonest.sort((a, b) => (known.get(words[a]) ?? 0) - (known.get(words[b]) ?? 0)).map((at) => {
-    const [swatch, share] = [make("span", "swatch"), (100 * layers[at].length) / values.length];
-    swatch.style.background = colours[at];
-    return make("div", "entry", swatch, make("span", { className: "word", title: words[at] }, labels[at]), make("span", "note", `${rounded(share, share < 100 ? 2 : 3)}%`));
-  });
+  const legend = commonest
+    .sort((a, b) => (known.get(words[a]) ?? 0) - (known.get(words[b]) ?? 0))
+    .map((at) => {
+      const [swatch, share] = [make("span", "swatch"), (100 * layers[at].length) / values.length];
+      swatch.style.background = colours[at];
+      return make(
+        "div",
+        "entry",
+        swatch,
+        make("span", { className: "word", title: words[at] }, labels[at]),
+        make("span", "note", `${rounded(share, share < 100 ? 2 : 3)}%`),
+      );
+    });
   if (present.length > MOST_IN_LEGEND) legend.push(make("div", "note", `and ${present.length - MOST_IN_LEGEND} more`));
   const prevailing = present.find((at) => present.length > 1 && layers[at].length > values.length / 2);
   // The rare ones lie on top, where they can be seen.
@@ -72,13 +97,19 @@ function byNumber({ colours: values }, isAngle) {
   /** @type {number[][]} */
   const layers = [[], []];
   values.forEach((value, point) => {
-    ofPoint[point] = value === null ? SHADES : Math.round((SHADES - 1) * (high > low ? (value - low) / (high - low) : 0.5));
+    ofPoint[point] =
+      value === null ? SHADES : Math.round((SHADES - 1) * (high > low ? (value - low) / (high - low) : 0.5));
     layers[value === null ? 0 : 1].push(point);
   });
   const ramp = make("span", "ramp");
   ramp.style.background = `linear-gradient(to right, ${stops.join()})`;
   const end = (/** @type {number} */ value) => make("span", "note", `${rounded(value, 3)}${isAngle ? "°" : ""}`);
-  return { colours, ofPoint, layers, legend: layers[1].length ? [make("div", "entry", end(low), ramp, end(high))] : [] };
+  return {
+    colours,
+    ofPoint,
+    layers,
+    legend: layers[1].length ? [make("div", "entry", end(low), ramp, end(high))] : [],
+  };
 }
 
 /** The least and the greatest. @param {(number | null)[]} values */

@@ -2,9 +2,10 @@
 
 import { get } from "./api.js";
 import { chooseAmong } from "./chooser.js";
-import { checkbox, field, link, messageLine } from "./controls.js";
+import { field } from "./controls.js";
 import { group, icon, iconButton, keyed, make } from "./dom.js";
 import { grouped, prose } from "./format.js";
+import { checkbox, link, messageLine } from "./inputs.js";
 import { Place, firstVariants } from "./place.js";
 import { command } from "./store.js";
 
@@ -35,15 +36,24 @@ export function componentPanel(entity, name) {
     "panel",
     group(
       "head",
-      checkbox(() => component().enabled, (enabled) => attempt(edit({ op: "enable", enabled })), { label: `${name} is enabled` }),
+      checkbox(
+        () => component().enabled,
+        (enabled) => attempt(edit({ op: "enable", enabled })),
+        { label: `${name} is enabled` },
+      ),
       make("h3", {}, name),
       keyed("badge warning", standing, () => [standing()]),
       iconButton("cross", `Remove ${name}`, () => attempt(edit({ op: "remove" }))),
     ),
     message,
     doc && make("p", "doc", ...prose(doc)),
-    hasFields && field(shape, place, { enclosing: [], range: null, isLocked: false, label: name, nameOf }, { doc: fieldDoc }),
-    keyed("bindings", () => component().bindings, () => component().bindings.map(bindingRow)),
+    hasFields &&
+      field(shape, place, { enclosing: [], range: null, isLocked: false, label: name, nameOf }, { doc: fieldDoc }),
+    keyed(
+      "bindings",
+      () => component().bindings,
+      () => component().bindings.map(bindingRow),
+    ),
   );
   panel.element.dataset.component = name;
   return panel;
@@ -58,17 +68,38 @@ function isMissing({ required, count }) {
 function bindingRow(binding) {
   const { field, wanted, count, targets } = binding;
   const rest = count - MOST_TARGETS;
-  const shown = [...targets.slice(0, MOST_TARGETS).map(link), rest > 0 && make("span", "note", `and ${grouped(rest)} more`)];
-  const why = isMissing(binding) ? make("p", "doc warning", ...prose(`Not attached: it needs ${wanted}`)) : make("p", "doc", ...prose(`Bound to ${wanted}`));
-  return make("div", "field", make("span", "label", field), make("div", "control links", ...shown, !count && make("span", "note", "no target")), why);
+  const shown = [
+    ...targets.slice(0, MOST_TARGETS).map(link),
+    rest > 0 && make("span", "note", `and ${grouped(rest)} more`),
+  ];
+  const why = isMissing(binding)
+    ? make("p", "doc warning", ...prose(`Not attached: it needs ${wanted}`))
+    : make("p", "doc", ...prose(`Bound to ${wanted}`));
+  return make(
+    "div",
+    "field",
+    make("span", "label", field),
+    make("div", "control links", ...shown, !count && make("span", "note", "no target")),
+    why,
+  );
 }
 
 /** An unknown component, or an unknown field of a known one. @param {string} id @param {Entity["kept"][0]} kept */
 export function keptPanel(id, { name, value }) {
   const [message, attempt] = messageLine();
   const remove = () => attempt(command("edit", { op: "remove", entity: id, component: name }));
-  const badge = make("span", { className: "badge", title: "This program does not know it, and saves it as it is." }, "unknown, kept");
-  const head = make("div", "head", make("h3", {}, name), badge, !name.includes(".") && iconButton("cross", `Remove ${name}`, remove));
+  const badge = make(
+    "span",
+    { className: "badge", title: "This program does not know it, and saves it as it is." },
+    "unknown, kept",
+  );
+  const head = make(
+    "div",
+    "head",
+    make("h3", {}, name),
+    badge,
+    !name.includes(".") && iconButton("cross", `Remove ${name}`, remove),
+  );
   const panel = make("div", "panel kept", head, message, keptValue(value));
   panel.dataset.component = name;
   return panel;
@@ -80,7 +111,11 @@ function keptValue(value) {
   if (isFlat(value)) return make("span", "value", String(value));
   const entries = Object.entries(value);
   if (Array.isArray(value) && value.every(isFlat)) return make("span", "value", `[${value.join(", ")}]`);
-  return make("dl", {}, ...entries.flatMap(([key, part]) => [make("dt", { title: key }, key), make("dd", {}, keptValue(part))]));
+  return make(
+    "dl",
+    {},
+    ...entries.flatMap(([key, part]) => [make("dt", { title: key }, key), make("dd", {}, keptValue(part))]),
+  );
 }
 
 /** @param {() => Entity} entity */
@@ -91,15 +126,33 @@ export function addComponentButton(entity) {
     const all = await get("components");
     const { id, components } = entity();
     const lacks = (/** @type {string} */ name) => !components.some((it) => it.name === name);
-    const choices = all.filter(({ name }) => lacks(name)).map(({ name, doc }) => {
-      const brought = [...requirements(all, name)].filter((other) => other !== name && lacks(other));
-      return { value: name, label: name, note: brought.length ? `brings ${brought.join(", ")}` : "", detail: doc.split("\n\n")[0] };
-    });
+    const choices = all
+      .filter(({ name }) => lacks(name))
+      .map(({ name, doc }) => {
+        const brought = [...requirements(all, name)].filter((other) => other !== name && lacks(other));
+        return {
+          value: name,
+          label: name,
+          note: brought.length ? `brings ${brought.join(", ")}` : "",
+          detail: doc.split("\n\n")[0],
+        };
+      });
     const chosen = await chooseAmong("Add component", choices);
     const schema = all.find(({ name }) => name === chosen);
-    if (schema) await command("edit", { op: "add", entity: id, component: chosen, value: schema.has_default ? null : firstVariants(schema.shape) });
+    if (schema)
+      await command("edit", {
+        op: "add",
+        entity: id,
+        component: chosen,
+        value: schema.has_default ? null : firstVariants(schema.shape),
+      });
   };
-  return make("div", "adding", make("button", { id: "add-component", onclick: () => attempt(add()) }, icon("plus"), "Add component"), message);
+  return make(
+    "div",
+    "adding",
+    make("button", { id: "add-component", onclick: () => attempt(add()) }, icon("plus"), "Add component"),
+    message,
+  );
 }
 
 /** A component and all that it requires, directly or not. @param {Schema[]} all @param {string} name */

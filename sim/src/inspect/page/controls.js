@@ -2,35 +2,17 @@
 
 import { Refusal } from "./api.js";
 import { chooseEntity } from "./chooser.js";
-import { fill, group, icon, iconButton, keyed, make } from "./dom.js";
+import { group, icon, iconButton, keyed, make } from "./dom.js";
 import { bitsOf, counted, idOf, prose, rounded } from "./format.js";
-import { select, store } from "./store.js";
+import { checkbox, link, messageLine, textBox } from "./inputs.js";
 
-/** @import { EnumShape, Link, ListShape, MapShape, RecordShape, Shape } from "./api.js" */
+/** @import { EnumShape, ListShape, MapShape, RecordShape, Shape } from "./api.js" */
 /** @import { Piece } from "./dom.js" */
+/** @import { Attempt } from "./inputs.js" */
 /** @import { Context, Place } from "./place.js" */
-/** @typedef {(work: Promise<unknown>) => Promise<boolean>} Attempt Shows why the work was refused, if it was. */
 
 /** How many items of a list or a map appear at a time. */
 const PAGE = 12;
-
-/** A place for refusals. @returns {[HTMLElement, Attempt]} */
-export function messageLine() {
-  const element = make("p", { className: "message", role: "alert" });
-  /** @type {Attempt} */
-  const attempt = async (work) => {
-    const error = await work.then(() => null).catch((error) => error);
-    if (error !== null && !(error instanceof Refusal)) throw error;
-    fill(element, ...prose(error?.message ?? ""));
-    return error === null;
-  };
-  return [element, attempt];
-}
-
-/** @param {Link} target */
-export function link({ id, name }) {
-  return make("button", { className: "link", onclick: () => select(id) }, name ?? "Entity", make("span", "id", id));
-}
 
 /**
  * A control with its label, its doc comment and its refusals.
@@ -60,12 +42,24 @@ export function field(shape, place, context, { label, doc, action } = {}) {
 function control(shape, place, context, attempt) {
   switch (shape.kind) {
     case "bool":
-      return { inline: checkbox(() => place.get() === true, (on) => attempt(place.set(on)), context) };
+      return {
+        inline: checkbox(
+          () => place.get() === true,
+          (on) => attempt(place.set(on)),
+          context,
+        ),
+      };
     case "integer":
     case "real":
       return { inline: number(shape.kind === "integer", place, context, attempt) };
     case "text":
-      return { inline: textBox(() => place.get() ?? "", (text) => attempt(place.set(text)), context) };
+      return {
+        inline: textBox(
+          () => place.get() ?? "",
+          (text) => attempt(place.set(text)),
+          context,
+        ),
+      };
     case "entity":
       return { inline: reference(place, context, attempt) };
     case "option":
@@ -79,7 +73,12 @@ function control(shape, place, context, attempt) {
     case "enum":
       return choice(shape, place, { ...context, enclosing: [shape, ...context.enclosing] }, attempt);
     case "enclosing":
-      return control(context.enclosing[shape.levels], place, { ...context, enclosing: context.enclosing.slice(shape.levels + 1) }, attempt);
+      return control(
+        context.enclosing[shape.levels],
+        place,
+        { ...context, enclosing: context.enclosing.slice(shape.levels + 1) },
+        attempt,
+      );
     default:
       return { inline: anyValue(place, context, attempt) };
   }
@@ -88,56 +87,6 @@ function control(shape, place, context, attempt) {
 /** @param {Context} context @param {string | number} name @returns {Context} */
 function below(context, name) {
   return { ...context, label: `${context.label}.${name}` };
-}
-
-/**
- * @param {() => boolean} get @param {(on: boolean) => Promise<unknown>} set
- * @param {{label: string, isLocked?: boolean}} context @returns {Piece}
- */
-export function checkbox(get, set, { label, isLocked = false }) {
-  const element = make("input", { type: "checkbox", disabled: isLocked, ariaLabel: label });
-  const update = () => void (element.checked = get());
-  element.onchange = () => set(element.checked).then((isDone) => isDone || update());
-  return { element, update };
-}
-
-/**
- * Enter or leaving it writes what was typed, and Escape takes it back. A text that is refused stays, to be mended.
- * @param {(isFocused: boolean) => string} get @param {(text: string) => Promise<boolean>} set
- * @param {{label: string, isLocked?: boolean}} context
- */
-export function textBox(get, set, { label, isLocked = false }) {
-  // A one-line box would drop the line breaks of a text that has some.
-  const properties = { readOnly: isLocked, ariaLabel: label, spellcheck: false };
-  const element = get(true).includes("\n") ? make("textarea", properties) : make("input", { ...properties, type: "text" });
-  let isTyped = false;
-  const show = () => {
-    const text = get(document.activeElement === element);
-    if (!isTyped && element.value !== text) element.value = text;
-  };
-  const settle = () => {
-    [isTyped, element.ariaInvalid] = [false, null];
-    const message = element.closest(".field")?.querySelector(".message");
-    if (message) fill(message);
-  };
-  element.oninput = () => (isTyped = true);
-  element.onchange = async () => {
-    const typed = element.value;
-    if (!isTyped) return;
-    if (!(await set(typed))) element.ariaInvalid = "true";
-    else if (element.value === typed) settle();
-  };
-  element.onfocus = () => {
-    show();
-    element.select();
-  };
-  element.onkeydown = ({ key }) => {
-    if (key !== "Escape") return;
-    settle();
-    show();
-  };
-  const update = () => void ((store.state.mode === "playing" && document.activeElement === element) || show());
-  return { element, update };
 }
 
 /** It shows all its digits only while it has the focus. @param {Place} place @param {Context} context @param {Attempt} attempt */
@@ -159,13 +108,24 @@ function number(isWhole, place, context, attempt) {
   box.element.title = hint.title = range.text;
   if (low === null || high === null) return group("ranged", box, hint);
   const step = isWhole ? 1 : 10 ** Math.floor(Math.log10((high - low) / 100));
-  const slider = make("input", { type: "range", min: String(low), max: String(high), step: String(step), disabled: context.isLocked });
+  const slider = make("input", {
+    type: "range",
+    min: String(low),
+    max: String(high),
+    step: String(step),
+    disabled: context.isLocked,
+  });
   let isHeld = false;
   slider.ariaLabel = `${context.label}, ${range.text}`;
   slider.oninput = () => ([isHeld, box.element.value] = [true, slider.value]);
   slider.onchange = () => attempt(place.set(slider.value)).then(() => (isHeld = false));
   const update = () => void (isHeld || (slider.value = String(place.get())));
-  return group("ranged", { element: box.element, update: () => isHeld || box.update() }, { element: slider, update }, hint);
+  return group(
+    "ranged",
+    { element: box.element, update: () => isHeld || box.update() },
+    { element: slider, update },
+    hint,
+  );
 }
 
 /** @param {Place} place @param {Context} context @param {Attempt} attempt */
@@ -180,7 +140,10 @@ function reference(place, context, attempt) {
   };
   return keyed("line", target, () => {
     const { id, name } = target();
-    return [name === undefined ? make("span", "note", "no entity") : link({ id, name }), !context.isLocked && iconButton("pencil", "Choose an entity", pick)];
+    return [
+      name === undefined ? make("span", "note", "no entity") : link({ id, name }),
+      !context.isLocked && iconButton("pencil", "Choose an entity", pick),
+    ];
   });
 }
 
@@ -194,13 +157,18 @@ function anyValue(place, context, attempt) {
       throw new Refusal('expected JSON, such as 1.5, "text" or [1, 2]', 400);
     }
   };
-  return textBox(() => JSON.stringify(place.get() ?? null), (typed) => attempt(write(typed)), context);
+  return textBox(
+    () => JSON.stringify(place.get() ?? null),
+    (typed) => attempt(write(typed)),
+    context,
+  );
 }
 
 /** @param {Shape} item @param {Place} place @param {Context} context @param {Attempt} attempt */
 function option(item, place, context, attempt) {
   const isSome = () => (place.get() ?? null) !== null;
-  const toggle = (/** @type {boolean} */ on) => attempt(on ? place.setFresh(item, (Some) => ({ Some })) : place.set(null));
+  const toggle = (/** @type {boolean} */ on) =>
+    attempt(on ? place.setFresh(item, (Some) => ({ Some })) : place.set(null));
   // It is made only when there is a value, since a type may contain itself.
   const content = () => control(item, place.content(), context, attempt);
   return {
@@ -224,29 +192,48 @@ function paged(keys, row) {
   const piece = keyed(
     "nested",
     () => [keys().slice(0, most), rest()],
-    () => [...keys().slice(0, most).map(row), rest() > 0 && make("button", { className: "link", onclick: showMore }, `${rest()} more`)],
+    () => [
+      ...keys().slice(0, most).map(row),
+      rest() > 0 && make("button", { className: "link", onclick: showMore }, `${rest()} more`),
+    ],
   );
   return piece;
 }
 
 /** @param {() => string[]} keys @param {string} one @param {string} many */
 function size(keys, one, many) {
-  return keyed("note grow", () => keys().length, () => [counted(keys().length, one, many)]);
+  return keyed(
+    "note grow",
+    () => keys().length,
+    () => [counted(keys().length, one, many)],
+  );
 }
 
 /** @param {ListShape} shape @param {Place} place @param {Context} context @param {Attempt} attempt */
 function list({ item, length }, place, context, attempt) {
   if (length !== null && length <= 4 && ["integer", "real"].includes(item.kind)) {
-    return { inline: vector(Array.from({ length }, (_, at) => String(at)), false, place, context, attempt) };
+    return {
+      inline: vector(
+        Array.from({ length }, (_, at) => String(at)),
+        false,
+        place,
+        context,
+        attempt,
+      ),
+    };
   }
   const [keys, canGrow] = [() => Object.keys(place.get() ?? []), length === null && !context.isLocked];
   const add = () => attempt(place.setFresh(item, (fresh) => [...place.get(), fresh]));
   /** @param {string} at */
   const row = (at) => {
-    const remove = () => iconButton("cross", "Remove this item", () => attempt(place.set(place.get().toSpliced(Number(at), 1))));
+    const remove = () =>
+      iconButton("cross", "Remove this item", () => attempt(place.set(place.get().toSpliced(Number(at), 1))));
     return field(item, place.child(at), below(context, at), { label: at, action: canGrow ? remove : undefined });
   };
-  return { inline: group("line", size(keys, "item", "items"), canGrow && iconButton("plus", "Add an item", add)), below: paged(keys, row) };
+  return {
+    inline: group("line", size(keys, "item", "items"), canGrow && iconButton("plus", "Add an item", add)),
+    below: paged(keys, row),
+  };
 }
 
 /** Whether it is written as a scalar, and so can be the name of a map's entry. @param {Shape} shape @returns {boolean} */
@@ -296,11 +283,27 @@ function record({ form, fields }, place, context, attempt) {
   });
   if (form === "transparent") return control(fields[0].shape, place, inside(fields[0]), attempt);
   if (form === "vector" && fields.every(({ shape }) => ["integer", "real"].includes(shape.kind))) {
-    return { inline: vector(fields.map(({ name }) => name), true, place, context, attempt) };
+    return {
+      inline: vector(
+        fields.map(({ name }) => name),
+        true,
+        place,
+        context,
+        attempt,
+      ),
+    };
   }
   const rows = fields.map((it, at) => {
-    const label = make("span", { title: it.name }, it.name, it.runtime && make("span", { className: "lock", title: "Run-time only" }, icon("lock")));
-    return field(it.shape, place.child(form === "named" ? it.name : at), below(inside(it), it.name), { label, doc: it.doc });
+    const label = make(
+      "span",
+      { title: it.name },
+      it.name,
+      it.runtime && make("span", { className: "lock", title: "Run-time only" }, icon("lock")),
+    );
+    return field(it.shape, place.child(form === "named" ? it.name : at), below(inside(it), it.name), {
+      label,
+      doc: it.doc,
+    });
   });
   return { below: group("nested", ...rows) };
 }
@@ -319,7 +322,11 @@ function choice({ variants }, place, context, attempt) {
     const variant = variants.find((it) => it.name === name());
     if (!variant) return [];
     const parts = record(variant, place.child(variant.name), below(context, variant.name), attempt);
-    return [variant.doc && make("p", "doc", ...prose(variant.doc)), parts.inline && group("nested", parts.inline), parts.below];
+    return [
+      variant.doc && make("p", "doc", ...prose(variant.doc)),
+      parts.inline && group("nested", parts.inline),
+      parts.below,
+    ];
   };
   return { inline: { element, update }, below: keyed("wrapper", name, contents) };
 }

@@ -53,7 +53,11 @@ export function svg(tag, attributes, ...children) {
 
 /** @param {keyof ICONS} name */
 export function icon(name) {
-  return svg("svg", { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+  return svg(
+    "svg",
+    { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" },
+    svg("path", { d: ICONS[name] }),
+  );
 }
 
 /** @param {keyof ICONS} name @param {string} title @param {() => unknown} onclick */
@@ -97,5 +101,9 @@ export function keyed(className, key, build) {
 
 /** Pieces that stay as they are. @param {string} className @param {(Piece | Child)[]} parts */
 export function group(className, ...parts) {
-  return keyed(className, () => null, () => parts);
+  return keyed(
+    className,
+    () => null,
+    () => parts,
+  );
 }

@@ -29,10 +29,12 @@ export function paint(canvas, frame, colouring, camera) {
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   const dot = dotOf(frame, camera, width, height);
   // Cells leave no gaps, so the colour of most of them is their ground, and must not drown the others.
-  const colours = colouring.colours.map((colour, at) => (dot.isCell && at === colouring.prevailing ? blend([GROUND, colour], 0.3) : colour));
+  const colours = colouring.colours.map((colour, at) =>
+    dot.isCell && at === colouring.prevailing ? blend([GROUND, colour], 0.3) : colour,
+  );
   if (frame.x.length > MOST_SHAPES) paintPixels(context, frame, { ...colouring, colours }, camera, dot.size);
   else paintShapes(context, frame, { ...colouring, colours }, camera, dot);
-  paintAxes(context, frame, camera, width, height);
+  paintAxes(context, dot.isCell ? null : frame.bounds, camera, width, height);
   if (frame.mark) {
     const [x, y] = frame.mark.map((value, axis) => value * camera.scale[axis] + camera.shift[axis]);
     const ring = new Path2D();
@@ -53,7 +55,9 @@ function dotOf({ x, y, one_in }, { scale }, width, height) {
     const cell = Math.min(...scale.map(Math.abs));
     return { isCell: true, size: Math.max(cell >= 6 ? cell * 0.86 : cell, cell * Math.sqrt(one_in), 1) };
   }
-  const [wide, high] = [width, height].map((most, axis) => Math.min(Math.max(spans[axis] * Math.abs(scale[axis]), 80), most));
+  const [wide, high] = [width, height].map((most, axis) =>
+    Math.min(Math.max(spans[axis] * Math.abs(scale[axis]), 80), most),
+  );
   return { isCell: false, size: Math.min(Math.max(0.42 * Math.sqrt((wide * high) / x.length), 1), 10) };
 }
 
@@ -110,11 +114,12 @@ function packed(colour, opacity) {
 }
 
 /**
- * @param {CanvasRenderingContext2D} context @param {Frame} frame @param {Camera} camera
+ * @param {CanvasRenderingContext2D} context @param {number[] | null} bounds @param {Camera} camera
  * @param {number} width @param {number} height
  */
-function paintAxes(context, { bounds }, { scale, shift }, width, height) {
-  const onScreen = (/** @type {number} */ value, /** @type {number} */ axis) => Math.round(value * scale[axis] + shift[axis]);
+function paintAxes(context, bounds, { scale, shift }, width, height) {
+  const onScreen = (/** @type {number} */ value, /** @type {number} */ axis) =>
+    Math.round(value * scale[axis] + shift[axis]);
   Object.assign(context, { font: "10px system-ui, sans-serif", strokeStyle: GROUND, lineWidth: 3, lineJoin: "round" });
   [width, height].forEach((size, axis) => {
     const [low, high] = extent([0, size].map((pixel) => (pixel - shift[axis]) / scale[axis]));

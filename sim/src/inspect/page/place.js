@@ -51,7 +51,8 @@ export class Place {
     const isWrapped = () => Object.keys(this.get() ?? {}).join() === "Some";
     return new Place(
       () => (isWrapped() ? this.get().Some : this.get()),
-      (path, value) => (path.length ? this.send(isWrapped() ? ["Some", ...path] : path, value) : this.set({ Some: value })),
+      (path, value) =>
+        path.length ? this.send(isWrapped() ? ["Some", ...path] : path, value) : this.set({ Some: value }),
     );
   }
 }
@@ -68,7 +69,9 @@ export function firstVariants(shape) {
   if (shape.kind === "enum") return { [shape.variants[0].name]: firstVariants(shape.variants[0]) };
   if (shape.kind === "list" && shape.length) return Array(shape.length).fill(firstVariants(shape.item));
   if (shape.kind !== "record") return null;
-  const given = shape.fields.map((field) => [field.name, firstVariants(field.shape)]).filter(([, value]) => value !== null);
+  const given = shape.fields
+    .map((field) => [field.name, firstVariants(field.shape)])
+    .filter(([, value]) => value !== null);
   if (!given.length) return null;
   return shape.form === "transparent" ? given[0][1] : Object.fromEntries(given);
 }

@@ -28,17 +28,32 @@ function picture({ stages, timeline }) {
   const passes = stages.flatMap(({ waves }) => waves.flat());
   if (!passes.length) return [make("p", "empty", "There are no systems.")];
   const total = passes.flatMap(({ systems }) => systems).reduce((sum, { seconds }) => sum + (seconds ?? 0), 0);
-  const colourOf = (/** @type {Pass | undefined} */ pass) => (pass ? PALETTE[passes.indexOf(pass) % PALETTE.length] : "#8b95a9");
+  const colourOf = (/** @type {Pass | undefined} */ pass) =>
+    pass ? PALETTE[passes.indexOf(pass) % PALETTE.length] : "#8b95a9";
   // A span is called after a pass's systems, or after one system and a part of its work.
   const passOf = (/** @type {Span} */ { name }) =>
-    passes.find(({ systems }) => systems.some((system) => name === system.name || name.startsWith(`${system.name} `) || name.startsWith(`${system.name}: `)));
+    passes.find(({ systems }) =>
+      systems.some(
+        (system) => name === system.name || name.startsWith(`${system.name} `) || name.startsWith(`${system.name}: `),
+      ),
+    );
   /** @param {Pass[]} wave @param {number} at */
   const waveRow = (wave, at) => {
     const label = make("div", "wave-label", `wave ${at + 1}`, wave.length > 1 && make("span", {}, "side by side"));
-    return make("div", "wave", label, make("div", "passes", ...wave.map((pass) => passCard(pass, colourOf(pass), total))));
+    return make(
+      "div",
+      "wave",
+      label,
+      make("div", "passes", ...wave.map((pass) => passCard(pass, colourOf(pass), total))),
+    );
   };
   return [
-    make("h2", {}, "Threads", make("span", "note", timeline ? `step ${grouped(timeline.step)}` : "take a step to see its times")),
+    make(
+      "h2",
+      {},
+      "Threads",
+      make("span", "note", timeline ? `step ${grouped(timeline.step)}` : "take a step to see its times"),
+    ),
     timeline && lanes(timeline.spans, (span) => colourOf(passOf(span))),
     ...stages.flatMap(({ name, waves }, at) => [
       make("h2", {}, `Stage ${at + 1}`, name !== null && make("span", "note", name)),
@@ -49,7 +64,8 @@ function picture({ stages, timeline }) {
 
 /** @param {Pass} pass @param {string} colour @param {number} total */
 function passCard({ kind, systems, waits, not_fused }, colour, total) {
-  const reason = (/** @type {string} */ label, /** @type {string} */ text) => make("p", "reason", make("b", {}, label), " ", ...prose(text));
+  const reason = (/** @type {string} */ label, /** @type {string} */ text) =>
+    make("p", "reason", make("b", {}, label), " ", ...prose(text));
   const card = make(
     "div",
     "pass",
@@ -67,7 +83,10 @@ function systemRow({ name, access, seconds, rows }, total) {
   const share = make("span");
   share.style.width = `${(100 * (seconds ?? 0)) / (total || 1)}%`;
   const count = rows ? make("span", "note", `${grouped(Math.round(rows))} rows`) : null;
-  const time = seconds === null ? null : make("span", { className: "seconds", title: "A step's mean, added up over the threads" }, duration(seconds));
+  const time =
+    seconds === null
+      ? null
+      : make("span", { className: "seconds", title: "A step's mean, added up over the threads" }, duration(seconds));
   return make(
     "div",
     "system",
@@ -83,8 +102,16 @@ function lanes(spans, colourOf) {
   const percent = (/** @type {number} */ seconds) => `${(100 * seconds) / end}%`;
   /** @param {Span} span */
   const bar = (span) => {
-    const element = make("span", { className: "span", title: `${span.name}: ${duration(span.seconds)}` }, span.seconds > end / 25 && span.name);
-    Object.assign(element.style, { left: percent(span.start), width: percent(span.seconds), background: colourOf(span) });
+    const element = make(
+      "span",
+      { className: "span", title: `${span.name}: ${duration(span.seconds)}` },
+      span.seconds > end / 25 && span.name,
+    );
+    Object.assign(element.style, {
+      left: percent(span.start),
+      width: percent(span.seconds),
+      background: colourOf(span),
+    });
     return element;
   };
   const mark = (/** @type {number} */ tick) => {

@@ -16,18 +16,27 @@ export function startToolbar() {
   const [undo, redo] = [routeButton("undo", "Undo"), routeButton("redo", "Redo")];
   const speed = make(
     "select",
-    { id: "speed", ariaLabel: "Speed", onchange: () => commandOrToast("speed", { speed: Number(speed.value) || null }) },
+    {
+      id: "speed",
+      ariaLabel: "Speed",
+      onchange: () => commandOrToast("speed", { speed: Number(speed.value) || null }),
+    },
     ...SPEEDS.map((limit) => new Option(`${limit} a second`, String(limit))),
     new Option("Full speed", ""),
   );
   const scene = make("button", { id: "save-scene", onclick: () => saveScene().catch(complain) });
-  const checkpoint = make("button", { id: "save-checkpoint", onclick: () => saveCheckpoint().catch(complain) }, "Save checkpoint");
+  const checkpoint = make(
+    "button",
+    { id: "save-checkpoint", onclick: () => saveCheckpoint().catch(complain) },
+    "Save checkpoint",
+  );
   const [mode, clock, rate] = ["mode", "clock", "rate"].map((id) => make("span", { id }));
   const { title, has_model, scene_file, checkpoint_file } = store.state;
 
   document.title = `${title} · Throng`;
   say(scene, scene_file === null ? "Download scene" : "Save scene");
-  scene.title = scene_file === null ? "To save to a file, start with --save-scene FILE" : `Write ${scene_file} (Ctrl+S)`;
+  scene.title =
+    scene_file === null ? "To save to a file, start with --save-scene FILE" : `Write ${scene_file} (Ctrl+S)`;
   checkpoint.title = checkpoint_file === null ? "Start with --checkpoint FILE to save one" : `Write ${checkpoint_file}`;
   checkpoint.disabled = checkpoint_file === null;
   fill(
@@ -71,7 +80,10 @@ export function startToolbar() {
 
 /** @param {"step" | "stop" | "undo" | "redo"} route @param {string} title */
 function routeButton(route, title) {
-  return Object.assign(iconButton(route, title, () => commandOrToast(route)), { id: route });
+  return Object.assign(
+    iconButton(route, title, () => commandOrToast(route)),
+    { id: route },
+  );
 }
 
 function showBanner() {

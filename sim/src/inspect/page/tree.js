@@ -31,8 +31,14 @@ let dragged = null;
 const refresh = follower("tree", load, () => Math.max(1000, store.state.entities / 200));
 
 export function startTree() {
-  const spawn = Object.assign(iconButton("template", "Spawn from a template", () => spawnTemplate().catch(complain)), { id: "spawn" });
-  const create = Object.assign(iconButton("plus", "Create an entity", () => edit({ op: "create", name: "Entity" })), { id: "create" });
+  const spawn = Object.assign(
+    iconButton("template", "Spawn from a template", () => spawnTemplate().catch(complain)),
+    { id: "spawn" },
+  );
+  const create = Object.assign(
+    iconButton("plus", "Create an entity", () => edit({ op: "create", name: "Entity" })),
+    { id: "create" },
+  );
   fill(byId("tree-bar"), make("h2", {}, "Entities"), spawn, create);
   get("templates").then((names) => (spawn.disabled = !names.length), complain);
   fill(tree, spacer, layer);
@@ -61,7 +67,10 @@ function edit(change) {
 async function spawnTemplate() {
   /** @type {string[]} */
   const names = await get("templates");
-  const template = await chooseAmong("Spawn from a template", names.map((name) => ({ value: name, label: name })));
+  const template = await chooseAmong(
+    "Spawn from a template",
+    names.map((name) => ({ value: name, label: name })),
+  );
   if (template !== null) await edit({ op: "spawn", template });
 }
 
@@ -87,7 +96,13 @@ async function load() {
   const [[first, end], reveal] = [inSight(), wanted];
   const [offset, limit] = [Math.max(first - MARGIN, 0), end - first + 2 * MARGIN];
   /** @type {Rows & {opened: string[]}} */
-  const answer = await get("entities", { search: search.value, open: [...open].slice(-MOST_OPEN).join(), offset, limit, reveal });
+  const answer = await get("entities", {
+    search: search.value,
+    open: [...open].slice(-MOST_OPEN).join(),
+    offset,
+    limit,
+    reveal,
+  });
   answer.opened.forEach((id) => open.add(id));
   if (JSON.stringify(answer.rows) !== JSON.stringify(shown.rows)) fill(layer, ...answer.rows.map(rowElement));
   shown = answer;
@@ -129,7 +144,12 @@ function rowElement(row) {
   };
   const element = make(
     "div",
-    { className: "row", role: "treeitem", ariaLevel: String(row.depth + 1), ariaExpanded: canOpen ? String(row.open) : null },
+    {
+      className: "row",
+      role: "treeitem",
+      ariaLevel: String(row.depth + 1),
+      ariaExpanded: canOpen ? String(row.open) : null,
+    },
     twisty,
     make("span", row.name === null ? "name unnamed" : "name", row.name ?? (row.components.join(", ") || "Entity")),
     ...row.tags.slice(0, 2).map((tag) => make("span", "tag", tag)),
@@ -145,7 +165,8 @@ function rowElement(row) {
     event.dataTransfer?.setData("text/plain", row.id);
   };
   element.ondragend = () => (dragged = null);
-  const isAtTop = (/** @type {DragEvent} */ event) => event.clientY - element.getBoundingClientRect().top < ROW_HEIGHT / 4;
+  const isAtTop = (/** @type {DragEvent} */ event) =>
+    event.clientY - element.getBoundingClientRect().top < ROW_HEIGHT / 4;
   acceptDrops(element, (event) => (isAtTop(event) && row.depth > 0 ? { before: row.id } : { parent: row.id }));
   return element;
 }
@@ -164,7 +185,8 @@ function acceptDrops(element, target) {
     event.preventDefault();
     event.stopPropagation();
     delete element.dataset.drop;
-    if (entity !== null && entity !== element.dataset.id) edit({ op: "move", entity, ...target(event) }).then(() => select(entity));
+    if (entity !== null && entity !== element.dataset.id)
+      edit({ op: "move", entity, ...target(event) }).then(() => select(entity));
   };
 }
 

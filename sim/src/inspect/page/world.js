@@ -39,13 +39,22 @@ let fitted = [];
 let [listed, isYDown, areFieldsStale, isDrawPending] = ["", false, true, false];
 
 on("change", () => (areFieldsStale = true));
-const refresh = follower("world", load, () => (store.state.busy ? Math.min(100 + store.state.entities / 1000, 1000) : 30));
+const refresh = follower("world", load, () =>
+  store.state.busy ? Math.min(100 + store.state.entities / 1000, 1000) : 30,
+);
 
 /** Returns what refreshes it. */
 export function startWorld() {
   const labelled = (/** @type {string} */ text, /** @type {HTMLElement} */ control) => make("label", {}, text, control);
   const fit = Object.assign(iconButton("fit", "Show everything (double click)", refit), { id: "fit" });
-  fill(byId("view-options"), labelled("x", xField), labelled("y", yField), nested, labelled("colour", colourField), fit);
+  fill(
+    byId("view-options"),
+    labelled("x", xField),
+    labelled("y", yField),
+    nested,
+    labelled("colour", colourField),
+    fit,
+  );
   for (const control of [xField, yField, relative, colourField]) {
     control.onchange = () => {
       chosen.add(control);
@@ -78,7 +87,11 @@ async function loadFields() {
   const offer = (control, none, names, suggestion) => {
     const before = control.value;
     const stays = names.includes(before) || (before === "" && chosen.has(control));
-    fill(control, new Option(none, ""), ...names.map((name) => new Option(name.replace(/:(direction|length)$/, " ($1)"), name)));
+    fill(
+      control,
+      new Option(none, ""),
+      ...names.map((name) => new Option(name.replace(/:(direction|length)$/, " ($1)"), name)),
+    );
     control.value = stays ? before : (suggestion ?? "");
     if (control.value !== before && control !== colourField) fitted = [];
   };
@@ -115,7 +128,12 @@ async function load() {
   shown = { frame, colours: colouring(frame, colour ?? "", knownWords) };
   fill(byId("legend"), ...shown.colours.legend);
   const count = counted(frame.x.length, "entity", "entities");
-  say(byId("sample"), frame.one_in > 1 ? `A sample: 1 in ${grouped(frame.one_in)}, ${count}. Zoom in for more.` : `${count}${fitted ? "" : " in view"}`);
+  say(
+    byId("sample"),
+    frame.one_in > 1
+      ? `A sample: 1 in ${grouped(frame.one_in)}. Zoom in for more.`
+      : `${count}${fitted ? " shown" : " in view"}`,
+  );
   draw();
   if (mode === "playing") refresh.soon();
 }
