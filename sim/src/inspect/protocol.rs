@@ -18,6 +18,11 @@ pub(super) struct Request {
 pub(super) type Call = (Request, oneshot::Sender<Result<String, Refusal>>);
 
 impl Request {
+    /// Whether its cost grows with the number of entities.
+    pub(super) fn sweeps_the_world(&self) -> bool {
+        ["entities", "fields", "frame", "hash", "scene"].contains(&&*self.route)
+    }
+
     pub(super) fn query<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
         let refuse = |error| Refusal::bad(format!("the query is not understood: {error}"));
         serde_urlencoded::from_str(&self.query).map_err(refuse)

@@ -1,7 +1,7 @@
 //! The world's thread: it takes steps, and answers requests between them.
 //!
 //! The first step after editing starts a *run*, and sets the edited world aside for Stop. While the
-//! steps leave no time to spare, commands are carried out at once, and looking waits for its share.
+//! steps leave no time to spare, a look at all entities waits for its share, and all else does not.
 //! Invariant: only a command changes the state hash.
 
 use std::collections::VecDeque;
@@ -108,6 +108,8 @@ impl<'a> Session<'a> {
             self.looks.retain(|(_, reply)| !reply.is_closed());
             if call.0.is_command {
                 self.answer(call, router);
+            } else if !call.0.sweeps_the_world() {
+                self.look(call, router);
             } else if self.looks.len() < MOST_WAITING {
                 self.looks.push_back(call);
             }
@@ -115,14 +117,19 @@ impl<'a> Session<'a> {
         while (!self.time_to_spare().is_zero() || self.looking.is_open(Instant::now()))
             && let Some(call) = self.looks.pop_front()
         {
-            let start = Instant::now() + self.time_to_spare();
-            self.answer(call, router);
-            self.looking.charge(start.min(Instant::now()), Instant::now());
+            self.look(call, router);
         }
         if self.time_to_spare().is_zero() {
             self.play_on();
         }
         Ok(())
+    }
+
+    /// It is charged for the time by which it delays a step.
+    fn look(&mut self, call: Call, router: Router) {
+        let start = Instant::now() + self.time_to_spare();
+        self.answer(call, router);
+        self.looking.charge(start.min(Instant::now()), Instant::now());
     }
 
     fn answer(&mut self, (request, reply): Call, router: Router) {

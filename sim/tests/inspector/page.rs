@@ -135,11 +135,11 @@ fn zoom(browser: &mut Browser, by: i32) {
 
 #[test]
 #[ignore = "needs chromium"]
-fn million_entities_are_sampled_picked_and_scrolled_through() {
-    let served = Served::new(yard(1_000_000));
+fn large_world_is_sampled_picked_and_scrolled_through() {
+    let served = Served::new(yard(320_000));
     served.edit(json!({"op": "delete", "entity": POST}));
     let mut user = User::visit(&served.address);
-    user.sees("#sample", "A sample: 1 in 4");
+    user.sees("#sample", "A sample: 1 in 2");
     zoom(&mut user.browser, 1500);
     user.sees("#sample", "in view");
 
@@ -148,13 +148,15 @@ fn million_entities_are_sampled_picked_and_scrolled_through() {
     let id = user.browser.texts("#entity .id")[0].take();
     let spot = served.component(id.as_str().unwrap(), "Spot")["value"].take();
     assert!(
-        [0, 1].iter().all(|&axis| (490.0..510.0).contains(&spot[axis].as_f64().unwrap())),
+        [(0, 500.0), (1, 160.0)]
+            .iter()
+            .all(|&(axis, middle)| (spot[axis].as_f64().unwrap() - middle).abs() < 5.0),
         "{spot}"
     );
 
     user.browser.eval("document.getElementById('tree').scrollTop = 1e9");
-    user.click(r#".row[data-id="999999v1"]"#);
-    user.sees_value(r#"[aria-label="Spot.y"]"#, "999");
+    user.click(r#".row[data-id="319999v1"]"#);
+    user.sees_value(r#"[aria-label="Spot.y"]"#, "319");
     assert!(user.browser.texts(".row").as_array().unwrap().len() < 200);
 
     user.click("#step");

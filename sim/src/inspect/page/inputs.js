@@ -24,7 +24,12 @@ export function messageLine() {
 
 /** @param {Link} target */
 export function link({ id, name }) {
-  return make("button", { className: "link", onclick: () => select(id) }, name ?? "Entity", make("span", "id", id));
+  return make(
+    "button",
+    { className: "link", onclick: () => select(id) },
+    make("span", "name", name ?? "Entity"),
+    make("span", "id", id),
+  );
 }
 
 /**

@@ -39,7 +39,8 @@ export function select(id) {
 
 /** @param {State} state @param {boolean} isOwnDoing */
 function adopt(state, isOwnDoing) {
-  const isNew = state.revision !== store.state.revision || state.mode !== store.state.mode;
+  const hasHalted = store.state.mode === "playing" && state.mode !== "playing";
+  const isNew = state.revision !== store.state.revision || hasHalted;
   Object.assign(store, { state, isConnected: true });
   announce("state");
   if (isNew) announce(state.mode === "playing" && !isOwnDoing ? "step" : "change");

@@ -131,7 +131,7 @@ async function load() {
   say(
     byId("sample"),
     frame.one_in > 1
-      ? `A sample: 1 in ${grouped(frame.one_in)}. Zoom in for more.`
+      ? `A sample: 1 in ${grouped(frame.one_in)}. ${busy ? "Pause" : "Zoom in"} for more.`
       : `${count}${fitted ? " shown" : " in view"}`,
   );
   draw();

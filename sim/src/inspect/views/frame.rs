@@ -15,7 +15,7 @@ use crate::inspect::protocol::Refusal;
 
 const MOST_POINTS: usize = 1 << 18;
 /// How many entities are read in search of those within the window: at leisure, and in a busy run.
-const MOST_READ: [usize; 2] = [1 << 22, 1 << 18];
+const MOST_READ: [usize; 2] = [1 << 22, 1 << 16];
 /// The words after these many all count as one more.
 const MOST_WORDS: usize = 40;
 
