@@ -140,6 +140,12 @@ fn large_world_is_sampled_picked_and_scrolled_through() {
     served.edit(json!({"op": "delete", "entity": POST}));
     let mut user = User::visit(&served.address);
     user.sees("#sample", "A sample: 1 in 2");
+    // All pebbles have one drift, so these axes heap them on one spot.
+    for component in ["Drift", "Spot"] {
+        user.picks("#x-field", &format!("{component}.x"));
+        user.picks("#y-field", &format!("{component}.y"));
+        user.until("!document.querySelector('[aria-busy]')");
+    }
     zoom(&mut user.browser, 1500);
     user.sees("#sample", "in view");
 

@@ -51,7 +51,9 @@ export function paint(canvas, frame, colouring, camera) {
 function dotOf({ x, y, one_in }, { scale }, width, height) {
   const spans = [x, y].map((values) => extent(values).reduce((low, high) => high - low));
   const isOnGrid = [x, y].every((values) => values.every((value) => Number.isInteger(value - values[0])));
-  if (isOnGrid && x.length > 3 && x.length * one_in > 0.6 * (spans[0] + 1) * (spans[1] + 1)) {
+  // A heap of points in a few places is no grid, and painting each as a large cell would take minutes.
+  const perCell = (x.length * one_in) / ((spans[0] + 1) * (spans[1] + 1));
+  if (isOnGrid && x.length > 3 && perCell > 0.6 && perCell < 4) {
     const cell = Math.min(...scale.map(Math.abs));
     return { isCell: true, size: Math.max(cell >= 6 ? cell * 0.86 : cell, cell * Math.sqrt(one_in), 1) };
   }
