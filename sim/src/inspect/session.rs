@@ -23,7 +23,7 @@ use super::timings::Timings;
 use crate::{Error, Result};
 
 /// Looking at a run at full speed gets one part in this many of the time.
-const LOOKING_PARTS: u32 = 33;
+const LOOKING_PARTS: u32 = 50;
 /// The longest that a turn waits for a request.
 const IDLE: Duration = Duration::from_millis(100);
 /// Steps a second, until a client asks for another speed.

@@ -40,7 +40,7 @@ let [listed, isYDown, areFieldsStale, isDrawPending] = ["", false, true, false];
 
 on("change", () => (areFieldsStale = true));
 const refresh = follower("world", load, () =>
-  store.state.busy ? Math.min(100 + store.state.entities / 1000, 1000) : 30,
+  store.state.busy ? Math.min(100 + store.state.entities / 500, 2000) : 30,
 );
 
 /** Returns what refreshes it. */
