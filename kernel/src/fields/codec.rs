@@ -178,6 +178,7 @@ pub(crate) struct Renaming {
 }
 
 /// Where values are decoded from.
+#[derive(Clone)]
 pub struct Decoder<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) renaming: Option<&'a Renaming>,

@@ -61,9 +61,12 @@ impl<T: Fields + Send + Sync> Values for Vec<T> {
     }
 
     fn decode(&mut self, input: &mut Decoder<'_>, count: usize) -> Result<(), Fault> {
+        // A local copy stays in registers, where the original is stored after each field.
+        let mut rest = input.clone();
         for _ in 0..count {
-            self.push(T::decode(input)?);
+            self.push(T::decode(&mut rest)?);
         }
+        *input = rest;
         Ok(())
     }
 }
