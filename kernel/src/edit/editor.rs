@@ -56,26 +56,28 @@ impl World {
 impl EntityEditor<'_> {
     /// Writes a field, as [`World::get_mut`] would. Paths and values are those of
     /// [`EntityView::get`](crate::EntityView::get); null sets anything but an option to its default.
+    ///
+    /// Run-time-only fields keep their values. A value that holds them may leave them out or repeat
+    /// them, but not change them.
     pub fn set(&mut self, component: &str, path: &str, value: impl Into<Value>) -> Result<()> {
         let view = self.world.view(self.entity)?;
         let (schema, _) = view.column(component)?;
-        let mut whole = view.value(schema, Outlet::WHOLE)?;
+        let old = view.value(schema, Outlet::WHOLE)?;
+        let mut whole = old.clone();
         *part_at(schema, &mut whole, path)? = value.into();
         let edited = schema.shape().respell(&steps(path), Spelling::Positions);
         if schema.shape().is_runtime_at(&edited) {
-            return Err(
-                schema.error(&Fault::at(steps(path), "it is run-time only, and cannot be edited"))
-            );
+            return Err(schema.error(&runtime_only(steps(path))));
         }
-        let mut values = read(schema, &whole, &edited)?;
+        let mut values = read(schema, &whole, Some(&old), &edited).map_err(|it| schema.error(&it))?;
         self.world.put(self.entity, schema, &mut *values)
     }
 
     /// Adds a component, or overwrites it, as [`World::insert`] would. What the value leaves out gets
-    /// its default.
+    /// its default, and run-time-only fields start as they do on loading.
     pub fn insert(&mut self, component: &str, value: impl Into<Value>) -> Result<()> {
         let schema = Schema::named(component)?;
-        let mut values = read(schema, &value.into(), &[])?;
+        let mut values = read(schema, &value.into(), None, &[]).map_err(|it| schema.error(&it))?;
         (schema.declaration.ops().insert)(self.world, self.entity, &mut *values)
     }
 
@@ -115,18 +117,36 @@ impl EntityEditor<'_> {
 }
 
 /// Ranges hold only for what is `edited`, since systems may have taken other fields beyond theirs.
-fn read(schema: &Schema, value: &Value, edited: &[String]) -> Result<Box<dyn Values>> {
+fn read(
+    schema: &Schema,
+    value: &Value,
+    old: Option<&Value>,
+    edited: &[String],
+) -> Result<Box<dyn Values>, Fault> {
     let mut intake = Intake::whole();
     intake.check_ranges_under = Some(edited);
-    let values = schema.read(&mut intake, value).and_then(|values| match intake.strays.first() {
-        Some(stray) => {
-            let hint = suggestion(nearest(stray.name, stray.known.iter().map(String::as_str)));
-            Err(Fault::at(
-                stray.path.clone(),
-                format_args!("there is no field {}{hint}", quoted(stray.name)),
-            ))
-        }
-        None => Ok(values),
-    });
-    values.map_err(|fault| schema.error(&fault))
+    let values = schema.read(&mut intake, value)?;
+    if let Some(stray) = intake.strays.first() {
+        let hint = suggestion(nearest(stray.name, stray.known.iter().map(String::as_str)));
+        let cause = format!("there is no field {}{hint}", quoted(stray.name));
+        return Err(Fault::at(stray.path.clone(), cause));
+    }
+
+    let mut asked = schema.show(&*values, Outlet::WHOLE)?;
+    let mut allowed = asked.clone();
+    schema.shape().keep_runtime(&mut allowed, old);
+    if allowed == asked {
+        return Ok(values);
+    }
+    let values = schema.read(&mut Intake::whole(), &allowed)?;
+    let mut made = schema.show(&*values, Outlet::WHOLE)?;
+    let is_changed = |path: &Vec<String>| {
+        let steps = path.iter().map(String::as_str);
+        asked.follow(steps.clone()) != made.follow(steps)
+    };
+    intake.given_runtime.into_iter().find(is_changed).map_or(Ok(values), |path| Err(runtime_only(path)))
+}
+
+fn runtime_only(path: Vec<String>) -> Fault {
+    Fault::at(path, "it is run-time only, and cannot be edited")
 }

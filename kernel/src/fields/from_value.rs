@@ -35,6 +35,8 @@ pub(crate) struct Intake<'a> {
     pub(crate) check_ranges_under: Option<&'a [String]>,
     entity_of: &'a dyn Fn(u64) -> Option<Entity>,
     pub(crate) strays: Vec<Stray<'a>>,
+    /// The paths of the run-time-only fields that were given, in today's names.
+    pub(crate) given_runtime: Vec<Vec<String>>,
     out: Encoder<'static>,
     /// Each step as it was written, with today's name if that is another.
     path: Vec<(Step<'a>, Option<String>)>,
@@ -48,12 +50,13 @@ impl<'a> Intake<'a> {
     }
 
     pub(crate) fn from_scene(entity_of: &'a dyn Fn(u64) -> Option<Entity>) -> Self {
-        let (strays, out, path, range) = Default::default();
+        let (strays, given_runtime, out, path, range) = Default::default();
         Self {
             from_scene: true,
             check_ranges_under: Some(&[]),
             entity_of,
             strays,
+            given_runtime,
             out,
             path,
             range,
@@ -64,6 +67,13 @@ impl<'a> Intake<'a> {
         self.any(At::root(shape), value)?;
         self.out.check()?;
         Ok(std::mem::take(&mut self.out.bytes))
+    }
+
+    fn path_today(&self) -> Vec<String> {
+        let name = |(step, today): &(Step<'_>, Option<String>)| {
+            today.clone().unwrap_or_else(|| step.to_string())
+        };
+        self.path.iter().map(name).collect()
     }
 
     fn refuse(&self, cause: impl Display) -> Fault {
@@ -300,11 +310,7 @@ impl<'a> Intake<'a> {
                     self.refuse(format_args!("there is no field {}, only {known}", quoted(name)))
                 );
             }
-            let path = self
-                .path
-                .iter()
-                .map(|(step, today)| today.clone().unwrap_or_else(|| step.to_string()));
-            self.strays.push(Stray { path: path.collect(), name, value, known });
+            self.strays.push(Stray { path: self.path_today(), name, value, known });
         }
         Ok(())
     }
@@ -326,6 +332,7 @@ impl<'a> Intake<'a> {
             if !is_given {
                 return Ok(());
             }
+            self.given_runtime.push(self.path_today());
         } else if value.is_none()
             && let Some(default) = default_of(at, record, position)?
         {

@@ -11,6 +11,7 @@ mod glam_types;
 mod leaves;
 mod number;
 mod path;
+mod runtime;
 mod serde_types;
 mod shape;
 mod std_types;

@@ -79,7 +79,7 @@ impl Value {
         }
     }
 
-    fn part_mut(&mut self, position: usize) -> &mut Self {
+    pub(super) fn part_mut(&mut self, position: usize) -> &mut Self {
         match self {
             Self::Map(entries) => &mut entries[position].1,
             Self::List(items) => &mut items[position],

@@ -222,6 +222,62 @@ fn a_generic_component_is_refused_at_saving_until_it_is_listed() {
 }
 
 #[test]
+fn no_edit_writes_a_run_time_field() {
+    #[derive(Fields, Clone, Debug, PartialEq)]
+    struct Tank {
+        size: u8,
+        #[field(runtime = self.size)]
+        fuel: u8,
+    }
+    #[derive(Fields, Clone, Debug, Default, PartialEq)]
+    enum Mount {
+        #[default]
+        Bare,
+        Slung(Tank),
+    }
+    #[derive(Component, Clone, Debug, PartialEq)]
+    struct Rocket {
+        main: Tank,
+        spare: Option<Tank>,
+        boosters: Vec<Tank>,
+        named: BTreeMap<String, Tank>,
+        mount: Mount,
+    }
+    let tank = |size, fuel| Tank { size, fuel };
+    let rocket = |size, boosters| Rocket {
+        main: tank(size, 1),
+        spare: Some(tank(size, 2)),
+        boosters,
+        named: [("a".into(), tank(size, 5))].into(),
+        mount: Mount::Slung(tank(size, 6)),
+    };
+    let mut world = World::new();
+    let it = world.spawn(rocket(9, vec![tank(9, 3), tank(8, 4)])).unwrap();
+    let (hash, forged) = (world.state_hash(), "{size: 9, fuel: 7}");
+    for (path, text, place) in [
+        ("", "{main: TANK}", "main"),
+        ("main", "TANK", "main"),
+        ("spare", "TANK", "spare"),
+        ("boosters", "[TANK]", "boosters.0"),
+        ("boosters", "[{}, {}, TANK]", "boosters.2"),
+        ("named", "{a: TANK}", "named.a"),
+        ("mount", "{Slung: TANK}", "mount.Slung"),
+    ] {
+        let outcome = world.edit(it).unwrap().set("Rocket", path, value(&text.replace("TANK", forged)));
+        let expected = format!("`Rocket.{place}.fuel`: it is run-time only, and cannot be edited");
+        assert_eq!(outcome.unwrap_err().to_string(), expected);
+    }
+    assert!(world.edit(it).unwrap().insert("Rocket", value(&format!("{{main: {forged}}}"))).is_err());
+    assert_eq!(world.state_hash(), hash);
+
+    // They may be repeated or left out. An item that moves keeps its own, and a new one starts afresh.
+    let whole = "{main: {size: 20, fuel: 1}, spare: {size: 20}, named: {a: {size: 20}}, \
+                 mount: {Slung: {size: 20}}, boosters: [{size: 8, fuel: 4}, {size: 9, fuel: 3}, {size: 7}]}";
+    world.edit(it).unwrap().set("Rocket", "", value(whole)).unwrap();
+    assert_eq!(world.get(it), Some(&rocket(20, vec![tank(8, 4), tank(9, 3), tank(7, 7)])));
+}
+
+#[test]
 fn a_bad_edit_names_its_cause_and_changes_nothing() {
     let mut world = World::new();
     let knight = world.spawn((Health::default(), Key(1))).unwrap();

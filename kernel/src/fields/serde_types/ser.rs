@@ -19,7 +19,6 @@ impl ser::Error for Fault {
 pub(super) struct Sink;
 
 /// The items of a list, or the keys and values of a map in turn.
-#[derive(Default)]
 pub(super) struct Parts {
     values: Vec<Value>,
     variant: Option<&'static str>,
@@ -57,6 +56,15 @@ macro_rules! scalars {
     ($($method:ident: $type:ty),+) => {$(
         fn $method(self, value: $type) -> Outcome {
             Ok(value.into())
+        }
+    )+};
+}
+
+/// The methods that begin a list or a map, each with the variant that it is part of.
+macro_rules! openings {
+    ($($method:ident($($parameters:tt)+) => $variant:expr;)+) => {$(
+        fn $method(self, $($parameters)+) -> Outcome<Parts> {
+            Ok(Parts { values: Vec::new(), variant: $variant })
         }
     )+};
 }
@@ -118,44 +126,14 @@ impl Serializer for Sink {
         Ok(Value::single(variant, value.serialize(self)?))
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Outcome<Parts> {
-        Ok(Parts::default())
-    }
-
-    fn serialize_tuple(self, _: usize) -> Outcome<Parts> {
-        Ok(Parts::default())
-    }
-
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Outcome<Parts> {
-        Ok(Parts::default())
-    }
-
-    fn serialize_tuple_variant(
-        self,
-        _: &str,
-        _: u32,
-        variant: &'static str,
-        _: usize,
-    ) -> Outcome<Parts> {
-        Ok(Parts { variant: Some(variant), ..Parts::default() })
-    }
-
-    fn serialize_map(self, _: Option<usize>) -> Outcome<Parts> {
-        Ok(Parts::default())
-    }
-
-    fn serialize_struct(self, _: &str, _: usize) -> Outcome<Parts> {
-        Ok(Parts::default())
-    }
-
-    fn serialize_struct_variant(
-        self,
-        _: &str,
-        _: u32,
-        variant: &'static str,
-        _: usize,
-    ) -> Outcome<Parts> {
-        Ok(Parts { variant: Some(variant), ..Parts::default() })
+    openings! {
+        serialize_seq(_: Option<usize>) => None;
+        serialize_tuple(_: usize) => None;
+        serialize_tuple_struct(_: &str, _: usize) => None;
+        serialize_tuple_variant(_: &str, _: u32, variant: &'static str, _: usize) => Some(variant);
+        serialize_map(_: Option<usize>) => None;
+        serialize_struct(_: &str, _: usize) => None;
+        serialize_struct_variant(_: &str, _: u32, variant: &'static str, _: usize) => Some(variant);
     }
 
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Outcome {
