@@ -41,7 +41,7 @@ struct Rig {
 
 #[derive(Component, Clone, Default)]
 struct Radar {
-    #[bind(source = Scene, tag = "enemy")]
+    #[bind(source = World, tag = "enemy")]
     enemies: BindingList<Transform>,
     nearest: f32,
 }
@@ -69,7 +69,7 @@ fn main() -> throng::Result<()> {
     println!("beside a Camera3D: camera {:?}, lens {field_of_view:?}", camera.entity());
     assert_eq!((camera.entity(), field_of_view), (None, Some(60.0)));
 
-    // A list of the whole scene, filtered by tag.
+    // A list of the whole world, filtered by tag.
     let radar = world.spawn(Radar::default())?;
     for (distance, tag) in [(9.0, "enemy"), (2.0, "friend"), (5.0, "enemy")] {
         let ship = world.spawn(Transform(Vec3::X * distance))?;

@@ -82,7 +82,32 @@ pub trait Mutable: Component {}
 
 /// A message to the entities that listen. Derive it.
 ///
-/// A [`Sender`](crate::Sender) sends it, and a handler takes it as [`On`](crate::On).
+/// A [`Sender`](crate::Sender) sends it, and a handler takes it as [`On`](crate::On). An entity
+/// hears it only through a component that `listens`.
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Event)]
+/// struct Rain(u32);
+///
+/// #[derive(Component, Clone)]
+/// #[component(listens(Rain))]
+/// struct Barrel(u32);
+///
+/// fn storm(mut rain: Sender<Rain>) {
+///     rain.publish(Rain(3));
+/// }
+///
+/// fn fill(rain: On<Rain>, barrel: &mut Barrel) {
+///     barrel.0 += rain.0;
+/// }
+///
+/// let mut world = World::new();
+/// let barrel = world.spawn(Barrel(0))?;
+/// Schedule::new().system(storm).on(fill).step(&mut world)?;
+/// assert_eq!(world.get::<Barrel>(barrel).unwrap().0, 3);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an event",
     note = "add `#[derive(Event)]` to it"
@@ -105,6 +130,20 @@ pub trait Event: Fields + Send + Sync + 'static {
 pub trait Bubbling: Event {}
 
 /// Data that a world has at most one of. Derive it.
+///
+/// Any system reads it as [`Res`](crate::Res), and a general one changes it as [`ResMut`](crate::ResMut).
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Resource, Clone)]
+/// struct Clock(f64);
+///
+/// let mut world = World::new();
+/// world.insert_resource(Clock(0.0));
+/// Schedule::new().system(|mut clock: ResMut<Clock>| clock.0 += 0.5).step(&mut world)?;
+/// assert_eq!(world.resource::<Clock>()?.0, 0.5);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a resource",
     note = "add `#[derive(Resource, Clone)]` to it"

@@ -16,6 +16,7 @@ pub enum Error {
 
     /// The entity lacks a component that the call needs.
     #[error("entity {entity} has no `{component}`")]
+    #[non_exhaustive]
     MissingComponent {
         /// The entity.
         entity: Entity,
@@ -25,6 +26,7 @@ pub enum Error {
 
     /// None of the entity's components declares the event, so there is nothing to mute.
     #[error("entity {entity} has no component that listens to `{event}`")]
+    #[non_exhaustive]
     NotAListener {
         /// The entity.
         entity: Entity,
@@ -46,6 +48,7 @@ pub enum Error {
 
     /// A component cannot be removed while another on its entity requires it.
     #[error("`{component}` cannot be removed while `{by}` requires it; remove both together")]
+    #[non_exhaustive]
     Required {
         /// The component that was to be removed.
         component: String,
@@ -59,6 +62,7 @@ pub enum Error {
 
     /// An entity cannot be its own ancestor.
     #[error("entity {parent} cannot be the parent of {entity}, which would be its own ancestor")]
+    #[non_exhaustive]
     HierarchyCycle {
         /// The entity that was to be moved.
         entity: Entity,
@@ -76,6 +80,7 @@ pub enum Error {
         "the hooks of `{component}` are still issuing commands after {rounds} rounds \
          ({commands} waiting); hooks that trigger each other must come to an end"
     )]
+    #[non_exhaustive]
     RunawayHooks {
         /// The component whose hook issued the last command.
         component: String,
@@ -100,6 +105,7 @@ pub enum Error {
 
     /// A scene cannot be read or loaded.
     #[error("{}{cause}", line.map_or(String::new(), |line| format!("line {line}: ")))]
+    #[non_exhaustive]
     Scene {
         /// The line of its text, counted from 1, unless the fault is the whole scene's.
         line: Option<usize>,
@@ -120,6 +126,7 @@ pub enum Error {
         "system `{system}` has {waiting} {what} waiting, over the limit of {limit}; \
          run it more often, raise `Settings::queue_limit`, or call `World::forget_system`"
     )]
+    #[non_exhaustive]
     Backlog {
         /// The system that fell behind.
         system: String,
@@ -133,6 +140,7 @@ pub enum Error {
 
     /// A system returned an error, or one of its commands failed.
     #[error("system `{system}` failed: {cause}")]
+    #[non_exhaustive]
     System {
         /// The system's name.
         system: String,

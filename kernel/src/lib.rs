@@ -51,8 +51,7 @@ pub use fields::{
 };
 pub use glam;
 pub use model::{
-    Binding, BindingList, BindingState, Hierarchy, Hook, Hooks, Name, Through, ThroughMut,
-    Unresolved, Update,
+    Binding, BindingList, BindingState, Hierarchy, Hook, Hooks, Name, Through, ThroughMut, Update,
 };
 pub use query::{
     Added, Changed, IncludeDisabled, Iter, Mut, Or, Previous, Query, QueryData, QueryFilter,
@@ -60,7 +59,9 @@ pub use query::{
 };
 pub use rng::Rng;
 pub use scene::{Loaded, Scene, SceneId};
-pub use schedule::{Plan, PlannedPass, PlannedSystem, Schedule, Settings, Span, SystemProfile};
+pub use schedule::{
+    PassKind, Plan, PlannedPass, PlannedSystem, Schedule, Settings, Span, SystemProfile,
+};
 pub use schema::{Schema, Unknown};
 pub use state::{Checkpoint, Snapshot};
 pub use storage::Bundle;
@@ -94,7 +95,7 @@ pub mod __private {
         Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, NoDefault, RecordSpec, ViaSerde,
     };
     pub use crate::model::{BindingOptions, Description, Fallback, Source};
-    pub use crate::schema::{Declaration, Naming};
+    pub use crate::schema::{Declaration, GenericListener, Naming};
     pub use crate::storage::Requirement;
     pub use crate::system::RowCode;
     pub use crate::words::{nearest, quoted};

@@ -26,6 +26,14 @@ pub(crate) const fn scramble(bits: u64) -> u64 {
 /// So adding a system or moving a row changes no other draw.
 ///
 /// It implements [`rand_core::TryRng`], so the distributions of `rand` work with it.
+///
+/// ```
+/// let mut rng = throng::World::with_seed(7).rng("dice");
+/// let mut twin = rng.clone();
+/// let faces = [1, 2, 3, 4, 5, 6];
+/// assert_eq!(rng.choose(&faces), Some(&(1 + twin.below(6))));
+/// assert_ne!(rng.fork(1).bits(), rng.fork(2).bits());
+/// ```
 #[derive(Clone, Debug)]
 pub struct Rng {
     counter: u64,
@@ -66,7 +74,7 @@ impl Rng {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// A number from `low` to `high`.
+    /// An `f32` from `low` to `high`. For an `f64`, scale [`uniform`](Self::uniform).
     #[inline(always)]
     pub fn between(&mut self, low: f32, high: f32) -> f32 {
         let fraction = (self.bits() >> 40) as f32 / (1u32 << 24) as f32;
@@ -77,6 +85,12 @@ impl Rng {
     #[inline(always)]
     pub fn below(&mut self, bound: u64) -> u64 {
         ((u128::from(self.bits()) * u128::from(bound)) >> 64) as u64
+    }
+
+    /// Any of the items, each with the same chance, unless there is none. It draws as [`below`](Self::below) does.
+    #[inline(always)]
+    pub fn choose<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(self.below(items.len() as u64) as usize)
     }
 
     /// True with the given probability.

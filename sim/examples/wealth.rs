@@ -99,7 +99,7 @@ mod tests {
 
     #[test]
     fn coins_change_hands_and_none_is_lost() -> Result<()> {
-        let options = Options { entities: Some(100), steps: Some(50), ..Options::default() };
+        let options = Options::new().entities(100).steps(50);
         let mut simulation = Simulation::new(Economy { coins: 5, generosity: 0.5 }, &options)?;
         simulation.run()?;
 

@@ -51,7 +51,7 @@ impl Error {
 pub(crate) fn in_file(path: &Path) -> impl Fn(throng::Error) -> Error {
     move |error| {
         let (line, cause) = match error {
-            throng::Error::Scene { line, cause } => (line, cause),
+            throng::Error::Scene { line, cause, .. } => (line, cause),
             throng::Error::Io(error) => (None, reason(&error)),
             throng::Error::OutOfMemory(_) | throng::Error::Invalid(_) => return error.into(),
             other => (None, other.to_string()),

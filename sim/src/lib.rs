@@ -37,11 +37,13 @@ pub use inspect::Inspector;
 pub use metric::Metric;
 pub use model::Model;
 pub use network::Network;
-pub use parameters::{Parameter, Parameters, Value};
+pub use parameters::{ParameterValue, Parameters};
 pub use record::Recorder;
 pub use setup::{Options, Setup};
 pub use simulation::Simulation;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/tutorial.md")]
-struct Tutorial;
+/// What the macros' output names. It is not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::parameters::Parameter;
+}

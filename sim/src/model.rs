@@ -52,7 +52,7 @@ use crate::{Bounds, Metric, Parameters, Result, Setup};
 /// }
 ///
 /// // A binary would end with `fn main() -> ExitCode { throng_sim::main::<Decay>() }`.
-/// let mut simulation = Simulation::new(Decay { rate: 1.0 }, &Options::default())?;
+/// let mut simulation = Simulation::new(Decay { rate: 1.0 }, &Options::new())?;
 /// simulation.run()?;
 /// assert_eq!(simulation.world.steps(), 1);
 /// # Ok::<(), throng_sim::Error>(())
@@ -71,7 +71,8 @@ pub trait Model: Parameters + Send + 'static {
     /// What the file of `--input` holds. With `None` the option is refused.
     const INPUT: Option<&str> = None;
 
-    /// Fills an empty, seeded world with the state at step 0.
+    /// Fills an empty, seeded world with the state at step 0. To refuse the parameters or the
+    /// population, return [`Error::Usage`](crate::Error::Usage).
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()>;
 
     /// Brings the resources in line with entities that came from `--scene`, and with the box that

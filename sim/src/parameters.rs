@@ -9,7 +9,8 @@ use crate::words::{quoted, unknown};
 use crate::{Error, Result};
 
 /// Declares a struct of parameters, each with its description, range and default, and implements
-/// [`Default`] and [`Parameters`] for it. A field may have any type that implements [`Value`].
+/// [`Default`] and [`Parameters`] for it. A field may have any type that implements [`ParameterValue`].
+/// A range's bounds are reals, or whole numbers of up to 32 bits, whatever the field's type.
 ///
 /// ```
 /// use throng_sim::{Parameters, parameters};
@@ -54,19 +55,26 @@ macro_rules! parameters {
         }
 
         impl $crate::Parameters for $model {
-            fn parameters(&mut self) -> ::std::vec::Vec<$crate::Parameter<'_>> {
+            fn parameters(&mut self) -> ::std::vec::Vec<$crate::__private::Parameter<'_>> {
                 ::std::vec![$(
-                    $crate::Parameter::new(stringify!($field), concat!($($doc),+), &mut self.$field)
+                    $crate::__private::Parameter::new(stringify!($field), concat!($($doc),+), &mut self.$field)
                         $(.within($range))?
                 ),*]
             }
         }
     };
+    ($($other:tt)*) => {
+        ::std::compile_error!(
+            "`parameters!` takes one struct, each of whose fields has a doc comment, then perhaps \
+             `#[range(LOW..=HIGH)]`, then `name: Type = DEFAULT`"
+        );
+    };
 }
 
-/// A struct whose fields can be set by name. [`parameters!`](crate::parameters!) implements it.
+/// A struct whose fields can be set by name. Implement it with [`parameters!`](crate::parameters!).
 pub trait Parameters: Default {
     /// Every parameter, in the order declared.
+    #[doc(hidden)]
     fn parameters(&mut self) -> Vec<Parameter<'_>>;
 
     /// Sets a parameter from text, as `--set NAME=VALUE` does. After an error it is unchanged.
@@ -97,7 +105,11 @@ type Range = (Bound<f64>, Bound<f64>);
 
 impl<'a> Parameter<'a> {
     /// A parameter that takes any value of its field's type.
-    pub fn new(name: &'static str, about: &'static str, field: &'a mut impl Value) -> Self {
+    pub fn new(
+        name: &'static str,
+        about: &'static str,
+        field: &'a mut impl ParameterValue,
+    ) -> Self {
         Self { name, about: about.trim(), range: (Bound::Unbounded, Bound::Unbounded), field }
     }
 
@@ -150,14 +162,14 @@ fn is_within(shown: &str, range: Range) -> bool {
     shown.parse::<f64>().ok().is_none_or(|number| range.contains(&number))
 }
 
-/// A [`Value`] with its type erased.
+/// A [`ParameterValue`] with its type erased.
 trait Field {
     fn kind(&self) -> &'static str;
     fn show(&self) -> String;
     fn try_set(&mut self, text: &str, range: Range) -> bool;
 }
 
-impl<T: Value> Field for T {
+impl<T: ParameterValue> Field for T {
     fn kind(&self) -> &'static str {
         T::KIND
     }
@@ -173,20 +185,24 @@ impl<T: Value> Field for T {
 }
 
 /// A type that a parameter can have: numbers, `bool`, `String`, an `Option` of those, or your own.
-pub trait Value: Sized {
+#[diagnostic::on_unimplemented(
+    message = "a parameter cannot be a `{Self}`",
+    note = "use a number, `bool`, `String` or an `Option` of those, or implement `throng_sim::ParameterValue` for it"
+)]
+pub trait ParameterValue: Sized {
     /// What may be typed, to follow "must be": "a whole number", "red or green".
     const KIND: &'static str;
 
     /// Reads a value, if `text` is one.
     fn from_text(text: &str) -> Option<Self>;
 
-    /// The value as [`from_text`](Value::from_text) reads it.
+    /// The value as [`from_text`](ParameterValue::from_text) reads it.
     fn to_text(&self) -> String;
 }
 
 macro_rules! values {
     ($($($type:ty),+: $kind:literal, $from_text:expr;)+) => {$($(
-        impl Value for $type {
+        impl ParameterValue for $type {
             const KIND: &'static str = $kind;
 
             fn from_text(text: &str) -> Option<Self> {
@@ -221,7 +237,7 @@ fn parse_switch(text: &str) -> Option<bool> {
 }
 
 /// `None` is typed as nothing at all: `--set first=`.
-impl<T: Value> Value for Option<T> {
+impl<T: ParameterValue> ParameterValue for Option<T> {
     const KIND: &'static str = T::KIND;
 
     fn from_text(text: &str) -> Option<Self> {

@@ -6,18 +6,50 @@ use crate::numbers::{amount, bytes, grouped};
 use crate::{Error, Model, Network, Result, memory};
 
 /// The command line's `--entities`, `--steps`, `--seed`, `--input` and `--scene`.
+///
+/// ```
+/// let options = throng_sim::Options::new().entities(1000).steps(50).seed(7);
+/// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Options {
-    /// The population, if not the model's default.
-    pub entities: Option<u64>,
-    /// The step at which to stop, if not the model's default.
-    pub steps: Option<u64>,
+    pub(crate) entities: Option<u64>,
+    pub(crate) steps: Option<u64>,
+    pub(crate) seed: u64,
+    pub(crate) input: Option<PathBuf>,
+    pub(crate) scene: Option<PathBuf>,
+}
+
+impl Options {
+    /// The model's own population and last step, and the seed 0.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The population at step 0.
+    pub fn entities(self, entities: u64) -> Self {
+        Self { entities: Some(entities), ..self }
+    }
+
+    /// The step at which to stop.
+    pub fn steps(self, steps: u64) -> Self {
+        Self { steps: Some(steps), ..self }
+    }
+
     /// What every random stream of the run derives from.
-    pub seed: u64,
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
     /// A file that gives the population, for a model that reads one.
-    pub input: Option<PathBuf>,
+    pub fn input(self, path: impl Into<PathBuf>) -> Self {
+        Self { input: Some(path.into()), ..self }
+    }
+
     /// A scene, or a CSV file with an entity a row, that gives the entities.
-    pub scene: Option<PathBuf>,
+    pub fn scene(self, path: impl Into<PathBuf>) -> Self {
+        Self { scene: Some(path.into()), ..self }
+    }
 }
 
 /// What [`Model::set_up`] is asked to build, and its way to tell the user something.

@@ -12,6 +12,6 @@ mod messages;
 mod mirror;
 mod simulation;
 
-pub use messages::{Address, publish, send};
+pub use messages::{Recipient, publish, send};
 pub use mirror::MirrorOf;
 pub use simulation::{Simulation, step};

@@ -9,34 +9,37 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::{
     Allow, Entity, IntoSystem, Message, MessageReader, Query, ResMut, Result, System,
 };
-use throng::{Event, Key, Recipient};
+use throng::{Event, Key};
 
 use crate::{MirrorOf, Simulation};
 
 /// Whom [`send`] sends to: a mirror, a [`throng::Entity`] or a [`Key`].
 #[derive(Clone, Copy, Debug)]
-pub enum Address {
+pub struct Recipient(Whom);
+
+#[derive(Clone, Copy, Debug)]
+enum Whom {
     /// The Throng entity that this Bevy entity mirrors.
     Mirror(Entity),
     /// A Throng entity, mirrored or not.
-    Source(Recipient),
+    Source(throng::Recipient),
 }
 
-impl From<Entity> for Address {
+impl From<Entity> for Recipient {
     fn from(mirror: Entity) -> Self {
-        Self::Mirror(mirror)
+        Self(Whom::Mirror(mirror))
     }
 }
 
-impl From<throng::Entity> for Address {
+impl From<throng::Entity> for Recipient {
     fn from(source: throng::Entity) -> Self {
-        Self::Source(source.into())
+        Self(Whom::Source(source.into()))
     }
 }
 
-impl From<Key> for Address {
+impl From<Key> for Recipient {
     fn from(key: Key) -> Self {
-        Self::Source(key.into())
+        Self(Whom::Source(key.into()))
     }
 }
 
@@ -44,7 +47,7 @@ impl From<Key> for Address {
 ///
 /// An event to a mirror that is gone is dropped, as Throng drops one to an entity that is gone. A
 /// living Bevy entity that is no mirror is a mistake: the system sends the others, then fails.
-pub fn send<M: Message, To: Into<Address>, E: Event>(
+pub fn send<M: Message, To: Into<Recipient>, E: Event>(
     convert: impl Fn(&M) -> (To, E) + Send + Sync + 'static,
 ) -> impl System<In = (), Out = ()> {
     let send = move |mut messages: MessageReader<M>,
@@ -53,9 +56,9 @@ pub fn send<M: Message, To: Into<Address>, E: Event>(
           -> Result {
         let mut stranger = None;
         for (to, event) in messages.read().map(&convert) {
-            match to.into() {
-                Address::Source(source) => simulation.world.send(source, event),
-                Address::Mirror(entity) => match mirrors.get(entity) {
+            match to.into().0 {
+                Whom::Source(source) => simulation.world.send(source, event),
+                Whom::Mirror(entity) => match mirrors.get(entity) {
                     Ok(Some(mirror)) => simulation.world.send(mirror.source(), event),
                     Ok(None) => stranger = stranger.or(Some(entity)),
                     Err(_gone) => {}

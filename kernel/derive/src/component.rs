@@ -39,7 +39,11 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     };
     let component = naming.derive(input, quote!(Component), items)?;
     let mutable = (!immutable).then(|| implement(input, quote!(::throng::Mutable), quote!()));
-    Ok(quote!(#component #mutable))
+    let is_generic_listener = !listens.is_empty() && !input.generics.params.is_empty();
+    let notice = is_generic_listener.then(
+        || quote!(::throng::__private::inventory::submit!(::throng::__private::GenericListener);),
+    );
+    Ok(quote!(#component #mutable #notice))
 }
 
 fn options(input: &DeriveInput) -> Result<Options> {

@@ -187,7 +187,8 @@ impl<'a> Record<'a> {
 
     /// `Default`, if any field declares one.
     fn implement_default(&self, input: &DeriveInput) -> Option<TokenStream> {
-        self.fields.iter().find(|field| field.default.is_some())?;
+        // A clash with `#[derive(Default)]` then points at the attribute that caused it.
+        let cause = self.fields.iter().find_map(|field| field.default.as_ref())?.span();
         let mut fields: Vec<_> = self.fields.iter().collect();
         fields.sort_by_key(|field| field.keeping);
         let locals = fields.into_iter().map(|field| {
@@ -200,7 +201,7 @@ impl<'a> Record<'a> {
         }
         let (parameters, arguments, bounds) = generics.split_for_impl();
         let (name, value) = (&input.ident, self.assemble());
-        Some(quote! {
+        Some(quote_spanned! {Span::call_site().located_at(cause)=>
             #[automatically_derived]
             #[allow(non_snake_case)]
             impl #parameters ::core::default::Default for #name #arguments #bounds {

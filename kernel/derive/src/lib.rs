@@ -12,25 +12,25 @@ use quote::quote;
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, DeriveInput, Error, ItemFn, Meta, Result, parse_macro_input};
 
-/// Implements `Fields`.
+/// Implements `Fields`. That trait's page lists the attributes.
 #[proc_macro_derive(Fields, attributes(field))]
 pub fn derive_fields(input: TokenStream) -> TokenStream {
     finish(fields::derive(&parse_macro_input!(input), &quote!()))
 }
 
-/// Implements `Component` and `Fields`.
+/// Implements `Component` and `Fields`. Those traits' pages list the attributes.
 #[proc_macro_derive(Component, attributes(bind, component, field))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     finish(component::derive(&parse_macro_input!(input)))
 }
 
-/// Implements `Event` and `Fields`.
+/// Implements `Event` and `Fields`. Those traits' pages list the attributes.
 #[proc_macro_derive(Event, attributes(event, field))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
     finish(event::derive(&parse_macro_input!(input)))
 }
 
-/// Implements `Resource` and `Fields`.
+/// Implements `Resource` and `Fields`. Those traits' pages list the attributes.
 #[proc_macro_derive(Resource, attributes(field, resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     let (input, mut naming) = (parse_macro_input!(input as DeriveInput), naming::Naming::default());

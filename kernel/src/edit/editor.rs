@@ -69,7 +69,8 @@ impl EntityEditor<'_> {
         if schema.shape().is_runtime_at(&edited) {
             return Err(schema.error(&runtime_only(steps(path))));
         }
-        let mut values = read(schema, &whole, Some(&old), &edited).map_err(|it| schema.error(&it))?;
+        let mut values =
+            read(schema, &whole, Some(&old), &edited).map_err(|it| schema.error(&it))?;
         self.world.put(self.entity, schema, &mut *values)
     }
 
@@ -95,7 +96,7 @@ impl EntityEditor<'_> {
     }
 
     /// Sets a component's own switch, as [`World::set_component_enabled`] would.
-    pub fn set_enabled(&mut self, component: &str, enabled: bool) -> Result<()> {
+    pub fn set_component_enabled(&mut self, component: &str, enabled: bool) -> Result<()> {
         let component = self.world.view(self.entity)?.column(component)?.1.component;
         self.world.switch_component(
             self.entity,
@@ -144,7 +145,11 @@ fn read(
         let steps = path.iter().map(String::as_str);
         asked.follow(steps.clone()) != made.follow(steps)
     };
-    intake.given_runtime.into_iter().find(is_changed).map_or(Ok(values), |path| Err(runtime_only(path)))
+    intake
+        .given_runtime
+        .into_iter()
+        .find(is_changed)
+        .map_or(Ok(values), |path| Err(runtime_only(path)))
 }
 
 fn runtime_only(path: Vec<String>) -> Fault {

@@ -80,12 +80,12 @@ impl<'a> EntityView<'a> {
     }
 
     /// Whether a component's own switch is on.
-    pub fn is_enabled(self, component: &str) -> Result<bool> {
+    pub fn is_component_enabled(self, component: &str) -> Result<bool> {
         Ok(!self.world.is_switched_off(self.entity, self.column(component)?.1, self.row))
     }
 
     /// Whether systems see a component: it is enabled and attached, and the entity is active.
-    pub fn is_active(self, component: &str) -> Result<bool> {
+    pub fn is_component_active(self, component: &str) -> Result<bool> {
         Ok(!self.column(component)?.1.disabled.get(self.row) && self.world.is_active(self.entity))
     }
 

@@ -75,7 +75,7 @@ use crate::schema::Naming;
 #[diagnostic::on_unimplemented(
     message = "Throng cannot save a `{Self}`",
     note = "add `#[derive(Fields)]` to it; or mark the field `#[field(serde)]` if serde can save it, \
-            or `#[field(cache)]` if it can be rebuilt exactly"
+            or `#[field(cache)]` if it can be rebuilt exactly; a `Binding` or `BindingList` needs `#[bind]` instead"
 )]
 pub trait Fields: Sized + 'static {
     #[doc(hidden)]

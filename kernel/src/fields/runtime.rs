@@ -79,7 +79,9 @@ fn sole<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
 /// A map's values by their keys' text, in either of the forms that it is written in.
 fn entries(map: &mut Value) -> Vec<(String, &mut Value)> {
     match map {
-        Value::Map(entries) => entries.iter_mut().map(|(key, value)| (key.clone(), value)).collect(),
+        Value::Map(entries) => {
+            entries.iter_mut().map(|(key, value)| (key.clone(), value)).collect()
+        }
         Value::List(pairs) => {
             pairs.iter_mut().map(|pair| (pair.part(0).to_string(), pair.part_mut(1))).collect()
         }

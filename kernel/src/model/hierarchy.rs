@@ -7,6 +7,17 @@ use crate::{Component, Entity, Error, Result, World};
 ///
 /// Get it from [`World::hierarchy`], or take it as a parameter of any system. None of this changes
 /// within a stage, so it conflicts with nothing. A dead entity has no relatives and no tags.
+///
+/// ```
+/// # use throng::prelude::*;
+/// let mut world = World::new();
+/// let (fleet, ship) = (world.spawn(())?, world.spawn(())?);
+/// world.set_parent(ship, fleet)?;
+/// world.set_enabled(fleet, false)?;
+/// assert!(world.hierarchy().children(fleet).eq([ship]));
+/// assert!(world.is_enabled(ship) && !world.hierarchy().is_active(ship));
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Hierarchy<'a>(pub(crate) &'a World);
 

@@ -27,7 +27,7 @@ pub(crate) use arrival::{Occasion, Standing};
 pub(crate) use behaviour::Behaviour;
 pub use behaviour::{Description, Fallback};
 pub use binding::{
-    Binding, BindingList, BindingOptions, BindingState, Source, Through, ThroughMut, Unresolved,
+    Binding, BindingList, BindingOptions, BindingState, Source, Through, ThroughMut,
 };
 pub use hierarchy::Hierarchy;
 pub use hooks::{Hook, Hooks};

@@ -18,9 +18,9 @@ use crate::{Mutable, RowParam};
 /// struct Spinner { speed: f32 }
 ///
 /// impl Update for Spinner {
-///     type With<'a> = (&'a mut Heading, Rng);
+///     type Params<'a> = (&'a mut Heading, Rng);
 ///
-///     fn update(&mut self, (heading, mut rng): Self::With<'_>) {
+///     fn update(&mut self, (heading, mut rng): Self::Params<'_>) {
 ///         heading.0 += self.speed * rng.between(0.5, 1.5);
 ///     }
 /// }
@@ -35,23 +35,23 @@ use crate::{Mutable, RowParam};
 /// For a generic component, implement it for all the type arguments that the type itself allows.
 pub trait Update: Mutable {
     /// What else it takes: a [`RowParam`], a tuple of them, or `()`.
-    type With<'a>: RowParam<Item<'a> = Self::With<'a>>;
+    type Params<'a>: RowParam<Item<'a> = Self::Params<'a>>;
 
     /// One step of one entity.
-    fn update(&mut self, with: Self::With<'_>);
+    fn update(&mut self, params: Self::Params<'_>);
 }
 
 pub(super) fn update_system<C: Update>() -> RowCode {
-    /// `With` is `C::With<'static>`.
-    fn system<C: Update, With: RowParam + 'static>() -> RowCode {
-        row_system::<_, (&mut C, With)>(
+    /// `Params` is `C::Params<'static>`.
+    fn system<C: Update, Params: RowParam + 'static>() -> RowCode {
+        row_system::<_, (&mut C, Params)>(
             #[inline(always)]
-            |component: &mut C, with: With::Item<'_>| {
-                // SAFETY: `With<'a>` is its own `Item<'a>`, and an item does not depend on the lifetime
+            |component: &mut C, params: Params::Item<'_>| {
+                // SAFETY: `Params<'a>` is its own `Item<'a>`, and an item does not depend on the lifetime
                 // of its parameter. So the two types are one, though generic code cannot show it.
-                component.update(unsafe { transmute_copy(&ManuallyDrop::new(with)) });
+                component.update(unsafe { transmute_copy(&ManuallyDrop::new(params)) });
             },
         )
     }
-    system::<C, C::With<'static>>()
+    system::<C, C::Params<'static>>()
 }

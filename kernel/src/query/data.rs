@@ -13,7 +13,7 @@ use crate::system::Setup;
 use crate::{Component, Entity, Key, Mutable, Result};
 
 /// What a [`Query`](crate::Query) gives for each entity: `&C`, `&mut C`, [`Mut<C>`], [`Previous<C>`],
-/// an `Option` of one of those, [`Entity`], [`Key`], or a tuple of up to twelve.
+/// an `Option` of one of those, [`Entity`], [`Key`], or a tuple of up to twelve. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a query cannot fetch `{Self}`",
     note = "it fetches `&C`, `&mut C`, `Mut<C>`, `Previous<C>`, an `Option` of those, `Entity`, `Key` and tuples"

@@ -8,7 +8,7 @@ use crate::system::Setup;
 use crate::{Component, Result};
 
 /// A condition on an entity: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`],
-/// [`IncludeDisabled`], or a tuple of filters that must all hold.
+/// [`IncludeDisabled`], or a tuple of filters that must all hold. It is sealed.
 ///
 /// A query takes it as its second type, and a row system as a parameter: `_: With<Wolf>`.
 #[diagnostic::on_unimplemented(
@@ -52,6 +52,24 @@ impl<C: Component> QueryFilter for Added<C> {
 /// In its first run, a system sees every entity. It never sees its own writes. A change to a disabled
 /// entity or component waits until it is enabled again. `&mut C` counts as a write to every row
 /// visited, and [`Mut<C>`](crate::Mut) only to those that are written.
+///
+/// ```
+/// # use throng::prelude::*;
+/// # #[derive(Component, Clone)] struct Price(u32);
+/// # #[derive(Resource, Clone)] struct Seen(usize);
+/// fn watch(news: Query<&Price, Changed<Price>>, mut seen: ResMut<Seen>) {
+///     seen.0 = news.count();
+/// }
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new().system(watch));
+/// world.insert_resource(Seen(0));
+/// let first = world.spawn_batch([1, 2, 3].map(Price))?[0];
+/// schedule.step(&mut world)?;
+/// world.get_mut::<Price>(first).unwrap().0 = 9;
+/// schedule.step(&mut world)?;
+/// assert_eq!(world.resource::<Seen>()?.0, 1);
+/// # Ok::<(), throng::Error>(())
+/// ```
 pub struct Changed<C>(pub(crate) PhantomData<C>);
 
 impl<C: Component> QueryFilter for Changed<C> {

@@ -30,8 +30,28 @@ pub struct PlannedPass {
     pub not_fused: Option<String>,
     /// Why it is in no earlier wave.
     pub waits: Option<String>,
-    /// `fused`, `general` or `exclusive`, unless it is one row system.
-    pub kind: Option<&'static str>,
+    /// What kind of systems it holds.
+    pub kind: PassKind,
+}
+
+/// What a [`PlannedPass`] holds. It displays as its name in lower case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PassKind {
+    /// One row system or handler.
+    Row,
+    /// Several of those.
+    Fused,
+    /// A general system.
+    General,
+    /// An exclusive system.
+    Exclusive,
+}
+
+impl fmt::Display for PassKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["row", "fused", "general", "exclusive"][*self as usize])
+    }
 }
 
 /// A system in a [`PlannedPass`].
@@ -77,7 +97,8 @@ impl fmt::Display for Plan {
 impl PlannedPass {
     fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: Vec<_> = self.systems.iter().map(|system| &*system.name).collect();
-        let kind = self.kind.map(|kind| format!(" ({kind})")).unwrap_or_default();
+        let kind =
+            if self.kind == PassKind::Row { String::new() } else { format!(" ({})", self.kind) };
         writeln!(f, "    {}{kind}", names.join(" + "))?;
         self.not_fused.iter().try_for_each(|reason| writeln!(f, "      not fused: {reason}"))?;
         self.waits.iter().try_for_each(|reason| writeln!(f, "      waits: {reason}"))
@@ -136,11 +157,11 @@ fn explain(obstacle: Obstacle, names: &[&str], world: &World) -> String {
     }
 }
 
-fn kind(members: &[Node]) -> Option<&'static str> {
+fn kind(members: &[Node]) -> PassKind {
     match members {
-        [Node { body: Body::General(_), .. }] => Some("general"),
-        [Node { body: Body::Exclusive(_), .. }] => Some("exclusive"),
-        [_] => None,
-        _ => Some("fused"),
+        [Node { body: Body::General(_), .. }] => PassKind::General,
+        [Node { body: Body::Exclusive(_), .. }] => PassKind::Exclusive,
+        [_] => PassKind::Row,
+        _ => PassKind::Fused,
     }
 }

@@ -18,7 +18,7 @@ use crate::model::propagation;
 use crate::system::{IntoRowSystem, IntoSystem, Kind, Outcome};
 use crate::world::{Code, Epoch};
 use crate::{Component, Local, Mutable, Result, Simd, World};
-pub use description::{Plan, PlannedPass, PlannedSystem};
+pub use description::{PassKind, Plan, PlannedPass, PlannedSystem};
 use node::{Body, FIRST_STAGE, Label, Node, UPDATE_STAGE};
 pub use profile::{Span, SystemProfile};
 

@@ -61,6 +61,21 @@ pub(crate) fn names(kind: Kind) -> impl Iterator<Item = &'static str> {
     CATALOGUE.get(&(kind, false)).into_iter().flat_map(BTreeMap::keys).map(String::as_str)
 }
 
+/// Says that a generic component listens to something. The catalogue need not have its instances.
+pub struct GenericListener;
+
+inventory::collect!(GenericListener);
+
+/// False only if it is certain that none of the program's components declares the event.
+pub(crate) fn may_have_listener(event: &Declaration) -> bool {
+    if inventory::iter::<GenericListener>().next().is_some() {
+        return true;
+    }
+    let mut components =
+        inventory::iter::<Declaration>().filter(|it| it.role.kind() == Kind::Component);
+    components.any(|component| component.ops().listens.iter().any(|heard| heard.0.id == event.id))
+}
+
 /// The type that has a name, or else had it.
 pub(crate) fn find(kind: Kind, name: &str) -> Result<Option<&'static Schema>> {
     match candidates(kind, name) {

@@ -11,7 +11,8 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use catalogue::{find, find_exactly, names};
+pub use catalogue::GenericListener;
+pub(crate) use catalogue::{find, find_exactly, may_have_listener, names};
 pub(crate) use declaration::{ComponentOps, Kind, Role};
 pub use declaration::{Declaration, Naming};
 pub use unknown::Unknown;

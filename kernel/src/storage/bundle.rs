@@ -7,7 +7,7 @@ use super::registry::{ComponentId, Registry};
 use crate::{Component, Key};
 
 /// Components that are spawned, inserted or removed together: one component, or a tuple of up to
-/// twelve bundles.
+/// twelve bundles. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a component nor a tuple of components",
     note = "add `#[derive(Component, Clone)]` to each type in it"

@@ -11,19 +11,25 @@ use crate::{Result, World};
 pub(crate) type Verdict = Result<bool, Box<dyn std::error::Error + Send + Sync>>;
 
 /// What a general or exclusive system returns: nothing, or a `Result` whose error fails the step.
+/// It is sealed.
 #[diagnostic::on_unimplemented(message = "a system returns `()` or `Result<(), _>`, not `{Self}`")]
-pub trait Outcome: 'static {
-    #[doc(hidden)]
+pub trait Outcome: IntoVerdict {}
+
+#[diagnostic::do_not_recommend]
+impl<T: IntoVerdict> Outcome for T {}
+
+/// Users cannot name it, which seals [`Outcome`].
+pub trait IntoVerdict: 'static {
     fn verdict(self) -> Verdict;
 }
 
-impl Outcome for () {
+impl IntoVerdict for () {
     fn verdict(self) -> Verdict {
         Ok(true)
     }
 }
 
-impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> Outcome for Result<(), E> {
+impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> IntoVerdict for Result<(), E> {
     fn verdict(self) -> Verdict {
         self.map(|()| true).map_err(E::into)
     }
@@ -32,10 +38,11 @@ impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> Outcome for Re
 /// A function or closure of up to twelve [`SystemParam`]s that returns `Out`.
 ///
 /// A closure may capture settings, but not state: that lives in the world, in a
-/// [`Local`](crate::Local) or a resource. `Marker` is inferred.
+/// [`Local`](crate::Local) or a resource. `Marker` is inferred, and the trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a general system",
     note = "a general system takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Rng` and `Step`",
+    note = "each type in those needs its derive, `Component`, `Resource` or `Event`, and a query borrows: `Query<&Position>`",
     note = "add a function of one entity with `each`, and one of `&mut World` with `exclusive`"
 )]
 pub trait IntoSystem<Out, Marker>: 'static {

@@ -49,7 +49,7 @@ pub trait Param {
 /// [`ResMut`](crate::ResMut), [`Local`](crate::Local), [`Removed`](crate::Removed),
 /// [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Bubbled`](crate::Bubbled),
 /// [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Rng`](crate::Rng) and
-/// [`Step`](crate::Step).
+/// [`Step`](crate::Step). It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a general system cannot take `{Self}`",
     note = "it takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Rng` and `Step`"
@@ -71,7 +71,7 @@ pub trait GeneralParam: Param {
     ) -> Self::Item<'a>;
 }
 
-/// What a row system or a handler can take.
+/// What a row system or a handler can take. It is sealed.
 ///
 /// | parameter | gives |
 /// | --- | --- |

@@ -13,10 +13,11 @@ use crate::sync_cell::SyncCell;
 use crate::{Result, World};
 
 /// A function or closure of up to twelve [`RowParam`]s, or a [`#[system]`](macro@crate::system).
-/// `Marker` is inferred.
+/// `Marker` is inferred, and the trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a row system or handler",
     note = "it takes its entity's components, filters, `Res`, queries that only read, `Through`, `Hierarchy`, `Rng`, `Step`, `Commands`, `Sender`, `Sum` and `Listener`, and returns nothing",
+    note = "it borrows each component, as `&C` or `&mut C`; each type needs its derive, and the `R` of `Sum<R>` is a resource with `From<f64>`",
     note = "it runs on many threads at once: for `ResMut`, `Local` or a query that writes, add a general system with `system`"
 )]
 pub trait IntoRowSystem<Marker>: 'static {

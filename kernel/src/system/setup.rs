@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::{Access, Claim, Mode, Place};
 use crate::component::{EventType, name_of};
 use crate::query::{Predicate, Selection};
+use crate::schema::may_have_listener;
 use crate::storage::{Change, ComponentId, EventId, Owner, ViewId};
 use crate::world::ResourceId;
 use crate::{Component, Error, Event, Resource, Result, Rng, World};
@@ -250,6 +251,16 @@ impl<'w> Setup<'w> {
     pub(crate) fn handled_event(&self) -> Result<Option<(EventId, bool)>> {
         if self.kind == Kind::Handler && self.handles.is_none() {
             return Err(self.refuse("takes no `On<Event>`; give it one, or add it with `each`"));
+        }
+        let registry = &self.world.storage.registry;
+        if let Some((event, _)) = self.handles
+            && !may_have_listener(registry.event(event))
+        {
+            let name = registry.event_name(event);
+            return Err(self.refuse(format!(
+                "handles `{name}`, but no component listens to it; add `#[component(listens({name}))]` \
+                 to one"
+            )));
         }
         Ok(self.handles)
     }

@@ -28,6 +28,26 @@ pub(crate) use systems::{Code, Identity, SavedSystems, Systems};
 ///
 /// A [`Schedule`](crate::Schedule) holds only code and caches, so the world alone decides the future.
 /// Direct calls see disabled entities and components too; only queries and systems skip them.
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Component, Clone)]
+/// struct Health(u8);
+///
+/// #[derive(Component, Clone)]
+/// struct Burning;
+///
+/// let mut world = World::with_seed(7);
+/// let trees = world.spawn_batch([Health(9), Health(5)])?.to_vec();
+/// world.insert(trees[0], Burning)?;
+/// for health in world.query_filtered::<&mut Health, With<Burning>>()? {
+///     health.0 -= 1;
+/// }
+/// world.despawn(trees[1])?;
+/// assert_eq!(world.get::<Health>(trees[0]).unwrap().0, 8);
+/// assert!(!world.contains(trees[1]));
+/// # Ok::<(), throng::Error>(())
+/// ```
 pub struct World {
     /// A schedule's caches hold for as long as this stays the same.
     pub(crate) epoch: Epoch,

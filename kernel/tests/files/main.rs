@@ -55,7 +55,7 @@ impl Witness {
             .of
             .map_or("", |it| if hook.get::<Marker>(it).is_some() { " alive" } else { " dead" });
         let entry = format!("{} {what}{alive}", self.label);
-        hook.commands.with(hook.entity, |world, _| {
+        hook.commands.queue(hook.entity, |world, _| {
             world.resource_mut::<Diary>()?.0.push(entry);
             Ok(())
         });

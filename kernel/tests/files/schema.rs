@@ -263,11 +263,14 @@ fn no_edit_writes_a_run_time_field() {
         ("named", "{a: TANK}", "named.a"),
         ("mount", "{Slung: TANK}", "mount.Slung"),
     ] {
-        let outcome = world.edit(it).unwrap().set("Rocket", path, value(&text.replace("TANK", forged)));
+        let outcome =
+            world.edit(it).unwrap().set("Rocket", path, value(&text.replace("TANK", forged)));
         let expected = format!("`Rocket.{place}.fuel`: it is run-time only, and cannot be edited");
         assert_eq!(outcome.unwrap_err().to_string(), expected);
     }
-    assert!(world.edit(it).unwrap().insert("Rocket", value(&format!("{{main: {forged}}}"))).is_err());
+    assert!(
+        world.edit(it).unwrap().insert("Rocket", value(&format!("{{main: {forged}}}"))).is_err()
+    );
     assert_eq!(world.state_hash(), hash);
 
     // They may be repeated or left out. An item that moves keeps its own, and a new one starts afresh.
@@ -334,7 +337,7 @@ fn edits_reach_readers_hooks_and_bindings() {
     edit.set("Sail", "area", 2).unwrap();
     edit.insert("Witness", value("{label: w}")).unwrap();
     edit.set("Witness", "label", "v").unwrap();
-    edit.set_enabled("Witness", false).unwrap();
+    edit.set_component_enabled("Witness", false).unwrap();
     edit.set_muted("Hit", true).unwrap();
     schedule.step(&mut world).unwrap();
     assert_eq!(

@@ -47,7 +47,7 @@ fn later_commands_can_use_a_spawned_entity() {
         let (first, second) = (commands.spawn(()), commands.spawn(()));
         commands.insert(second, B(a.0));
         commands.despawn(first);
-        commands.with(second, move |world, child| world.insert(me, Twins(child)));
+        commands.queue(second, move |world, child| world.insert(me, Twins(child)));
     };
     run(&mut Schedule::new().each(bear), &mut world, 1);
     assert_eq!(world.len(), 4000);

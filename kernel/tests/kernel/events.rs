@@ -104,6 +104,10 @@ fn an_entity_that_listens_to_the_last_of_a_thousand_events_gets_only_that() {
     #[component(listens(Numbered<9, 9, 9>))]
     struct Last(Vec<u64>);
 
+    #[derive(Component, Clone)]
+    #[component(listens(Numbered<0, 0, 0>, Numbered<9, 3, 5>, Numbered<9, 9, 8>))]
+    struct Others;
+
     fn take<const H: u64, const T: u64, const O: u64>(_: On<Numbered<H, T, O>>, last: &mut Last) {
         last.0.push(100 * H + 10 * T + O);
     }
@@ -122,6 +126,7 @@ fn an_entity_that_listens_to_the_last_of_a_thousand_events_gets_only_that() {
     let mut world = World::new();
     publish_all!(world);
     let entity = world.spawn(Last::default()).unwrap();
+    world.spawn(Others).unwrap();
     let mut schedule = Schedule::new()
         .on(take::<0, 0, 0>)
         .on(take::<9, 3, 5>)

@@ -99,7 +99,7 @@ fn a_panic_in_a_system_drops_its_commands_and_leaves_the_pool_working() {
     let mut schedule =
         Schedule::new().each(move |me: Entity, a: &A, step: Step, mut commands: Commands| {
             let held = held.clone();
-            commands.with(me, move |world, me| {
+            commands.queue(me, move |world, me| {
                 world.insert(me, B(step.0 * Arc::strong_count(&held).min(1) as u64))
             });
             assert!(step.0 > 1 || a.0 != 7777);
@@ -118,7 +118,7 @@ fn a_panic_in_a_command_drops_the_later_ones_once() {
     let drops = Arc::new(AtomicUsize::new(0));
     let counter = drops.clone();
     let mut schedule = Schedule::new().system(move |mut commands: Commands| {
-        commands.with(entities[0], |_, _| panic!("a command"));
+        commands.queue(entities[0], |_, _| panic!("a command"));
         commands.spawn(Fragile { drops: counter.clone(), panics: false });
     });
     must_panic(|| schedule.step(&mut world));

@@ -72,7 +72,7 @@ fn the_plan_names_what_is_fused_and_what_prevents_the_rest() {
         .exclusive(save);
     let plan = schedule.plan(&mut world_of(0).0).unwrap();
     assert_eq!([0, 1, 2, 3].map(|it| plan.stage_name(it)), [None, None, Some("output"), None]);
-    assert_eq!(plan.passes()[0].kind, Some("fused"));
+    assert_eq!(plan.passes()[0].kind, throng::PassKind::Fused);
     assert_eq!(
         plan.to_string(),
         "\

@@ -89,10 +89,10 @@ fn a_hook_cannot_reach_its_own_component_through_a_binding() {
 #[test]
 fn components_that_require_each_other_attach_together() {
     #[derive(Component, Clone, Default)]
-    struct Lock(#[bind(source = Scene)] Binding<Bolt>);
+    struct Lock(#[bind(source = World)] Binding<Bolt>);
 
     #[derive(Component, Clone, Default)]
-    struct Bolt(#[bind(source = Scene)] Binding<Lock>, #[bind] Binding<Value>);
+    struct Bolt(#[bind(source = World)] Binding<Lock>, #[bind] Binding<Value>);
 
     let mut world = World::new();
     let (lock, bolt) =
@@ -176,7 +176,7 @@ fn a_binding_from_another_world_reads_nothing_wrong() {
 #[test]
 fn many_entities_share_one_list_of_the_whole_scene() {
     #[derive(Component, Clone, Default)]
-    struct Viewer(#[bind(source = Scene)] BindingList<Value>);
+    struct Viewer(#[bind(source = World)] BindingList<Value>);
 
     let mut world = World::new();
     let viewers = world.spawn_batch(vec![Viewer::default(); 100_000]).unwrap().to_vec();
@@ -209,7 +209,7 @@ fn two_types_of_one_name_are_both_in_a_list_whichever_came_first() {
     }
 
     #[derive(Component, Clone, Default)]
-    struct All(#[bind(source = Scene)] BindingList<dyn Counter>);
+    struct All(#[bind(source = World)] BindingList<dyn Counter>);
 
     fn counts(counters: impl throng::Bundle) -> Vec<u64> {
         let mut world = World::new();

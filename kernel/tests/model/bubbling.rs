@@ -19,7 +19,7 @@ const WORLD: u32 = u32::MAX;
 
 fn press(click: On<Click>, me: Entity, mut commands: Commands) {
     let target = click.target().map(Entity::index);
-    commands.with(me, move |world, me| {
+    commands.queue(me, move |world, me| {
         world.resource_mut::<Calls>().map(|it| it.0.push((me.index(), target)))
     });
     if click.0 == me.index() {
@@ -105,4 +105,16 @@ fn a_published_one_that_is_stopped_does_not_reach_the_world() {
     chain(&mut world, 2, Panel);
     world.publish(Click(1));
     assert_eq!(calls(Schedule::new().on(press), &mut world), [(0, None), (1, None)]);
+}
+
+/// It stands here because no component of this program is a generic listener, which might hear anything.
+#[test]
+fn a_handler_of_an_event_to_which_no_component_listens_is_refused() {
+    #[derive(Event)]
+    struct Knock;
+    fn answer(_: On<Knock>) {}
+    assert_eq!(
+        Schedule::new().on(answer).prepare(&mut World::new()).unwrap_err().to_string(),
+        "system `answer` handles `Knock`, but no component listens to it; add `#[component(listens(Knock))]` to one"
+    );
 }

@@ -6,7 +6,7 @@ use crate::*;
 struct Ant2;
 
 impl Update for Ant2 {
-    type With<'a> = &'a mut Value;
+    type Params<'a> = &'a mut Value;
 
     fn update(&mut self, value: &mut Value) {
         value.0 = 10 * value.0 + 2;
@@ -17,9 +17,9 @@ impl Update for Ant2 {
 struct Ant;
 
 impl Update for Ant {
-    type With<'a> = (&'a mut Value, Step);
+    type Params<'a> = (&'a mut Value, Step);
 
-    fn update(&mut self, (value, _): Self::With<'_>) {
+    fn update(&mut self, (value, _): Self::Params<'_>) {
         value.0 = 10 * value.0 + 1;
     }
 }
@@ -48,7 +48,7 @@ fn an_inactive_component_is_not_updated() {
     struct Age(u8);
 
     impl Update for Age {
-        type With<'a> = ();
+        type Params<'a> = ();
 
         fn update(&mut self, (): ()) {
             self.0 += 1;

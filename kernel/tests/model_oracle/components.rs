@@ -30,7 +30,7 @@ pub(crate) const fn options(kind: usize) -> Options {
         0..4 => Source::Children,
         4..8 => Source::Parents,
         8 => Source::Owner,
-        _ => Source::Scene,
+        _ => Source::World,
     };
     Options {
         source,
@@ -143,7 +143,7 @@ macro_rules! unbound {
 unbound!(Plain, Requirer);
 
 impl<const KIND: usize> Update for Requirer<KIND> {
-    type With<'a> = Entity;
+    type Params<'a> = Entity;
 
     fn update(&mut self, entity: Entity) {
         HOOKS.lock().unwrap().push(("update", entity, KIND));

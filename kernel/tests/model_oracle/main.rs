@@ -74,7 +74,7 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
         let accepted = if in_step {
             let command = move |mut commands: Commands| {
                 let messenger = commands.spawn(());
-                commands.with(messenger, move |world, messenger| {
+                commands.queue(messenger, move |world, messenger| {
                     world.despawn(messenger)?;
                     apply(operation, world)
                 });

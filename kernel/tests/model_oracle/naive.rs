@@ -79,14 +79,14 @@ impl Naive {
         let (options, record) = (options(kind), &self.entities[&entity]);
         let mut places = match (options.source, options.recursive) {
             (Source::Owner, _) => vec![entity],
-            (Source::Scene, _) => self.living(),
+            (Source::World, _) => self.living(),
             (Source::Children, true) => self.descendants(entity),
             (Source::Children, false) => record.children.clone(),
             (Source::Parents, true) => self.ancestors(entity),
             (Source::Parents, false) => record.parent.into_iter().collect(),
         };
         match options.source {
-            Source::Scene => {
+            Source::World => {
                 places.sort_by_key(|it| self.entities[it].key.unwrap_or(Key(it.to_bits())))
             }
             Source::Children | Source::Parents if options.include_owner => places.insert(0, entity),

@@ -181,7 +181,7 @@ impl System {
                  mut rng: Rng,
                  mut commands: Commands| {
                     for operation in operations(&mut rng, entity) {
-                        commands.with(entity, move |world, _| {
+                        commands.queue(entity, move |world, _| {
                             operation.apply(world);
                             Ok(())
                         });

@@ -12,6 +12,7 @@ parameters! {
     /// An epidemic among susceptible, infectious and recovered agents, who mix freely or meet along
     /// the edges of a network.
     #[derive(Resource, Clone, Debug)]
+    #[non_exhaustive]
     pub struct Epidemic {
         /// How many random agents an infectious one exposes per step, without a network
         #[range(0..=1000)]

@@ -16,6 +16,7 @@ const SORTING_PERIOD: u64 = 10;
 parameters! {
     /// Birds on a periodic square, who steer by the others in sight.
     #[derive(Resource, Clone, Debug)]
+    #[non_exhaustive]
     pub struct Flock {
         /// Birds per area, which sets the side of the square
         #[range(0.000001..=100.0)]

@@ -4,8 +4,9 @@
 //! use throng_models::Epidemic;
 //! use throng_sim::{Options, Simulation};
 //!
-//! let model = Epidemic { transmit: 0.25, ..Epidemic::default() };
-//! let options = Options { entities: Some(2000), seed: 1, ..Options::default() };
+//! let mut model = Epidemic::default();
+//! model.transmit = 0.25;
+//! let options = Options::new().entities(2000).seed(1);
 //! let mut simulation = Simulation::new(model, &options)?;
 //! simulation.run()?;
 //! assert!(simulation.metric("recovered")? > 1900.0);

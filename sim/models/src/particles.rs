@@ -19,6 +19,7 @@ const LONGEST_LIFE: f32 = 6.0;
 parameters! {
     /// A fountain of particles that are born, fly, bounce and die.
     #[derive(Resource, Clone, Debug)]
+    #[non_exhaustive]
     pub struct Particles {
         /// The length of a step, in seconds
         #[range(0.0001..=0.1)]

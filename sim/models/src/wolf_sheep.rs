@@ -13,6 +13,7 @@ use throng_sim::{Bounds, Metric, Model, Result, Setup, parameters};
 parameters! {
     /// Wolves, sheep and grass that regrows, on a periodic grid.
     #[derive(Resource, Clone, Debug)]
+    #[non_exhaustive]
     pub struct WolfSheep {
         /// Animals per cell at the start, which sets the side of the grid
         #[range(0.001..=100.0)]

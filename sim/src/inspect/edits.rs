@@ -48,7 +48,7 @@ impl Edit {
                 (Some(_), Some(_)) => refuse("give `parent` or `before`, not both"),
             },
             Self::Enable { entity, component, enabled } => match component {
-                Some(component) => world.edit(entity.0)?.set_enabled(component, *enabled),
+                Some(component) => world.edit(entity.0)?.set_component_enabled(component, *enabled),
                 None => world.set_enabled(entity.0, *enabled),
             },
             Self::Rename { entity, name } if name.is_empty() => world.remove::<Name>(entity.0),

@@ -65,7 +65,7 @@ impl Timings {
 
     fn pass(&self, pass: &PlannedPass) -> Json {
         let systems: Json = pass.systems.iter().map(|system| self.system(system)).collect();
-        json!({"kind": pass.kind, "systems": systems, "waits": pass.waits, "not_fused": pass.not_fused})
+        json!({"kind": pass.kind.to_string(), "systems": systems, "waits": pass.waits, "not_fused": pass.not_fused})
     }
 
     fn system(&self, PlannedSystem { name, access, .. }: &PlannedSystem) -> Json {

@@ -7,7 +7,7 @@ use throng::{Schedule, World};
 
 pub(crate) use self::checkpoint::{Origin, Saved};
 use crate::words::unknown;
-use crate::{Error, Model, Options, Parameter, Result, Setup};
+use crate::{Error, Model, Options, Result, Setup};
 
 /// A model that has been set up. It gives the same states as the command line does.
 ///
@@ -40,7 +40,7 @@ impl<M: Model> Simulation<M> {
         options: &Options,
         tell: impl FnMut(String),
     ) -> Result<Self> {
-        model.parameters().iter().try_for_each(Parameter::check)?;
+        model.parameters().iter().try_for_each(|parameter| parameter.check())?;
         let mut notes = Vec::new();
         let world = match &options.scene {
             Some(path) => scene::set_up(&model, options, path, &mut notes),

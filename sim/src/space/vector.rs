@@ -10,7 +10,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// `f32` or `f64`.
+/// `f32` or `f64`. It is sealed.
 pub trait Real:
     sealed::Sealed
     + Copy
@@ -32,16 +32,19 @@ pub trait Real:
     const MIN_POSITIVE: f64;
 
     /// The nearest value.
+    #[doc(hidden)]
     fn from_f64(value: f64) -> Self;
 
     /// The value if `keep`, and otherwise 0, without a branch.
+    #[doc(hidden)]
     fn or_zero(self, keep: bool) -> Self;
 
     /// The value without its sign.
+    #[doc(hidden)]
     fn abs(self) -> Self;
 }
 
-/// `Vec2`, `Vec3`, `DVec2` or `DVec3`.
+/// `Vec2`, `Vec3`, `DVec2` or `DVec3`. It is sealed.
 pub trait Vector:
     sealed::Sealed
     + Fields
@@ -61,12 +64,15 @@ pub trait Vector:
     const AXES: usize;
 
     /// The vector that has `coordinate(axis)` along each axis.
+    #[doc(hidden)]
     fn from_fn(coordinate: impl Fn(usize) -> Self::Real) -> Self;
 
     /// The squares of its coordinates, added from the first to the last.
+    #[doc(hidden)]
     fn length_squared(self) -> Self::Real;
 
     /// Whether no coordinate is NaN or infinite.
+    #[doc(hidden)]
     fn is_finite(self) -> bool;
 }
 

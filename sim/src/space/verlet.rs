@@ -10,7 +10,7 @@ use throng::{Component, Entity, Fields, Key, Query, QueryFilter, ReadOnlyData, R
 use super::lists::Lists;
 use super::neighbours::check_length;
 use super::{Cells, Neighbours, Pair, Real, Space, Vector, misplaced};
-use crate::{Result, Value};
+use crate::{ParameterValue, Result};
 
 /// The most tasks that look at how far entities have moved.
 const SURVEYS: usize = 64;
@@ -38,6 +38,7 @@ pub type Listed<'a, D> = (Entity, Key, &'a mut Anchor, D);
 ///
 /// As a parameter it is typed `needed`, or a number of steps.
 #[derive(Fields, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Rebuild {
     /// Once an entity has moved by more than half the skin. No pair is ever missed.
     #[default]
@@ -46,7 +47,7 @@ pub enum Rebuild {
     Every(u64),
 }
 
-impl Value for Rebuild {
+impl ParameterValue for Rebuild {
     const KIND: &'static str = "`needed` or a number of steps";
 
     fn from_text(text: &str) -> Option<Self> {

@@ -23,7 +23,7 @@ pub(crate) struct Served {
 }
 
 pub(crate) fn yard(entities: u64) -> Simulation<Yard> {
-    let options = Options { entities: Some(entities), ..Options::default() };
+    let options = Options::new().entities(entities);
     Simulation::new(Yard::default(), &options).unwrap()
 }
 

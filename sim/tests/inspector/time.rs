@@ -92,7 +92,7 @@ fn schedule_has_its_stages_and_after_a_step_its_times() {
     let served = Served::new(yard(100));
     let schedule = served.get("schedule");
     assert_eq!(each(&schedule["stages"], "name"), json!([null, "late"]));
-    assert_eq!(each(&schedule["stages"][0]["waves"][0], "kind"), json!([null, "general"]));
+    assert_eq!(each(&schedule["stages"][0]["waves"][0], "kind"), json!(["row", "general"]));
     assert_eq!(schedule["timeline"], Value::Null);
 
     served.order("step");

@@ -8,8 +8,8 @@ use crate::epidemic::{Outbreak, SEED, time};
 use crate::space::{THERMO, checksum, melt};
 
 pub(crate) fn simulation<M: Model>(model: M, entities: usize, steps: Option<u64>) -> Simulation<M> {
-    let options =
-        Options { entities: Some(entities as u64), steps, seed: SEED, ..Options::default() };
+    let options = Options::new().entities(entities as u64).seed(SEED);
+    let options = steps.into_iter().fold(options, Options::steps);
     Simulation::new(model, &options).expect("the model fits in memory")
 }
 

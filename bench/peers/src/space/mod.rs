@@ -15,7 +15,9 @@ pub(crate) const THERMO: [&str; 4] = ["temperature", "pair_energy", "total_energ
 const REBUILD: u64 = 20;
 
 pub(crate) fn melt() -> Lj {
-    Lj { rebuild: Rebuild::Every(REBUILD), ..Lj::default() }
+    let mut melt = Lj::default();
+    melt.rebuild = Rebuild::Every(REBUILD);
+    melt
 }
 
 /// Covers each metric to seven decimals.

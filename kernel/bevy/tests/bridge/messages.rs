@@ -1,12 +1,12 @@
 //! Each message becomes one event, in order.
 
 use bevy_ecs::message::{MessageRegistry, message_update_system};
-use throng_bevy::{Address, publish, send};
+use throng_bevy::{Recipient, publish, send};
 
 use super::*;
 
 #[derive(Message)]
-struct Shot(Address, u32);
+struct Shot(Recipient, u32);
 
 #[derive(Message)]
 struct Quake(u32);

@@ -16,7 +16,7 @@ use crate::{Entity, Mutable};
 ///
 /// | option | values |
 /// | --- | --- |
-/// | `source = ..` | `Owner` (default), `Scene`, `Children` or `Parents` |
+/// | `source = ..` | `Owner` (default), `World`, `Children` or `Parents` |
 /// | `include_owner = true` | with `Children` or `Parents`: look at the owner first |
 /// | `recursive = false` | with `Children` or `Parents`: only the direct ones |
 /// | `required = false` | attach the component even if nothing matches |
@@ -62,7 +62,7 @@ impl<T: ?Sized> Binding<T> {
 
 /// A field that is kept pointed at all the active components that its options allow. See [`Binding`].
 ///
-/// Ancestors come nearest first, descendants in tree order, and the scene in the order of keys. One
+/// Ancestors come nearest first, descendants in tree order, and the whole world in the order of keys. One
 /// entity's components come in the order of their names. A required list must not be empty.
 pub struct BindingList<T: ?Sized> {
     /// The rule that keeps the list, and for whom.
@@ -129,7 +129,7 @@ pub enum Source {
     /// On its own entity.
     Owner,
     /// On every entity.
-    Scene,
+    World,
     /// Below its entity.
     Children,
     /// Above its entity.
@@ -188,7 +188,7 @@ impl Declaration {
         let BindingOptions { source, include_owner, recursive, tag, .. } = self.options;
         let place = match (source, recursive) {
             (Source::Owner, _) => "its own entity",
-            (Source::Scene, _) => "any entity",
+            (Source::World, _) => "any entity",
             (Source::Children, true) => "a descendant",
             (Source::Children, false) => "a child",
             (Source::Parents, true) => "an ancestor",

@@ -21,28 +21,12 @@ use super::Part;
 use crate::storage::ComponentId;
 use crate::{Entity, World};
 
-/// A required binding that has no target, and so keeps its component from being attached.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Unresolved {
-    /// The component that has the binding.
-    pub component: String,
-    /// The binding's field.
-    pub field: &'static str,
-    /// What it looks for, and where.
-    pub wanted: String,
-}
-
-impl fmt::Display for Unresolved {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}.{}` needs {}", self.component, self.field, self.wanted)
-    }
-}
-
-/// One binding field of a component, and what it points at.
+/// One binding field of a component, and what it points at. It displays as what it looks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BindingState {
+    /// The component that has the binding.
+    pub component: String,
     /// The binding's field.
     pub field: &'static str,
     /// What it looks for, and where.
@@ -53,6 +37,13 @@ pub struct BindingState {
     pub targets: Vec<Entity>,
 }
 
+impl fmt::Display for BindingState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = if self.required { "needs" } else { "looks for" };
+        write!(f, "`{}.{}` {verb} {}", self.component, self.field, self.wanted)
+    }
+}
+
 impl World {
     /// Those of a component that the entity has.
     pub(crate) fn binding_states(
@@ -61,7 +52,12 @@ impl World {
         component: ComponentId,
     ) -> Vec<BindingState> {
         let rules = self.model.rules.iter().filter(|rule| rule.binder == component);
-        let describe = |rule: &Rule| BindingState {
+        rules.map(|rule| self.binding_state(entity, rule)).collect()
+    }
+
+    fn binding_state(&self, entity: Entity, rule: &Rule) -> BindingState {
+        BindingState {
+            component: self.model.kind(rule.binder).name.to_string(),
             field: rule.declaration.name,
             wanted: rule.declaration.describe(),
             required: rule.declaration.options.required,
@@ -71,23 +67,17 @@ impl World {
                     rule.first(&self.storage, entity).map(|part| part.entity).into_iter().collect()
                 }
             },
-        };
-        rules.map(describe).collect()
+        }
     }
 
-    /// Why components of an entity are not attached. It is empty if they all are.
-    pub fn unresolved(&self, entity: Entity) -> Vec<Unresolved> {
+    /// The entity's required bindings that have no target, and so keep their components from being attached.
+    pub fn unresolved(&self, entity: Entity) -> Vec<BindingState> {
         let Some(at) = self.storage.entities.locate(entity) else { return Vec::new() };
         let mut rules: Vec<&Rule> = self.model.rules.iter().collect();
         rules.retain(|rule| self.storage.table(at.table).column(rule.binder).is_some());
         rules.retain(|rule| !rule.is_satisfied(&self.storage, entity));
         rules.sort_by_key(|rule| self.model.kind(rule.binder).order());
-        let describe = |rule: &Rule| Unresolved {
-            component: self.model.kind(rule.binder).name.to_string(),
-            field: rule.declaration.name,
-            wanted: rule.declaration.describe(),
-        };
-        rules.into_iter().map(describe).collect()
+        rules.into_iter().map(|rule| self.binding_state(entity, rule)).collect()
     }
 
     /// Makes rules of the new types' bindings, and matches all rules with all types.

@@ -1,7 +1,7 @@
 //! One binding field of one component type: what is on offer to it, and what each binder has of that.
 //!
 //! A component is *on offer* while it is active, of a matching type, and on an entity with the tag.
-//! The scene's offers are one list that all binders share. Invariant: a binder's list of descendants
+//! The offers of the whole world are one list that all binders share. Invariant: a binder's list of descendants
 //! holds exactly the offers within its reach, in tree order.
 
 use std::collections::BTreeMap;
@@ -32,8 +32,8 @@ pub(crate) struct Rule {
     targets: Vec<Target>,
     /// Whether any of them has bindings itself, and so may be waiting for this binder to attach.
     pub(super) matches_binders: bool,
-    scene: BTreeMap<(Key, Arc<str>, Entity), ComponentId>,
-    /// For a binding to children, and for any other list but the scene's.
+    shared: BTreeMap<(Key, Arc<str>, Entity), ComponentId>,
+    /// For a binding to children, and for any other list but the shared one.
     lists: FxHashMap<Entity, SortedList<Part>>,
     /// By entity slot: whether the binder's field has been filled in, and a single one's target.
     written: Vec<Option<Option<Part>>>,
@@ -44,8 +44,8 @@ pub(crate) struct Rule {
 
 impl Rule {
     pub(super) fn new(binder: ComponentId, declaration: Declaration) -> Self {
-        let (targets, matches_binders, scene, lists, written, shortcut) = Default::default();
-        Self { binder, declaration, targets, matches_binders, scene, lists, written, shortcut }
+        let (targets, matches_binders, shared, lists, written, shortcut) = Default::default();
+        Self { binder, declaration, targets, matches_binders, shared, lists, written, shortcut }
     }
 
     fn options(&self) -> BindingOptions {
@@ -57,7 +57,7 @@ impl Rule {
     }
 
     pub(crate) fn follows_keys(&self) -> bool {
-        self.options().source == Source::Scene
+        self.options().source == Source::World
     }
 
     pub(super) fn add_target(
@@ -104,9 +104,9 @@ impl Rule {
 
     /// A binder's list, as last written.
     pub(super) fn list(&self, binder: Entity) -> impl Iterator<Item = Part> {
-        let scene =
-            self.scene.iter().map(|(&(_, _, entity), &component)| Part { entity, component });
-        scene.chain(self.lists.get(&binder).into_iter().flat_map(SortedList::iter))
+        let shared =
+            self.shared.iter().map(|(&(_, _, entity), &component)| Part { entity, component });
+        shared.chain(self.lists.get(&binder).into_iter().flat_map(SortedList::iter))
     }
 
     pub(super) fn first(&self, storage: &Storage, binder: Entity) -> Option<Part> {
@@ -117,7 +117,7 @@ impl Rule {
                     .or_else(|| self.first_from(storage, storage.parent(binder)?))
             }
             Source::Owner | Source::Parents => self.search_upwards(storage, binder).next(),
-            Source::Scene | Source::Children => self.list(binder).next(),
+            Source::World | Source::Children => self.list(binder).next(),
         }
     }
 
@@ -161,13 +161,14 @@ impl Rule {
         }
         self.shortcut = Mutex::default();
         match self.options().source {
-            Source::Scene => {
+            Source::World => {
                 let key = storage.key(part.entity).expect("the entity exists");
                 let entry = (key, self.targets[target].sort_key.clone(), part.entity);
-                self.scene.remove(&entry);
-                let is_first = self.scene.first_key_value().is_none_or(|(first, _)| entry < *first);
-                let matters = self.scene.is_empty() || (is_first && !self.declaration.is_list);
-                self.scene.extend(on.then_some((entry, part.component)));
+                self.shared.remove(&entry);
+                let is_first =
+                    self.shared.first_key_value().is_none_or(|(first, _)| entry < *first);
+                let matters = self.shared.is_empty() || (is_first && !self.declaration.is_list);
+                self.shared.extend(on.then_some((entry, part.component)));
                 return matters;
             }
             Source::Children if !self.lists.is_empty() => {
@@ -202,7 +203,7 @@ impl Rule {
             );
         };
         match self.options().source {
-            Source::Scene => {
+            Source::World => {
                 let tables =
                     storage.tables.iter().filter(|table| table.column(self.binder).is_some());
                 tables.flat_map(|table| table.entities()).copied().for_each(consider);

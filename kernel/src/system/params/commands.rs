@@ -101,31 +101,31 @@ impl<'a> Commands<'a> {
     /// Removes an entity and its descendants.
     #[inline]
     pub fn despawn(&mut self, target: impl Into<Target<'a>>) {
-        self.with(target, World::despawn);
+        self.queue(target, World::despawn);
     }
 
     /// Adds or overwrites components.
     #[inline]
     pub fn insert(&mut self, target: impl Into<Target<'a>>, bundle: impl Bundle) {
-        self.with(target, |world, entity| world.insert(entity, bundle));
+        self.queue(target, |world, entity| world.insert(entity, bundle));
     }
 
     /// Removes components.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, target: impl Into<Target<'a>>) {
-        self.with(target, World::remove::<B>);
+        self.queue(target, World::remove::<B>);
     }
 
     /// Removes `Old` and inserts `new` in one move.
     #[inline]
     pub fn replace<Old: Bundle>(&mut self, target: impl Into<Target<'a>>, new: impl Bundle) {
-        self.with(target, |world, entity| world.replace::<Old>(entity, new));
+        self.queue(target, |world, entity| world.replace::<Old>(entity, new));
     }
 
     /// Enables or disables an entity.
     #[inline]
     pub fn set_enabled(&mut self, target: impl Into<Target<'a>>, enabled: bool) {
-        self.with(target, move |world, entity| world.set_enabled(entity, enabled));
+        self.queue(target, move |world, entity| world.set_enabled(entity, enabled));
     }
 
     /// Enables or disables one component.
@@ -135,13 +135,13 @@ impl<'a> Commands<'a> {
         target: impl Into<Target<'a>>,
         enabled: bool,
     ) {
-        self.with(target, move |world, entity| world.set_component_enabled::<C>(entity, enabled));
+        self.queue(target, move |world, entity| world.set_component_enabled::<C>(entity, enabled));
     }
 
     /// Mutes or unmutes an entity for one event.
     #[inline]
     pub fn set_muted<E: Event>(&mut self, target: impl Into<Target<'a>>, muted: bool) {
-        self.with(target, move |world, entity| world.set_muted::<E>(entity, muted));
+        self.queue(target, move |world, entity| world.set_muted::<E>(entity, muted));
     }
 
     /// Makes an entity the last child of another. It is skipped if either is gone.
@@ -167,7 +167,7 @@ impl<'a> Commands<'a> {
 
     /// Makes an entity a root.
     pub fn remove_parent(&mut self, target: impl Into<Target<'a>>) {
-        self.with(target, World::remove_parent);
+        self.queue(target, World::remove_parent);
     }
 
     /// Gives an entity a tag, or takes it away.
@@ -177,22 +177,23 @@ impl<'a> Commands<'a> {
         tag: impl AsRef<str> + Send + 'static,
         carried: bool,
     ) {
-        self.with(target, move |world, entity| world.set_tag(entity, tag.as_ref(), carried));
+        self.queue(target, move |world, entity| world.set_tag(entity, tag.as_ref(), carried));
     }
 
     /// Despawns an entity at the end of the step.
     pub fn dispose(&mut self, target: impl Into<Target<'a>>) {
-        self.with(target, World::dispose);
+        self.queue(target, World::dispose);
     }
 
     /// Removes a component at the end of the step, if the entity has it.
     pub fn dispose_component<C: Component>(&mut self, target: impl Into<Target<'a>>) {
-        self.with(target, World::dispose_component::<C>);
+        self.queue(target, World::dispose_component::<C>);
     }
 
-    /// Calls `action` with the world and the target's id: the way to store the id of a new entity.
+    /// Any other change: calls `action` with the world and the target's id. It is the way to store the
+    /// id of a new entity.
     #[inline]
-    pub fn with(
+    pub fn queue(
         &mut self,
         target: impl Into<Target<'a>>,
         action: impl FnOnce(&mut World, Entity) -> Result<()> + Send + 'static,

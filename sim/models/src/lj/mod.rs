@@ -19,6 +19,7 @@ const GREATEST_DENSITY: f64 = 10.0;
 parameters! {
     /// Lennard-Jones atoms, from an fcc lattice or a LAMMPS data file.
     #[derive(Resource, Clone, Debug)]
+    #[non_exhaustive]
     pub struct Lj {
         /// The distance from which atoms do not interact; the energy is not shifted
         #[range(0.1..=20.0)]

@@ -59,7 +59,7 @@ fn wolf_sheep_has_one_state_hash_per_seed() {
 #[test]
 fn the_order_of_rows_changes_no_state_of_a_model_in_space() {
     fn assert_unmoved<M: Model>() {
-        let options = Options { entities: Some(256), ..Options::default() };
+        let options = Options::new().entities(256);
         let [mut plain, mut shuffled] =
             [(); 2].map(|()| Simulation::new(M::default(), &options).unwrap());
         for step in 1..=15 {
@@ -78,7 +78,7 @@ fn the_order_of_rows_changes_no_state_of_a_model_in_space() {
 #[test]
 fn a_model_in_space_resumes_after_any_step_with_the_same_states_and_metrics() {
     fn assert_resumes<M: Model + Clone>(model: M, metric: &str) {
-        let options = Options { entities: Some(256), ..Options::default() };
+        let options = Options::new().entities(256);
         let [mut unbroken, mut resumed] =
             [(); 2].map(|()| Simulation::new(model.clone(), &options).unwrap());
         for step in 1..=14 {
@@ -99,7 +99,9 @@ fn a_model_in_space_resumes_after_any_step_with_the_same_states_and_metrics() {
         }
     }
     assert_resumes(Lj::default(), "pressure");
-    assert_resumes(Lj { rebuild: Rebuild::Every(9), skin: 0.05, ..Lj::default() }, "pressure");
+    let mut careless = Lj::default();
+    (careless.rebuild, careless.skin) = (Rebuild::Every(9), 0.05);
+    assert_resumes(careless, "pressure");
     assert_resumes(Flock::default(), "polarisation");
     assert_resumes(WolfSheep::default(), "grass");
 }

@@ -27,7 +27,7 @@ fn certain_infection_spreads_by_the_layers_of_the_coauthor_network() {
     std::fs::copy(Path::new(&data).join("networks/ca-GrQc.txt"), folder.path("net.txt")).unwrap();
     let report = folder.json(&format!("{WAVE} --input net.txt --set first=3466"));
     let layers = [1, 8, 36, 258, 876, 1365, 1058, 407, 106, 38, 4, 1, 0];
-    assert_eq!(folder.column("m.csv", "infectious"), layers.map(f64::from));
+    assert_eq!(folder.numbers("m.csv", "infectious"), layers.map(f64::from));
     assert_eq!((&report["entities"], &report["steps"]), (&json!(5242), &json!(12)));
     assert_eq!(report["metrics"], json!({"susceptible": 1084, "infectious": 0, "recovered": 4158}));
 }
@@ -75,7 +75,7 @@ fn first_names_an_agent_by_number_without_a_network() {
 
 #[test]
 fn code_and_command_line_reach_the_same_state() {
-    let options = Options { entities: Some(3000), seed: 7, ..Options::default() };
+    let options = Options::new().entities(3000).seed(7);
     let mut simulation = Simulation::new(Epidemic::default(), &options).unwrap();
     simulation.run().unwrap();
     let report = Folder::new().json("run epidemic --entities 3000 --seed 7");

@@ -32,7 +32,7 @@ fn naive_step(birds: &[Bird], own: usize, side: f64) -> Bird {
 
 #[test]
 fn every_step_is_that_of_a_naive_flock() {
-    let options = Options { entities: Some(200), ..Options::default() };
+    let options = Options::new().entities(200);
     let mut simulation = Simulation::new(Flock::default(), &options).unwrap();
     for _ in 0..30 {
         let before = birds(&mut simulation);
@@ -50,8 +50,9 @@ fn every_step_is_that_of_a_naive_flock() {
 
 #[test]
 fn birds_who_all_see_each_other_come_to_fly_one_way() {
-    let model = Flock { sight: 100.0, cohesion: 0.0, alignment: 0.5, ..Flock::default() };
-    let options = Options { entities: Some(50), ..Options::default() };
+    let mut model = Flock::default();
+    (model.sight, model.cohesion, model.alignment) = (100.0, 0.0, 0.5);
+    let options = Options::new().entities(50);
     let mut simulation = Simulation::new(model, &options).unwrap();
     assert!(simulation.metric("polarisation").unwrap() < 0.4);
     simulation.run().unwrap();

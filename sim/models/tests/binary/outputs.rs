@@ -55,8 +55,8 @@ fn models_are_listed_with_parameters_defaults_and_ranges() {
 fn metrics_file_replaces_an_old_one_with_a_row_for_every_step() {
     let folder = Folder::new().with("m.csv", &"old\n".repeat(1000));
     let report = folder.json("run particles --entities 100 --steps 3 --metrics m.csv");
-    assert_eq!(folder.column("m.csv", "step"), [0.0, 1.0, 2.0, 3.0]);
-    let last = folder.column("m.csv", "height")[3];
+    assert_eq!(folder.numbers("m.csv", "step"), [0.0, 1.0, 2.0, 3.0]);
+    let last = folder.numbers("m.csv", "height")[3];
     assert!((last - report["metrics"]["height"].as_f64().unwrap()).abs() < 1e-12);
 }
 

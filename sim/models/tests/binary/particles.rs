@@ -6,7 +6,7 @@ use crate::Folder;
 fn population_stays_near_the_one_asked_for_through_several_lifetimes() {
     let folder = Folder::new();
     folder.json("run particles --entities 4000 --set dt=0.1 --steps 150 --metrics m.csv");
-    let population = folder.column("m.csv", "particles");
+    let population = folder.numbers("m.csv", "particles");
     assert_eq!(population[0], 4000.0);
     assert!(population.iter().all(|count| (count - 4000.0).abs() < 120.0), "{population:?}");
     assert!(population.iter().any(|&count| count != 4000.0));

@@ -6,7 +6,7 @@ use crate::Folder;
 fn history(options: &str) -> [Vec<f64>; 3] {
     let folder = Folder::new();
     folder.json(&format!("run wolf-sheep --metrics m.csv {options}"));
-    ["sheep", "wolves", "grass"].map(|name| folder.column("m.csv", name))
+    ["sheep", "wolves", "grass"].map(|name| folder.numbers("m.csv", name))
 }
 
 const BARREN: &str = "--set sheep_birth=0 --set wolf_birth=0";

@@ -209,9 +209,10 @@ fn output_is_continued_only_if_it_is_whole_and_else_kept() {
 #[test]
 fn code_and_the_command_line_resume_each_other() {
     let folder = Folder::new();
-    let options = Options { entities: Some(60), seed: 3, steps: Some(2), ..Options::default() };
-    let mut first =
-        Simulation::new(Particles { wind: -7.0, ..Default::default() }, &options).unwrap();
+    let options = Options::new().entities(60).seed(3).steps(2);
+    let mut model = Particles::default();
+    model.wind = -7.0;
+    let mut first = Simulation::new(model, &options).unwrap();
     first.run().unwrap();
     first.save_checkpoint(folder.path("c")).unwrap();
     folder.json("run particles --resume c --steps 4 --checkpoint c");

@@ -2,6 +2,7 @@
 //! checkpoints and scenes.
 
 mod checkpoints;
+#[path = "../support/folder.rs"]
 mod folder;
 mod new;
 mod plot;

@@ -83,7 +83,7 @@ fn crate_builds_passes_its_test_and_has_the_command_line() {
     assert!(cargo(&town, "run -- run --entities 100 --json").contains(r#""model":"wealth""#));
 }
 
-/// Plain `cargo test` compiles the tutorial's model as a doctest of `throng-sim`.
+/// The crate in examples/ also compiles the tutorial's model, as a doctest.
 #[test]
 #[ignore = "builds Throng once more, and needs Python with pandas, pyarrow and matplotlib"]
 fn tutorial_leads_to_its_plot() {

@@ -8,7 +8,7 @@ import { follower, store } from "./store.js";
 
 /**
  * @typedef {{name: string, access: string[], seconds: number | null, rows: number | null}} System
- * @typedef {{kind: string | null, systems: System[], waits: string | null, not_fused: string | null}} Pass
+ * @typedef {{kind: string, systems: System[], waits: string | null, not_fused: string | null}} Pass
  * @typedef {{name: string | null, waves: Pass[][]}} Stage
  * @typedef {{name: string, thread: number, start: number, seconds: number}} Span
  * @typedef {{stages: Stage[], timeline: {step: number, spans: Span[]} | null}} Schedule
@@ -71,7 +71,7 @@ function passCard({ kind, systems, waits, not_fused }, colour, total) {
     "pass",
     waits && reason(waits === not_fused ? "Waits, and is not fused:" : "Waits:", waits),
     not_fused && not_fused !== waits && reason("Not fused:", not_fused),
-    make("span", "kind", kind === "fused" ? `${systems.length} systems, fused` : `${kind ?? "row"} system`),
+    make("span", "kind", kind === "fused" ? `${systems.length} systems, fused` : `${kind} system`),
     ...systems.map((system) => systemRow(system, total)),
   );
   card.style.setProperty("--colour", colour);

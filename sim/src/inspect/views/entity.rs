@@ -64,8 +64,8 @@ fn component(
     let value = view.get(name, "")?;
     gather_references(world, &value, references);
     json["value"] = to_json(&value);
-    json["enabled"] = view.is_enabled(name)?.into();
-    json["active"] = view.is_active(name)?.into();
+    json["enabled"] = view.is_component_enabled(name)?.into();
+    json["active"] = view.is_component_active(name)?.into();
     json["bindings"] = view.bindings(name)?.into_iter().map(binding).collect();
     Ok(json)
 }

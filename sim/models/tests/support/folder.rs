@@ -1,4 +1,5 @@
 //! An empty folder to call `throng` in. A call is its arguments, separated by spaces.
+#![allow(dead_code, reason = "each test program uses a part")]
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
@@ -34,6 +35,10 @@ impl Folder {
         let mut rows = text.lines().map(|line| line.split(','));
         let column = rows.next().unwrap().position(|header| header == name).unwrap();
         rows.map(|mut row| row.nth(column).unwrap().into()).collect()
+    }
+
+    pub(crate) fn numbers(&self, file: &str, name: &str) -> Vec<f64> {
+        self.column(file, name).iter().map(|cell| cell.parse().unwrap()).collect()
     }
 
     pub(crate) fn command(&self, call: &str) -> Command {
