@@ -148,7 +148,8 @@ impl<'a> Rebuild<'a> {
         world.model.disposals.entities = ledger.disposed_entities.clone();
         world.model.disposals.components =
             ledger.disposed_components.iter().filter_map(known).collect();
-        world.systems = Systems::restore(ledger.systems.clone());
+        world.systems =
+            Systems::restore(ledger.systems.clone()).ok_or_else(|| inconsistent("systems"))?;
         world.origins = ledger.origins.clone();
         Ok(world)
     }

@@ -64,9 +64,13 @@ impl<T: Fields + Send + Sync> AnyLocal for SyncCell<T> {
 }
 
 impl Systems {
-    pub(crate) fn restore(awaited: SavedSystems) -> Self {
-        let askers = awaited.names.values().flatten().map(|(_, name)| (name.clone(), 1)).collect();
-        Self { askers, awaited, ..Self::default() }
+    /// `None` if two systems have one name. They would share their locals and their queues of
+    /// removals, which each borrows without a claim.
+    pub(crate) fn restore(awaited: SavedSystems) -> Option<Self> {
+        let mut askers = FxHashMap::default();
+        let mut names = awaited.names.values().flatten();
+        let are_distinct = names.all(|(_, name)| askers.insert(name.clone(), 1).is_none());
+        are_distinct.then(|| Self { askers, awaited, ..Self::default() })
     }
 
     /// The system's name in this world: its own, with `#2`, `#3` and so on if that is taken.

@@ -236,3 +236,19 @@ fn no_forged_checkpoint_causes_a_panic_or_an_invalid_world() {
     }
     assert!(opened > 100);
 }
+
+#[test]
+fn two_systems_cannot_come_back_under_one_name_and_so_share_a_local() {
+    let tick = |mut ticks: Local<u64>| *ticks += 1;
+    let mut world = World::new();
+    let mut schedule = Schedule::new().system(tick).named("tick").system(tick).named("tock");
+    schedule.step(&mut world).unwrap();
+    // Each system is listed by the name that it was given, and then by the one that it has.
+    let forged = forge(&checkpoint(&world), |_, payload| {
+        let mut places = (0..payload.len()).filter(|&at| payload[at..].starts_with(b"tock"));
+        if let Some(at) = places.nth(1) {
+            payload[at + 1] = b'i';
+        }
+    });
+    assert!(refusal(&forged).ends_with("its systems are inconsistent"));
+}

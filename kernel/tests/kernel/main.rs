@@ -1,5 +1,6 @@
 //! The kernel's promises, one test each, through the public API.
 
+mod abuse;
 mod changes;
 mod commands;
 mod determinism;
