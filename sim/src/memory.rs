@@ -5,6 +5,10 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 /// The least that the machine, the process's control group and its resource limits leave, in bytes.
 /// Swap does not count, since a simulation touches all of its memory in every step.
 pub(crate) fn available() -> u64 {
+    if cfg!(fuzzing) {
+        // A finding must repeat, and asking the system takes longer than the rest of a run.
+        return 1 << 28;
+    }
     let [machine, group] = System::new().map_or([None; 2], |mut system| {
         system.refresh_memory();
         [Some(system.available_memory()).filter(|&bytes| bytes > 0), control_group(&mut system)]

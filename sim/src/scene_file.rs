@@ -1,6 +1,5 @@
 //! Scenes on disk: what a file's ending means, and errors and notes that name the file.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -9,9 +8,11 @@ use throng::{Loaded, Scene, Schema};
 use crate::error::{in_file, reason};
 use crate::output::{self, NamedFile, Replacement};
 use crate::population::Population;
-use crate::text::Remark;
-use crate::{Result, memory, numbers};
+use crate::text::{self, Remark};
+use crate::{Result, memory};
 
+/// The kernel's own limit.
+const MOST_BYTES: u64 = 1 << 30;
 /// Loading takes up to about this many times a scene's size in memory.
 const EXPANSION: u64 = 60;
 
@@ -36,7 +37,7 @@ impl SceneInput {
             }
             "csv" | "tsv" | "txt" => Contents::Table(Population::read(path, notes)?),
             _ => {
-                let bytes = read(path).map_err(|cause| Remark::on_file(cause).error(path))?;
+                let bytes = read(path).map_err(|fault| fault.error(path))?;
                 Contents::Scene(Scene::from_bytes(&bytes, name).map_err(in_file(path))?)
             }
         };
@@ -62,14 +63,11 @@ impl SceneInput {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, String> {
-    let (most, mut bytes) = (memory::available() / EXPANSION, Vec::new());
-    let read = File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| reason(&error))? as u64 > most {
-        let most = numbers::bytes(most as f64);
-        return Err(format!("this is larger than {most}, the most that can be read here"));
-    }
-    Ok(bytes)
+fn read(path: &Path) -> Result<Vec<u8>, Remark> {
+    let (most, mut bytes) = (MOST_BYTES.min(memory::available() / EXPANSION), Vec::new());
+    let read = text::open_within(path, most)?.take(most + 1).read_to_end(&mut bytes);
+    read.map_err(|error| Remark::on_file(reason(&error)))?;
+    text::check_size(bytes.len() as u64, most).map(|()| bytes)
 }
 
 /// A note for each name in `path` that the program does not know.

@@ -1,5 +1,6 @@
 //! From a file's bytes to text whose lines end in `\n`, or to the reason why it is not text.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
@@ -50,6 +51,29 @@ impl Remark {
     }
 }
 
+/// Opens a file for [`read`].
+pub(crate) fn open(path: &Path) -> Result<File, Remark> {
+    open_within(path, most_bytes())
+}
+
+/// Opens a file, unless its size is known to be above `most`. That of a pipe is not.
+pub(crate) fn open_within(path: &Path, most: u64) -> Result<File, Remark> {
+    let file = File::open(path).map_err(|error| Remark::on_file(reason(&error)))?;
+    check_size(file.metadata().map_or(0, |metadata| metadata.len()), most).map(|()| file)
+}
+
+pub(crate) fn check_size(bytes: u64, most: u64) -> Result<(), Remark> {
+    if bytes <= most {
+        return Ok(());
+    }
+    let most = numbers::bytes(most as f64);
+    Err(Remark::on_file(format!("this is larger than {most}, the most that can be read here")))
+}
+
+fn most_bytes() -> u64 {
+    MOST_BYTES.min(memory::available() / EXPANSION)
+}
+
 pub(crate) fn read(mut source: impl Read, notes: &mut Vec<Remark>) -> Result<String, Remark> {
     let mut bytes = Vec::new();
     let mut read_more = |bytes: &mut Vec<u8>, most| {
@@ -59,13 +83,9 @@ pub(crate) fn read(mut source: impl Read, notes: &mut Vec<Remark>) -> Result<Str
     let may_go_on = read_more(&mut bytes, OPENING)? as u64 == OPENING;
     let declared = encoding_of(&bytes)?;
     if may_go_on {
-        let most = MOST_BYTES.min(memory::available() / EXPANSION);
+        let most = most_bytes();
         read_more(&mut bytes, most)?;
-        if bytes.len() as u64 > most {
-            let most = numbers::bytes(most as f64);
-            let cause = format!("this is larger than {most}, the most that can be read here");
-            return Err(Remark::on_file(cause));
-        }
+        check_size(bytes.len() as u64, most)?;
     }
 
     let text = with_plain_line_ends(match declared {

@@ -149,6 +149,20 @@ fn line_that_could_be_a_header_or_an_edge_is_an_edge_with_a_note() {
 }
 
 #[test]
+fn first_row_of_numbers_is_a_header_above_names_and_else_an_edge_with_a_note_if_in_doubt() {
+    assert_read(&["0,1\nann,bob\nbob,cat\n"], NAMES, &["skipped as a header"]);
+    assert_read(&["0,1\n5,6\n6,7\n7,8\n"], "0~1 5~6 6~7 7~8", &["if they head the columns"]);
+    assert_read(&["0,1\n1,2\n2,3\n3,4\n"], "0~1 1~2 2~3 3~4", &[]);
+    assert_read(&["4 3\n0 1\n1 2\n2 3\n"], "0~1 1~2 2~3 3~4", &["count the nodes and the edges"]);
+    assert_read(&["0 3\n0 1\n1 2\n2 3\n"], "0~1 0~3 1~2 2~3", &[]);
+}
+
+#[test]
+fn longest_line_of_quotes_that_never_close_is_read() {
+    assert_read(&[format!("1 2 {}\n2 3", "“a ".repeat(199_000))], NUMBERS, &[IGNORED]);
+}
+
+#[test]
 fn title_above_a_header_is_skipped_with_a_note() {
     let files = ["Contacts\n\nfrom,to\n1,2\n2,3\n", "Contact survey\nfrom to\n1 2\n2 3\n"];
     assert_read(&files, NUMBERS, &["skipped as a title"]);

@@ -194,6 +194,8 @@ impl<'a, 'w> Reader<'a, 'w> {
         }
         if let Some(part) = parts.get("Tags") {
             standing.tags = part.names()?.into_iter().map(Into::into).collect();
+            // The world keeps them sorted, so in this order each is appended.
+            standing.tags.sort_unstable();
         }
         if let Some(part) = parts.get("Disabled") {
             for name in part.names()? {

@@ -94,9 +94,11 @@ impl Scene {
             if value.get("Entity").is_none() {
                 value.set("Entity", id);
             }
-            Node::at(line as u32, value)
+            // A file has the item within a list within a map.
+            text::check_depth(2 + value.depth()).map_err(|cause| refuse(line as u32, cause))?;
+            Ok(Node::at(line as u32, value))
         });
-        Self::assemble(String::new(), Vec::new(), nodes.collect(), Vec::new())
+        Self::assemble(String::new(), Vec::new(), nodes.collect::<Result<_>>()?, Vec::new())
     }
 
     fn from_node(root: Node) -> Result<Self> {

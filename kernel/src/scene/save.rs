@@ -217,11 +217,10 @@ impl<'a> Writer<'a> {
         let plain = |(key, value)| Written { key, value, schema: None, references: Vec::new() };
         let mut standing = BTreeMap::from_iter(self.world.standing_values(entity));
         standing.retain(|key, _| key != "Enabled" || !self.resting.contains(&entity));
-        for Kept { component, value, .. } in
-            kept.iter().filter(|kept| STANDING.contains(&&*kept.component))
-        {
-            let names = standing.entry(component.clone()).or_default();
-            *names = sorted_names(names.parts().chain([value]).filter_map(Value::spelling));
+        for key in STANDING.into_iter().filter(|&key| kept.iter().any(|it| it.component == key)) {
+            let unknown = kept.iter().filter(|it| it.component == key).map(|it| &it.value);
+            let names = standing.entry(key.into()).or_default();
+            *names = sorted_names(names.parts().chain(unknown).filter_map(Value::spelling));
         }
         let mut parts: Vec<_> = standing.into_iter().map(plain).collect();
 

@@ -95,6 +95,9 @@ impl Kept {
     }
 }
 
+/// How many unknown names get the line of a field, which takes a search through its map.
+const MOST_LOCATED: usize = 1000;
+
 /// Gathers each unknown name once.
 #[derive(Default)]
 pub(crate) struct Unknowns {
@@ -140,7 +143,7 @@ impl Unknowns {
                 component: name.into(),
                 field: Some(field),
                 nearest,
-                line: line(&path),
+                line: (self.found.len() < MOST_LOCATED).then(|| line(&path)).flatten(),
                 kept,
                 kind,
             });

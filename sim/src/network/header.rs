@@ -139,10 +139,14 @@ fn is_header(row: &Fields, columns: [usize; 2], below: &[&Fields]) -> bool {
         return true; // pandas, with unnamed columns
     }
     let [Some(a), Some(b)] = columns.map(|column| row.get(column)) else { return false };
+    let ids = || below.iter().flat_map(|row| columns.iter().filter_map(|&column| row.get(column)));
+    if row.iter().zip(0..).all(|(name, position): (_, usize)| *name == position.to_string()) {
+        // The same without its row numbers. Only above names is it known not to be an edge.
+        return !below.is_empty() && !ids().any(|id| is_number(id));
+    }
     if [a, b].iter().any(|name| name.is_empty() || is_number(name)) {
         return false;
     }
-    let ids = || below.iter().flat_map(|row| columns.iter().filter_map(|&column| row.get(column)));
     if ids().any(|id| id == a || id == b) {
         return false;
     }

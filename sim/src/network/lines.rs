@@ -143,12 +143,16 @@ type Taken<'a> = (Cow<'a, str>, &'a str);
 /// The quoted field at the start of `text`, if there is one, and what follows it.
 fn quoted_field(text: &str, separator: Separator) -> Result<Option<Taken<'_>>, String> {
     let marks = [('"', '"'), ('\'', '\''), ('“', '”'), ('„', '“'), ('‘', '’')];
-    let opened = marks.iter().find_map(|&(open, close)| Some((text.strip_prefix(open)?, close)));
-    let Some((inside, mark)) = opened else { return Ok(None) };
+    let opened = marks.into_iter().find(|&(open, _)| text.starts_with(open));
+    let Some((open, mark)) = opened else { return Ok(None) };
+    let inside = &text[open.len_utf8()..];
+    // A typographic quote closes before the next opens, so no field searches the rest of its line.
+    let reach = if open == mark { None } else { inside.find(open) };
+    let closing = closing_quote(&inside[..reach.unwrap_or(inside.len())], mark);
     // Only the plain double quote must close: 't Hooft is a name.
     let refuse =
         |cause| if mark == '"' { Err(format!("{cause}: {}", quoted(text))) } else { Ok(None) };
-    let Some(end) = closing_quote(inside, mark) else { return refuse("a quote is not closed") };
+    let Some(end) = closing else { return refuse("a quote is not closed") };
     let after = inside[end + mark.len_utf8()..]
         .trim_start_matches(|letter| is_blank(letter) && !separator.matches(letter));
     if !(after.is_empty() || is_remark(after) || after.starts_with(|c| separator.matches(c))) {

@@ -10,11 +10,9 @@ mod lines;
 mod reader;
 mod separator;
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::reason;
 use crate::text::{self, Remark};
 use crate::words::{nearest, quoted};
 use crate::{Error, Result};
@@ -51,7 +49,7 @@ impl Network {
     /// the [notes](Network::notes).
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let file = File::open(path).map_err(|error| Remark::on_file(reason(&error)).error(path))?;
+        let file = text::open(path).map_err(|fault| fault.error(path))?;
         Self::from_reader(file, path)
     }
 

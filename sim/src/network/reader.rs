@@ -54,7 +54,7 @@ pub(super) fn read<'a>(text: &'a str, notes: &mut Vec<Remark>) -> Result<EdgeLis
         return Err(empty());
     }
     notes.extend(reader.names_among_numbers()?);
-    notes.extend(reader.possible_header());
+    notes.extend(reader.possible_header().or_else(|| reader.possible_header_of_numbers()));
     notes.extend(reader.look_alikes());
     notes.extend(reader.ids_like_comments(text));
     notes.extend([reader.ignored, reader.stray, reader.respelled].into_iter().flatten());
@@ -246,6 +246,25 @@ impl<'a> Reader<'a> {
             "{a} and {b} were read as nodes; if they head the columns, start the line with #"
         );
         Some(Remark::on_line(*a_line.max(b_line), note))
+    }
+
+    /// A first edge that may be pandas's `0,1`, or the counts of nodes and edges.
+    fn possible_header_of_numbers(&self) -> Option<Remark> {
+        let (first, rest) = self.edges.split_first().filter(|_| self.layout.skipped == 0)?;
+        let [(a, &line), (b, _)] =
+            first.map(|node| self.ids.get_index(node as usize).expect("an id"));
+        let alone = || first.iter().filter(|node| !rest.as_flattened().contains(node)).count();
+        let has_room = |nodes: usize| nodes + alone() >= self.ids.len();
+        let doubt = if b.parse() == Ok(rest.len()) && a.parse().is_ok_and(has_room) {
+            "count the nodes and the edges"
+        } else if [a, b] == ["0", "1"] && self.separator == Separator::Comma && alone() == 2 {
+            "head the columns"
+        } else {
+            return None;
+        };
+        let note =
+            format!("{a} and {b} were read as nodes; if they {doubt}, start the line with #");
+        (rest.len() > 2).then(|| Remark::on_line(line, note))
     }
 
     /// Two ids that differ only in capitals, spacing, punctuation or leading zeros.

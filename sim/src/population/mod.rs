@@ -6,14 +6,13 @@
 mod columns;
 mod numerals;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use throng::{Scene, Schema, Shape, Value};
 
 use self::columns::{Catalogue, Meaning};
 use self::numerals::Numerals;
-use crate::error::{in_file, reason};
+use crate::error::in_file;
 use crate::numbers::{bytes, counted};
 use crate::sheet::{self, Row, Sheet};
 use crate::text::{self, Remark};
@@ -22,6 +21,10 @@ use crate::{Result, memory};
 
 /// About how much memory a cell takes on its way into the world.
 const BYTES_PER_CELL: u64 = 400;
+/// As in a spreadsheet. Each cell is looked for among those before it in its row.
+const MOST_COLUMNS: usize = 16_384;
+/// Each dot of a column's name is a level of nesting.
+const LONGEST_NAME: usize = 1000;
 /// How R, SQL and spreadsheets write a missing number.
 const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "<na>", "null", "none"];
 
@@ -35,8 +38,7 @@ impl Population {
     pub(crate) fn read(path: &Path, notes: &mut Vec<String>) -> Result<Self> {
         let catalogue = Catalogue::new(Schema::all()?, &[]);
         let mut remarks = Vec::new();
-        let file = File::open(path).map_err(|error| Remark::on_file(reason(&error)));
-        let table = file
+        let table = text::open(path)
             .and_then(|file| text::read(file, &mut remarks))
             .and_then(|text| table(&text, &catalogue, &mut remarks));
         notes.extend(remarks.iter().map(|remark| remark.note(path)));
@@ -71,6 +73,13 @@ fn table(
     };
     let header = &sheet.header.cells;
     let named = (0..header.len()).rfind(|&it| !header[it].trim().is_empty()).map_or(0, |it| it + 1);
+    if named > MOST_COLUMNS {
+        let cause = format!("there are more than {MOST_COLUMNS} columns");
+        return Err(Remark::on_line(sheet.header.line, cause));
+    } else if let Some(name) = header.iter().find(|name| name.len() > LONGEST_NAME) {
+        let cause = format!("the name {} is longer than {LONGEST_NAME} bytes", quoted(name));
+        return Err(Remark::on_line(sheet.header.line, cause));
+    }
     let available = memory::available();
     let most_rows = available / (BYTES_PER_CELL * (named as u64 + 2));
     let mut rows = Vec::new();

@@ -2,7 +2,6 @@
 //!
 //! Invariant: resuming reads this file alone, and calls no `set_up`.
 
-use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
@@ -11,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use throng::Checkpoint;
 
 use super::Simulation;
-use crate::error::{in_file, reason};
+use crate::error::in_file;
 use crate::output::Replacement;
-use crate::text::Remark;
+use crate::text::{self, Remark};
 use crate::words::quoted;
-use crate::{Model, Options, Result, parameters};
+use crate::{Model, Options, Result, memory, parameters};
 
 /// How a run began.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -68,7 +67,7 @@ pub(crate) struct Saved<M> {
 impl<M: Model> Saved<M> {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let refuse = |cause: String| Remark::on_file(cause).error(path);
-        let file = File::open(path).map_err(|error| refuse(reason(&error)))?;
+        let file = text::open_within(path, memory::available()).map_err(|it| it.error(path))?;
         let checkpoint = Checkpoint::open(BufReader::new(file)).map_err(in_file(path))?;
         let metadata: Metadata = serde_json::from_str(checkpoint.metadata())
             .map_err(|_| refuse("this is a checkpoint of a bare world, not of a model".into()))?;

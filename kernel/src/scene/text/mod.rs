@@ -3,5 +3,5 @@
 mod read;
 mod write;
 
-pub(super) use read::{MOST_DEPTH, Node, decode, parse};
+pub(super) use read::{MOST_DEPTH, Node, check_depth, decode, parse};
 pub(super) use write::{json, yaml};

@@ -182,7 +182,7 @@ impl Tree {
                 key: None,
                 merged: Vec::new(),
             });
-            self.check_depth(0)
+            check_depth(self.open.len())
         };
         match event {
             Event::SequenceStart(anchor, tag) => open(Value::List(Vec::new()), anchor, tag),
@@ -217,19 +217,10 @@ impl Tree {
                     .ok_or("an alias lies within its own anchor, or names a key")?
                     .value;
                 self.copied += value.weight();
-                self.check_depth(value.depth())?;
+                check_depth(self.open.len() + value.depth())?;
                 self.add(Node::at(line, value.clone()), 0)
             }
             _ => Ok(()),
-        }
-    }
-
-    fn check_depth(&self, more: usize) -> Result<(), String> {
-        match self.open.len() + more > MOST_DEPTH {
-            true => {
-                Err(format!("lists and maps are nested beyond the limit of {MOST_DEPTH} levels"))
-            }
-            false => Ok(()),
         }
     }
 
@@ -289,6 +280,13 @@ impl Open {
             }
         }
         self.node
+    }
+}
+
+pub(in crate::scene) fn check_depth(depth: usize) -> Result<(), String> {
+    match depth > MOST_DEPTH {
+        true => Err(format!("lists and maps are nested beyond the limit of {MOST_DEPTH} levels")),
+        false => Ok(()),
     }
 }
 

@@ -105,8 +105,9 @@ fn trace_has_named_threads_whose_spans_nest() {
 
 #[test]
 fn closed_standard_output_is_a_failure_with_a_message() {
-    let folder = Folder::new();
-    for call in [RUN, "models", "--help"] {
+    let folder = Folder::new().with("s.yaml", "Entities: []");
+    let sweep = "sweep epidemic --entities 9 --vary transmit=0,1 --out s.csv";
+    for call in [RUN, sweep, "scene check s.yaml", "models", "--help"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = folder.command(call).stdout(writer).output().unwrap();
@@ -130,9 +131,11 @@ fn closed_standard_error_changes_no_exit_status() {
 #[test]
 #[cfg(target_os = "linux")]
 fn full_disk_is_a_failure_that_names_the_file() {
-    let folder = Folder::new();
-    for option in ["--metrics", "--trace"] {
-        let output = folder.command(&format!("{RUN} {option} /dev/full")).output().unwrap();
+    let folder = Folder::new().with("s.yaml", "Entities: []");
+    let options = ["--metrics", "--trace", "--plot", "--checkpoint", "--save-scene"];
+    let others = ["sweep epidemic --entities 9 --vary transmit=0,1 --out", "scene convert s.yaml"];
+    for call in options.map(|it| format!("{RUN} {it}")).into_iter().chain(others.map(From::from)) {
+        let output = folder.command(&format!("{call} /dev/full")).output().unwrap();
         assert_failed(&output, 1, "cannot write /dev/full: no space left on device");
     }
     let full = std::fs::File::create("/dev/full").unwrap();

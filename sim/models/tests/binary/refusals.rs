@@ -118,3 +118,20 @@ fn argument_that_is_not_text_is_refused() {
     let argument = std::ffi::OsStr::from_bytes(b"\xff");
     assert_failed(&Folder::new().command("run").arg(argument).output().unwrap(), 2, "UTF-8");
 }
+
+#[test]
+#[cfg(unix)]
+fn file_past_the_limit_is_refused_by_its_size_alone() {
+    for (call, file) in [
+        ("run epidemic --input", "large.txt"),
+        ("run lj --input", "large.data"),
+        ("run particles --scene", "large.csv"),
+        ("scene check", "large.yaml"),
+        ("run particles --resume", "large.checkpoint"),
+    ] {
+        // It is one hole, which takes no room. Read, its zeros would get another message.
+        let folder = Folder::new();
+        std::fs::File::create(folder.path(file)).unwrap().set_len(1 << 43).unwrap();
+        folder.assert_refused(&format!("{call} {file}"), &format!("{file}: this is larger than"));
+    }
+}

@@ -77,6 +77,9 @@ fn bad_table_gets_its_line_and_cause() {
         ("id,Age\n1,1\n1,2\n", "p.csv:3: "),
         ("id,Age\n9.22337E+18,1\n", "a spreadsheet has rounded"),
         ("Age,Name\n1,\"a\n2,b\n", "p.csv:2: a quotation mark is not closed"),
+        (&format!("Age{}\n1\n", ",a".repeat(16_384)), "p.csv:1: there are more than 16384 columns"),
+        (&format!("Age{}\n1\n", ".a".repeat(100_000)), "is longer than 1000 bytes"),
+        (&format!("Age{}\n1\n", ".a".repeat(400)), "p.csv:2: lists and maps are nested beyond"),
     ] {
         Folder::new().with("p.csv", table).assert_refused("run particles --scene p.csv", cause);
     }

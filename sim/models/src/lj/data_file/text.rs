@@ -18,19 +18,28 @@ pub(super) fn read(path: &Path) -> Result<String, Fault> {
         Fault::of_file(reason.split(" (os error").next().unwrap_or_default())
     };
     let (file, mut bytes) = (File::open(path).map_err(unreadable)?, Vec::new());
+    // That of a pipe shows only in reading.
+    check_size(file.metadata().map_or(0, |metadata| metadata.len()))?;
     (&file).take(OPENING).read_to_end(&mut bytes).map_err(unreadable)?;
     let encoding = encoding_of(&bytes)?;
     file.take(MOST_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.len() as u64 > MOST_BYTES {
-        return Err(Fault::of_file("this is larger than 4 GB, the most that can be read"));
-    }
+    check_size(bytes.len() as u64)?;
     // Only titles and comments have more than ASCII, so what cannot be decoded does no harm.
-    let text = encoding.decode_with_bom_removal(&bytes).0;
-    Ok(text
-        .trim_end_matches('\x1a')
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
+    let mut text = encoding.decode_with_bom_removal(&bytes).0.trim_end_matches('\x1a').to_owned();
+    drop(bytes);
+    for line_end in ["\r\r\n", "\r\n", "\r"] {
+        if text.contains(line_end) {
+            text = text.replace(line_end, "\n");
+        }
+    }
+    Ok(text)
+}
+
+fn check_size(bytes: u64) -> Result<(), Fault> {
+    match bytes > MOST_BYTES {
+        true => Err(Fault::of_file("this is larger than 4 GB, the most that can be read")),
+        false => Ok(()),
+    }
 }
 
 fn encoding_of(opening: &[u8]) -> Result<&'static Encoding, Fault> {
