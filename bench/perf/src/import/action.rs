@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Imported, direction, parse_number};
+use super::{Imported, check_count, direction, parse_number};
 use crate::arguments::Import;
 use crate::history::{Better, Measurement, Run, UNKNOWN_MACHINE, Unit};
 use crate::output::{self, tell};
@@ -54,6 +54,7 @@ pub(super) fn history(text: &str, call: &Import) -> Result<Vec<Imported>> {
     let blanks = prefix.replace(|letter| letter != '\n', " ");
     let data: Data = serde_json::from_str(&(blanks + object.trim_end().trim_end_matches(';')))?;
 
+    check_count(data.entries.values().map(Vec::len).sum())?;
     let machine = call.machine.as_deref().unwrap_or(UNKNOWN_MACHINE);
     let mut imported = Vec::new();
     for (suite, entries) in data.entries {

@@ -6,6 +6,7 @@
 mod action;
 mod criterion;
 mod libtest;
+mod units;
 mod values;
 
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
+use self::units::KnownUnits;
 use crate::arguments::Import;
 use crate::figures::counted;
 use crate::git::Repository;
@@ -21,13 +23,37 @@ use crate::history::{Better, Measurement, Run, Series, Store, Unit, this_machine
 use crate::output::{self, tell};
 use crate::text;
 
+/// Each run becomes a file.
+const MOST_RUNS: usize = 100_000;
+
 /// A run, and what tells it from every other.
-struct Imported {
-    run: Run,
+pub(crate) struct Imported {
+    pub(crate) run: Run,
     identity: String,
 }
 
 pub(crate) fn import(call: &Import) -> Result<()> {
+    let imported = understand(call)?;
+    let store = Store::create(&call.history)?;
+    let mut units = KnownUnits::of(&store.runs()?);
+    let mut added = 0;
+    for Imported { run, identity } in &imported {
+        if store.add(run, format!("{:?} {identity}", run.machine).as_bytes())? {
+            units.meet(run).iter().for_each(|note| tell("note", note));
+            added += 1;
+        }
+    }
+    let runs: Vec<_> = imported.into_iter().map(|it| it.run).collect();
+    let benchmarks = counted(Series::all(&runs).len(), "benchmark", "benchmarks");
+    let known = match runs.len() - added {
+        0 => String::new(),
+        known => format!("; the history already had {}", counted(known, "run", "runs")),
+    };
+    output::print(&format!("Imported {} of {benchmarks}{known}.\n", counted(added, "run", "runs")))
+}
+
+/// The runs that the call would add.
+pub(crate) fn understand(call: &Import) -> Result<Vec<Imported>> {
     let mut imported = read(call)?;
     let place = || call.path.display().to_string();
     ensure!(
@@ -41,20 +67,12 @@ pub(crate) fn import(call: &Import) -> Result<()> {
         ensure!(are_named, "{}: a benchmark's name is empty", place());
         number_repeated_names(&mut run.measurements);
     }
-    apply_aliases(&call.alias, &mut imported)?;
+    apply_aliases(&call.alias, &mut imported).map(|()| imported)
+}
 
-    let store = Store::create(&call.history)?;
-    let mut added = 0;
-    for Imported { run, identity } in &imported {
-        added += usize::from(store.add(run, format!("{:?} {identity}", run.machine).as_bytes())?);
-    }
-    let runs: Vec<_> = imported.into_iter().map(|it| it.run).collect();
-    let benchmarks = counted(Series::all(&runs).len(), "benchmark", "benchmarks");
-    let known = match runs.len() - added {
-        0 => String::new(),
-        known => format!("; the history already had {}", counted(known, "run", "runs")),
-    };
-    output::print(&format!("Imported {} of {benchmarks}{known}.\n", counted(added, "run", "runs")))
+fn check_count(runs: usize) -> Result<()> {
+    ensure!(runs <= MOST_RUNS, "it has {runs} runs, and one import adds at most {MOST_RUNS}");
+    Ok(())
 }
 
 fn read(call: &Import) -> Result<Vec<Imported>> {

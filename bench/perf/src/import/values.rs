@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Imported, origin};
+use super::{Imported, check_count, origin};
 use crate::arguments::Import;
 use crate::history::{Better, Measurement, Run, UNKNOWN_MACHINE};
 
@@ -38,6 +38,7 @@ pub(super) fn is_list(text: &str) -> Result<bool> {
 
 pub(super) fn read(text: &str, call: &Import, written: SystemTime) -> Result<Vec<Imported>> {
     let List { values, better, name, unit, commits } = serde_json::from_str(text)?;
+    check_count(values.len())?;
     let stated = better.map(|word| {
         Better::from_str(&word.replace(['_', ' '], "-"), true)
             .map_err(|_| anyhow!("its direction is {word:?}; expected \"lower\" or \"higher\""))

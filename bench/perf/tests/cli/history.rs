@@ -222,3 +222,27 @@ fn action_gets_one_direction_a_file() {
         json!({"throughput": {"value": 2.0}})
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_cannot_be_written_is_a_failure_with_a_message() {
+    let folder = Folder::new();
+    folder.add("fib", 1.0, "ns", "");
+    for call in ["import run.json", "changes", "export"] {
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        for target in [Stdio::from(closed), fs::File::create("/dev/full").unwrap().into()] {
+            let mut command = folder.command(&format!("{call} --history h"));
+            let output = command.stdout(target).output().unwrap();
+            assert_has(&messages(&output), &["cannot write to standard output"]);
+            stdout(2, output);
+        }
+    }
+    for command in ["export", "dashboard"] {
+        let full = format!("{command} --history h --out /dev/full");
+        folder.assert_refused(&full, "cannot write /dev/full: No space left");
+        // Before the history is read, which would fail too.
+        folder.assert_refused(&format!("{command} --history missing --out ."), "cannot write .");
+    }
+    folder.assert_refused("import run.json --history run.json", "cannot write to the history");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Folder, assert_has, column, real_data};
+use crate::{Folder, assert_has, column, messages, real_data};
 
 const LOG: &str = "running 5 tests
 test ordinary ... ok
@@ -134,6 +134,27 @@ fn bad_input_is_refused_with_its_place_and_adds_nothing() {
     folder.assert_refused("import . --history h", "no new/benchmark.json");
     folder.assert_refused("import missing --history h", "cannot read missing");
     assert!(!folder.path("h").exists());
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let folder = Folder::new();
+    folder.write("long", json!({"values": vec![1; 100_001], "better": "lower"}).to_string());
+    folder.assert_refused("import long --history h", "adds at most 100000");
+    std::fs::File::create(folder.path("large")).unwrap().set_len(1 << 29).unwrap();
+    folder.assert_refused("import large --history h", "larger than 256 MiB");
+}
+
+#[test]
+fn unit_that_does_not_convert_to_the_earlier_one_is_pointed_out_once() {
+    let folder = imported("test fib ... bench: 900 ns/iter", "");
+    let notes = |result: &str| {
+        folder.write("input", format!("test fib ... bench: {result}"));
+        messages(&folder.command("import input --history h").output().unwrap())
+    };
+    assert_eq!(notes("1 us/iter"), "");
+    assert_has(&notes("1 us/itr"), &["`fib` is in `us/itr`", "starts a new series"]);
+    assert_eq!(notes("2 us/itr"), "");
 }
 
 fn import_real(folder: &Folder, name: &str, options: &str) -> String {
