@@ -97,6 +97,7 @@ fn the_kernel_agrees_with_a_naive_world() {
     for seed in 0..cases {
         run_case(seed, |_| ()).unwrap_or_else(|difference| panic!("{difference}"));
     }
+    println!("{cases} cases, {:?} operations", operations::APPLIED);
 }
 
 #[test]

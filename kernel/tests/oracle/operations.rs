@@ -1,8 +1,13 @@
 //! The test's components and events, and what can be done to a world between steps or by command.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use throng::prelude::*;
 
 use crate::naive::Naive;
+
+/// How many operations the kernel has been given, directly or by command.
+pub(crate) static APPLIED: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Component, Clone)]
 pub(crate) struct A(pub(crate) u64);
@@ -102,6 +107,7 @@ impl Operation {
 
     /// Returns whether the world accepted it.
     pub(crate) fn apply(self, world: &mut World) -> bool {
+        APPLIED.fetch_add(1, Relaxed);
         match self {
             Self::Spawn { count, shape, value } => with_shape!(shape, value, |bundle: New| {
                 world.spawn_batch(std::iter::repeat_n(bundle, count as usize)).is_ok()
