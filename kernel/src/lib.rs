@@ -95,6 +95,7 @@ pub mod __private {
         Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, NoDefault, RecordSpec, ViaSerde,
     };
     pub use crate::model::{BindingOptions, Description, Fallback, Source};
+    pub use crate::prefetch::prefetch;
     pub use crate::schema::{Declaration, GenericListener, Naming};
     pub use crate::storage::Requirement;
     pub use crate::system::RowCode;

@@ -3,7 +3,7 @@
 
 /// Starts loading a value into the cache. The pointer may dangle.
 #[inline(always)]
-pub(crate) fn prefetch<T>(value: *const T) {
+pub fn prefetch<T>(value: *const T) {
     #[cfg(target_arch = "x86_64")]
     if size_of::<T>() != 0 {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};

@@ -11,16 +11,19 @@ use std::ptr;
 
 use super::hierarchy::Parent;
 use crate::parallel::{Padded, Threads, share};
+use crate::prefetch::prefetch;
 use crate::query::{Predicate, Selection};
 use crate::storage::bits::Bits;
-use crate::storage::{Change, ChangeSet, Storage, Table, TableId, ViewId};
+use crate::storage::{Change, ChangeSet, Storage, Table, TableId, Tree, ViewId};
 use crate::system::{CommandBuffer, GeneralParam, GeneralSystem, Param, Setup, Verdict};
 use crate::{Component, Mutable, Removed, Result, World};
 
 /// Subtrees for each task, so that their different sizes even out.
 const SUBTREES_PER_TASK: usize = 16;
 /// Parents whose children are visited before any of their grandchildren.
-const BATCH: usize = 256;
+const BATCH: usize = 2048;
+/// How many rows ahead it asks for memory. The processor's own guess ends at each page.
+const AHEAD: usize = 32;
 
 pub(crate) fn propagation<Local: Component, Global: Mutable>(
     combine: impl Fn(Option<&Global>, &Local) -> Global + Send + Sync + 'static,
@@ -38,7 +41,7 @@ struct Propagation<Local, Global, Combine> {
     combine: Combine,
     bound: Option<Bound>,
     roots: Roots,
-    stacks: Vec<Padded<Vec<u32>>>,
+    stacks: Vec<Padded<Stack>>,
     types: PhantomData<fn(Local) -> Global>,
 }
 
@@ -101,24 +104,21 @@ where
 
         let threads = Threads::of_current_pool();
         stacks.resize_with(threads.tasks().max(stacks.len()), Padded::default);
-        let (bound, combine) = (&*bound, &*combine);
-        let walker = || Walker { storage, bound, combine, columns: Columns::NONE };
-        let (mut serial, next) = (walker(), &mut stacks[0].0);
+        let walker = Walker { storage, bound: &*bound, combine: &*combine, types: PhantomData };
+        let next = &mut stacks[0].0.waiting;
+        next.clear();
         while !frontier.is_empty() && frontier.len() < SUBTREES_PER_TASK * threads.tasks() {
-            next.clear();
             // SAFETY: the caller holds the access, and the parents are finished.
-            frontier.drain(..).for_each(|slot| unsafe { serial.visit(slot, false, next) });
-            let siblings =
-                |&first| successors(Some(first), |&slot| storage.tree.next_sibling(slot));
-            frontier.extend(next.iter().flat_map(siblings));
+            unsafe { walker.visit(&storage.tree, frontier, false, next) };
+            frontier.clear();
+            let siblings = |first| successors(Some(first), |&slot| storage.tree.next_sibling(slot));
+            frontier.extend(next.drain(..).flat_map(siblings));
         }
         let tasks = if frontier.is_empty() { 0 } else { threads.tasks() };
         threads.for_each(&mut stacks[..tasks], 0, &|task, stack| {
-            let mut walker = walker();
-            for &root in &frontier[share(frontier.len(), task, tasks)] {
-                // SAFETY: as above, and the subtree is this task's alone.
-                unsafe { walker.visit_subtree(root, &mut stack.0) };
-            }
+            let roots = &frontier[share(frontier.len(), task, tasks)];
+            // SAFETY: as above, and the subtrees are this task's alone.
+            unsafe { walker.visit_subtrees(roots, &mut stack.0) };
         });
         Ok(true)
     }
@@ -169,7 +169,14 @@ impl Roots {
     }
 }
 
-/// The columns of the table that was visited last. A missing one is null.
+/// The first children of parents that are finished.
+#[derive(Default)]
+struct Stack {
+    waiting: Vec<u32>,
+    batch: Vec<u32>,
+}
+
+/// The columns of one table. A missing one is null.
 struct Columns<'a, Local, Global> {
     table: TableId,
     local: *const Local,
@@ -193,66 +200,68 @@ struct Walker<'a, Local, Global, Combine> {
     storage: &'a Storage,
     bound: &'a Bound,
     combine: &'a Combine,
-    columns: Columns<'a, Local, Global>,
+    types: PhantomData<fn(Local) -> Global>,
 }
 
 impl<'a, Local: 'a, Global: 'a, Combine: Fn(Option<&Global>, &Local) -> Global>
     Walker<'a, Local, Global, Combine>
 {
-    /// Points `columns` at an entity's table, and returns its row.
-    #[inline(always)]
-    fn locate(&mut self, slot: u32) -> usize {
-        let at = self.storage.entities.slot(slot).location;
-        if at.table != self.columns.table {
-            let table = self.storage.table(at.table);
-            let [local, global] = [self.bound.changed_local, self.bound.added_global]
-                .map(|it| table.column(it.component));
-            self.columns = Columns {
-                table: at.table,
-                local: local.map_or(ptr::null(), |column| column.buffer.start().cast()),
-                global: global.map_or(ptr::null_mut(), |column| column.buffer.start().cast()),
-                views: global.map_or(&[], |column| column.views(Change::Changed)),
-                switched: table.any_switched_off().then_some(table),
-            };
+    #[inline(never)]
+    fn columns(&self, id: TableId) -> Columns<'a, Local, Global> {
+        let table = self.storage.table(id);
+        let [local, global] = [self.bound.changed_local, self.bound.added_global]
+            .map(|it| table.column(it.component));
+        Columns {
+            table: id,
+            local: local.map_or(ptr::null(), |column| column.buffer.start().cast()),
+            global: global.map_or(ptr::null_mut(), |column| column.buffer.start().cast()),
+            views: global.map_or(&[], |column| column.views(Change::Changed)),
+            switched: table.any_switched_off().then_some(table),
         }
-        at.row()
     }
 
-    /// # Safety
-    /// The entity is finished, so nobody writes its value for the rest of the run.
-    #[inline(always)]
-    unsafe fn global(&mut self, slot: u32) -> Option<&'a Global> {
-        let row = self.locate(slot);
-        // SAFETY: the row exists; the rest is the caller's promise.
-        (!self.columns.global.is_null()).then(|| unsafe { &*self.columns.global.add(row) })
-    }
-
-    /// Visits an entity and, if `with_siblings`, the siblings after it. Their first children go on
-    /// the stack. This is the only call of `combine`, so that a closure is inlined however long it is.
+    /// Visits some entities and, if `with_siblings`, the siblings after each. Their first children go
+    /// to `below`. This is the only call of `combine`, so that a closure is inlined however long it is.
     ///
     /// # Safety
-    /// The caller holds the system's access, their parent is finished, and nobody else reads or writes
-    /// their values.
+    /// The caller holds the system's access, their parents are finished, and nobody else reads or
+    /// writes their values.
     #[inline(never)]
-    unsafe fn visit(&mut self, first: u32, with_siblings: bool, stack: &mut Vec<u32>) {
-        let tree = &self.storage.tree;
-        // SAFETY: the caller's promise.
-        let parent = tree.parent(first).and_then(|parent| unsafe { self.global(parent) });
-        let mut next = Some(first);
-        while let Some(slot) = next {
-            next = tree.next_sibling(slot).filter(|_| with_siblings);
-            if let Some(child) = tree.children(slot).next() {
-                stack.push(child);
+    unsafe fn visit(&self, tree: &Tree, firsts: &[u32], with_siblings: bool, below: &mut Vec<u32>) {
+        let locator = self.storage.entities.locator();
+        let locate = |slot, columns: &mut Columns<'a, Local, Global>| {
+            let at = locator.slot(slot).expect("a linked entity is alive").location;
+            if at.table != columns.table {
+                std::hint::cold_path();
+                *columns = self.columns(at.table);
             }
-            let row = self.locate(slot);
-            let Columns { local, global, views, switched, .. } = self.columns;
-            if !local.is_null()
-                && !global.is_null()
-                && !switched.is_some_and(|it| self.put_off(it, row))
-            {
-                // SAFETY: the row exists in both columns, which `Setup` made sure are two.
-                unsafe { *global.add(row) = (self.combine)(parent, &*local.add(row)) };
-                views.iter().for_each(|view| view.mark_contended(row));
+            at.row()
+        };
+        let (mut of_parents, mut of_children) = (Columns::NONE, Columns::NONE);
+        for &first in firsts {
+            let parent = tree.parent(first).and_then(|parent| {
+                let row = locate(parent, &mut of_parents);
+                // SAFETY: the row exists, and nobody writes a finished entity's value.
+                (!of_parents.global.is_null()).then(|| unsafe { &*of_parents.global.add(row) })
+            });
+            let mut next = Some(first);
+            while let Some(slot) = next {
+                next = tree.next_sibling(slot).filter(|_| with_siblings);
+                if let Some(child) = tree.children(slot).next() {
+                    below.push(child);
+                }
+                let row = locate(slot, &mut of_children);
+                let Columns { local, global, views, switched, .. } = of_children;
+                if !local.is_null()
+                    && !global.is_null()
+                    && !switched.is_some_and(|it| self.put_off(it, row))
+                {
+                    prefetch(local.wrapping_add(row + AHEAD));
+                    prefetch(global.wrapping_add(row + AHEAD));
+                    // SAFETY: the row exists in both columns, which `Setup` made sure are two.
+                    unsafe { *global.add(row) = (self.combine)(parent, &*local.add(row)) };
+                    views.iter().for_each(|view| view.mark_contended(row));
+                }
             }
         }
     }
@@ -268,17 +277,18 @@ impl<'a, Local: 'a, Global: 'a, Combine: Fn(Option<&Global>, &Local) -> Global>
     }
 
     /// # Safety
-    /// As for `visit`, for the whole subtree.
-    unsafe fn visit_subtree(&mut self, root: u32, stack: &mut Vec<u32>) {
-        stack.clear();
-        // SAFETY: the caller's promise, and a slot is on the stack only once its parent is finished.
+    /// As for `visit`, for the whole subtrees.
+    unsafe fn visit_subtrees(&self, roots: &[u32], Stack { waiting, batch }: &mut Stack) {
+        let tree = &self.storage.tree;
+        waiting.clear();
+        // SAFETY: the caller's promise, and a slot waits only once its parent is finished.
         unsafe {
-            self.visit(root, false, stack);
-            while !stack.is_empty() {
-                // Several at a time, since cousins mostly lie in rising rows, which the processor prefetches.
-                let batch = stack.len().saturating_sub(BATCH)..stack.len();
-                batch.clone().for_each(|position| self.visit(stack[position], true, stack));
-                stack.drain(batch);
+            self.visit(tree, roots, false, waiting);
+            while !waiting.is_empty() {
+                // Many at a time, since cousins mostly lie in rising rows.
+                batch.clear();
+                batch.extend(waiting.drain(waiting.len().saturating_sub(BATCH)..));
+                self.visit(tree, batch, true, waiting);
             }
         }
     }

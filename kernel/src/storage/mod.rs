@@ -31,6 +31,7 @@ pub(crate) use registry::{ComponentId, EventId};
 pub use requirements::Requirement;
 pub(crate) use restructure::Approved;
 pub(crate) use table::{Block, Column, Declared, Table, TableId};
+pub(crate) use tree::Tree;
 pub(crate) use watch::{Change, Owner, ViewId};
 
 use crate::{Entity, Error, Key, Result};
@@ -43,7 +44,7 @@ pub struct Storage {
     pub(crate) watchers: watch::Watchers,
     pub(crate) audiences: audiences::Audiences,
     pub(crate) previous: previous::Previous,
-    pub(crate) tree: tree::Tree,
+    pub(crate) tree: Tree,
     edits: edit::Edits,
 }
 
