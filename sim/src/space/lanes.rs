@@ -11,11 +11,16 @@
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
+use throng::__private::prefetch;
+
 use super::{Real, Vector};
 
 pub(super) const LANES: usize = 4;
 /// The pairs in a batch. It is a multiple of [`LANES`].
 const BATCH: usize = 128;
+/// The cache lines that are asked for of the list after the next. All lists together outgrow the cache.
+const PREFETCHED_LINES: usize = 6;
+const LINE_SLOTS: usize = 16;
 
 /// Another entity, as a pair function sees it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +33,10 @@ pub struct Pair<V: Vector, T = ()> {
     /// Its data.
     pub data: T,
 }
+
+/// No vector in it straddles two cache lines.
+#[repr(align(64))]
+struct Aligned<T>(T);
 
 /// Lists of slots, one after another, each padded to whole lanes.
 ///
@@ -65,11 +74,15 @@ impl Page {
         // SAFETY: it is called with this page's slots, none of which is above `padding`.
         let site = |slot: u32| unsafe { sites.get_unchecked(slot as usize) };
         let mut lanes = [[V::Real::default(); LANES]; N];
-        let mut offsets = [[MaybeUninit::uninit(); BATCH]; 3];
-        let mut squares = [MaybeUninit::uninit(); BATCH];
-        let mut terms = [[MaybeUninit::uninit(); BATCH]; N];
+        let Aligned(offsets) = &mut Aligned([[MaybeUninit::uninit(); BATCH]; 3]);
+        let Aligned(squares) = &mut Aligned([MaybeUninit::uninit(); BATCH]);
+        let Aligned(terms) = &mut Aligned([[MaybeUninit::uninit(); BATCH]; N]);
 
-        for batch in self.slots[self.starts[list]..self.starts[list + 1]].chunks(BATCH) {
+        let slots = &self.slots[self.starts[list]..self.starts[list + 1]];
+        for line in 0..PREFETCHED_LINES {
+            prefetch(slots.as_ptr().wrapping_add(2 * slots.len() + line * LINE_SLOTS));
+        }
+        for batch in slots.chunks(BATCH) {
             let groups = batch.len().min(BATCH) / LANES;
             // Counting shows that each index fits, so the compiler leaves no pairs for a scalar loop.
             let pairs = || (0..groups * LANES).map(|at| (at, batch[at]));
@@ -88,7 +101,7 @@ impl Page {
                 (0..N).for_each(|part| _ = terms[part][at].write(parts[part].or_zero(counts)));
             }
             for group in 0..groups {
-                for (sums, terms) in lanes.iter_mut().zip(&terms) {
+                for (sums, terms) in lanes.iter_mut().zip(&*terms) {
                     for (lane, sum) in sums.iter_mut().enumerate() {
                         // SAFETY: the second loop has written each part at each position.
                         *sum = *sum + unsafe { terms[group * LANES + lane].assume_init() };

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use throng::Entity;
 
 use super::lanes::{LANES, Page, Pair};
+use super::sieve::{GROUP, Sieve};
 use super::{Cells, Neighbours, Real, Space, Vector};
 
 /// The lists that are built by one task and kept together.
@@ -17,8 +18,9 @@ const PAGE_SLOTS: usize = 256;
 const TASK_SLOTS: usize = 2048;
 
 #[derive(Clone)]
-pub(super) struct Lists<V, T> {
+pub(super) struct Lists<V: Vector, T> {
     cells: Cells<V>,
+    sieve: Sieve<V>,
     /// By slot.
     entities: Vec<Entity>,
     /// By slot: the wrapped position and the data, as they are now.
@@ -28,10 +30,10 @@ pub(super) struct Lists<V, T> {
     pages: Vec<Page>,
 }
 
-impl<V: Default, T> Default for Lists<V, T> {
+impl<V: Vector, T> Default for Lists<V, T> {
     fn default() -> Self {
-        let (cells, entities, sites, slots, pages) = Default::default();
-        Self { cells, entities, sites, slots, pages }
+        let (cells, sieve, entities, sites, slots, pages) = Default::default();
+        Self { cells, sieve, entities, sites, slots, pages }
     }
 }
 
@@ -50,10 +52,11 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
         self.slots.resize(indexes().max().map_or(0, |last| last + 1), 0);
         indexes().zip(0..).for_each(|(index, slot)| self.slots[index] = slot);
 
+        self.sieve.fill(search.entries(), |entry| entry.value.0);
         self.pages.resize_with(self.len().div_ceil(PAGE_SLOTS), Page::default);
         let pages = self.pages.par_iter_mut().enumerate();
         pages.for_each_init(Draft::default, |draft, (number, page)| {
-            let slots = draft.write(search, number * PAGE_SLOTS);
+            let slots = draft.write(search, &self.sieve, number * PAGE_SLOTS);
             page.assign(&draft.starts, &draft.slots[..slots], search.entries().len() as u32);
         });
     }
@@ -112,24 +115,24 @@ struct Draft {
 
 impl Draft {
     /// Writes the lists of the page that starts at the slot `first`, and returns their total length.
-    fn write<V: Vector>(&mut self, search: &Neighbours<V, Entity>, first: usize) -> usize {
+    fn write<V: Vector>(
+        &mut self,
+        search: &Neighbours<V, Entity>,
+        sieve: &Sieve<V>,
+        first: usize,
+    ) -> usize {
         let (entries, mut len) = (search.entries(), 0);
         self.starts.clear();
         self.starts.push(0);
         for (slot, entry) in entries.iter().enumerate().skip(first).take(PAGE_SLOTS) {
             let probe = search.probe(entry.value.0);
-            search.for_each_run(entry.value.0, |run| {
-                let most = len + run.len() + LANES;
-                if self.slots.len() < most {
-                    self.slots.resize(2 * most, 0);
-                }
-                if run.contains(&slot) {
-                    len += probe.sift(entries, run.start..slot, &mut self.slots[len..]);
-                    len += probe.sift(entries, slot + 1..run.end, &mut self.slots[len..]);
-                } else {
-                    len += probe.sift(entries, run, &mut self.slots[len..]);
-                }
-            });
+            let (runs, count) = search.runs(entry.value.0);
+            let runs = || runs[..count].iter().map(|&(start, end)| start as usize..end as usize);
+            let most = len + runs().map(|run| run.len()).sum::<usize>() + GROUP.max(LANES);
+            if self.slots.len() < most {
+                self.slots.resize(2 * most, 0);
+            }
+            len += probe.sift_all(sieve, runs(), slot, &mut self.slots[len..]);
             let padded = len.next_multiple_of(LANES);
             self.slots[len..padded].fill(entries.len() as u32);
             len = padded;

@@ -19,6 +19,7 @@ mod lanes;
 mod lists;
 mod neighbours;
 mod region;
+mod sieve;
 mod sorted;
 mod vector;
 mod verlet;

@@ -9,12 +9,13 @@ use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
 
 use super::cells::MOST_SPANS;
 use super::region::Viewpoint;
+use super::sieve::Sieve;
 use super::sorted::{Entry, Filing, Read, Sorted};
 use super::{Cells, Real, Space, Vector, misplaced};
 use crate::{Error, Result};
 
 /// The candidates that a search tests before it gives the first of them.
-const SIEVE: usize = 32;
+const AT_ONCE: usize = 32;
 
 /// Finds the entities within a radius of any point, each with a copy of some data `T`.
 ///
@@ -134,17 +135,9 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     #[inline(always)]
     fn search(&self, point: V, excluded: Option<Key>) -> Search<'_, V, T> {
         let point = self.space.wrap(point);
-        let (mut runs, mut count) = ([(0, 0); MOST_SPANS], 0);
-        self.for_each_run(
-            point,
-            #[inline(always)]
-            |run| {
-                runs[count] = (run.start as u32, run.end as u32);
-                count += usize::from(run.start < run.end);
-            },
-        );
+        let (runs, count) = self.runs(point);
         let (entries, probe, waiting) = (self.entries(), self.probe(point), 0..count);
-        Search { entries, probe, excluded, runs, waiting, hits: [0; SIEVE], ready: 0..0 }
+        Search { entries, probe, excluded, runs, waiting, hits: [0; AT_ONCE], ready: 0..0 }
     }
 
     pub(super) fn release(&mut self) {
@@ -163,10 +156,11 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
         Probe { point: wrapped, viewpoint, limit: radius * radius }
     }
 
-    /// Visits runs of entries, ascending and apart, that hold all within the radius.
+    /// Runs of entries, ascending and apart, that hold all within the radius, and how many they are.
+    /// Finding them all before sifting any lets their square roots and look-ups overlap.
     #[inline(always)]
-    pub(super) fn for_each_run(&self, wrapped: V, mut visit: impl FnMut(Range<usize>)) {
-        let mut done = 0;
+    pub(super) fn runs(&self, wrapped: V) -> ([(u32, u32); MOST_SPANS], usize) {
+        let (mut runs, mut count, mut done) = ([(0, 0); MOST_SPANS], 0, 0);
         self.cells.for_each_span(
             wrapped,
             #[inline(always)]
@@ -174,9 +168,11 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
                 let run = self.sorted.around(first, last);
                 let start = run.start.max(done);
                 done = run.end.max(start);
-                visit(start..done);
+                runs[count] = (start as u32, done as u32);
+                count += usize::from(start < done);
             },
         );
+        (runs, count)
     }
 }
 
@@ -205,20 +201,26 @@ impl<V: Vector> Probe<V> {
         }
     }
 
+    /// As [`Sieve::sift`], which pays for long runs.
+    #[inline(always)]
+    pub(super) fn sift_all(
+        &self,
+        sieve: &Sieve<V>,
+        runs: impl Iterator<Item = Range<usize>>,
+        own: usize,
+        hits: &mut [u32],
+    ) -> usize {
+        let is_short = |way: V| way.length_squared() <= self.limit;
+        match &self.viewpoint {
+            Some(viewpoint) => sieve.sift(runs, own, |it| is_short(viewpoint.offset_to(it)), hits),
+            None => sieve.sift(runs, own, |it| is_short(it - self.point), hits),
+        }
+    }
+
     /// Writes where those of a run are that lie within the radius, and returns how many. `hits` needs
     /// room for all: writing each and keeping some spares a branch that cannot be predicted.
     #[inline(always)]
-    pub(super) fn sift<T>(
-        &self,
-        entries: &[Entry<(V, T)>],
-        run: Range<usize>,
-        hits: &mut [u32],
-    ) -> usize {
-        self.sift_if(entries, run, hits, |_| true)
-    }
-
-    #[inline(always)]
-    fn sift_if<T>(
+    fn sift<T>(
         &self,
         entries: &[Entry<(V, T)>],
         run: Range<usize>,
@@ -242,23 +244,23 @@ struct Search<'a, V: Vector, T> {
     runs: [(u32, u32); MOST_SPANS],
     /// The runs that are not yet sifted to their end.
     waiting: Range<usize>,
-    hits: [u32; SIEVE],
+    hits: [u32; AT_ONCE],
     /// The hits that are not yet given.
     ready: Range<usize>,
 }
 
 impl<V: Vector, T> Search<'_, V, T> {
-    /// Sifts until the sieve is full or no run is left.
+    /// Sifts until `hits` is full or no run is left.
     #[inline(always)]
     fn refill(&mut self) {
         let (mut kept, excluded) = (0, self.excluded);
-        while !self.waiting.is_empty() && kept < SIEVE {
+        while !self.waiting.is_empty() && kept < AT_ONCE {
             let (start, end) = &mut self.runs[self.waiting.start];
-            let run = *start as usize..(*end as usize).min(*start as usize + SIEVE - kept);
+            let run = *start as usize..(*end as usize).min(*start as usize + AT_ONCE - kept);
             *start = run.end as u32;
             self.waiting.start += usize::from(start == end);
             let hits = &mut self.hits[kept..];
-            kept += self.probe.sift_if(self.entries, run, hits, |key| Some(key) != excluded);
+            kept += self.probe.sift(self.entries, run, hits, |key| Some(key) != excluded);
         }
         self.ready = 0..kept;
     }
