@@ -1,0 +1,14 @@
+//! Two models that are written as a user would write them, outside Throng's workspace.
+
+pub mod supply;
+pub mod traffic;
+
+/// The pages of the manual whose code is tested.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/tutorial.md")]
+    struct Tutorial;
+
+    #[doc = include_str!("../../docs/systems.md")]
+    struct Systems;
+}

@@ -1,0 +1,11 @@
+//! Throng's command line, with the two models.
+
+use std::process::ExitCode;
+
+use throng_examples::supply::Supply;
+use throng_examples::traffic::Traffic;
+use throng_sim::Catalog;
+
+fn main() -> ExitCode {
+    Catalog::new().with::<Traffic>().with::<Supply>().main()
+}
