@@ -148,3 +148,12 @@ pub enum Error {
         cause: Box<dyn std::error::Error + Send + Sync>,
     },
 }
+
+impl Error {
+    /// Why a checkpoint cannot be divided in another way than it was written.
+    pub(crate) fn indivisible(cause: &str) -> Self {
+        Self::Checkpoint(format!(
+            "the checkpoint resumes only on as many ranks as wrote it: {cause}"
+        ))
+    }
+}

@@ -8,7 +8,7 @@ const DIGITS: usize = 68;
 /// An addition moves a digit by less than 2⁵², so this many cannot overflow one.
 const ADDITIONS_BETWEEN_CARRIES: u32 = 1 << 10;
 
-#[derive(Clone)]
+#[derive(Clone, crate::Fields)]
 pub struct ExactSum {
     digits: [i64; DIGITS],
     additions: u32,
@@ -49,6 +49,11 @@ impl ExactSum {
         self.non_finite += other.non_finite;
         self.carry();
         self
+    }
+
+    /// The total of all ranks. It is collective.
+    pub(crate) fn total(self, ranks: &crate::Ranks) -> f64 {
+        ranks.merged("a sum", self, Self::merge).value()
     }
 
     /// Brings every digit but the top one, which keeps the sign, into 0..2³².

@@ -30,6 +30,7 @@ mod model;
 mod parallel;
 mod prefetch;
 mod query;
+mod ranks;
 mod rng;
 mod scene;
 mod schedule;
@@ -57,6 +58,7 @@ pub use query::{
     Added, Changed, IncludeDisabled, Iter, Mut, Or, Previous, Query, QueryData, QueryFilter,
     ReadOnlyData, SliceData, With, Without,
 };
+pub use ranks::Ranks;
 pub use rng::Rng;
 pub use scene::{Loaded, Scene, SceneId};
 pub use schedule::{
@@ -85,7 +87,7 @@ pub mod prelude {
     };
 }
 
-/// What the macros' output names. It is not part of the API.
+/// What the macros' output names, and what `throng-sim` needs. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::component::EventType;
@@ -96,7 +98,9 @@ pub mod __private {
     };
     pub use crate::model::{BindingOptions, Description, Fallback, Source};
     pub use crate::prefetch::prefetch;
+    pub use crate::ranks::{Failure, Message, Transport};
     pub use crate::schema::{Declaration, GenericListener, Naming};
+    pub use crate::state::Unpacking;
     pub use crate::storage::Requirement;
     pub use crate::system::RowCode;
     pub use crate::words::{nearest, quoted};

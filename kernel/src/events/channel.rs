@@ -102,6 +102,30 @@ impl Channel {
         self.next_batch += 1;
     }
 
+    pub(crate) fn next_batch(&self) -> u64 {
+        self.next_batch
+    }
+
+    pub(crate) fn first_batch(&self) -> Option<u64> {
+        self.parcels.first().map(|parcel| parcel.batch)
+    }
+
+    /// Removes the parcels of one batch, and shows each to `visit`.
+    pub(crate) fn withdraw(&mut self, batch: u64, mut visit: impl FnMut(&Parcel)) {
+        for mut parcel in self.parcels.extract_if(.., |parcel| parcel.batch == batch) {
+            visit(&parcel);
+            parcel.clear();
+            self.spare.push_back(parcel);
+        }
+    }
+
+    /// Adds a parcel from elsewhere to the end of a batch. It takes the place of a spare one.
+    pub(crate) fn insert(&mut self, batch: u64, mut parcel: Parcel) {
+        parcel.batch = batch;
+        self.spare.pop_back();
+        self.parcels.insert(self.parcels.partition_point(|it| it.batch <= batch), parcel);
+    }
+
     /// Adds an event that no system sent. The channel must be `E`'s.
     pub(crate) fn push<E: Event>(&mut self, address: Address, event: E) {
         let batch = self.parcels.last().map(|last| last.batch);

@@ -13,5 +13,5 @@ pub(crate) use bubbling::Bubble;
 pub(crate) use channel::{Channel, Channels, SavedChannel};
 pub(crate) use inbox::{Inbox, Mail};
 pub use parcel::Recipient;
-pub(crate) use parcel::{Address, LetterId, Parcel, Writer};
+pub(crate) use parcel::{Address, LetterId, Parcel, Sack, SavedParcel, Writer};
 pub(crate) use router::Delivery;

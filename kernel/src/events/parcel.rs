@@ -136,6 +136,16 @@ impl Parcel {
         self.addresses.len()
     }
 
+    /// Each event's sender, if that is kept, and its address.
+    pub(crate) fn letters(&self) -> impl Iterator<Item = (Option<Key>, Address)> {
+        let letter = |(at, to): (usize, &Packed)| (self.senders.get(at).copied(), to.unpack());
+        self.addresses.iter().enumerate().map(letter)
+    }
+
+    pub(crate) fn encode_payload(&self, index: usize, out: &mut Encoder<'_>) {
+        self.payloads.encode_one(index, out);
+    }
+
     pub(super) fn clear(&mut self) {
         self.addresses.clear();
         self.senders.clear();
@@ -237,5 +247,38 @@ impl Parcel {
             bubbles: (0..payloads.len()).filter(|_| bubbles).map(bubble).collect(),
             payloads,
         }
+    }
+}
+
+/// Events of one type and batch, gathered one by one into a [`SavedParcel`].
+#[derive(Default)]
+pub(crate) struct Sack {
+    addresses: Vec<(u64, bool)>,
+    senders: Vec<Key>,
+    payloads: Encoder<'static>,
+}
+
+impl Sack {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.addresses.is_empty()
+    }
+
+    /// Adds an event to a key, or else to all listeners.
+    pub(crate) fn put(
+        &mut self,
+        sender: Option<Key>,
+        to: Option<Key>,
+        payload: impl FnOnce(&mut Encoder<'_>),
+    ) {
+        self.addresses.push((to.map_or(0, |key| key.0), to.is_some()));
+        self.senders.extend(sender);
+        payload(&mut self.payloads);
+    }
+
+    pub(crate) fn close(self) -> Result<SavedParcel, Fault> {
+        let Self { addresses, senders, mut payloads } = self;
+        payloads.check()?;
+        let payloads = Bytes(payloads.bytes);
+        Ok(SavedParcel { batch: 0, addresses, senders, bubbles: Vec::new(), payloads })
     }
 }

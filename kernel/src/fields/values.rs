@@ -15,6 +15,7 @@ pub(crate) trait Values: Any + Send + Sync {
     /// Empties it without dropping the values.
     fn forget(&mut self);
     fn encode(&self, out: &mut Encoder<'_>);
+    fn encode_one(&self, index: usize, out: &mut Encoder<'_>);
     /// Appends `count` values.
     fn decode(&mut self, input: &mut Decoder<'_>, count: usize) -> Result<(), Fault>;
 }
@@ -58,6 +59,10 @@ impl<T: Fields + Send + Sync> Values for Vec<T> {
 
     fn encode(&self, out: &mut Encoder<'_>) {
         self.iter().for_each(|value| value.encode(out));
+    }
+
+    fn encode_one(&self, index: usize, out: &mut Encoder<'_>) {
+        self[index].encode(out);
     }
 
     fn decode(&mut self, input: &mut Decoder<'_>, count: usize) -> Result<(), Fault> {

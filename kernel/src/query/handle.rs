@@ -10,7 +10,7 @@ use super::{Extent, Iter, QueryData, QueryFilter, Selection, SliceData};
 use crate::exact_sum::ExactSum;
 use crate::storage::{Location, Locator, Storage};
 use crate::system::Setup;
-use crate::{Entity, Result};
+use crate::{Entity, Ranks, Result};
 
 type ReadItem<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
 
@@ -176,6 +176,17 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         self.scope.selection.count(self.scope.storage)
     }
 
+    /// How many entities it has on all [`Ranks`] together. On several, it is collective.
+    pub fn total_count(&self) -> u64 {
+        self.ranks().merged("a count", self.count() as u64, u64::wrapping_add)
+    }
+
+    /// The processes among which the world is divided. A query visits only this one's entities.
+    #[inline]
+    pub fn ranks(&self) -> &Ranks {
+        &self.scope.storage.ranks
+    }
+
     /// Visits each unbroken run of rows, as a slice for each part of `D`.
     pub fn slices(&mut self) -> impl Iterator<Item = D::Slices<'_>>
     where
@@ -230,7 +241,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     }
 
     /// Adds up a term for each entity, on all threads. The sum is exact and rounded once, so it does
-    /// not depend on the order of rows.
+    /// not depend on the order of rows. On several [`Ranks`] it is collective, and covers them all.
     pub fn sum(&self, term: impl Fn(ReadItem<'_, D>) -> f64 + Sync) -> f64 {
         let ids = self.ids;
         let piece = |source, runs: Runs<'_>| {
@@ -240,7 +251,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                 .for_each(|row| sum.add(term(unsafe { D::ReadOnly::item(columns, row) })));
             sum
         };
-        self.scope.reduce(&piece, &ExactSum::merge).map_or(0.0, ExactSum::value)
+        self.scope.reduce(&piece, &ExactSum::merge).unwrap_or_default().total(self.ranks())
     }
 }
 

@@ -95,6 +95,14 @@ impl Origins {
         taken
     }
 
+    pub(crate) fn keeps_anything(&self) -> bool {
+        self.entities.values().any(|origin| !origin.kept.is_empty())
+    }
+
+    pub(crate) fn forget_entities(&mut self) {
+        self.entities = Arc::default();
+    }
+
     pub(super) fn remove_scene(&mut self, scene: u32) {
         self.scenes.remove(&scene);
         Arc::make_mut(&mut self.entities).retain(|_, origin| origin.scene != Some(scene));

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::node::{Body, Node, UPDATE_STAGE};
 use super::plan::Layout;
-use super::{Schedule, order};
+use super::{Schedule, divided, order};
 use crate::system::Kind;
 use crate::world::Identity;
 use crate::{Error, Result, World};
@@ -30,6 +30,9 @@ impl Schedule {
             if known == (world.epoch, world.model.updaters.len()) {
                 break;
             }
+        }
+        if world.ranks().are_several() {
+            self.nodes.iter().try_for_each(|node| divided::check(node, world))?;
         }
         self.layout = Layout::new(&mut self.nodes, self.settings.fuse);
         self.prepared = Some((world.epoch, self.settings.fuse));

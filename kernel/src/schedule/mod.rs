@@ -2,6 +2,7 @@
 
 mod build;
 mod description;
+mod divided;
 mod node;
 mod order;
 mod pace;

@@ -99,24 +99,35 @@ impl Runner<'_> {
         if let Body::Exclusive(_) = first.body {
             // SAFETY: it is alone in its stage.
             return if unsafe { first.is_due(world) } {
-                self.exclusive(first, world)
+                self.exclusive(first, world).and_then(|()| world.send_newborn_home())
             } else {
                 Ok(())
             };
         }
-        for wave in &mut stage.waves {
-            let members = wave[0].nodes.start..wave[wave.len() - 1].nodes.end;
-            // SAFETY: the passes of a wave do not conflict, and nothing else has the world.
-            unsafe { self.wave(wave, &mut nodes[members], world)? };
+        if world.ranks().are_several() {
+            // SAFETY: the caller's promise.
+            unsafe { self.passes_in_turn(stage, nodes, world)? };
+        } else {
+            for wave in &mut stage.waves {
+                let members = wave[0].nodes.start..wave[wave.len() - 1].nodes.end;
+                // SAFETY: the passes of a wave do not conflict, and nothing else has the world.
+                unsafe { self.wave(wave, &mut nodes[members], world)? };
+            }
         }
-        stage.issuers.iter().try_for_each(|&node| self.apply_commands(&mut nodes[node], world))
+        stage.issuers.iter().try_for_each(|&node| self.apply_commands(&mut nodes[node], world))?;
+        if stage.issuers.is_empty() { Ok(()) } else { world.send_newborn_home() }
     }
 
     /// All passes run even if one fails, so that the outcome does not depend on timing.
     ///
     /// # Safety
     /// The caller holds the access of all the passes, which do not conflict.
-    unsafe fn wave(&self, passes: &mut [Pass], nodes: &mut [Node], world: &World) -> Result<()> {
+    pub(super) unsafe fn wave(
+        &self,
+        passes: &mut [Pass],
+        nodes: &mut [Node],
+        world: &World,
+    ) -> Result<()> {
         // SAFETY: each pass gets its own part of the access.
         unsafe {
             if let [pass] = passes {

@@ -16,9 +16,9 @@ use crate::world::SavedSystems;
 use crate::{Entity, Error, Fields, Result, World};
 
 /// A bit for each row of a table, lowest first, without the zeros at the end.
-pub(super) type Flags = Vec<u64>;
+pub(crate) type Flags = Vec<u64>;
 
-pub(super) const CHANGES: [Change; 2] = [Change::Added, Change::Changed];
+pub(crate) const CHANGES: [Change; 2] = [Change::Added, Change::Changed];
 
 #[derive(Clone, Default, Fields)]
 pub(super) struct Ledger {

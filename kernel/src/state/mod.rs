@@ -8,7 +8,8 @@ mod ledger;
 mod rebuild;
 mod snapshot;
 
-pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::SavedResource;
+pub use checkpoint::{Checkpoint, Unpacking};
 use ledger::Ledger;
+pub(crate) use ledger::{CHANGES, Flags};
 pub use snapshot::Snapshot;

@@ -104,6 +104,7 @@ impl World {
                 .map_err(|it| events[event].schema().error(&it))
         })?;
         rebuild.world.resources = resources.clone();
+        rebuild.world.divide(self.ranks().clone(), self.is_divided_by_key);
         *self = rebuild.finish()?;
         self.model.muffled = false;
         Ok(())

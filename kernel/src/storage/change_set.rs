@@ -175,6 +175,14 @@ impl ChangeSet {
         summary.store(others | if kept == 0 { 0 } else { bit }, Relaxed);
     }
 
+    pub(crate) fn get(&self, row: usize) -> bool {
+        self.words::<1>(row / 64)[0] >> (row % 64) & 1 != 0
+    }
+
+    pub(crate) fn unmark(&self, row: usize) {
+        self.retain_word(row / 64, !(1 << (row % 64)));
+    }
+
     /// Clears a block, except for the rows that `keep` gives for each word.
     pub(crate) fn retain_block(&self, block: usize, keep: impl Fn(usize) -> u64) {
         for word in ones(self.summary(block).marked().into()).map(|it| block * BLOCK_WORDS + it) {

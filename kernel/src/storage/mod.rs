@@ -34,7 +34,7 @@ pub(crate) use table::{Block, Column, Declared, Table, TableId};
 pub(crate) use tree::Tree;
 pub(crate) use watch::{Change, Owner, ViewId};
 
-use crate::{Entity, Error, Key, Result};
+use crate::{Entity, Error, Key, Ranks, Result};
 
 pub struct Storage {
     pub(crate) registry: registry::Registry,
@@ -45,6 +45,8 @@ pub struct Storage {
     pub(crate) audiences: audiences::Audiences,
     pub(crate) previous: previous::Previous,
     pub(crate) tree: Tree,
+    /// Who holds the other entities.
+    pub(crate) ranks: Ranks,
     edits: edit::Edits,
 }
 
@@ -59,6 +61,7 @@ impl Storage {
             audiences: Default::default(),
             previous: Default::default(),
             tree: Default::default(),
+            ranks: Default::default(),
             edits: Default::default(),
         };
         assert_eq!(storage.table_for(Vec::new()), TableId::EMPTY);

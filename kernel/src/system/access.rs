@@ -64,6 +64,7 @@ pub(crate) struct Access {
     /// The components whose last step's values it reads.
     pub(crate) previous: Vec<ComponentId>,
     pub(crate) issues_commands: bool,
+    pub(crate) has_query: bool,
     /// It handles a bubbling event, and so runs in rounds.
     pub(crate) bubbles: bool,
 }

@@ -288,7 +288,8 @@ impl<'w> Setup<'w> {
             claims.extend(bubbles.then_some(Claim { place: places[0], mode: Mode::Write }));
         }
         let bubbles = self.handles.is_some_and(|(_, bubbles)| bubbles);
-        Ok(Access { claims, previous: self.previous, issues_commands, bubbles })
+        let has_query = self.reaches.len() > 1;
+        Ok(Access { claims, previous: self.previous, issues_commands, has_query, bubbles })
     }
 
     fn check(&self, a: &Use, b: &Use) -> Result<()> {

@@ -20,17 +20,24 @@ impl World {
     ///
     /// It is the same on every machine and at any thread count. It covers the names of types and the
     /// values of fields; a reference counts as its target's key, and all NaNs as one value.
+    /// On several [`Ranks`](crate::Ranks) it is collective, and covers the entities of all.
     pub fn state_hash(&self) -> u64 {
-        let key_of = |entity| self.key(entity);
-        let out = &mut Encoder::for_hashing(&key_of);
-        let resources =
-            self.all_resources().map(|it| digest(text(it.name), out, |out| it.encode(out)));
         let entities = self
             .storage
             .tables
             .iter()
             .map(|table| self.row_hashes(table).reduce(|| 0, u64::wrapping_add));
-        scramble(resources.chain(entities).fold(0, u64::wrapping_add))
+        let entities = entities.fold(0, u64::wrapping_add);
+        let entities = self.ranks().merged("the state hash", entities, u64::wrapping_add);
+        scramble(self.resource_hashes().map(|(_, hash)| hash).fold(entities, u64::wrapping_add))
+    }
+
+    pub(crate) fn resource_hashes(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.all_resources().map(|it| {
+            let key_of = |entity| self.key(entity);
+            let out = &mut Encoder::for_hashing(&key_of);
+            (it.name, digest(text(it.name), out, |out| it.encode(out)))
+        })
     }
 
     pub(super) fn row_hashes(&self, table: &Table) -> impl IndexedParallelIterator<Item = u64> {

@@ -55,6 +55,8 @@ pub struct World {
     pub(crate) steps: u64,
     pub(crate) stepping: Busy,
     pub(crate) skipped_commands: u64,
+    /// Whether, among several ranks, each entity stays on the one that owns its key.
+    pub(crate) is_divided_by_key: bool,
     pub(crate) storage: Storage,
     pub(crate) resources: resources::Resources,
     pub(crate) channels: Channels,
@@ -97,6 +99,7 @@ impl World {
             steps: 0,
             stepping: Busy::default(),
             skipped_commands: 0,
+            is_divided_by_key: false,
             storage: Storage::new(),
             resources: Default::default(),
             channels: Default::default(),

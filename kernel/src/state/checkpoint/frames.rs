@@ -119,7 +119,7 @@ impl<R: Read> FrameReader<R> {
         }
     }
 
-    pub(super) fn end(self) -> Result<()> {
+    pub(super) fn end(&self) -> Result<()> {
         match self.bytes_left() {
             0 => Ok(()),
             extra => Err(Error::Checkpoint(format!(

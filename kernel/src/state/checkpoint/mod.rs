@@ -5,6 +5,7 @@
 mod frames;
 mod read;
 mod types;
+mod unpack;
 
 use std::io::Write;
 
@@ -12,6 +13,7 @@ use frames::FrameWriter;
 pub use read::Checkpoint;
 pub(crate) use types::SavedResource;
 use types::{SavedType, Types};
+pub use unpack::Unpacking;
 
 use super::Ledger;
 use crate::fields::{Encoder, Fault};

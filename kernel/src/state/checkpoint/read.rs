@@ -31,7 +31,7 @@ use crate::{Entity, Error, Fields, Result, Schema, Unknown, Value, World};
 /// # Ok::<(), throng::Error>(())
 /// ```
 pub struct Checkpoint<'a> {
-    frames: FrameReader<Box<dyn Read + 'a>>,
+    pub(super) frames: FrameReader<Box<dyn Read + 'a>>,
     metadata: String,
 }
 
@@ -53,7 +53,22 @@ impl<'a> Checkpoint<'a> {
 
     /// The world as it was, with what the file holds and this program does not know. No hook fires.
     pub fn restore(self) -> Result<(World, Vec<Unknown>)> {
-        let (mut frames, mut unknowns) = (self.frames, Unknowns::default());
+        let mut frames = self.frames;
+        let restored = Head::read(&mut frames)?.restore(&mut frames)?;
+        frames.end().map(|()| restored)
+    }
+}
+
+/// The frames between the metadata and the values.
+pub(super) struct Head {
+    pub(super) components: Vec<Match>,
+    pub(super) events: Vec<Match>,
+    resources: Vec<Match>,
+    pub(super) ledger: Ledger,
+}
+
+impl Head {
+    pub(super) fn read(frames: &mut FrameReader<impl Read>) -> Result<Self> {
         let types =
             Decoder::run(frames.next()?, Types::decode).map_err(|_| inconsistent("types"))?;
         let ledger =
@@ -62,18 +77,29 @@ impl<'a> Checkpoint<'a> {
         if ledger.entities() as u64 > frames.bytes_left() / size_of::<Entity>() as u64 {
             return Err(frames.truncated());
         }
-        let (components, events) = (
-            Match::all(Kind::Component, types.components)?,
-            Match::all(Kind::Event, types.events)?,
-        );
+        Ok(Self {
+            components: Match::all(Kind::Component, types.components)?,
+            events: Match::all(Kind::Event, types.events)?,
+            resources: Match::all(Kind::Resource, types.resources)?,
+            ledger,
+        })
+    }
+
+    /// Reads the resources, and the rows of the ledger's tables.
+    pub(super) fn restore(
+        &self,
+        frames: &mut FrameReader<impl Read>,
+    ) -> Result<(World, Vec<Unknown>)> {
+        let Self { components, events, resources, ledger } = self;
+        let mut unknowns = Unknowns::default();
         let mut rebuild = Rebuild::new(
-            &ledger,
+            ledger,
             components.iter().map(Match::declaration),
             events.iter().map(Match::declaration),
         )?;
 
         let mut kept_resources = Vec::new();
-        for resource in Match::all(Kind::Resource, types.resources)? {
+        for resource in resources {
             let mut values = resource.declaration().map(|declaration| (declaration.values)());
             let mut keep =
                 |_, kept| kept_resources.push(SavedResource { path: resource.path().into(), kept });
@@ -106,7 +132,6 @@ impl<'a> Checkpoint<'a> {
                 rebuild.append(&mut rows).map_err(misfit)?;
             }
         }
-        frames.end()?;
 
         for (event, channel) in events.iter().zip(&ledger.channels) {
             if event.schema.is_none() && !channel.parcels.is_empty() {
@@ -127,7 +152,7 @@ impl<'a> Checkpoint<'a> {
     }
 }
 
-fn misfit(error: Error) -> Error {
+pub(super) fn misfit(error: Error) -> Error {
     match error {
         Error::Checkpoint(_) | Error::OutOfMemory(_) => error,
         _ => Error::Checkpoint(format!("the checkpoint does not fit this program: {error}")),

@@ -177,8 +177,9 @@ impl<R: Resource + From<f64>> Param for Sum<'_, R> {
     }
 
     unsafe fn finish((id, total): &mut Self::State, world: &World) {
+        let total = mem::take(total).total(world.ranks());
         // SAFETY: the caller holds write access, and a system that reads `R` is never fused with it.
-        *unsafe { world.resources.cell::<R>(*id).write() } = mem::take(total).value().into();
+        *unsafe { world.resources.cell::<R>(*id).write() } = total.into();
     }
 }
 

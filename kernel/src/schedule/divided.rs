@@ -1,0 +1,74 @@
+//! Running a stage on one of several ranks.
+//!
+//! Invariant: its passes run one after another, so that all ranks come to their exchanges in the same
+//! order. Each pass still uses all threads.
+#![allow(unsafe_code)]
+
+use std::slice;
+
+use super::node::{Body, Node};
+use super::plan::Stage;
+use super::run::Runner;
+use crate::ranks::Post;
+use crate::storage::EventId;
+use crate::system::{Mode, Place};
+use crate::{Error, Result, World};
+
+impl Runner<'_> {
+    /// Runs the passes of a stage that is not exclusive, and carries their events between the ranks.
+    ///
+    /// # Safety
+    /// The nodes are bound to this world's epoch, and the stage is laid out for them.
+    #[cold]
+    pub(super) unsafe fn passes_in_turn(
+        &self,
+        stage: &mut Stage,
+        nodes: &mut [Node],
+        world: &mut World,
+    ) -> Result<()> {
+        let mut post = Post::default();
+        for pass in stage.waves.iter_mut().flatten() {
+            let members = &mut nodes[pass.nodes.clone()];
+            if members.iter().flat_map(|it| events(it, Mode::ReadAny)).any(|it| post.holds(it)) {
+                post.deliver(world)?;
+            }
+            let rows = members.iter().filter(|node| matches!(node.body, Body::Rows(..)));
+            let mut sent = Vec::new();
+            for event in rows.flat_map(|node| events(node, Mode::Write)) {
+                if sent.iter().all(|&(other, _)| other != event) {
+                    sent.push((event, world.channels.open(event).next_batch()));
+                }
+            }
+            // SAFETY: nothing else has the world, and the post changes no table and no epoch.
+            unsafe { self.wave(slice::from_mut(pass), members, world)? };
+            for (event, first) in sent {
+                post.hold(event, first..world.channels.open(event).next_batch());
+            }
+        }
+        post.deliver(world)
+    }
+}
+
+/// Refuses a system whose events would depend on the division.
+pub(super) fn check(node: &Node, world: &World) -> Result<()> {
+    for event in events(node, Mode::Write).map(|event| world.storage.registry.event(event)) {
+        Post::check(event)?;
+        if matches!(node.body, Body::General(_)) && node.access.has_query {
+            return Err(Error::Invalid(format!(
+                "on several ranks, system `{}` cannot both take a query and send `{}`; \
+                 send it from a row system",
+                node.name,
+                event.name()
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The events that a node sends, or handles.
+fn events(node: &Node, mode: Mode) -> impl Iterator<Item = EventId> {
+    node.access.claims.iter().filter_map(move |claim| match claim.place {
+        Place::Channel(event) if claim.mode == mode => Some(event),
+        _ => None,
+    })
+}
