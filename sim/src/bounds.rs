@@ -4,7 +4,7 @@ use throng::Value;
 use throng::glam::DVec3;
 
 use crate::Result;
-use crate::space::{Real, Space, Vector};
+use crate::space::{Real, Space, Vector, widened};
 
 /// A box along the axes. A flat one has the same `z` in both corners.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,13 +19,8 @@ pub struct Bounds {
 
 impl<V: Vector> From<Space<V>> for Bounds {
     fn from(space: Space<V>) -> Self {
-        let widen = |corner: V| {
-            DVec3::from(
-                [0, 1, 2].map(|axis| if axis < V::AXES { corner[axis].into() } else { 0.0 }),
-            )
-        };
         let periodic = [0, 1, 2].map(|axis| axis < V::AXES && space.is_periodic(axis));
-        Self { low: widen(space.low()), high: widen(space.high()), periodic }
+        Self { low: widened(space.low()), high: widened(space.high()), periodic }
     }
 }
 

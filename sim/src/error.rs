@@ -42,8 +42,11 @@ impl Error {
 
     /// The same kind of error, with `context` before its message.
     pub(crate) fn within(self, context: &str) -> Self {
-        let message = format!("{context}: {self}");
-        if self.exit_status() == 2 { Self::Usage(message) } else { Self::Failure(message) }
+        Self::with_status(self.exit_status(), format!("{context}: {self}"))
+    }
+
+    pub(crate) fn with_status(status: u8, message: String) -> Self {
+        if status == 2 { Self::Usage(message) } else { Self::Failure(message) }
     }
 }
 

@@ -3,11 +3,12 @@
 //! Implement [`Model`], and [`main`] gives it options, progress, a summary, metrics, plots,
 //! recordings, checkpoints, scenes, sweeps and profiles. A [`Catalog`] offers several models in one
 //! binary, a [`Simulation`] runs one from code, a [`Recorder`] writes its entities, and a
-//! [`Network`] is read from an edge list.
+//! [`Network`] is read from an edge list. With a [`Division`] and the feature `mpi`, it runs on a cluster.
 
 mod allocator;
 mod bounds;
 mod cli;
+mod cluster;
 mod error;
 #[cfg(feature = "inspector")]
 mod inspect;
@@ -31,6 +32,7 @@ mod words;
 pub use allocator::CountingAllocator;
 pub use bounds::Bounds;
 pub use cli::{Catalog, main};
+pub use cluster::{Division, on_ranks};
 pub use error::{Error, Result};
 #[cfg(feature = "inspector")]
 pub use inspect::Inspector;

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 use throng::World;
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// A named number that is read off the world between steps.
 ///
@@ -43,10 +43,22 @@ impl Metric {
     }
 
     pub(crate) fn measure(&self, world: &mut World) -> Result<Reading> {
-        match self.gauge {
-            Gauge::Count(measure) => measure(world).map(Reading::Count),
-            Gauge::Real(measure) => measure(world).map(Reading::Real),
+        let reading = match self.gauge {
+            Gauge::Count(measure) => Reading::Count(measure(world)?),
+            Gauge::Real(measure) => Reading::Real(measure(world)?),
+        };
+        if world.ranks().are_several() {
+            self.check_agreement(&world.ranks().gather("a metric", reading.to_string())?)?;
         }
+        Ok(reading)
+    }
+
+    fn check_agreement(&self, readings: &[String]) -> Result<()> {
+        let Some(rank) = readings.iter().position(|it| *it != readings[0]) else { return Ok(()) };
+        Err(Error::Failure(format!(
+            "the metric `{}` is {} on rank 0 and {} on rank {rank}; measure it with `Query::sum` and `Query::total_count`",
+            self.name, readings[0], readings[rank]
+        )))
     }
 }
 

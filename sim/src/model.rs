@@ -2,7 +2,7 @@
 
 use throng::{Schedule, World};
 
-use crate::{Bounds, Metric, Parameters, Result, Setup};
+use crate::{Bounds, Division, Metric, Parameters, Result, Setup};
 
 /// A simulation: its parameters, its first state, its rules, what to measure and when to stop.
 ///
@@ -92,6 +92,14 @@ pub trait Model: Parameters + Send + 'static {
 
     /// The box in which the entities lie, if there is one. XYZ recordings and saved scenes carry it.
     fn bounds(&self, _world: &World) -> Option<Bounds> {
+        None
+    }
+
+    /// How it is divided among the ranks of a cluster. With `None`, it refuses to run on several.
+    ///
+    /// [`set_up`](Self::set_up) then runs on every rank, and spawns only the entities whose keys that rank
+    /// [owns](throng::Ranks::owns). `docs/clusters.md` has the rules.
+    fn division(&self) -> Option<Division> {
         None
     }
 

@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use throng::{Ranks, World};
+
+use crate::cluster::machine;
 use crate::numbers::{amount, bytes, grouped};
-use crate::{Error, Model, Network, Result, memory};
+use crate::{Bounds, Division, Error, Model, Network, Result, output};
 
 /// The command line's `--entities`, `--steps`, `--seed`, `--input` and `--scene`.
 ///
@@ -18,6 +21,7 @@ pub struct Options {
     pub(crate) seed: u64,
     pub(crate) input: Option<PathBuf>,
     pub(crate) scene: Option<PathBuf>,
+    pub(crate) ranks: Ranks,
 }
 
 impl Options {
@@ -50,6 +54,11 @@ impl Options {
     pub fn scene(self, path: impl Into<PathBuf>) -> Self {
         Self { scene: Some(path.into()), ..self }
     }
+
+    /// The processes among which the run is divided, as [`on_ranks`](crate::on_ranks) gives them.
+    pub fn ranks(self, ranks: Ranks) -> Self {
+        Self { ranks, ..self }
+    }
 }
 
 /// What [`Model::set_up`] is asked to build, and its way to tell the user something.
@@ -59,6 +68,8 @@ pub struct Setup {
     last_step: Option<u64>,
     bytes_per_entity: u64,
     input: Option<PathBuf>,
+    ranks: Ranks,
+    pub(crate) division: Option<Division>,
     pub(crate) notes: Vec<String>,
 }
 
@@ -70,6 +81,8 @@ impl Setup {
             last_step: options.steps.or(M::STEPS),
             bytes_per_entity: model.bytes_per_entity(),
             input: options.input.clone(),
+            ranks: options.ranks.clone(),
+            division: Division::of(model, &options.ranks)?,
             notes: Vec::new(),
         };
         let refuse = |cause: &str| Err(Error::Usage(cause.into()));
@@ -78,6 +91,9 @@ impl Setup {
                 refuse(&format!("`{}` reads no --input", M::NAME))
             }
             (Some(_), Some(_)) => refuse("--input gives the population, so leave out --entities"),
+            (Some(path), None) if setup.ranks.are_several() && output::is_device(path) => {
+                refuse("each rank reads --input, so it must be a file and not a pipe")
+            }
             (Some(_), None) => Ok(setup),
             (None, Some(0)) => refuse("--entities must be at least 1"),
             (None, _) => setup.check_room_for(setup.entities).map(|()| setup),
@@ -100,11 +116,19 @@ impl Setup {
     }
 
     /// Reads the input file, if there is one, as an edge list, and passes its notes on.
+    /// On several ranks it is collective, and each gets the nodes whose numbers it owns as keys.
     pub fn read_network(&mut self) -> Result<Option<Network>> {
-        let Some(network) = self.input().map(Network::read).transpose()? else { return Ok(None) };
+        let Some(path) = self.input() else { return Ok(None) };
+        let network = Network::read_on(&self.ranks, path)?;
         self.notes.extend_from_slice(network.notes());
         self.check_room_for(network.node_count().into())?;
         Ok(Some(network))
+    }
+
+    /// On several ranks, moves each entity to where the model's [`Division`] has it. That follows the
+    /// set-up in any case; call it sooner if the set-up itself searches for neighbours.
+    pub fn distribute(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
+        self.division.iter().try_for_each(|division| division.distribute(world, bounds))
     }
 
     /// Tells the user something that is not an error.
@@ -113,7 +137,7 @@ impl Setup {
     }
 
     fn check_room_for(&self, entities: u64) -> Result<()> {
-        let available = memory::available();
+        let available = machine::memory(&self.ranks)?.saturating_mul(self.ranks.count() as u64);
         if entities.saturating_mul(self.bytes_per_entity) <= available {
             return Ok(());
         }

@@ -53,7 +53,12 @@ impl Remark {
 
 /// Opens a file for [`read`].
 pub(crate) fn open(path: &Path) -> Result<File, Remark> {
-    open_within(path, most_bytes())
+    open_shared(path, 1)
+}
+
+/// The same, where so many ranks each read a share.
+pub(crate) fn open_shared(path: &Path, ranks: usize) -> Result<File, Remark> {
+    open_within(path, most_bytes().saturating_mul(ranks as u64))
 }
 
 /// Opens a file, unless its size is known to be above `most`. That of a pipe is not.

@@ -5,8 +5,10 @@
 //! the day, only the susceptible for exposures, and only changes are counted. So a step costs what
 //! happened in it, and no row ever moves.
 
+use std::collections::HashSet;
+
 use throng::prelude::*;
-use throng_sim::{Bounds, Error, Metric, Model, Network, Result, Setup, parameters};
+use throng_sim::{Bounds, Division, Error, Metric, Model, Network, Result, Setup, parameters};
 
 parameters! {
     /// An epidemic among susceptible, infectious and recovered agents, who mix freely or meet along
@@ -164,18 +166,20 @@ impl Model for Epidemic {
             None => self.draw_cases(world.rng("initial"), size, setup)?,
         };
 
+        let keys = world.ranks().own_keys(size);
         let agents = match &network {
-            None => world.spawn_batch((0..size).map(|agent| (Key(agent), Health::Susceptible)))?,
-            Some(network) => world.spawn_batch((0..network.node_count()).map(|node| {
-                let neighbours = network.neighbours(node).iter().map(|&other| Key(other.into()));
-                (Key(node.into()), Health::Susceptible, Neighbours(neighbours.collect()))
+            None => world.spawn_batch(keys.map(|key| (key, Health::Susceptible)))?,
+            Some(network) => world.spawn_batch(keys.map(|key| {
+                let neighbours = network.neighbours(key.0 as u32).iter().map(|&it| Key(it.into()));
+                (key, Health::Susceptible, Neighbours(neighbours.collect()))
             }))?,
         }
         .to_vec();
         for &agent in &agents {
             world.set_muted::<Day>(agent, true)?;
         }
-        for agent in cases.iter().map(|&case| agents[case as usize]) {
+        for &case in &cases {
+            let Some(agent) = world.find(Key(case)) else { continue }; // Another rank has it.
             world.insert(agent, (Health::Infectious, IndexCase))?;
             world.set_muted::<Day>(agent, false)?;
             world.set_muted::<Exposure>(agent, true)?;
@@ -231,6 +235,12 @@ impl Model for Epidemic {
         Ok(world.resource::<Census>()?.infectious == 0)
     }
 
+    fn division(&self) -> Option<Division> {
+        Some(Division::by_key().with_tally(|census: &mut Census| {
+            [&mut census.susceptible, &mut census.infectious, &mut census.recovered]
+        }))
+    }
+
     /// Events take most at the peak, whose height follows from the reproduction number.
     fn bytes_per_entity(&self) -> u64 {
         let contacts = f64::from(self.contacts);
@@ -253,10 +263,10 @@ impl Epidemic {
                 "all {size} agents start infectious; set `initial` or `first` for fewer"
             ));
         }
-        let (mut cases, mut is_drawn) = (Vec::new(), vec![false; size as usize]);
+        let (mut cases, mut drawn) = (Vec::new(), HashSet::new());
         while (cases.len() as u64) < initial.min(size) {
             let agent = rng.below(size);
-            if !std::mem::replace(&mut is_drawn[agent as usize], true) {
+            if drawn.insert(agent) {
                 cases.push(agent);
             }
         }

@@ -8,7 +8,7 @@ use std::f64::consts::TAU;
 use throng::glam::DVec2;
 use throng::prelude::*;
 use throng_sim::space::{Neighbours, Space};
-use throng_sim::{Bounds, Metric, Model, Result, Setup, parameters};
+use throng_sim::{Bounds, Division, Metric, Model, Result, Setup, parameters};
 
 /// Steps from one sorting of the rows to the next.
 const SORTING_PERIOD: u64 = 10;
@@ -99,11 +99,11 @@ impl Model for Flock {
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {
         let side = (setup.entities() as f64 / self.density).sqrt();
         let rng = world.rng("birds");
-        world.spawn_batch((0..setup.entities()).map(|bird| {
-            let mut rng = rng.fork(bird);
+        world.spawn_batch(world.ranks().own_keys(setup.entities()).map(|bird| {
+            let mut rng = rng.fork(bird.0);
             let position = DVec2::new(rng.uniform(), rng.uniform()) * side;
             let (y, x) = libm::sincos(TAU * rng.uniform());
-            (Key(bird), BirdPosition(position), BirdVelocity(DVec2::new(x, y)))
+            (bird, BirdPosition(position), BirdVelocity(DVec2::new(x, y)))
         }))?;
         let square = Space::periodic(DVec2::ZERO, DVec2::splat(side))?;
         world.insert_resource(Sky(Neighbours::new(square, self.sight)?));
@@ -131,6 +131,10 @@ impl Model for Flock {
             .each(fly)
     }
 
+    fn division(&self) -> Option<Division> {
+        Some(Division::by_space(self.sight, |position: &BirdPosition| position.0))
+    }
+
     fn bytes_per_entity(&self) -> u64 {
         260
     }
@@ -140,5 +144,5 @@ impl Model for Flock {
 fn polarisation(world: &mut World) -> Result<f64> {
     let birds = world.query::<&BirdVelocity>()?;
     let total = DVec2::from([0, 1].map(|axis| birds.sum(|velocity| velocity.0[axis])));
-    Ok(total.length() / birds.count().max(1) as f64)
+    Ok(total.length() / birds.total_count().max(1) as f64)
 }

@@ -1,12 +1,12 @@
 //! What may be typed.
 
-use std::num::NonZero;
 use std::path::PathBuf;
-use std::thread::available_parallelism;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use throng::Ranks;
 
 use super::watch::Interval;
+use crate::cluster::machine;
 use crate::numbers::parse_count;
 use crate::output::NamedFile;
 use crate::{Model, Options};
@@ -149,11 +149,12 @@ impl Start {
             seed: self.seed.unwrap_or(0),
             input: self.input.clone(),
             scene: self.scene.clone(),
+            ranks: Ranks::default(),
         }
     }
 
-    pub(super) fn threads(&self) -> usize {
-        self.threads.unwrap_or_else(|| available_parallelism().map_or(1, NonZero::get))
+    pub(super) fn threads(&self, ranks: &Ranks) -> crate::Result<usize> {
+        Ok(self.threads.unwrap_or(machine::cores(ranks)?))
     }
 
     /// The options that name a file to read.

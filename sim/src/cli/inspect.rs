@@ -20,9 +20,10 @@ pub(super) fn run<M: Model>(call: &Run, port: u16) -> Result<()> {
     if let Some(path) = &call.checkpoint {
         inspector = inspector.saving_checkpoint_to(path)?;
     }
-    pool(call.start.threads())?.install(|| {
+    let ranks = &throng::Ranks::default();
+    pool(call.start.threads(ranks)?)?.install(|| {
         let bar = progress::setting_up(M::NAME);
-        let (mut simulation, _) = start::<M>(call, |note| progress::note(&bar, &note))?;
+        let (mut simulation, _) = start::<M>(call, ranks, |note| progress::note(&bar, &note))?;
         configure(&mut simulation, call, false)?;
         bar.finish_and_clear();
         announce(inspector)?.serve_until(simulation, call.start.steps)

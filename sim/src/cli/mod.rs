@@ -26,11 +26,12 @@ use std::process::ExitCode;
 
 use console::{StyledObject, style};
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use throng::Ranks;
 
 use self::arguments::{Arguments, Command, Run, Sweep};
 use crate::error::reason;
 use crate::words::unknown;
-use crate::{Error, Model, Result};
+use crate::{Error, Model, Result, cluster};
 
 /// The whole command line for one model, whose name may then be left out after `run`.
 ///
@@ -58,8 +59,8 @@ pub struct Catalog {
 struct Entry {
     name: &'static str,
     describe: fn() -> String,
-    run: fn(&Run) -> Result<String>,
-    sweep: fn(&Sweep) -> Result<String>,
+    run: fn(&Run, &Ranks) -> Result<String>,
+    sweep: fn(&Sweep, &Ranks) -> Result<String>,
 }
 
 impl Catalog {
@@ -78,29 +79,38 @@ impl Catalog {
 
     /// Does what the process's arguments ask. Return its result from your `main`.
     pub fn main(&self) -> ExitCode {
+        let status = cluster::launch(|ranks| self.serve(ranks)).unwrap_or_else(complain);
+        if status != 0 {
+            signals::pass_on();
+        }
+        status.into()
+    }
+
+    /// Returns the exit status. The first rank speaks for all.
+    fn serve(&self, ranks: &Ranks) -> u8 {
+        let is_first = ranks.number() == 0;
         let outcome = match Arguments::from_process(&self.names()) {
-            Ok(arguments) => self.execute(&arguments.command).and_then(|text| print(&text)),
+            Ok(arguments) => {
+                let work = || self.execute(&arguments.command, ranks);
+                let text = cluster::together_in_processes(ranks, work, tell_error);
+                text.and_then(|text| if is_first { print(&text) } else { Ok(()) })
+            }
+            Err(mistake) if !is_first => return mistake.exit_code() as u8,
             Err(mistake) if mistake.use_stderr() => {
                 let _ = mistake.print();
-                return ExitCode::from(2);
+                return 2;
             }
             Err(help) => help.print().map_err(cannot_print),
         };
-        outcome.map_or_else(
-            |error| {
-                tell(style("error:").red(), &error.to_string());
-                signals::pass_on();
-                error.exit_status().into()
-            },
-            |()| ExitCode::SUCCESS,
-        )
+        outcome.map_or_else(|it| if is_first { complain(it) } else { it.exit_status() }, |()| 0)
     }
 
     /// Returns what is to be printed.
-    fn execute(&self, command: &Command) -> Result<String> {
+    fn execute(&self, command: &Command, ranks: &Ranks) -> Result<String> {
         match command {
-            Command::Run(call) => (self.find(call.start.model.as_deref())?.run)(call),
-            Command::Sweep(call) => (self.find(call.start.model.as_deref())?.sweep)(call),
+            Command::Run(call) => (self.find(call.start.model.as_deref())?.run)(call, ranks),
+            Command::Sweep(call) => (self.find(call.start.model.as_deref())?.sweep)(call, ranks),
+            _ if ranks.number() > 0 => Ok(String::new()),
             Command::Scene(command) => scenes::scene(command),
             Command::New(call) => new::new(call),
             Command::Models => {
@@ -139,6 +149,16 @@ fn print(text: &str) -> Result<()> {
 
 fn cannot_print(error: io::Error) -> Error {
     Error::Failure(format!("cannot write to standard output: {}", reason(&error)))
+}
+
+/// Tells of an error, and returns its exit status.
+fn complain(error: Error) -> u8 {
+    tell_error(&error.to_string());
+    error.exit_status()
+}
+
+fn tell_error(message: &str) {
+    tell(style("error:").red(), message);
 }
 
 /// Writes a message to standard error. If that fails, there is nobody left to tell.

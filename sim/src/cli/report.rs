@@ -10,7 +10,7 @@ use super::history::History;
 use super::profile::Profile;
 use super::sparkline::Sparkline;
 use crate::metric::Reading;
-use crate::numbers::{amount, counted, grouped, rounded, seconds};
+use crate::numbers::{amount, bytes, counted, grouped, rounded, seconds};
 
 #[derive(Serialize)]
 pub(super) struct Report {
@@ -20,6 +20,8 @@ pub(super) struct Report {
     pub(super) steps: u64,
     pub(super) seed: u64,
     pub(super) threads: usize,
+    #[serde(flatten)]
+    pub(super) cluster: Option<Cluster>,
     pub(super) simd: &'static str,
     pub(super) state_hash: String,
     pub(super) setup_seconds: f64,
@@ -31,6 +33,14 @@ pub(super) struct Report {
     /// The steps and state hashes that a probe asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) hashes: Vec<(u64, String)>,
+}
+
+/// What a run on several ranks adds.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Cluster {
+    pub(super) ranks: usize,
+    /// What all ranks together send to each other in a step, on average.
+    pub(super) bytes_per_step: u64,
 }
 
 /// The report, with what only people are shown.
@@ -53,12 +63,16 @@ impl Display for Summary {
         self.write_metrics(out)?;
 
         let Report { setup_seconds, run_seconds, state_hash, .. } = &self.report;
-        let threads = counted(threads as u64, "thread", "threads");
+        let ranks = self.report.cluster.map(|it| format!("{} ranks of ", it.ranks));
+        let threads = ranks.unwrap_or_default() + &counted(threads as u64, "thread", "threads");
         writeln!(out, "  set-up      {}", seconds(*setup_seconds))?;
         writeln!(out, "  run         {} on {threads} ({simd})", seconds(*run_seconds))?;
         if *run_seconds > 0.0 {
             let speed = style(amount(self.entity_steps as f64 / run_seconds)).bold();
             writeln!(out, "  speed       {speed} entity-steps per second")?;
+        }
+        if let Some(Cluster { bytes_per_step, .. }) = self.report.cluster {
+            writeln!(out, "  exchanged   {} per step", bytes(bytes_per_step as f64))?;
         }
         writeln!(out, "  state hash  {state_hash}")?;
         self.report.profile.iter().try_for_each(|profile| profile.fmt(out))

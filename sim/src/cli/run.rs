@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
-use throng::World;
+use throng::{Ranks, World};
 
 use super::arguments::{Run, Simd};
 use super::history::{Detail, History};
 use super::probe::Probe;
 use super::profile::Profiler;
-use super::report::{Report, Summary, shown};
+use super::report::{Cluster, Report, Summary, shown};
 use super::start::start;
 use super::watch::{Claims, Watchers};
 use super::{pool, progress, signals};
@@ -22,13 +22,15 @@ use crate::{Error, Model, Result, Simulation};
 const REFRESH: Duration = Duration::from_millis(100);
 
 /// Returns what is to be printed.
-pub(super) fn run<M: Model>(call: &Run) -> Result<String> {
+pub(super) fn run<M: Model>(call: &Run, ranks: &Ranks) -> Result<String> {
+    refuse_what_needs_the_whole_world(call, ranks)?;
     #[cfg(feature = "inspector")]
     if let Some(port) = call.inspect {
         return super::inspect::run::<M>(call, port).map(|()| String::new());
     }
     let probe = Probe::from_environment()?;
-    let summary = pool(call.start.threads())?.install(|| Session::<M>::new(call, probe)?.run())?;
+    let session = || Session::<M>::new(call, ranks, probe)?.run();
+    let summary = pool(call.start.threads(ranks)?)?.install(session)?;
 
     if call.json || probe.is_some() {
         let json = serde_json::to_string(&summary.report).expect("every key is a string");
@@ -37,7 +39,19 @@ pub(super) fn run<M: Model>(call: &Run) -> Result<String> {
     Ok(summary.to_string())
 }
 
-/// A simulation, and everything that watches it.
+fn refuse_what_needs_the_whole_world(call: &Run, ranks: &Ranks) -> Result<()> {
+    let option = match call {
+        _ if !ranks.are_several() => return Ok(()),
+        #[cfg(feature = "inspector")]
+        Run { inspect: Some(_), .. } => "--inspect",
+        Run { save_scene: Some(_), .. } => "--save-scene",
+        _ => return Ok(()),
+    };
+    let advice = "write a --checkpoint, and resume it in one process";
+    Err(Error::Usage(format!("{option} needs the whole world, which no rank holds; {advice}")))
+}
+
+/// A simulation, and everything that watches it. On several ranks, each has one.
 struct Session<M> {
     simulation: Simulation<M>,
     watchers: Watchers,
@@ -52,19 +66,26 @@ struct Session<M> {
     setup_time: Duration,
     run_time: Duration,
     entity_steps: u64,
+    /// To other ranks, in the steps.
+    bytes_sent: u64,
 }
 
 impl<M: Model> Session<M> {
-    fn new(call: &Run, probe: Option<Probe>) -> Result<Self> {
-        let claims = Claims::new(call)?;
+    fn new(call: &Run, ranks: &Ranks, probe: Option<Probe>) -> Result<Self> {
+        let claims = Claims::new(call, ranks)?;
         let scene_output =
             call.save_scene.as_deref().map(|it| SceneOutput::claim(("--save-scene", it)));
         let scene_output = scene_output.transpose()?;
 
-        let bar = progress::setting_up(M::NAME);
+        let is_first = ranks.number() == 0;
+        let bar = if is_first { progress::setting_up(M::NAME) } else { ProgressBar::hidden() };
         let begun = Instant::now();
-        let note = |note: String| progress::note(&bar, &note);
-        let (mut simulation, marks) = start(call, note)?;
+        let note = |note: String| {
+            if is_first {
+                progress::note(&bar, &note);
+            }
+        };
+        let (mut simulation, marks) = start(call, ranks, note)?;
         let profile = call.profile || matches!(probe, Some(Probe::Profile));
         configure(&mut simulation, call, profile)?;
         let setup_time = begun.elapsed();
@@ -86,6 +107,7 @@ impl<M: Model> Session<M> {
             setup_time,
             run_time: Duration::ZERO,
             entity_steps: 0,
+            bytes_sent: 0,
         })
     }
 
@@ -102,12 +124,18 @@ impl<M: Model> Session<M> {
         let Some(last_readings) = last_readings else { return Err(self.interruption()) };
 
         let Simulation { world, schedule, origin, .. } = &mut self.simulation;
+        world.check_division()?;
+        let totals = world.ranks().gather("the totals", [self.entity_steps, self.bytes_sent])?;
+        let [entity_steps, bytes_sent] =
+            [0, 1].map(|at| totals.iter().map(|it| it[at]).sum::<u64>());
+        let bytes_per_step = bytes_sent / (world.steps() - first_step).max(1);
         let report = Report {
             model: M::NAME,
             entities: origin.entities,
             steps: world.steps(),
             seed: world.seed(),
             threads: rayon::current_num_threads(),
+            cluster: (totals.len() > 1).then_some(Cluster { ranks: totals.len(), bytes_per_step }),
             profile: self.profiler.map(|it| it.finish(schedule, world)).transpose()?,
             hashes: self.hashes,
             simd: schedule.settings().simd.instruction_set(),
@@ -117,22 +145,18 @@ impl<M: Model> Session<M> {
             metrics: M::METRICS.iter().map(|metric| metric.name).zip(last_readings).collect(),
         };
         self.scene_output.iter().try_for_each(|file| self.simulation.write_scene(file))?;
-        Ok(Summary {
-            report,
-            histories: self.histories,
-            first_step,
-            entity_steps: self.entity_steps,
-        })
+        Ok(Summary { report, histories: self.histories, first_step, entity_steps })
     }
 
     /// Returns the metrics of the last state, unless a signal came first.
     fn step_to_end(&mut self) -> Result<Option<Vec<Reading>>> {
-        let mut refreshed = Instant::now();
+        let (mut refreshed, ranks) = (Instant::now(), self.simulation.world.ranks().clone());
         loop {
             let is_finished = self.answer_probe() || self.simulation.is_finished()?;
-            let is_last = is_finished || signals::is_received();
+            let is_last = is_finished || ranks.any("a signal", signals::is_received())?;
             let mut moment = self.watchers.observe(&mut self.simulation, is_last)?;
-            moment.notes.iter().for_each(|note| progress::note(&self.bar, note));
+            let notes = moment.notes.iter().filter(|_| ranks.number() == 0);
+            notes.for_each(|note| progress::note(&self.bar, note));
             History::observe_all(&mut self.histories, &mut moment)?;
             if is_last {
                 return is_finished.then(|| moment.readings()).transpose();
@@ -148,9 +172,10 @@ impl<M: Model> Session<M> {
     fn step(&mut self) -> Result<()> {
         self.entity_steps += self.simulation.world.len() as u64;
         let counts = self.profiler.as_ref().map(|it| it.read(&self.simulation.world));
-        let start = Instant::now();
+        let (sent, start) = (self.simulation.world.ranks().bytes_sent(), Instant::now());
         let outcome = self.simulation.step();
         self.run_time += start.elapsed();
+        self.bytes_sent += self.simulation.world.ranks().bytes_sent().saturating_sub(sent);
         if let (Some(profiler), Some(before)) = (&mut self.profiler, counts) {
             profiler.add_step(before, &self.simulation.world);
         }
@@ -179,7 +204,9 @@ impl<M: Model> Session<M> {
         self.watchers.flush()?;
         if !self.bar.is_hidden() {
             let world = &mut self.simulation.world;
-            let cheap = M::METRICS.iter().filter(|metric| !metric.is_costly);
+            // Ranks measure together, and the others do not know that it is time.
+            let is_alone = !world.ranks().are_several();
+            let cheap = M::METRICS.iter().filter(|metric| is_alone && !metric.is_costly);
             let parts = cheap
                 .map(|metric| Ok(format!("{} {}", metric.name, shown(metric.measure(world)?))));
             self.bar.set_message(parts.collect::<Result<Vec<_>>>()?.join(", "));

@@ -5,6 +5,7 @@
 use std::path::Path;
 
 use serde::Deserialize;
+use throng::Ranks;
 
 use super::arguments::{Run, Start};
 use super::watch::Marks;
@@ -16,12 +17,14 @@ use crate::{Error, Model, Result, Simulation, parameters};
 /// Returns the simulation, and how far the outputs of its earlier steps had got.
 pub(super) fn start<M: Model>(
     call: &Run,
+    ranks: &Ranks,
     tell: impl FnMut(String),
 ) -> Result<(Simulation<M>, Marks)> {
     match &call.resume {
-        Some(path) => resume(path, &call.start, tell),
+        Some(path) => resume(path, &call.start, ranks, tell),
         None => {
-            let simulation = Simulation::telling(call.start.model()?, &call.start.options(), tell)?;
+            let options = call.start.options().ranks(ranks.clone());
+            let simulation = Simulation::telling(call.start.model()?, &options, tell)?;
             Ok((simulation, Marks::default()))
         }
     }
@@ -30,16 +33,17 @@ pub(super) fn start<M: Model>(
 fn resume<M: Model>(
     path: &Path,
     start: &Start,
+    ranks: &Ranks,
     tell: impl FnMut(String),
 ) -> Result<(Simulation<M>, Marks)> {
-    let mut saved = Saved::<M>::open(path)?;
+    let mut saved = Saved::<M>::open(path, ranks)?;
     check_unchanged(&mut saved, start)?;
     let marks = Option::<Marks>::deserialize(saved.outputs()).map_err(|error| {
         Remark::on_file(format!("what it says of its outputs is not understood: {error}"))
             .error(path)
     })?;
 
-    let mut simulation = saved.restore()?;
+    let mut simulation = saved.restore(ranks)?;
     simulation.notes.drain(..).for_each(tell);
     let step = simulation.world.steps();
     if let Some(last) = start.steps.filter(|&last| last < step) {

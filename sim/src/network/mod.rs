@@ -9,10 +9,15 @@ mod id;
 mod lines;
 mod reader;
 mod separator;
+mod share;
+mod stripes;
 
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
+use throng::{Key, Ranks};
+
+use self::stripes::Stripes;
 use crate::text::{self, Remark};
 use crate::words::{nearest, quoted};
 use crate::{Error, Result};
@@ -35,8 +40,13 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Network {
+    ranks: Ranks,
+    node_count: u32,
+    edge_count: usize,
+    /// This rank's stretch of the ids, which begins with that of the node `first_id`.
     ids: Vec<Box<str>>,
-    /// Node `n` has the neighbours from `starts[n]` up to `starts[n + 1]`.
+    first_id: u32,
+    /// The nth of this rank's nodes has the neighbours from `starts[n]` up to `starts[n + 1]`.
     starts: Vec<usize>,
     neighbours: Vec<u32>,
     notes: Vec<String>,
@@ -48,20 +58,33 @@ impl Network {
     /// `docs/command-line.md` lists the forms that are understood, and the limits. Show the user
     /// the [notes](Network::notes).
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let file = text::open(path).map_err(|fault| fault.error(path))?;
-        Self::from_reader(file, path)
+        Self::read_on(&Ranks::default(), path.as_ref())
+    }
+
+    /// Reads this rank's share.
+    pub(crate) fn read_on(ranks: &Ranks, path: &Path) -> Result<Self> {
+        let file = text::open_shared(path, ranks.count()).map_err(|fault| fault.error(path))?;
+        match ranks.are_several() {
+            true => Self::parse(Stripes::new(BufReader::new(file), ranks.clone()), path, ranks),
+            false => Self::parse(file, path, ranks),
+        }
     }
 
     /// Reads an edge list from anywhere. Errors and notes call it `name`.
     pub fn from_reader(source: impl Read, name: impl AsRef<Path>) -> Result<Self> {
-        let name = name.as_ref();
+        Self::parse(source, name.as_ref(), &Ranks::default())
+    }
+
+    fn parse(source: impl Read, name: &Path, ranks: &Ranks) -> Result<Self> {
         let mut notes = Vec::new();
         let text = text::read(source, &mut notes).map_err(|fault| fault.error(name))?;
         let list = reader::read(&text, &mut notes).map_err(|fault| fault.error(name))?;
         notes.sort_by_key(|note| note.line);
         let notes = notes.iter().map(|note| note.note(name));
-        Ok(Self::new(&list.ids, list.edges, notes.collect()))
+        match ranks.are_several() {
+            true => Self::shared(ranks, &list.ids, list.edges, notes.collect()),
+            false => Ok(Self::new(&list.ids, list.edges, notes.collect())),
+        }
     }
 
     fn new(ids: &[impl AsRef<str>], mut edges: Vec<[u32; 2]>, notes: Vec<String>) -> Self {
@@ -92,40 +115,69 @@ impl Network {
             starts[node as usize] -= 1;
             neighbours[starts[node as usize]] = neighbour;
         }
-        Self { ids: sorted.iter().map(|&(id, _)| id.into()).collect(), starts, neighbours, notes }
+        Self {
+            ranks: Ranks::default(),
+            node_count: ids.len() as u32,
+            edge_count: edges.len(),
+            ids: sorted.iter().map(|&(id, _)| id.into()).collect(),
+            first_id: 0,
+            starts,
+            neighbours,
+            notes,
+        }
     }
 
     /// How many nodes there are: at least one.
     pub fn node_count(&self) -> u32 {
-        self.ids.len() as u32
+        self.node_count
     }
 
     /// How many pairs of nodes are joined.
     pub fn edge_count(&self) -> usize {
-        self.neighbours.len() / 2
+        self.edge_count
     }
 
-    /// The nodes joined to `node`, in rising order. Panics if there is no such node.
+    /// The nodes joined to `node`, in rising order. Panics if there is no such node, or if another rank
+    /// owns its number as a key.
     pub fn neighbours(&self, node: u32) -> &[u32] {
-        &self.neighbours[self.starts[node as usize]..self.starts[node as usize + 1]]
+        assert!(self.ranks.owns(Key(node.into())), "node {node} is on another rank");
+        let nth = node as usize / self.ranks.count();
+        &self.neighbours[self.starts[nth]..self.starts[nth + 1]]
     }
 
-    /// What the file calls `node`. Panics if there is no such node.
+    /// What the file calls `node`. Panics if there is no such node, or there are several ranks.
     pub fn id(&self, node: u32) -> &str {
+        assert!(!self.ranks.are_several(), "on several ranks, none has all ids");
         &self.ids[node as usize]
     }
 
-    /// The node that the file calls `id`. The error suggests the nearest id.
+    /// The node that the file calls `id`. The error suggests the nearest id. On several ranks it is
+    /// collective.
     pub fn find(&self, id: &str) -> Result<u32> {
         let wanted = id::canonical(id).map_err(Error::Usage)?;
-        if let Ok(node) = self.ids.binary_search_by_key(&order(&wanted), |id| order(id)) {
-            return Ok(node as u32);
+        let found = self.ranks.gather("a node", self.look_up(&wanted))?;
+        if let Some(node) = found.into_iter().flatten().next() {
+            return Ok(node);
         }
-        let ids = || self.ids.iter().map(|id| &**id);
         let folded = id::folded(&wanted);
-        let near = ids().find(|id| id::folded(id) == folded).or_else(|| nearest(id, ids()));
-        let hint = near.map(|id| format!("; the nearest id is {}", quoted(id))).unwrap_or_default();
+        let nearest_of = |ids: &[Box<str>]| {
+            let ids = || ids.iter().map(|id| &**id);
+            let near = ids().find(|id| id::folded(id) == folded).or_else(|| nearest(id, ids()));
+            Vec::from_iter(near.map(Box::<str>::from))
+        };
+        let near =
+            nearest_of(&self.ranks.gather("the nearest id", nearest_of(&self.ids))?.concat());
+        let hint = near
+            .first()
+            .map(|id| format!("; the nearest id is {}", quoted(id)))
+            .unwrap_or_default();
         Err(Error::Usage(format!("the network has no node {}{hint}", quoted(id))))
+    }
+
+    /// Among this rank's ids.
+    fn look_up(&self, id: &str) -> Option<u32> {
+        let position = self.ids.binary_search_by_key(&order(id), |id| order(id)).ok()?;
+        Some(self.first_id + position as u32)
     }
 
     /// What was skipped or had to be guessed, each with its file and line.

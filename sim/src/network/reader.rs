@@ -12,7 +12,7 @@ use super::{Remark, separator::Separator};
 use crate::words::quoted;
 
 /// How many lines decide the separator and the header.
-const SAMPLE: usize = 1000;
+pub(super) const SAMPLE: usize = 1000;
 const LONGEST_LINE: usize = 1_000_000;
 
 /// Openings of other formats for networks, whose lines would pass for pairs of names.

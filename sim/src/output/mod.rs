@@ -60,7 +60,7 @@ pub(crate) fn is_device(path: &Path) -> bool {
 }
 
 /// Where `path` leads once links are followed, also if nothing is there yet.
-fn resolved(path: &Path) -> PathBuf {
+pub(crate) fn resolved(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let mut path = path::absolute(path).unwrap_or_else(|_| path.into());
     for _ in 0..MOST_LINKS {

@@ -24,9 +24,14 @@ pub(crate) struct Replacement {
 
 impl Replacement {
     pub(crate) fn claim(named @ (_, path): NamedFile) -> Result<Self> {
-        let replacement = Self { path: path.into(), target: resolved(path) };
+        let replacement = Self::unclaimed(path);
         replacement.rehearse().map_err(|error| refusal(named, &reason(&error)))?;
         Ok(replacement)
+    }
+
+    /// Without the test that it can be written.
+    pub(crate) fn unclaimed(path: &Path) -> Self {
+        Self { path: path.into(), target: resolved(path) }
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -33,7 +33,7 @@ impl Columns {
     /// The named components in that order, or without names the [usual](Self::usual) ones.
     pub(crate) fn choose(world: &World, names: &[impl AsRef<str>]) -> Result<Self> {
         if names.is_empty() {
-            return Ok(Self::of(Self::usual(world)));
+            return Self::usual_on_any_rank(world).map(Self::of);
         }
         let named = names.iter().map(|name| Schema::named(name.as_ref().trim()));
         let named = named.collect::<Result<Vec<_>, _>>().map_err(|error| {
@@ -47,6 +47,19 @@ impl Columns {
     pub(crate) fn usual(world: &World) -> impl Iterator<Item = &'static Schema> {
         let is_usual = |schema: &&Schema| !schema.is_hidden() && *schema != Schema::of::<Key>();
         world.components().into_iter().filter(is_usual)
+    }
+
+    /// It is collective.
+    fn usual_on_any_rank(world: &World) -> Result<Vec<&'static Schema>> {
+        let mut all: Vec<_> = Self::usual(world).collect();
+        let own = Vec::from_iter(all.iter().map(|schema| schema.name().to_owned()));
+        for name in world.ranks().gather("the components to record", own)?.concat() {
+            if all.iter().all(|schema| schema.name() != name) {
+                all.push(Schema::named(&name)?);
+            }
+        }
+        all.sort_by_key(|schema| schema.name());
+        Ok(all)
     }
 
     pub(crate) fn of(schemas: impl IntoIterator<Item = &'static Schema>) -> Self {

@@ -16,7 +16,7 @@ mod xyz;
 use std::path::Path;
 
 use rayon::prelude::*;
-use throng::{Entity, Schema, World};
+use throng::{Entity, Ranks, Schema, World};
 
 use self::batch::Batch;
 pub(crate) use self::columns::{Columns, column_name};
@@ -95,13 +95,16 @@ pub(crate) enum Destination {
 }
 
 impl Destination {
-    pub(crate) fn claim(named @ (_, path): NamedFile) -> Result<Self> {
+    pub(crate) fn claim(named @ (_, path): NamedFile, ranks: &Ranks) -> Result<Self> {
         let refuse = |cause| Err(output::refusal(named, cause));
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            ending if ranks.are_several() && ending != Some("parquet") => {
+                refuse("several ranks record only Parquet, so its name must end in .parquet")
+            }
             Some("csv") => Stream::claim(named).map(Self::Csv),
             Some("xyz" | "extxyz") => Stream::claim(named).map(Self::Xyz),
             #[cfg(feature = "parquet")]
-            Some("parquet") => parts::Parts::claim(named).map(Self::Parquet),
+            Some("parquet") => parts::Parts::claim(named, ranks).map(Self::Parquet),
             #[cfg(not(feature = "parquet"))]
             Some("parquet") => {
                 refuse("this program was built without throng-sim's feature `parquet`")
@@ -129,7 +132,8 @@ impl Recorder {
         simulation: &Simulation<M>,
         components: &[&str],
     ) -> Result<Self> {
-        let destination = Destination::claim(("the recording", path.as_ref()))?;
+        let destination =
+            Destination::claim(("the recording", path.as_ref()), simulation.world.ranks())?;
         let columns = Columns::choose(&simulation.world, components)?;
         let mut recorder = Self::new(destination, columns, &simulation.origin, &simulation.world)?;
         recorder.begin().map(|()| recorder)

@@ -84,6 +84,11 @@ impl Parquet {
         Ok(())
     }
 
+    fn open_part(&mut self) -> Result<()> {
+        let outcome = self.append(&RecordBatch::new_empty(self.schema.clone()));
+        self.check(outcome)
+    }
+
     fn close_part(&mut self) -> Result<()> {
         let Some((writer, _)) = self.draft.take() else { return Ok(()) };
         let outcome = writer.into_inner().and_then(|file| Ok(self.parts.commit(file)?));
@@ -105,13 +110,17 @@ impl Parquet {
 
 impl Writer for Parquet {
     fn begin(&mut self) -> Result<()> {
-        let outcome = self.parts.begin();
-        self.check(outcome.map_err(ParquetError::from))
+        self.parts.begin()
     }
 
-    fn begin_frame(&mut self, _: &Frame) -> Result<()> {
+    /// All ranks open and close their parts together, also one that has no rows.
+    fn begin_frame(&mut self, frame: &Frame) -> Result<()> {
+        let ranks = frame.world.ranks();
         let is_full = self.draft.as_ref().is_some_and(|&(_, rows)| rows >= PART_ROWS);
-        if is_full { self.close_part() } else { Ok(()) }
+        if ranks.any("the end of a recording's part", is_full)? {
+            self.close_part()?;
+        }
+        if ranks.are_several() { self.open_part() } else { Ok(()) }
     }
 
     fn write(&mut self, batches: Vec<Batch>) -> Result<()> {
@@ -133,8 +142,7 @@ impl Writer for Parquet {
     /// A recording without rows still gets a part, which gives readers its columns.
     fn finish(&mut self) -> Result<()> {
         if self.parts.count() == 0 {
-            let outcome = self.append(&RecordBatch::new_empty(self.schema.clone()));
-            self.check(outcome)?;
+            self.open_part()?;
         }
         self.close_part()
     }

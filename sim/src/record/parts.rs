@@ -1,4 +1,5 @@
-//! The folder of a Parquet recording: parts numbered from 0.
+//! The folder of a Parquet recording: parts numbered from 0. Each rank writes a file of each part,
+//! and the first rank looks after the folder.
 //!
 //! A part is written under a name that starts with a dot, which readers skip, and gets its own once
 //! it is closed and synced. Invariant: at every moment, all parts that readers see are whole.
@@ -7,15 +8,20 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
+use throng::Ranks;
+
 use crate::Result;
 use crate::error::reason;
 use crate::output::{self, Extent, Mark, NamedFile};
 
 const DRAFT: &str = ".partial";
+/// It sorts after the dot, so that readers take the first rank's file first.
+const RANK: &str = "_rank-";
 
 pub(crate) struct Parts {
     option: &'static str,
     folder: PathBuf,
+    ranks: Ranks,
     /// How many belong to this run.
     count: u64,
     /// Whether the folder exists only because it was claimed.
@@ -25,9 +31,15 @@ pub(crate) struct Parts {
 }
 
 impl Parts {
-    pub(super) fn claim(named @ (option, folder): NamedFile) -> Result<Self> {
+    pub(super) fn claim(named @ (option, folder): NamedFile, ranks: &Ranks) -> Result<Self> {
+        let (ranks, is_placeholder, _lock) = (ranks.clone(), false, None);
+        let mut parts =
+            Self { option, folder: folder.into(), ranks, count: 0, is_placeholder, _lock };
+        if parts.ranks.number() > 0 {
+            return Ok(parts);
+        }
         let refuse = |error| output::refusal(named, &reason(&error));
-        let is_placeholder = match fs::create_dir(folder) {
+        parts.is_placeholder = match fs::create_dir(folder) {
             Ok(()) => true,
             Err(_) if folder.is_dir() => false,
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(refuse(error)),
@@ -36,9 +48,8 @@ impl Parts {
                 return Err(output::refusal(named, cause));
             }
         };
-        let _lock = File::open(folder).ok();
-        _lock.iter().try_for_each(output::lock).map_err(refuse)?;
-        let parts = Self { option, folder: folder.into(), count: 0, is_placeholder, _lock };
+        parts._lock = File::open(folder).ok();
+        parts._lock.iter().try_for_each(output::lock).map_err(refuse)?;
         parts.present().map_err(refuse)?;
         let trial = parts.folder.join(".trial");
         File::create(&trial).and_then(|_| fs::remove_file(&trial)).map_err(refuse)?;
@@ -48,27 +59,37 @@ impl Parts {
 
     /// Keeps the parts before `mark`, if this is the marked folder. Returns whether it is.
     pub(super) fn resume(&mut self, mark: Option<&Mark>, step: u64) -> Result<bool> {
-        self.count = self.length_to_keep(mark, step)?;
+        let count = self.length_to_keep(mark.filter(|_| self.ranks.number() == 0), step)?;
+        self.count = self.ranks.gather("the parts to keep", count)?[0];
         Ok(self.count > 0)
     }
 
-    /// Removes the parts that are not kept, from the last, so that those left have no gap.
-    pub(super) fn begin(&mut self) -> io::Result<()> {
+    /// Clears the folder of what is not kept, before any rank writes to it.
+    pub(super) fn begin(&mut self) -> Result<()> {
         self.is_placeholder = false;
-        let _ = fs::remove_file(self.folder.join(DRAFT));
-        let present = self.present()?;
-        let mut others = present.iter().rev().filter(|&&number| number >= self.count);
-        others.try_for_each(|&number| fs::remove_file(self.part(number)))
+        if self.ranks.number() == 0 {
+            self.clear().map_err(|error| output::failure(&self.folder, &error))?;
+        }
+        Ok(self.ranks.gather("the start of a recording", ()).map(drop)?)
+    }
+
+    /// From the last part, so that those left have no gap.
+    fn clear(&self) -> io::Result<()> {
+        let entries = fs::read_dir(&self.folder)?.flatten();
+        let drafts = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT));
+        drafts.for_each(|draft| _ = fs::remove_file(draft.path()));
+        let mut others = self.present()?.into_iter().rev().filter(|it| it.0 >= self.count);
+        others.try_for_each(|(number, rank)| fs::remove_file(self.file(number, rank)))
     }
 
     pub(super) fn create_draft(&self) -> io::Result<File> {
-        File::create(self.folder.join(DRAFT))
+        File::create(self.draft())
     }
 
     /// Makes the draft the next part.
     pub(super) fn commit(&mut self, draft: File) -> io::Result<()> {
         draft.sync_all()?;
-        fs::rename(self.folder.join(DRAFT), self.part(self.count))?;
+        fs::rename(self.draft(), self.file(self.count, self.ranks.number()))?;
         output::sync_folder(&self.folder);
         self.count += 1;
         Ok(())
@@ -78,18 +99,25 @@ impl Parts {
         self.count
     }
 
-    fn part(&self, number: u64) -> PathBuf {
-        self.folder.join(format!("part-{number:08}.parquet"))
+    fn draft(&self) -> PathBuf {
+        self.folder.join(format!("{DRAFT}{}", suffix(self.ranks.number())))
     }
 
-    /// The numbers of the parts, in order. Anything else that a reader would open is an error.
-    fn present(&self) -> io::Result<Vec<u64>> {
+    fn file(&self, number: u64, rank: usize) -> PathBuf {
+        self.folder.join(format!("part-{number:08}{}.parquet", suffix(rank)))
+    }
+
+    /// Each file's part and rank, in order. Anything else that a reader would open is an error.
+    fn present(&self) -> io::Result<Vec<(u64, usize)>> {
         let mut numbers = Vec::new();
         for entry in fs::read_dir(&self.folder)? {
             let name = entry?.file_name().to_string_lossy().into_owned();
             let digits = name.strip_prefix("part-").and_then(|it| it.strip_suffix(".parquet"));
-            match digits.and_then(|digits| digits.parse().ok()) {
-                Some(number) if self.part(number).ends_with(&name) => numbers.push(number),
+            let digits = digits.map(|it| it.split_once(RANK).unwrap_or((it, "0")));
+            match digits.and_then(|(number, rank)| number.parse().ok().zip(rank.parse().ok())) {
+                Some((number, rank)) if self.file(number, rank).ends_with(&name) => {
+                    numbers.push((number, rank));
+                }
                 _ if name.starts_with(['.', '_']) => {}
                 _ => {
                     let cause = format!("the folder holds {name}, which is no part of a recording");
@@ -102,18 +130,22 @@ impl Parts {
     }
 }
 
+fn suffix(rank: usize) -> String {
+    if rank == 0 { String::new() } else { format!("{RANK}{rank:05}") }
+}
+
 impl Extent for Parts {
     fn named(&self) -> NamedFile<'_> {
         (self.option, &self.folder)
     }
 
     fn fingerprint(&self, count: u64) -> Option<u64> {
-        let last = self.part(count.checked_sub(1)?);
+        let last = self.file(count.checked_sub(1)?, 0);
         output::fingerprint(&last, last.metadata().ok()?.len())
     }
 
     fn is_whole(&self, count: u64) -> bool {
-        (0..count).all(|number| self.part(number).is_file())
+        (0..count).all(|number| self.file(number, 0).is_file())
     }
 
     fn is_empty(&self) -> bool {

@@ -1,16 +1,16 @@
 //! A simulation in a file: the kernel's checkpoint of its world, with its origin as the metadata.
 //!
-//! Invariant: resuming reads this file alone, and calls no `set_up`.
+//! Invariant: resuming reads this file alone, or the shards that it names, and calls no `set_up`.
 
-use std::io::{self, BufReader};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use throng::Checkpoint;
+use throng::Ranks;
 
 use super::Simulation;
-use crate::error::in_file;
+use crate::cluster::{self, Shards};
 use crate::output::Replacement;
 use crate::text::{self, Remark};
 use crate::words::quoted;
@@ -57,7 +57,7 @@ struct Metadata {
 /// A checkpoint of `M` that has been read as far as its metadata.
 pub(crate) struct Saved<M> {
     path: PathBuf,
-    checkpoint: Checkpoint<'static>,
+    shards: Shards,
     metadata: Metadata,
     /// With the saved parameters.
     pub(crate) model: M,
@@ -65,10 +65,13 @@ pub(crate) struct Saved<M> {
 }
 
 impl<M: Model> Saved<M> {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path, ranks: &Ranks) -> Result<Self> {
         let refuse = |cause: String| Remark::on_file(cause).error(path);
-        let file = text::open_within(path, memory::available()).map_err(|it| it.error(path))?;
-        let checkpoint = Checkpoint::open(BufReader::new(file)).map_err(in_file(path))?;
+        let shards = Shards::find(path)?;
+        let (first, room) = (shards.of_rank(0), memory::available());
+        text::open_within(&first, room.saturating_mul(ranks.count() as u64))
+            .map_err(|it| it.error(&first))?;
+        let checkpoint = cluster::open_checkpoint(&first)?;
         let metadata: Metadata = serde_json::from_str(checkpoint.metadata())
             .map_err(|_| refuse("this is a checkpoint of a bare world, not of a model".into()))?;
         if metadata.origin.model != M::NAME {
@@ -86,7 +89,7 @@ impl<M: Model> Saved<M> {
                 notes.push(Remark::on_file(note).note(path));
             }
         }
-        Ok(Self { path: path.into(), checkpoint, metadata, model, notes })
+        Ok(Self { path: path.into(), shards, metadata, model, notes })
     }
 
     pub(crate) fn origin(&self) -> &Origin {
@@ -97,9 +100,9 @@ impl<M: Model> Saved<M> {
         &self.metadata.outputs
     }
 
-    pub(crate) fn restore(self) -> Result<Simulation<M>> {
-        let Self { path, checkpoint, metadata, mut model, mut notes } = self;
-        let (world, unknown) = checkpoint.restore().map_err(in_file(&path))?;
+    pub(crate) fn restore(self, ranks: &Ranks) -> Result<Simulation<M>> {
+        let Self { path, shards, metadata, mut model, mut notes } = self;
+        let (world, unknown) = cluster::restore(&shards, &model, ranks, metadata.origin.entities)?;
         notes.extend(unknown.iter().map(|it| Remark::on_file(it.to_string()).note(&path)));
         let origin = Origin { parameters: parameters::typed(&mut model), ..metadata.origin };
         Ok(Simulation { notes, ..Simulation::assemble(model, world, origin, metadata.last_step)? })
@@ -111,12 +114,17 @@ impl<M: Model> Simulation<M> {
     ///
     /// Set [`last_step`](Self::last_step) to go further, and call [`World::set_seed`](throng::World::set_seed) to branch.
     pub fn resume(path: impl AsRef<Path>) -> Result<Self> {
-        Saved::open(path.as_ref())?.restore()
+        Self::resume_on(&Ranks::default(), path)
+    }
+
+    /// The same on any number of ranks, however many wrote the checkpoint.
+    pub fn resume_on(ranks: &Ranks, path: impl AsRef<Path>) -> Result<Self> {
+        Saved::open(path.as_ref(), ranks)?.restore(ranks)
     }
 
     /// Writes a checkpoint, as `--checkpoint` does. A failure leaves the file as it was.
     pub fn save_checkpoint(&self, path: impl AsRef<Path>) -> Result<()> {
-        let file = Replacement::claim(("the checkpoint", path.as_ref()))?;
+        let file = Shards::claim(("the checkpoint", path.as_ref()), self.world.ranks())?;
         self.write_checkpoint(&file, serde_json::Value::Null)
     }
 
@@ -128,7 +136,7 @@ impl<M: Model> Simulation<M> {
         let (version, origin) = (env!("CARGO_PKG_VERSION").into(), self.origin.clone());
         let metadata = Metadata { version, origin, last_step: self.last_step, outputs };
         let metadata = serde_json::to_string(&metadata).expect("every key is a string");
-        file.write(|out| {
+        Shards::write(file, &self.world, |out| {
             self.world.write_checkpoint(out, &metadata).map_err(|error| match error {
                 throng::Error::Io(error) => error,
                 other => io::Error::other(other),

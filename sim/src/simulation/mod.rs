@@ -7,7 +7,7 @@ use throng::{Schedule, World};
 
 pub(crate) use self::checkpoint::{Origin, Saved};
 use crate::words::unknown;
-use crate::{Error, Model, Options, Result, Setup};
+use crate::{Division, Error, Model, Options, Result, Setup};
 
 /// A model that has been set up. It gives the same states as the command line does.
 ///
@@ -24,6 +24,8 @@ pub struct Simulation<M> {
     /// What the set-up had to tell the user.
     pub notes: Vec<String>,
     pub(crate) origin: Origin,
+    /// Only on several ranks.
+    division: Option<Division>,
 }
 
 impl<M: Model> Simulation<M> {
@@ -43,12 +45,18 @@ impl<M: Model> Simulation<M> {
         model.parameters().iter().try_for_each(|parameter| parameter.check())?;
         let mut notes = Vec::new();
         let world = match &options.scene {
+            Some(_) if options.ranks.are_several() => Err(Error::Usage(
+                "--scene is read whole, so several ranks cannot take it; run it in one process with \
+                 --steps 0 --checkpoint FILE, and resume that"
+                    .into(),
+            )),
             Some(path) => scene::set_up(&model, options, path, &mut notes),
             None => set_up(&model, options, &mut notes),
         };
         notes.into_iter().for_each(tell);
         let (world, last_step) = (world?, options.steps.or(M::STEPS));
-        let origin = Origin::new(&mut model, options, world.len() as u64);
+        let entities = world.ranks().gather("the population", world.len() as u64)?;
+        let origin = Origin::new(&mut model, options, entities.into_iter().sum());
         Self::assemble(model, world, origin, last_step)
     }
 
@@ -60,23 +68,34 @@ impl<M: Model> Simulation<M> {
     ) -> Result<Self> {
         let mut schedule = model.schedule();
         schedule.prepare(&mut world)?;
-        Ok(Self { model, world, schedule, last_step, notes: Vec::new(), origin })
+        world.check_division()?;
+        let division = model.division().filter(|_| world.ranks().are_several());
+        Ok(Self { model, world, schedule, last_step, notes: Vec::new(), origin, division })
     }
 
     /// Takes one step.
     pub fn step(&mut self) -> Result<()> {
-        Ok(self.schedule.step(&mut self.world)?)
+        let Self { model, world, schedule, division, .. } = self;
+        match division {
+            Some(division) => division.step(schedule, world, |world| model.bounds(world)),
+            None => Ok(schedule.step(world)?),
+        }
     }
 
-    /// Whether the last step is reached, or the model has nothing left to simulate.
+    /// Whether the last step is reached, or the model has nothing left to simulate on any rank.
     pub fn is_finished(&self) -> Result<bool> {
         let is_last = self.last_step.is_some_and(|last| self.world.steps() >= last);
-        Ok(is_last || self.model.is_finished(&self.world)?)
+        let goes_on = !(is_last || self.model.is_finished(&self.world)?);
+        Ok(!self.world.ranks().any("the question whether to go on", goes_on)?)
     }
 
     /// Takes steps until it [is finished](Simulation::is_finished).
     pub fn run(&mut self) -> Result<()> {
-        while !self.is_finished()? {
+        self.run_while(|| true)
+    }
+
+    pub(crate) fn run_while(&mut self, goes_on: impl Fn() -> bool) -> Result<()> {
+        while goes_on() && !self.is_finished()? {
             self.step()?;
         }
         Ok(())
@@ -94,7 +113,10 @@ impl<M: Model> Simulation<M> {
 
 fn set_up<M: Model>(model: &M, options: &Options, notes: &mut Vec<String>) -> Result<World> {
     let (mut setup, mut world) = (Setup::new(model, options)?, World::with_seed(options.seed));
+    world.divide(options.ranks.clone(), setup.division.as_ref().is_some_and(Division::is_by_key));
     let outcome = model.set_up(&mut world, &mut setup);
     notes.append(&mut setup.notes);
-    outcome.map(|()| world)
+    outcome?;
+    let bounds = model.bounds(&world);
+    setup.distribute(&mut world, bounds).map(|()| world)
 }

@@ -55,13 +55,14 @@ impl Claims {
         rng: &Rng,
         claim: impl Fn(Read<'_, D>) -> Option<(Key, u64)> + Sync,
     ) {
+        assert!(!query.ranks().are_several(), "`Claims` cannot be divided among ranks");
         let file = |item: Read<'_, D>| -> Filing<u64, Infallible> {
             let Some((key, prize)) = claim(item) else { return Filing::Skipped };
             Filing::At(place(prize), key, rng.fork(prize).fork(key.0).bits())
         };
         // Forking is a bijection, so two keys never draw the same lot.
         let by_lot = |a: &Entry<u64>, b: &Entry<u64>| a.value.cmp(&b.value);
-        let Ok(()) = self.sorted.fill(query, u64::MAX, file, by_lot);
+        let Ok(()) = self.sorted.fill(query, &[], u64::MAX, file, by_lot);
     }
 
     /// Who gets the prize, if anybody claimed it.

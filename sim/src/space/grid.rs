@@ -141,13 +141,16 @@ impl<T: Copy + Send + Sync> Occupants<T> {
         step: Step,
         read: impl Fn(Read<'_, D>) -> (Key, UVec2, T) + Sync,
     ) -> Result<()> {
+        if query.ranks().are_several() {
+            return Err(Error::Usage("`Occupants` cannot be divided among ranks".into()));
+        }
         let grid = self.grid;
         let file = |item: Read<'_, D>| match read(item) {
             (key, cell, data) if grid.contains(cell) => Filing::At(grid.number(cell), key, data),
             (key, cell, _) => Filing::Refused(key, cell),
         };
         let last = grid.cell_count().saturating_sub(1);
-        let filled = self.sorted.fill(query, last, file, |a, b| a.key.cmp(&b.key));
+        let filled = self.sorted.fill(query, &[], last, file, |a, b| a.key.cmp(&b.key));
         filled.map_err(|(key, cell)| misplaced(key, cell, step, "outside the grid"))
     }
 

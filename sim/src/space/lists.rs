@@ -1,13 +1,14 @@
 //! The lists behind [`VerletLists`](super::VerletLists), and the positions that they refer to.
 //!
 //! Each entity has a *slot*, its position in the order of a radius search, and a list of the slots
-//! that the search found around it.
+//! that the search found around it. A guest from another rank has a slot, and an empty list.
 //!
 //! Invariant: each list is padded to whole lanes with the slot past the last, whose position is NaN.
 
 use rayon::prelude::*;
 use throng::Entity;
 
+use super::halo::guest_number;
 use super::lanes::{LANES, Page, Pair};
 use super::sieve::{GROUP, Sieve};
 use super::{Cells, Neighbours, Real, Space, Vector};
@@ -48,9 +49,9 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
         self.cells = cells;
         self.entities.clear();
         self.entities.extend(search.entries().iter().map(|entry| entry.value.1));
-        let indexes = || self.entities.iter().map(|entity| entity.index() as usize);
-        self.slots.resize(indexes().max().map_or(0, |last| last + 1), 0);
-        indexes().zip(0..).for_each(|(index, slot)| self.slots[index] = slot);
+        let own = || self.entities.iter().zip(0..).filter(|(it, _)| guest_number(**it).is_none());
+        self.slots.resize(own().map(|(it, _)| it.index() as usize + 1).max().unwrap_or(0), 0);
+        own().for_each(|(entity, slot)| self.slots[entity.index() as usize] = slot);
 
         self.sieve.fill(search.entries(), |entry| entry.value.0);
         self.pages.resize_with(self.len().div_ceil(PAGE_SLOTS), Page::default);
@@ -125,6 +126,10 @@ impl Draft {
         self.starts.clear();
         self.starts.push(0);
         for (slot, entry) in entries.iter().enumerate().skip(first).take(PAGE_SLOTS) {
+            if guest_number(entry.value.1).is_some() {
+                self.starts.push(len);
+                continue;
+            }
             let probe = search.probe(entry.value.0);
             let (runs, count) = search.runs(entry.value.0);
             let runs = || runs[..count].iter().map(|&(start, end)| start as usize..end as usize);

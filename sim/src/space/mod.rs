@@ -15,6 +15,7 @@
 mod cells;
 mod claims;
 mod grid;
+mod halo;
 mod lanes;
 mod lists;
 mod neighbours;
@@ -31,6 +32,7 @@ pub use lanes::Pair;
 pub use neighbours::{Neighbour, Neighbours};
 pub use region::Space;
 use throng::{Entity, Key, Step};
+pub(crate) use vector::widened;
 pub use vector::{Real, Vector};
 pub use verlet::{Anchor, Listed, Rebuild, VerletLists};
 

@@ -11,7 +11,7 @@ use super::cells::MOST_SPANS;
 use super::region::Viewpoint;
 use super::sieve::Sieve;
 use super::sorted::{Entry, Filing, Read, Sorted};
-use super::{Cells, Real, Space, Vector, misplaced};
+use super::{Cells, Real, Space, Vector, halo, misplaced};
 use crate::{Error, Result};
 
 /// The candidates that a search tests before it gives the first of them.
@@ -98,9 +98,30 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
 
     /// Takes the key, position and data of each entity in the query, in place of what it held.
     /// A position that is not finite is an error, which names the entity and `step`.
+    ///
+    /// On several ranks it is collective. It then serves the points in this rank's part of the box, and
+    /// the positions of the query's entities.
     pub fn rebuild<D: QueryData, F: QueryFilter>(
         &mut self,
         query: &Query<'_, D, F>,
+        step: Step,
+        read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
+    ) -> Result<()>
+    where
+        T: Fields,
+    {
+        self.fill(query, &halo::guests(query, self.reach(), &read)?, step, read)
+    }
+
+    /// The box and the radius.
+    pub(super) fn reach(&self) -> (Space<V>, f64) {
+        (self.space, self.radius)
+    }
+
+    pub(super) fn fill<D: QueryData, F: QueryFilter>(
+        &mut self,
+        query: &Query<'_, D, F>,
+        guests: &[(Key, V, T)],
         step: Step,
         read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
     ) -> Result<()> {
@@ -114,9 +135,13 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
                 false => Filing::Refused(key, position),
             }
         };
+        let guests = Vec::from_iter(guests.iter().map(|&(key, position, data)| {
+            let wrapped = space.wrap(position);
+            Entry { place: cells.number(wrapped), key, value: (wrapped, data) }
+        }));
         let x = |entry: &Entry<(V, T)>| -> f64 { entry.value.0[0].into() };
         let tie = |a: &Entry<_>, b: &Entry<_>| x(a).total_cmp(&x(b)).then(a.key.cmp(&b.key));
-        let filled = self.sorted.fill(query, cells.last_number(), file, tie);
+        let filled = self.sorted.fill(query, &guests, cells.last_number(), file, tie);
         filled.map_err(|(key, position)| misplaced(key, position, step, "not finite"))
     }
 

@@ -64,14 +64,16 @@ impl<T> Default for Sorted<T> {
 impl<T: Copy + Send + Sync> Sorted<T> {
     /// Starts afresh with places up to `last_place`, and `tie` for the order within one. If any
     /// entity is refused, it stays empty and gives the one with the lowest key.
+    /// `guests` are entries besides the query's.
     pub(super) fn fill<D: QueryData, F: QueryFilter, Fault: Send>(
         &mut self,
         query: &Query<'_, D, F>,
+        guests: &[Entry<T>],
         last_place: u64,
         file: impl Fn(Read<'_, D>) -> Filing<T, Fault> + Sync,
         tie: impl Fn(&Entry<T>, &Entry<T>) -> Ordering + Sync,
     ) -> Result<(), (Key, Fault)> {
-        let count = query.count();
+        let count = query.count() + guests.len();
         let shift_for = |last: u64, most: usize| {
             (0..63).find(|shift| last >> shift < most.max(2) as u64).unwrap_or(63)
         };
@@ -85,12 +87,14 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         self.parts.resize_with(tasks, new_part);
         self.parts.iter_mut().for_each(|part| part.reset(strips));
         let refused = Mutex::new(None);
+        let add = |part: &mut Part<T>, entry: Entry<T>| {
+            let strip = (entry.place >> shift >> strip_shift) as usize;
+            part.strips[strip].push(part.entries.len() as u32);
+            part.entries.push(entry);
+        };
+        guests.iter().for_each(|&guest| add(&mut self.parts[0], guest));
         query.par_fold(&mut self.parts, |part, item| match file(item) {
-            Filing::At(place, key, value) => {
-                let strip = (place >> shift >> strip_shift) as usize;
-                part.strips[strip].push(part.entries.len() as u32);
-                part.entries.push(Entry { place, key, value });
-            }
+            Filing::At(place, key, value) => add(part, Entry { place, key, value }),
             Filing::Skipped => {}
             Filing::Refused(key, fault) => keep_lowest(&refused, key, fault),
         });

@@ -76,6 +76,12 @@ pub trait Vector:
     fn is_finite(self) -> bool;
 }
 
+/// The same point in three `f64`s.
+#[inline(always)]
+pub(crate) fn widened<V: Vector>(point: V) -> DVec3 {
+    Vector::from_fn(|axis| if axis < V::AXES { point[axis].into() } else { 0.0 })
+}
+
 macro_rules! vectors {
     ($($real:ident: $($Vector:ident [$($axis:literal)+]),+;)+) => {$(
         impl sealed::Sealed for $real {}

@@ -7,9 +7,11 @@
 use throng::glam::DVec3;
 use throng::{Component, Entity, Fields, Key, Query, QueryFilter, ReadOnlyData, Rng, Step};
 
+use super::halo::{Halo, guest_number};
 use super::lists::Lists;
 use super::neighbours::check_length;
-use super::{Cells, Neighbours, Pair, Real, Space, Vector, misplaced};
+use super::sorted::Read;
+use super::{Cells, Neighbours, Pair, Real, Space, Vector, misplaced, widened};
 use crate::{ParameterValue, Result};
 
 /// The most tasks that look at how far entities have moved.
@@ -22,8 +24,7 @@ pub struct Anchor(Option<DVec3>);
 
 impl Anchor {
     fn at<V: Vector>(position: V) -> Self {
-        let coordinate = |axis| if axis < V::AXES { position[axis].into() } else { 0.0 };
-        Self(Some(<DVec3 as Vector>::from_fn(coordinate)))
+        Self(Some(widened(position)))
     }
 
     fn position<V: Vector>(&self) -> Option<V> {
@@ -112,6 +113,8 @@ pub struct VerletLists<V: Vector, T = ()> {
     last_rebuild: Option<LastRebuild>,
     #[field(cache)]
     lists: Lists<V, T>,
+    #[field(cache)]
+    halo: Halo,
 }
 
 #[derive(Fields, Clone, Copy)]
@@ -122,7 +125,7 @@ struct LastRebuild {
 }
 
 /// What some of the entities contribute to the decision to rebuild.
-#[derive(Clone, Copy, Default)]
+#[derive(Fields, Clone, Copy, Default)]
 #[repr(align(128))]
 struct Survey<V> {
     /// The sum of a hash of each key.
@@ -145,7 +148,7 @@ impl<V: Copy> Survey<V> {
     }
 }
 
-impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
+impl<V: Vector, T: Fields + Copy + Send + Sync> VerletLists<V, T> {
     /// Empty lists. An entity meets only the nearest image of another, so a periodic box should be
     /// at least twice the cutoff across.
     pub fn new(space: Space<V>, cutoff: V::Real, skin: V::Real, rebuild: Rebuild) -> Result<Self> {
@@ -153,7 +156,8 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
         check_length("a skin", skin)?;
         let search = Neighbours::new(space, cutoff + skin)?;
         let (cutoff, skin) = (cutoff.into(), skin.into());
-        Ok(Self { cutoff, skin, rebuild, search, last_rebuild: None, lists: Lists::default() })
+        let (lists, halo) = Default::default();
+        Ok(Self { cutoff, skin, rebuild, search, last_rebuild: None, lists, halo })
     }
 
     /// The box.
@@ -174,13 +178,14 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
 
     /// Takes each entity's position and data, and rebuilds the lists if that is due. Call it between
     /// moving and summing. A position that is not finite is an error, which names the entity and `step`.
+    /// On several ranks it is collective, as is [`restore`](Self::restore).
     pub fn update<D: ReadOnlyData, F: QueryFilter>(
         &mut self,
         query: &mut Query<'_, Listed<'_, D>, F>,
         step: Step,
         read: impl Fn(D::Item<'_>) -> (V, T) + Sync,
     ) -> Result<()> {
-        let Survey { members, is_any_new, has_any_strayed, lost } = self.survey(query, &read);
+        let Survey { members, is_any_new, has_any_strayed, lost } = self.survey(query, &read)?;
         if let Some((key, position)) = lost {
             return Err(misplaced(key, position, step, "not finite"));
         }
@@ -204,14 +209,9 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
         step: Step,
         read: impl Fn(D::Item<'_>) -> (V, T) + Sync,
     ) -> Result<()> {
-        let space = self.space();
-        let site = |entity| {
-            let (position, data) = read(query.get(entity)?.3);
-            Some((space.wrap(position), data))
-        };
-        if self.lists.len() != query.count() || !self.lists.refresh(site) {
+        if !self.refresh(query, &read)? {
             self.build(query, step, &read)?;
-            self.lists.refresh(site);
+            self.refresh(query, &read)?;
         }
         Ok(())
     }
@@ -220,7 +220,7 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
     /// [`update`](Self::update) or [`restore`](Self::restore) builds the same lists again.
     pub fn release(&mut self) {
         self.search.release();
-        self.lists = Lists::default();
+        (self.lists, self.halo) = Default::default();
     }
 
     /// Adds up `term` over the others that are closer than the cutoff. A term is a vector or an array
@@ -252,7 +252,7 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
         &self,
         query: &Query<'_, Listed<'_, D>, F>,
         read: &(impl Fn(D::Item<'_>) -> (V, T) + Sync),
-    ) -> Survey<V> {
+    ) -> Result<Survey<V>> {
         let (space, hash) = (self.space(), Rng::new(0, 0, "members"));
         let is_far = |way: V| way.length_squared().into() > self.skin * self.skin / 4.0;
         let mut surveys = [Survey::default(); SURVEYS];
@@ -272,7 +272,30 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
                 *survey = survey.merge(Survey { lost: Some((key, position)), ..Survey::default() });
             }
         });
-        surveys.into_iter().fold(Survey::default(), Survey::merge)
+        let own = surveys.into_iter().fold(Survey::default(), Survey::merge);
+        if !query.ranks().are_several() {
+            return Ok(own);
+        }
+        let all = query.ranks().gather("the Verlet lists' survey", own)?;
+        Ok(all.into_iter().fold(Survey::default(), Survey::merge))
+    }
+
+    /// Takes each entity's position and data. False if the lists of any rank are not of its entities.
+    fn refresh<D: ReadOnlyData, F: QueryFilter>(
+        &mut self,
+        query: &Query<'_, Listed<'_, D>, F>,
+        read: &(impl Fn(D::Item<'_>) -> (V, T) + Sync),
+    ) -> Result<bool> {
+        let space = self.space();
+        let own = |entity| {
+            let (position, data) = read(query.get(entity)?.3);
+            Some((space.wrap(position), data))
+        };
+        let guests = self.halo.refresh(query.ranks(), own)?;
+        let site = |id| own(id).or_else(|| guests.get(guest_number(id)?).copied());
+        let is_current =
+            self.lists.len() == query.count() + self.halo.guests && self.lists.refresh(site);
+        Ok(!query.ranks().any("the Verlet lists' check", !is_current)?)
     }
 
     fn build<D: ReadOnlyData, F: QueryFilter>(
@@ -281,9 +304,11 @@ impl<V: Vector, T: Copy + Send + Sync> VerletLists<V, T> {
         step: Step,
         read: &(impl Fn(D::Item<'_>) -> (V, T) + Sync),
     ) -> Result<()> {
-        self.search.rebuild(query, step, |(entity, key, anchor, item)| {
+        let anchored = |(entity, key, anchor, item): Read<'_, Listed<'_, D>>| {
             (key, anchor.position().unwrap_or_else(|| read(item).0), entity)
-        })?;
+        };
+        let guests = self.halo.plan(query, self.search.reach(), anchored)?;
+        self.search.fill(query, &guests, step, anchored)?;
         self.lists.build(&self.search, Cells::new(self.space(), self.cutoff));
         Ok(())
     }

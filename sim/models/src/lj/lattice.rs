@@ -11,7 +11,7 @@ use super::{Atom, AtomVelocity, Lj, Start, count, temperature};
 const BASIS: [[f64; 3]; 4] = [[0.0, 0.0, 0.0], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5]];
 
 /// The lattice with the number of atoms nearest to that asked for. [`heat`] scales its velocities.
-pub(super) fn fcc(model: &Lj, rng: &Rng, setup: &mut Setup) -> Result<Start> {
+pub(super) fn fcc(model: &Lj, world: &World, setup: &mut Setup) -> Result<Start> {
     let spacing = libm::cbrt(4.0 / model.density);
     let fewest = (2.0 * model.cutoff / spacing).ceil() as u64;
     let (asked, least) = (setup.entities(), 4 * fewest.pow(3));
@@ -27,7 +27,8 @@ pub(super) fn fcc(model: &Lj, rng: &Rng, setup: &mut Setup) -> Result<Start> {
         setup.note(format!("the nearest fcc lattice has {atoms} atoms, in {x} × {y} × {z} cells"));
     }
 
-    let atom = |number: u64| {
+    let rng = world.rng("velocities");
+    let atom = |Key(number)| {
         let (cell, site) = (number / 4, BASIS[number as usize % 4]);
         let corner = U64Vec3::new(cell % x, cell / x % y, cell / x / y).as_dvec3();
         let mut rng = rng.fork(number);
@@ -35,7 +36,7 @@ pub(super) fn fcc(model: &Lj, rng: &Rng, setup: &mut Setup) -> Result<Start> {
         Atom { key: Key(number + 1), position: (corner + DVec3::from(site)) * spacing, velocity }
     };
     let space = Space::periodic(DVec3::ZERO, cells.as_dvec3() * spacing)?;
-    Ok(Start { space, mass: 1.0, atoms: (0..atoms).map(atom).collect() })
+    Ok(Start { space, mass: 1.0, atoms: world.ranks().own_keys(atoms).map(atom).collect() })
 }
 
 /// The cells along each axis. Of the shapes up to twice as long as wide that come nearest to `atoms`,

@@ -11,7 +11,7 @@ use std::f64::consts::PI;
 use throng::glam::DVec3;
 use throng::prelude::*;
 use throng_sim::space::{Anchor, Listed, Pair, Rebuild, Space, VerletLists};
-use throng_sim::{Bounds, Error, Metric, Model, Result, Setup, parameters};
+use throng_sim::{Bounds, Division, Error, Metric, Model, Result, Setup, parameters};
 
 /// No Lennard-Jones matter is denser, and the neighbour lists grow with the density.
 const GREATEST_DENSITY: f64 = 10.0;
@@ -135,8 +135,8 @@ impl Model for Lj {
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {
         let input = setup.input().map(ToOwned::to_owned);
         let start = match &input {
-            Some(path) => data_file::read(path, self, setup)?,
-            None => lattice::fcc(self, &world.rng("velocities"), setup)?,
+            Some(path) => data_file::read(path, self, world.ranks(), setup)?,
+            None => lattice::fcc(self, world, setup)?,
         };
         let lists = VerletLists::new(start.space, self.cutoff, self.skin, self.rebuild)?;
         world.insert_resource(Sample { mass: start.mass, lists });
@@ -144,6 +144,7 @@ impl Model for Lj {
         world.spawn_batch(start.atoms.into_iter().map(|Atom { key, position, velocity }| {
             (key, AtomPosition(start.space.wrap(position)), AtomVelocity(velocity))
         }))?;
+        setup.distribute(world, Some(start.space.into()))?;
         match input {
             Some(path) => first_forces(world).map_err(|error| match error {
                 Error::Usage(cause) => Error::Input { path, line: None, cause },
@@ -184,6 +185,11 @@ impl Model for Lj {
             .named("second_half_kick")
     }
 
+    fn division(&self) -> Option<Division> {
+        let division = Division::by_space(self.cutoff + self.skin, |at: &AtomPosition| at.0);
+        Some(division.with_slack(self.cutoff))
+    }
+
     fn bytes_per_entity(&self) -> u64 {
         let reach = self.cutoff + self.skin;
         let neighbours = self.density * 4.0 / 3.0 * PI * reach * reach * reach;
@@ -216,6 +222,7 @@ impl Lj {
 struct Start {
     space: Space<DVec3>,
     mass: f64,
+    /// Those of this rank.
     atoms: Vec<Atom>,
 }
 
@@ -243,7 +250,7 @@ fn first_forces(world: &mut World) -> Result<()> {
 }
 
 fn count(world: &mut World) -> Result<f64> {
-    Ok(world.query::<&AtomPosition>()?.count() as f64)
+    Ok(world.query::<&AtomPosition>()?.total_count() as f64)
 }
 
 fn per_atom(total: f64, world: &mut World) -> Result<f64> {

@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::marker::PhantomData;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexSet;
 use throng::Rng;
@@ -103,13 +104,25 @@ impl<'a, M: Model> Grid<'a, M> {
         })
     }
 
-    /// Does a run on the current pool, and returns its row of the table.
-    pub(super) fn run(&self, run: usize, tell: impl FnMut(String)) -> Result<Vec<String>> {
+    /// Does a run on the current pool, and returns its row of the table, unless it `is_cancelled`.
+    pub(super) fn run(
+        &self,
+        run: usize,
+        tell: impl FnMut(String),
+        is_cancelled: &AtomicBool,
+    ) -> Result<Option<Vec<String>>> {
+        let goes_on = || !is_cancelled.load(Ordering::Relaxed);
+        if !goes_on() {
+            return Ok(None);
+        }
         let (model, options) = self.configure(run)?;
         let mut simulation = Simulation::telling(model, &options, tell)?;
-        let outcome = simulation.run();
+        let outcome = simulation.run_while(goes_on);
         let world = &mut simulation.world;
         outcome.map_err(|error| error.within(&format!("step {}", world.steps())))?;
+        if !goes_on() {
+            return Ok(None);
+        }
 
         let mut row: Vec<String> = self.values(run).map(|(_, value)| value.into()).collect();
         let replicate = (run % self.replicates) as u64;
@@ -118,7 +131,7 @@ impl<'a, M: Model> Grid<'a, M> {
             row.push(metric.measure(world)?.to_string());
         }
         row.push(self.id.clone());
-        Ok(row)
+        Ok(Some(row))
     }
 
     fn configure(&self, run: usize) -> Result<(M, Options)> {

@@ -1,65 +1,56 @@
-//! `throng sweep`: the runs of a `grid` that its `table` lacks, side by side on the cores.
+//! `throng sweep`: the runs of a `grid` that its `table` lacks, done by the `workers` of all ranks.
 //!
-//! Each worker has a pool of its own. In a shared one, a run that waits would take up further runs,
-//! and hold the memory of all. Invariant: the finished file depends on neither threads nor kills.
+//! The first rank keeps the table, and the ranks take the runs in turn.
+//! Invariant: the finished file depends on neither threads, ranks nor kills.
 
 mod grid;
 mod range;
 mod table;
+mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
-use std::{thread, vec};
 
-use indicatif::ProgressBar;
+use throng::Ranks;
 
 use self::grid::Grid;
 use self::table::Table;
+use self::workers::News;
 use super::arguments::Sweep;
 use super::{pool, progress};
+use crate::cluster::machine;
 use crate::numbers::{counted, grouped, seconds};
-use crate::{Error, Model, Result, memory, output};
-
-/// What the workers share.
-struct Work {
-    waiting: vec::IntoIter<usize>,
-    table: Table,
-    failures: BTreeMap<usize, Error>,
-    /// Most runs have the same to say, and it is told once.
-    notes: BTreeSet<String>,
-}
+use crate::{Error, Model, Result, output};
 
 /// Returns what is to be printed.
-pub(super) fn sweep<M: Model>(call: &Sweep) -> Result<String> {
+pub(super) fn sweep<M: Model>(call: &Sweep, ranks: &Ranks) -> Result<String> {
     let start = Instant::now();
     let grid = Grid::<M>::new(call)?;
+    if ranks.number() > 0 {
+        return do_share(call, &grid, ranks, Vec::new(), |_| Ok(())).map(|()| String::new());
+    }
     output::check_distinct(&call.start.files(), &[("--out", &call.out)])?;
-    let table = Table::open(&call.out, &grid)?;
+    let mut table = Table::open(&call.out, &grid)?;
     let waiting: Vec<_> = (0..grid.len()).filter(|&run| !table.has(run)).collect();
     let missing = waiting.len();
 
-    let threads = call.start.threads();
-    let fitting = usize::try_from(memory::available() / grid.bytes_per_run()?).unwrap_or(threads);
-    let workers = threads.min(missing).min(fitting).max(1);
-    let pools = (0..workers).map(|worker| pool((threads + worker) / workers));
-    let pools = pools.collect::<Result<Vec<_>>>()?;
-
     let bar = progress::setting_up(M::NAME);
     progress::start_runs(&bar, missing);
-    let (failures, notes) = Default::default();
-    let work = Mutex::new(Work { waiting: waiting.into_iter(), table, failures, notes });
-    let toil = || toil(&grid, &work, &bar);
-    thread::scope(|scope| {
-        let workers = pools.iter().map(|pool| scope.spawn(move || pool.install(toil)));
-        let workers: Vec<_> = workers.collect();
-        workers.into_iter().try_for_each(|worker| {
-            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+    let (mut failures, mut notes) = (BTreeMap::new(), BTreeSet::new());
+    do_share(call, &grid, ranks, waiting, |news| {
+        bar.inc(u64::from(!matches!(news, News::Note(_))));
+        match news {
+            // Most runs have the same to say, and it is told once.
+            News::Note(note) if notes.insert(note.clone()) => progress::note(&bar, &note),
+            News::Note(_) => {}
+            News::Row(run, row) => table.add(run, &row)?,
+            News::Failure(run, status, why) => {
+                _ = failures.insert(run, Error::with_status(status, why))
+            }
+        }
+        Ok(())
     })?;
 
-    let Work { mut table, mut failures, .. } =
-        work.into_inner().unwrap_or_else(PoisonError::into_inner);
     let failed = failures.len();
     if failed < missing || missing == 0 {
         table.write_all()?;
@@ -83,24 +74,20 @@ pub(super) fn sweep<M: Model>(call: &Sweep) -> Result<String> {
     ))
 }
 
-/// Does waiting runs until none is left. One that fails stops no other, but a full disk stops all.
-fn toil<M: Model>(grid: &Grid<M>, work: &Mutex<Work>, bar: &ProgressBar) -> Result<()> {
-    let lock = || -> MutexGuard<Work> { work.lock().unwrap_or_else(PoisonError::into_inner) };
-    let tell = |note: String| {
-        if lock().notes.insert(note.clone()) {
-            progress::note(bar, &note);
-        }
-    };
-    for run in std::iter::from_fn(|| lock().waiting.next()) {
-        let outcome = grid.run(run, tell);
-        let work = &mut *lock();
-        match outcome {
-            Ok(row) => {
-                work.table.add(run, &row).inspect_err(|_| work.waiting = Default::default())?
-            }
-            Err(error) => _ = work.failures.insert(run, error),
-        }
-        bar.inc(1);
-    }
-    Ok(())
+/// Does this rank's share of the runs that are `waiting` on the first, as many at once as fit.
+fn do_share<M: Model>(
+    call: &Sweep,
+    grid: &Grid<M>,
+    ranks: &Ranks,
+    waiting: Vec<usize>,
+    hear: impl FnMut(News) -> Result<()>,
+) -> Result<()> {
+    let share = |rank| waiting.iter().copied().skip(rank).step_by(ranks.count()).collect();
+    let runs = ranks.exchange("a sweep's runs", (0..ranks.count()).map(share).collect())?.concat();
+
+    let threads = call.start.threads(ranks)?;
+    let fitting = machine::memory(ranks)? / grid.bytes_per_run()?;
+    let workers = threads.min(runs.len()).min(fitting.try_into().unwrap_or(threads)).max(1);
+    let pools = (0..workers).map(|worker| pool((threads + worker) / workers));
+    workers::work(grid, &runs, &pools.collect::<Result<Vec<_>>>()?, ranks, hear)
 }

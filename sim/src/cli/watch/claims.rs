@@ -1,5 +1,9 @@
 //! From a call's options to its watchers: files are claimed before the set-up, and put to use after it.
 
+use std::path::Path;
+
+use throng::Ranks;
+
 use super::checkpoints::{Checkpoints, Marks};
 use super::metrics::MetricsFile;
 use super::plot::PlotFile;
@@ -7,10 +11,14 @@ use super::record::Recording;
 use super::trace::TraceFile;
 use super::{Watcher, Watchers};
 use crate::cli::arguments::Run;
+use crate::cluster::Shards;
 use crate::numbers::grouped;
 use crate::output::{self, Mark, Replacement, Stream};
 use crate::record::Destination;
 use crate::{Model, Result, Simulation};
+
+/// Ranks measure together, so all have the same watchers. Those of all but the first write to this.
+const NOWHERE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
 pub(in crate::cli) struct Claims {
     metrics: Option<Stream>,
@@ -21,13 +29,14 @@ pub(in crate::cli) struct Claims {
 }
 
 impl Claims {
-    pub(in crate::cli) fn new(call: &Run) -> Result<Self> {
+    pub(in crate::cli) fn new(call: &Run, ranks: &Ranks) -> Result<Self> {
         let mut outputs = call.outputs();
         output::check_distinct(&call.start.files(), &outputs)?;
         let file = |wanted| outputs.iter().copied().find(|&(option, _)| option == wanted);
-        let checkpoint = file("--checkpoint");
-        let [metrics, trace, plot, record] =
-            ["--metrics", "--trace", "--plot", "--record"].map(file);
+        let [checkpoint, record] = ["--checkpoint", "--record"].map(file);
+        let own =
+            |(option, path)| (option, if ranks.number() == 0 { path } else { Path::new(NOWHERE) });
+        let [metrics, trace, plot] = ["--metrics", "--trace", "--plot"].map(|it| file(it).map(own));
         if let Some(resumed) = &call.resume {
             outputs.retain(|&output| Some(output) != checkpoint);
             output::check_distinct(&[("--resume", resumed)], &outputs)?;
@@ -36,8 +45,8 @@ impl Claims {
             metrics: metrics.map(Stream::claim).transpose()?,
             trace: trace.map(Stream::claim).transpose()?,
             plot: plot.map(PlotFile::claim).transpose()?,
-            record: record.map(Destination::claim).transpose()?,
-            checkpoint: checkpoint.map(Replacement::claim).transpose()?,
+            record: record.map(|named| Destination::claim(named, ranks)).transpose()?,
+            checkpoint: checkpoint.map(|named| Shards::claim(named, ranks)).transpose()?,
         })
     }
 

@@ -76,8 +76,14 @@ impl Watchers {
         is_last: bool,
     ) -> Result<Moment<'a>> {
         let step = simulation.world.steps();
-        if let Some(due) = self.checkpoints.as_mut().filter(|it| it.is_due(step, is_last)) {
-            due.save(simulation, &mut self.watchers)?;
+        // The ranks' clocks differ.
+        if let Some(checkpoints) = &mut self.checkpoints
+            && simulation
+                .world
+                .ranks()
+                .any("a checkpoint's time", checkpoints.is_due(step, is_last))?
+        {
+            checkpoints.save(simulation, &mut self.watchers)?;
         }
         let mut moment = Moment::of(simulation, is_last);
         self.watchers.iter_mut().try_for_each(|watcher| watcher.observe(&mut moment))?;

@@ -2,6 +2,7 @@
 //!
 //! The first line is a title. A header of counts and bounds follows, and then named sections, in any
 //! order. Invariant: whatever would make LAMMPS compute something else is used, noted or refused.
+//! Every rank reads every line, and keeps only the atoms whose ids it owns.
 
 mod header;
 mod sections;
@@ -9,8 +10,8 @@ mod text;
 
 use std::path::Path;
 
-use throng::Key;
 use throng::glam::DVec3;
+use throng::{Key, Ranks};
 use throng_sim::{Error, Result, Setup};
 
 use self::header::Header;
@@ -33,15 +34,20 @@ impl Fault {
     }
 }
 
-pub(super) fn read(path: &Path, model: &Lj, setup: &mut Setup) -> Result<Start> {
+pub(super) fn read(path: &Path, model: &Lj, ranks: &Ranks, setup: &mut Setup) -> Result<Start> {
     let mut note = |note: String| setup.note(format!("{}: {note}", path.display()));
-    let start = text::read(path).and_then(|text| parse(&text, model, &mut note));
+    let start = parse(path, model, ranks, &mut note);
     start.map_err(|Fault { line, cause }| Error::Input { path: path.into(), line, cause })
 }
 
-fn parse(text: &str, model: &Lj, note: &mut impl FnMut(String)) -> Result<Start, Fault> {
-    let (mut header, mut sections) = (Header::default(), Sections::default());
-    text::for_each_line(text, |line| match line.number {
+fn parse(
+    path: &Path,
+    model: &Lj,
+    ranks: &Ranks,
+    note: &mut impl FnMut(String),
+) -> Result<Start, Fault> {
+    let (mut header, mut sections) = (Header::default(), Sections::new(ranks));
+    text::for_each_line(path, ranks.count() as u64, |line| match line.number {
         1 => header.read_title(line),
         _ if line.words.is_empty() => Ok(()),
         _ if line.is_heading() => sections.open(line),
@@ -50,7 +56,7 @@ fn parse(text: &str, model: &Lj, note: &mut impl FnMut(String)) -> Result<Start,
     })?;
     let (count, space) = (header.atoms()?, header.space()?);
     let (mass, cutoff) = (sections.mass.unwrap_or(1.0), sections.cutoff);
-    let has_velocities = !sections.velocities.is_empty();
+    let has_velocities = sections.velocities.count > 0;
     let atoms = join(sections, count)?;
 
     model.check_box(space, count).map_err(Fault::of_file)?;
@@ -80,12 +86,11 @@ fn join(sections: Sections, count: usize) -> Result<Vec<Atom>, Fault> {
     if !sections.has("Atoms") {
         return Err(Fault::of_file("there is no Atoms section"));
     }
-    let Sections { mut positions, mut velocities, .. } = sections;
-    sort(&mut positions, "Atoms", count)?;
+    let positions = sections.positions.sorted("Atoms", count)?;
     let atom = |row: &Row| Atom { key: row.key, position: row.vector, velocity: DVec3::ZERO };
     let mut atoms: Vec<Atom> = positions.iter().map(atom).collect();
     if has_velocities {
-        sort(&mut velocities, "Velocities", count)?;
+        let velocities = sections.velocities.sorted("Velocities", count)?;
         let is_stray = |row: &&Row| atoms.binary_search_by_key(&row.key, |atom| atom.key).is_err();
         if let Some(Row { key: Key(id), line, .. }) = velocities.iter().find(is_stray) {
             return Err(Fault::on_line(*line, format!("the Atoms section has no atom {id}")));
@@ -102,16 +107,32 @@ struct Row {
     vector: DVec3,
 }
 
-fn sort(rows: &mut [Row], section: &str, count: usize) -> Result<(), Fault> {
-    rows.sort_unstable_by_key(|row| (row.key, row.line));
-    if let Some([first, second]) = rows.array_windows().find(|[a, b]| a.key == b.key) {
-        let cause = format!("atom {} is already on line {}", first.key.0, first.line);
-        return Err(Fault::on_line(second.line, cause));
+/// The lines of one of those sections.
+#[derive(Default)]
+struct Rows {
+    /// Those of this rank.
+    own: Vec<Row>,
+    count: usize,
+}
+
+impl Rows {
+    fn add(&mut self, row: Row, ranks: &Ranks) {
+        self.count += 1;
+        self.own.extend(Some(row).filter(|row| ranks.owns(row.key)));
     }
-    if rows.len() != count {
-        let found = rows.len();
-        let cause = format!("the header says {count} atoms, but the {section} section has {found}");
-        return Err(Fault::of_file(cause));
+
+    fn sorted(self, section: &str, count: usize) -> Result<Vec<Row>, Fault> {
+        let Self { own: mut rows, count: found } = self;
+        rows.sort_unstable_by_key(|row| (row.key, row.line));
+        if let Some([first, second]) = rows.array_windows().find(|[a, b]| a.key == b.key) {
+            let cause = format!("atom {} is already on line {}", first.key.0, first.line);
+            return Err(Fault::on_line(second.line, cause));
+        }
+        if found != count {
+            let cause =
+                format!("the header says {count} atoms, but the {section} section has {found}");
+            return Err(Fault::of_file(cause));
+        }
+        Ok(rows)
     }
-    Ok(())
 }

@@ -1,10 +1,10 @@
 //! The sections that follow the header.
 
-use throng::Key;
 use throng::glam::DVec3;
+use throng::{Key, Ranks};
 
 use super::text::Line;
-use super::{Fault, Row};
+use super::{Fault, Row, Rows};
 
 const SUPPORTED: [&str; 6] =
     ["Atoms", "Velocities", "Masses", "Pair Coeffs", "PairIJ Coeffs", "Atom Type Labels"];
@@ -13,17 +13,22 @@ const ACCELERATORS: [&str; 5] = ["/opt", "/omp", "/gpu", "/intel", "/kk"];
 
 #[derive(Default)]
 pub(super) struct Sections {
+    ranks: Ranks,
     /// The last is being read.
     opened: Vec<&'static str>,
     /// The name of the one atom type.
     label: Option<String>,
     pub(super) mass: Option<f64>,
     pub(super) cutoff: Option<f64>,
-    pub(super) positions: Vec<Row>,
-    pub(super) velocities: Vec<Row>,
+    pub(super) positions: Rows,
+    pub(super) velocities: Rows,
 }
 
 impl Sections {
+    pub(super) fn new(ranks: &Ranks) -> Self {
+        Self { ranks: ranks.clone(), ..Self::default() }
+    }
+
     pub(super) fn have_begun(&self) -> bool {
         !self.opened.is_empty()
     }
@@ -57,13 +62,15 @@ impl Sections {
         match (self.opened.last().copied().unwrap_or_default(), &line.words[..]) {
             ("Atoms", &[id, kind, x, y, z, ref images @ ..]) if are_image_flags(images) => {
                 self.check_type(line, kind)?;
-                self.positions.push(row(line, id, [x, y, z])?);
+                self.positions.add(row(line, id, [x, y, z])?, &self.ranks);
             }
             ("Atoms", _) => {
                 return line
                     .malformed("the atomic style's `id type x y z`, with 3 image flags or none");
             }
-            ("Velocities", &[id, x, y, z]) => self.velocities.push(row(line, id, [x, y, z])?),
+            ("Velocities", &[id, x, y, z]) => {
+                self.velocities.add(row(line, id, [x, y, z])?, &self.ranks)
+            }
             ("Velocities", _) => return line.malformed("the atomic style's `id vx vy vz`"),
             ("Masses", &[kind, mass]) if line.real(mass)? > 0.0 => {
                 self.check_type(line, kind)?;

@@ -1,45 +1,81 @@
 //! From a file's bytes to numbered lines of words.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::Fault;
 
-const MOST_BYTES: u64 = 4_000_000_000;
-/// How much is read before deciding whether to read on.
-const OPENING: u64 = 4096;
+/// The largest file, for each rank.
+const MOST_GIGABYTES: u64 = 4;
+const GIGABYTE: u64 = 1_000_000_000;
+const LONGEST_LINE: usize = 1_000_000;
+/// How much is read at a time. The first piece decides the encoding.
+const PIECE: u64 = 4096;
 
-pub(super) fn read(path: &Path) -> Result<String, Fault> {
-    let unreadable = |error: io::Error| {
-        let reason = error.to_string().to_lowercase();
-        Fault::of_file(reason.split(" (os error").next().unwrap_or_default())
-    };
-    let (file, mut bytes) = (File::open(path).map_err(unreadable)?, Vec::new());
-    // That of a pipe shows only in reading.
-    check_size(file.metadata().map_or(0, |metadata| metadata.len()))?;
-    (&file).take(OPENING).read_to_end(&mut bytes).map_err(unreadable)?;
-    let encoding = encoding_of(&bytes)?;
-    file.take(MOST_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
-    check_size(bytes.len() as u64)?;
-    // Only titles and comments have more than ASCII, so what cannot be decoded does no harm.
-    let mut text = encoding.decode_with_bom_removal(&bytes).0.trim_end_matches('\x1a').to_owned();
-    drop(bytes);
-    for line_end in ["\r\r\n", "\r\n", "\r"] {
-        if text.contains(line_end) {
-            text = text.replace(line_end, "\n");
-        }
+/// Reads a piece at a time, so that no more than a line of the file is ever held.
+pub(super) fn for_each_line(
+    path: &Path,
+    ranks: u64,
+    mut visit: impl FnMut(&Line<'_>) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let (file, most) = (File::open(path).map_err(unreadable)?, MOST_GIGABYTES * ranks);
+    let too_large =
+        Fault::of_file(format!("this is larger than {most} GB, the most that can be read"));
+    // The size of a pipe shows only in reading.
+    if file.metadata().is_ok_and(|metadata| metadata.len() > most * GIGABYTE) {
+        return Err(too_large);
     }
-    Ok(text)
+    let mut file = BufReader::new(file);
+    let mut bytes = next_piece(&mut file)?;
+    let mut decoder = encoding_of(&bytes)?.new_decoder_with_bom_removal();
+    let (mut text, mut number) = (String::new(), 0);
+    for _ in 0..=most * GIGABYTE / PIECE + 1 {
+        // Only titles and comments have more than ASCII, so what cannot be decoded does no harm.
+        text.reserve(4 * bytes.len() + 16);
+        _ = decoder.decode_to_string(&bytes, &mut text, bytes.is_empty());
+        if bytes.is_empty() {
+            return split(text.trim_end_matches('\x1a'), &mut number, &mut visit);
+        }
+        // A carriage return at the end may be the start of a longer line end.
+        let whole = text.trim_end_matches('\r').rfind(['\r', '\n']).map_or(0, |last| last + 1);
+        split(text.drain(..whole).as_str(), &mut number, &mut visit)?;
+        if text.len() > LONGEST_LINE {
+            return Err(Fault::on_line(number + 1, "this line is longer than 1 MB"));
+        }
+        bytes = next_piece(&mut file)?;
+    }
+    Err(too_large)
 }
 
-fn check_size(bytes: u64) -> Result<(), Fault> {
-    match bytes > MOST_BYTES {
-        true => Err(Fault::of_file("this is larger than 4 GB, the most that can be read")),
-        false => Ok(()),
-    }
+fn next_piece(file: &mut impl Read) -> Result<Vec<u8>, Fault> {
+    let mut bytes = Vec::with_capacity(PIECE as usize);
+    file.take(PIECE).read_to_end(&mut bytes).map(|_| bytes).map_err(unreadable)
+}
+
+fn unreadable(error: io::Error) -> Fault {
+    let reason = error.to_string().to_lowercase();
+    Fault::of_file(reason.split(" (os error").next().unwrap_or_default())
+}
+
+/// Visits whole lines, which follow the line `number`.
+fn split(
+    text: &str,
+    number: &mut usize,
+    visit: &mut impl FnMut(&Line<'_>) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    let mut line = Line { number: 0, words: Vec::new(), comment: "" };
+    text.lines().try_for_each(|text| {
+        let (content, comment) = text.split_once('#').unwrap_or((text, ""));
+        *number += 1;
+        (line.number, line.comment) = (*number, comment);
+        line.words.clear();
+        line.words.extend(content.split_whitespace());
+        visit(&line)
+    })
 }
 
 fn encoding_of(opening: &[u8]) -> Result<&'static Encoding, Fault> {
@@ -65,21 +101,6 @@ pub(super) struct Line<'a> {
     /// Those before any `#`.
     pub(super) words: Vec<&'a str>,
     pub(super) comment: &'a str,
-}
-
-pub(super) fn for_each_line(
-    text: &str,
-    mut visit: impl FnMut(&Line<'_>) -> Result<(), Fault>,
-) -> Result<(), Fault> {
-    let mut line = Line { number: 0, words: Vec::new(), comment: "" };
-    text.lines().try_for_each(|text| {
-        let (content, comment) = text.split_once('#').unwrap_or((text, ""));
-        line.number += 1;
-        line.comment = comment;
-        line.words.clear();
-        line.words.extend(content.split_whitespace());
-        visit(&line)
-    })
 }
 
 impl Line<'_> {

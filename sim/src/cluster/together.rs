@@ -1,0 +1,78 @@
+//! Ending together: whatever stops one rank stops all.
+//!
+//! Invariant: every rank returns the same error, so that one of them can tell it for all.
+
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::Duration;
+use std::{process, thread};
+
+use throng::__private::Failure;
+use throng::Ranks;
+
+use crate::{Error, Result};
+
+/// How long a rank that has failed waits for the others to come to an exchange.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Where this process first panicked.
+static PANIC_SITE: OnceLock<String> = OnceLock::new();
+
+/// Does `work`, and then waits for the other ranks. If this one fails, it holds a `vigil` meanwhile.
+pub(super) fn together<T, Vigil>(
+    ranks: &Ranks,
+    work: impl FnOnce() -> Result<T>,
+    vigil: impl FnOnce(&Failure) -> Vigil,
+) -> Result<T> {
+    if !ranks.are_several() {
+        return work();
+    }
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no reason is given");
+        Err(Error::Failure(format!("panicked: {text}{}", PANIC_SITE.get().map_or("", |it| it))))
+    });
+    let failure =
+        |error: &Error| Failure { status: error.exit_status(), message: error.to_string() };
+    let own = outcome.as_ref().err().map(failure);
+    let _vigil = own.as_ref().map(vigil);
+    match ranks.part(own) {
+        Some(Failure { status, message }) => Err(Error::with_status(status, message)),
+        None => outcome,
+    }
+}
+
+/// The same where each rank is a process. A panic is told once, as an error. If the others are too
+/// busy to hear of a failure, this rank will `tell` it itself and exit, and the launcher ends them.
+pub(crate) fn together_in_processes<T>(
+    ranks: &Ranks,
+    work: impl FnOnce() -> Result<T>,
+    tell: fn(&str),
+) -> Result<T> {
+    if ranks.are_several() {
+        panic::set_hook(Box::new(|panic| _ = PANIC_SITE.get_or_init(|| site(panic))));
+    }
+    together(ranks, work, |Failure { status, message }| -> Sender<()> {
+        let (status, message) = (*status, format!("rank {}: {message}", ranks.number()));
+        // Should many have failed, the lowest speaks first.
+        let patience = PATIENCE + Duration::from_secs((ranks.number() + 1).ilog2().into());
+        let (vigil, is_over) = channel();
+        thread::spawn(move || {
+            if is_over.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
+                tell(&message);
+                process::exit(status.into());
+            }
+        });
+        vigil
+    })
+}
+
+fn site(panic: &panic::PanicHookInfo) -> String {
+    let place = panic.location().map(|place| format!(" (at {place})")).unwrap_or_default();
+    match Backtrace::capture() {
+        trace if trace.status() == BacktraceStatus::Captured => format!("{place}\n{trace}"),
+        _ => place,
+    }
+}
