@@ -14,22 +14,23 @@ mod page;
 mod plots;
 mod protocol;
 mod routes;
+mod scene_target;
 mod server;
 mod session;
 mod subject;
 mod timings;
 mod views;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use throng::{Scene, Unknown};
 
 use self::interrupt::Interrupt;
+use self::scene_target::SceneTarget;
 use self::server::Server;
 use self::session::Session;
 use self::subject::{OpenScene, Subject};
 use crate::output::Replacement;
-use crate::scene_file::SceneOutput;
 use crate::{Model, Result, Simulation};
 
 /// Shows a simulation in the browser, to be watched and edited, as `--inspect` does.
@@ -51,7 +52,7 @@ pub struct Inspector {
 /// All that a session may write.
 #[derive(Default)]
 struct Files {
-    scene: Option<(PathBuf, SceneOutput)>,
+    scene: Option<SceneTarget>,
     checkpoint: Option<Replacement>,
 }
 
@@ -68,8 +69,7 @@ impl Inspector {
 
     /// Names the file that "Save scene" writes: YAML or JSON, by its ending.
     pub fn saving_scene_to(mut self, path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        self.files.scene = Some((path.into(), SceneOutput::claim(("the scene", path))?));
+        self.files.scene = Some(SceneTarget::claim(path.as_ref())?);
         Ok(self)
     }
 

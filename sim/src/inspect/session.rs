@@ -276,7 +276,7 @@ impl<'a> Session<'a> {
             ));
         }
         let scene = self.scene()?;
-        self.files.scene.iter().try_for_each(|(_, file)| file.write(&scene))?;
+        self.files.scene.iter_mut().try_for_each(|file| file.write(&scene))?;
         self.mark_saved();
         Ok(())
     }
@@ -350,7 +350,7 @@ impl<'a> Session<'a> {
             "undo": undo,
             "redo": redo,
             "unsaved": self.has_unsaved_edits(),
-            "scene_file": scene.as_ref().map(|(path, _)| path.to_string_lossy()),
+            "scene_file": scene.as_ref().map(|file| file.path.to_string_lossy()),
             "checkpoint_file": checkpoint.as_ref().map(|file| file.path().to_string_lossy()),
         })
     }

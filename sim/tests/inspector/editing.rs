@@ -143,3 +143,18 @@ fn saved_scene_has_the_edits_to_the_last_digit() {
     assert_eq!(served.order("undo")["unsaved"], true);
     assert_eq!(served.edit(set("Spot", "y", json!(5)))["unsaved"], true);
 }
+
+#[test]
+fn scene_that_was_changed_elsewhere_is_replaced_only_at_the_second_asking() {
+    let served = Served::yard();
+    served.order("save-scene");
+    served.order("save-scene");
+    let read = || std::fs::read_to_string(served.file("yard.yaml")).unwrap();
+    std::fs::write(served.file("yard.yaml"), "an hour's work").unwrap();
+
+    let (status, answer) = served.call("POST", "save-scene", "{}");
+    assert_eq!((status, &*read()), (409, "an hour's work"));
+    assert!(answer["error"].as_str().unwrap().contains("another program has changed"), "{answer}");
+    served.order("save-scene");
+    assert_eq!(served.get("scene")["yaml"], read());
+}

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use throng::{Name, Scene, World};
 
 use crate::browser::Browser;
-use crate::served::{LANTERN, POST, Served, yard};
+use crate::served::{CART, LANTERN, POST, Served, each, yard};
 use crate::user::User;
 use crate::yard::{Battery, Beam, Filter, Lamp, MARKUP, Spot};
 
@@ -170,5 +170,41 @@ fn large_world_is_sampled_picked_and_scrolled_through() {
     user.sees(".pass", "drift");
     user.sees(".lane", "drift");
     user.sees("#plots", "noticed");
+    user.has_no_complaint();
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn dragging_reparents_and_keys_undo_redo_step_and_save() {
+    let served = Served::yard();
+    let mut user = User::visit(&served.address);
+    let row = |id| format!(r#"document.querySelector('.row[data-id="{id}"]')"#);
+    user.until(&format!("{} && {}", row(POST), row(CART)));
+    user.browser.eval(&format!(
+        "{{ const [from, to] = [{}, {}], {{x, y, height}} = to.getBoundingClientRect();
+            const options = {{bubbles: true, dataTransfer: new DataTransfer(), clientX: x, clientY: y + height / 2}};
+            from.dispatchEvent(new DragEvent('dragstart', options));
+            to.dispatchEvent(new DragEvent('drop', options)); }}",
+        row(POST),
+        row(CART)
+    ));
+    user.until("!document.getElementById('undo').disabled");
+    let ancestors = || each(&served.entity(POST)["ancestors"], "id");
+    assert_eq!(ancestors(), json!([CART]));
+
+    let (control, shift) = (2, 8);
+    let mut press = |key: &str, modifiers: u8| {
+        let event = json!({"type": "keyDown", "key": key, "modifiers": modifiers});
+        user.browser.call("Input.dispatchKeyEvent", event);
+        user.until("!document.querySelector('[aria-busy]')");
+    };
+    press("z", control);
+    assert_eq!(ancestors(), json!([]));
+    press("Z", control | shift);
+    assert_eq!(ancestors(), json!([CART]));
+    press(".", 0);
+    assert_eq!(served.get("state")["step"], 1);
+    press("s", control);
+    assert!(served.file("yard.yaml").is_file());
     user.has_no_complaint();
 }

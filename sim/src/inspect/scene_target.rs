@@ -1,0 +1,47 @@
+//! The file that "Save scene" writes, which someone may also have open in an editor.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use throng::Scene;
+
+use super::protocol::Refusal;
+use crate::Result;
+use crate::scene_file::SceneOutput;
+
+pub(super) struct SceneTarget {
+    pub(super) path: PathBuf,
+    output: SceneOutput,
+    /// The file as the session last knew it.
+    known: Option<Stamp>,
+}
+
+/// A file's length, and when it was written.
+type Stamp = (u64, SystemTime);
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+    Some((file.len(), file.modified().ok()?))
+}
+
+impl SceneTarget {
+    pub(super) fn claim(path: &Path) -> Result<Self> {
+        let output = SceneOutput::claim(("the scene", path))?;
+        Ok(Self { path: path.into(), output, known: stamp(path) })
+    }
+
+    /// It refuses once to replace what another program has written.
+    pub(super) fn write(&mut self, scene: &Scene) -> Result<(), Refusal> {
+        let found = stamp(&self.path);
+        if found.is_some() && std::mem::replace(&mut self.known, found) != found {
+            return Err(Refusal::untimely(format!(
+                "another program has changed {}; save again to replace it",
+                self.path.display()
+            )));
+        }
+        self.output.write(scene)?;
+        self.known = stamp(&self.path);
+        Ok(())
+    }
+}
