@@ -32,8 +32,5 @@ fn hand_forms(job: Job) -> Vec<Form> {
 }
 
 fn bevy_forms(job: Job) -> Vec<Form> {
-    // bevy_ecs 0.20.1 has debug assertions that a read-only slice spans its whole table, which its
-    // own parallel contiguous iteration breaks.
-    let runs = |form: &Form| !(cfg!(debug_assertions) && form.name.contains("parallel contiguous"));
-    bevy::forms(job).into_iter().chain(epidemic::bevy::forms(job)).filter(runs).collect()
+    bevy::forms(job).into_iter().chain(epidemic::bevy::forms(job)).collect()
 }

@@ -12,7 +12,8 @@ use crate::python::python;
 fn cargo(folder: &Path, call: &str) -> String {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(call.split(' ')).current_dir(folder);
-    cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new"));
+    // The workspace's own, where most dependencies are already built.
+    cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
     let output = cargo.output().unwrap();
     assert!(output.status.success(), "cargo {call}: {}", messages(&output));
     assert!(!messages(&output).contains("warning"), "cargo {call}: {}", messages(&output));
@@ -74,7 +75,7 @@ fn folder_in_use_is_left_alone() {
 }
 
 #[test]
-#[ignore = "builds Throng and its dependencies once more"]
+#[ignore = "builds Throng once more"]
 fn crate_builds_passes_its_test_and_has_the_command_line() {
     let folder = Folder::new();
     folder.text("new town");
