@@ -29,7 +29,7 @@ struct Options {
     /// Sides to run, by the start of their names, such as `throng,bevy` [default: all]
     #[arg(short, long, value_delimiter = ',')]
     side: Vec<String>,
-    /// How many turns each form gets
+    /// How many turns each form gets, at least
     #[arg(short, long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
     /// Run everything once at a hundredth of the size, to check the results

@@ -19,6 +19,10 @@ const HOPELESS: [f64; 2] = [3.0, 1.4];
 /// A form whose one run takes longer than this, in nanoseconds, gets no second round.
 const LONG_RUN: f64 = 20e9;
 
+/// A workload that has taken fewer than this many turns' time gets further rounds, up to three times
+/// as many. The quick ones fit the shared cache, and so scatter most.
+const TURNS_TO_FILL: u32 = 125;
+
 /// A sample repeats the job until it lasts about this long.
 const SAMPLE: Duration = Duration::from_millis(4);
 
@@ -81,7 +85,7 @@ impl Timing {
 
 /// Times every entrant, or fails if two computed different results.
 pub(crate) fn race(workload: &Workload, sides: &[Side], effort: Effort) -> Result<Vec<Timing>> {
-    let entrants = entrants(workload, sides);
+    let (entrants, start) = (entrants(workload, sides), Instant::now());
     let mut timings = Vec::new();
     let mut checksums: Vec<(&Entrant, u64)> = Vec::new();
     for entrant in &entrants {
@@ -104,7 +108,8 @@ pub(crate) fn race(workload: &Workload, sides: &[Side], effort: Effort) -> Resul
     }
 
     let mut order: Vec<_> = (0..timings.len()).collect();
-    for round in 1..effort.rounds {
+    let has_time = || start.elapsed() < TURNS_TO_FILL * effort.turn;
+    for round in (1..3 * effort.rounds).take_while(|&round| round < effort.rounds || has_time()) {
         let factor = HOPELESS[usize::from(round > 1)];
         order.retain(|&i| {
             let mut same_side = timings.iter().filter(|other| other.side == timings[i].side);

@@ -248,5 +248,7 @@ pub fn workloads(size: Size) -> Vec<Workload> {
         threads("epidemic_threads", "the epidemic model, 10⁶ agents", epidemic, None),
         threads("particles_threads", "100 steps of the particles model, 10⁶ entities",
             Job::Particles { entities: e6, steps: 100 }, None),
+        threads("lj_threads", "100 steps of the lj model, 32,000 atoms", lj, None),
+        threads("flock_threads", "100 steps of the flock model, 200,000 birds", flock, None),
     ]
 }

@@ -91,7 +91,7 @@ impl Report {
         let build = if self.native { "target-cpu=native" } else { "stock release build" };
         let timing = match self.smoke {
             true => "smoke test at a hundredth of the size: the times mean nothing".to_owned(),
-            false => format!("median of {} rounds", self.rounds),
+            false => format!("median of at least {} rounds", self.rounds),
         };
         format!("{}, {} threads, {build}, {timing}", self.machine.cpu, self.threads)
     }
