@@ -93,8 +93,10 @@ pub mod __private {
     pub use crate::component::EventType;
     pub use inventory;
 
+    #[cfg(feature = "serde")]
+    pub use crate::fields::ViaSerde;
     pub use crate::fields::{
-        Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, NoDefault, RecordSpec, ViaSerde,
+        Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, NoDefault, RecordSpec,
     };
     pub use crate::model::{BindingOptions, Description, Fallback, Source};
     pub use crate::prefetch::prefetch;

@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use syn::{Error, FnArg, ItemFn, Result};
 
 pub(crate) fn expand(function: ItemFn) -> Result<TokenStream> {
-    let ItemFn { attrs, vis, mut sig, block } = function;
+    let ItemFn { attrs, vis, mut sig, block, .. } = function;
     if !sig.generics.params.is_empty() {
         let message = "a `#[system]` cannot be generic; call an `#[inline(always)]` generic function from one";
         return Err(Error::new(sig.generics.span(), message));

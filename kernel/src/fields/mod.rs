@@ -12,6 +12,7 @@ mod leaves;
 mod number;
 mod path;
 mod runtime;
+#[cfg(feature = "serde")]
 mod serde_types;
 mod shape;
 mod std_types;
@@ -25,6 +26,7 @@ pub(crate) use from_value::{Intake, Stray};
 pub use leaves::{Leaf, Scalar};
 pub use number::Number;
 pub(crate) use path::Spelling;
+#[cfg(feature = "serde")]
 pub use serde_types::ViaSerde;
 pub use shape::{
     Choice, DefaultOf, Enclosing, Field, FieldSpec, Foreign, Form, NoDefault, Range, Record,
@@ -48,7 +50,7 @@ use crate::schema::Naming;
 /// | `#[field(default = EXPR)]` | its value where a file has none; it also gives a struct `Default` |
 /// | `#[field(range = 0.0..=1.0)]` | scenes and edits may set its numbers only within this range |
 /// | `#[field(was = "name")]` | old files call it so; this also works on an enum's variant |
-/// | `#[field(serde)]` | its type has serde's `Serialize` and `Deserialize` instead of `Fields` |
+/// | `#[field(serde)]` | its type has serde's `Serialize` and `Deserialize` instead of `Fields`; it needs the feature `serde`, which `throng-sim` turns on |
 /// | `#[field(runtime = EXPR)]` | scenes leave it out, and loading one sets it to this |
 /// | `#[field(cache = EXPR)]` | it follows exactly from other fields, so nothing saves or hashes it, and loading sets it to this |
 ///
