@@ -2,7 +2,8 @@
 //!
 //! After every step the two must agree on every entity's id, key, switches and components, and on the
 //! changes, removals and events that each system saw. Now and then the world is replaced by its snapshot
-//! or its checkpoint, which must not show. `THRONG_CASES=N` runs more cases.
+//! or its checkpoint, which must not show. `THRONG_CASES=N` runs more cases, and
+//! `THRONG_FIRST_CASE=SEED` others.
 
 mod naive;
 mod operations;
@@ -93,8 +94,9 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
 
 #[test]
 fn the_kernel_agrees_with_a_naive_world() {
-    let cases = std::env::var("THRONG_CASES").map_or(60, |cases| cases.parse().unwrap());
-    for seed in 0..cases {
+    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
+    let (first, cases) = (setting("THRONG_FIRST_CASE", 0), setting("THRONG_CASES", 60));
+    for seed in first..first + cases {
         run_case(seed, |_| ()).unwrap_or_else(|difference| panic!("{difference}"));
     }
     println!("{cases} cases, {:?} operations", operations::APPLIED);
