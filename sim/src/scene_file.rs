@@ -14,7 +14,7 @@ use crate::{Result, memory};
 /// The kernel's own limit.
 const MOST_BYTES: u64 = 1 << 30;
 /// Loading takes up to about this many times a scene's size in memory.
-const EXPANSION: u64 = 60;
+const EXPANSION: u64 = 100;
 
 /// A file that gives entities.
 pub(crate) struct SceneInput {
