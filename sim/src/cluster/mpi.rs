@@ -27,6 +27,8 @@ pub(crate) fn launch<T>(work: impl FnOnce(&Ranks) -> T) -> Result<T> {
     if SIGNS_OF_A_LAUNCHER.iter().all(|name| env::var_os(name).is_none()) {
         return Ok(work(&Ranks::default()));
     }
+    // `mpirun` gives each rank a terminal, also when its own output goes to a file.
+    console::set_colors_enabled(false);
     let piece = piece_bytes()?;
     // Any thread of the pool may exchange, but only one at a time.
     let Some((universe, Threading::Serialized | Threading::Multiple)) =

@@ -92,6 +92,16 @@ fn messages_beyond_the_limit_travel_in_pieces() {
 }
 
 #[test]
+fn the_summary_comes_once_and_as_plain_text() {
+    let folder = Folder::new();
+    let mut command = folder.command(2, "run flock --entities 600 --steps 2 --threads 1");
+    command.env("TERM", "xterm").env_remove("NO_COLOR");
+    let summary = String::from_utf8(succeed(command).stdout).unwrap();
+    assert_eq!(summary.matches("on 2 ranks of 1 thread").count(), 1, "{summary}");
+    assert!(!summary.contains('\x1b'), "{summary:?}");
+}
+
+#[test]
 fn the_binary_needs_no_launcher() {
     let mut command = Command::new(THRONG);
     let call = "run wolf-sheep --entities 300 --steps 3 --json";
