@@ -1,13 +1,14 @@
 //! A pass from parents to children, over the subtrees in which something changed.
 //!
 //! It finds the topmost changed entities, goes down breadth first until there are enough subtrees to
-//! share out, and then each task goes depth first, a batch at a time. Subtrees do not overlap, and a task reads nothing
-//! outside its own but the parents of their roots, which are finished.
+//! share out, and then each task goes depth first, a batch at a time. Subtrees do not overlap, and a
+//! task reads nothing outside its own but the parents of their roots, which are finished.
 #![allow(unsafe_code)]
 
-use std::iter::successors;
+use std::iter::{repeat_with, successors};
 use std::marker::PhantomData;
 use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::hierarchy::Parent;
 use crate::parallel::{Padded, Threads, share};
@@ -20,6 +21,8 @@ use crate::{Component, Mutable, Removed, Result, World};
 
 /// Subtrees for each task, so that their different sizes even out.
 const SUBTREES_PER_TASK: usize = 16;
+/// Threads take shares of the subtrees in turn. With small ones, they finish together.
+const SHARES_PER_TASK: usize = 4;
 /// Parents whose children are visited before any of their grandchildren.
 const BATCH: usize = 2048;
 /// How many rows ahead it asks for memory. The processor's own guess ends at each page.
@@ -115,10 +118,13 @@ where
             frontier.extend(next.drain(..).flat_map(siblings));
         }
         let tasks = if frontier.is_empty() { 0 } else { threads.tasks() };
-        threads.for_each(&mut stacks[..tasks], 0, &|task, stack| {
-            let roots = &frontier[share(frontier.len(), task, tasks)];
-            // SAFETY: as above, and the subtrees are this task's alone.
-            unsafe { walker.visit_subtrees(roots, &mut stack.0) };
+        let (shares, taken) = (tasks * SHARES_PER_TASK, AtomicUsize::new(0));
+        threads.for_each(&mut stacks[..tasks], 0, &|_, stack| {
+            for part in repeat_with(|| taken.fetch_add(1, Relaxed)).take_while(|&it| it < shares) {
+                let roots = &frontier[share(frontier.len(), part, shares)];
+                // SAFETY: as above, and the subtrees are this task's alone.
+                unsafe { walker.visit_subtrees(roots, &mut stack.0) };
+            }
         });
         Ok(true)
     }
@@ -184,6 +190,8 @@ struct Columns<'a, Local, Global> {
     views: &'a [ChangeSet],
     /// The table, if anything in it is switched off.
     switched: Option<&'a Table>,
+    /// Whether it has both columns, and nothing is switched off.
+    is_plain: bool,
 }
 
 impl<Local, Global> Columns<'_, Local, Global> {
@@ -193,6 +201,7 @@ impl<Local, Global> Columns<'_, Local, Global> {
         global: ptr::null_mut(),
         views: &[],
         switched: None,
+        is_plain: false,
     };
 }
 
@@ -217,6 +226,7 @@ impl<'a, Local: 'a, Global: 'a, Combine: Fn(Option<&Global>, &Local) -> Global>
             global: global.map_or(ptr::null_mut(), |column| column.buffer.start().cast()),
             views: global.map_or(&[], |column| column.views(Change::Changed)),
             switched: table.any_switched_off().then_some(table),
+            is_plain: local.is_some() && global.is_some() && !table.any_switched_off(),
         }
     }
 
@@ -230,43 +240,62 @@ impl<'a, Local: 'a, Global: 'a, Combine: Fn(Option<&Global>, &Local) -> Global>
     unsafe fn visit(&self, tree: &Tree, firsts: &[u32], with_siblings: bool, below: &mut Vec<u32>) {
         let locator = self.storage.entities.locator();
         let locate = |slot, columns: &mut Columns<'a, Local, Global>| {
-            let at = locator.slot(slot).expect("a linked entity is alive").location;
+            let (at, in_a_row) = locator.run(slot);
             if at.table != columns.table {
                 std::hint::cold_path();
                 *columns = self.columns(at.table);
             }
-            at.row()
+            (at.row(), in_a_row)
         };
         let (mut of_parents, mut of_children) = (Columns::NONE, Columns::NONE);
         for &first in firsts {
             let parent = tree.parent(first).and_then(|parent| {
-                let row = locate(parent, &mut of_parents);
+                let (row, _) = locate(parent, &mut of_parents);
                 // SAFETY: the row exists, and nobody writes a finished entity's value.
                 (!of_parents.global.is_null()).then(|| unsafe { &*of_parents.global.add(row) })
             });
             let mut next = Some(first);
-            while let Some(slot) = next {
-                next = tree.next_sibling(slot).filter(|_| with_siblings);
-                if let Some(child) = tree.children(slot).next() {
-                    below.push(child);
+            while let Some(mut slot) = next {
+                let (first_row, mut in_a_row) = locate(slot, &mut of_children);
+                let Columns { local, global, views, switched, is_plain, .. } = of_children;
+                if !is_plain || !with_siblings {
+                    in_a_row = 1;
+                    if local.is_null()
+                        || global.is_null()
+                        || switched.is_some_and(|it| self.put_off(it, first_row))
+                    {
+                        below.extend(tree.children(slot).next());
+                        next = tree.next_sibling(slot).filter(|_| with_siblings);
+                        continue;
+                    }
                 }
-                let row = locate(slot, &mut of_children);
-                let Columns { local, global, views, switched, .. } = of_children;
-                if !local.is_null()
-                    && !global.is_null()
-                    && !switched.is_some_and(|it| self.put_off(it, row))
-                {
+                // Siblings that were spawned together need no further look-up.
+                tree.prefetch(slot.wrapping_add(2 * AHEAD as u32));
+                let (mut row, end) = (first_row, first_row + in_a_row);
+                loop {
+                    next = tree.next_sibling(slot);
+                    if let Some(child) = tree.children(slot).next() {
+                        below.push(child);
+                    }
                     prefetch(local.wrapping_add(row + AHEAD));
                     prefetch(global.wrapping_add(row + AHEAD));
-                    // SAFETY: the row exists in both columns, which `Setup` made sure are two.
+                    // SAFETY: the row is `slot`'s, in both columns, which `Setup` made sure are two.
                     unsafe { *global.add(row) = (self.combine)(parent, &*local.add(row)) };
-                    views.iter().for_each(|view| view.mark_contended(row));
+                    (slot, row) = (slot + 1, row + 1);
+                    if row == end || next != Some(slot) {
+                        break;
+                    }
+                }
+                next = next.filter(|_| with_siblings);
+                for view in views {
+                    (first_row..row).for_each(|row| view.mark_contended(row));
                 }
             }
         }
     }
 
     /// Whether a row is inactive. If so, it is marked in a view that keeps it until it is active again.
+    #[inline(never)]
     fn put_off(&self, table: &Table, row: usize) -> bool {
         let is_off = |id: &ViewId| {
             table.disabled.get(row)

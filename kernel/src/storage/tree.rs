@@ -8,6 +8,8 @@
 use std::cmp::Ordering;
 use std::iter::successors;
 
+use crate::prefetch::prefetch;
+
 const NONE: u32 = u32::MAX;
 /// Between the `order` of neighbouring siblings, so that most insertions renumber nobody.
 const GAP: u32 = 256;
@@ -49,6 +51,12 @@ impl Tree {
             self.links.resize(slot as usize + 1, Link::ALONE);
         }
         &mut self.links[slot as usize]
+    }
+
+    /// Starts loading a slot's links, which need not exist.
+    #[inline]
+    pub(crate) fn prefetch(&self, slot: u32) {
+        prefetch(self.links.as_ptr().wrapping_add(slot as usize));
     }
 
     #[inline]

@@ -38,6 +38,22 @@ fn only_the_subtrees_that_changed_are_visited_and_reported() {
 }
 
 #[test]
+fn siblings_with_consecutive_ids_may_lie_in_different_tables() {
+    let (mut world, mut all) = (World::new(), Vec::new());
+    for _ in 0..3 {
+        all.extend(world.spawn_batch(vec![(Value(1), Global(0)); 2048]).unwrap());
+        all.extend(world.spawn_batch(vec![(Value(2), Global(0), Name::default()); 2048]).unwrap());
+    }
+    let mut expected = vec![combine(None, &Value(1))];
+    for child in 1..all.len() {
+        world.set_parent(all[child], all[(child - 1) / 7]).unwrap();
+        expected.push(combine(Some(&expected[(child - 1) / 7]), world.get(all[child]).unwrap()));
+    }
+    on_threads(1, || Schedule::new().propagate(combine).step(&mut world)).unwrap();
+    assert!(all.iter().map(|&it| world.get::<Global>(it).unwrap()).eq(&expected));
+}
+
+#[test]
 fn a_chain_100_000_deep_is_propagated_without_recursion() {
     let mut world = World::new();
     let chain = chain(&mut world, 100_000, (Value(1), Global(0)));

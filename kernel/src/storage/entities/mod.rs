@@ -78,6 +78,18 @@ impl Locator<'_> {
         }
     }
 
+    /// Where a living entity is, and how many slots from its own on are known to lie in consecutive rows.
+    #[inline]
+    pub(crate) fn run(self, index: u32) -> (Location, usize) {
+        let offset = index as usize % PAGE_SLOTS;
+        match self.pages.get(index as usize / PAGE_SLOTS) {
+            Some(&first) if first.table != TableId::NONE => {
+                (Slot::following(first, offset).location, PAGE_SLOTS - offset)
+            }
+            _ => (self.slots[index as usize].location, 1),
+        }
+    }
+
     /// If the entity is dead, it is `None` or else a location in `TableId::NONE`.
     #[inline]
     pub(crate) fn locate_unless_dead(self, entity: Entity) -> Option<Location> {
