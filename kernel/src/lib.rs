@@ -1,4 +1,6 @@
 #![doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+// Much of what is private to the crate serves only saving.
+#![cfg_attr(not(feature = "saving"), allow(dead_code, unused_imports))]
 
 extern crate self as throng;
 
@@ -20,6 +22,7 @@ use for_each_tuple;
 
 mod busy;
 mod component;
+#[cfg(feature = "saving")]
 mod edit;
 mod entity;
 mod error;
@@ -32,9 +35,11 @@ mod prefetch;
 mod query;
 mod ranks;
 mod rng;
+#[cfg(feature = "saving")]
 mod scene;
 mod schedule;
 mod schema;
+#[cfg(feature = "saving")]
 mod state;
 mod storage;
 mod sync_cell;
@@ -43,6 +48,7 @@ mod words;
 mod world;
 
 pub use component::{Bubbling, Component, Event, Mutable, Resource};
+#[cfg(feature = "saving")]
 pub use edit::{EntityEditor, EntityView, LeafReader};
 pub use entity::{Entity, Key};
 pub use error::{Error, Result};
@@ -60,11 +66,13 @@ pub use query::{
 };
 pub use ranks::Ranks;
 pub use rng::Rng;
+#[cfg(feature = "saving")]
 pub use scene::{Loaded, Scene, SceneId};
 pub use schedule::{
     PassKind, Plan, PlannedPass, PlannedSystem, Schedule, Settings, Span, SystemProfile,
 };
 pub use schema::{Schema, Unknown};
+#[cfg(feature = "saving")]
 pub use state::{Checkpoint, Snapshot};
 pub use storage::Bundle;
 pub use system::{
@@ -72,7 +80,9 @@ pub use system::{
     ResMut, RowParam, Sender, Simd, Spawned, Step, Sum, SystemParam, Target,
 };
 pub use throng_derive::{Component, Event, Fields, Resource, system};
-pub use world::{Difference, World};
+#[cfg(feature = "saving")]
+pub use world::Difference;
+pub use world::World;
 
 /// What a model needs: `use throng::prelude::*;`.
 pub mod prelude {
@@ -102,6 +112,7 @@ pub mod __private {
     pub use crate::prefetch::prefetch;
     pub use crate::ranks::{Failure, Message, Transport};
     pub use crate::schema::{Declaration, GenericListener, Naming};
+    #[cfg(feature = "saving")]
     pub use crate::state::Unpacking;
     pub use crate::storage::Requirement;
     pub use crate::system::RowCode;

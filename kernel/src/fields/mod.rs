@@ -16,6 +16,7 @@ mod runtime;
 mod serde_types;
 mod shape;
 mod std_types;
+pub(crate) mod text;
 mod to_value;
 mod value;
 mod values;

@@ -76,12 +76,6 @@ impl World {
         self.migrate(homes.filter(|&(_, home)| home != self.ranks().number()).collect())
     }
 
-    /// Follows whatever may have spawned entities, so that events to their keys find them.
-    #[inline]
-    pub(crate) fn send_newborn_home(&mut self) -> Result<()> {
-        if self.is_divided_by_key { self.migrate_by_key() } else { Ok(()) }
-    }
-
     fn pack(&self, table: &Table, rows: &[usize]) -> Result<Packed> {
         let mut columns = Vec::new();
         for id in table.components() {

@@ -7,6 +7,7 @@
 
 mod agreement;
 mod link;
+#[cfg(feature = "saving")]
 mod migration;
 mod post;
 
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use link::Link;
 pub use link::{Failure, Message, Transport};
+#[cfg(feature = "saving")]
 pub(crate) use migration::{Flag, Party};
 pub(crate) use post::Post;
 
@@ -150,10 +152,21 @@ impl World {
     }
 
     /// Makes it one rank's part. If it is divided `by_key`, each entity stays on its key's rank.
+    #[cfg(feature = "saving")]
     #[doc(hidden)]
     pub fn divide(&mut self, ranks: Ranks, by_key: bool) {
         self.is_divided_by_key = by_key && ranks.are_several();
         (self.storage.ranks, self.epoch) = (ranks, Epoch::new());
+    }
+
+    /// Follows whatever may have spawned entities, so that events to their keys find them.
+    #[inline]
+    pub(crate) fn send_newborn_home(&mut self) -> Result<()> {
+        #[cfg(feature = "saving")]
+        if self.is_divided_by_key {
+            return self.migrate_by_key();
+        }
+        Ok(())
     }
 }
 

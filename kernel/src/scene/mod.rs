@@ -23,6 +23,7 @@ pub use loaded::{Loaded, SceneId};
 pub(crate) use origins::Origins;
 use text::Node;
 
+use crate::fields::text::{json, yaml};
 use crate::words::{listed, quoted};
 use crate::{Error, Result, Value};
 
@@ -178,12 +179,12 @@ impl Scene {
 
     /// Its text as YAML.
     pub fn to_yaml(&self) -> String {
-        text::yaml(&self.to_value())
+        yaml(&self.to_value())
     }
 
     /// Its text as JSON.
     pub fn to_json(&self) -> String {
-        text::json(&self.to_value())
+        json(&self.to_value())
     }
 
     fn to_value(&self) -> Value {

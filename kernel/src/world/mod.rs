@@ -1,5 +1,6 @@
 //! The world: all the state of a simulation.
 
+#[cfg(feature = "saving")]
 mod difference;
 mod entities;
 mod hash;
@@ -17,9 +18,9 @@ use crate::busy::Busy;
 use crate::component::EventType;
 use crate::events::{Address, Channels};
 use crate::model::Model;
-use crate::scene::Origins;
 use crate::storage::Storage;
 use crate::{Event, Recipient, Rng};
+#[cfg(feature = "saving")]
 pub use difference::Difference;
 pub(crate) use resources::{ResourceId, Resources};
 pub(crate) use systems::{Code, Identity, SavedSystems, Systems};
@@ -63,7 +64,8 @@ pub struct World {
     pub(crate) systems: systems::Systems,
     pub(crate) model: Model,
     /// What files have said that no component holds.
-    pub(crate) origins: Origins,
+    #[cfg(feature = "saving")]
+    pub(crate) origins: crate::scene::Origins,
     /// The state of each type of query that was made outside a system.
     queries: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
 }
@@ -105,6 +107,7 @@ impl World {
             channels: Default::default(),
             systems: Default::default(),
             model: Default::default(),
+            #[cfg(feature = "saving")]
             origins: Default::default(),
             queries: Default::default(),
         }

@@ -2,19 +2,18 @@
 
 use std::fmt::{self, Write};
 
-use super::read::scalar;
 use crate::Value;
 
 /// YAML wants a key in a block to be shorter than 1,024 characters.
 const LONGEST_KEY: usize = 150;
 
-pub(in crate::scene) fn yaml(value: &Value) -> String {
+pub(crate) fn yaml(value: &Value) -> String {
     let mut out = String::new();
     block(&mut out, value, 0);
     out
 }
 
-pub(in crate::scene) fn json(value: &Value) -> String {
+pub(crate) fn json(value: &Value) -> String {
     let mut out = String::new();
     flow(&mut out, value, Some(0), false);
     out + "\n"
@@ -102,7 +101,6 @@ fn is_plain(text: &str) -> bool {
         && !text.ends_with(' ')
         && text.chars().all(|it| it.is_alphanumeric() || " _-./\\@<>()".contains(it))
         && !OTHER_MEANINGS.iter().any(|word| word.eq_ignore_ascii_case(text))
-        && matches!(scalar(text), Value::Text(_))
 }
 
 fn text(out: &mut String, text: &str, may_be_plain: bool) {

@@ -13,36 +13,36 @@ use crate::words::quoted;
 use crate::{Error, Number, Result, Value};
 
 const MOST_BYTES: usize = 1 << 30;
-pub(in crate::scene) const MOST_DEPTH: usize = 100;
+pub(super) const MOST_DEPTH: usize = 100;
 /// How many values anchors and aliases may copy.
 const MOST_COPIED: usize = 1 << 22;
 
 /// The line on which a value begins, and those of its parts. 0 stands for none.
 #[derive(Clone, Debug, Default)]
-pub(in crate::scene) struct Lines {
-    pub(in crate::scene) line: u32,
+pub(super) struct Lines {
+    pub(super) line: u32,
     parts: Vec<Lines>,
 }
 
 #[derive(Clone, Debug, Default, crate::Fields)]
-pub(in crate::scene) struct Node {
-    pub(in crate::scene) value: Value,
+pub(super) struct Node {
+    pub(super) value: Value,
     #[field(cache)]
-    pub(in crate::scene) lines: Lines,
+    pub(super) lines: Lines,
 }
 
 impl Node {
     /// A value that is all on one line.
-    pub(in crate::scene) fn at(line: u32, value: Value) -> Self {
+    pub(super) fn at(line: u32, value: Value) -> Self {
         Self { value, lines: Lines { line, parts: Vec::new() } }
     }
 
-    pub(in crate::scene) fn line(&self) -> u32 {
+    pub(super) fn line(&self) -> u32 {
         self.lines.line
     }
 
     /// The line of the part at a path, or of as much of the path as there is.
-    pub(in crate::scene) fn line_of(&self, path: &[String]) -> u32 {
+    pub(super) fn line_of(&self, path: &[String]) -> u32 {
         let (mut value, mut lines) = (&self.value, &self.lines);
         for step in path {
             let Some(at) = value.position(step).filter(|&at| at < lines.parts.len()) else { break };
@@ -51,7 +51,7 @@ impl Node {
         lines.line
     }
 
-    pub(in crate::scene) fn expected(&self, what: &str) -> String {
+    pub(super) fn expected(&self, what: &str) -> String {
         format!("expected {what}, found {}", self.value.summary())
     }
 
@@ -61,7 +61,7 @@ impl Node {
     }
 
     /// A list's items. Null has none.
-    pub(in crate::scene) fn into_items(self, what: &str) -> Result<Vec<Self>> {
+    pub(super) fn into_items(self, what: &str) -> Result<Vec<Self>> {
         match self.value {
             Value::Null => Ok(Vec::new()),
             Value::List(items) => Ok(Self::zip(self.lines, items)
@@ -71,7 +71,7 @@ impl Node {
         }
     }
 
-    pub(in crate::scene) fn into_entries(self, what: &str) -> Result<Vec<(String, Self)>> {
+    pub(super) fn into_entries(self, what: &str) -> Result<Vec<(String, Self)>> {
         match self.value {
             Value::Map(entries) => Ok(Self::zip(self.lines, entries)
                 .map(|((name, value), lines)| (name, Self { value, lines }))
@@ -90,7 +90,7 @@ impl FromStr for Value {
 }
 
 /// UTF-8, or UTF-16 after its byte-order mark.
-pub(in crate::scene) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let (unit, units): (fn([u8; 2]) -> u16, _) = match bytes {
         [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
         [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
@@ -107,7 +107,7 @@ pub(in crate::scene) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     text.map(Cow::from).map_err(|_| refuse(0, "the file begins as UTF-16 text, but is not"))
 }
 
-pub(in crate::scene) fn parse(text: &str) -> Result<Node> {
+pub(super) fn parse(text: &str) -> Result<Node> {
     if text.len() > MOST_BYTES {
         return Err(refuse(
             0,
@@ -283,7 +283,7 @@ impl Open {
     }
 }
 
-pub(in crate::scene) fn check_depth(depth: usize) -> Result<(), String> {
+pub(super) fn check_depth(depth: usize) -> Result<(), String> {
     match depth > MOST_DEPTH {
         true => Err(format!("lists and maps are nested beyond the limit of {MOST_DEPTH} levels")),
         false => Ok(()),
@@ -315,7 +315,7 @@ fn check(tag: Option<&Tag>) -> Result<(), String> {
 }
 
 /// What an unquoted scalar stands for. `True` and `NULL` stay text, so that a name keeps its letters.
-pub(super) fn scalar(text: &str) -> Value {
+fn scalar(text: &str) -> Value {
     match text {
         "" | "~" | "null" => Value::Null,
         "true" | "false" => Value::Bool(text == "true"),
