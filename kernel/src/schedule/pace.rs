@@ -8,20 +8,22 @@ use std::time::Duration;
 
 /// A step with less work than this is quicker on one thread.
 const SMALL: Duration = Duration::from_micros(40);
+/// The same for a caller inside the pool, who need not sleep while others work.
+const SMALL_INSIDE: Duration = Duration::from_micros(15);
 
 #[derive(Default)]
 pub(super) struct Pace {
-    /// If the last step was small, how many entities there were.
-    small_with: Option<usize>,
+    /// The last step's work, and how many entities there were.
+    last: Option<(Duration, usize)>,
 }
 
 impl Pace {
-    pub(super) fn expects_small_step(&self, entities: usize) -> bool {
-        self.small_with.is_some_and(|before| entities <= 2 * before)
+    pub(super) fn expects_small_step(&self, entities: usize, is_inside_pool: bool) -> bool {
+        let small = if is_inside_pool { SMALL_INSIDE } else { SMALL };
+        self.last.is_some_and(|(work, before)| work < small && entities <= 2 * before)
     }
 
     pub(super) fn record(&mut self, took: Duration, parallel: bool, entities: usize) {
-        let work = if parallel { took * 3 / 2 } else { took };
-        self.small_with = (work < SMALL).then_some(entities);
+        self.last = Some((if parallel { took * 3 / 2 } else { took }, entities));
     }
 }

@@ -27,12 +27,13 @@ impl Schedule {
         };
         self.prepare(world)?;
         let mut threads = Threads::of_current_pool();
-        threads.parallel &=
-            !(self.settings.inline_small_steps && self.pace.expects_small_step(world.len()));
+        let is_inside_pool = rayon::current_thread_index().is_some();
+        threads.parallel &= !(self.settings.inline_small_steps
+            && self.pace.expects_small_step(world.len(), is_inside_pool));
 
         let mut step = Stepping { schedule: self, world, finished: false };
         // From outside the pool, `join` enters it once for the whole step.
-        if threads.parallel && rayon::current_thread_index().is_none() {
+        if threads.parallel && !is_inside_pool {
             rayon::join(|| step.run(threads), || ()).0
         } else {
             step.run(threads)
