@@ -16,7 +16,7 @@ use crate::{Form, Job, Side, THREADS, Trial, Workload};
 /// round, which may have been unlucky, and after more.
 const HOPELESS: [f64; 2] = [3.0, 1.4];
 
-/// A form whose one run takes longer than this, in nanoseconds, gets no second round.
+/// A peer whose one run takes longer than this, in nanoseconds, gets no second round.
 const LONG_RUN: f64 = 20e9;
 
 /// A workload that has taken fewer than this many turns' time gets further rounds, up to three times
@@ -113,7 +113,8 @@ pub(crate) fn race(workload: &Workload, sides: &[Side], effort: Effort) -> Resul
         let factor = HOPELESS[usize::from(round > 1)];
         order.retain(|&i| {
             let mut same_side = timings.iter().filter(|other| other.side == timings[i].side);
-            timings[i].best() * items(entrants[i].job).0 as f64 <= LONG_RUN
+            let is_long = timings[i].best() * items(entrants[i].job).0 as f64 > LONG_RUN;
+            (timings[i].side == THRONG || !is_long)
                 && same_side.all(|other| timings[i].best() <= factor * other.best())
         });
         order.reverse();
