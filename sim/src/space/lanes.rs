@@ -56,7 +56,10 @@ impl Page {
         starts.clone_into(&mut self.starts);
         self.slots.clear();
         self.padding = padding;
-        self.slots.reserve_exact(slots.len());
+        if self.slots.capacity() < slots.len() {
+            // The next lists are about as long, and fresh memory is slow to touch.
+            self.slots.reserve_exact(slots.len() + slots.len() / 32);
+        }
         self.slots.extend_from_slice(slots);
     }
 
@@ -117,4 +120,19 @@ impl Page {
         }
         totals
     }
+}
+
+/// Runs what is inlined into `work` in AVX2 if the processor has it, which changes no result.
+#[inline(always)]
+pub(super) fn with_widest_vectors<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn avx2<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the processor has it.
+        return unsafe { avx2(work) };
+    }
+    work()
 }

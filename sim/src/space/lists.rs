@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use throng::Entity;
 
 use super::halo::guest_number;
-use super::lanes::{LANES, Page, Pair};
+use super::lanes::{LANES, Page, Pair, with_widest_vectors};
 use super::sieve::{GROUP, Sieve};
 use super::{Cells, Neighbours, Real, Space, Vector};
 
@@ -57,7 +57,10 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
         self.pages.resize_with(self.len().div_ceil(PAGE_SLOTS), Page::default);
         let pages = self.pages.par_iter_mut().enumerate();
         pages.for_each_init(Draft::default, |draft, (number, page)| {
-            let slots = draft.write(search, &self.sieve, number * PAGE_SLOTS);
+            let slots = with_widest_vectors(
+                #[inline(always)]
+                || draft.write(search, &self.sieve, number * PAGE_SLOTS),
+            );
             page.assign(&draft.starts, &draft.slots[..slots], search.entries().len() as u32);
         });
     }
@@ -116,6 +119,7 @@ struct Draft {
 
 impl Draft {
     /// Writes the lists of the page that starts at the slot `first`, and returns their total length.
+    #[inline(always)]
     fn write<V: Vector>(
         &mut self,
         search: &Neighbours<V, Entity>,
