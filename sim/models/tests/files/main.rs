@@ -2,6 +2,7 @@
 //! checkpoints and scenes.
 
 mod checkpoints;
+mod fixtures;
 #[path = "../support/folder.rs"]
 mod folder;
 mod new;

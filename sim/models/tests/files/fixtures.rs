@@ -1,0 +1,51 @@
+//! Checkpoints as version 0.1.0 wrote them, which every later version must resume. Never write
+//! them anew. Each is of `throng run MODEL --entities N --seed 5 --steps 3`.
+
+use std::fs;
+use std::path::Path;
+
+use crate::folder::Folder;
+
+const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let copy = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &copy);
+        } else {
+            fs::copy(entry.path(), copy).unwrap();
+        }
+    }
+}
+
+#[track_caller]
+fn assert_resumes(file: &str, model: &str, entities: usize) {
+    let folder = Folder::new();
+    copy_folder(FORMAT_1.as_ref(), &folder.path(""));
+    let resume = format!("run {model} --resume {file}");
+    assert_eq!(folder.json(&resume)["steps"], 3, "{file}");
+
+    let resumed = folder.json(&format!("{resume} --steps 12"));
+    let whole = folder.json(&format!("run {model} --entities {entities} --seed 5 --steps 12"));
+    for field in ["state_hash", "metrics", "entities", "steps", "seed"] {
+        assert_eq!(resumed[field], whole[field], "{field} of {file}");
+    }
+}
+
+#[test]
+fn stored_checkpoints_of_one_process_resume_to_the_unbroken_run() {
+    for (model, entities) in
+        [("epidemic", 200), ("particles", 40), ("lj", 108), ("flock", 40), ("wolf-sheep", 40)]
+    {
+        assert_resumes(&format!("{model}.checkpoint"), model, entities);
+    }
+}
+
+#[test]
+fn stored_checkpoints_of_two_ranks_resume_to_the_unbroken_run() {
+    for (model, entities) in [("epidemic", 200), ("lj", 256), ("flock", 40)] {
+        assert_resumes(&format!("{model}-ranks.checkpoint"), model, entities);
+    }
+}
