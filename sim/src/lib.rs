@@ -5,47 +5,32 @@
 //! binary, a [`Simulation`] runs one from code, a [`Recorder`] writes its entities, and a
 //! [`Network`] is read from an edge list. With a [`Division`] and the feature `mpi`, it runs on a cluster.
 
-mod allocator;
-mod bounds;
+// Each folder is a layer, and imports only from those to its left:
+// io → space, formats → model → simulation → record, cluster, inspect → cli
 mod cli;
 mod cluster;
-mod error;
+mod formats;
 #[cfg(feature = "inspector")]
 mod inspect;
-mod memory;
-mod metric;
+mod io;
 mod model;
-mod network;
-mod numbers;
-mod output;
-mod parameters;
-mod population;
 mod record;
-mod scene_file;
-mod setup;
-mod sheet;
 mod simulation;
 pub mod space;
-mod text;
-mod words;
 
-pub use allocator::CountingAllocator;
-pub use bounds::Bounds;
-pub use cli::{Catalog, main};
-pub use cluster::{Division, on_ranks};
-pub use error::{Error, Result};
+pub use cli::{Catalog, CountingAllocator, main};
+pub use cluster::on_ranks;
+pub use formats::Network;
 #[cfg(feature = "inspector")]
 pub use inspect::Inspector;
-pub use metric::Metric;
-pub use model::Model;
-pub use network::Network;
-pub use parameters::{ParameterValue, Parameters};
+pub use io::{Error, Result};
+pub use model::{Division, Metric, Model, Options, ParameterValue, Parameters, Setup};
 pub use record::Recorder;
-pub use setup::{Options, Setup};
 pub use simulation::Simulation;
+pub use space::bounds::Bounds;
 
 /// What the macros' output names. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::parameters::Parameter;
+    pub use crate::model::parameters::Parameter;
 }

@@ -6,10 +6,10 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use throng::Ranks;
 
 use super::watch::Interval;
-use crate::cluster::machine;
-use crate::numbers::parse_count;
-use crate::output::NamedFile;
-use crate::{Model, Options};
+use crate::io::machine;
+use crate::io::numbers::parse_count;
+use crate::io::output::NamedFile;
+use crate::model::{Model, Options};
 
 const MOST_THREADS: u64 = 1024;
 
@@ -136,7 +136,7 @@ pub(super) struct Start {
 }
 
 impl Start {
-    pub(super) fn model<M: Model>(&self) -> crate::Result<M> {
+    pub(super) fn model<M: Model>(&self) -> crate::io::Result<M> {
         let mut model = M::default();
         self.set.iter().try_for_each(|(name, value)| model.set(name, value))?;
         Ok(model)
@@ -153,7 +153,7 @@ impl Start {
         }
     }
 
-    pub(super) fn threads(&self, ranks: &Ranks) -> crate::Result<usize> {
+    pub(super) fn threads(&self, ranks: &Ranks) -> crate::io::Result<usize> {
         Ok(self.threads.unwrap_or(machine::cores(ranks)?))
     }
 

@@ -4,7 +4,8 @@
 //! one is sampled only at steps that stay in the plot.
 
 use super::watch::Moment;
-use crate::{Metric, Result};
+use crate::io::Result;
+use crate::model::Metric;
 
 /// How finely a plot needs its metrics.
 #[derive(Clone, Copy)]

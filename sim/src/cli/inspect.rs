@@ -8,8 +8,10 @@ use super::arguments::{EditScene, Run};
 use super::run::configure;
 use super::start::start;
 use super::{pool, print, progress, scenes, tell};
-use crate::scene_file::unknown_notes;
-use crate::{Inspector, Model, Result, output};
+use crate::formats::scene_file::unknown_notes;
+use crate::inspect::Inspector;
+use crate::io::{Result, output};
+use crate::model::Model;
 
 pub(super) fn run<M: Model>(call: &Run, port: u16) -> Result<()> {
     output::check_distinct(&call.start.files(), &call.outputs())?;

@@ -2,8 +2,8 @@
 
 use console::style;
 
-use crate::Model;
-use crate::numbers::grouped;
+use crate::io::numbers::grouped;
+use crate::model::Model;
 
 pub(super) fn describe<M: Model>() -> String {
     let steps = M::STEPS.map_or("until it is finished".into(), grouped);

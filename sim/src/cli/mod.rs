@@ -3,6 +3,7 @@
 //! Results go to standard output, and everything else to standard error. Nothing here uses
 //! `println!`, which panics when its stream is closed.
 
+mod allocator;
 mod arguments;
 mod history;
 #[cfg(feature = "inspector")]
@@ -28,10 +29,13 @@ use console::{StyledObject, style};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use throng::Ranks;
 
+pub use self::allocator::CountingAllocator;
 use self::arguments::{Arguments, Command, Run, Sweep};
-use crate::error::reason;
-use crate::words::unknown;
-use crate::{Error, Model, Result, cluster};
+use crate::cluster;
+use crate::io::error::reason;
+use crate::io::words::unknown;
+use crate::io::{Error, Result};
+use crate::model::Model;
 
 /// The whole command line for one model, whose name may then be left out after `run`.
 ///

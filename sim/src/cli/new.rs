@@ -8,9 +8,9 @@ use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
 use super::arguments::New;
-use crate::error::reason;
-use crate::words::quoted;
-use crate::{Error, Result};
+use crate::io::error::reason;
+use crate::io::words::quoted;
+use crate::io::{Error, Result};
 
 const MAIN: &str = include_str!("../../examples/wealth.rs");
 

@@ -5,7 +5,7 @@
 
 use std::env;
 
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 const VARIABLE: &str = "THRONG_PROBE";
 

@@ -7,9 +7,9 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 use throng::{Plan, Schedule, World};
 
-use crate::Result;
-use crate::allocator::Allocations;
-use crate::numbers::{grouped, rounded, seconds};
+use super::allocator::Allocations;
+use crate::io::Result;
+use crate::io::numbers::{grouped, rounded, seconds};
 
 /// Counts what the steps do, leaving out the set-up and whatever happens between steps.
 pub(super) struct Profiler {

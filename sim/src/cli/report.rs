@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::history::History;
 use super::profile::Profile;
 use super::sparkline::Sparkline;
-use crate::metric::Reading;
-use crate::numbers::{amount, bytes, counted, grouped, rounded, seconds};
+use crate::io::numbers::{amount, bytes, counted, grouped, rounded, seconds};
+use crate::model::Reading;
 
 #[derive(Serialize)]
 pub(super) struct Report {

@@ -13,10 +13,11 @@ use super::report::{Cluster, Report, Summary, shown};
 use super::start::start;
 use super::watch::{Claims, Watchers};
 use super::{pool, progress, signals};
-use crate::metric::Reading;
-use crate::numbers::grouped;
-use crate::scene_file::SceneOutput;
-use crate::{Error, Model, Result, Simulation};
+use crate::formats::scene_file::SceneOutput;
+use crate::io::numbers::grouped;
+use crate::io::{Error, Result};
+use crate::model::{Model, Reading};
+use crate::simulation::Simulation;
 
 /// How often the progress bar is updated and the files are flushed.
 const REFRESH: Duration = Duration::from_millis(100);

@@ -8,10 +8,10 @@ use throng::{Loaded, Scene, Schema};
 
 use super::arguments::SceneCommand;
 use super::tell;
-use crate::error::in_file;
-use crate::numbers::counted;
-use crate::scene_file::{SceneInput, SceneOutput, unknown_notes};
-use crate::{Result, output};
+use crate::formats::scene_file::{SceneInput, SceneOutput, unknown_notes};
+use crate::io::error::in_file;
+use crate::io::numbers::counted;
+use crate::io::{Result, output};
 
 /// Returns what is to be printed.
 pub(super) fn scene(command: &SceneCommand) -> Result<String> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 /// Wrappers such as `timeout` send a signal twice, so one that follows this soon is not a second.
 const ECHO: Duration = Duration::from_millis(500);

@@ -9,10 +9,11 @@ use throng::Ranks;
 
 use super::arguments::{Run, Start};
 use super::watch::Marks;
-use crate::numbers::grouped;
-use crate::simulation::{Origin, Saved};
-use crate::text::Remark;
-use crate::{Error, Model, Result, Simulation, parameters};
+use crate::io::numbers::grouped;
+use crate::io::text::Remark;
+use crate::io::{Error, Result};
+use crate::model::{Model, parameters};
+use crate::simulation::{Origin, Saved, Simulation};
 
 /// Returns the simulation, and how far the outputs of its earlier steps had got.
 pub(super) fn start<M: Model>(

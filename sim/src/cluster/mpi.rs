@@ -12,8 +12,8 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 use throng::__private::{Message, Transport};
 use throng::Ranks;
 
-use crate::numbers::parse_count;
-use crate::{Error, Result};
+use crate::io::numbers::parse_count;
+use crate::io::{Error, Result};
 
 /// Launchers set one of these: Open MPI's, MPICH's, and Slurm's for either.
 const SIGNS_OF_A_LAUNCHER: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK"];

@@ -8,7 +8,7 @@ use throng::__private::{Message, Transport};
 use throng::Ranks;
 
 use super::together::together;
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 /// Does `work` once for each of `count` ranks, side by side in this process, and returns what each gave.
 ///

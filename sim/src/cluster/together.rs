@@ -12,7 +12,7 @@ use std::{process, thread};
 use throng::__private::Failure;
 use throng::Ranks;
 
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 /// How long a rank that has failed waits for the others to come to an exchange.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -7,7 +7,7 @@ use hyper::header::{HOST, ORIGIN};
 use hyper::{Request, StatusCode};
 
 use super::protocol::Refusal;
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 pub(super) struct Guard {
     port: u16,

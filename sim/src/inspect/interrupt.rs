@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 pub(super) struct Interrupt {
     is_fatal: Arc<AtomicBool>,

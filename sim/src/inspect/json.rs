@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value as Json, json};
 use throng::{Entity, Field, Form, Number, Range, Record, Shape, Value};
 
-use crate::words::quoted;
+use crate::io::words::quoted;
 
 /// JavaScript has every whole number up to this one.
 const LARGEST_EXACT: u128 = 1 << 53;

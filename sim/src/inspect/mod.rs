@@ -30,8 +30,10 @@ use self::scene_target::SceneTarget;
 use self::server::Server;
 use self::session::Session;
 use self::subject::{OpenScene, Subject};
-use crate::output::Replacement;
-use crate::{Model, Result, Simulation};
+use crate::io::Result;
+use crate::io::output::Replacement;
+use crate::model::Model;
+use crate::simulation::Simulation;
 
 /// Shows a simulation in the browser, to be watched and edited, as `--inspect` does.
 ///

@@ -7,7 +7,7 @@ use throng::World;
 
 use super::allowance::Allowance;
 use super::protocol::surviving;
-use crate::Metric;
+use crate::model::Metric;
 
 const MOST_POINTS: usize = 400;
 /// While it plays, costly metrics get one part in this many of the time: of a small world, and of a

@@ -72,8 +72,8 @@ impl From<throng::Error> for Refusal {
     }
 }
 
-impl From<crate::Error> for Refusal {
-    fn from(error: crate::Error) -> Self {
+impl From<crate::io::Error> for Refusal {
+    fn from(error: crate::io::Error) -> Self {
         Self::failure(error.to_string())
     }
 }

@@ -8,7 +8,7 @@ use super::json::Id;
 use super::protocol::{Refusal, Request};
 use super::session::Session;
 use super::views;
-use crate::words::quoted;
+use crate::io::words::quoted;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

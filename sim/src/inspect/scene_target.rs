@@ -7,8 +7,8 @@ use std::time::SystemTime;
 use throng::Scene;
 
 use super::protocol::Refusal;
-use crate::Result;
-use crate::scene_file::SceneOutput;
+use crate::formats::scene_file::SceneOutput;
+use crate::io::Result;
 
 pub(super) struct SceneTarget {
     pub(super) path: PathBuf,

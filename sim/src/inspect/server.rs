@@ -22,8 +22,8 @@ use tokio::time::{sleep, timeout};
 use super::guard::Guard;
 use super::page;
 use super::protocol::{Call, Refusal, Request};
-use crate::error::reason;
-use crate::{Error, Result};
+use crate::io::error::reason;
+use crate::io::{Error, Result};
 
 const MOST_CONNECTIONS: usize = 128;
 const MOST_HEAD_BYTES: usize = 64 << 10;

@@ -20,7 +20,7 @@ use super::plots::Plots;
 use super::protocol::{Call, Refusal, Request, surviving};
 use super::subject::Subject;
 use super::timings::Timings;
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 /// Looking at a run at full speed gets one part in this many of the time.
 const LOOKING_PARTS: u32 = 50;

@@ -2,8 +2,11 @@
 
 use throng::{Scene, Schedule, Unknown, World};
 
-use crate::output::Replacement;
-use crate::{Bounds, Error, Metric, Model, Result, Simulation};
+use crate::io::output::Replacement;
+use crate::io::{Error, Result};
+use crate::model::{Metric, Model};
+use crate::simulation::Simulation;
+use crate::space::Bounds;
 
 pub(super) trait Subject {
     fn title(&self) -> &str;

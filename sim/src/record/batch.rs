@@ -5,7 +5,7 @@ use std::fmt::Write;
 use throng::{Entity, Key, LeafReader, Scalar, World};
 
 use super::columns::{Columns, Kind};
-use crate::Result;
+use crate::io::Result;
 
 pub(super) struct Batch {
     pub(super) step: u64,

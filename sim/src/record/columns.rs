@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use throng::{Key, Leaf, Schema, Shape, World};
+use throng::{Key, Schema, Shape, World};
 
-use crate::{Error, Result};
+use crate::formats::column_name;
+use crate::io::{Error, Result};
 
 pub(crate) struct Columns {
     /// Each with the positions of its columns.
@@ -92,10 +93,6 @@ impl Columns {
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.all.iter().map(|column| &*column.name)
     }
-}
-
-pub(crate) fn column_name(schema: &Schema, leaf: &Leaf) -> String {
-    if leaf.path.is_empty() { schema.name().into() } else { [schema.name(), &leaf.path].join(".") }
 }
 
 impl Kind {

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::batch::{Batch, Cells};
 use super::{Columns, Writer};
-use crate::output::{Mark, Stream};
-use crate::{Result, sheet};
+use crate::io::output::{Mark, Stream};
+use crate::io::{Result, sheet};
 
 pub(super) struct Csv {
     stream: Stream,

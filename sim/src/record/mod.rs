@@ -19,10 +19,12 @@ use rayon::prelude::*;
 use throng::{Entity, Ranks, Schema, World};
 
 use self::batch::Batch;
-pub(crate) use self::columns::{Columns, column_name};
-use crate::output::{self, Mark, NamedFile, Stream};
-use crate::simulation::Origin;
-use crate::{Bounds, Model, Result, Simulation};
+pub(crate) use self::columns::Columns;
+use crate::io::Result;
+use crate::io::output::{self, Mark, NamedFile, Stream};
+use crate::model::Model;
+use crate::simulation::{Origin, Simulation};
+use crate::space::Bounds;
 
 const BATCH_ROWS: usize = 4096;
 /// How many batches are read at once, on as many threads.

@@ -21,8 +21,8 @@ use super::batch::{Batch, Cells};
 use super::columns::Kind;
 use super::parts::Parts;
 use super::{Columns, Frame, Writer};
-use crate::Result;
-use crate::output::{self, Extent, Mark};
+use crate::io::Result;
+use crate::io::output::{self, Extent, Mark};
 use crate::simulation::Origin;
 
 /// A row group is held in memory until it is this large.

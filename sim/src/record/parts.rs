@@ -10,9 +10,9 @@ use std::path::PathBuf;
 
 use throng::Ranks;
 
-use crate::Result;
-use crate::error::reason;
-use crate::output::{self, Extent, Mark, NamedFile};
+use crate::io::Result;
+use crate::io::error::reason;
+use crate::io::output::{self, Extent, Mark, NamedFile};
 
 const DRAFT: &str = ".partial";
 /// It sorts after the dot, so that readers take the first rank's file first.

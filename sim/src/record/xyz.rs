@@ -12,8 +12,9 @@ use throng::Schema;
 use super::batch::{Batch, Cells};
 use super::columns::Kind;
 use super::{Columns, Frame, Writer};
-use crate::output::{self, Extent, Mark, Stream};
-use crate::{Bounds, Result};
+use crate::io::Result;
+use crate::io::output::{self, Extent, Mark, Stream};
+use crate::space::Bounds;
 
 pub(super) struct Xyz {
     stream: Stream,

@@ -9,12 +9,13 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use throng::Ranks;
 
-use super::Simulation;
-use crate::cluster::{self, Shards};
-use crate::output::Replacement;
-use crate::text::{self, Remark};
-use crate::words::quoted;
-use crate::{Model, Options, Result, memory, parameters};
+use super::{Simulation, regroup};
+use crate::formats::Shards;
+use crate::io::output::Replacement;
+use crate::io::text::{self, Remark};
+use crate::io::words::quoted;
+use crate::io::{Result, memory};
+use crate::model::{Model, Options, parameters};
 
 /// How a run began.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -71,7 +72,7 @@ impl<M: Model> Saved<M> {
         let (first, room) = (shards.of_rank(0), memory::available());
         text::open_within(&first, room.saturating_mul(ranks.count() as u64))
             .map_err(|it| it.error(&first))?;
-        let checkpoint = cluster::open_checkpoint(&first)?;
+        let checkpoint = regroup::open_checkpoint(&first)?;
         let metadata: Metadata = serde_json::from_str(checkpoint.metadata())
             .map_err(|_| refuse("this is a checkpoint of a bare world, not of a model".into()))?;
         if metadata.origin.model != M::NAME {
@@ -102,7 +103,7 @@ impl<M: Model> Saved<M> {
 
     pub(crate) fn restore(self, ranks: &Ranks) -> Result<Simulation<M>> {
         let Self { path, shards, metadata, mut model, mut notes } = self;
-        let (world, unknown) = cluster::restore(&shards, &model, ranks, metadata.origin.entities)?;
+        let (world, unknown) = regroup::restore(&shards, &model, ranks, metadata.origin.entities)?;
         notes.extend(unknown.iter().map(|it| Remark::on_file(it.to_string()).note(&path)));
         let origin = Origin { parameters: parameters::typed(&mut model), ..metadata.origin };
         Ok(Simulation { notes, ..Simulation::assemble(model, world, origin, metadata.last_step)? })

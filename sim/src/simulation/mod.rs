@@ -1,13 +1,15 @@
 //! A model with its world and schedule, to be driven from code.
 
 mod checkpoint;
+mod regroup;
 mod scene;
 
 use throng::{Schedule, World};
 
 pub(crate) use self::checkpoint::{Origin, Saved};
-use crate::words::unknown;
-use crate::{Division, Error, Model, Options, Result, Setup};
+use crate::io::words::unknown;
+use crate::io::{Error, Result};
+use crate::model::{Division, Model, Options, Setup};
 
 /// A model that has been set up. It gives the same states as the command line does.
 ///

@@ -8,11 +8,13 @@ use std::path::Path;
 use throng::{Key, Scene, Schema, World};
 
 use super::Simulation;
-use crate::error::in_file;
-use crate::numbers::grouped;
-use crate::scene_file::{SceneInput, SceneOutput, unknown_notes};
-use crate::text::Remark;
-use crate::{Bounds, Error, Model, Options, Result};
+use crate::formats::scene_file::{SceneInput, SceneOutput, unknown_notes};
+use crate::io::error::in_file;
+use crate::io::numbers::grouped;
+use crate::io::text::Remark;
+use crate::io::{Error, Result};
+use crate::model::{Model, Options};
+use crate::space::Bounds;
 
 const BOUNDS: &str = "Bounds";
 

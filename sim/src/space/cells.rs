@@ -10,7 +10,7 @@
 use throng::{Component, World};
 
 use super::{Real, Space, Vector};
-use crate::Result;
+use crate::io::Result;
 
 /// Cells along x, for each radius.
 const CELLS_PER_RADIUS: f64 = 16.0;

@@ -5,7 +5,7 @@ use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng, Step};
 
 use super::misplaced;
 use super::sorted::{Entry, Filing, Read, Sorted};
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 const AROUND: [(i32, i32); 8] =
     [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];

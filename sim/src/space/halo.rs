@@ -6,10 +6,10 @@
 
 use throng::{Entity, Fields, Key, Query, QueryData, QueryFilter, Ranks};
 
+use super::Bricks;
 use super::sorted::Read;
 use super::{Real, Space, Vector, widened};
-use crate::Result;
-use crate::cluster::Bricks;
+use crate::io::Result;
 
 /// The ids that stand for guests begin here. No entity has their generation.
 const FIRST_GUEST: u64 = (u32::MAX as u64) << 32;

@@ -12,6 +12,8 @@
 //! Invariant: what they return, and in what order, follows from positions and keys alone: not from
 //! the order of rows, the number of threads, the size of the population or who else is present.
 
+pub(crate) mod bounds;
+mod bricks;
 mod cells;
 mod claims;
 mod grid;
@@ -25,6 +27,8 @@ mod sorted;
 mod vector;
 mod verlet;
 
+pub(crate) use bounds::Bounds;
+pub(crate) use bricks::Bricks;
 pub use cells::Cells;
 pub use claims::Claims;
 pub use grid::{Grid, Occupants};
@@ -36,7 +40,7 @@ pub(crate) use vector::widened;
 pub use vector::{Real, Vector};
 pub use verlet::{Anchor, Listed, Rebuild, VerletLists};
 
-use crate::Error;
+use crate::io::Error;
 
 /// The error for an entity that cannot be placed.
 #[cold]

@@ -12,7 +12,7 @@ use super::region::Viewpoint;
 use super::sieve::Sieve;
 use super::sorted::{Entry, Filing, Read, Sorted};
 use super::{Cells, Real, Space, Vector, halo, misplaced};
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 /// The candidates that a search tests before it gives the first of them.
 const AT_ONCE: usize = 32;

@@ -3,7 +3,7 @@
 use throng::Fields;
 
 use super::{Real, Vector};
-use crate::{Error, Result};
+use crate::io::{Error, Result};
 
 /// A box, each of whose axes is periodic or bounded.
 ///

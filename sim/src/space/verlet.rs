@@ -12,7 +12,7 @@ use super::lists::Lists;
 use super::neighbours::check_length;
 use super::sorted::Read;
 use super::{Cells, Neighbours, Pair, Real, Space, Vector, misplaced, widened};
-use crate::{ParameterValue, Result};
+use crate::io::Result;
 
 /// The most tasks that look at how far entities have moved.
 const SURVEYS: usize = 64;
@@ -46,24 +46,6 @@ pub enum Rebuild {
     WhenNeeded,
     /// In the steps that are a multiple of this number, even if pairs were missed meanwhile.
     Every(u64),
-}
-
-impl ParameterValue for Rebuild {
-    const KIND: &'static str = "`needed` or a number of steps";
-
-    fn from_text(text: &str) -> Option<Self> {
-        match text.to_lowercase().as_str() {
-            "needed" | "auto" | "0" => Some(Self::WhenNeeded),
-            _ => u64::from_text(text).filter(|&steps| steps > 0).map(Self::Every),
-        }
-    }
-
-    fn to_text(&self) -> String {
-        match self {
-            Self::WhenNeeded => "needed".into(),
-            Self::Every(steps) => steps.to_string(),
-        }
-    }
 }
 
 /// For each entity, a list of the others within a cutoff and a skin, which serves for many steps.

@@ -15,11 +15,13 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::range;
 use crate::cli::arguments::{Start, Sweep, count};
-use crate::error::reason;
-use crate::numbers::grouped;
-use crate::text::Remark;
-use crate::words::{quoted, unknown};
-use crate::{Error, Model, Options, Result, Simulation, output, parameters};
+use crate::io::error::reason;
+use crate::io::numbers::grouped;
+use crate::io::text::Remark;
+use crate::io::words::{quoted, unknown};
+use crate::io::{Error, Result, output};
+use crate::model::{Model, Options, parameters};
+use crate::simulation::Simulation;
 
 const MOST_RUNS: u64 = 1_000_000;
 /// Seeds have at most 15 digits, which is what a spreadsheet keeps.

@@ -18,9 +18,9 @@ use self::table::Table;
 use self::workers::News;
 use super::arguments::Sweep;
 use super::{pool, progress};
-use crate::cluster::machine;
-use crate::numbers::{counted, grouped, seconds};
-use crate::{Error, Model, Result, output};
+use crate::io::numbers::{counted, grouped, seconds};
+use crate::io::{Error, Result, machine, output};
+use crate::model::Model;
 
 /// Returns what is to be printed.
 pub(super) fn sweep<M: Model>(call: &Sweep, ranks: &Ranks) -> Result<String> {

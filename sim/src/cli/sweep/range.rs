@@ -1,6 +1,6 @@
 //! `FROM:TO:STEP`, counted in decimal, so that `0:1:0.1` holds 0.3 and ends at 1.
 
-use crate::numbers::{grouped, parse_count, whole};
+use crate::io::numbers::{grouped, parse_count, whole};
 
 const MOST_PLACES: u32 = 24;
 

@@ -9,11 +9,12 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::grid::Grid;
-use crate::error::reason;
-use crate::output::{self, Replacement};
-use crate::sheet::{self, Sheet};
-use crate::text::{self, Remark};
-use crate::{Model, Result};
+use crate::io::Result;
+use crate::io::error::reason;
+use crate::io::output::{self, Replacement};
+use crate::io::sheet::{self, Sheet};
+use crate::io::text::{self, Remark};
+use crate::model::Model;
 
 pub(super) struct Table {
     file: Replacement,

@@ -12,7 +12,8 @@ use rayon::ThreadPool;
 use throng::{Fields, Ranks};
 
 use super::grid::Grid;
-use crate::{Model, Result};
+use crate::io::Result;
+use crate::model::Model;
 
 /// How often the ranks pass their news on.
 const TICK: Duration = Duration::from_millis(50);

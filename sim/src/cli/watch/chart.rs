@@ -6,7 +6,7 @@ use std::ops::Range;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use crate::numbers::grouped;
+use crate::io::numbers::grouped;
 
 const WIDTH: u32 = 900;
 const TITLE_HEIGHT: u32 = 64;

@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Watcher;
 use super::record::RecordingMark;
-use crate::numbers::parse_count;
-use crate::output::{Mark, Replacement};
-use crate::{Model, Result, Simulation};
+use crate::io::Result;
+use crate::io::numbers::parse_count;
+use crate::io::output::{Mark, Replacement};
+use crate::model::Model;
+use crate::simulation::Simulation;
 
 /// What a checkpoint says of the command line's outputs.
 #[derive(Clone, Default, Deserialize, Serialize)]

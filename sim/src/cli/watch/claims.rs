@@ -11,11 +11,13 @@ use super::record::Recording;
 use super::trace::TraceFile;
 use super::{Watcher, Watchers};
 use crate::cli::arguments::Run;
-use crate::cluster::Shards;
-use crate::numbers::grouped;
-use crate::output::{self, Mark, Replacement, Stream};
+use crate::formats::Shards;
+use crate::io::Result;
+use crate::io::numbers::grouped;
+use crate::io::output::{self, Mark, Replacement, Stream};
+use crate::model::Model;
 use crate::record::Destination;
-use crate::{Model, Result, Simulation};
+use crate::simulation::Simulation;
 
 /// Ranks measure together, so all have the same watchers. Those of all but the first write to this.
 const NOWHERE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };

@@ -5,8 +5,9 @@ use std::io::Read;
 use std::iter;
 
 use super::{Marks, Moment, Watcher};
-use crate::output::{self, Extent, Stream};
-use crate::{Metric, Result, sheet};
+use crate::io::output::{self, Extent, Stream};
+use crate::io::{Result, sheet};
+use crate::model::Metric;
 
 pub(super) struct MetricsFile {
     stream: Stream,

@@ -17,8 +17,10 @@ use throng::{Schedule, World};
 use self::checkpoints::Checkpoints;
 pub(super) use self::checkpoints::{Interval, Marks};
 pub(super) use self::claims::Claims;
-use crate::metric::Reading;
-use crate::{Bounds, Metric, Model, Result, Simulation};
+use crate::io::Result;
+use crate::model::{Metric, Model, Reading};
+use crate::simulation::Simulation;
+use crate::space::Bounds;
 
 trait Watcher {
     /// Starts its file. Before this, it has changed none.

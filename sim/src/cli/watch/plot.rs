@@ -3,8 +3,10 @@
 use super::chart::{self, Panel};
 use super::{Marks, Moment, Watcher};
 use crate::cli::history::{Detail, History};
-use crate::output::{self, NamedFile, Replacement};
-use crate::{Error, Metric, Model, Result, Simulation, parameters};
+use crate::io::output::{self, NamedFile, Replacement};
+use crate::io::{Error, Result};
+use crate::model::{Metric, Model, parameters};
+use crate::simulation::Simulation;
 
 pub(super) struct PlotFile {
     file: Replacement,

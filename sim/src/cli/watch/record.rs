@@ -5,9 +5,11 @@ use throng::{Schema, World};
 
 use super::{Marks, Moment, Watcher};
 use crate::cli::arguments::Run;
-use crate::output::Mark;
-use crate::record::{Columns, Destination};
-use crate::{Error, Model, Recorder, Result, Simulation};
+use crate::io::output::Mark;
+use crate::io::{Error, Result};
+use crate::model::Model;
+use crate::record::{Columns, Destination, Recorder};
+use crate::simulation::Simulation;
 
 pub(super) struct Recording {
     recorder: Recorder,

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use throng::Span;
 
 use super::{Moment, Watcher};
-use crate::Result;
-use crate::output::Stream;
+use crate::io::Result;
+use crate::io::output::Stream;
 
 pub(super) struct TraceFile {
     stream: Stream,

@@ -9,9 +9,9 @@ use throng::{Entity, Schema, World};
 
 use super::probe::{Cell, Pair, Probe};
 use super::{each_component, telling_components};
-use crate::Bounds;
 use crate::inspect::json::Id;
 use crate::inspect::protocol::Refusal;
+use crate::space::Bounds;
 
 const MOST_POINTS: usize = 1 << 18;
 /// How many entities are read in search of those within the window: at leisure, and in a busy run.

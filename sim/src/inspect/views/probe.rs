@@ -3,7 +3,7 @@
 use throng::{Entity, LeafReader, Scalar, Schema, Shape, Value, World};
 
 use crate::inspect::protocol::Refusal;
-use crate::words::quoted;
+use crate::io::words::quoted;
 
 /// What a field holds, as far as a picture can show it.
 #[derive(Clone, Copy)]

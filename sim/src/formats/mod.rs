@@ -1,0 +1,12 @@
+//! The files that a run starts from: edge lists, scenes, tables of entities, and a checkpoint's shards.
+//!
+//! Each reader names the file and the line of a fault, and tells in a note what it had to guess.
+
+mod network;
+mod population;
+pub(crate) mod scene_file;
+mod shards;
+
+pub use network::Network;
+pub(crate) use population::column_name;
+pub(crate) use shards::Shards;

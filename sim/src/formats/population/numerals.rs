@@ -1,0 +1,111 @@
+//! Numbers as spreadsheets save them around the world: `1,234.5`, `1.234,5` or `1 234,5`.
+//!
+//! Whether `1,234` is about one or a thousand is decided by the file's other numbers.
+
+use crate::io::numbers::is_digits;
+use crate::io::words::quoted;
+
+/// What may stand between groups of digits, besides a point or a comma.
+const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
+
+/// Which decimal marks a file is seen to use.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Numerals {
+    point: bool,
+    comma: bool,
+}
+
+impl Numerals {
+    pub(super) fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+        cells.fold(Self::default(), |seen, cell| match readings(cell.trim()) {
+            [Some(_), None] => Self { point: true, ..seen },
+            [None, Some(_)] => Self { comma: true, ..seen },
+            _ => seen,
+        })
+    }
+
+    /// The number with a decimal point and no groups. What is no number is left for the scene to refuse.
+    pub(super) fn read(self, cell: &str, is_whole: bool) -> Result<String, String> {
+        let cell_in_quotes = || quoted(cell);
+        let number = match (readings(cell), self) {
+            ([Some(point), Some(comma)], _) if point == comma => point,
+            ([Some(point), Some(_)], Self { point: true, comma: false }) => point,
+            ([Some(_), Some(comma)], Self { point: false, comma: true }) => comma,
+            ([Some(point), Some(_)], Self { point: false, comma: false })
+                if is_whole || !cell.contains(',') =>
+            {
+                point
+            }
+            ([Some(point), Some(comma)], _) => {
+                return Err(format!(
+                    "{} could be {point} or {comma}; write it so",
+                    cell_in_quotes()
+                ));
+            }
+            ([Some(only), None] | [None, Some(only)], _) => only,
+            ([None, None], _) => cell.into(),
+        };
+        let is_rounded = number.split_once("E+").is_some_and(|(digits, power)| {
+            power.parse().is_ok_and(|power: usize| power >= 11 && power + 2 > digits.len())
+        });
+        match is_whole && is_rounded {
+            true => Err(format!(
+                "a spreadsheet has rounded {}; format the column as text",
+                cell_in_quotes()
+            )),
+            false => Ok(number),
+        }
+    }
+}
+
+/// The number with a point as its decimal mark, and with a comma.
+fn readings(cell: &str) -> [Option<String>; 2] {
+    [('.', ','), (',', '.')].map(|(decimal, group)| {
+        let cell = cell.strip_prefix('\'').unwrap_or(cell).replace('−', "-");
+        let unsigned = cell.trim_start_matches(['-', '+']);
+        let sign = &cell[..cell.len() - unsigned.len()];
+        let (digits, power) =
+            unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+        let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, ""));
+        let groups: Vec<_> = whole.split(|it| it == group || SPACERS.contains(&it)).collect();
+        let is_grouped_well = match &groups[..] {
+            [first, rest @ ..] if !rest.is_empty() => {
+                let is_lead = is_digits(first) && first.len() <= 3 && !first.starts_with('0');
+                is_lead && power.is_empty() && rest.iter().all(|it| it.len() == 3 && is_digits(it))
+            }
+            _ => true,
+        };
+        let point = if fraction.is_empty() { "" } else { "." };
+        let number = format!("{sign}{}{point}{fraction}{power}", groups.concat());
+        (is_grouped_well && number.parse::<f64>().is_ok()).then_some(number)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(cells: &[&str]) -> Result<Vec<String>, String> {
+        let numerals = Numerals::of(cells.iter().copied());
+        cells.iter().map(|cell| numerals.read(cell, false)).collect()
+    }
+
+    #[test]
+    fn other_numbers_of_the_file_settle_what_one_alone_cannot() {
+        assert_eq!(read(&["1,234", "0,500", "1.234"]).unwrap(), ["1.234", "0.500", "1234"]);
+        assert_eq!(read(&["1,234", "2.5", "1.234"]).unwrap(), ["1234", "2.5", "1.234"]);
+        assert_eq!(
+            read(&["−1 234,5", "1,5E-07", "1.234.567"]).unwrap(),
+            ["-1234.5", "1.5E-07", "1234567"]
+        );
+        assert_eq!(read(&["1.234", "7", "NaN"]).unwrap(), ["1.234", "7", "NaN"]);
+    }
+
+    #[test]
+    fn number_in_doubt_is_refused() {
+        assert!(read(&["1,234"]).unwrap_err().contains("could be 1234 or 1.234"));
+        assert!(read(&["1.234", "0.5", "0,5"]).is_err());
+        assert!(Numerals::default().read("9.22337E+18", true).unwrap_err().contains("rounded"));
+        assert_eq!(Numerals::default().read("1.00E+02", true).unwrap(), "1.00E+02");
+    }
+}

@@ -1,0 +1,14 @@
+//! The lowest layer: errors, the wording of messages, text and CSV, output files, and the machine's limits.
+//!
+//! Nothing here knows what a model is.
+
+pub(crate) mod error;
+pub(crate) mod machine;
+pub(crate) mod memory;
+pub(crate) mod numbers;
+pub(crate) mod output;
+pub(crate) mod sheet;
+pub(crate) mod text;
+pub(crate) mod words;
+
+pub use error::{Error, Result};

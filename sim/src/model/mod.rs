@@ -1,0 +1,14 @@
+//! What the author of a model implements, and the types that its methods take and return.
+
+mod definition;
+mod division;
+mod metric;
+pub(crate) mod parameters;
+mod setup;
+
+pub use definition::Model;
+pub use division::Division;
+pub use metric::Metric;
+pub(crate) use metric::Reading;
+pub use parameters::{ParameterValue, Parameters};
+pub use setup::{Options, Setup};

@@ -1,0 +1,154 @@
+//! What a run starts from, besides its model's parameters.
+
+use std::path::{Path, PathBuf};
+
+use throng::{Ranks, World};
+
+use super::{Division, Model};
+use crate::formats::Network;
+use crate::io::numbers::{amount, bytes, grouped};
+use crate::io::{Error, Result, machine, output};
+use crate::space::Bounds;
+
+/// The command line's `--entities`, `--steps`, `--seed`, `--input` and `--scene`.
+///
+/// ```
+/// let options = throng_sim::Options::new().entities(1000).steps(50).seed(7);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(crate) entities: Option<u64>,
+    pub(crate) steps: Option<u64>,
+    pub(crate) seed: u64,
+    pub(crate) input: Option<PathBuf>,
+    pub(crate) scene: Option<PathBuf>,
+    pub(crate) ranks: Ranks,
+}
+
+impl Options {
+    /// The model's own population and last step, and the seed 0.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The population at step 0.
+    pub fn entities(self, entities: u64) -> Self {
+        Self { entities: Some(entities), ..self }
+    }
+
+    /// The step at which to stop.
+    pub fn steps(self, steps: u64) -> Self {
+        Self { steps: Some(steps), ..self }
+    }
+
+    /// What every random stream of the run derives from.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// A file that gives the population, for a model that reads one.
+    pub fn input(self, path: impl Into<PathBuf>) -> Self {
+        Self { input: Some(path.into()), ..self }
+    }
+
+    /// A scene, or a CSV file with an entity a row, that gives the entities.
+    pub fn scene(self, path: impl Into<PathBuf>) -> Self {
+        Self { scene: Some(path.into()), ..self }
+    }
+
+    /// The processes among which the run is divided, as [`on_ranks`](crate::on_ranks) gives them.
+    pub fn ranks(self, ranks: Ranks) -> Self {
+        Self { ranks, ..self }
+    }
+}
+
+/// What [`Model::set_up`] is asked to build, and its way to tell the user something.
+#[derive(Debug)]
+pub struct Setup {
+    entities: u64,
+    last_step: Option<u64>,
+    bytes_per_entity: u64,
+    input: Option<PathBuf>,
+    ranks: Ranks,
+    pub(crate) division: Option<Division>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Setup {
+    /// Refuses options that `model` cannot start from.
+    pub(crate) fn new<M: Model>(model: &M, options: &Options) -> Result<Self> {
+        let setup = Self {
+            entities: options.entities.unwrap_or(M::ENTITIES),
+            last_step: options.steps.or(M::STEPS),
+            bytes_per_entity: model.bytes_per_entity(),
+            input: options.input.clone(),
+            ranks: options.ranks.clone(),
+            division: Division::of(model, &options.ranks)?,
+            notes: Vec::new(),
+        };
+        let refuse = |cause: &str| Err(Error::Usage(cause.into()));
+        match (&options.input, options.entities) {
+            (Some(_), _) if M::INPUT.is_none() => {
+                refuse(&format!("`{}` reads no --input", M::NAME))
+            }
+            (Some(_), Some(_)) => refuse("--input gives the population, so leave out --entities"),
+            (Some(path), None) if setup.ranks.are_several() && output::is_device(path) => {
+                refuse("each rank reads --input, so it must be a file and not a pipe")
+            }
+            (Some(_), None) => Ok(setup),
+            (None, Some(0)) => refuse("--entities must be at least 1"),
+            (None, _) => setup.check_room_for(setup.entities).map(|()| setup),
+        }
+    }
+
+    /// How many entities to start with, when there is no input file. It is at least 1.
+    pub fn entities(&self) -> u64 {
+        self.entities
+    }
+
+    /// The step at which the run will stop, unless it goes on until the model is finished.
+    pub fn last_step(&self) -> Option<u64> {
+        self.last_step
+    }
+
+    /// The file given with `--input`.
+    pub fn input(&self) -> Option<&Path> {
+        self.input.as_deref()
+    }
+
+    /// Reads the input file, if there is one, as an edge list, and passes its notes on.
+    /// On several ranks it is collective, and each gets the nodes whose numbers it owns as keys.
+    pub fn read_network(&mut self) -> Result<Option<Network>> {
+        let Some(path) = self.input() else { return Ok(None) };
+        let network = Network::read_on(&self.ranks, path)?;
+        self.notes.extend_from_slice(network.notes());
+        self.check_room_for(network.node_count().into())?;
+        Ok(Some(network))
+    }
+
+    /// On several ranks, moves each entity to where the model's [`Division`] has it. That follows the
+    /// set-up in any case; call it sooner if the set-up itself searches for neighbours.
+    pub fn distribute(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
+        self.division.iter().try_for_each(|division| division.distribute(world, bounds))
+    }
+
+    /// Tells the user something that is not an error.
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
+    }
+
+    fn check_room_for(&self, entities: u64) -> Result<()> {
+        let available = machine::memory(&self.ranks)?.saturating_mul(self.ranks.count() as u64);
+        if entities.saturating_mul(self.bytes_per_entity) <= available {
+            return Ok(());
+        }
+        Err(Error::Usage(format!(
+            "{} entities need about {} of memory, but {} is available: enough for about {}",
+            grouped(entities),
+            bytes(entities as f64 * self.bytes_per_entity as f64),
+            bytes(available as f64),
+            amount((available / self.bytes_per_entity) as f64),
+        )))
+    }
+}
