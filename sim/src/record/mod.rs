@@ -11,6 +11,8 @@ mod csv;
 mod parquet;
 #[cfg(feature = "parquet")]
 mod parts;
+#[cfg(feature = "parquet")]
+mod row_group;
 mod xyz;
 
 use std::path::Path;

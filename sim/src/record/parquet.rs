@@ -4,22 +4,17 @@ use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
-use arrow_array::{
-    ArrayRef, BooleanArray, Float32Array, Float64Array, Int64Array, RecordBatch, StringArray,
-    UInt64Array,
-};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, Encoding};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::WriterProperties;
-use rayon::prelude::*;
+use parquet::file::properties::{WriterProperties, WriterPropertiesPtr};
+use parquet::file::writer::SerializedFileWriter;
 use serde_json::json;
 
-use super::batch::{Batch, Cells};
+use super::batch::Batch;
 use super::columns::Kind;
 use super::parts::Parts;
+use super::row_group::RowGroup;
 use super::{Columns, Frame, Writer};
 use crate::io::Result;
 use crate::io::output::{self, Extent, Mark};
@@ -32,10 +27,11 @@ const PART_ROWS: usize = 1 << 21;
 
 pub(super) struct Parquet {
     parts: Parts,
-    schema: SchemaRef,
-    properties: WriterProperties,
+    properties: WriterPropertiesPtr,
+    /// The rows of the open part that are not yet in its file.
+    group: RowGroup,
     /// The part that is open, and its rows.
-    draft: Option<(ArrowWriter<File>, usize)>,
+    draft: Option<(SerializedFileWriter<File>, usize)>,
 }
 
 impl Parquet {
@@ -47,52 +43,53 @@ impl Parquet {
             ("seed", seed.to_string()),
             ("version", env!("CARGO_PKG_VERSION").into()),
         ];
-        let pairs = metadata.iter().map(|(key, value)| KeyValue::new((*key).into(), value.clone()));
+        let pairs = metadata.map(|(key, value)| KeyValue::new(key.into(), value));
         let mut properties = WriterProperties::builder()
-            .set_key_value_metadata(Some(pairs.collect()))
+            .set_key_value_metadata(Some(pairs.into()))
             .set_compression(Compression::SNAPPY)
-            .set_max_row_group_bytes(Some(GROUP_BYTES))
             .set_dictionary_enabled(false);
-
-        let mut fields = Vec::new();
-        for (name, data_type) in [("step", DataType::Int64), ("entity", DataType::UInt64)] {
+        for name in ["step", "entity"] {
             properties = properties.set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
-            fields.push(Field::new(name, data_type, false));
         }
         for column in &columns.all {
             let is_text = column.kind == Kind::Text;
             properties =
                 properties.set_column_dictionary_enabled(column.name.clone().into(), is_text);
-            fields.push(Field::new(&column.name, data_type(column.kind), true));
         }
-        // Arrow's readers take the metadata from the schema, and others from the footer.
-        let schema = Arc::new(Schema::new(fields).with_metadata(metadata));
-        Self { parts, schema, properties: properties.build(), draft: None }
+        let properties = Arc::new(properties.build());
+        Self { parts, properties, group: RowGroup::new(columns), draft: None }
     }
 
-    fn append(&mut self, batch: &RecordBatch) -> Result<(), ParquetError> {
+    /// Opens a part if none is open.
+    fn append(&mut self, batches: Vec<Batch>) -> Result<(), ParquetError> {
         // After a failure the draft is dropped, so that half a step never becomes a part.
-        let (mut writer, rows) = match self.draft.take() {
+        let (mut writer, mut rows) = match self.draft.take() {
             Some(draft) => draft,
             None => {
-                let (file, properties) = (self.parts.create_draft()?, self.properties.clone());
-                (ArrowWriter::try_new(file, self.schema.clone(), Some(properties))?, 0)
+                let (file, schema) = (self.parts.create_draft()?, self.group.schema()?);
+                (SerializedFileWriter::new(file, schema, self.properties.clone())?, 0)
             }
         };
-        writer.write(batch)?;
-        self.draft = Some((writer, rows + batch.num_rows()));
+        for batch in batches {
+            rows += batch.keys.len();
+            self.group.push(batch);
+            if self.group.bytes() >= GROUP_BYTES {
+                self.group.drain_into(&mut writer)?;
+            }
+        }
+        self.draft = Some((writer, rows));
         Ok(())
     }
 
-    fn open_part(&mut self) -> Result<()> {
-        let outcome = self.append(&RecordBatch::new_empty(self.schema.clone()));
+    fn close_part(&mut self) -> Result<()> {
+        let Some((mut writer, _)) = self.draft.take() else { return Ok(()) };
+        let file = self.group.drain_into(&mut writer).and_then(|()| writer.into_inner());
+        let outcome = file.and_then(|file| Ok(self.parts.commit(file)?));
         self.check(outcome)
     }
 
-    fn close_part(&mut self) -> Result<()> {
-        let Some((writer, _)) = self.draft.take() else { return Ok(()) };
-        let outcome = writer.into_inner().and_then(|file| Ok(self.parts.commit(file)?));
-        self.check(outcome)
+    fn open_part(&mut self) -> Result<()> {
+        self.write(Vec::new())
     }
 
     fn check(&self, outcome: Result<(), ParquetError>) -> Result<()> {
@@ -124,9 +121,7 @@ impl Writer for Parquet {
     }
 
     fn write(&mut self, batches: Vec<Batch>) -> Result<()> {
-        let convert = |batch| RecordBatch::try_new(self.schema.clone(), arrays(batch));
-        let batches: Vec<_> = batches.into_par_iter().map(convert).collect();
-        let outcome = batches.into_iter().try_for_each(|batch| self.append(&batch?));
+        let outcome = self.append(batches);
         self.check(outcome)
     }
 
@@ -146,31 +141,4 @@ impl Writer for Parquet {
         }
         self.close_part()
     }
-}
-
-fn data_type(kind: Kind) -> DataType {
-    match kind {
-        Kind::Bool => DataType::Boolean,
-        Kind::Signed => DataType::Int64,
-        Kind::Unsigned => DataType::UInt64,
-        Kind::F32 => DataType::Float32,
-        Kind::F64 => DataType::Float64,
-        Kind::Text => DataType::Utf8,
-    }
-}
-
-fn arrays(batch: Batch) -> Vec<ArrayRef> {
-    let steps = Int64Array::from_value(batch.step as i64, batch.keys.len());
-    let mut arrays: Vec<ArrayRef> = vec![Arc::new(steps), Arc::new(UInt64Array::from(batch.keys))];
-    arrays.extend(batch.columns.into_iter().map(|cells| -> ArrayRef {
-        match cells {
-            Cells::Bool(cells) => Arc::new(BooleanArray::from(cells)),
-            Cells::Signed(cells) => Arc::new(Int64Array::from(cells)),
-            Cells::Unsigned(cells) => Arc::new(UInt64Array::from(cells)),
-            Cells::F32(cells) => Arc::new(Float32Array::from(cells)),
-            Cells::F64(cells) => Arc::new(Float64Array::from(cells)),
-            Cells::Text(cells) => Arc::new(StringArray::from(cells)),
-        }
-    }));
-    arrays
 }
