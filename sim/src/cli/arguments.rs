@@ -9,7 +9,7 @@ use super::watch::Interval;
 use crate::io::machine;
 use crate::io::numbers::parse_count;
 use crate::io::output::NamedFile;
-use crate::model::{Model, Options};
+use crate::model::{AnyModel, ModelType, Options};
 
 const MOST_THREADS: u64 = 1024;
 
@@ -136,8 +136,8 @@ pub(super) struct Start {
 }
 
 impl Start {
-    pub(super) fn model<M: Model>(&self) -> crate::io::Result<M> {
-        let mut model = M::default();
+    pub(super) fn model(&self, model_type: &ModelType) -> crate::io::Result<Box<dyn AnyModel>> {
+        let mut model = model_type.default_model();
         self.set.iter().try_for_each(|(name, value)| model.set(name, value))?;
         Ok(model)
     }

@@ -11,9 +11,9 @@ use super::{pool, print, progress, scenes, tell};
 use crate::formats::scene_file::unknown_notes;
 use crate::inspect::Inspector;
 use crate::io::{Result, output};
-use crate::model::Model;
+use crate::model::ModelType;
 
-pub(super) fn run<M: Model>(call: &Run, port: u16) -> Result<()> {
+pub(super) fn run(model_type: &ModelType, call: &Run, port: u16) -> Result<()> {
     output::check_distinct(&call.start.files(), &call.outputs())?;
     if let (Some(resumed), Some(scene)) = (&call.resume, &call.save_scene) {
         output::check_distinct(&[("--resume", resumed)], &[("--save-scene", scene)])?;
@@ -24,8 +24,9 @@ pub(super) fn run<M: Model>(call: &Run, port: u16) -> Result<()> {
     }
     let ranks = &throng::Ranks::default();
     pool(call.start.threads(ranks)?)?.install(|| {
-        let bar = progress::setting_up(M::NAME);
-        let (mut simulation, _) = start::<M>(call, ranks, |note| progress::note(&bar, &note))?;
+        let bar = progress::setting_up(model_type.name);
+        let (mut simulation, _) =
+            start(model_type, call, ranks, |note| progress::note(&bar, &note))?;
         configure(&mut simulation, call, false)?;
         bar.finish_and_clear();
         announce(inspector)?.serve_until(simulation, call.start.steps)

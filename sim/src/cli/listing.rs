@@ -3,24 +3,25 @@
 use console::style;
 
 use crate::io::numbers::grouped;
-use crate::model::Model;
+use crate::model::ModelType;
 
-pub(super) fn describe<M: Model>() -> String {
-    let steps = M::STEPS.map_or("until it is finished".into(), grouped);
-    let mut rows = vec![("--entities".into(), grouped(M::ENTITIES)), ("--steps".into(), steps)];
-    rows.extend(M::INPUT.map(|input| ("--input".into(), input.into())));
-    for parameter in M::default().parameters() {
+pub(super) fn describe(model_type: &ModelType) -> String {
+    let steps = model_type.steps.map_or("until it is finished".into(), grouped);
+    let mut rows =
+        vec![("--entities".into(), grouped(model_type.entities)), ("--steps".into(), steps)];
+    rows.extend(model_type.input.map(|input| ("--input".into(), input.into())));
+    for parameter in model_type.default_model().parameters() {
         rows.push((
             format!("--set {}={}", parameter.name, parameter.value()),
             parameter.about.into(),
         ));
         rows.push((String::new(), style(format!("({})", parameter.allowed())).dim().to_string()));
     }
-    let metrics: Vec<_> = M::METRICS.iter().map(|metric| metric.name).collect();
+    let metrics: Vec<_> = model_type.metrics.iter().map(|metric| metric.name).collect();
     rows.push(("metrics".into(), metrics.join(", ")));
 
     let width = rows.iter().map(|(left, _)| left.len()).max().unwrap_or(0);
     let table: String =
         rows.iter().map(|(left, right)| format!("  {left:width$}  {right}\n")).collect();
-    format!("{}: {}\n{table}", style(M::NAME).bold(), M::ABOUT)
+    format!("{}: {}\n{table}", style(model_type.name).bold(), model_type.about)
 }

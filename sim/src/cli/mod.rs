@@ -30,12 +30,12 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use throng::Ranks;
 
 pub use self::allocator::CountingAllocator;
-use self::arguments::{Arguments, Command, Run, Sweep};
+use self::arguments::{Arguments, Command};
 use crate::cluster;
 use crate::io::error::reason;
 use crate::io::words::unknown;
 use crate::io::{Error, Result};
-use crate::model::Model;
+use crate::model::{Model, ModelType};
 
 /// The whole command line for one model, whose name may then be left out after `run`.
 ///
@@ -56,15 +56,7 @@ pub fn main<M: Model>() -> ExitCode {
 #[derive(Default)]
 #[must_use]
 pub struct Catalog {
-    entries: Vec<Entry>,
-}
-
-/// A [`Model`] with its type erased.
-struct Entry {
-    name: &'static str,
-    describe: fn() -> String,
-    run: fn(&Run, &Ranks) -> Result<String>,
-    sweep: fn(&Sweep, &Ranks) -> Result<String>,
+    models: Vec<ModelType>,
 }
 
 impl Catalog {
@@ -76,8 +68,7 @@ impl Catalog {
     /// Adds a model. Panics if another has its name.
     pub fn with<M: Model>(mut self) -> Self {
         assert!(!self.names().contains(&M::NAME), "two models are called `{}`", M::NAME);
-        let (describe, run, sweep) = (listing::describe::<M>, run::run::<M>, sweep::sweep::<M>);
-        self.entries.push(Entry { name: M::NAME, describe, run, sweep });
+        self.models.push(ModelType::of::<M>());
         self
     }
 
@@ -112,32 +103,34 @@ impl Catalog {
     /// Returns what is to be printed.
     fn execute(&self, command: &Command, ranks: &Ranks) -> Result<String> {
         match command {
-            Command::Run(call) => (self.find(call.start.model.as_deref())?.run)(call, ranks),
-            Command::Sweep(call) => (self.find(call.start.model.as_deref())?.sweep)(call, ranks),
+            Command::Run(call) => run::run(self.find(call.start.model.as_deref())?, call, ranks),
+            Command::Sweep(call) => {
+                sweep::sweep(self.find(call.start.model.as_deref())?, call, ranks)
+            }
             _ if ranks.number() > 0 => Ok(String::new()),
             Command::Scene(command) => scenes::scene(command),
             Command::New(call) => new::new(call),
             Command::Models => {
-                let descriptions = self.entries.iter().map(|entry| (entry.describe)());
+                let descriptions = self.models.iter().map(listing::describe);
                 Ok(descriptions.collect::<Vec<_>>().join("\n"))
             }
         }
     }
 
-    fn find(&self, name: Option<&str>) -> Result<&Entry> {
+    fn find(&self, name: Option<&str>) -> Result<&ModelType> {
         let names = self.names();
-        match (name, &self.entries[..]) {
+        match (name, &self.models[..]) {
             (None, [only]) => Ok(only),
             (None, _) => Err(Error::Usage(format!("name a model to run: {}", names.join(", ")))),
-            (Some(name), entries) => {
-                let found = entries.iter().find(|entry| entry.name == name);
+            (Some(name), models) => {
+                let found = models.iter().find(|model| model.name == name);
                 found.ok_or_else(|| Error::Usage(unknown("model", name, &names)))
             }
         }
     }
 
     fn names(&self) -> Vec<&'static str> {
-        self.entries.iter().map(|entry| entry.name).collect()
+        self.models.iter().map(|model| model.name).collect()
     }
 }
 

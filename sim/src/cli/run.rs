@@ -16,21 +16,21 @@ use super::{pool, progress, signals};
 use crate::formats::scene_file::SceneOutput;
 use crate::io::numbers::grouped;
 use crate::io::{Error, Result};
-use crate::model::{Model, Reading};
-use crate::simulation::Simulation;
+use crate::model::{ModelType, Reading};
+use crate::simulation::{AnySimulation, Simulation};
 
 /// How often the progress bar is updated and the files are flushed.
 const REFRESH: Duration = Duration::from_millis(100);
 
 /// Returns what is to be printed.
-pub(super) fn run<M: Model>(call: &Run, ranks: &Ranks) -> Result<String> {
+pub(super) fn run(model_type: &ModelType, call: &Run, ranks: &Ranks) -> Result<String> {
     refuse_what_needs_the_whole_world(call, ranks)?;
     #[cfg(feature = "inspector")]
     if let Some(port) = call.inspect {
-        return super::inspect::run::<M>(call, port).map(|()| String::new());
+        return super::inspect::run(model_type, call, port).map(|()| String::new());
     }
     let probe = Probe::from_environment()?;
-    let session = || Session::<M>::new(call, ranks, probe)?.run();
+    let session = || Session::new(model_type, call, ranks, probe)?.run();
     let summary = pool(call.start.threads(ranks)?)?.install(session)?;
 
     if call.json || probe.is_some() {
@@ -53,8 +53,8 @@ fn refuse_what_needs_the_whole_world(call: &Run, ranks: &Ranks) -> Result<()> {
 }
 
 /// A simulation, and everything that watches it. On several ranks, each has one.
-struct Session<M> {
-    simulation: Simulation<M>,
+struct Session {
+    simulation: AnySimulation,
     watchers: Watchers,
     scene_output: Option<SceneOutput>,
     bar: ProgressBar,
@@ -71,22 +71,28 @@ struct Session<M> {
     bytes_sent: u64,
 }
 
-impl<M: Model> Session<M> {
-    fn new(call: &Run, ranks: &Ranks, probe: Option<Probe>) -> Result<Self> {
+impl Session {
+    fn new(
+        model_type: &ModelType,
+        call: &Run,
+        ranks: &Ranks,
+        probe: Option<Probe>,
+    ) -> Result<Self> {
         let claims = Claims::new(call, ranks)?;
         let scene_output =
             call.save_scene.as_deref().map(|it| SceneOutput::claim(("--save-scene", it)));
         let scene_output = scene_output.transpose()?;
 
         let is_first = ranks.number() == 0;
-        let bar = if is_first { progress::setting_up(M::NAME) } else { ProgressBar::hidden() };
+        let bar =
+            if is_first { progress::setting_up(model_type.name) } else { ProgressBar::hidden() };
         let begun = Instant::now();
         let note = |note: String| {
             if is_first {
                 progress::note(&bar, &note);
             }
         };
-        let (mut simulation, marks) = start(call, ranks, note)?;
+        let (mut simulation, marks) = start(model_type, call, ranks, note)?;
         let profile = call.profile || matches!(probe, Some(Probe::Profile));
         configure(&mut simulation, call, profile)?;
         let setup_time = begun.elapsed();
@@ -95,7 +101,7 @@ impl<M: Model> Session<M> {
         progress::start_steps(&bar, step, last_step);
         let steps = last_step.map(|last| last.saturating_sub(step));
         let history = |it| History::new(it, Detail::Terminal, steps, call.metrics.is_some());
-        let plotted = if call.json || probe.is_some() { &[] } else { M::METRICS };
+        let plotted = if call.json || probe.is_some() { &[] } else { model_type.metrics };
         Ok(Self {
             watchers: claims.watch(call, &simulation, marks, note)?,
             scene_output,
@@ -124,14 +130,15 @@ impl<M: Model> Session<M> {
         let last_readings = outcome.and_then(|readings| ending.map(|()| readings))?;
         let Some(last_readings) = last_readings else { return Err(self.interruption()) };
 
-        let Simulation { world, schedule, origin, .. } = &mut self.simulation;
+        let Simulation { model, world, schedule, origin, .. } = &mut self.simulation;
+        let model_type = model.model_type();
         world.check_division()?;
         let totals = world.ranks().gather("the totals", [self.entity_steps, self.bytes_sent])?;
         let [entity_steps, bytes_sent] =
             [0, 1].map(|at| totals.iter().map(|it| it[at]).sum::<u64>());
         let bytes_per_step = bytes_sent / (world.steps() - first_step).max(1);
         let report = Report {
-            model: M::NAME,
+            model: model_type.name,
             entities: origin.entities,
             steps: world.steps(),
             seed: world.seed(),
@@ -143,9 +150,14 @@ impl<M: Model> Session<M> {
             state_hash: state_hash(world),
             setup_seconds: self.setup_time.as_secs_f64(),
             run_seconds: self.run_time.as_secs_f64(),
-            metrics: M::METRICS.iter().map(|metric| metric.name).zip(last_readings).collect(),
+            metrics: model_type
+                .metrics
+                .iter()
+                .map(|metric| metric.name)
+                .zip(last_readings)
+                .collect(),
         };
-        self.scene_output.iter().try_for_each(|file| self.simulation.write_scene(file))?;
+        self.scene_output.iter().try_for_each(|file| file.write(&self.simulation.scene()?))?;
         Ok(Summary { report, histories: self.histories, first_step, entity_steps })
     }
 
@@ -204,10 +216,11 @@ impl<M: Model> Session<M> {
     fn refresh(&mut self) -> Result<()> {
         self.watchers.flush()?;
         if !self.bar.is_hidden() {
-            let world = &mut self.simulation.world;
+            let Simulation { model, world, .. } = &mut self.simulation;
             // Ranks measure together, and the others do not know that it is time.
             let is_alone = !world.ranks().are_several();
-            let cheap = M::METRICS.iter().filter(|metric| is_alone && !metric.is_costly);
+            let cheap =
+                model.model_type().metrics.iter().filter(|metric| is_alone && !metric.is_costly);
             let parts = cheap
                 .map(|metric| Ok(format!("{} {}", metric.name, shown(metric.measure(world)?))));
             self.bar.set_message(parts.collect::<Result<Vec<_>>>()?.join(", "));
@@ -221,11 +234,7 @@ fn state_hash(world: &World) -> String {
     format!("{:016x}", world.state_hash())
 }
 
-pub(super) fn configure<M>(
-    simulation: &mut Simulation<M>,
-    call: &Run,
-    profile: bool,
-) -> Result<()> {
+pub(super) fn configure(simulation: &mut AnySimulation, call: &Run, profile: bool) -> Result<()> {
     let settings = simulation.schedule.settings_mut();
     settings.fuse = !call.no_fuse;
     settings.profile = profile;

@@ -12,39 +12,43 @@ use super::watch::Marks;
 use crate::io::numbers::grouped;
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
-use crate::model::{Model, parameters};
-use crate::simulation::{Origin, Saved, Simulation};
+use crate::model::{AnyModel, ModelType};
+use crate::simulation::{AnySimulation, Origin, Saved, Simulation};
 
 /// Returns the simulation, and how far the outputs of its earlier steps had got.
-pub(super) fn start<M: Model>(
+pub(super) fn start(
+    model_type: &ModelType,
     call: &Run,
     ranks: &Ranks,
-    tell: impl FnMut(String),
-) -> Result<(Simulation<M>, Marks)> {
+    mut tell: impl FnMut(String),
+) -> Result<(AnySimulation, Marks)> {
     match &call.resume {
-        Some(path) => resume(path, &call.start, ranks, tell),
+        Some(path) => resume(model_type, path, &call.start, ranks, tell),
         None => {
             let options = call.start.options().ranks(ranks.clone());
-            let simulation = Simulation::telling(call.start.model()?, &options, tell)?;
+            let mut model = call.start.model(model_type)?;
+            let simulation = Simulation::start(&mut *model, &options, &mut tell)?.with(model);
             Ok((simulation, Marks::default()))
         }
     }
 }
 
-fn resume<M: Model>(
+fn resume(
+    model_type: &ModelType,
     path: &Path,
     start: &Start,
     ranks: &Ranks,
     tell: impl FnMut(String),
-) -> Result<(Simulation<M>, Marks)> {
-    let mut saved = Saved::<M>::open(path, ranks)?;
-    check_unchanged(&mut saved, start)?;
+) -> Result<(AnySimulation, Marks)> {
+    let mut model = model_type.default_model();
+    let saved = Saved::open(&mut *model, path, ranks)?;
+    check_unchanged(&mut *model, &saved, start)?;
     let marks = Option::<Marks>::deserialize(saved.outputs()).map_err(|error| {
         Remark::on_file(format!("what it says of its outputs is not understood: {error}"))
             .error(path)
     })?;
 
-    let mut simulation = saved.restore(ranks)?;
+    let mut simulation = saved.restore(&mut *model, ranks)?.with(model);
     simulation.notes.drain(..).for_each(tell);
     let step = simulation.world.steps();
     if let Some(last) = start.steps.filter(|&last| last < step) {
@@ -57,14 +61,14 @@ fn resume<M: Model>(
     Ok((simulation, marks.unwrap_or_default()))
 }
 
-fn check_unchanged<M: Model>(saved: &mut Saved<M>, start: &Start) -> Result<()> {
+fn check_unchanged(model: &mut dyn AnyModel, saved: &Saved, start: &Start) -> Result<()> {
     let refuse = |given: String, had: String| {
         let rule = "--resume goes on with the saved parameters and population";
         Err(Error::Usage(format!("{rule}, so leave out {given}; the run began with {had}")))
     };
-    let before = parameters::typed(&mut saved.model);
-    start.set.iter().try_for_each(|(name, value)| saved.model.set(name, value))?;
-    let given = Origin::new(&mut saved.model, &start.options(), 0);
+    let before = model.typed_parameters();
+    start.set.iter().try_for_each(|(name, value)| model.set(name, value))?;
+    let given = Origin::new(model, &start.options(), 0);
     if let Some((name, value)) = before.iter().find(|&(name, it)| given.parameters[name] != *it) {
         return refuse(format!("--set {name}"), format!("{name}={value}"));
     }

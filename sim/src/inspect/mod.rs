@@ -33,7 +33,7 @@ use self::subject::{OpenScene, Subject};
 use crate::io::Result;
 use crate::io::output::Replacement;
 use crate::model::Model;
-use crate::simulation::Simulation;
+use crate::simulation::{AnySimulation, Simulation};
 
 /// Shows a simulation in the browser, to be watched and edited, as `--inspect` does.
 ///
@@ -84,13 +84,13 @@ impl Inspector {
     /// Serves the simulation, paused, until a client asks it to quit. Steps run on the current rayon
     /// pool, and go on past the simulation's last step.
     pub fn serve<M: Model>(self, simulation: Simulation<M>) -> Result<()> {
-        self.serve_until(simulation, None)
+        self.serve_until(simulation.erase(), None)
     }
 
     /// The same, but playing pauses at this step.
-    pub(crate) fn serve_until<M: Model>(
+    pub(crate) fn serve_until(
         self,
-        mut simulation: Simulation<M>,
+        mut simulation: AnySimulation,
         pause_at: Option<u64>,
     ) -> Result<()> {
         self.run(&mut simulation, pause_at)

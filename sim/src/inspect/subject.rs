@@ -4,8 +4,8 @@ use throng::{Scene, Schedule, Unknown, World};
 
 use crate::io::output::Replacement;
 use crate::io::{Error, Result};
-use crate::model::{Metric, Model};
-use crate::simulation::Simulation;
+use crate::model::Metric;
+use crate::simulation::AnySimulation;
 use crate::space::Bounds;
 
 pub(super) trait Subject {
@@ -20,9 +20,9 @@ pub(super) trait Subject {
     fn save_checkpoint(&self, file: &Replacement) -> Result<()>;
 }
 
-impl<M: Model> Subject for Simulation<M> {
+impl Subject for AnySimulation {
     fn title(&self) -> &str {
-        M::NAME
+        self.model.model_type().name
     }
 
     fn has_model(&self) -> bool {
@@ -38,7 +38,7 @@ impl<M: Model> Subject for Simulation<M> {
     }
 
     fn metrics(&self) -> &'static [Metric] {
-        M::METRICS
+        self.model.model_type().metrics
     }
 
     fn bounds(&self) -> Option<Bounds> {

@@ -7,7 +7,7 @@ use std::fmt::{self, Debug, Formatter};
 
 use throng::{Component, Entity, IncludeDisabled, Ranks, Resource, Schedule, World};
 
-use super::Model;
+use super::AnyModel;
 use crate::io::{Error, Result};
 use crate::space::{Bounds, Bricks, Vector, widened};
 
@@ -143,11 +143,11 @@ impl Division {
     }
 
     /// The model's. It is an error if there are several ranks, and the model has none.
-    pub(crate) fn of<M: Model>(model: &M, ranks: &Ranks) -> Result<Option<Self>> {
+    pub(crate) fn of(model: &dyn AnyModel, ranks: &Ranks) -> Result<Option<Self>> {
         match model.division() {
             None if ranks.are_several() => Err(Error::Usage(format!(
                 "`{}` cannot be divided among ranks; run it in one process, or let `sweep` spread its runs",
-                M::NAME
+                model.model_type().name
             ))),
             division => Ok(division),
         }

@@ -2,12 +2,14 @@
 
 mod definition;
 mod division;
+mod erased;
 mod metric;
 pub(crate) mod parameters;
 mod setup;
 
 pub use definition::Model;
 pub use division::Division;
+pub(crate) use erased::{AnyModel, ModelType};
 pub use metric::Metric;
 pub(crate) use metric::Reading;
 pub use parameters::{ParameterValue, Parameters};

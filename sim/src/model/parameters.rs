@@ -2,8 +2,6 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use indexmap::IndexMap;
-
 use crate::io::numbers::parse_count;
 use crate::io::words::{quoted, unknown};
 use crate::io::{Error, Result};
@@ -80,18 +78,16 @@ pub trait Parameters: Default {
 
     /// Sets a parameter from text, as `--set NAME=VALUE` does. After an error it is unchanged.
     fn set(&mut self, name: &str, text: &str) -> Result<()> {
-        let mut parameters = self.parameters();
-        let names: Vec<_> = parameters.iter().map(|parameter| parameter.name).collect();
-        match parameters.iter_mut().find(|parameter| parameter.name == name.replace('-', "_")) {
-            Some(parameter) => parameter.set(text),
-            None => Err(Error::Usage(unknown("parameter", name, &names))),
-        }
+        set(&mut self.parameters(), name, text)
     }
 }
 
-/// Each parameter's name and value, as they would be typed.
-pub(crate) fn typed(parameters: &mut impl Parameters) -> IndexMap<String, String> {
-    parameters.parameters().iter().map(|it| (it.name.into(), it.value())).collect()
+fn set(parameters: &mut [Parameter], name: &str, text: &str) -> Result<()> {
+    let names: Vec<_> = parameters.iter().map(|parameter| parameter.name).collect();
+    match parameters.iter_mut().find(|parameter| parameter.name == name.replace('-', "_")) {
+        Some(parameter) => parameter.set(text),
+        None => Err(Error::Usage(unknown("parameter", name, &names))),
+    }
 }
 
 /// One field of a struct of [`Parameters`].

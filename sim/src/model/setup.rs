@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use throng::{Ranks, World};
 
-use super::{Division, Model};
+use super::{AnyModel, Division};
 use crate::formats::Network;
 use crate::io::numbers::{amount, bytes, grouped};
 use crate::io::{Error, Result, machine, output};
@@ -77,10 +77,11 @@ pub struct Setup {
 
 impl Setup {
     /// Refuses options that `model` cannot start from.
-    pub(crate) fn new<M: Model>(model: &M, options: &Options) -> Result<Self> {
+    pub(crate) fn new(model: &dyn AnyModel, options: &Options) -> Result<Self> {
+        let model_type = model.model_type();
         let setup = Self {
-            entities: options.entities.unwrap_or(M::ENTITIES),
-            last_step: options.steps.or(M::STEPS),
+            entities: options.entities.unwrap_or(model_type.entities),
+            last_step: options.steps.or(model_type.steps),
             bytes_per_entity: model.bytes_per_entity(),
             input: options.input.clone(),
             ranks: options.ranks.clone(),
@@ -89,8 +90,8 @@ impl Setup {
         };
         let refuse = |cause: &str| Err(Error::Usage(cause.into()));
         match (&options.input, options.entities) {
-            (Some(_), _) if M::INPUT.is_none() => {
-                refuse(&format!("`{}` reads no --input", M::NAME))
+            (Some(_), _) if model_type.input.is_none() => {
+                refuse(&format!("`{}` reads no --input", model_type.name))
             }
             (Some(_), Some(_)) => refuse("--input gives the population, so leave out --entities"),
             (Some(path), None) if setup.ranks.are_several() && output::is_device(path) => {

@@ -15,7 +15,7 @@ use crate::io::output::Replacement;
 use crate::io::text::{self, Remark};
 use crate::io::words::quoted;
 use crate::io::{Result, memory};
-use crate::model::{Model, Options, parameters};
+use crate::model::{AnyModel, Model, Options};
 
 /// How a run began.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -29,18 +29,19 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    pub(crate) fn new<M: Model>(model: &mut M, options: &Options, entities: u64) -> Self {
+    pub(crate) fn new(model: &mut dyn AnyModel, options: &Options, entities: u64) -> Self {
+        let model_type = model.model_type();
         let file = |path: &Option<PathBuf>| path.as_ref().map(|it| it.display().to_string());
         let is_made = options.input.is_none() && options.scene.is_none();
-        let asked = options.entities.or(is_made.then_some(M::ENTITIES));
+        let asked = options.entities.or(is_made.then_some(model_type.entities));
         let options = [
             ("--entities", asked.map(|count| count.to_string())),
             ("--input", file(&options.input)),
             ("--scene", file(&options.scene)),
         ];
         let options = options.into_iter().filter_map(|(name, value)| Some((name.into(), value?)));
-        let parameters = parameters::typed(model);
-        Self { model: M::NAME.into(), parameters, entities, options: options.collect() }
+        let parameters = model.typed_parameters();
+        Self { model: model_type.name.into(), parameters, entities, options: options.collect() }
     }
 }
 
@@ -55,18 +56,18 @@ struct Metadata {
     outputs: serde_json::Value,
 }
 
-/// A checkpoint of `M` that has been read as far as its metadata.
-pub(crate) struct Saved<M> {
+/// A checkpoint that has been read as far as its metadata.
+pub(crate) struct Saved {
     path: PathBuf,
     shards: Shards,
     metadata: Metadata,
-    /// With the saved parameters.
-    pub(crate) model: M,
     notes: Vec<String>,
 }
 
-impl<M: Model> Saved<M> {
-    pub(crate) fn open(path: &Path, ranks: &Ranks) -> Result<Self> {
+impl Saved {
+    /// Gives `model`, which is at its defaults, the saved parameters.
+    pub(crate) fn open(model: &mut dyn AnyModel, path: &Path, ranks: &Ranks) -> Result<Self> {
+        let model_type = model.model_type();
         let refuse = |cause: String| Remark::on_file(cause).error(path);
         let shards = Shards::find(path)?;
         let (first, room) = (shards.of_rank(0), memory::available());
@@ -75,13 +76,13 @@ impl<M: Model> Saved<M> {
         let checkpoint = regroup::open_checkpoint(&first)?;
         let metadata: Metadata = serde_json::from_str(checkpoint.metadata())
             .map_err(|_| refuse("this is a checkpoint of a bare world, not of a model".into()))?;
-        if metadata.origin.model != M::NAME {
-            let (theirs, ours) = (quoted(&metadata.origin.model), quoted(M::NAME));
+        if metadata.origin.model != model_type.name {
+            let (theirs, ours) = (quoted(&metadata.origin.model), quoted(model_type.name));
             return Err(refuse(format!("this is a checkpoint of the model {theirs}, not {ours}")));
         }
 
-        let (mut model, mut notes) = (M::default(), Vec::new());
-        let known = parameters::typed(&mut model);
+        let mut notes = Vec::new();
+        let known = model.typed_parameters();
         for (name, value) in &metadata.origin.parameters {
             if known.contains_key(name) {
                 model.set(name, value).map_err(|error| refuse(format!("its parameter {error}")))?;
@@ -90,7 +91,7 @@ impl<M: Model> Saved<M> {
                 notes.push(Remark::on_file(note).note(path));
             }
         }
-        Ok(Self { path: path.into(), shards, metadata, model, notes })
+        Ok(Self { path: path.into(), shards, metadata, notes })
     }
 
     pub(crate) fn origin(&self) -> &Origin {
@@ -101,11 +102,11 @@ impl<M: Model> Saved<M> {
         &self.metadata.outputs
     }
 
-    pub(crate) fn restore(self, ranks: &Ranks) -> Result<Simulation<M>> {
-        let Self { path, shards, metadata, mut model, mut notes } = self;
-        let (world, unknown) = regroup::restore(&shards, &model, ranks, metadata.origin.entities)?;
+    pub(crate) fn restore(self, model: &mut dyn AnyModel, ranks: &Ranks) -> Result<Simulation<()>> {
+        let Self { path, shards, metadata, mut notes } = self;
+        let (world, unknown) = regroup::restore(&shards, model, ranks, metadata.origin.entities)?;
         notes.extend(unknown.iter().map(|it| Remark::on_file(it.to_string()).note(&path)));
-        let origin = Origin { parameters: parameters::typed(&mut model), ..metadata.origin };
+        let origin = Origin { parameters: model.typed_parameters(), ..metadata.origin };
         Ok(Simulation { notes, ..Simulation::assemble(model, world, origin, metadata.last_step)? })
     }
 }
@@ -120,7 +121,8 @@ impl<M: Model> Simulation<M> {
 
     /// The same on any number of ranks, however many wrote the checkpoint.
     pub fn resume_on(ranks: &Ranks, path: impl AsRef<Path>) -> Result<Self> {
-        Saved::open(path.as_ref(), ranks)?.restore(ranks)
+        let mut model = M::default();
+        Ok(Saved::open(&mut model, path.as_ref(), ranks)?.restore(&mut model, ranks)?.with(model))
     }
 
     /// Writes a checkpoint, as `--checkpoint` does. A failure leaves the file as it was.
@@ -128,7 +130,9 @@ impl<M: Model> Simulation<M> {
         let file = Shards::claim(("the checkpoint", path.as_ref()), self.world.ranks())?;
         self.write_checkpoint(&file, serde_json::Value::Null)
     }
+}
 
+impl<M> Simulation<M> {
     pub(crate) fn write_checkpoint(
         &self,
         file: &Replacement,

@@ -9,7 +9,7 @@ use throng::{Schedule, World};
 pub(crate) use self::checkpoint::{Origin, Saved};
 use crate::io::words::unknown;
 use crate::io::{Error, Result};
-use crate::model::{Division, Model, Options, Setup};
+use crate::model::{AnyModel, Division, Metric, Model, Options, Setup};
 
 /// A model that has been set up. It gives the same states as the command line does.
 ///
@@ -30,19 +30,77 @@ pub struct Simulation<M> {
     division: Option<Division>,
 }
 
+/// What the command line and the inspector drive.
+pub(crate) type AnySimulation = Simulation<Box<dyn AnyModel>>;
+
 impl<M: Model> Simulation<M> {
     /// Checks the parameters and the options, and builds the world at step 0.
-    pub fn new(model: M, options: &Options) -> Result<Self> {
+    pub fn new(mut model: M, options: &Options) -> Result<Self> {
         let mut notes = Vec::new();
-        let simulation = Self::telling(model, options, |note| notes.push(note))?;
-        Ok(Self { notes, ..simulation })
+        let simulation = Simulation::start(&mut model, options, &mut |note| notes.push(note))?;
+        Ok(Self { notes, ..simulation.with(model) })
     }
 
+    /// Takes one step.
+    pub fn step(&mut self) -> Result<()> {
+        step(&self.model, &mut self.world, &mut self.schedule, &mut self.division)
+    }
+
+    /// Whether the last step is reached, or the model has nothing left to simulate on any rank.
+    pub fn is_finished(&self) -> Result<bool> {
+        is_finished(&self.model, &self.world, self.last_step)
+    }
+
+    /// Takes steps until it [is finished](Simulation::is_finished).
+    pub fn run(&mut self) -> Result<()> {
+        while !self.is_finished()? {
+            self.step()?;
+        }
+        Ok(())
+    }
+
+    /// Measures the metric called `name`.
+    pub fn metric(&mut self, name: &str) -> Result<f64> {
+        measure(M::METRICS, name, &mut self.world)
+    }
+
+    #[cfg(feature = "inspector")]
+    pub(crate) fn erase(self) -> AnySimulation {
+        self.map(|model| Box::new(model) as _)
+    }
+}
+
+impl AnySimulation {
+    pub(crate) fn step(&mut self) -> Result<()> {
+        step(&*self.model, &mut self.world, &mut self.schedule, &mut self.division)
+    }
+
+    pub(crate) fn is_finished(&self) -> Result<bool> {
+        is_finished(&*self.model, &self.world, self.last_step)
+    }
+
+    pub(crate) fn run_while(&mut self, goes_on: impl Fn() -> bool) -> Result<()> {
+        while goes_on() && !self.is_finished()? {
+            self.step()?;
+        }
+        Ok(())
+    }
+}
+
+impl<M> Simulation<M> {
+    fn map<N>(self, change: impl FnOnce(M) -> N) -> Simulation<N> {
+        let Self { model, world, schedule, last_step, notes, origin, division } = self;
+        Simulation { model: change(model), world, schedule, last_step, notes, origin, division }
+    }
+}
+
+/// A simulation is set up with its model borrowed, and is then given it, typed or erased.
+impl Simulation<()> {
     /// Hands the notes to `tell`, also when the set-up fails, since they may explain why.
-    pub(crate) fn telling(
-        mut model: M,
+    pub(crate) fn start(
+        model: &mut dyn AnyModel,
         options: &Options,
-        tell: impl FnMut(String),
+        tell: &mut dyn FnMut(String),
     ) -> Result<Self> {
         model.parameters().iter().try_for_each(|parameter| parameter.check())?;
         let mut notes = Vec::new();
@@ -52,18 +110,18 @@ impl<M: Model> Simulation<M> {
                  --steps 0 --checkpoint FILE, and resume that"
                     .into(),
             )),
-            Some(path) => scene::set_up(&model, options, path, &mut notes),
-            None => set_up(&model, options, &mut notes),
+            Some(path) => scene::set_up(model, options, path, &mut notes),
+            None => set_up(model, options, &mut notes),
         };
         notes.into_iter().for_each(tell);
-        let (world, last_step) = (world?, options.steps.or(M::STEPS));
+        let (world, last_step) = (world?, options.steps.or(model.model_type().steps));
         let entities = world.ranks().gather("the population", world.len() as u64)?;
-        let origin = Origin::new(&mut model, options, entities.into_iter().sum());
+        let origin = Origin::new(model, options, entities.into_iter().sum());
         Self::assemble(model, world, origin, last_step)
     }
 
     fn assemble(
-        model: M,
+        model: &dyn AnyModel,
         mut world: World,
         origin: Origin,
         last_step: Option<u64>,
@@ -72,48 +130,41 @@ impl<M: Model> Simulation<M> {
         schedule.prepare(&mut world)?;
         world.check_division()?;
         let division = model.division().filter(|_| world.ranks().are_several());
-        Ok(Self { model, world, schedule, last_step, notes: Vec::new(), origin, division })
+        Ok(Self { model: (), world, schedule, last_step, notes: Vec::new(), origin, division })
     }
 
-    /// Takes one step.
-    pub fn step(&mut self) -> Result<()> {
-        let Self { model, world, schedule, division, .. } = self;
-        match division {
-            Some(division) => division.step(schedule, world, |world| model.bounds(world)),
-            None => Ok(schedule.step(world)?),
-        }
-    }
-
-    /// Whether the last step is reached, or the model has nothing left to simulate on any rank.
-    pub fn is_finished(&self) -> Result<bool> {
-        let is_last = self.last_step.is_some_and(|last| self.world.steps() >= last);
-        let goes_on = !(is_last || self.model.is_finished(&self.world)?);
-        Ok(!self.world.ranks().any("the question whether to go on", goes_on)?)
-    }
-
-    /// Takes steps until it [is finished](Simulation::is_finished).
-    pub fn run(&mut self) -> Result<()> {
-        self.run_while(|| true)
-    }
-
-    pub(crate) fn run_while(&mut self, goes_on: impl Fn() -> bool) -> Result<()> {
-        while goes_on() && !self.is_finished()? {
-            self.step()?;
-        }
-        Ok(())
-    }
-
-    /// Measures the metric called `name`.
-    pub fn metric(&mut self, name: &str) -> Result<f64> {
-        let Some(metric) = M::METRICS.iter().find(|metric| metric.name == name) else {
-            let names: Vec<_> = M::METRICS.iter().map(|metric| metric.name).collect();
-            return Err(Error::Usage(unknown("metric", name, &names)));
-        };
-        Ok(metric.measure(&mut self.world)?.as_f64())
+    pub(crate) fn with<M>(self, model: M) -> Simulation<M> {
+        self.map(|()| model)
     }
 }
 
-fn set_up<M: Model>(model: &M, options: &Options, notes: &mut Vec<String>) -> Result<World> {
+fn step(
+    model: &dyn AnyModel,
+    world: &mut World,
+    schedule: &mut Schedule,
+    division: &mut Option<Division>,
+) -> Result<()> {
+    match division {
+        Some(division) => division.step(schedule, world, |world| model.bounds(world)),
+        None => Ok(schedule.step(world)?),
+    }
+}
+
+fn is_finished(model: &dyn AnyModel, world: &World, last_step: Option<u64>) -> Result<bool> {
+    let is_last = last_step.is_some_and(|last| world.steps() >= last);
+    let goes_on = !(is_last || model.is_finished(world)?);
+    Ok(!world.ranks().any("the question whether to go on", goes_on)?)
+}
+
+fn measure(metrics: &[Metric], name: &str, world: &mut World) -> Result<f64> {
+    let Some(metric) = metrics.iter().find(|metric| metric.name == name) else {
+        let names: Vec<_> = metrics.iter().map(|metric| metric.name).collect();
+        return Err(Error::Usage(unknown("metric", name, &names)));
+    };
+    Ok(metric.measure(world)?.as_f64())
+}
+
+fn set_up(model: &dyn AnyModel, options: &Options, notes: &mut Vec<String>) -> Result<World> {
     let (mut setup, mut world) = (Setup::new(model, options)?, World::with_seed(options.seed));
     world.divide(options.ranks.clone(), setup.division.as_ref().is_some_and(Division::is_by_key));
     let outcome = model.set_up(&mut world, &mut setup);

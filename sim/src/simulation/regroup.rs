@@ -13,7 +13,7 @@ use crate::formats::Shards;
 use crate::io::Result;
 use crate::io::error::{in_file, reason};
 use crate::io::text::Remark;
-use crate::model::{Division, Model};
+use crate::model::{AnyModel, Division};
 
 /// How many rounds make up a rank's share of the entities.
 const ROUNDS: u64 = 8;
@@ -24,9 +24,9 @@ pub(super) fn open_checkpoint(path: &Path) -> Result<Checkpoint<'static>> {
 }
 
 /// Returns the world, and what the program does not know in it. `population` need only be rough.
-pub(super) fn restore<M: Model>(
+pub(super) fn restore(
     shards: &Shards,
-    model: &M,
+    model: &dyn AnyModel,
     ranks: &Ranks,
     population: u64,
 ) -> Result<(World, Vec<Unknown>)> {

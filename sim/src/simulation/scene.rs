@@ -7,20 +7,20 @@ use std::path::Path;
 
 use throng::{Key, Scene, Schema, World};
 
-use super::Simulation;
+use super::{AnySimulation, Simulation};
 use crate::formats::scene_file::{SceneInput, SceneOutput, unknown_notes};
 use crate::io::error::in_file;
 use crate::io::numbers::grouped;
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
-use crate::model::{Model, Options};
+use crate::model::{AnyModel, Model, Options};
 use crate::space::Bounds;
 
 const BOUNDS: &str = "Bounds";
 
 /// The world at step 0, with the entities of the file at `path`.
-pub(super) fn set_up<M: Model>(
-    model: &M,
+pub(super) fn set_up(
+    model: &dyn AnyModel,
     options: &Options,
     path: &Path,
     notes: &mut Vec<String>,
@@ -62,14 +62,14 @@ pub(super) fn set_up<M: Model>(
 }
 
 /// The model's own world for `count` entities, unless the options ask for another.
-fn furnish<M: Model>(model: &M, options: &Options, count: usize) -> Result<World> {
+fn furnish(model: &dyn AnyModel, options: &Options, count: usize) -> Result<World> {
     let set_up = |options: &Options| super::set_up(model, options, &mut Vec::new());
     if options.entities.is_some() || options.input.is_some() {
         return set_up(options);
     }
     match set_up(&Options { entities: Some(count.max(1) as u64), ..options.clone() }) {
         // A scene may be smaller than anything that the model would make.
-        Err(Error::Usage(_)) if (count as u64) < M::ENTITIES => set_up(options),
+        Err(Error::Usage(_)) if (count as u64) < model.model_type().entities => set_up(options),
         outcome => outcome,
     }
 }
@@ -98,22 +98,25 @@ fn clear(world: &mut World) -> Result<()> {
 impl<M: Model> Simulation<M> {
     /// Writes its entities as a scene, as `--save-scene` does: in YAML or JSON, by the path's ending.
     pub fn save_scene(&mut self, path: impl AsRef<Path>) -> Result<()> {
-        self.write_scene(&SceneOutput::claim(("the scene", path.as_ref()))?)
+        let output = SceneOutput::claim(("the scene", path.as_ref()))?;
+        output.write(&scene(&self.model, &mut self.world)?)
     }
+}
 
-    pub(crate) fn write_scene(&mut self, output: &SceneOutput) -> Result<()> {
-        output.write(&self.scene()?)
-    }
-
+impl AnySimulation {
     pub(crate) fn scene(&mut self) -> Result<Scene> {
-        let mut scene = self.world.save_scene(None)?;
-        if scene.name.is_empty() {
-            scene.name = M::NAME.into();
-        }
-        if let Some(bounds) = self.model.bounds(&self.world) {
-            scene.extras.retain(|(key, _)| key != BOUNDS);
-            scene.extras.push((BOUNDS.into(), bounds.to_value()));
-        }
-        Ok(scene)
+        scene(&*self.model, &mut self.world)
     }
+}
+
+fn scene(model: &dyn AnyModel, world: &mut World) -> Result<Scene> {
+    let mut scene = world.save_scene(None)?;
+    if scene.name.is_empty() {
+        scene.name = model.model_type().name.into();
+    }
+    if let Some(bounds) = model.bounds(world) {
+        scene.extras.retain(|(key, _)| key != BOUNDS);
+        scene.extras.push((BOUNDS.into(), bounds.to_value()));
+    }
+    Ok(scene)
 }

@@ -5,7 +5,6 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -20,20 +19,20 @@ use crate::io::numbers::grouped;
 use crate::io::text::Remark;
 use crate::io::words::{quoted, unknown};
 use crate::io::{Error, Result, output};
-use crate::model::{Model, Options, parameters};
+use crate::model::{AnyModel, ModelType, Options};
 use crate::simulation::Simulation;
 
 const MOST_RUNS: u64 = 1_000_000;
 /// Seeds have at most 15 digits, which is what a spreadsheet keeps.
 const SEED_BITS: u32 = 48;
 
-pub(super) struct Grid<'a, M> {
+pub(super) struct Grid<'a> {
     start: &'a Start,
     axes: Vec<Axis>,
     replicates: usize,
     /// Stands for everything that all runs have in common.
     pub(super) id: String,
-    model: PhantomData<fn() -> M>,
+    model_type: &'a ModelType,
 }
 
 /// What one `--vary` changes.
@@ -43,12 +42,12 @@ struct Axis {
     values: IndexSet<String>,
 }
 
-impl<'a, M: Model> Grid<'a, M> {
-    pub(super) fn new(call: &'a Sweep) -> Result<Self> {
+impl<'a> Grid<'a> {
+    pub(super) fn new(model_type: &'a ModelType, call: &'a Sweep) -> Result<Self> {
         let (mut axes, mut runs) = (Vec::<Axis>::new(), call.replicates);
         for (name, list) in &call.vary {
             let context = format!("--vary {name}");
-            let axis = Axis::new::<M>(name, list).map_err(|error| error.within(&context))?;
+            let axis = Axis::new(model_type, name, list).map_err(|error| error.within(&context))?;
             let is_set = call.start.set.iter().any(|(set, _)| set.replace('-', "_") == axis.name);
             if is_set || axes.iter().any(|other| other.name == axis.name) {
                 return Err(Error::Usage(format!("`{name}` is given twice, by --vary or --set")));
@@ -60,9 +59,9 @@ impl<'a, M: Model> Grid<'a, M> {
             let (runs, most) = (grouped(runs), grouped(MOST_RUNS));
             return Err(Error::Usage(format!("that makes {runs} runs, and {most} are the most")));
         }
-        let id = identify::<M>(&call.start, &axes)?;
+        let id = identify(model_type, &call.start, &axes)?;
         let replicates = call.replicates as usize;
-        Ok(Self { start: &call.start, axes, replicates, id, model: PhantomData })
+        Ok(Self { start: &call.start, axes, replicates, id, model_type })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -71,7 +70,7 @@ impl<'a, M: Model> Grid<'a, M> {
 
     pub(super) fn header(&self) -> Vec<String> {
         let varied = self.axes.iter().map(|axis| &*axis.name);
-        let metrics = M::METRICS.iter().map(|metric| metric.name);
+        let metrics = self.model_type.metrics.iter().map(|metric| metric.name);
         let mut header = Vec::<String>::new();
         for name in varied.chain(["replicate", "seed", "step"]).chain(metrics).chain(["sweep"]) {
             let is_taken = header.iter().any(|other| other == name);
@@ -83,7 +82,7 @@ impl<'a, M: Model> Grid<'a, M> {
     /// The run that a row of the table holds, unless it lies outside this grid.
     pub(super) fn find(&self, row: &[String]) -> Option<usize> {
         let point = self.axes.iter().zip(row).try_fold(0, |point, (axis, cell)| {
-            let value = canonical::<M>(&axis.name, cell).ok()?;
+            let value = canonical(self.model_type, &axis.name, cell).ok()?;
             Some(point * axis.values.len() + axis.values.get_index_of(&value)?)
         })?;
         let replicate: usize = row[self.axes.len()].trim().parse().ok()?;
@@ -101,7 +100,7 @@ impl<'a, M: Model> Grid<'a, M> {
     pub(super) fn bytes_per_run(&self) -> Result<u64> {
         (0..self.len()).step_by(self.replicates).try_fold(1, |most, run| {
             let (model, options) = self.configure(run)?;
-            let entities = options.entities.unwrap_or(M::ENTITIES);
+            let entities = options.entities.unwrap_or(self.model_type.entities);
             Ok(entities.saturating_mul(model.bytes_per_entity()).max(most))
         })
     }
@@ -110,15 +109,15 @@ impl<'a, M: Model> Grid<'a, M> {
     pub(super) fn run(
         &self,
         run: usize,
-        tell: impl FnMut(String),
+        mut tell: impl FnMut(String),
         is_cancelled: &AtomicBool,
     ) -> Result<Option<Vec<String>>> {
         let goes_on = || !is_cancelled.load(Ordering::Relaxed);
         if !goes_on() {
             return Ok(None);
         }
-        let (model, options) = self.configure(run)?;
-        let mut simulation = Simulation::telling(model, &options, tell)?;
+        let (mut model, options) = self.configure(run)?;
+        let mut simulation = Simulation::start(&mut *model, &options, &mut tell)?.with(model);
         let outcome = simulation.run_while(goes_on);
         let world = &mut simulation.world;
         outcome.map_err(|error| error.within(&format!("step {}", world.steps())))?;
@@ -129,18 +128,18 @@ impl<'a, M: Model> Grid<'a, M> {
         let mut row: Vec<String> = self.values(run).map(|(_, value)| value.into()).collect();
         let replicate = (run % self.replicates) as u64;
         row.extend([replicate, options.seed, world.steps()].map(|number| number.to_string()));
-        for metric in M::METRICS {
+        for metric in self.model_type.metrics {
             row.push(metric.measure(world)?.to_string());
         }
         row.push(self.id.clone());
         Ok(Some(row))
     }
 
-    fn configure(&self, run: usize) -> Result<(M, Options)> {
-        let mut model = self.start.model()?;
+    fn configure(&self, run: usize) -> Result<(Box<dyn AnyModel>, Options)> {
+        let mut model = self.start.model(self.model_type)?;
         let mut options = Options { seed: self.seed(run), ..self.start.options() };
         for (name, value) in self.values(run) {
-            assign(&mut model, &mut options, name, value)?;
+            assign(&mut *model, &mut options, name, value)?;
         }
         Ok((model, options))
     }
@@ -163,14 +162,14 @@ impl<'a, M: Model> Grid<'a, M> {
 }
 
 impl Axis {
-    fn new<M: Model>(name: &str, list: &str) -> Result<Self> {
+    fn new(model_type: &ModelType, name: &str, list: &str) -> Result<Self> {
         let name = name.replace('-', "_");
         let mut values = IndexSet::new();
         for item in list.split(',') {
             let refuse = |cause| Error::Usage(format!("{} is refused: {cause}", quoted(item)));
             let range = range::expand(item, MOST_RUNS).transpose().map_err(refuse)?;
             for value in range.unwrap_or_else(|| vec![item.into()]) {
-                let value = canonical::<M>(&name, &value)?;
+                let value = canonical(model_type, &name, &value)?;
                 if let (index, false) = values.insert_full(value) {
                     return Err(Error::Usage(format!("{} occurs twice", quoted(&values[index]))));
                 }
@@ -181,13 +180,13 @@ impl Axis {
 }
 
 /// One spelling for each value, so that `0.50` finds the row of `0.5`.
-fn canonical<M: Model>(name: &str, value: &str) -> Result<String> {
-    assign(&mut M::default(), &mut Options::default(), name, value)
+fn canonical(model_type: &ModelType, name: &str, value: &str) -> Result<String> {
+    assign(&mut *model_type.default_model(), &mut Options::default(), name, value)
 }
 
 /// Sets a parameter or an option, and returns its value as it is shown.
-fn assign<M: Model>(
-    model: &mut M,
+fn assign(
+    model: &mut dyn AnyModel,
     options: &mut Options,
     name: &str,
     text: &str,
@@ -211,12 +210,12 @@ fn assign<M: Model>(
 }
 
 /// The model's name, and a hash of the parameters, options and files that no `--vary` changes.
-fn identify<M: Model>(start: &Start, axes: &[Axis]) -> Result<String> {
+fn identify(model_type: &ModelType, start: &Start, axes: &[Axis]) -> Result<String> {
     let options = start.options();
-    let mut fixed = parameters::typed(&mut start.model::<M>()?);
-    let steps = options.steps.or(M::STEPS).map(|steps| steps.to_string());
+    let mut fixed = start.model(model_type)?.typed_parameters();
+    let steps = options.steps.or(model_type.steps).map(|steps| steps.to_string());
     for (name, value) in [
-        ("entities", options.entities.unwrap_or(M::ENTITIES).to_string()),
+        ("entities", options.entities.unwrap_or(model_type.entities).to_string()),
         ("steps", steps.unwrap_or_default()),
         ("seed", options.seed.to_string()),
     ] {
@@ -232,7 +231,7 @@ fn identify<M: Model>(start: &Start, axes: &[Axis]) -> Result<String> {
         hasher.update(option.as_bytes());
         hash_file(path, &mut hasher).map_err(|e| Remark::on_file(reason(&e)).error(path))?;
     }
-    Ok(format!("{}-{:012x}", M::NAME, hasher.digest() >> 16))
+    Ok(format!("{}-{:012x}", model_type.name, hasher.digest() >> 16))
 }
 
 fn hash_file(path: &Path, hasher: &mut Xxh3) -> io::Result<()> {

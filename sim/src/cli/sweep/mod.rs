@@ -20,12 +20,12 @@ use super::arguments::Sweep;
 use super::{pool, progress};
 use crate::io::numbers::{counted, grouped, seconds};
 use crate::io::{Error, Result, machine, output};
-use crate::model::Model;
+use crate::model::ModelType;
 
 /// Returns what is to be printed.
-pub(super) fn sweep<M: Model>(call: &Sweep, ranks: &Ranks) -> Result<String> {
+pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Result<String> {
     let start = Instant::now();
-    let grid = Grid::<M>::new(call)?;
+    let grid = Grid::new(model_type, call)?;
     if ranks.number() > 0 {
         return do_share(call, &grid, ranks, Vec::new(), |_| Ok(())).map(|()| String::new());
     }
@@ -34,7 +34,7 @@ pub(super) fn sweep<M: Model>(call: &Sweep, ranks: &Ranks) -> Result<String> {
     let waiting: Vec<_> = (0..grid.len()).filter(|&run| !table.has(run)).collect();
     let missing = waiting.len();
 
-    let bar = progress::setting_up(M::NAME);
+    let bar = progress::setting_up(model_type.name);
     progress::start_runs(&bar, missing);
     let (mut failures, mut notes) = (BTreeMap::new(), BTreeSet::new());
     do_share(call, &grid, ranks, waiting, |news| {
@@ -65,7 +65,7 @@ pub(super) fn sweep<M: Model>(call: &Sweep, ranks: &Ranks) -> Result<String> {
     }
     Ok(format!(
         "{}: {} in {}, {} done before; {} has {}\n",
-        M::NAME,
+        model_type.name,
         counted(missing as u64, "run", "runs"),
         seconds(start.elapsed().as_secs_f64()),
         grouped((grid.len() - missing) as u64),
@@ -75,9 +75,9 @@ pub(super) fn sweep<M: Model>(call: &Sweep, ranks: &Ranks) -> Result<String> {
 }
 
 /// Does this rank's share of the runs that are `waiting` on the first, as many at once as fit.
-fn do_share<M: Model>(
+fn do_share(
     call: &Sweep,
-    grid: &Grid<M>,
+    grid: &Grid,
     ranks: &Ranks,
     waiting: Vec<usize>,
     hear: impl FnMut(News) -> Result<()>,

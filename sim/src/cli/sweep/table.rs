@@ -14,7 +14,6 @@ use crate::io::error::reason;
 use crate::io::output::{self, Replacement};
 use crate::io::sheet::{self, Sheet};
 use crate::io::text::{self, Remark};
-use crate::model::Model;
 
 pub(super) struct Table {
     file: Replacement,
@@ -31,7 +30,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn open<M: Model>(path: &Path, grid: &Grid<M>) -> Result<Self> {
+    pub(super) fn open(path: &Path, grid: &Grid) -> Result<Self> {
         let named = ("--out", path);
         let is_placeholder = path.symlink_metadata().is_err();
         let journal = (!output::is_device(path)).then(|| open_locked(path)).transpose();
@@ -52,7 +51,7 @@ impl Table {
         Ok(table)
     }
 
-    fn read<M: Model>(&mut self, text: &str, grid: &Grid<M>) -> Result<(), Remark> {
+    fn read(&mut self, text: &str, grid: &Grid) -> Result<(), Remark> {
         const ADVICE: &str = "choose another --out, or remove the file to start anew";
         if text.trim().is_empty() {
             return Ok(());

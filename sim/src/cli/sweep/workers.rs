@@ -13,7 +13,6 @@ use throng::{Fields, Ranks};
 
 use super::grid::Grid;
 use crate::io::Result;
-use crate::model::Model;
 
 /// How often the ranks pass their news on.
 const TICK: Duration = Duration::from_millis(50);
@@ -28,8 +27,8 @@ pub(super) enum News {
 }
 
 /// The runs of this rank.
-struct Queue<'a, M> {
-    grid: &'a Grid<'a, M>,
+struct Queue<'a> {
+    grid: &'a Grid<'a>,
     runs: &'a [usize],
     taken: AtomicUsize,
     is_cancelled: AtomicBool,
@@ -37,8 +36,8 @@ struct Queue<'a, M> {
 
 /// Does the `runs`, one at a time in each pool. On the first rank, the news of all ranks goes to `hear`.
 /// If that fails, as on a full disk, all runs stop. It is collective.
-pub(super) fn work<M: Model>(
-    grid: &Grid<M>,
+pub(super) fn work(
+    grid: &Grid,
     runs: &[usize],
     pools: &[ThreadPool],
     ranks: &Ranks,
@@ -58,7 +57,7 @@ pub(super) fn work<M: Model>(
     })
 }
 
-impl<M: Model> Queue<'_, M> {
+impl Queue<'_> {
     fn toil(&self, to: &Sender<News>) {
         let _alarm = CancelOnPanic(&self.is_cancelled);
         while let Some(&run) = self.runs.get(self.taken.fetch_add(1, Relaxed)) {

@@ -13,8 +13,7 @@ use super::record::RecordingMark;
 use crate::io::Result;
 use crate::io::numbers::parse_count;
 use crate::io::output::{Mark, Replacement};
-use crate::model::Model;
-use crate::simulation::Simulation;
+use crate::simulation::AnySimulation;
 
 /// What a checkpoint says of the command line's outputs.
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -74,9 +73,9 @@ impl Checkpoints {
         }
     }
 
-    pub(super) fn save<M: Model>(
+    pub(super) fn save(
         &mut self,
-        simulation: &Simulation<M>,
+        simulation: &AnySimulation,
         watchers: &mut [Box<dyn Watcher>],
     ) -> Result<()> {
         let step = simulation.world.steps();

@@ -15,9 +15,8 @@ use crate::formats::Shards;
 use crate::io::Result;
 use crate::io::numbers::grouped;
 use crate::io::output::{self, Mark, Replacement, Stream};
-use crate::model::Model;
 use crate::record::Destination;
-use crate::simulation::Simulation;
+use crate::simulation::AnySimulation;
 
 /// Ranks measure together, so all have the same watchers. Those of all but the first write to this.
 const NOWHERE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
@@ -53,14 +52,14 @@ impl Claims {
     }
 
     /// `marks` are those of the checkpoint that is resumed. No file is changed yet.
-    pub(in crate::cli) fn watch<M: Model>(
+    pub(in crate::cli) fn watch(
         self,
         call: &Run,
-        simulation: &Simulation<M>,
+        simulation: &AnySimulation,
         mut marks: Marks,
         mut tell: impl FnMut(String),
     ) -> Result<Watchers> {
-        let step = simulation.world.steps();
+        let (step, model_type) = (simulation.world.steps(), simulation.model.model_type());
         let mut watchers: Vec<Box<dyn Watcher>> = Vec::new();
         let mut tell_if_dropped = |option, mark: Option<&Mark>, is_continued: bool| {
             if let Some(mark) = mark.filter(|mark| mark.length > 0 && !is_continued) {
@@ -80,7 +79,7 @@ impl Claims {
         let (mark, mut is_continued) = (marks.metrics.as_ref(), false);
         if let Some(mut stream) = self.metrics {
             is_continued = stream.resume(mark, step)?;
-            watchers.push(Box::new(MetricsFile::new(stream, M::METRICS, is_continued)?));
+            watchers.push(Box::new(MetricsFile::new(stream, model_type.metrics, is_continued)?));
         }
         tell_if_dropped("--metrics", mark, is_continued);
 
@@ -96,7 +95,7 @@ impl Claims {
         doubts.into_iter().for_each(tell);
 
         if let Some(stream) = self.trace {
-            watchers.push(Box::new(TraceFile::new(stream, M::NAME)));
+            watchers.push(Box::new(TraceFile::new(stream, model_type.name)));
         }
         marks.every = call.checkpoint_every.or(marks.every);
         let checkpoints = self.checkpoint.map(|file| Checkpoints::new(file, marks));

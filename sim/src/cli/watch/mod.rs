@@ -18,8 +18,8 @@ use self::checkpoints::Checkpoints;
 pub(super) use self::checkpoints::{Interval, Marks};
 pub(super) use self::claims::Claims;
 use crate::io::Result;
-use crate::model::{Metric, Model, Reading};
-use crate::simulation::Simulation;
+use crate::model::{AnyModel, Reading};
+use crate::simulation::AnySimulation;
 use crate::space::Bounds;
 
 trait Watcher {
@@ -62,7 +62,7 @@ impl Watchers {
         self.checkpoints.as_ref().map(|checkpoints| checkpoints.file.path())
     }
 
-    pub(super) fn begin<M: Model>(&mut self, simulation: &Simulation<M>) -> Result<()> {
+    pub(super) fn begin(&mut self, simulation: &AnySimulation) -> Result<()> {
         let has_outputs = !self.watchers.is_empty();
         if let Some(first) = self.checkpoints.as_mut().filter(|it| it.is_due_at_start(has_outputs))
         {
@@ -72,9 +72,9 @@ impl Watchers {
     }
 
     /// Takes a checkpoint if one is due, shows the state to every watcher, and returns it for others.
-    pub(super) fn observe<'a, M: Model>(
+    pub(super) fn observe<'a>(
         &mut self,
-        simulation: &'a mut Simulation<M>,
+        simulation: &'a mut AnySimulation,
         is_last: bool,
     ) -> Result<Moment<'a>> {
         let step = simulation.world.steps();
@@ -97,7 +97,7 @@ impl Watchers {
     }
 
     /// Completes all files, even if one fails.
-    pub(super) fn end<M: Model>(&mut self, simulation: &mut Simulation<M>) -> Result<()> {
+    pub(super) fn end(&mut self, simulation: &mut AnySimulation) -> Result<()> {
         let mut moment = Moment::of(simulation, true);
         let outcomes: Vec<_> = self.watchers.iter_mut().map(|it| it.end(&mut moment)).collect();
         outcomes.into_iter().collect()
@@ -111,36 +111,20 @@ pub(super) struct Moment<'a> {
     pub(super) is_last: bool,
     /// What the watchers have to tell the user.
     pub(super) notes: Vec<String>,
-    model: &'a dyn Gauges,
+    model: &'a dyn AnyModel,
     /// Those that have been measured.
     readings: Vec<Option<Reading>>,
 }
 
-/// What watchers ask of a [`Model`], with its type erased.
-trait Gauges {
-    fn metrics(&self) -> &'static [Metric];
-    fn bounds(&self, world: &World) -> Option<Bounds>;
-}
-
-impl<M: Model> Gauges for M {
-    fn metrics(&self) -> &'static [Metric] {
-        M::METRICS
-    }
-
-    fn bounds(&self, world: &World) -> Option<Bounds> {
-        Model::bounds(self, world)
-    }
-}
-
 impl<'a> Moment<'a> {
-    fn of<M: Model>(simulation: &'a mut Simulation<M>, is_last: bool) -> Self {
-        let Simulation { model, world, schedule, .. } = simulation;
-        Self { world, schedule, is_last, notes: Vec::new(), model, readings: Vec::new() }
+    fn of(simulation: &'a mut AnySimulation, is_last: bool) -> Self {
+        let AnySimulation { model, world, schedule, .. } = simulation;
+        Self { world, schedule, is_last, notes: Vec::new(), model: &**model, readings: Vec::new() }
     }
 
     /// The model's metric of this index, measured once however many ask.
     pub(super) fn reading(&mut self, metric: usize) -> Result<Reading> {
-        let metrics = self.model.metrics();
+        let metrics = self.model.model_type().metrics;
         self.readings.resize(metrics.len(), None);
         match self.readings[metric] {
             Some(reading) => Ok(reading),
@@ -149,7 +133,7 @@ impl<'a> Moment<'a> {
     }
 
     pub(super) fn readings(&mut self) -> Result<Vec<Reading>> {
-        (0..self.model.metrics().len()).map(|metric| self.reading(metric)).collect()
+        (0..self.model.model_type().metrics.len()).map(|metric| self.reading(metric)).collect()
     }
 
     fn bounds(&self) -> Option<Bounds> {

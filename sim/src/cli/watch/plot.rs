@@ -5,8 +5,8 @@ use super::{Marks, Moment, Watcher};
 use crate::cli::history::{Detail, History};
 use crate::io::output::{self, NamedFile, Replacement};
 use crate::io::{Error, Result};
-use crate::model::{Metric, Model, parameters};
-use crate::simulation::Simulation;
+use crate::model::Metric;
+use crate::simulation::AnySimulation;
 
 pub(super) struct PlotFile {
     file: Replacement,
@@ -25,13 +25,14 @@ impl PlotFile {
         }
     }
 
-    pub(super) fn new<M: Model>(
+    pub(super) fn new(
         file: Replacement,
-        simulation: &Simulation<M>,
+        simulation: &AnySimulation,
         is_written: bool,
         earlier: &[(String, Vec<(u64, u64)>)],
     ) -> Self {
-        let defaults = parameters::typed(&mut M::default());
+        let model_type = simulation.model.model_type();
+        let defaults = model_type.default_model().typed_parameters();
         let changed = (simulation.origin.parameters.iter())
             .filter(|&(name, value)| defaults.get(name) != Some(value))
             .map(|(name, value)| format!("{name}={value}"));
@@ -44,10 +45,10 @@ impl PlotFile {
         };
         Self {
             file,
-            title: M::NAME.into(),
+            title: model_type.name.into(),
             settings: changed.chain([format!("seed {}", simulation.world.seed())]).collect(),
-            metrics: M::METRICS,
-            histories: M::METRICS.iter().map(history).collect(),
+            metrics: model_type.metrics,
+            histories: model_type.metrics.iter().map(history).collect(),
         }
     }
 }

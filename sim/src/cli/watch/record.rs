@@ -7,9 +7,8 @@ use super::{Marks, Moment, Watcher};
 use crate::cli::arguments::Run;
 use crate::io::output::Mark;
 use crate::io::{Error, Result};
-use crate::model::Model;
 use crate::record::{Columns, Destination, Recorder};
-use crate::simulation::Simulation;
+use crate::simulation::AnySimulation;
 
 pub(super) struct Recording {
     recorder: Recorder,
@@ -31,14 +30,14 @@ pub(super) struct RecordingMark {
 
 impl Recording {
     /// A recording that `is_continued` has to go on as it began. A new one only defaults to that.
-    pub(super) fn new<M: Model>(
+    pub(super) fn new(
         destination: Destination,
         call: &Run,
-        simulation: &Simulation<M>,
+        simulation: &AnySimulation,
         before: Option<&RecordingMark>,
         is_continued: bool,
     ) -> Result<Self> {
-        let Simulation { world, origin, .. } = simulation;
+        let AnySimulation { world, origin, .. } = simulation;
         let every = call.record_every.or(before.map(|it| it.every)).unwrap_or(1);
         let (columns, is_chosen) = match (before, &call.record_components[..]) {
             (Some(before), []) if is_continued || before.is_chosen => {

@@ -1,0 +1,105 @@
+//! A [`Model`] with its type erased.
+//!
+//! Code that is generic over a model is compiled in the model's crate, after every edit. So the
+//! command line and all that it calls see only these two types, and are compiled once.
+
+use indexmap::IndexMap;
+use throng::{Schedule, World};
+
+use super::parameters::Parameter;
+use super::{Division, Metric, Model, Parameters, Setup};
+use crate::io::Result;
+use crate::space::Bounds;
+
+/// The constants of a [`Model`], and its default.
+#[derive(Clone, Copy)]
+pub(crate) struct ModelType {
+    pub(crate) name: &'static str,
+    pub(crate) about: &'static str,
+    pub(crate) metrics: &'static [Metric],
+    pub(crate) entities: u64,
+    pub(crate) steps: Option<u64>,
+    pub(crate) input: Option<&'static str>,
+    default: fn() -> Box<dyn AnyModel>,
+}
+
+impl ModelType {
+    pub(crate) fn of<M: Model>() -> Self {
+        Self {
+            name: M::NAME,
+            about: M::ABOUT,
+            metrics: M::METRICS,
+            entities: M::ENTITIES,
+            steps: M::STEPS,
+            input: M::INPUT,
+            default: || Box::new(M::default()),
+        }
+    }
+
+    pub(crate) fn default_model(&self) -> Box<dyn AnyModel> {
+        (self.default)()
+    }
+}
+
+/// The methods of [`Model`] and [`Parameters`].
+pub(crate) trait AnyModel: Send {
+    fn model_type(&self) -> ModelType;
+    fn parameters(&mut self) -> Vec<Parameter<'_>>;
+    fn set(&mut self, name: &str, text: &str) -> Result<()>;
+    fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()>;
+    fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()>;
+    fn schedule(&self) -> Schedule;
+    fn is_finished(&self, world: &World) -> Result<bool>;
+    fn bounds(&self, world: &World) -> Option<Bounds>;
+    fn division(&self) -> Option<Division>;
+    fn bytes_per_entity(&self) -> u64;
+}
+
+impl dyn AnyModel + '_ {
+    /// Each parameter's name and value, as they would be typed.
+    pub(crate) fn typed_parameters(&mut self) -> IndexMap<String, String> {
+        self.parameters().iter().map(|it| (it.name.into(), it.value())).collect()
+    }
+}
+
+impl<M: Model> AnyModel for M {
+    fn model_type(&self) -> ModelType {
+        ModelType::of::<M>()
+    }
+
+    fn parameters(&mut self) -> Vec<Parameter<'_>> {
+        Parameters::parameters(self)
+    }
+
+    fn set(&mut self, name: &str, text: &str) -> Result<()> {
+        Parameters::set(self, name, text)
+    }
+
+    fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {
+        Model::set_up(self, world, setup)
+    }
+
+    fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
+        Model::adopt(self, world, bounds)
+    }
+
+    fn schedule(&self) -> Schedule {
+        Model::schedule(self)
+    }
+
+    fn is_finished(&self, world: &World) -> Result<bool> {
+        Model::is_finished(self, world)
+    }
+
+    fn bounds(&self, world: &World) -> Option<Bounds> {
+        Model::bounds(self, world)
+    }
+
+    fn division(&self) -> Option<Division> {
+        Model::division(self)
+    }
+
+    fn bytes_per_entity(&self) -> u64 {
+        Model::bytes_per_entity(self)
+    }
+}
