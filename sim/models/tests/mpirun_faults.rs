@@ -2,15 +2,12 @@
 //!
 //! This program is both the test and, when the test has `mpirun` call it again, the model's binary.
 
-#[path = "mpirun/launcher.rs"]
-mod launcher;
-
 use std::process::ExitCode;
 use std::{env, fs, thread};
 
-use launcher::{assert_one_error, mpirun};
 use throng::prelude::*;
 use throng_sim::{Division, Error, Metric, Model, Result, Setup, parameters};
+use throng_testing::{assert_one_error, mpirun};
 
 const AS_MODEL: &str = "THRONG_TEST_AS_MODEL";
 

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 use throng::{Scene, World};
+use throng_testing::each;
 
-use crate::served::{CART, LANTERN, POST, Served, each};
+use crate::served::{CART, LANTERN, POST, Served};
 use crate::yard::{Lamp, Spot};
 
 fn set(component: &str, path: &str, value: Value) -> Value {

@@ -5,8 +5,8 @@ use std::net::TcpStream;
 
 use serde_json::json;
 use throng_sim::Inspector;
+use throng_testing::Client;
 
-use crate::client::Client;
 use crate::served::{CART, Served, yard};
 
 #[test]

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use throng::{Name, Scene, World};
+use throng_testing::{Browser, User, each};
 
-use crate::browser::Browser;
-use crate::served::{CART, LANTERN, POST, Served, each, yard};
-use crate::user::User;
+use crate::served::{CART, LANTERN, POST, Served, yard};
 use crate::yard::{Battery, Beam, Filter, Lamp, MARKUP, Spot};
 
 fn saved_world(served: &Served) -> (World, Vec<throng::Entity>) {

@@ -7,8 +7,8 @@ use std::thread::{self, JoinHandle};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use throng_sim::{Inspector, Options, Simulation};
+use throng_testing::Client;
 
-use crate::client::Client;
 use crate::yard::Yard;
 
 pub(crate) const CART: &str = "0v1";
@@ -87,9 +87,4 @@ impl Drop for Served {
             self.thread.take().unwrap().join().unwrap().unwrap();
         }
     }
-}
-
-/// One field of each item of a list.
-pub(crate) fn each(list: &Value, field: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
 }

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 use throng_sim::{Options, Simulation};
+use throng_testing::each;
 
-use crate::served::{CART, Served, each, yard};
+use crate::served::{CART, Served, yard};
 use crate::yard::Yard;
 
 fn hash_at(mut simulation: Simulation<Yard>, step: u64) -> Value {

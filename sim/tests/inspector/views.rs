@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use throng_testing::each;
 
-use crate::served::{CART, LANTERN, POST, Served, each, yard};
+use crate::served::{CART, LANTERN, POST, Served, yard};
 
 #[test]
 fn tree_shows_children_only_below_what_is_open() {

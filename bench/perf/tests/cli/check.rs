@@ -1,8 +1,9 @@
 //! `check`: two revisions of a project whose "build" copies a file of made-up results.
 
 use serde_json::json;
+use throng_testing::{Folder, assert_has, each};
 
-use crate::{Folder, assert_has, column};
+use crate::Calls;
 
 const CHECK: &str = "check --against HEAD --budget 600";
 
@@ -36,8 +37,8 @@ fn uncommitted_regression_fails_and_the_repository_is_untouched() {
     let before = snapshot();
     let checked = folder.json(1, &format!("{CHECK} --json"));
     assert_eq!(snapshot(), before);
-    assert_eq!(column(&checked["workloads"], "verdict"), json!(["unchanged", "regression"]));
-    assert_eq!(column(&checked["workloads"], "confidence"), json!([0.995, 0.995]));
+    assert_eq!(each(&checked["workloads"], "verdict"), json!(["unchanged", "regression"]));
+    assert_eq!(each(&checked["workloads"], "confidence"), json!([0.995, 0.995]));
 }
 
 #[test]
@@ -94,7 +95,7 @@ fn base_without_a_suite_runs_what_it_can_of_the_heads() {
     folder.sh("git rm -q throng-perf.toml && git commit -qm 'no suite'");
     folder.write("throng-perf.toml", suite("", &["a", "b"])).write("src/b", result(1.0, "a"));
     let checked = folder.json(0, &format!("{CHECK} --json"));
-    assert_eq!(column(&checked["workloads"], "verdict"), json!(["unchanged", "new"]));
+    assert_eq!(each(&checked["workloads"], "verdict"), json!(["unchanged", "new"]));
 }
 
 #[test]

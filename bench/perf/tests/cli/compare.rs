@@ -3,8 +3,9 @@
 use std::process::Stdio;
 
 use serde_json::{Value, json};
+use throng_testing::{Folder, assert_has, each, messages, stdout};
 
-use crate::{Folder, assert_has, column, messages, stdout};
+use crate::Calls;
 
 /// A budget that no load on this machine uses up: made-up times are decided at the first look.
 const CALL: &str = "compare --base 'cat base' --head 'cat head' --budget 600";
@@ -95,8 +96,8 @@ fn regression_is_explained_by_systems_counters_and_the_plan() {
         ),
     );
     let result = folder.json(1, &format!("{CALL} --json --markdown out/report.md"));
-    assert_eq!(column(&result["systems"], "name"), json!(["drag|<b>", "tiny", "integrate"]));
-    assert_eq!(column(&result["counters"], "changed"), json!([true, false]));
+    assert_eq!(each(&result["systems"], "name"), json!(["drag|<b>", "tiny", "integrate"]));
+    assert_eq!(each(&result["counters"], "changed"), json!([true, false]));
     assert_eq!(result["work"]["same"], true);
     let parts = [
         "### regression: +13.3%, most of all in `drag|<b>`",

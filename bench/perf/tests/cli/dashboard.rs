@@ -1,10 +1,10 @@
 //! `dashboard`: what the page says, and how it behaves in a browser.
 
 use serde_json::{Value, json};
+use throng_testing::{Browser, Folder, assert_has};
 
-use crate::browser::Browser;
+use crate::Calls;
 use crate::history::awkward_names;
-use crate::{Folder, assert_has};
 
 const BUILD: &str = "dashboard --history h --out site/page.html";
 const SUBJECT: &str = "</script><img src=x onerror=alert(1)>";

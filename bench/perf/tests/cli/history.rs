@@ -4,8 +4,9 @@ use std::fs;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
+use throng_testing::{Folder, assert_has, each, messages, stdout};
 
-use crate::{Folder, assert_has, column, messages, stdout};
+use crate::Calls;
 
 /// Names that tools have mixed up, cut short or run as code.
 pub(crate) fn awkward_names() -> Vec<String> {
@@ -17,6 +18,7 @@ pub(crate) fn awkward_names() -> Vec<String> {
         .collect()
 }
 
+#[easy_ext::ext]
 impl Folder {
     /// Adds a run of one benchmark to the history `h`.
     fn add(&self, name: &str, value: f64, unit: &str, options: &str) -> &Self {
@@ -73,8 +75,8 @@ fn awkward_names_stay_distinct_and_as_typed() {
         .into_iter()
         .map(|name| format!("test {name} ... bench: 5 ns/iter (+/- 1)\n"));
     folder.write("log", lines.collect::<String>()).text(0, "import log --history h");
-    assert_eq!(column(&folder.latest().into(), "series"), json!(awkward_names()));
-    assert_eq!(column(&folder.json(0, "export --history h"), "name"), json!(awkward_names()));
+    assert_eq!(each(&folder.latest().into(), "series"), json!(awkward_names()));
+    assert_eq!(each(&folder.json(0, "export --history h"), "name"), json!(awkward_names()));
 }
 
 #[test]
@@ -82,8 +84,8 @@ fn machines_never_share_a_series() {
     let folder = Folder::new();
     folder.add("a", 100.0, "ns", "--machine Intel").add("a", 200.0, "ns", "--machine AMD");
     let latest = folder.latest().into();
-    assert_eq!(column(&latest, "series"), json!(["a (AMD)", "a (Intel)"]));
-    assert_eq!(column(&latest, "kind"), json!(["added", "added"]));
+    assert_eq!(each(&latest, "series"), json!(["a (AMD)", "a (Intel)"]));
+    assert_eq!(each(&latest, "kind"), json!(["added", "added"]));
     assert_eq!(
         folder.json(0, "export --history h --machine Intel"),
         json!([{"name": "a", "value": 100.0, "unit": "ns"}])
@@ -94,7 +96,7 @@ fn machines_never_share_a_series() {
 fn renamed_benchmark_is_one_series_only_with_an_alias() {
     let folder = Folder::new();
     let latest = folder.add("old", 100.0, "ns", "").add("new", 110.0, "ns", "").latest().into();
-    assert_eq!(column(&latest, "kind"), json!(["added", "removed"]));
+    assert_eq!(each(&latest, "kind"), json!(["added", "removed"]));
     let latest = folder.add("new", 121.0, "ns", "--alias old new").latest();
     assert_eq!(
         (latest.len(), &latest[0]["series"], &latest[0]["index"]),
@@ -147,7 +149,7 @@ fn ten_commits_of_three_percent_are_flagged_as_a_drift_of_thirty_four() {
         folder.add("a", 100.0 * 1.03_f64.powi(commit), "ns", &format!("--commit c{commit}"));
     }
     let changes = folder.json(0, "changes --history h --threshold 10 --json");
-    assert_eq!(column(&changes, "percent"), json!([34.3916]));
+    assert_eq!(each(&changes, "percent"), json!([34.3916]));
     let fields =
         ["series", "index", "commit", "regression", "kind"].map(|field| &changes[0][field]);
     assert_eq!(json!(fields), json!(["a", 1, "c1", true, "drift"]));
@@ -182,7 +184,7 @@ fn failing_workload_fails_the_record_and_the_others_are_kept() {
         folder.read("throng-perf.toml") + "[[workload]]\nname = 'bad'\ncommand = 'false'",
     );
     folder.text(2, "record --history h");
-    assert_eq!(column(&folder.latest().into(), "series"), json!(["flock"]));
+    assert_eq!(each(&folder.latest().into(), "series"), json!(["flock"]));
     folder.assert_refused("record --history built", "cannot write to the history built");
     folder.assert_refused("changes --history nowhere", "cannot read the history nowhere");
 }
@@ -214,7 +216,7 @@ fn action_gets_one_direction_a_file() {
     folder.add("time", 1.0, "s", "--commit c").add("rate", 2.0, "ops/s", "--commit c");
     folder.assert_refused("export --history h", "export twice");
     assert_eq!(
-        column(&folder.json(0, "export --history h --better higher"), "name"),
+        each(&folder.json(0, "export --history h --better higher"), "name"),
         json!(["rate"])
     );
     assert_eq!(

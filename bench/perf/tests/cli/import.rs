@@ -1,8 +1,9 @@
 //! `import`: each format, as it is really saved, and real files of other projects.
 
 use serde_json::{Value, json};
+use throng_testing::{Folder, assert_has, each, messages, real_data};
 
-use crate::{Folder, assert_has, column, messages, real_data};
+use crate::Calls;
 
 const LOG: &str = "running 5 tests
 test ordinary ... ok
@@ -51,9 +52,9 @@ fn libtest_lines_are_read_among_others_however_the_file_was_saved() {
 #[test]
 fn data_js_keeps_its_order_suites_and_directions() {
     let latest = imported(data_js(&[(2000, 100.0), (1000, 50.0)]), "").latest().into();
-    assert_eq!(column(&latest, "series"), json!(["Go/fib", "Score/fib"]));
-    assert_eq!(column(&latest, "percent"), json!([-50.0, -50.0]));
-    assert_eq!(column(&latest, "regression"), json!([false, true]));
+    assert_eq!(each(&latest, "series"), json!(["Go/fib", "Score/fib"]));
+    assert_eq!(each(&latest, "percent"), json!([-50.0, -50.0]));
+    assert_eq!(each(&latest, "regression"), json!([false, true]));
 }
 
 #[test]
@@ -82,9 +83,9 @@ fn values_need_a_stated_direction() {
     );
     folder.text(0, "import b --history h");
     let changes = folder.json(0, "changes --history h --json");
-    assert_eq!(column(&changes, "series"), json!(["speed", "time"]));
+    assert_eq!(each(&changes, "series"), json!(["speed", "time"]));
     assert_eq!(
-        (column(&changes, "index"), column(&changes, "regression")),
+        (each(&changes, "index"), each(&changes, "regression")),
         (json!([4, 4]), json!([true, false]))
     );
 }
@@ -158,7 +159,8 @@ fn unit_that_does_not_convert_to_the_earlier_one_is_pointed_out_once() {
 }
 
 fn import_real(folder: &Folder, name: &str, options: &str) -> String {
-    folder.text(0, &format!("import '{}' --history h {options}", real_data(name).display()))
+    let file = real_data("perf").join(name);
+    folder.text(0, &format!("import '{}' --history h {options}", file.display()))
 }
 
 #[test]
@@ -169,7 +171,7 @@ fn all_runs_of_the_actions_examples_import() {
     assert_eq!(folder.runs().len(), 739);
     let values: u64 = folder.latest().iter().map(|it| it["index"].as_u64().unwrap() + 1).sum();
     assert_eq!((folder.latest().len(), values), (12, 2 * 739));
-    let series = column(&folder.json(0, "changes --history h --json"), "series").to_string();
+    let series = each(&folder.json(0, "changes --history h --json"), "series").to_string();
     assert!(["bench_fib_10", "bench_fib_20"].iter().all(|name| series.matches(name).count() <= 2));
 }
 
@@ -177,7 +179,7 @@ fn all_runs_of_the_actions_examples_import() {
 #[ignore = "needs the folder of real data in THRONG_TEST_DATA"]
 fn all_benchmarks_of_a_criterion_folder_import() {
     let folder = Folder::new();
-    folder.sh(&format!("tar xzf '{}'", real_data("criterion_swap_queue.tar.gz").display()));
+    folder.sh(&format!("tar xzf '{}'", real_data("perf/criterion_swap_queue.tar.gz").display()));
     folder.text(0, "import target/criterion --history h");
     assert_eq!(folder.latest().len(), 20);
     assert_eq!(

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::process::Output;
 
+use throng_testing::{Folder, assert_has, messages, stdout};
 use yaml_rust2::YamlLoader;
 
-use crate::{BINARY, Folder, assert_has, messages, stdout};
+use crate::{BINARY, Calls};
 
 const WORKFLOW: &str = ".github/workflows/performance.yml";
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");

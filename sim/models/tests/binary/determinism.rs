@@ -6,8 +6,9 @@ use throng::{Checkpoint, Key};
 use throng_models::{Flock, Lj, WolfSheep};
 use throng_sim::space::Rebuild;
 use throng_sim::{Model, Options, Simulation};
+use throng_testing::Folder;
 
-use crate::Folder;
+use crate::calls::Calls;
 
 fn assert_one_hash_per_seed(call: &str) {
     let folder = Folder::new();

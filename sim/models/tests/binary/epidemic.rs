@@ -1,12 +1,11 @@
 //! The epidemic gives the answers that theory and graph search give.
 
-use std::path::Path;
-
 use serde_json::json;
 use throng_models::Epidemic;
 use throng_sim::{Options, Simulation};
+use throng_testing::{Folder, messages, real_data};
 
-use crate::{Folder, messages};
+use crate::calls::Calls;
 
 const WAVE: &str = "run epidemic --set transmit=1 --set recover=1 --metrics m.csv";
 
@@ -22,9 +21,8 @@ fn default_run_reaches_the_final_size_for_a_reproduction_number_of_two() {
 #[test]
 #[ignore = "needs the folder of real data in THRONG_TEST_DATA"]
 fn certain_infection_spreads_by_the_layers_of_the_coauthor_network() {
-    let data = std::env::var_os("THRONG_TEST_DATA").expect("THRONG_TEST_DATA is set");
     let folder = Folder::new();
-    std::fs::copy(Path::new(&data).join("networks/ca-GrQc.txt"), folder.path("net.txt")).unwrap();
+    std::fs::copy(real_data("networks/ca-GrQc.txt"), folder.path("net.txt")).unwrap();
     let report = folder.json(&format!("{WAVE} --input net.txt --set first=3466"));
     let layers = [1, 8, 36, 258, 876, 1365, 1058, 407, 106, 38, 4, 1, 0];
     assert_eq!(folder.numbers("m.csv", "infectious"), layers.map(f64::from));

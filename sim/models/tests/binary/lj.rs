@@ -1,10 +1,9 @@
 //! Lennard-Jones atoms, against what LAMMPS (29 Sep 2021) prints.
 
-use std::path::PathBuf;
-
 use serde_json::Value;
+use throng_testing::{Folder, messages, real_data};
 
-use crate::{Folder, messages};
+use crate::calls::Calls;
 
 const METRICS: [&str; 4] = ["temperature", "pair_energy", "total_energy", "pressure"];
 
@@ -16,11 +15,6 @@ fn assert_prints(report: &Value, row: &str) {
         let rounded = format!("{:.7e}", report["metrics"][name].as_f64().unwrap());
         assert_eq!(rounded.parse::<f64>(), shown.parse(), "{name}");
     }
-}
-
-fn data(name: &str) -> PathBuf {
-    let folder = std::env::var_os("THRONG_TEST_DATA").expect("THRONG_TEST_DATA is set");
-    PathBuf::from(folder).join("lj").join(name)
 }
 
 fn assert_melts_as(folder: &Folder, [start, when_needed, every_20]: [&str; 3]) {
@@ -40,7 +34,7 @@ fn the_lattice_is_that_of_the_standard_melt() {
 #[test]
 #[ignore = "needs THRONG_TEST_DATA"]
 fn melt_of_4000_atoms_is_that_of_lammps() {
-    let start = std::fs::read_to_string(data("melt-4000.data")).unwrap();
+    let start = std::fs::read_to_string(real_data("lj/melt-4000.data")).unwrap();
     let rows = [
         START_OF_4000,
         "0.75716445 -5.7581341 -4.6226713 0.20855821",
@@ -55,9 +49,9 @@ fn melt_of_4000_atoms_is_that_of_lammps() {
 #[ignore = "needs THRONG_TEST_DATA, and LAMMPS to write the start"]
 fn melt_of_32000_atoms_is_that_of_lammps() {
     let folder = Folder::new();
-    let mut lammps = std::process::Command::new("lmp");
-    lammps.arg("-in").arg(data("melt.in")).args("-var n 20 -var out melt.data".split(' '));
-    assert!(lammps.current_dir(folder.path("")).output().unwrap().status.success());
+    let mut lammps = folder.program("lmp");
+    lammps.arg("-in").arg(real_data("lj/melt.in")).args("-var n 20 -var out melt.data".split(' '));
+    throng_testing::succeed(&mut lammps);
     let rows = [
         "1.44 -6.7733681 -4.6134356 -5.0197073",
         "0.75745998 -5.7584998 -4.6223453 0.20729996",

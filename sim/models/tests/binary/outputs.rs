@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use throng_testing::{Folder, assert_failed, messages};
 
-use crate::{Folder, assert_failed, messages};
+use crate::calls::Calls;
 
 const RUN: &str = "run epidemic --entities 2000 --steps 5";
 

@@ -1,6 +1,8 @@
 //! The fountain is in its steady state from the start.
 
-use crate::Folder;
+use throng_testing::Folder;
+
+use crate::calls::Calls;
 
 #[test]
 fn population_stays_near_the_one_asked_for_through_several_lifetimes() {

@@ -1,8 +1,9 @@
 //! What a run tells the regression gate: counters, the plan, and the hashes of earlier steps.
 
 use serde_json::{Value, json};
+use throng_testing::{Folder, assert_failed, messages};
 
-use crate::{Folder, assert_failed, messages};
+use crate::calls::Calls;
 
 fn probed(probe: &str, call: &str) -> Value {
     let output = Folder::new().command(call).env("THRONG_PROBE", probe).output().unwrap();

@@ -1,6 +1,8 @@
 //! A wrong call or a bad input file ends with status 2 and its cause, and harms no file.
 
-use crate::{Folder, assert_failed};
+use throng_testing::{Folder, assert_failed};
+
+use crate::calls::Calls;
 
 #[test]
 fn unknown_name_gets_the_nearest() {

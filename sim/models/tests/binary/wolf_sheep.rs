@@ -1,6 +1,8 @@
 //! Wolves, sheep and grass keep their rules.
 
-use crate::Folder;
+use throng_testing::Folder;
+
+use crate::calls::Calls;
 
 /// The sheep, wolves and grass at each step.
 fn history(options: &str) -> [Vec<f64>; 3] {

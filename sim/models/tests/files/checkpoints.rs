@@ -4,8 +4,9 @@ use std::fs;
 
 use throng_models::Particles;
 use throng_sim::{Options, Simulation};
+use throng_testing::{Folder, assert_failed, messages};
 
-use crate::folder::{Folder, assert_failed, messages};
+use crate::calls::Calls;
 
 const RUN: &str = "run particles --entities 60 --seed 3 --set wind=-7";
 const OUTPUTS: &str = "--metrics m.csv --plot p.svg --record r.csv --record-every 3";

@@ -4,7 +4,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::folder::Folder;
+use throng_testing::Folder;
+
+use crate::calls::Calls;
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
 

@@ -1,10 +1,10 @@
 //! The files that the `throng` binary writes and reads back: crates, sweeps, plots, recordings,
 //! checkpoints and scenes.
 
+#[path = "../support/calls.rs"]
+mod calls;
 mod checkpoints;
 mod fixtures;
-#[path = "../support/folder.rs"]
-mod folder;
 mod new;
 mod plot;
 mod populations;

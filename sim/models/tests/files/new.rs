@@ -5,9 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
+use throng_testing::{Folder, messages};
 
-use crate::folder::{Folder, messages};
-use crate::python::python;
+use crate::calls::Calls;
 
 fn cargo(folder: &Path, call: &str) -> String {
     let mut cargo = Command::new(env!("CARGO"));
@@ -99,6 +99,6 @@ fn tutorial_leads_to_its_plot() {
     for call in blocks("sh")[1].lines() {
         cargo(&folder.path(""), &call.strip_prefix("cargo ").unwrap().replace(" --release", ""));
     }
-    python(&folder, blocks("python")[0]);
+    folder.python(blocks("python")[0]);
     assert!(folder.path("walkers.png").is_file() && folder.path("spread.svg").is_file());
 }

@@ -1,6 +1,8 @@
 //! `--plot` draws every metric.
 
-use crate::folder::Folder;
+use throng_testing::Folder;
+
+use crate::calls::Calls;
 
 #[test]
 fn plot_has_a_panel_for_each_metric_with_a_point_for_each_step() {

@@ -1,6 +1,8 @@
 //! A CSV file gives a population, however it was saved, or says what is wrong with it.
 
-use crate::folder::{Folder, assert_failed};
+use throng_testing::{Folder, assert_failed};
+
+use crate::calls::Calls;
 
 const CLEAN: &str = "\
 Position.x,Position.y,Position.z,Age,Mist,Name

@@ -1,16 +1,8 @@
-//! What pandas, pyarrow and ASE read. The interpreter is `THRONG_PYTHON`, or else `python3`.
+//! What pandas, pyarrow and ASE read.
 
-use std::env;
-use std::process::Command;
+use throng_testing::Folder;
 
-use crate::folder::{Folder, messages};
-
-pub(crate) fn python(folder: &Folder, script: &str) {
-    let mut python = Command::new(env::var_os("THRONG_PYTHON").unwrap_or("python3".into()));
-    python.args(["-c", script]).current_dir(folder.path("")).env("MPLBACKEND", "Agg");
-    let output = python.output().unwrap();
-    assert!(output.status.success(), "{}", messages(&output));
-}
+use crate::calls::Calls;
 
 #[test]
 #[ignore = "needs Python with pandas, pyarrow and ase"]
@@ -20,7 +12,7 @@ fn all_formats_hold_the_same_rows_and_parquet_says_which_run_it_is() {
         let run = "run wolf-sheep --entities 2000 --steps 5 --seed 9 --set regrowth=7";
         folder.json(&format!("{run} --record {file}"));
     }
-    python(&folder, include_str!("formats.py"));
+    folder.python(include_str!("formats.py"));
 }
 
 #[test]
@@ -35,14 +27,12 @@ fn after_kills_and_resumes_pandas_reads_the_records_of_an_unbroken_run() {
         folder.await_lines("m.csv", lines + 10);
         drop(running);
         lines = folder.read("m.csv").lines().count();
-        python(&folder, "import pandas; assert len(pandas.read_parquet('r.parquet')) > 0");
+        folder.python("import pandas; assert len(pandas.read_parquet('r.parquet')) > 0");
     }
     let end = format!("--steps {}", lines + 3);
     folder.json(&format!("{call} {end} --resume c"));
     folder.json(&format!("{run} {end} --record whole.parquet --metrics whole.csv"));
     assert_eq!(folder.read("m.csv"), folder.read("whole.csv"));
-    python(
-        &folder,
-        "import pandas as pd; assert pd.read_parquet('r.parquet').equals(pd.read_parquet('whole.parquet'))",
+    folder.python("import pandas as pd; assert pd.read_parquet('r.parquet').equals(pd.read_parquet('whole.parquet'))",
     );
 }

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::folder::{Folder, assert_failed};
+use throng_testing::{Folder, assert_failed};
+
+use crate::calls::Calls;
 
 const RUN: &str = "run particles --entities 50 --steps 5";
 

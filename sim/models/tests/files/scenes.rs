@@ -1,13 +1,11 @@
 //! Models start from scenes and end as scenes, and `throng scene` checks and converts them.
 
-use std::path::PathBuf;
-
 use serde_json::json;
 use throng::Schema;
 use throng_models::BirdPosition;
+use throng_testing::{Folder, real_data};
 
-use crate::folder::Folder;
-use crate::python::python;
+use crate::calls::Calls;
 
 const GARDEN: &str = "\
 Scene: Garden
@@ -162,7 +160,7 @@ fn bad_scene_gets_its_place_and_harms_no_file() {
 #[test]
 #[ignore = "needs the folder THRONG_TEST_DATA, and Python with pyyaml"]
 fn real_scenes_convert_with_their_entity_counts_and_lose_no_value() {
-    let data = PathBuf::from(std::env::var_os("THRONG_TEST_DATA").unwrap()).join("scenes");
+    let data = real_data("scenes");
     let folder = Folder::new();
     for (file, scene, entities) in [
         ("Physics2D.hazel", None, 6),
@@ -184,5 +182,5 @@ fn real_scenes_convert_with_their_entity_counts_and_lose_no_value() {
             std::fs::rename(folder.path(from), folder.path(&kept)).unwrap();
         }
     }
-    python(&folder, include_str!("values.py"));
+    folder.python(include_str!("values.py"));
 }

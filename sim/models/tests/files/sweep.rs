@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::folder::Folder;
+use throng_testing::Folder;
+
+use crate::calls::Calls;
 
 const SWEEP: &str = "sweep epidemic --entities 300 --vary transmit=0.1:0.3:0.1 contacts=2,5";
 

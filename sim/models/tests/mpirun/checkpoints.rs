@@ -1,10 +1,12 @@
 //! Checkpoints and recordings, across numbers of ranks and kills.
 
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
-use crate::{Folder, PLAIN, succeed};
+use throng_testing::{Folder, signal};
+
+use crate::{Calls, PLAIN};
 
 #[test]
 fn a_run_goes_on_at_any_number_of_ranks_and_without_mpi() {
@@ -32,7 +34,7 @@ struct Job(Child);
 impl Job {
     /// Starts a run without an end, and waits until it has written ten more rows to `m.csv`.
     fn start(folder: &Folder, ranks: usize, call: &str) -> Self {
-        let rows = || fs::read_to_string(folder.path("m.csv")).unwrap_or_default().lines().count();
+        let rows = || folder.lines_so_far("m.csv");
         let (wanted, start) = (rows() + 10, Instant::now());
         let mut command = folder.command(ranks, &format!("{call} --metrics m.csv --steps 1e9"));
         let mut job = Self(command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap());
@@ -49,7 +51,10 @@ impl Job {
         let threads = fs::read_dir(format!("/proc/{}/task", self.0.id())).unwrap();
         let children =
             threads.flat_map(|it| fs::read_to_string(it.unwrap().path().join("children")));
-        signal(name, children.collect::<String>().split_whitespace().last().unwrap());
+        signal(
+            name,
+            children.collect::<String>().split_whitespace().last().unwrap().parse().unwrap(),
+        );
         let messages = std::io::read_to_string(self.0.stderr.take().unwrap()).unwrap();
         assert!(
             !self.0.wait().unwrap().success() && !messages.contains("time limit"),
@@ -62,14 +67,10 @@ impl Job {
 impl Drop for Job {
     fn drop(&mut self) {
         if let Ok(None) = self.0.try_wait() {
-            signal("TERM", &self.0.id().to_string());
+            signal("TERM", self.0.id());
             let _ = self.0.wait();
         }
     }
-}
-
-fn signal(name: &str, process: &str) {
-    Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap();
 }
 
 /// Kills a rank of three runs in a row, goes on to an end, and compares that with an unbroken run.
@@ -107,9 +108,7 @@ import pyarrow.parquet as pq
 read = lambda name: pq.read_table(name).sort_by([('step', 'ascending'), ('entity', 'ascending')])
 assert read('r.parquet').num_rows > 9000 and read('r.parquet').equals(read('whole.parquet'))
 assert read('few.parquet')['entity'].to_pylist() == [0, 1] * 3";
-    let mut python = Command::new(env::var_os("THRONG_PYTHON").unwrap_or("python3".into()));
-    python.args(["-c", script]).current_dir(folder.path(""));
-    succeed(python);
+    folder.python(script);
 }
 
 #[test]

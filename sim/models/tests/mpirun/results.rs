@@ -1,13 +1,13 @@
 //! The same results on any number of ranks, and the calls that are refused.
 
 use std::fmt::Write;
+use std::fs;
 use std::process::Command;
-use std::{env, fs};
 
 use serde_json::Value;
+use throng_testing::{Folder, assert_one_error, real_data, succeed};
 
-use crate::launcher::assert_one_error;
-use crate::{Folder, PLAIN, THRONG, result, succeed};
+use crate::{Calls, PLAIN, THRONG, result};
 
 /// Compares the last state, the notes, and the metrics of every step.
 #[track_caller]
@@ -72,9 +72,9 @@ fn ranks_share_the_reading_of_an_input() {
 #[test]
 #[ignore = "needs the real data in THRONG_TEST_DATA"]
 fn real_inputs_give_the_same_bits() {
-    let (folder, data) = (Folder::new(), env::var("THRONG_TEST_DATA").unwrap());
+    let folder = Folder::new();
     for file in ["lj/melt-4000.data", "networks/ca-GrQc.txt"] {
-        fs::copy(format!("{data}/{file}"), folder.path(file.split_once('/').unwrap().1)).unwrap();
+        fs::copy(real_data(file), folder.path(file.split_once('/').unwrap().1)).unwrap();
     }
     assert_same(&folder, "lj --input melt-4000.data --steps 5", &[4]);
     assert_same(&folder, "epidemic --input ca-GrQc.txt", &[4]);
@@ -85,7 +85,7 @@ fn messages_beyond_the_limit_travel_in_pieces() {
     let (folder, call) = (Folder::new(), "run flock --entities 600 --steps 5 --json");
     let mut command = folder.command(3, call);
     command.env("THRONG_MESSAGE_BYTES", "61");
-    let output = succeed(command);
+    let output = succeed(&mut command);
     assert_eq!(result(&output), result(&folder.output(PLAIN, call)));
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert!(report["ranks"] == 3 && report["bytes_per_step"].as_u64() > Some(61 * 60), "{report}");
@@ -96,7 +96,7 @@ fn the_summary_comes_once_and_as_plain_text() {
     let folder = Folder::new();
     let mut command = folder.command(2, "run flock --entities 600 --steps 2 --threads 1");
     command.env("TERM", "xterm").env_remove("NO_COLOR");
-    let summary = String::from_utf8(succeed(command).stdout).unwrap();
+    let summary = String::from_utf8(succeed(&mut command).stdout).unwrap();
     assert_eq!(summary.matches("on 2 ranks of 1 thread").count(), 1, "{summary}");
     assert!(!summary.contains('\x1b'), "{summary:?}");
 }
@@ -106,7 +106,7 @@ fn the_binary_needs_no_launcher() {
     let mut command = Command::new(THRONG);
     let call = "run wolf-sheep --entities 300 --steps 3 --json";
     command.args(call.split(' ')).env("PATH", "");
-    assert_eq!(result(&succeed(command)), result(&Folder::new().output(PLAIN, call)));
+    assert_eq!(result(&succeed(&mut command)), result(&Folder::new().output(PLAIN, call)));
 }
 
 #[test]

@@ -1,24 +1,22 @@
 //! What a person does in the page. Each action waits until what it needs is there.
-//!
-//! The tests of the `throng` binary use it too.
 
 use serde_json::{Value, json};
 
 use crate::browser::Browser;
 
-pub(crate) struct User {
-    pub(crate) browser: Browser,
+pub struct User {
+    pub browser: Browser,
     address: String,
 }
 
 impl User {
-    pub(crate) fn visit(address: &str) -> Self {
+    pub fn visit(address: &str) -> Self {
         Self { browser: Browser::visit(address), address: address.into() }
     }
 
     /// Waits for a condition in JavaScript. The limit only keeps a failure from hanging.
     #[track_caller]
-    pub(crate) fn until(&mut self, condition: &str) {
+    pub fn until(&mut self, condition: &str) {
         let outcome = self.browser.eval(&format!(
             "(async () => {{
                 for (const start = Date.now(); Date.now() < start + 120000; ) {{
@@ -32,19 +30,19 @@ impl User {
     }
 
     #[track_caller]
-    pub(crate) fn sees(&mut self, selector: &str, text: &str) {
+    pub fn sees(&mut self, selector: &str, text: &str) {
         let (all, text) = (format!("[...document.querySelectorAll('{selector}')]"), json!(text));
         self.until(&format!("{all}.some((it) => it.textContent.includes({text}))"));
     }
 
     #[track_caller]
-    pub(crate) fn sees_value(&mut self, selector: &str, value: &str) {
+    pub fn sees_value(&mut self, selector: &str, value: &str) {
         self.until(&format!("document.querySelector('{selector}').value === {}", json!(value)));
     }
 
     /// A panel that is being refreshed may move under the mouse, so this waits for all answers.
     #[track_caller]
-    pub(crate) fn click(&mut self, selector: &str) {
+    pub fn click(&mut self, selector: &str) {
         self.until(&format!("!document.querySelector('{selector}').disabled"));
         self.until("!document.querySelector('[aria-busy]')");
         self.browser.click(selector);
@@ -52,7 +50,7 @@ impl User {
 
     /// Replaces the text of a box, and presses Enter.
     #[track_caller]
-    pub(crate) fn types(&mut self, selector: &str, text: &str) {
+    pub fn types(&mut self, selector: &str, text: &str) {
         self.click(selector);
         self.browser.eval("document.activeElement.select()");
         self.browser.call("Input.insertText", json!({"text": text}));
@@ -62,7 +60,7 @@ impl User {
     }
 
     #[track_caller]
-    pub(crate) fn picks(&mut self, selector: &str, option: &str) {
+    pub fn picks(&mut self, selector: &str, option: &str) {
         let select = format!("document.querySelector('{selector}')");
         self.until(&select);
         self.browser.eval(&format!(
@@ -72,7 +70,7 @@ impl User {
 
     /// Nothing was thrown or logged but the inspector's refusals, and nothing else was asked for.
     #[track_caller]
-    pub(crate) fn has_no_complaint(&mut self) {
+    pub fn has_no_complaint(&mut self) {
         let is_own = |url: &Value| url.as_str().is_some_and(|it| it.starts_with(&self.address));
         let mut complaints = self.browser.complaints();
         complaints.retain(|event| {

@@ -9,7 +9,7 @@ const OPTIONS: &str = "--allow-run-as-root --oversubscribe --bind-to none --host
     --timeout 300";
 
 /// A call is its arguments, separated by spaces.
-pub(crate) fn mpirun(ranks: usize, program: impl AsRef<Path>, call: &str) -> Command {
+pub fn mpirun(ranks: usize, program: impl AsRef<Path>, call: &str) -> Command {
     let mut command = Command::new("mpirun");
     command.args(OPTIONS.split_whitespace()).args(["-np", &ranks.to_string()]);
     command.arg(program.as_ref()).args(call.split_whitespace());
@@ -19,7 +19,7 @@ pub(crate) fn mpirun(ranks: usize, program: impl AsRef<Path>, call: &str) -> Com
 
 /// The run must have ended with `status`, no result, and one message, which has the `words`.
 #[track_caller]
-pub(crate) fn assert_one_error(output: &Output, status: i32, words: &str) {
+pub fn assert_one_error(output: &Output, status: i32, words: &str) {
     let messages = String::from_utf8_lossy(&output.stderr);
     let is_ours = |line: &&str| line.starts_with("error:") || line.contains("panicked");
     let errors = Vec::from_iter(messages.lines().filter(is_ours));

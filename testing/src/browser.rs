@@ -1,6 +1,4 @@
 //! Headless Chromium, driven through the DevTools protocol over a pair of pipes.
-//!
-//! The inspector's tests, in `sim/tests/inspector`, use this file too.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
@@ -17,7 +15,7 @@ exec chromium --headless --disable-gpu --no-first-run --disable-background-netwo
   3<&0 4>&1 </dev/null >/dev/null 2>&1
 "#;
 
-pub(crate) struct Browser {
+pub struct Browser {
     process: Child,
     answers: BufReader<ChildStdout>,
     session: Option<Value>,
@@ -28,11 +26,11 @@ pub(crate) struct Browser {
 
 impl Browser {
     /// Returns once the page has loaded.
-    pub(crate) fn open(page: &Path) -> Self {
+    pub fn open(page: &Path) -> Self {
         Self::visit(&format!("file://{}", page.display()))
     }
 
-    pub(crate) fn visit(url: &str) -> Self {
+    pub fn visit(url: &str) -> Self {
         let profile = TempDir::new().unwrap();
         let mut launch = Command::new("sh");
         launch.args(["-c", LAUNCH, "sh", &format!("--user-data-dir={}", profile.path().display())]);
@@ -59,7 +57,7 @@ impl Browser {
         browser
     }
 
-    pub(crate) fn call(&mut self, method: &str, params: Value) -> Value {
+    pub fn call(&mut self, method: &str, params: Value) -> Value {
         self.calls += 1;
         let mut call = json!({"id": self.calls, "method": method, "params": params});
         self.session.iter().for_each(|session| call["sessionId"] = session.clone());
@@ -80,28 +78,28 @@ impl Browser {
         }
     }
 
-    pub(crate) fn eval(&mut self, expression: &str) -> Value {
+    pub fn eval(&mut self, expression: &str) -> Value {
         let call = json!({"expression": expression, "returnByValue": true, "awaitPromise": true});
         let mut answer = self.call("Runtime.evaluate", call);
         assert!(answer["exceptionDetails"].is_null(), "{expression}: {answer}");
         answer["result"]["value"].take()
     }
 
-    pub(crate) fn resize(&mut self, width: u32) {
+    pub fn resize(&mut self, width: u32) {
         let screen =
             json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
         self.call("Emulation.setDeviceMetricsOverride", screen);
     }
 
     /// The text of each visible element that matches.
-    pub(crate) fn texts(&mut self, selector: &str) -> Value {
+    pub fn texts(&mut self, selector: &str) -> Value {
         self.eval(&format!(
             "[...document.querySelectorAll('{selector}')].filter((it) => it.checkVisibility()).map((it) => it.textContent)"
         ))
     }
 
     /// Moves the mouse into the first match, this share of the way across it.
-    pub(crate) fn hover(&mut self, selector: &str, across: f64) -> Value {
+    pub fn hover(&mut self, selector: &str, across: f64) -> Value {
         let place = self.eval(&format!(
             "(async (it) => {{
                 it.scrollIntoView({{block: 'center'}});
@@ -117,7 +115,7 @@ impl Browser {
         place
     }
 
-    pub(crate) fn click(&mut self, selector: &str) {
+    pub fn click(&mut self, selector: &str) {
         let place = self.hover(selector, 0.5);
         for kind in ["mousePressed", "mouseReleased"] {
             let event = json!({"type": kind, "x": place[0], "y": place[1], "button": "left", "clickCount": 1});
@@ -126,7 +124,7 @@ impl Browser {
     }
 
     /// Everything logged or thrown, and every request other than for the page itself.
-    pub(crate) fn complaints(&mut self) -> Vec<&Value> {
+    pub fn complaints(&mut self) -> Vec<&Value> {
         self.eval("0");
         let is_complaint = |event: &&Value| match event["method"].as_str().unwrap_or_default() {
             "Runtime.exceptionThrown" | "Runtime.consoleAPICalled" | "Log.entryAdded" => true,
