@@ -1,5 +1,5 @@
 //! Checkpoints as version 0.1.0 wrote them, which every later version must resume. Never write
-//! them anew. Each is of `throng run MODEL --entities N --seed 5 --steps 3`.
+//! them anew. Those in `fixtures/` are of `throng run MODEL --entities N --seed 5 --steps 3`.
 
 use std::fs;
 use std::path::Path;
@@ -9,6 +9,8 @@ use throng_testing::Folder;
 use crate::calls::Calls;
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
+
+const OUTBREAK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../compat/outbreak");
 
 fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
@@ -50,4 +52,34 @@ fn stored_checkpoints_of_two_ranks_resume_to_the_unbroken_run() {
     for (model, entities) in [("epidemic", 200), ("lj", 256), ("flock", 40)] {
         assert_resumes(&format!("{model}-ranks.checkpoint"), model, entities);
     }
+}
+
+/// The stored epidemic on a network, resumed with its outputs, beside an unbroken run.
+fn continued_outbreak() -> Folder {
+    let folder = Folder::new();
+    copy_folder(OUTBREAK.as_ref(), &folder.path(""));
+    let resumed = "--resume middle.checkpoint --record recording.parquet --metrics metrics.csv";
+    let whole = "--input contacts.csv --seed 7 --set initial=3 --set transmit=0.3 \
+        --record whole.parquet --metrics whole.csv";
+    let [resumed, whole] =
+        [resumed, whole].map(|options| folder.hash(&format!("run epidemic {options} --steps 14")));
+    assert_eq!(resumed, whole);
+    folder
+}
+
+#[test]
+fn stored_outputs_are_continued_by_their_checkpoint() {
+    let folder = continued_outbreak();
+    assert_eq!(folder.read("metrics.csv"), folder.read("whole.csv"));
+    assert_eq!(folder.names("recording.parquet").len(), 3, "two stored parts and a new one");
+}
+
+#[test]
+#[ignore = "needs Python with pandas and pyarrow"]
+fn pandas_reads_stored_parts_and_new_ones_as_one_table() {
+    continued_outbreak().python(
+        "import pandas as pd
+rows = pd.read_parquet('recording.parquet')
+assert len(rows) == 15 * 120 and rows.equals(pd.read_parquet('whole.parquet'))",
+    );
 }
