@@ -5,7 +5,7 @@ use throng::Schema;
 use throng_models::BirdPosition;
 use throng_testing::{Folder, real_data};
 
-use crate::calls::Calls;
+use crate::calls::{Calls, NO_SUCH_FILE};
 
 const GARDEN: &str = "\
 Scene: Garden
@@ -149,7 +149,7 @@ fn bad_scene_gets_its_place_and_harms_no_file() {
     {
         folder.assert_refused(call, "bad.yaml:4: entity 1: `Position.y`: expected a number");
     }
-    folder.assert_refused("scene check none.yaml", "none.yaml: no such file");
+    folder.assert_refused("scene check none.yaml", &format!("none.yaml: {NO_SUCH_FILE}"));
     folder.assert_refused("scene convert g.yaml ./g.yaml", "would overwrite");
     folder.assert_refused("scene convert g.yaml g.xml", "must end in .yaml or .json");
     folder.assert_refused("scene convert g.yaml a.json --scene Yard", "Garden");

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use throng_testing::Folder;
 
-use crate::calls::Calls;
+use crate::calls::{Calls, NO_SUCH_FILE};
 
 const SWEEP: &str = "sweep epidemic --entities 300 --vary transmit=0.1:0.3:0.1 contacts=2,5";
 
@@ -50,7 +50,9 @@ fn file_cut_anywhere_below_its_header_is_completed_by_the_missing_runs_alone() {
     }
 }
 
+/// On Windows the sweep's lock would also keep this test from reading the file.
 #[test]
+#[cfg(unix)]
 fn killed_sweep_keeps_its_finished_runs_and_shuts_out_a_second() {
     let folder = Folder::new();
     let sweep = "sweep particles --entities 5 --threads 1 --out s.csv --vary steps=1,2";
@@ -101,7 +103,7 @@ fn wrong_grid_is_refused_before_any_run() {
         ("--vary seed=1,2", "--replicates"),
         ("--vary contacts=1:1000:1 --replicates 1001", "1,001,000 runs"),
         ("--replicates 0", "at least 1"),
-        ("--input missing", "missing: no such file"),
+        ("--input missing", &format!("missing: {NO_SUCH_FILE}")),
     ] {
         folder.assert_refused(&format!("sweep epidemic {options} --out s.csv"), cause);
     }

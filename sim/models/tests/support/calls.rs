@@ -8,6 +8,10 @@ use throng_testing::{Folder, Running, messages, succeed};
 
 const THRONG: &str = env!("CARGO_BIN_EXE_throng");
 
+/// How the operating system's message for a missing file begins.
+pub(crate) const NO_SUCH_FILE: &str =
+    if cfg!(windows) { "the system cannot find the file" } else { "no such file" };
+
 #[easy_ext::ext(Calls)]
 pub(crate) impl Folder {
     fn command(&self, call: &str) -> Command {
