@@ -17,20 +17,15 @@ use super::columns::{Columns, Kind};
 
 pub(super) struct RowGroup {
     /// `step`, `entity`, and then those of the components.
-    fields: Vec<Field>,
-    /// One for each field, or none while there are no rows.
     chunks: Vec<Chunk>,
     bytes: usize,
 }
 
-struct Field {
+/// The group's share of one column.
+struct Chunk {
     name: String,
     kind: Kind,
     repetition: Repetition,
-}
-
-/// The group's share of one column.
-struct Chunk {
     /// Those of the cells that are not empty.
     values: Values,
     /// Parquet's definition levels: 0 for an empty cell and 1 for a full one. A required column has none.
@@ -48,17 +43,18 @@ enum Values {
 
 impl RowGroup {
     pub(super) fn new(columns: &Columns) -> Self {
-        let field = |name: &str, kind, repetition| Field { name: name.into(), kind, repetition };
-        let mut fields = vec![
-            field("step", Kind::Signed, Repetition::REQUIRED),
-            field("entity", Kind::Unsigned, Repetition::REQUIRED),
+        let mut chunks = vec![
+            Chunk::new("step", Kind::Signed, Repetition::REQUIRED),
+            Chunk::new("entity", Kind::Unsigned, Repetition::REQUIRED),
         ];
-        fields.extend(columns.all.iter().map(|it| field(&it.name, it.kind, Repetition::OPTIONAL)));
-        Self { fields, chunks: Vec::new(), bytes: 0 }
+        chunks.extend(
+            columns.all.iter().map(|it| Chunk::new(&it.name, it.kind, Repetition::OPTIONAL)),
+        );
+        Self { chunks, bytes: 0 }
     }
 
     pub(super) fn schema(&self) -> Result<TypePtr> {
-        let fields = self.fields.iter().map(|field| field.parquet_type().map(Arc::new));
+        let fields = self.chunks.iter().map(|chunk| chunk.parquet_type().map(Arc::new));
         let root = Type::group_type_builder("schema").with_fields(fields.collect::<Result<_>>()?);
         root.build().map(Arc::new)
     }
@@ -69,9 +65,6 @@ impl RowGroup {
     }
 
     pub(super) fn push(&mut self, batch: Batch) {
-        if self.chunks.is_empty() {
-            self.chunks = self.fields.iter().map(|field| Chunk::new(field.kind)).collect();
-        }
         let [
             Chunk { values: Values::Integer(steps), .. },
             Chunk { values: Values::Integer(keys), .. },
@@ -90,16 +83,20 @@ impl RowGroup {
 
     /// Writes its rows, if it has any. It is empty afterwards, even if that fails.
     pub(super) fn drain_into(&mut self, file: &mut SerializedFileWriter<File>) -> Result<()> {
-        self.bytes = 0;
-        let chunks = mem::take(&mut self.chunks);
-        if chunks.is_empty() {
+        if mem::take(&mut self.bytes) == 0 {
             return Ok(());
         }
+        let outcome = self.write(file);
+        self.chunks.iter_mut().for_each(Chunk::clear);
+        outcome
+    }
+
+    fn write(&self, file: &mut SerializedFileWriter<File>) -> Result<()> {
         let mut group = file.next_row_group()?;
-        for Chunk { values, levels } in chunks {
+        for Chunk { values, levels, repetition, .. } in &self.chunks {
             let mut column = group.next_column()?.expect("the schema has a column for each chunk");
-            let levels = (!levels.is_empty()).then_some(&levels[..]);
-            match &values {
+            let levels = (*repetition == Repetition::OPTIONAL).then_some(&levels[..]);
+            match values {
                 Values::Bool(it) => column.typed::<BoolType>().write_batch(it, levels, None),
                 Values::Integer(it) => column.typed::<Int64Type>().write_batch(it, levels, None),
                 Values::F32(it) => column.typed::<FloatType>().write_batch(it, levels, None),
@@ -112,7 +109,18 @@ impl RowGroup {
     }
 }
 
-impl Field {
+impl Chunk {
+    fn new(name: &str, kind: Kind, repetition: Repetition) -> Self {
+        let values = match kind {
+            Kind::Bool => Values::Bool(Vec::new()),
+            Kind::Signed | Kind::Unsigned => Values::Integer(Vec::new()),
+            Kind::F32 => Values::F32(Vec::new()),
+            Kind::F64 => Values::F64(Vec::new()),
+            Kind::Text => Values::Text(Vec::new()),
+        };
+        Self { name: name.into(), kind, repetition, values, levels: Vec::new() }
+    }
+
     fn parquet_type(&self) -> Result<Type> {
         let (physical, logical) = match self.kind {
             Kind::Bool => (Physical::BOOLEAN, None),
@@ -125,18 +133,17 @@ impl Field {
         let builder = Type::primitive_type_builder(&self.name, physical);
         builder.with_logical_type(logical).with_repetition(self.repetition).build()
     }
-}
 
-impl Chunk {
-    fn new(kind: Kind) -> Self {
-        let values = match kind {
-            Kind::Bool => Values::Bool(Vec::new()),
-            Kind::Signed | Kind::Unsigned => Values::Integer(Vec::new()),
-            Kind::F32 => Values::F32(Vec::new()),
-            Kind::F64 => Values::F64(Vec::new()),
-            Kind::Text => Values::Text(Vec::new()),
-        };
-        Self { values, levels: Vec::new() }
+    /// Keeps its memory for the next group.
+    fn clear(&mut self) {
+        self.levels.clear();
+        match &mut self.values {
+            Values::Bool(values) => values.clear(),
+            Values::Integer(values) => values.clear(),
+            Values::F32(values) => values.clear(),
+            Values::F64(values) => values.clear(),
+            Values::Text(values) => values.clear(),
+        }
     }
 
     /// Returns the bytes that the cells take here.
@@ -168,6 +175,9 @@ fn split<C, V>(
 ) -> usize {
     let (rows, first) = (cells.len(), values.len());
     levels.extend(cells.iter().map(|cell| i16::from(cell.is_some())));
-    values.extend(cells.into_iter().flatten().map(convert));
+    values.reserve(rows);
+    for cell in cells.into_iter().flatten() {
+        values.push(convert(cell));
+    }
     rows * size_of::<i16>() + size_of_val(&values[first..])
 }
