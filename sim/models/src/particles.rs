@@ -135,6 +135,14 @@ fn emit(nozzle: Res<Nozzle>, model: Res<Particles>, mut rng: Rng, mut commands: 
     }
 }
 
+fn mean_height(world: &mut World) -> Result<f64> {
+    mean(world, |position| position.y)
+}
+
+fn mean_drift(world: &mut World) -> Result<f64> {
+    mean(world, |position| position.x)
+}
+
 impl Model for Particles {
     const NAME: &str = "particles";
     const ABOUT: &str = "A fountain of particles that are born, fly, bounce and die";
@@ -142,8 +150,8 @@ impl Model for Particles {
     const STEPS: Option<u64> = Some(600);
     const METRICS: &[Metric] = &[
         Metric::count("particles", |world| Ok(world.len() as u64)),
-        Metric::real("height", |world| mean(world, |position| position.y)).costly(),
-        Metric::real("drift", |world| mean(world, |position| position.x)).costly(),
+        Metric::real("height", mean_height).costly(),
+        Metric::real("drift", mean_drift).costly(),
     ];
 
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {

@@ -157,18 +157,27 @@ fn breed(
     }
 }
 
+fn count_sheep(world: &mut World) -> Result<u64> {
+    Ok(world.query::<&Sheep>()?.count() as u64)
+}
+
+fn count_wolves(world: &mut World) -> Result<u64> {
+    Ok(world.query::<&Wolf>()?.count() as u64)
+}
+
+fn count_grown_grass(world: &mut World) -> Result<u64> {
+    Ok(world.query::<&Grass>()?.iter().filter(|grass| grass.steps_to_grow == 0).count() as u64)
+}
+
 impl Model for WolfSheep {
     const NAME: &str = "wolf-sheep";
     const ABOUT: &str = "Wolves, sheep and grass that regrows, on a periodic grid";
     const ENTITIES: u64 = 30_000;
     const STEPS: Option<u64> = Some(500);
     const METRICS: &[Metric] = &[
-        Metric::count("sheep", |world| Ok(world.query::<&Sheep>()?.count() as u64)),
-        Metric::count("wolves", |world| Ok(world.query::<&Wolf>()?.count() as u64)),
-        Metric::count("grass", |world| {
-            let cells = world.query::<&Grass>()?;
-            Ok(cells.iter().filter(|grass| grass.steps_to_grow == 0).count() as u64)
-        }),
+        Metric::count("sheep", count_sheep),
+        Metric::count("wolves", count_wolves),
+        Metric::count("grass", count_grown_grass),
     ];
 
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {

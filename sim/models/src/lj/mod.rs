@@ -124,11 +124,8 @@ impl Model for Lj {
     const INPUT: Option<&str> = Some("A LAMMPS data file in atomic style");
     const METRICS: &[Metric] = &[
         Metric::real("temperature", temperature).costly(),
-        Metric::real("pair_energy", |world| per_atom(over_pairs(world, energy)?, world)).costly(),
-        Metric::real("total_energy", |world| {
-            per_atom(over_pairs(world, energy)? + kinetic_energy(world)?, world)
-        })
-        .costly(),
+        Metric::real("pair_energy", pair_energy).costly(),
+        Metric::real("total_energy", total_energy).costly(),
         Metric::real("pressure", pressure).costly(),
     ];
 
@@ -278,6 +275,14 @@ fn freedom(world: &mut World) -> Result<f64> {
 fn temperature(world: &mut World) -> Result<f64> {
     let freedom = freedom(world)?;
     Ok(if freedom > 0.0 { 2.0 * kinetic_energy(world)? / freedom } else { 0.0 })
+}
+
+fn pair_energy(world: &mut World) -> Result<f64> {
+    per_atom(over_pairs(world, energy)?, world)
+}
+
+fn total_energy(world: &mut World) -> Result<f64> {
+    per_atom(over_pairs(world, energy)? + kinetic_energy(world)?, world)
 }
 
 fn pressure(world: &mut World) -> Result<f64> {
