@@ -7,10 +7,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-use super::{Address, LetterId, Parcel};
-use crate::Entity;
+use super::{Address, EventBuffer, EventIndex};
+use crate::base::Entity;
+use crate::base::bits::Bits;
 use crate::storage::Storage;
-use crate::storage::bits::Bits;
 
 /// How far one event goes. It is shared by the event's handlers, which run one after another.
 pub(crate) struct Bubble {
@@ -52,34 +52,34 @@ impl Bubble {
 }
 
 /// Where one handler has got to with one event.
-pub(super) struct Flight {
-    pub(super) letter: LetterId,
+pub(super) struct BubblingEvent {
+    pub(super) index: EventIndex,
     pub(super) at: Entity,
     distance: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Flights {
-    pub(super) all: Vec<Flight>,
+pub(super) struct BubblingEvents {
+    pub(super) all: Vec<BubblingEvent>,
     pub(super) round: u32,
 }
 
-impl Flights {
-    /// Starts the events from the parcel `first` on. Those that were published do not bubble.
-    pub(super) fn launch(
+impl BubblingEvents {
+    /// Starts the events from the buffer `first` on. Those that were published do not bubble.
+    pub(super) fn start(
         &mut self,
         storage: &Storage,
-        parcels: &[Parcel],
+        buffers: &[EventBuffer],
         first: usize,
-        published: &mut Vec<LetterId>,
+        published: &mut Vec<EventIndex>,
     ) {
-        for letter in LetterId::all(parcels, first) {
-            let address = letter.address(parcels);
+        for index in EventIndex::all(buffers, first) {
+            let address = index.address(buffers);
             if let Some(target) = address.resolve(storage) {
-                letter.bubble(parcels).target.store(target.to_bits(), Relaxed);
-                self.all.push(Flight { letter, at: target, distance: 0 });
+                index.bubble(buffers).target.store(target.to_bits(), Relaxed);
+                self.all.push(BubblingEvent { index, at: target, distance: 0 });
             } else if let Address::Listeners = address {
-                published.push(letter);
+                published.push(index);
             }
         }
     }
@@ -88,22 +88,22 @@ impl Flights {
     pub(super) fn advance(
         &mut self,
         storage: &Storage,
-        parcels: &[Parcel],
-        audience: &Bits,
+        buffers: &[EventBuffer],
+        listening: &Bits,
         skip: usize,
     ) {
-        self.all.retain_mut(|flight| {
-            let bubble = flight.letter.bubble(parcels);
+        self.all.retain_mut(|event| {
+            let bubble = event.index.bubble(buffers);
             if bubble.stopping.swap(false, Relaxed) {
-                bubble.reach.store(flight.distance, Relaxed);
+                bubble.reach.store(event.distance, Relaxed);
             }
             let way = storage
                 .tree
-                .path(flight.at.index())
-                .zip(flight.distance..=bubble.reach.load(Relaxed));
-            let next = way.skip(skip).find(|&(slot, _)| audience.get(slot as usize));
+                .path(event.at.index())
+                .zip(event.distance..=bubble.reach.load(Relaxed));
+            let next = way.skip(skip).find(|&(slot, _)| listening.get(slot as usize));
             next.map(|(slot, distance)| {
-                (flight.at, flight.distance) = (storage.entities.at(slot), distance)
+                (event.at, event.distance) = (storage.entities.at(slot), distance)
             })
             .is_some()
         });

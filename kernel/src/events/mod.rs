@@ -1,17 +1,19 @@
 //! Events on their way from senders to handlers.
 //!
-//! A sending task fills a [`Parcel`], and hands it whole to the event's [`Channel`]. Each handler
-//! has an [`Inbox`] that sorts the parcels it has not read by the block of their recipients.
+//! A sending task fills a [`EventBuffer`], and hands it whole to the event's [`Channel`]. Each handler
+//! has an [`HandlerQueue`] that sorts the buffers it has not read by the block of their recipients.
 
 mod bubbling;
+mod buffer;
 mod channel;
-mod inbox;
-mod parcel;
+mod handler_queue;
 mod router;
 
 pub(crate) use bubbling::Bubble;
+pub use buffer::Recipient;
+pub(crate) use buffer::{
+    Address, EventBuffer, EventIndex, SavedBuffer, SavedBufferBuilder, Writer,
+};
 pub(crate) use channel::{Channel, Channels, SavedChannel};
-pub(crate) use inbox::{Inbox, Mail};
-pub use parcel::Recipient;
-pub(crate) use parcel::{Address, LetterId, Parcel, Sack, SavedParcel, Writer};
+pub(crate) use handler_queue::{Deliveries, HandlerQueue};
 pub(crate) use router::Delivery;

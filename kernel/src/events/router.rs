@@ -6,11 +6,11 @@
 
 use std::ops::Range;
 
-use super::bubbling::Flight;
-use super::parcel::Packed;
-use super::{Address, LetterId, Parcel};
-use crate::Entity;
-use crate::storage::bits::{BLOCK_ROWS, Bits};
+use super::bubbling::BubblingEvent;
+use super::buffer::PackedAddress;
+use super::{Address, EventBuffer, EventIndex};
+use crate::base::Entity;
+use crate::base::bits::{BLOCK_ROWS, Bits};
 use crate::storage::{Block, Slot, Storage};
 
 const CHUNK: usize = 256;
@@ -19,14 +19,14 @@ const CHUNK: usize = 256;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Delivery {
     pub(crate) row: u32,
-    pub(crate) letter: LetterId,
+    pub(crate) event: EventIndex,
 }
 
 /// Where a handler's events can go.
 #[derive(Clone, Copy)]
-pub(super) struct Map<'a> {
+pub(super) struct Destinations<'a> {
     pub(super) storage: &'a Storage,
-    pub(super) audience: &'a Bits,
+    pub(super) listening: &'a Bits,
     /// Numbers the blocks of the handler's tables through: for each table, its first block's.
     pub(super) first_blocks: &'a [Option<u32>],
     pub(super) blocks: usize,
@@ -34,7 +34,7 @@ pub(super) struct Map<'a> {
 
 #[derive(Default)]
 pub(super) struct Router {
-    /// With the number of their block, in the order of the parcels.
+    /// With the number of their block, in the order of the buffers.
     found: Vec<(u32, Delivery)>,
     /// The same, grouped by block.
     grouped: Vec<Delivery>,
@@ -42,7 +42,7 @@ pub(super) struct Router {
     ranges: Vec<Range<u32>>,
     /// The blocks that were hit, with their numbers.
     pub(super) hit: Vec<(u32, Block)>,
-    pub(super) published: Vec<LetterId>,
+    pub(super) published: Vec<EventIndex>,
 }
 
 impl Router {
@@ -51,50 +51,55 @@ impl Router {
         &self.grouped[start as usize..end as usize]
     }
 
-    /// Routes some `letters`, which are counted from the start of the parcel `first`.
+    /// Routes some `events`, which are counted from the start of the buffer `first`.
     pub(super) fn route(
         &mut self,
-        map: Map<'_>,
-        parcels: &[Parcel],
+        map: Destinations<'_>,
+        buffers: &[EventBuffer],
         first: usize,
-        letters: Range<usize>,
+        events: Range<usize>,
     ) {
         self.clear(map);
         let mut before = 0;
-        for (number, parcel) in parcels.iter().enumerate().skip(first) {
-            let end = letters.end.saturating_sub(before).min(parcel.len());
-            for start in (letters.start.saturating_sub(before)..end).step_by(CHUNK) {
-                let letter =
-                    |offset| LetterId { parcel: number as u32, index: (start + offset) as u32 };
-                self.find(map, letter, &parcel.addresses[start..end.min(start + CHUNK)]);
+        for (number, buffer) in buffers.iter().enumerate().skip(first) {
+            let end = events.end.saturating_sub(before).min(buffer.len());
+            for start in (events.start.saturating_sub(before)..end).step_by(CHUNK) {
+                let event_at =
+                    |offset| EventIndex { buffer: number as u32, index: (start + offset) as u32 };
+                self.find(map, event_at, &buffer.addresses[start..end.min(start + CHUNK)]);
             }
-            before += parcel.len();
+            before += buffer.len();
         }
         self.group();
     }
 
     /// Routes bubbling events to where they are now.
-    pub(super) fn route_flights(&mut self, map: Map<'_>, flights: &[Flight]) {
+    pub(super) fn route_bubbling(&mut self, map: Destinations<'_>, bubbling: &[BubblingEvent]) {
         self.clear(map);
-        for flights in flights.chunks(CHUNK) {
+        for bubbling in bubbling.chunks(CHUNK) {
             let mut addresses = [Address::Listeners.pack(); CHUNK];
             addresses
                 .iter_mut()
-                .zip(flights)
+                .zip(bubbling)
                 .for_each(|(to, it)| *to = Address::Entity(it.at).pack());
-            self.find(map, |offset| flights[offset].letter, &addresses[..flights.len()]);
+            self.find(map, |offset| bubbling[offset].index, &addresses[..bubbling.len()]);
         }
         self.group();
     }
 
-    fn clear(&mut self, map: Map<'_>) {
+    fn clear(&mut self, map: Destinations<'_>) {
         self.hit.drain(..).for_each(|(block, _)| self.ranges[block as usize] = 0..0);
         self.ranges.resize(map.blocks.max(self.ranges.len()), 0..0);
         self.found.clear();
         self.published.clear();
     }
 
-    fn find(&mut self, map: Map<'_>, letter: impl Fn(usize) -> LetterId, addresses: &[Packed]) {
+    fn find(
+        &mut self,
+        map: Destinations<'_>,
+        event_at: impl Fn(usize) -> EventIndex,
+        addresses: &[PackedAddress],
+    ) {
         const NOBODY: u32 = u32::MAX;
         let storage = map.storage;
 
@@ -103,14 +108,14 @@ impl Router {
             match address.unpack() {
                 Address::Entity(entity) => *slot = entity.index(),
                 Address::Key(key) => *slot = storage.slot_of(key).unwrap_or(NOBODY),
-                Address::Listeners => self.published.push(letter(offset)),
+                Address::Listeners => self.published.push(event_at(offset)),
             }
         }
 
         let (mut heard, mut count) = ([0u8; CHUNK], 0);
         for (offset, &slot) in slots[..addresses.len()].iter().enumerate() {
             heard[count % CHUNK] = offset as u8;
-            count += usize::from(map.audience.get(slot as usize));
+            count += usize::from(map.listening.get(slot as usize));
         }
 
         let mut occupants = [Slot::VACANT; CHUNK];
@@ -133,7 +138,7 @@ impl Router {
                 self.hit.push((number, block));
             }
             *count += 1;
-            self.found.push((number, Delivery { row: at.row() as u32, letter: letter(offset) }));
+            self.found.push((number, Delivery { row: at.row() as u32, event: event_at(offset) }));
         }
     }
 

@@ -1,11 +1,17 @@
 //! Reading and changing the hierarchy.
 
-use super::settle::Settlement;
-use crate::{Component, Entity, Error, Result, World};
+use super::Model;
+use super::settle::PendingChanges;
+use super::tags::Tags;
+use crate::access::{Core, Setup, WorldCell};
+use crate::base::{Entity, Error, Result};
+use crate::query::TableRef;
+use crate::storage::{Component, Storage};
+use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
 
 /// How entities are related, which are active, and what tags they carry.
 ///
-/// Get it from [`World::hierarchy`], or take it as a parameter of any system. None of this changes
+/// Get it from [`World::hierarchy`](crate::World::hierarchy), or take it as a parameter of any system. None of this changes
 /// within a stage, so it conflicts with nothing. A dead entity has no relatives and no tags.
 ///
 /// ```
@@ -19,39 +25,42 @@ use crate::{Component, Entity, Error, Result, World};
 /// # Ok::<(), throng::Error>(())
 /// ```
 #[derive(Clone, Copy)]
-pub struct Hierarchy<'a>(pub(crate) &'a World);
+pub struct Hierarchy<'a> {
+    storage: &'a Storage,
+    pub(super) tags: &'a Tags,
+}
 
 impl<'a> Hierarchy<'a> {
     /// Whether the entity still exists.
     #[inline]
     pub fn contains(self, entity: Entity) -> bool {
-        self.0.contains(entity)
+        self.storage.contains(entity)
     }
 
     /// Whether the entity and all its ancestors are enabled.
     pub fn is_active(self, entity: Entity) -> bool {
-        self.0.is_active(entity)
+        self.storage.is_active(entity)
     }
 
     /// The entity's parent.
     #[inline]
     pub fn parent(self, entity: Entity) -> Option<Entity> {
-        self.0.storage.parent(entity)
+        self.storage.parent(entity)
     }
 
     /// The entity's children, in order.
     pub fn children(self, entity: Entity) -> impl Iterator<Item = Entity> + 'a {
-        self.walk(entity, move |slot| self.0.storage.tree.children(slot))
+        self.walk(entity, move |slot| self.storage.tree.children(slot))
     }
 
     /// The entity's ancestors, nearest first.
     pub fn ancestors(self, entity: Entity) -> impl Iterator<Item = Entity> + 'a {
-        self.walk(entity, move |slot| self.0.storage.tree.path(slot).skip(1))
+        self.walk(entity, move |slot| self.storage.tree.path(slot).skip(1))
     }
 
     /// The entity's descendants in tree order: each child, then its descendants, then the next child.
     pub fn descendants(self, entity: Entity) -> impl Iterator<Item = Entity> + 'a {
-        self.walk(entity, move |slot| self.0.storage.tree.subtree(slot).skip(1))
+        self.walk(entity, move |slot| self.storage.tree.subtree(slot).skip(1))
     }
 
     fn walk<I: Iterator<Item = u32> + 'a>(
@@ -60,112 +69,126 @@ impl<'a> Hierarchy<'a> {
         slots: impl FnOnce(u32) -> I,
     ) -> impl Iterator<Item = Entity> {
         let slots = self.contains(entity).then(|| slots(entity.index()));
-        slots.into_iter().flatten().map(move |slot| self.0.storage.entities.at(slot))
+        slots.into_iter().flatten().map(move |slot| self.storage.entities.at(slot))
     }
 }
 
-/// Its "removal" from an entity tells those who watch that the entity has another parent, or none.
-#[derive(Clone, crate::Component)]
+/// No entity has it. A removal of it is recorded whenever an entity gets another parent or none, so that
+/// a system can learn of that through `Removed<Parent>`.
+#[derive(Clone, Component)]
 #[component(name = "throng::Parent", hidden)]
 pub(super) struct Parent;
 
-impl World {
-    /// How entities are related, and their tags.
-    pub fn hierarchy(&self) -> Hierarchy<'_> {
-        Hierarchy(self)
+impl Model {
+    pub(crate) fn hierarchy<'a>(&'a self, storage: &'a Storage) -> Hierarchy<'a> {
+        Hierarchy { storage, tags: &self.tags }
     }
 
-    /// The same component on the entity's parent.
-    pub fn on_parent<C: Component>(&self, entity: Entity) -> Option<&C> {
-        self.get(self.storage.parent(entity)?)
-    }
-
-    /// Makes an entity the last child of `parent`. Its subtree goes with it, and no row moves.
-    pub fn set_parent(&mut self, entity: Entity, parent: Entity) -> Result<()> {
-        self.relink(entity, Some(parent), None)
-    }
-
-    /// Makes an entity a root.
-    pub fn remove_parent(&mut self, entity: Entity) -> Result<()> {
-        self.relink(entity, None, None)
-    }
-
-    /// Makes an entity a child of `sibling`'s parent, just before `sibling`.
-    pub fn place_before(&mut self, entity: Entity, sibling: Entity) -> Result<()> {
-        self.storage.locate(sibling)?;
-        let parent = self.storage.parent(sibling).ok_or(Error::NoParent(sibling))?;
-        if entity == sibling { Ok(()) } else { self.relink(entity, Some(parent), Some(sibling)) }
-    }
-
-    fn relink(
+    /// Gives an entity another parent, or none. It becomes the last child, unless it has a `next` sibling.
+    pub(crate) fn relink(
         &mut self,
+        core: &mut Core,
         entity: Entity,
         parent: Option<Entity>,
         next: Option<Entity>,
     ) -> Result<()> {
-        let slot = entity.index();
-        self.storage.locate(entity)?;
+        let (slot, storage) = (entity.index(), &core.storage);
+        storage.locate(entity)?;
         if let Some(parent) = parent {
-            self.storage.locate(parent)?;
+            storage.locate(parent)?;
             // Only an entity with children can be an ancestor, so a tree grows in linear time.
-            let tree = &self.storage.tree;
+            let tree = &storage.tree;
             let reach = if tree.has_children(slot) { usize::MAX } else { 1 };
             if tree.path(parent.index()).take(reach).any(|ancestor| ancestor == slot) {
                 return Err(Error::HierarchyCycle { entity, parent });
             }
         }
-        self.catch_up();
-        let mut settlement = Settlement::default();
-        if !self.model.rules.is_empty() {
-            settlement.touch_subtree(self, entity);
-            settlement.withdraw(self, |rule| rule.follows_tree());
+        self.sync_with_storage(core);
+        let storage = &mut core.storage;
+        let mut changes = PendingChanges::default();
+        if !self.rules.is_empty() {
+            changes.touch_subtree(self, storage, entity);
+            changes.withdraw(self, storage, |rule| rule.follows_tree());
         }
 
-        let enabled = self.is_enabled(entity);
-        self.storage.tree.unlink(slot);
+        let enabled = self.is_enabled(storage, entity);
+        storage.tree.unlink(slot);
         if let Some(parent) = parent {
-            self.storage.tree.link_under(slot, parent.index(), next.map(Entity::index));
+            storage.tree.link_under(slot, parent.index(), next.map(Entity::index));
         }
-        self.model.rules.iter_mut().for_each(|rule| rule.moved(&self.storage, entity));
-        if let Some(watched) = self.storage.registry.id::<Parent>() {
-            self.storage.watchers.record_removal(watched, entity);
+        self.rules.iter_mut().for_each(|rule| rule.moved(storage, entity));
+        if let Some(watched) = storage.registry.id::<Parent>() {
+            storage.watchers.record_removal(watched, entity);
         }
-        self.switch_subtree(entity, enabled, &mut settlement);
-        self.conclude(settlement)
+        self.switch_subtree(storage, entity, enabled, &mut changes);
+        changes.settle(self, core);
+        Ok(())
     }
 
     /// Sets an entity's own switch, and passes the outcome down as far as it changes anything.
     pub(super) fn switch_subtree(
         &mut self,
+        storage: &mut Storage,
         root: Entity,
         enabled: bool,
-        settlement: &mut Settlement,
+        changes: &mut PendingChanges,
     ) {
-        let parent = self.storage.parent(root);
-        self.model.switched_off.replace(root.index() as usize, !enabled && parent.is_some());
-        let active = enabled && parent.is_none_or(|parent| self.is_active(parent));
-        let mut next = (active != self.is_active(root)).then_some(root.index());
+        let parent = storage.parent(root);
+        self.switched_off.replace(root.index() as usize, !enabled && parent.is_some());
+        let active = enabled && parent.is_none_or(|parent| storage.is_active(parent));
+        let mut next = (active != storage.is_active(root)).then_some(root.index());
         while let Some(slot) = next {
-            let follows = slot == root.index() || !self.model.switched_off.get(slot as usize);
+            let follows = slot == root.index() || !self.switched_off.get(slot as usize);
             if follows {
-                self.storage.set_enabled(self.storage.entities.slot(slot).location, None, active);
-                settlement.touch_entity(self, self.storage.entities.at(slot));
+                storage.set_enabled(storage.entities.slot(slot).location, None, active);
+                changes.touch_entity(self, storage, storage.entities.at(slot));
             }
-            next = self.storage.tree.after(slot, root.index(), follows);
+            next = storage.tree.after(slot, root.index(), follows);
         }
     }
 
     /// Whether the entity exists and its own switch is on, whatever its ancestors'.
-    pub fn is_enabled(&self, entity: Entity) -> bool {
-        match self.storage.parent(entity) {
-            Some(_) => !self.model.switched_off.get(entity.index() as usize),
-            None => self.is_active(entity),
+    pub(crate) fn is_enabled(&self, storage: &Storage, entity: Entity) -> bool {
+        match storage.parent(entity) {
+            Some(_) => !self.switched_off.get(entity.index() as usize),
+            None => storage.is_active(entity),
         }
     }
+}
 
-    /// Whether the entity exists, and it and all its ancestors are enabled.
-    pub fn is_active(&self, entity: Entity) -> bool {
-        let location = self.storage.entities.locate(entity);
-        location.is_some_and(|at| !self.storage.table(at.table).disabled.get(at.row()))
+impl Param for Hierarchy<'_> {
+    type Item<'a> = Hierarchy<'a>;
+    type State = ();
+    type Buffer = ();
+
+    fn init(_: &mut Setup<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl GeneralParam for Hierarchy<'_> {
+    #[inline]
+    fn get<'a>(_: &'a mut (), _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+        world.model::<Model>().hierarchy(world.storage())
+    }
+}
+
+impl RowParam for Hierarchy<'_> {
+    type Cursor<'w> = Hierarchy<'w>;
+    no_span!();
+
+    #[inline]
+    fn open<'w>(
+        _: &'w (),
+        _: &'w mut (),
+        world: WorldCell<'w>,
+        _: TableRef<'w>,
+    ) -> Self::Cursor<'w> {
+        world.model::<Model>().hierarchy(world.storage())
+    }
+
+    #[inline(always)]
+    fn item<'a, 'w: 'a>(hierarchy: &'a mut Hierarchy<'w>, _: &'a mut (), _: Row) -> Self::Item<'a> {
+        *hierarchy
     }
 }

@@ -1,21 +1,13 @@
-//! Lifecycle hooks, and the commands that they issue.
-#![allow(unsafe_code)]
+//! Lifecycle hooks, and calling them.
 
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Mutex, PoisonError};
-use std::thread;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Hierarchy, Part, Through};
-use crate::busy::Busy;
-use crate::storage::{Change, ComponentId};
-use crate::system::{CommandBuffer, CommandQueue};
-use crate::{Commands, Component, Entity, Error, Mutable, Resource, Result, Rng, World};
-
-/// How often in a row the commands of hooks may make hooks issue commands.
-const MOST_ROUNDS: usize = 1000;
-/// A later round may have this many commands, or 16 times as many as the first if that is more.
-const MOST_COMMANDS: usize = 1 << 20;
+use super::{Hierarchy, Model, Through};
+use crate::access::{Core, CoreView};
+use crate::base::{Entity, Result, Rng};
+use crate::storage::{Component, ComponentRef, Description, Mutable, Resource};
+use crate::system::Commands;
 
 /// What a component does when its circumstances change. Implementing the trait is all it takes.
 ///
@@ -72,40 +64,39 @@ pub struct Hook<'a> {
     pub entity: Entity,
     /// They are applied as they were issued, before the call that fired the hook returns.
     pub commands: Commands<'a>,
-    world: &'a World,
-    held: Part,
+    others: CoreView<'a>,
+    model: &'a Model,
 }
 
 impl<'a> Hook<'a> {
     /// A component of any entity, active or not.
     pub fn get<C: Component>(&self, entity: Entity) -> Option<&'a C> {
-        let component = self.world.storage.registry.id::<C>()?;
-        if (Part { entity, component }) == self.held { None } else { self.world.get(entity) }
+        self.others.get(entity)
     }
 
     /// A resource.
     pub fn resource<R: Resource>(&self) -> Result<&'a R> {
-        self.world.resource()
+        self.others.resource()
     }
 
     /// How entities are related, and their tags.
     pub fn hierarchy(&self) -> Hierarchy<'a> {
-        self.world.hierarchy()
+        self.model.hierarchy(self.others.storage())
     }
 
     /// Reads through bindings to `T`.
     pub fn through<T: ?Sized + 'static>(&self) -> Through<'a, T> {
-        self.world.through().without(self.held)
+        self.model.through(self.others)
     }
 
     /// The entity's random stream called `name` in the current step.
     pub fn rng(&self, name: &str) -> Rng {
-        self.world.rng(name).fork(self.world.key(self.entity).map_or(0, |key| key.0))
+        self.others.rng(name).fork(self.others.storage().key(self.entity).map_or(0, |key| key.0))
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Moment {
+pub(super) enum HookKind {
     Added,
     Activated,
     Deactivated,
@@ -115,113 +106,46 @@ pub(super) enum Moment {
     Saved,
 }
 
-/// # Safety
-/// The cell holds the component that the function is for, and nothing else can reach it.
-pub(super) type CallHook = unsafe fn(*mut u8, Moment, Hook<'_>);
+/// Calls one of the hooks of a component of one type.
+#[derive(Clone, Copy)]
+pub(super) struct CallHook(fn(&mut dyn Any, HookKind, Hook<'_>));
 
-pub(super) unsafe fn call_hook<C: Hooks>(cell: *mut u8, moment: Moment, hook: Hook<'_>) {
-    // SAFETY: the promise of `CallHook`'s caller.
-    let component = unsafe { &mut *cell.cast::<C>() };
-    match moment {
-        Moment::Added => component.added(hook),
-        Moment::Activated => component.activated(hook),
-        Moment::Deactivated => component.deactivated(hook),
-        Moment::Removing => component.removing(hook),
-        Moment::Loaded => component.loaded(hook),
-        Moment::Saving => component.saving(hook),
-        Moment::Saved => component.saved(hook),
+impl<C: Hooks> Description<C> {
+    /// It has hooks.
+    pub fn detect_hooks(&mut self) {
+        self.extend(CallHook(call_hook::<C>));
     }
 }
 
-#[derive(Default)]
-pub(super) struct HookCommands {
-    /// Taken out while a hook fills it.
-    waiting: Option<CommandBuffer>,
-    /// An emptied one, for the round after.
-    spare: Option<CommandBuffer>,
-    last_issuer: Option<ComponentId>,
-    /// Whether a call further up the stack is applying them.
-    applying: Busy,
-    /// The lock only makes it `Sync`.
-    panic: Mutex<Option<Box<dyn Any + Send>>>,
+fn call_hook<C: Hooks>(component: &mut dyn Any, kind: HookKind, hook: Hook<'_>) {
+    let component: &mut C = component.downcast_mut().expect("hooks are per type");
+    match kind {
+        HookKind::Added => component.added(hook),
+        HookKind::Activated => component.activated(hook),
+        HookKind::Deactivated => component.deactivated(hook),
+        HookKind::Removing => component.removing(hook),
+        HookKind::Loaded => component.loaded(hook),
+        HookKind::Saving => component.saving(hook),
+        HookKind::Saved => component.saved(hook),
+    }
 }
 
-impl World {
+impl Model {
     /// Calls one hook of a component, if it has hooks. That counts as a write to it.
-    pub(super) fn fire(&mut self, part: Part, moment: Moment) {
-        let hooks = self.model.kind(part.component).behaviour.hooks;
-        let Some(call) = hooks.filter(|_| !self.model.muffled) else { return };
-        let mut buffer = self.model.hook_commands.waiting.take().unwrap_or_default();
+    pub(super) fn fire(&mut self, core: &mut Core, part: ComponentRef, kind: HookKind) {
+        let hooks = self.info(part.component).hooks;
+        let Some(CallHook(call)) = hooks.filter(|_| !self.hooks_off) else { return };
+        let mut buffer = self.hook_commands.waiting.take().unwrap_or_default();
         let issued_before = buffer.len();
-        let (table, column, row) =
-            self.storage.part(part.entity, part.component).expect("it exists");
-        column.views(Change::Changed).iter().for_each(|view| view.mark(row));
+        let (table, _, row) = core.storage.part(part.entity, part.component).expect("it exists");
         let commands = Commands::new(&mut buffer, table.keys()[row], table.is_keyed());
-        let hook = Hook { entity: part.entity, commands, world: self, held: part };
-        // SAFETY: the world is borrowed mutably, and the hook's view of it leaves out this cell.
-        let panic = catch_unwind(AssertUnwindSafe(|| unsafe {
-            call(column.buffer.cell(row), moment, hook)
-        }));
-        self.hold_panic(panic);
+        let (component, others) = core.split_off(part);
+        let hook = Hook { entity: part.entity, commands, others, model: self };
+        let outcome = catch_unwind(AssertUnwindSafe(|| call(component, kind, hook)));
+        self.hook_commands.hold_panic(outcome);
         if buffer.len() > issued_before {
-            self.model.hook_commands.last_issuer = Some(part.component);
+            self.hook_commands.last_issuer = Some(self.info(part.component).name.clone());
         }
-        self.model.hook_commands.waiting = Some(buffer);
-    }
-
-    /// Whether the commands of hooks are being applied.
-    pub(crate) fn is_applying_hook_commands(&self) -> bool {
-        self.model.hook_commands.applying.is_entered()
-    }
-
-    /// Puts off a panic of user code until the operation is complete, so that the model stays whole.
-    pub(super) fn hold_panic(&mut self, outcome: thread::Result<()>) {
-        let held = self.model.hook_commands.panic.get_mut().unwrap_or_else(PoisonError::into_inner);
-        *held = held.take().or(outcome.err());
-    }
-
-    /// Ends an operation: applies the commands of its hooks, and of the hooks that those fire, in a loop
-    /// and not by recursion.
-    pub(super) fn apply_hook_commands(&mut self) -> Result<()> {
-        let commands = &mut self.model.hook_commands;
-        if let Some(panic) = commands.panic.get_mut().unwrap_or_else(PoisonError::into_inner).take()
-        {
-            commands.waiting = None;
-            resume_unwind(panic);
-        }
-        let first_round = commands.waiting.as_ref().map_or(0, CommandBuffer::len);
-        let Some(_applying) = (first_round != 0).then(|| commands.applying.enter()).flatten()
-        else {
-            return Ok(());
-        };
-        let most_commands = MOST_COMMANDS.max(16 * first_round);
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.apply_rounds(most_commands)));
-        if !matches!(outcome, Ok(Ok(()))) {
-            self.model.hook_commands.waiting = None;
-        }
-        outcome.unwrap_or_else(|panic| resume_unwind(panic))
-    }
-
-    fn apply_rounds(&mut self, most_commands: usize) -> Result<()> {
-        let mut queue = CommandQueue::new("hooks");
-        for round in 0.. {
-            let commands = &mut self.model.hook_commands;
-            let Some(mut buffer) = commands.waiting.take_if(|waiting| waiting.len() != 0) else {
-                break;
-            };
-            if round == MOST_ROUNDS || buffer.len() > most_commands {
-                let issuer = commands.last_issuer.expect("a hook issued them");
-                let component = self.model.kind(issuer).name.to_string();
-                return Err(Error::RunawayHooks {
-                    component,
-                    rounds: round,
-                    commands: buffer.len(),
-                });
-            }
-            commands.waiting = commands.spare.take();
-            queue.apply_as_issued(self, &mut buffer)?;
-            self.model.hook_commands.spare = Some(buffer);
-        }
-        Ok(())
+        self.hook_commands.waiting = Some(buffer);
     }
 }

@@ -5,12 +5,15 @@
 //!
 //! A component type is *managed* if it has hooks or bindings, or a binding can match it. An entity with
 //! no managed component, relative or tag never comes here.
+//!
+//! An operation fires hooks, but leaves their commands waiting, since those take the whole world. The
+//! world applies them before its call returns.
 
-mod arrival;
-mod behaviour;
+mod attributes;
 mod binding;
 mod disposal;
 mod hierarchy;
+mod hook_commands;
 mod hooks;
 mod operations;
 mod propagate;
@@ -21,45 +24,30 @@ mod update;
 use std::any::TypeId;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
-pub(crate) use arrival::{Occasion, Standing};
-pub(crate) use behaviour::Behaviour;
-pub use behaviour::{Description, Fallback};
+pub(crate) use attributes::{AddedBy, Attributes};
 pub use binding::{
     Binding, BindingList, BindingOptions, BindingState, Source, Through, ThroughMut,
 };
 pub use hierarchy::Hierarchy;
+pub(crate) use hook_commands::HookCommands;
 pub use hooks::{Hook, Hooks};
 pub(crate) use propagate::propagation;
+use rustc_hash::FxHashSet;
 pub use tags::Name;
 pub use update::Update;
 
-use crate::storage::bits::Bits;
-use crate::storage::{ComponentId, TableId};
+use crate::access::{Core, SystemType};
+use crate::base::bits::Bits;
+use crate::storage::{ComponentId, ComponentType, Storage, TableId, TypeTraits};
 use crate::system::RowCode;
-use crate::world::{Code, Epoch};
-use crate::{Entity, World};
-
-/// One component of one entity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Part {
-    pub(crate) entity: Entity,
-    pub(crate) component: ComponentId,
-}
-
-impl Part {
-    fn slot(self) -> usize {
-        self.entity.index() as usize
-    }
-}
 
 /// What the model knows of a component type. Its bitsets are by entity slot.
-struct Kind {
+struct ComponentInfo {
     name: Arc<str>,
     /// Sorts by name, and is different for each type.
     sort_key: Arc<str>,
-    behaviour: Behaviour,
+    traits: TypeTraits,
+    hooks: Option<hooks::CallHook>,
     requires: Vec<ComponentId>,
     /// The longest chain of requirements below it.
     depth: usize,
@@ -73,9 +61,9 @@ struct Kind {
     switched_off: Bits,
 }
 
-impl Kind {
+impl ComponentInfo {
     fn is_managed(&self) -> bool {
-        self.behaviour.hooks.is_some() || !self.rules.is_empty() || !self.matched_by.is_empty()
+        self.hooks.is_some() || !self.rules.is_empty() || !self.matched_by.is_empty()
     }
 
     /// Components are set up in this order, and torn down in its reverse.
@@ -88,16 +76,17 @@ impl Kind {
 pub(crate) struct Updater {
     pub(crate) name: Arc<str>,
     sort_key: Arc<str>,
-    pub(crate) code: Code,
+    pub(crate) code: SystemType,
     pub(crate) system: fn() -> RowCode,
 }
 
+/// The state of the component model. Each method takes the core, or the storage, that it belongs to.
 #[derive(Default)]
 pub(crate) struct Model {
     /// By component.
-    kinds: Vec<Kind>,
+    types: Vec<ComponentInfo>,
     /// How many types are known, if none of them is managed; else `usize::MAX`.
-    plain_kinds: usize,
+    plain_types: usize,
     /// By table: its managed components, in the order of set-up.
     managed: Vec<Vec<ComponentId>>,
     rules: Vec<binding::Rule>,
@@ -107,109 +96,104 @@ pub(crate) struct Model {
     pub(crate) updaters: Vec<Updater>,
     /// An entity's own switch, if it has a parent: its row's bit then also follows its ancestors.
     switched_off: Bits,
-    tags: tags::Tags,
+    pub(crate) tags: tags::Tags,
     pub(crate) disposals: disposal::Disposals,
-    hook_commands: hooks::HookCommands,
+    pub(crate) hook_commands: HookCommands,
     /// While a saved world is rebuilt, no hook is called.
-    pub(crate) muffled: bool,
-    /// The last batch of managed entities, which their hooks may have moved from their table.
-    spawned: Vec<Entity>,
+    pub(crate) hooks_off: bool,
 }
 
 impl Model {
-    fn kind(&self, component: ComponentId) -> &Kind {
-        &self.kinds[component.index()]
+    fn info(&self, component: ComponentId) -> &ComponentInfo {
+        &self.types[component.index()]
     }
-}
 
-impl World {
     /// Whether no component type is managed.
     #[inline]
-    fn is_plain(&self) -> bool {
-        self.model.plain_kinds == self.storage.registry.len()
+    fn is_plain(&self, storage: &Storage) -> bool {
+        self.plain_types == storage.registry.len()
     }
 
     /// Whether a table has a managed component.
     #[inline]
-    pub(crate) fn manages(&mut self, table: TableId) -> bool {
-        !self.is_plain() && !self.managed_in(table).is_empty()
+    pub(crate) fn manages(&mut self, core: &mut Core, table: TableId) -> bool {
+        !self.is_plain(&core.storage) && !self.managed_in(core, table).is_empty()
     }
 
     #[inline(never)]
-    fn managed_in(&mut self, table: TableId) -> &[ComponentId] {
-        self.catch_up();
-        &self.model.managed[table.index()]
+    fn managed_in(&mut self, core: &mut Core, table: TableId) -> &[ComponentId] {
+        self.sync_with_storage(core);
+        &self.managed[table.index()]
     }
 
-    /// Takes in the component types and tables that storage has met since the last call.
+    /// Looks at the component types and tables that storage has met since the last call.
     #[inline]
-    pub(crate) fn catch_up(&mut self) {
-        if self.model.kinds.len() != self.storage.registry.len() {
-            self.take_in_kinds();
+    pub(crate) fn sync_with_storage(&mut self, core: &mut Core) {
+        if self.types.len() != core.storage.registry.len() {
+            self.add_new_types(core);
         }
-        while let Some(table) = self.storage.tables.get(self.model.managed.len()) {
-            let model = &mut self.model;
+        while let Some(table) = core.storage.tables.get(self.managed.len()) {
             let mut managed: Vec<_> =
-                table.components().filter(|&it| model.kind(it).is_managed()).collect();
-            managed.sort_by_key(|&component| model.kind(component).order());
-            model.managed.push(managed);
+                table.components().filter(|&it| self.info(it).is_managed()).collect();
+            managed.sort_by_key(|&component| self.info(component).order());
+            self.managed.push(managed);
         }
     }
 
     #[cold]
-    fn take_in_kinds(&mut self) {
-        let first_new = self.model.kinds.len();
+    fn add_new_types(&mut self, core: &mut Core) {
+        let (first_new, mut bindings) = (self.types.len(), Vec::new());
         // Looking at a type's requirements may register more types.
-        while let Some(component) = self.storage.registry.ids().nth(self.model.kinds.len()) {
-            let requires = self.storage.registry.required_by(component);
-            let described = self.storage.registry.component(component);
-            let (name, behaviour) =
-                (Arc::<str>::from(&*described.name), (described.ops.behaviour)());
-            let sort_key = Arc::<str>::from(format!("{name} {}", (described.declaration.path)()));
-            if let Some(system) = behaviour.update {
+        while let Some(component) = core.storage.registry.ids().nth(self.types.len()) {
+            let requires = core.storage.registry.required_by(component);
+            let ComponentType { name, declaration, ops, .. } =
+                core.storage.registry.component(component);
+            let (name, path, mut traits) =
+                (Arc::<str>::from(&**name), (declaration.path)(), (ops.traits)());
+            let sort_key = Arc::<str>::from(format!("{name} {path}"));
+            if let Some(update::MakeSystem(system)) = traits.take_extensions().last() {
                 let updater = Updater {
                     name: format!("{name}::update").into(),
                     sort_key: sort_key.clone(),
-                    code: Code(behaviour.id, (described.declaration.path)()),
+                    code: SystemType(declaration.id, path),
                     system,
                 };
-                let position =
-                    self.model.updaters.partition_point(|other| other.sort_key <= sort_key);
-                self.model.updaters.insert(position, updater);
+                let position = self.updaters.partition_point(|other| other.sort_key <= sort_key);
+                self.updaters.insert(position, updater);
             }
-            if behaviour.readable_as().any(|target| self.model.read_through.contains(&target)) {
+            if traits.readable_as().any(|target| self.read_through.contains(&target)) {
                 // The systems that read through such bindings now have another column to claim.
-                self.epoch = Epoch::new();
+                core.end_epoch();
             }
-            let (rules, matched_by, activated, switched_off) = Default::default();
-            self.model.kinds.push(Kind {
+            bindings.extend(traits.take_extensions().map(|spec| (component, spec)));
+            let hooks = traits.take_extensions().last();
+            let (depth, rules, matched_by, activated, switched_off) = Default::default();
+            self.types.push(ComponentInfo {
                 name,
                 sort_key,
-                behaviour,
+                traits,
+                hooks,
                 requires,
-                depth: 0,
+                depth,
                 rules,
                 matched_by,
                 activated,
                 switched_off,
             });
         }
-        self.model.measure_depths(first_new);
-        self.take_in_rules(first_new);
-        let model = &mut self.model;
-        model.managed.clear();
-        model.plain_kinds =
-            if model.kinds.iter().any(Kind::is_managed) { usize::MAX } else { model.kinds.len() };
+        self.measure_depths(first_new);
+        self.add_new_rules(&core.storage, first_new, bindings);
+        self.managed.clear();
+        let is_any_managed = self.types.iter().any(ComponentInfo::is_managed);
+        self.plain_types = if is_any_managed { usize::MAX } else { self.types.len() };
     }
-}
 
-impl Model {
     /// A chain is no longer than the number of new types. One with a cycle is refused before any use.
     fn measure_depths(&mut self, first_new: usize) {
-        for _ in first_new..self.kinds.len() {
-            for kind in first_new..self.kinds.len() {
-                let below = self.kinds[kind].requires.iter().map(|&it| self.kind(it).depth + 1);
-                self.kinds[kind].depth = below.max().unwrap_or(0);
+        for _ in first_new..self.types.len() {
+            for info in first_new..self.types.len() {
+                let below = self.types[info].requires.iter().map(|&it| self.info(it).depth + 1);
+                self.types[info].depth = below.max().unwrap_or(0);
             }
         }
     }

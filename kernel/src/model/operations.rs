@@ -1,188 +1,251 @@
-//! The world's operations on entities that the model has a part in.
-#![allow(unsafe_code)]
+//! Spawning, editing, switching and despawning, with bindings and hooks told of each.
+//!
+//! Each operation first asks whether the model has a part in it. If not, storage does it alone.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::Part;
-use super::settle::Settlement;
-use crate::fields::Values;
-use crate::storage::bits::Bits;
-use crate::storage::{Approved, Column, ComponentId, Location, Route, RouteId, TableId};
-use crate::{Bundle, Component, Entity, Result, World};
+use super::Model;
+use super::settle::PendingChanges;
+use crate::access::Core;
+use crate::base::fields::Values;
+use crate::base::{Entity, Result};
+use crate::storage::{
+    Column, ComponentRef, Declaration, Edit, InsertUntyped, Location, Storage, TableId, Transition,
+    TransitionId,
+};
 
-impl World {
-    /// Sets up new rows of a managed table.
-    pub(crate) fn welcome(&mut self, table: TableId, rows: Range<usize>) -> Result<&[Entity]> {
-        let entities = self.storage.table(table).entities()[rows].to_vec();
-        let parts: Vec<Part> = entities.iter().flat_map(|&entity| self.parts(entity)).collect();
-        let mut settlement = Settlement::default();
-        parts.into_iter().for_each(|part| settlement.add(self, part));
-        self.conclude(settlement)?;
-        self.model.spawned = entities;
-        Ok(&self.model.spawned)
-    }
-
-    /// Whether the model must know when an entity takes a route.
-    #[inline]
-    pub(crate) fn manages_route(&mut self, route: RouteId) -> bool {
-        self.model.disposals.has_components()
-            || (!self.is_plain() && {
-                let &Route { source, target, .. } = self.storage.route(route);
-                self.manages(source) || self.manages(target)
-            })
-    }
-
-    /// # Safety
-    /// As for `Storage::restructure`.
-    #[inline(never)]
-    pub(crate) unsafe fn restructure_managed(
+impl Model {
+    /// Sets up new rows of a managed table, and returns their entities.
+    pub(crate) fn set_up_rows(
         &mut self,
-        entity: Entity,
-        change: Approved<impl Bundle>,
-    ) -> Result<()> {
-        let route = change.route;
-        let settlement = self.before_restructuring(entity, route);
-        // SAFETY: the caller's promise. Hooks cannot move rows, and their commands are still waiting.
-        let outcome =
-            catch_unwind(AssertUnwindSafe(|| unsafe { self.storage.restructure(change) }));
-        self.hold_panic(outcome);
-        self.after_restructuring(entity, route, settlement)
+        core: &mut Core,
+        table: TableId,
+        rows: Range<usize>,
+    ) -> Vec<Entity> {
+        let storage = &core.storage;
+        let entities = storage.table(table).entities()[rows].to_vec();
+        let parts: Vec<ComponentRef> =
+            entities.iter().flat_map(|&entity| self.parts(storage, entity)).collect();
+        let mut changes = PendingChanges::default();
+        parts.into_iter().for_each(|part| changes.add(self, storage, part));
+        changes.settle(self, core);
+        entities
     }
 
-    fn before_restructuring(&mut self, entity: Entity, route: RouteId) -> Settlement {
-        self.catch_up();
-        let route = self.storage.route(route);
-        self.model.disposals.cancel(entity, route);
-        let (removes, changes_key) = (route.removes.clone(), route.changes_key);
-        let ends =
-            |part: &Part| removes.contains(&part.component) || route.adds.contains(&part.component);
-        let ending: Vec<Part> = self.parts(entity).filter(ends).collect();
-        if !ending.is_empty() {
-            Settlement::tear_down(self, &ending, |part| removes.contains(&part.component));
-        }
-        let mut settlement = Settlement::default();
-        if changes_key && !self.model.rules.is_empty() {
-            self.parts(entity)
-                .filter(|it| !removes.contains(&it.component))
-                .for_each(|it| settlement.touch(it));
-            settlement.withdraw(self, |rule| rule.follows_keys());
-        }
-        settlement
-    }
-
-    fn after_restructuring(
-        &mut self,
-        entity: Entity,
-        route: RouteId,
-        mut settlement: Settlement,
-    ) -> Result<()> {
-        let route = self.storage.route(route);
-        let source = self.storage.table(route.source);
-        let is_new = |part: &Part| {
-            // One that was to be removed is still there if a default has panicked.
-            let mut torn_down = route.adds.iter().chain(&route.removes);
-            torn_down.any(|&it| it == part.component) || source.column(part.component).is_none()
-        };
-        let new: Vec<Part> = self.parts(entity).filter(is_new).collect();
-        new.into_iter().for_each(|part| settlement.add(self, part));
-        self.conclude(settlement)
-    }
-
-    /// Whether despawning or switching an entity is more than storage's business.
+    /// Changes which components an entity has.
     #[inline]
-    pub(crate) fn manages_entity(&mut self, entity: Entity, at: Location) -> bool {
-        self.storage.tree.is_linked(entity.index()) || self.manages(at.table)
-    }
-
-    #[inline]
-    pub(crate) fn is_tagged(&self, entity: Entity) -> bool {
-        !self.model.tags.of(entity).is_empty()
-    }
-
-    pub(crate) fn despawn_subtree(&mut self, root: Entity) -> Result<()> {
-        self.catch_up();
-        let subtree: Vec<Entity> =
-            [root].into_iter().chain(self.hierarchy().descendants(root)).collect();
-        let parts: Vec<Part> = subtree.iter().flat_map(|&entity| self.parts(entity)).collect();
-        Settlement::tear_down(self, &parts, |_| true);
-        for entity in subtree.into_iter().rev() {
-            self.model.tags.remove(entity, |_| true);
-            self.model.switched_off.replace(entity.index() as usize, false);
-            let despawn = || self.storage.despawn(entity).expect("the subtree is alive");
-            let outcome = catch_unwind(AssertUnwindSafe(despawn));
-            self.hold_panic(outcome);
+    pub(crate) fn edit(&mut self, core: &mut Core, entity: Entity, edit: impl Edit) -> Result<()> {
+        let approved = core.storage.approve(entity, edit)?;
+        let transition = approved.transition();
+        if self.surely_ignores(approved.storage(), transition) {
+            approved.apply();
+        } else {
+            let mut edit = Some(approved.postpone());
+            self.edit_managed(core, entity, transition, &mut |storage| {
+                let approved = storage.approve(entity, edit.take().expect("it is applied once"));
+                approved.expect("hooks move no row, and their commands are still waiting").apply();
+            });
         }
-        self.apply_hook_commands()
-    }
-
-    pub(crate) fn set_subtree_enabled(&mut self, root: Entity, enabled: bool) -> Result<()> {
-        self.catch_up();
-        let mut settlement = Settlement::default();
-        self.switch_subtree(root, enabled, &mut settlement);
-        self.conclude(settlement)
-    }
-
-    /// Gives a component the last of some `values`, as writing it in place would. An immutable one is
-    /// inserted instead.
-    pub(crate) fn assign(
-        &mut self,
-        entity: Entity,
-        component: ComponentId,
-        values: &mut dyn Values,
-    ) -> Result<()> {
-        self.catch_up();
-        if !self.model.kind(component).behaviour.mutable {
-            return (self.storage.registry.component(component).ops.insert)(self, entity, values);
-        }
-        let part = Part { entity, component };
-        self.storage.swap_cell(entity, component, values);
-        self.open_bindings(part);
-        self.write_bindings([part].into_iter());
         Ok(())
     }
 
-    /// Switches a component that the entity has, in a managed table.
-    pub(crate) fn set_part_enabled(
+    /// False also if the model has yet to look at the transition's tables.
+    #[inline]
+    fn surely_ignores(&self, storage: &Storage, transition: TransitionId) -> bool {
+        let is_unmanaged = || {
+            let &Transition { source, target, .. } = storage.transition(transition);
+            let is_unmanaged =
+                |table: TableId| self.managed.get(table.index()).is_some_and(Vec::is_empty);
+            self.types.len() == storage.registry.len()
+                && is_unmanaged(source)
+                && is_unmanaged(target)
+        };
+        !self.disposals.has_components() && (self.is_plain(storage) || is_unmanaged())
+    }
+
+    /// It is compiled once, not for each kind of edit.
+    fn edit_managed(
         &mut self,
+        core: &mut Core,
         entity: Entity,
-        component: ComponentId,
+        transition: TransitionId,
+        apply: &mut dyn FnMut(&mut Storage),
+    ) {
+        let changes = self.before_edit(core, entity, transition);
+        let outcome = catch_unwind(AssertUnwindSafe(|| apply(&mut core.storage)));
+        self.hook_commands.hold_panic(outcome);
+        self.after_edit(core, entity, transition, changes);
+    }
+
+    fn before_edit(
+        &mut self,
+        core: &mut Core,
+        entity: Entity,
+        transition: TransitionId,
+    ) -> PendingChanges {
+        self.sync_with_storage(core);
+        let transition = core.storage.transition(transition);
+        self.disposals.cancel(entity, transition);
+        let (removes, changes_key) = (transition.removes.clone(), transition.changes_key);
+        let ends = |part: &ComponentRef| {
+            removes.contains(&part.component) || transition.adds.contains(&part.component)
+        };
+        let ending: Vec<ComponentRef> = self.parts(&core.storage, entity).filter(ends).collect();
+        if !ending.is_empty() {
+            PendingChanges::tear_down(self, core, &ending, |part| {
+                removes.contains(&part.component)
+            });
+        }
+        let mut changes = PendingChanges::default();
+        if changes_key && !self.rules.is_empty() {
+            self.parts(&core.storage, entity)
+                .filter(|it| !removes.contains(&it.component))
+                .for_each(|it| changes.touch(it));
+            changes.withdraw(self, &core.storage, |rule| rule.follows_keys());
+        }
+        changes
+    }
+
+    fn after_edit(
+        &mut self,
+        core: &mut Core,
+        entity: Entity,
+        transition: TransitionId,
+        mut changes: PendingChanges,
+    ) {
+        let (storage, transition) = (&core.storage, core.storage.transition(transition));
+        let source = storage.table(transition.source);
+        let is_new = |part: &ComponentRef| {
+            // One that was to be removed is still there if a default has panicked.
+            let mut torn_down = transition.adds.iter().chain(&transition.removes);
+            torn_down.any(|&it| it == part.component) || source.column(part.component).is_none()
+        };
+        let new: Vec<ComponentRef> = self.parts(storage, entity).filter(is_new).collect();
+        new.into_iter().for_each(|part| changes.add(self, storage, part));
+        changes.settle(self, core);
+    }
+
+    /// Gives an entity a component of a type that is known only at run time. One that it has is written
+    /// in place, unless it is immutable. There is exactly one `value`.
+    pub(crate) fn assign(
+        &mut self,
+        core: &mut Core,
+        entity: Entity,
+        declaration: &'static Declaration,
+        mut value: Box<dyn Values>,
+    ) -> Result<()> {
+        self.sync_with_storage(core);
+        let storage = &mut core.storage;
+        let present =
+            storage.registry.id_of(declaration).filter(|&it| storage.part(entity, it).is_some());
+        let Some(component) = present.filter(|&it| self.info(it).traits.mutable) else {
+            return self.edit(core, entity, InsertUntyped(declaration, value));
+        };
+        let part = ComponentRef { entity, component };
+        storage.swap_cell(entity, component, &mut *value);
+        self.open_bindings(storage, part);
+        self.write_bindings(storage, [part].into_iter());
+        Ok(())
+    }
+
+    /// Whether despawning or switching an entity concerns the model.
+    #[inline]
+    fn manages_entity(&mut self, core: &mut Core, entity: Entity, at: Location) -> bool {
+        core.storage.tree.is_linked(entity.index()) || self.manages(core, at.table)
+    }
+
+    /// Removes an entity and all its descendants.
+    pub(crate) fn despawn(&mut self, core: &mut Core, entity: Entity) -> Result<()> {
+        let at = core.storage.locate(entity)?;
+        if !self.manages_entity(core, entity, at) && self.tags.of(entity).is_empty() {
+            return core.storage.despawn(entity);
+        }
+        self.despawn_subtree(core, entity);
+        Ok(())
+    }
+
+    fn despawn_subtree(&mut self, core: &mut Core, root: Entity) {
+        self.sync_with_storage(core);
+        let storage = &core.storage;
+        let subtree: Vec<Entity> =
+            [root].into_iter().chain(self.hierarchy(storage).descendants(root)).collect();
+        let parts: Vec<ComponentRef> =
+            subtree.iter().flat_map(|&entity| self.parts(storage, entity)).collect();
+        PendingChanges::tear_down(self, core, &parts, |_| true);
+        for entity in subtree.into_iter().rev() {
+            self.tags.remove(entity, |_| true);
+            self.switched_off.replace(entity.index() as usize, false);
+            let despawn = || core.storage.despawn(entity).expect("the subtree is alive");
+            self.hook_commands.hold_panic(catch_unwind(AssertUnwindSafe(despawn)));
+        }
+    }
+
+    /// Sets an entity's own switch.
+    #[inline]
+    pub(crate) fn set_enabled(
+        &mut self,
+        core: &mut Core,
+        entity: Entity,
         enabled: bool,
     ) -> Result<()> {
-        let (part, kind) = (Part { entity, component }, &mut self.model.kinds[component.index()]);
-        if kind.rules.is_empty() {
-            self.storage.set_enabled(self.storage.locate(entity)?, Some(component), enabled);
+        let at = core.storage.locate(entity)?;
+        if self.manages_entity(core, entity, at) {
+            self.set_subtree_enabled(core, entity, enabled);
         } else {
-            kind.switched_off.replace(part.slot(), !enabled);
+            core.storage.set_enabled(at, None, enabled);
         }
-        let mut settlement = Settlement::default();
-        settlement.touch(part);
-        self.conclude(settlement)
+        Ok(())
     }
 
-    /// Whether the entity has the component, and the component's own switch is on.
-    pub fn is_component_enabled<C: Component>(&self, entity: Entity) -> bool {
-        self.storage
-            .cell::<C>(entity)
-            .is_some_and(|(column, row)| !self.is_switched_off(entity, column, row))
+    fn set_subtree_enabled(&mut self, core: &mut Core, root: Entity, enabled: bool) {
+        self.sync_with_storage(core);
+        let mut changes = PendingChanges::default();
+        self.switch_subtree(&mut core.storage, root, enabled, &mut changes);
+        changes.settle(self, core);
     }
 
-    /// Whether the own switch of the component in an entity's row is off.
+    /// Sets the own switch of a component that exists. Its entity is `at` this place.
+    #[inline]
+    pub(crate) fn set_component_enabled(
+        &mut self,
+        core: &mut Core,
+        part: ComponentRef,
+        at: Location,
+        enabled: bool,
+    ) {
+        if self.manages(core, at.table) {
+            self.set_managed_enabled(core, part, at, enabled);
+        } else {
+            core.storage.set_enabled(at, Some(part.component), enabled);
+        }
+    }
+
+    fn set_managed_enabled(
+        &mut self,
+        core: &mut Core,
+        part: ComponentRef,
+        at: Location,
+        enabled: bool,
+    ) {
+        let info = &mut self.types[part.component.index()];
+        if info.rules.is_empty() {
+            core.storage.set_enabled(at, Some(part.component), enabled);
+        } else {
+            info.switched_off.replace(part.slot(), !enabled);
+        }
+        let mut changes = PendingChanges::default();
+        changes.touch(part);
+        changes.settle(self, core);
+    }
+
+    /// Whether the own switch of the component in an entity's row is off. The model keeps that for a
+    /// component with bindings, and the column for any other.
     #[inline]
     pub(crate) fn is_switched_off(&self, entity: Entity, column: &Column, row: usize) -> bool {
-        self.own_switch(column.component)
-            .map_or(column.disabled.get(row), |off| off.get(entity.index() as usize))
-    }
-
-    /// Whether systems see the component: it is enabled and attached, and its entity is active.
-    pub fn is_component_active<C: Component>(&self, entity: Entity) -> bool {
-        self.is_active(entity)
-            && self.storage.cell::<C>(entity).is_some_and(|(column, row)| !column.disabled.get(row))
-    }
-
-    /// The slots in which a component is switched off, if it has bindings; else its column says.
-    fn own_switch(&self, component: ComponentId) -> Option<&Bits> {
-        let kind = self.model.kinds.get(component.index()).filter(|kind| !kind.rules.is_empty());
-        kind.map(|kind| &kind.switched_off)
+        match self.types.get(column.component.index()).filter(|info| !info.rules.is_empty()) {
+            Some(info) => info.switched_off.get(entity.index() as usize),
+            None => column.disabled.get(row),
+        }
     }
 }

@@ -8,16 +8,17 @@
 use std::iter::{repeat_with, successors};
 use std::marker::PhantomData;
 use std::ptr;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::hierarchy::Parent;
-use crate::parallel::{Padded, Threads, share};
-use crate::prefetch::prefetch;
-use crate::query::{Predicate, Selection};
-use crate::storage::bits::Bits;
-use crate::storage::{Change, ChangeSet, Storage, Table, TableId, Tree, ViewId};
-use crate::system::{CommandBuffer, GeneralParam, GeneralSystem, Param, Setup, Verdict};
-use crate::{Component, Mutable, Removed, Result, World};
+use crate::access::{Predicate, Selection, Setup, WorldCell, WritePermit};
+use crate::base::bits::Bits;
+use crate::base::{Padded, Result, Threads, prefetch, share};
+use crate::storage::{
+    Change, ChangeSet, Component, Mutable, RemovalsId, Storage, Table, TableId, Tree, ViewId,
+};
+use crate::system::{CommandBuffer, GeneralSystem, SystemResult};
 
 /// Subtrees for each task, so that their different sizes even out.
 const SUBTREES_PER_TASK: usize = 16;
@@ -53,8 +54,8 @@ struct Bound {
     added_global: ViewId,
     /// The rows that are marked in either.
     changed: Selection,
-    lost_global: <Removed<'static, Parent> as Param>::State,
-    reparented: <Removed<'static, Parent> as Param>::State,
+    lost_global: WritePermit<RemovalsId>,
+    reparented: WritePermit<RemovalsId>,
 }
 
 impl<Local: Component, Global: Mutable, Combine> GeneralSystem
@@ -73,35 +74,27 @@ where
             ]));
             Ok(views)
         })?;
-        let (lost_global, reparented) =
-            (Removed::<Global>::init(setup)?, Removed::<Parent>::init(setup)?);
+        let (lost_global, reparented) = (setup.removals::<Global>(), setup.removals::<Parent>());
         self.bound = Some(Bound { changed_local, added_global, changed, lost_global, reparented });
         Ok(())
     }
 
-    fn rows(&mut self, world: &World) -> usize {
+    fn rows(&mut self, world: WorldCell<'_>) -> usize {
         let changed = &mut self.bound.as_mut().expect("the schedule binds its systems").changed;
-        changed.refresh(&world.storage);
-        changed.count(&world.storage)
+        changed.refresh(world.storage());
+        changed.count(world.storage())
     }
 
-    unsafe fn run(&mut self, world: &World) -> Verdict {
+    fn run(&mut self, world: WorldCell<'_>) -> SystemResult {
         let Self { combine, bound, roots, stacks, .. } = self;
         let (bound, storage) =
-            (bound.as_mut().expect("the schedule binds its systems"), &world.storage);
+            (bound.as_mut().expect("the schedule binds its systems"), world.storage());
         bound.changed.refresh(storage);
         bound.changed.entities(storage).for_each(|entity| roots.add(entity.index()));
         bound.changed.consume_all(storage);
         for queue in [&mut bound.lost_global, &mut bound.reparented] {
-            // SAFETY: the queues are this system's own, and a `Removed` reads whichever it is given.
-            unsafe {
-                for entity in Removed::<Parent>::get(queue, &mut (), world) {
-                    if world.contains(entity) {
-                        roots.add(entity.index());
-                    }
-                }
-                Removed::<Parent>::finish(queue, world);
-            }
+            let living = world.write(queue).drain(..).filter(|&entity| storage.contains(entity));
+            living.for_each(|entity| roots.add(entity.index()));
         }
         let frontier = roots.topmost(storage);
 
@@ -111,7 +104,7 @@ where
         let next = &mut stacks[0].0.waiting;
         next.clear();
         while !frontier.is_empty() && frontier.len() < SUBTREES_PER_TASK * threads.tasks() {
-            // SAFETY: the caller holds the access, and the parents are finished.
+            // SAFETY: the cell shows that the system has its access, and the parents are finished.
             unsafe { walker.visit(&storage.tree, frontier, false, next) };
             frontier.clear();
             let siblings = |first| successors(Some(first), |&slot| storage.tree.next_sibling(slot));

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Hierarchy;
-use super::settle::Settlement;
-use crate::{Entity, IncludeDisabled, Key, Result, World};
+use super::settle::PendingChanges;
+use super::{Hierarchy, Model};
+use crate::access::Core;
+use crate::base::{Entity, Result};
+use crate::storage::Component;
 
 /// What people call an entity. It is an ordinary component, and need not be unique.
-#[derive(Clone, Debug, Default, PartialEq, Eq, crate::Component)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Component)]
 pub struct Name(pub String);
 
 impl From<&str> for Name {
@@ -21,7 +23,7 @@ impl From<&str> for Name {
 
 /// Neither map has an empty entry.
 #[derive(Default)]
-pub(super) struct Tags {
+pub(crate) struct Tags {
     /// Each entity's, sorted.
     by_entity: FxHashMap<Entity, Vec<Arc<str>>>,
     by_tag: FxHashMap<Arc<str>, BTreeSet<Entity>>,
@@ -37,7 +39,7 @@ impl Tags {
         self.of(entity).iter().any(|known| &**known == tag)
     }
 
-    pub(super) fn add(&mut self, entity: Entity, tag: &str) {
+    pub(crate) fn add(&mut self, entity: Entity, tag: &str) {
         let tag =
             self.by_tag.get_key_value(tag).map_or_else(|| tag.into(), |(known, _)| known.clone());
         if self.by_tag.entry(tag.clone()).or_default().insert(entity) {
@@ -46,10 +48,10 @@ impl Tags {
         }
     }
 
-    /// Removes those of an entity's tags that `doomed` picks.
-    pub(super) fn remove(&mut self, entity: Entity, doomed: impl Fn(&str) -> bool) {
+    /// Removes those of an entity's tags that `is_unwanted` picks.
+    pub(super) fn remove(&mut self, entity: Entity, is_unwanted: impl Fn(&str) -> bool) {
         let Some(tags) = self.by_entity.get_mut(&entity) else { return };
-        for tag in tags.extract_if(.., |tag| doomed(tag)) {
+        for tag in tags.extract_if(.., |tag| is_unwanted(tag)) {
             let carriers = self.by_tag.get_mut(&tag).expect("the two maps agree");
             carriers.remove(&entity);
             if carriers.is_empty() {
@@ -60,51 +62,48 @@ impl Tags {
             self.by_entity.remove(&entity);
         }
     }
-}
 
-impl World {
     /// Each tag with the entities that carry it, in order.
-    pub(crate) fn all_tags(&self) -> Vec<(Arc<str>, BTreeSet<Entity>)> {
-        Vec::from_iter(BTreeMap::from_iter(self.model.tags.by_tag.clone()))
+    pub(crate) fn all(&self) -> Vec<(Arc<str>, BTreeSet<Entity>)> {
+        Vec::from_iter(BTreeMap::from_iter(self.by_tag.clone()))
     }
 }
 
 impl<'a> Hierarchy<'a> {
     /// Whether the entity carries the tag.
     pub fn has_tag(self, entity: Entity, tag: &str) -> bool {
-        self.0.model.tags.has(entity, tag)
+        self.tags.has(entity, tag)
     }
 
     /// The entity's tags, sorted.
     pub fn tags(self, entity: Entity) -> impl Iterator<Item = &'a str> {
-        self.0.model.tags.of(entity).iter().map(|tag| &**tag)
+        self.tags.of(entity).iter().map(|tag| &**tag)
     }
 
     /// The entities that carry the tag, active or not, in the order of their ids.
     pub fn tagged(self, tag: &str) -> impl Iterator<Item = Entity> + use<'a> {
-        self.0.model.tags.by_tag.get(tag).into_iter().flatten().copied()
+        self.tags.by_tag.get(tag).into_iter().flatten().copied()
     }
 }
 
-impl World {
-    /// Gives an entity a tag, or takes it away. No row moves.
-    pub fn set_tag(&mut self, entity: Entity, tag: &str, carried: bool) -> Result<()> {
-        self.storage.locate(entity)?;
-        self.catch_up();
+impl Model {
+    /// Gives an entity a tag, or takes it away.
+    pub(crate) fn set_tag(
+        &mut self,
+        core: &mut Core,
+        entity: Entity,
+        tag: &str,
+        carried: bool,
+    ) -> Result<()> {
+        core.storage.locate(entity)?;
+        self.sync_with_storage(core);
         match carried {
-            true => self.model.tags.add(entity, tag),
-            false => self.model.tags.remove(entity, |known| known == tag),
+            true => self.tags.add(entity, tag),
+            false => self.tags.remove(entity, |known| known == tag),
         }
-        let mut settlement = Settlement::default();
-        settlement.touch_entity(self, entity);
-        self.conclude(settlement)
-    }
-
-    /// The entity with this [`Name`], active or not; of several, the one with the lowest key. It
-    /// looks at every name, so keep the result.
-    pub fn find_named(&mut self, name: &str) -> Option<Entity> {
-        let named = self.query_filtered::<(Key, Entity, &Name), IncludeDisabled>().ok()?;
-        let matches = named.into_iter().filter(|(_, _, known)| known.0 == name);
-        matches.min_by_key(|&(key, ..)| key).map(|(_, entity, _)| entity)
+        let mut changes = PendingChanges::default();
+        changes.touch_entity(self, &core.storage, entity);
+        changes.settle(self, core);
+        Ok(())
     }
 }

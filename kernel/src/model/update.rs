@@ -3,8 +3,8 @@
 
 use std::mem::{ManuallyDrop, transmute_copy};
 
-use crate::system::{RowCode, row_system};
-use crate::{Mutable, RowParam};
+use crate::storage::{Description, Mutable};
+use crate::system::{RowCode, RowParam, row_system};
 
 /// A component that is updated in every step while it is active. There is nothing to register.
 ///
@@ -41,7 +41,17 @@ pub trait Update: Mutable {
     fn update(&mut self, params: Self::Params<'_>);
 }
 
-pub(super) fn update_system<C: Update>() -> RowCode {
+/// Makes the system of a component type that updates itself.
+pub(super) struct MakeSystem(pub(super) fn() -> RowCode);
+
+impl<C: Update> Description<C> {
+    /// It updates itself.
+    pub fn detect_update(&mut self) {
+        self.extend(MakeSystem(update_system::<C>));
+    }
+}
+
+fn update_system<C: Update>() -> RowCode {
     /// `Params` is `C::Params<'static>`.
     fn system<C: Update, Params: RowParam + 'static>() -> RowCode {
         row_system::<_, (&mut C, Params)>(

@@ -6,11 +6,10 @@ use std::ptr::NonNull;
 use std::slice;
 
 use super::{Mark, Mut, Previous};
-use crate::prefetch::prefetch;
-use crate::storage::bits::Bits;
-use crate::storage::{Change, ChangeSet, ComponentId, Storage, Table};
-use crate::system::Setup;
-use crate::{Component, Entity, Key, Mutable, Result};
+use crate::access::Setup;
+use crate::base::bits::Bits;
+use crate::base::{Entity, Key, Result, prefetch};
+use crate::storage::{Change, ChangeSet, Component, ComponentId, Mutable, Storage, Table};
 
 /// What a [`Query`](crate::Query) gives for each entity: `&C`, `&mut C`, [`Mut<C>`], [`Previous<C>`],
 /// an `Option` of one of those, [`Entity`], [`Key`], or a tuple of up to twelve. It is sealed.
@@ -35,7 +34,7 @@ pub trait QueryData {
 
     /// Panics if the table lacks a required component.
     #[doc(hidden)]
-    fn columns(ids: Self::Ids, source: Source<'_>) -> Self::Columns;
+    fn columns(ids: Self::Ids, source: TableRef<'_>) -> Self::Columns;
 
     /// Records that these rows are about to be fetched.
     ///
@@ -79,29 +78,29 @@ pub trait OneComponent: QueryData<Ids = ComponentId> {
 
 /// A table, as a selection sees it.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct TableRef<'a> {
     pub(crate) storage: &'a Storage,
     pub(crate) table: &'a Table,
     pub(crate) include_disabled: bool,
 }
 
 /// A value for each row of a table, and the views in which writes to them are marked.
-pub struct Values<T> {
+pub struct ColumnPtr<T> {
     first: NonNull<T>,
     pub(crate) views: *const [ChangeSet],
 }
 
-impl<T> Clone for Values<T> {
+impl<T> Clone for ColumnPtr<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Values<T> {}
+impl<T> Copy for ColumnPtr<T> {}
 
-impl<T> Values<T> {
+impl<T> ColumnPtr<T> {
     #[inline]
-    fn of_column(component: ComponentId, source: Source<'_>) -> Self {
+    fn of_column(component: ComponentId, source: TableRef<'_>) -> Self {
         let column = source.table.column(component).expect("the selection requires the component");
         Self { first: column.buffer.first().cast(), views: column.views(Change::Changed) }
     }
@@ -130,14 +129,14 @@ macro_rules! read_only {
             type Item<'a> = $Item;
             type ReadOnly = Self;
             type Ids = $Ids;
-            type Columns = Values<$Value>;
+            type Columns = ColumnPtr<$Value>;
 
             fn init($setup: &mut Setup<'_>) -> Result<$Ids> {
                 $init
             }
 
             #[inline]
-            fn columns($ids: $Ids, $source: Source<'_>) -> Values<$Value> {
+            fn columns($ids: $Ids, $source: TableRef<'_>) -> ColumnPtr<$Value> {
                 $values
             }
 
@@ -166,22 +165,22 @@ macro_rules! read_only {
 read_only! {
     impl[C: Component] &C {
         component: ComponentId = |setup| Ok(setup.read::<C>());
-        |source| Values::of_column(component, source) => C;
+        |source| ColumnPtr::of_column(component, source) => C;
         |value| value => &'a C;
     }
     impl[C: Component] Previous<'_, C> {
         component: ComponentId = |setup| setup.read_previous::<C>();
-        |source| Values::read_only(source.storage.previous.of(component, source.table)) => C;
+        |source| ColumnPtr::read_only(source.storage.previous.of(component, source.table)) => C;
         |value| Previous(value) => Previous<'a, C>;
     }
     impl[] Entity {
         _: () = |_| Ok(());
-        |source| Values::read_only(source.table.entities()) => Entity;
+        |source| ColumnPtr::read_only(source.table.entities()) => Entity;
         |entity| *entity => Entity;
     }
     impl[] Key {
         _: () = |_| Ok(());
-        |source| Values::read_only(source.table.keys()) => Key;
+        |source| ColumnPtr::read_only(source.table.keys()) => Key;
         |key| *key => Key;
     }
 }
@@ -190,19 +189,19 @@ impl<'b, C: Mutable> QueryData for &'b mut C {
     type Item<'a> = &'a mut C;
     type ReadOnly = &'b C;
     type Ids = ComponentId;
-    type Columns = Values<C>;
+    type Columns = ColumnPtr<C>;
 
     fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
         Ok(setup.write::<C>())
     }
 
     #[inline]
-    fn columns(component: ComponentId, source: Source<'_>) -> Values<C> {
-        Values::of_column(component, source)
+    fn columns(component: ComponentId, source: TableRef<'_>) -> ColumnPtr<C> {
+        ColumnPtr::of_column(component, source)
     }
 
     #[inline(always)]
-    unsafe fn touch(column: Values<C>, rows: Range<usize>) {
+    unsafe fn touch(column: ColumnPtr<C>, rows: Range<usize>) {
         // SAFETY: the caller's promise.
         for view in unsafe { &*column.views } {
             if rows.end == rows.start + 1 {
@@ -236,15 +235,15 @@ impl<'b, C: Mutable> QueryData for Mut<'b, C> {
     type Item<'a> = Mut<'a, C>;
     type ReadOnly = &'b C;
     type Ids = ComponentId;
-    type Columns = Values<C>;
+    type Columns = ColumnPtr<C>;
 
     fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
         Ok(setup.write::<C>())
     }
 
     #[inline]
-    fn columns(component: ComponentId, source: Source<'_>) -> Values<C> {
-        Values::of_column(component, source)
+    fn columns(component: ComponentId, source: TableRef<'_>) -> ColumnPtr<C> {
+        ColumnPtr::of_column(component, source)
     }
 
     #[inline(always)]
@@ -276,7 +275,7 @@ impl<D: OneComponent> QueryData for Option<D> {
     }
 
     #[inline]
-    fn columns(component: ComponentId, source: Source<'_>) -> Self::Columns {
+    fn columns(component: ComponentId, source: TableRef<'_>) -> Self::Columns {
         let disabled = &source.table.column(component)?.disabled;
         let switches = source.table.any_switched_off() && !source.include_disabled;
         Some((D::columns(component, source), switches.then_some(disabled)))
@@ -311,7 +310,7 @@ macro_rules! tuple_data {
             }
 
             #[inline]
-            fn columns(ids: Self::Ids, source: Source<'_>) -> Self::Columns {
+            fn columns(ids: Self::Ids, source: TableRef<'_>) -> Self::Columns {
                 ($($D::columns(ids.$index, source),)*)
             }
 
@@ -343,4 +342,4 @@ macro_rules! tuple_data {
     };
 }
 
-crate::for_each_tuple!(tuple_data);
+crate::base::for_each_tuple!(tuple_data);

@@ -2,10 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::Predicate;
-use crate::storage::Change;
-use crate::system::Setup;
-use crate::{Component, Result};
+use crate::access::{Predicate, Setup};
+use crate::base::Result;
+use crate::storage::{Change, Component};
 
 /// A condition on an entity: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`],
 /// [`IncludeDisabled`], or a tuple of filters that must all hold. It is sealed.
@@ -109,4 +108,4 @@ macro_rules! tuple_filter {
     };
 }
 
-crate::for_each_tuple!(tuple_filter);
+crate::base::for_each_tuple!(tuple_filter);

@@ -1,16 +1,18 @@
-//! The [`Query`] that users hold.
+//! The [`Query`] that users hold, and its iterator.
+//!
+//! Invariant: while a query lives, it has the access that `D` declares to the selected rows, and its
+//! selection and pointers are up to date.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::MutexGuard;
 
-use super::iter::{Scope, Spans};
-use super::selection::Runs;
-use super::{Extent, Iter, QueryData, QueryFilter, Selection, SliceData};
-use crate::exact_sum::ExactSum;
-use crate::storage::{Location, Locator, Storage};
-use crate::system::Setup;
-use crate::{Entity, Ranks, Result};
+use super::walk::{Scope, TableRuns};
+use super::{QueryData, QueryFilter, ReadOnlyData, SliceData};
+use crate::access::{Runs, Totals};
+use crate::base::{Entity, ExactSum};
+use crate::storage::{Location, Locator};
 
 type ReadItem<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
 
@@ -36,76 +38,53 @@ pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     ids: D::Ids,
     locator: Locator<'a>,
     whole: &'a [Whole<D::Columns>],
+    totals: &'a Totals,
     types: PhantomData<fn(D, F) -> D>,
     /// Two queries of one system may mark different rows in the same word of flags.
     sync_but_not_send: PhantomData<MutexGuard<'static, ()>>,
 }
 
-/// What a query keeps between uses.
-pub struct QueryState<Ids, Columns> {
-    pub(crate) selection: Selection,
-    ids: Ids,
-    /// By table. With it, most look-ups go from the entity's slot straight to its values.
-    whole: Vec<Whole<Columns>>,
-}
-
 /// A table's columns, if all its rows are selected.
 #[derive(Clone, Copy)]
-struct Whole<Columns>(Option<Columns>);
+pub(super) struct Whole<Columns>(pub(super) Option<Columns>);
 
 // SAFETY: columns are only pointers, and every use of one is unsafe and states its own conditions.
 unsafe impl<Columns> Send for Whole<Columns> {}
 // SAFETY: as above.
 unsafe impl<Columns> Sync for Whole<Columns> {}
 
-/// The state of a query for `D`.
-pub(crate) type StateOf<D> = QueryState<<D as QueryData>::Ids, <D as QueryData>::Columns>;
-
-impl<Ids: Copy, Columns: Copy> QueryState<Ids, Columns> {
-    pub(crate) fn new<D: QueryData<Ids = Ids>, F: QueryFilter>(
-        setup: &mut Setup<'_>,
-    ) -> Result<Self> {
-        let (ids, selection) = setup.query(|setup| {
-            let (ids, filter) = (D::init(setup)?, F::predicate(setup)?);
-            setup.require(filter);
-            Ok(ids)
-        })?;
-        Ok(Self { selection, ids, whole: Vec::new() })
-    }
-
+impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
+    /// [`QueryState`](super::QueryState) is the only caller, and keeps the invariant of this module.
     #[inline]
-    pub(crate) fn refresh<D: QueryData<Ids = Ids, Columns = Columns>>(
-        &mut self,
-        storage: &Storage,
-    ) {
-        self.selection.refresh(storage);
-        self.whole.resize(storage.tables.len(), Whole(None));
-        let scope = Scope { storage, selection: &self.selection };
-        for table in self.selection.candidates().iter().map(|&table| storage.table(table)) {
-            let is_whole = self.selection.extent(table) == Extent::Whole;
-            self.whole[table.id.index()].0 =
-                is_whole.then(|| D::columns(self.ids, scope.source(table)));
-        }
-    }
-
-    /// # Safety
-    /// The state was made for `D`, `F` and this storage, and refreshed since the storage was last
-    /// borrowed mutably. The caller holds the access that it declared, and lends it to the query.
-    #[inline]
-    pub(crate) unsafe fn query<'a, D: QueryData<Ids = Ids, Columns = Columns>, F: QueryFilter>(
-        &'a self,
-        storage: &'a Storage,
-    ) -> Query<'a, D, F> {
-        let (scope, whole) = (Scope { storage, selection: &self.selection }, &self.whole);
-        let locator = storage.entities.locator();
-        Query {
+    pub(super) fn new(
+        scope: Scope<'a>,
+        ids: D::Ids,
+        whole: &'a [Whole<D::Columns>],
+        totals: &'a Totals,
+    ) -> Self {
+        let locator = scope.storage.entities.locator();
+        Self {
             scope,
-            ids: self.ids,
+            ids,
             locator,
             whole,
+            totals,
             types: PhantomData,
             sync_but_not_send: PhantomData,
         }
+    }
+
+    /// Another handle to a query that only reads.
+    #[inline(always)]
+    pub(crate) fn duplicate(&self) -> Self
+    where
+        D: ReadOnlyData,
+    {
+        Self { ..*self }
+    }
+
+    pub(crate) fn totals(&self) -> &'a Totals {
+        self.totals
     }
 }
 
@@ -176,15 +155,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         self.scope.selection.count(self.scope.storage)
     }
 
-    /// How many entities it has on all [`Ranks`] together. On several, it is collective.
+    /// How many entities it has on all [`Ranks`](crate::Ranks) together. On several, it is collective.
     pub fn total_count(&self) -> u64 {
-        self.ranks().merged("a count", self.count() as u64, u64::wrapping_add)
-    }
-
-    /// The processes among which the world is divided. A query visits only this one's entities.
-    #[inline]
-    pub fn ranks(&self) -> &Ranks {
-        &self.scope.storage.ranks
+        self.totals.count(self.count() as u64)
     }
 
     /// Visits each unbroken run of rows, as a slice for each part of `D`.
@@ -192,7 +165,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         D: SliceData,
     {
-        Spans::<D>::new(self.scope, self.ids).map(|(columns, rows)| {
+        TableRuns::<D>::new(self.scope, self.ids).map(|(columns, rows)| {
             // SAFETY: as in `iter_mut`, and runs do not overlap.
             unsafe {
                 D::touch(columns, rows.clone());
@@ -229,7 +202,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ) {
         assert!(!parts.is_empty(), "`par_fold` needs at least one part");
         let ids = self.ids;
-        self.scope.deal(parts, &|part, source, runs: Runs<'_>| {
+        self.scope.share_out(parts, &|part, source, runs: Runs<'_>| {
             let columns = D::ReadOnly::columns(ids, source);
             for rows in runs {
                 for row in rows {
@@ -241,7 +214,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     }
 
     /// Adds up a term for each entity, on all threads. The sum is exact and rounded once, so it does
-    /// not depend on the order of rows. On several [`Ranks`] it is collective, and covers them all.
+    /// not depend on the order of rows. On several [`Ranks`](crate::Ranks) it is collective, and covers them all.
     pub fn sum(&self, term: impl Fn(ReadItem<'_, D>) -> f64 + Sync) -> f64 {
         let ids = self.ids;
         let piece = |source, runs: Runs<'_>| {
@@ -251,7 +224,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                 .for_each(|row| sum.add(term(unsafe { D::ReadOnly::item(columns, row) })));
             sum
         };
-        self.scope.reduce(&piece, &ExactSum::merge).unwrap_or_default().total(self.ranks())
+        self.totals.sum(self.scope.reduce(&piece, &ExactSum::merge).unwrap_or_default())
     }
 }
 
@@ -283,5 +256,50 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> 
     #[inline]
     fn into_iter(self) -> Iter<'a, D> {
         self.iter_mut()
+    }
+}
+
+/// The items of a [`Query`], in the order of their rows.
+pub struct Iter<'a, D: QueryData> {
+    runs: TableRuns<'a, D>,
+    /// What is left of the current run.
+    rows: Range<usize>,
+}
+
+impl<'a, D: QueryData> Iter<'a, D> {
+    /// # Safety
+    /// The caller holds `D`'s access to the selected rows for `'a`, and lends it to the iterator.
+    #[inline]
+    unsafe fn new(scope: Scope<'a>, ids: D::Ids) -> Self {
+        Self { runs: TableRuns::new(scope, ids), rows: 0..0 }
+    }
+}
+
+impl<'a, D: QueryData> Iterator for Iter<'a, D> {
+    type Item = D::Item<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<D::Item<'a>> {
+        if self.rows.is_empty() {
+            (_, self.rows) = self.runs.next()?;
+        }
+        let (columns, row) = (self.runs.current.as_ref()?.0, self.rows.next()?);
+        // SAFETY: `new`'s promise, and each selected row comes up once.
+        unsafe {
+            D::touch(columns, row..row + 1);
+            Some(D::item(columns, row))
+        }
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, D::Item<'a>) -> B>(self, init: B, mut step: F) -> B {
+        let begun = self.runs.current.as_ref().map(|&(columns, _)| (columns, self.rows));
+        begun.into_iter().chain(self.runs).fold(init, |folded, (columns, rows)| {
+            // SAFETY: as in `next`.
+            unsafe {
+                D::touch(columns, rows.clone());
+                rows.fold(folded, |folded, row| step(folded, D::item(columns, row)))
+            }
+        })
     }
 }

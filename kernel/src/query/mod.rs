@@ -1,20 +1,16 @@
-//! Queries: which rows ([`Selection`]), and what of each ([`QueryData`]).
+//! Queries: what to fetch from each of the rows that a [`Selection`](crate::access::Selection) picks.
 
 mod data;
 mod filter;
 mod guards;
 mod handle;
-mod iter;
-mod predicate;
-mod selection;
+mod state;
+mod walk;
 
-pub(crate) use data::{OneComponent, Source, Values};
+pub(crate) use data::{ColumnPtr, OneComponent, TableRef};
 pub use data::{QueryData, ReadOnlyData, SliceData};
 pub use filter::{Added, Changed, IncludeDisabled, Or, QueryFilter, With, Without};
 pub(crate) use guards::Mark;
 pub use guards::{Mut, Previous};
-pub use handle::Query;
-pub(crate) use handle::{QueryState, StateOf};
-pub use iter::Iter;
-pub(crate) use predicate::{Extent, Predicate};
-pub(crate) use selection::Selection;
+pub use handle::{Iter, Query};
+pub(crate) use state::{QueryState, StateOf, query_outside_systems};

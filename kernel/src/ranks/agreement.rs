@@ -3,43 +3,42 @@
 //! Invariant: a model that would give other results on several ranks is stopped wherever that can be
 //! seen, with the name of what is at fault.
 
-use crate::schema::Declaration;
-use crate::storage::Table;
-use crate::{Error, Result, Shape, World};
+use super::ranks_of;
+use crate::base::fields::{Record, Shape};
+use crate::base::{Error, Result};
+use crate::persist::State;
+use crate::storage::{Declaration, Table};
 
-impl World {
-    /// Fails unless every entity could move to another rank, and all ranks have the same resources.
-    /// It is collective.
-    #[doc(hidden)]
-    pub fn check_division(&self) -> Result<()> {
-        if !self.ranks().are_several() {
-            return Ok(());
-        }
-        let mut filled = self.storage.tables.iter().filter(|table| table.len() != 0);
-        filled.try_for_each(|table| self.check_movable(table))?;
-
-        let own = self.resource_hashes().map(|(name, hash)| (name.to_owned(), hash));
-        let all = self.ranks().gather("the resources", own.collect::<Vec<_>>())?;
-        let is_common = |resource| all.iter().all(|theirs| theirs.contains(resource));
-        match all.iter().flatten().find(|&resource| !is_common(resource)) {
-            Some((name, _)) => Err(Error::Invalid(format!(
-                "the resource `{name}` differs between ranks; fill it from sums, or make it a tally"
-            ))),
-            None => Ok(()),
-        }
+/// Fails unless every entity could move to another rank, and all ranks have the same resources.
+/// It is collective.
+pub(crate) fn check_division(state: &State) -> Result<()> {
+    if !ranks_of(&state.core).are_several() {
+        return Ok(());
     }
+    let mut filled = state.core.storage.tables.iter().filter(|table| table.len() != 0);
+    filled.try_for_each(|table| check_movable(state, table))?;
 
-    pub(super) fn check_movable(&self, table: &Table) -> Result<()> {
-        let refuse = |cause: &str| Err(Error::Invalid(format!("on several ranks, {cause}")));
-        if !table.is_keyed() {
-            return refuse("every entity needs a `Key`");
-        }
-        if self.storage.tree.linked().next().is_some() {
-            return refuse("no entity can have a parent");
-        }
-        let registry = &self.storage.registry;
-        table.components().try_for_each(|id| check_portable(registry.component(id).declaration))
+    let own = state.resource_hashes().map(|(name, hash)| (name.to_owned(), hash));
+    let all = ranks_of(&state.core).gather("the resources", own.collect::<Vec<_>>())?;
+    let is_common = |resource| all.iter().all(|theirs| theirs.contains(resource));
+    match all.iter().flatten().find(|&resource| !is_common(resource)) {
+        Some((name, _)) => Err(Error::Invalid(format!(
+            "the resource `{name}` differs between ranks; fill it from sums, or make it a tally"
+        ))),
+        None => Ok(()),
     }
+}
+
+pub(super) fn check_movable(state: &State, table: &Table) -> Result<()> {
+    let refuse = |cause: &str| Err(Error::Invalid(format!("on several ranks, {cause}")));
+    if !table.is_keyed() {
+        return refuse("every entity needs a `Key`");
+    }
+    if state.core.storage.tree.linked().next().is_some() {
+        return refuse("no entity can have a parent");
+    }
+    let registry = &state.core.storage.registry;
+    table.components().try_for_each(|id| check_portable(registry.component(id).declaration))
 }
 
 /// An id means nothing on another rank.
@@ -54,7 +53,7 @@ pub(super) fn check_portable(declaration: &'static Declaration) -> Result<()> {
 }
 
 fn holds_an_id(shape: &Shape) -> bool {
-    let in_record = |record: &crate::Record| record.fields.iter().any(|it| holds_an_id(&it.shape));
+    let in_record = |record: &Record| record.fields.iter().any(|it| holds_an_id(&it.shape));
     match shape {
         Shape::Entity => true,
         Shape::Option(item) | Shape::List { item, .. } => holds_an_id(item),

@@ -8,8 +8,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::fields::{Decoder, Encoder};
-use crate::{Error, Fields, Result};
+use crate::base::fields::{Decoder, Encoder, Fields};
+use crate::base::{Error, Result};
 
 /// The topic of a rank that has failed.
 const FAILED: u64 = 0;
@@ -43,10 +43,10 @@ pub struct Failure {
 pub(super) struct Link {
     pub(super) number: usize,
     pub(super) count: usize,
-    line: Mutex<Line>,
+    connection: Mutex<Connection>,
 }
 
-struct Line {
+struct Connection {
     transport: Box<dyn Transport>,
     failure: Option<Failure>,
     bytes_sent: u64,
@@ -54,11 +54,15 @@ struct Line {
 
 impl Link {
     pub(super) fn new(number: usize, count: usize, transport: Box<dyn Transport>) -> Self {
-        Self { number, count, line: Mutex::new(Line { transport, failure: None, bytes_sent: 0 }) }
+        Self {
+            number,
+            count,
+            connection: Mutex::new(Connection { transport, failure: None, bytes_sent: 0 }),
+        }
     }
 
     pub(super) fn exchange(&self, topic: &str, outgoing: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
-        self.talk(topic, xxh3_64(topic.as_bytes()) | 1, outgoing)
+        self.send_and_receive(topic, xxh3_64(topic.as_bytes()) | 1, outgoing)
             .map_err(|failure| Error::Invalid(failure.message))
     }
 
@@ -66,33 +70,40 @@ impl Link {
         match own {
             Some(own) => {
                 let bytes = Encoder::run(|out| own.encode(out)).unwrap_or_default();
-                self.talk("a failure", FAILED, vec![bytes; self.count]).err()
+                self.send_and_receive("a failure", FAILED, vec![bytes; self.count]).err()
             }
-            None => self.talk("its end", !1, vec![Vec::new(); self.count]).err(),
+            None => self.send_and_receive("its end", !1, vec![Vec::new(); self.count]).err(),
         }
     }
 
     pub(super) fn bytes_sent(&self) -> u64 {
-        self.line().bytes_sent
+        self.connection().bytes_sent
     }
 
-    fn talk(&self, name: &str, topic: u64, all: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Failure> {
+    fn send_and_receive(
+        &self,
+        name: &str,
+        topic: u64,
+        all: Vec<Vec<u8>>,
+    ) -> Result<Vec<Vec<u8>>, Failure> {
         assert_eq!(all.len(), self.count, "a message for each rank");
-        let line = &mut *self.line();
-        if line.failure.is_none() {
+        let connection = &mut *self.connection();
+        if connection.failure.is_none() {
             let sent = all.iter().enumerate().filter(|&(rank, _)| rank != self.number);
-            line.bytes_sent += sent.map(|(_, it)| ENVELOPE_BYTES + it.len() as u64).sum::<u64>();
+            connection.bytes_sent +=
+                sent.map(|(_, it)| ENVELOPE_BYTES + it.len() as u64).sum::<u64>();
             let outgoing = all.into_iter().map(|bytes| Message { topic, bytes });
-            let incoming = line.transport.exchange(outgoing.collect());
-            line.failure = reported(&incoming).or_else(|| self.confusion(name, topic, &incoming));
-            if line.failure.is_none() {
+            let incoming = connection.transport.exchange(outgoing.collect());
+            connection.failure =
+                reported(&incoming).or_else(|| self.mismatch(name, topic, &incoming));
+            if connection.failure.is_none() {
                 return Ok(incoming.into_iter().map(|message| message.bytes).collect());
             }
         }
-        Err(line.failure.clone().expect("it was just checked"))
+        Err(connection.failure.clone().expect("it was just checked"))
     }
 
-    fn confusion(&self, name: &str, topic: u64, incoming: &[Message]) -> Option<Failure> {
+    fn mismatch(&self, name: &str, topic: u64, incoming: &[Message]) -> Option<Failure> {
         let other = incoming.iter().position(|message| message.topic != topic)?;
         let message = format!(
             "rank {} came to {name}, and rank {other} to something else; sums, searches and run \
@@ -102,8 +113,8 @@ impl Link {
         Some(Failure { status: 1, message })
     }
 
-    fn line(&self) -> MutexGuard<'_, Line> {
-        self.line.lock().unwrap_or_else(PoisonError::into_inner)
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

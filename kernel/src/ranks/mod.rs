@@ -1,28 +1,35 @@
 //! One world, divided among processes. `docs/clusters.md` has the rules for models.
 //!
 //! Each *rank* holds some of the entities, and a copy of every resource. Ranks talk in one way only:
-//! all take part in an exchange over their `link`. On that stand sums, the `post` that carries events,
+//! all take part in an exchange over their `link`. On that stand sums, the carrying of `events`,
 //! and the `migration` of entities.
 //! Invariant: all ranks come to the same exchanges in the same order, or all learn that they did not.
 
 mod agreement;
+mod events;
 mod link;
 #[cfg(feature = "saving")]
 mod migration;
-mod post;
+#[cfg(feature = "saving")]
+mod waiting;
 
+use std::any::Any;
 use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
 
+pub(crate) use agreement::check_division;
+pub(crate) use events::{OutgoingEvents, has_waiting_events};
 use link::Link;
 pub use link::{Failure, Message, Transport};
 #[cfg(feature = "saving")]
-pub(crate) use migration::{Flag, Party};
-pub(crate) use post::Post;
+pub(crate) use migration::{migrate, migrate_by_key};
+#[cfg(feature = "saving")]
+pub(crate) use waiting::inherit_events;
 
-use crate::fields::{Decoder, Encoder, Fault};
-use crate::world::Epoch;
-use crate::{Error, Fields, Key, Result, World};
+use crate::access::{Combine, Core, Totals};
+use crate::base::fields::{Decoder, Encoder, Fault, Fields};
+use crate::base::{Error, ExactSum, Key, Result};
+use crate::query::{Query, QueryData, QueryFilter};
 
 /// The processes among which a world is divided, as one of them sees it.
 ///
@@ -144,29 +151,53 @@ impl Debug for Ranks {
     }
 }
 
-impl World {
-    /// The processes among which it is divided.
+/// What a divided world keeps in its [`Totals`].
+struct Division {
+    ranks: Ranks,
+    /// Whether each entity stays on the rank that owns its key.
+    by_key: bool,
+}
+
+impl Combine for Division {
+    fn sum(&self, own: ExactSum) -> ExactSum {
+        self.ranks.merged("a sum", own, ExactSum::merge)
+    }
+
+    fn count(&self, own: u64) -> u64 {
+        self.ranks.merged("a count", own, u64::wrapping_add)
+    }
+}
+
+impl Division {
+    #[inline]
+    fn of(totals: &Totals) -> &Self {
+        static UNDIVIDED: Division = Division { ranks: Ranks(None), by_key: false };
+        totals.0.as_deref().and_then(|it| (it as &dyn Any).downcast_ref()).unwrap_or(&UNDIVIDED)
+    }
+}
+
+/// Makes a world one rank's part. If it is divided `by_key`, each entity stays on its key's rank.
+pub(crate) fn divide(core: &mut Core, ranks: Ranks, by_key: bool) {
+    let division = ranks.are_several().then(|| Box::new(Division { ranks, by_key }) as _);
+    core.totals = Totals(division);
+    core.end_epoch();
+}
+
+#[inline]
+pub(crate) fn ranks_of(core: &Core) -> &Ranks {
+    &Division::of(&core.totals).ranks
+}
+
+#[inline]
+pub(crate) fn is_divided_by_key(core: &Core) -> bool {
+    Division::of(&core.totals).by_key
+}
+
+impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
+    /// The processes among which the world is divided. A query visits only this one's entities.
     #[inline]
     pub fn ranks(&self) -> &Ranks {
-        &self.storage.ranks
-    }
-
-    /// Makes it one rank's part. If it is divided `by_key`, each entity stays on its key's rank.
-    #[cfg(feature = "saving")]
-    #[doc(hidden)]
-    pub fn divide(&mut self, ranks: Ranks, by_key: bool) {
-        self.is_divided_by_key = by_key && ranks.are_several();
-        (self.storage.ranks, self.epoch) = (ranks, Epoch::new());
-    }
-
-    /// Follows whatever may have spawned entities, so that events to their keys find them.
-    #[inline]
-    pub(crate) fn send_newborn_home(&mut self) -> Result<()> {
-        #[cfg(feature = "saving")]
-        if self.is_divided_by_key {
-            return self.migrate_by_key();
-        }
-        Ok(())
+        &Division::of(self.totals()).ranks
     }
 }
 

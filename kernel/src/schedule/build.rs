@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::node::{Body, Node, UPDATE_STAGE};
+use super::node::{Body, Node, UPDATE_STAGE, sort_nodes};
 use super::plan::Layout;
 use super::{Schedule, divided, order};
-use crate::system::Kind;
-use crate::world::Identity;
-use crate::{Error, Result, World};
+use crate::access::{Identity, SystemKind};
+use crate::base::{Error, Result};
+use crate::world::World;
 
 impl Schedule {
     #[cold]
@@ -18,16 +18,16 @@ impl Schedule {
         }
         // Binding can bring new component types to light, which change what others must claim.
         loop {
-            let known = (world.epoch, world.model.updaters.len());
+            let known = (world.state.core.epoch, world.state.model.updaters.len());
             if !within_step {
-                self.take_in_updaters(world);
+                self.add_updaters(world);
             }
-            self.nodes.sort_unstable_by_key(|node| (node.stage, node.written));
+            sort_nodes(&mut self.nodes, &|node| (node.stage, node.written));
             self.name_systems(world);
             order::sort(&mut self.nodes)?;
             self.nodes.iter_mut().try_for_each(|node| node.bind(world))?;
-            world.catch_up();
-            if known == (world.epoch, world.model.updaters.len()) {
+            world.state.model.sync_with_storage(&mut world.state.core);
+            if known == (world.state.core.epoch, world.state.model.updaters.len()) {
                 break;
             }
         }
@@ -35,17 +35,17 @@ impl Schedule {
             self.nodes.iter().try_for_each(|node| divided::check(node, world))?;
         }
         self.layout = Layout::new(&mut self.nodes, self.settings.fuse);
-        self.prepared = Some((world.epoch, self.settings.fuse));
+        self.prepared = Some((world.state.core.epoch, self.settings.fuse));
         Ok(())
     }
 
     /// Makes the first stage hold a system for each of the world's components that update themselves.
-    fn take_in_updaters(&mut self, world: &World) {
+    fn add_updaters(&mut self, world: &World) {
         let known = self.nodes.extract_if(.., |node| node.stage == UPDATE_STAGE);
         let mut known: FxHashMap<_, _> = known.map(|node| (node.code, node)).collect();
-        for (written, updater) in world.model.updaters.iter().enumerate() {
+        for (written, updater) in world.state.model.updaters.iter().enumerate() {
             let node = known.remove(&updater.code).unwrap_or_else(|| {
-                let body = Body::Rows((updater.system)().0, Kind::Row);
+                let body = Body::Rows((updater.system)().0, SystemKind::Row);
                 Node::new(body, updater.code, updater.name.clone(), written, UPDATE_STAGE)
             });
             self.nodes.push(Node { written, ..node });
@@ -57,7 +57,8 @@ impl Schedule {
         for node in &mut self.nodes {
             let (code, name) = (node.code, node.given_name.clone());
             let occurrence = seen.entry((code, name.clone())).or_insert(0);
-            node.name = world.systems.name(Identity { code, name, occurrence: *occurrence });
+            node.name =
+                world.state.core.systems.name(Identity { code, name, occurrence: *occurrence });
             *occurrence += 1;
         }
     }

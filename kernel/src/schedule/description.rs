@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::node::{Body, FIRST_STAGE, Node, UPDATE_STAGE};
 use super::plan::{Layout, MOST_FUSED, Obstacle};
-use crate::World;
-use crate::system::Claim;
+use crate::access::{Claim, Core};
 
 /// How a schedule runs on a world, to be printed. See [`Schedule::plan`](crate::Schedule::plan).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,9 +105,9 @@ impl PlannedPass {
 }
 
 impl Layout {
-    pub(super) fn describe(&self, nodes: &[Node], stage_names: &[Arc<str>], world: &World) -> Plan {
+    pub(super) fn describe(&self, nodes: &[Node], stage_names: &[Arc<str>], core: &Core) -> Plan {
         let mut names = vec![""; nodes.len()];
-        nodes.iter().for_each(|node| names[node.rank] = &node.name);
+        nodes.iter().for_each(|node| names[node.sequence] = &node.name);
         let mut plan = Plan { passes: Vec::new(), stage_names: Vec::new() };
         for (stage_number, stage) in (1..).zip(&self.stages) {
             plan.stage_names.push(match nodes[stage.waves[0][0].nodes.start].stage {
@@ -122,9 +121,9 @@ impl Layout {
                     PlannedPass {
                         stage: stage_number,
                         wave: wave_number,
-                        systems: members.iter().map(|node| planned_system(node, world)).collect(),
-                        not_fused: pass.not_fused.map(|it| explain(it, &names, world)),
-                        waits: pass.waits.map(|it| explain(it, &names, world)),
+                        systems: members.iter().map(|node| planned_system(node, core)).collect(),
+                        not_fused: pass.not_fused.map(|it| explain(it, &names, core)),
+                        waits: pass.waits.map(|it| explain(it, &names, core)),
                         kind: kind(members),
                     }
                 }));
@@ -134,24 +133,27 @@ impl Layout {
     }
 }
 
-fn planned_system(node: &Node, world: &World) -> PlannedSystem {
-    let mut access: Vec<_> = node.access.claims.iter().map(|claim| claim.describe(world)).collect();
+fn planned_system(node: &Node, core: &Core) -> PlannedSystem {
+    let mut access: Vec<_> = node.access.claims.iter().map(|claim| claim.describe(core)).collect();
     access.sort_unstable();
     access.dedup();
     PlannedSystem { name: node.name.to_string(), access }
 }
 
-/// `names` are by rank.
-fn explain(obstacle: Obstacle, names: &[&str], world: &World) -> String {
-    let say =
-        |(rank, claim): (usize, Claim)| format!("`{}` {}", names[rank], claim.describe(world));
+/// `names` are by `sequence`.
+fn explain(obstacle: Obstacle, names: &[&str], core: &Core) -> String {
+    let say = |(sequence, claim): (usize, Claim)| {
+        format!("`{}` {}", names[sequence], claim.describe(core))
+    };
     match obstacle {
         Obstacle::Conflict { earlier, later } => format!("{}, and {}", say(later), say(earlier)),
         Obstacle::Ordered { earlier, later } => {
             format!("`{}` is ordered after `{}`", names[later], names[earlier])
         }
-        Obstacle::Between(rank) => format!("`{}` stands between", names[rank]),
-        Obstacle::Bubbles(rank) => format!("`{}` handles an event that bubbles", names[rank]),
+        Obstacle::Between(sequence) => format!("`{}` stands between", names[sequence]),
+        Obstacle::Bubbles(sequence) => {
+            format!("`{}` handles an event that bubbles", names[sequence])
+        }
         Obstacle::Full => format!("a pass holds at most {MOST_FUSED} systems"),
         Obstacle::FusionOff => "fusion is off".into(),
     }

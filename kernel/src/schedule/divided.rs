@@ -2,57 +2,56 @@
 //!
 //! Invariant: its passes run one after another, so that all ranks come to their exchanges in the same
 //! order. Each pass still uses all threads.
-#![allow(unsafe_code)]
 
 use std::slice;
 
 use super::node::{Body, Node};
 use super::plan::Stage;
 use super::run::Runner;
-use crate::ranks::Post;
+use crate::access::{Mode, Place};
+use crate::base::{Error, Result};
+use crate::ranks::OutgoingEvents;
 use crate::storage::EventId;
-use crate::system::{Mode, Place};
-use crate::{Error, Result, World};
+use crate::world::World;
 
 impl Runner<'_> {
     /// Runs the passes of a stage that is not exclusive, and carries their events between the ranks.
-    ///
-    /// # Safety
-    /// The nodes are bound to this world's epoch, and the stage is laid out for them.
     #[cold]
-    pub(super) unsafe fn passes_in_turn(
+    pub(super) fn run_divided(
         &self,
         stage: &mut Stage,
         nodes: &mut [Node],
         world: &mut World,
     ) -> Result<()> {
-        let mut post = Post::default();
+        let mut outgoing = OutgoingEvents::default();
         for pass in stage.waves.iter_mut().flatten() {
             let members = &mut nodes[pass.nodes.clone()];
-            if members.iter().flat_map(|it| events(it, Mode::ReadAny)).any(|it| post.holds(it)) {
-                post.deliver(world)?;
+            if members.iter().flat_map(|it| events(it, Mode::ReadAny)).any(|it| outgoing.holds(it))
+            {
+                outgoing.deliver(&mut world.state.core)?;
             }
             let rows = members.iter().filter(|node| matches!(node.body, Body::Rows(..)));
             let mut sent = Vec::new();
             for event in rows.flat_map(|node| events(node, Mode::Write)) {
                 if sent.iter().all(|&(other, _)| other != event) {
-                    sent.push((event, world.channels.open(event).next_batch()));
+                    sent.push((event, world.state.core.channels.open(event).next_batch()));
                 }
             }
-            // SAFETY: nothing else has the world, and the post changes no table and no epoch.
-            unsafe { self.wave(slice::from_mut(pass), members, world)? };
+            self.wave(slice::from_mut(pass), members, world)?;
             for (event, first) in sent {
-                post.hold(event, first..world.channels.open(event).next_batch());
+                outgoing.hold(event, first..world.state.core.channels.open(event).next_batch());
             }
         }
-        post.deliver(world)
+        outgoing.deliver(&mut world.state.core)
     }
 }
 
 /// Refuses a system whose events would depend on the division.
 pub(super) fn check(node: &Node, world: &World) -> Result<()> {
-    for event in events(node, Mode::Write).map(|event| world.storage.registry.event(event)) {
-        Post::check(event)?;
+    for event in
+        events(node, Mode::Write).map(|event| world.state.core.storage.registry.event(event))
+    {
+        OutgoingEvents::check(event)?;
         if matches!(node.body, Body::General(_)) && node.access.has_query {
             return Err(Error::Invalid(format!(
                 "on several ranks, system `{}` cannot both take a query and send `{}`; \

@@ -6,22 +6,25 @@ mod divided;
 mod node;
 mod order;
 mod pace;
-mod pass;
+
 mod plan;
 mod profile;
 mod run;
+mod wave;
 
 use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
-use crate::component::name_of;
-use crate::model::propagation;
-use crate::system::{IntoRowSystem, IntoSystem, Kind, Outcome};
-use crate::world::{Code, Epoch};
-use crate::{Component, Local, Mutable, Result, Simd, World};
 pub use description::{PassKind, Plan, PlannedPass, PlannedSystem};
 use node::{Body, FIRST_STAGE, Label, Node, UPDATE_STAGE};
 pub use profile::{Span, SystemProfile};
+
+use crate::access::{Epoch, SystemKind, SystemType};
+use crate::base::{Result, without_paths};
+use crate::model::propagation;
+use crate::storage::{Component, Mutable};
+use crate::system::{IntoRowSystem, IntoSystem, Local, Outcome, Simd};
+use crate::world::World;
 
 /// Systems, in the order in which they take effect.
 ///
@@ -111,20 +114,20 @@ impl Schedule {
     /// [`RowParam`](crate::RowParam) lists the parameters.
     #[must_use]
     pub fn each<S: IntoRowSystem<Marker>, Marker>(self, system: S) -> Self {
-        self.add::<S>(Body::Rows(system.into_row_system().0, Kind::Row))
+        self.add::<S>(Body::Rows(system.into_row_system().0, SystemKind::Row))
     }
 
     /// Adds a handler: a row system that takes [`On<E>`](crate::On), and is called for each event.
     #[must_use]
     pub fn on<S: IntoRowSystem<Marker>, Marker>(self, handler: S) -> Self {
-        self.add::<S>(Body::Rows(handler.into_row_system().0, Kind::Handler))
+        self.add::<S>(Body::Rows(handler.into_row_system().0, SystemKind::Handler))
     }
 
     /// Adds a general system, which is called once a step.
     /// [`SystemParam`](crate::SystemParam) lists the parameters.
     #[must_use]
     pub fn system<S: IntoSystem<Out, Marker>, Out: Outcome, Marker>(self, system: S) -> Self {
-        self.add::<S>(Body::General(system.into_system(Out::verdict)))
+        self.add::<S>(Body::General(system.into_system(Out::into_result)))
     }
 
     /// Adds a system that has the whole world. It ends the stage: earlier commands are applied first.
@@ -133,7 +136,7 @@ impl Schedule {
     where
         S: Fn(&mut World) -> Out + Send + Sync + 'static,
     {
-        self.add::<S>(Body::Exclusive(Box::new(move |world| system(world).verdict())))
+        self.add::<S>(Body::Exclusive(Box::new(move |world| system(world).into_result())))
     }
 
     /// Adds a pass from parents to children that keeps each entity's `Global` equal to `combine` of its
@@ -179,16 +182,14 @@ impl Schedule {
         self
     }
 
-    fn add<S: 'static>(mut self, body: Body) -> Self {
+    fn add<S: 'static>(self, body: Body) -> Self {
+        self.add_node(body, SystemType(TypeId::of::<S>(), type_name::<S>()))
+    }
+
+    fn add_node(mut self, body: Body, code: SystemType) -> Self {
         let (written, stage) = (self.written, FIRST_STAGE + self.stages.len());
         self.written += 1;
-        self.nodes.push(Node::new(
-            body,
-            Code(TypeId::of::<S>(), type_name::<S>()),
-            name_of::<S>().into(),
-            written,
-            stage,
-        ));
+        self.nodes.push(Node::new(body, code, without_paths(code.1).into(), written, stage));
         self.prepared = None;
         self
     }
@@ -279,7 +280,7 @@ impl Schedule {
     #[inline]
     pub fn prepare(&mut self, world: &mut World) -> Result<()> {
         let updaters = self.nodes.len() - self.written;
-        if self.is_prepared_for(world) && updaters == world.model.updaters.len() {
+        if self.is_prepared_for(world) && updaters == world.state.model.updaters.len() {
             return Ok(());
         }
         self.build(world, false)
@@ -287,13 +288,13 @@ impl Schedule {
 
     #[inline]
     fn is_prepared_for(&self, world: &mut World) -> bool {
-        world.catch_up();
-        self.prepared == Some((world.epoch, self.settings.fuse))
+        world.state.model.sync_with_storage(&mut world.state.core);
+        self.prepared == Some((world.state.core.epoch, self.settings.fuse))
     }
 
     /// What runs together, what is fused, and which conflict prevents the rest.
     pub fn plan(&mut self, world: &mut World) -> Result<Plan> {
         self.prepare(world)?;
-        Ok(self.layout.describe(&self.nodes, &self.stages, world))
+        Ok(self.layout.describe(&self.nodes, &self.stages, &world.state.core))
     }
 }

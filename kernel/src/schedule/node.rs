@@ -1,16 +1,14 @@
 //! One system in a schedule, with all that was said of it.
-#![allow(unsafe_code)]
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use super::profile::Tally;
-use crate::component::name_of;
-use crate::system::{
-    Access, CommandBuffer, CommandQueue, GeneralSystem, Kind, RowSystem, Setup, Verdict,
-};
-use crate::world::Code;
-use crate::{Error, Result, World};
+use super::profile::Cost;
+use crate::access::{Access, Setup, SystemKind, SystemType, WorldCell};
+use crate::base::{Error, Result, name_of};
+use crate::persist::State;
+use crate::system::{CommandBuffer, CommandQueue, GeneralSystem, RowSystem, SystemResult};
+use crate::world::World;
 
 /// The stage of the components that update themselves.
 pub(super) const UPDATE_STAGE: usize = 0;
@@ -19,9 +17,9 @@ pub(super) const FIRST_STAGE: usize = 1;
 
 pub(super) enum Body {
     /// A row system or a handler.
-    Rows(Box<dyn RowSystem>, Kind),
+    Rows(Box<dyn RowSystem>, SystemKind),
     General(Box<dyn GeneralSystem>),
-    Exclusive(Box<dyn Fn(&mut World) -> Verdict + Send + Sync>),
+    Exclusive(Box<dyn Fn(&mut World) -> SystemResult + Send + Sync>),
 }
 
 impl Body {
@@ -57,29 +55,29 @@ pub(super) struct Node {
     pub(super) conditions: Vec<Box<dyn GeneralSystem>>,
     /// Whether its conditions hold in this step.
     pub(super) due: bool,
-    pub(super) code: Code,
+    pub(super) code: SystemType,
     pub(super) given_name: Arc<str>,
     /// Its name in the world, which no other system has.
     pub(super) name: Arc<str>,
     /// Its position as written.
     pub(super) written: usize,
     /// Its position once `before` and `after` are heeded.
-    pub(super) rank: usize,
+    pub(super) sequence: usize,
     pub(super) stage: usize,
     pub(super) before: Vec<Label>,
     pub(super) after: Vec<Label>,
-    /// The ranks of the systems that `before` and `after` put ahead of it.
+    /// The `sequence` of each of the systems that `before` and `after` put ahead of it.
     pub(super) follows: Vec<usize>,
     /// With that of its conditions.
     pub(super) access: Access,
     pub(super) commands: Option<Box<CommandQueue>>,
-    pub(super) tally: Tally,
+    pub(super) cost: Cost,
 }
 
 impl Node {
     pub(super) fn new(
         body: Body,
-        code: Code,
+        code: SystemType,
         name: Arc<str>,
         written: usize,
         stage: usize,
@@ -92,20 +90,21 @@ impl Node {
             given_name: name.clone(),
             name,
             written,
-            rank: written,
+            sequence: written,
             stage,
             before: Vec::new(),
             after: Vec::new(),
             follows: Vec::new(),
             access: Access::default(),
             commands: None,
-            tally: Tally::default(),
+            cost: Cost::default(),
         }
     }
 
     pub(super) fn bind(&mut self, world: &mut World) -> Result<()> {
-        let kind = if let Body::Rows(_, kind) = self.body { kind } else { Kind::General };
-        let mut setup = Setup::new(world, kind, self.name.clone());
+        let State { core, model, .. } = &mut world.state;
+        let kind = if let Body::Rows(_, kind) = self.body { kind } else { SystemKind::General };
+        let mut setup = Setup::new(core, model, kind, self.name.clone());
         match &mut self.body {
             Body::Rows(system, _) => system.bind(&mut setup)?,
             Body::General(system) => system.bind(&mut setup)?,
@@ -113,7 +112,8 @@ impl Node {
         }
         self.access = setup.finish()?;
         for (number, condition) in (1..).zip(&mut self.conditions) {
-            let mut setup = Setup::new(world, Kind::Condition(number), self.name.clone());
+            let mut setup =
+                Setup::new(core, model, SystemKind::Condition(number), self.name.clone());
             condition.bind(&mut setup)?;
             let access = setup.finish()?;
             self.access.claims.extend(access.claims);
@@ -125,15 +125,11 @@ impl Node {
     }
 
     /// Calls its conditions, and sets and returns `due`.
-    ///
-    /// # Safety
-    /// It is bound to this world's epoch, and the caller holds its access.
     #[inline]
-    pub(super) unsafe fn is_due(&mut self, world: &World) -> bool {
+    pub(super) fn is_due(&mut self, world: WorldCell<'_>) -> bool {
         self.due = true;
         for condition in &mut self.conditions {
-            // SAFETY: the node's access includes the condition's.
-            self.due &= matches!(unsafe { condition.run(world) }, Ok(true));
+            self.due &= matches!(condition.run(world), Ok(true));
         }
         self.due
     }
@@ -145,4 +141,9 @@ impl Node {
     ) -> Error {
         Error::System { system: self.name.to_string(), cause: cause.into() }
     }
+}
+
+/// A sort takes long to compile, so all who sort nodes share this one.
+pub(super) fn sort_nodes(nodes: &mut [Node], key: &dyn Fn(&Node) -> (usize, usize)) {
+    nodes.sort_unstable_by_key(key);
 }

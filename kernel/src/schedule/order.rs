@@ -8,8 +8,8 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use super::node::{Label, Node};
-use crate::{Error, Result};
+use super::node::{Label, Node, sort_nodes};
+use crate::base::{Error, Result};
 
 /// `from` runs before `to`.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ struct Edge {
     pulls_ahead: bool,
 }
 
-/// Takes the nodes as written, and sorts them by the `rank` that it gives them.
+/// Takes the nodes as written, and sorts them by the `sequence` that it gives them.
 pub(super) fn sort(nodes: &mut [Node]) -> Result<()> {
     let mut leaving = vec![Vec::new(); nodes.len()];
     edges(nodes)?.into_iter().for_each(|edge| leaving[edge.from].push(edge));
@@ -35,15 +35,15 @@ pub(super) fn sort(nodes: &mut [Node]) -> Result<()> {
         let ahead_of = leaving[node].iter().filter(|edge| edge.pulls_ahead);
         urgency[node] = ahead_of.map(|edge| urgency[edge.to]).fold(node, usize::min);
     }
-    for (rank, node) in topological(&leaving, &urgency).into_iter().enumerate() {
-        nodes[node].rank = rank;
+    for (sequence, node) in topological(&leaving, &urgency).into_iter().enumerate() {
+        nodes[node].sequence = sequence;
         nodes[node].follows.clear();
     }
     for edge in leaving.iter().flatten() {
-        let rank = nodes[edge.from].rank;
-        nodes[edge.to].follows.push(rank);
+        let sequence = nodes[edge.from].sequence;
+        nodes[edge.to].follows.push(sequence);
     }
-    nodes.sort_unstable_by_key(|node| node.rank);
+    sort_nodes(nodes, &|node| (node.sequence, 0));
     Ok(())
 }
 
@@ -56,7 +56,7 @@ fn edges(nodes: &[Node]) -> Result<Vec<Edge>> {
         by_name.entry(&node.given_name).or_default().push(position);
     }
     let mut edges = Vec::new();
-    for (asker, node) in nodes.iter().enumerate() {
+    for (declarer, node) in nodes.iter().enumerate() {
         let befores = node.before.iter().map(|label| (label, "before"));
         for (Label { code, name }, side) in befores.chain(node.after.iter().map(|it| (it, "after")))
         {
@@ -64,13 +64,13 @@ fn edges(nodes: &[Node]) -> Result<Vec<Edge>> {
                 Error::Invalid(format!("system `{}` is to run {side} `{name}`, {why}", node.name))
             };
             let found = code.map_or_else(|| by_name.get(name.as_str()), |code| by_code.get(&code));
-            let others = found.filter(|found| **found != [asker]);
+            let others = found.filter(|found| **found != [declarer]);
             let others = others.ok_or_else(|| {
                 refuse("but no other system in the schedule is that; add it, or correct the name")
             })?;
-            for &other in others.iter().filter(|&&other| other != asker) {
+            for &other in others.iter().filter(|&&other| other != declarer) {
                 let pulls_ahead = side == "before";
-                let (from, to) = if pulls_ahead { (asker, other) } else { (other, asker) };
+                let (from, to) = if pulls_ahead { (declarer, other) } else { (other, declarer) };
                 if nodes[from].stage > nodes[to].stage {
                     return Err(refuse(
                         "but their stages run the other way round; move one of them",

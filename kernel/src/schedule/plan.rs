@@ -10,9 +10,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::node::{Body, Node};
+use super::node::{Body, Node, sort_nodes};
+use crate::access::{Claim, Mode, Place};
 use crate::storage::ComponentId;
-use crate::system::{Claim, Mode, Place, Worklist};
+use crate::system::Worklist;
 
 /// Every system of a pass is offered every block of it, so this bounds what unrelated ones waste.
 pub(super) const MOST_FUSED: usize = 32;
@@ -27,7 +28,7 @@ pub(super) struct Layout {
 /// Systems between two points at which commands are applied. An exclusive one is alone in its stage.
 pub(super) struct Stage {
     pub(super) waves: Vec<Vec<Pass>>,
-    /// The nodes that issue commands, by rank.
+    /// The nodes that issue commands, by `sequence`.
     pub(super) issuers: Vec<usize>,
 }
 
@@ -39,7 +40,7 @@ pub(super) struct Pass {
     pub(super) waits: Option<Obstacle>,
 }
 
-/// Why a system is kept apart from an earlier one. Systems are given by rank.
+/// Why a system is kept apart from an earlier one. Systems are given by `sequence`.
 #[derive(Clone, Copy)]
 pub(super) enum Obstacle {
     Conflict { earlier: (usize, Claim), later: (usize, Claim) },
@@ -51,7 +52,7 @@ pub(super) enum Obstacle {
 }
 
 impl Layout {
-    /// Takes the nodes by rank, and sorts them by stage and wave.
+    /// Takes the nodes by `sequence`, and sorts them by stage and wave.
     pub(super) fn new(nodes: &mut [Node], fuse: bool) -> Self {
         let is_exclusive = |node: &Node| matches!(node.body, Body::Exclusive(_));
         let mut layout = Self::default();
@@ -62,19 +63,19 @@ impl Layout {
         {
             let mut waves = into_waves(nodes, into_passes(stage, fuse));
             for pass in waves.iter_mut().flatten() {
-                let ranks = pass.nodes.clone();
-                pass.nodes = placed..placed + ranks.len();
-                ranks
+                let sequences = pass.nodes.clone();
+                pass.nodes = placed..placed + sequences.len();
+                sequences
                     .zip(pass.nodes.clone())
-                    .for_each(|(rank, position)| positions[rank] = position);
+                    .for_each(|(sequence, position)| positions[sequence] = position);
                 placed = pass.nodes.end;
             }
             let issuers = stage.iter().filter(|node| node.access.issues_commands);
             layout
                 .stages
-                .push(Stage { waves, issuers: issuers.map(|it| positions[it.rank]).collect() });
+                .push(Stage { waves, issuers: issuers.map(|it| positions[it.sequence]).collect() });
         }
-        nodes.sort_unstable_by_key(|node| positions[node.rank]);
+        sort_nodes(nodes, &|node| (positions[node.sequence], 0));
         layout.previous.extend(nodes.iter().flat_map(|node| &node.access.previous));
         layout.previous.sort_unstable();
         layout.previous.dedup();
@@ -83,10 +84,10 @@ impl Layout {
 }
 
 fn claims(node: &Node) -> impl Iterator<Item = (usize, Claim)> + Clone {
-    node.access.claims.iter().map(|&claim| (node.rank, claim))
+    node.access.claims.iter().map(|&claim| (node.sequence, claim))
 }
 
-/// Fuses what it can. The passes' `nodes` are ranks.
+/// Fuses what it can. The passes' `nodes` count in `sequence`.
 fn into_passes(stage: &[Node], fuse: bool) -> Vec<Pass> {
     let is_rows = |node: &Node| matches!(node.body, Body::Rows(..));
     let mut passes: Vec<Pass> = Vec::new();
@@ -97,9 +98,9 @@ fn into_passes(stage: &[Node], fuse: bool) -> Vec<Pass> {
             let members = &stage[position - pass.nodes.len()..position];
             not_fused = match members {
                 _ if !fuse => Some(Obstacle::FusionOff),
-                [other] if !is_rows(other) => Some(Obstacle::Between(other.rank)),
-                _ if node.access.bubbles => Some(Obstacle::Bubbles(node.rank)),
-                [other] if other.access.bubbles => Some(Obstacle::Bubbles(other.rank)),
+                [other] if !is_rows(other) => Some(Obstacle::Between(other.sequence)),
+                _ if node.access.bubbles => Some(Obstacle::Bubbles(node.sequence)),
+                [other] if other.access.bubbles => Some(Obstacle::Bubbles(other.sequence)),
                 _ if members.len() == MOST_FUSED => Some(Obstacle::Full),
                 _ => members.iter().rev().flat_map(claims).find_map(|earlier| {
                     let later = claims(node).find(|later| later.1.prevents_fusion(earlier.1))?;
@@ -113,7 +114,7 @@ fn into_passes(stage: &[Node], fuse: bool) -> Vec<Pass> {
         }
         any_rows |= is_rows(node);
         passes.push(Pass {
-            nodes: node.rank..node.rank + 1,
+            nodes: node.sequence..node.sequence + 1,
             work: Worklist::default(),
             not_fused,
             waits: None,
@@ -142,7 +143,7 @@ fn into_waves(nodes: &[Node], passes: Vec<Pass>) -> Vec<Vec<Pass>> {
         });
         let orders = members
             .iter()
-            .flat_map(|node| node.follows.iter().map(|&earlier| (earlier, node.rank)));
+            .flat_map(|node| node.follows.iter().map(|&earlier| (earlier, node.sequence)));
         let orders = orders.filter_map(|(earlier, later)| {
             Some((*wave_of.get(&earlier)?, Obstacle::Ordered { earlier, later }))
         });
@@ -157,7 +158,7 @@ fn into_waves(nodes: &[Node], passes: Vec<Pass>) -> Vec<Vec<Pass>> {
                 *entry = (wave, claim);
             }
         }
-        wave_of.extend(pass.nodes.clone().map(|rank| (rank, wave)));
+        wave_of.extend(pass.nodes.clone().map(|sequence| (sequence, wave)));
         waves.resize_with(waves.len().max(wave + 1), Vec::new);
         waves[wave].push(pass);
     }

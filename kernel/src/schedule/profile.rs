@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::Schedule;
 use super::node::{Body, Node};
-use crate::World;
-use crate::system::Kind;
+use crate::access::SystemKind;
 
 /// What one system has cost while [`Settings::profile`](super::Settings::profile) was on.
 #[derive(Clone, Debug)]
@@ -44,12 +43,12 @@ impl Schedule {
     /// The cost of each system so far, fused or not, in the order in which they take effect.
     pub fn profile(&self) -> Vec<SystemProfile> {
         let mut nodes: Vec<_> = self.nodes.iter().collect();
-        nodes.sort_unstable_by_key(|node| node.rank);
+        nodes.sort_unstable_by_key(|node| node.sequence);
         let profile = |node: &Node| SystemProfile {
             name: node.name.to_string(),
-            time: Duration::from_nanos(node.tally.nanos.load(Relaxed)),
-            rows: node.tally.rows.load(Relaxed),
-            is_handler: matches!(node.body, Body::Rows(_, Kind::Handler)),
+            time: Duration::from_nanos(node.cost.nanos.load(Relaxed)),
+            rows: node.cost.rows.load(Relaxed),
+            is_handler: matches!(node.body, Body::Rows(_, SystemKind::Handler)),
         };
         nodes.into_iter().map(profile).collect()
     }
@@ -60,32 +59,13 @@ impl Schedule {
     }
 }
 
-impl World {
-    /// How often an entity has moved to another table, by gaining or losing components.
-    ///
-    /// ```
-    /// # use throng::prelude::*;
-    /// # #[derive(Component, Clone)] struct Health(u8);
-    /// # #[derive(Component, Clone)] struct Burning;
-    /// let mut world = World::new();
-    /// let tree = world.spawn(Health(9))?;
-    /// world.insert(tree, Burning)?;
-    /// world.insert(tree, Health(8))?;
-    /// assert_eq!(world.rows_moved(), 1);
-    /// # Ok::<(), throng::Error>(())
-    /// ```
-    pub fn rows_moved(&self) -> u64 {
-        self.storage.tables.iter().map(|table| table.moved_out).sum()
-    }
-}
-
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct Cost {
     nanos: AtomicU64,
     rows: AtomicU64,
 }
 
-impl Tally {
+impl Cost {
     pub(super) fn add(&self, time: Duration, rows: usize) {
         self.nanos.fetch_add(time.as_nanos() as u64, Relaxed);
         self.rows.fetch_add(rows as u64, Relaxed);

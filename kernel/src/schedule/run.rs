@@ -1,18 +1,15 @@
-//! Running a step.
-//!
-//! The step has `&mut World`, and lends it out shared. The plan's invariant, that the passes of a wave
-//! do not conflict, is what gives each system the access it declared.
-#![allow(unsafe_code)]
+//! Running a step: its stages one after another, and the commands of each at its end.
 
 use std::time::Instant;
 
 use super::node::{Body, Node};
-use super::plan::{Pass, Stage};
+use super::plan::Stage;
 use super::profile::Trace;
 use super::{Schedule, Settings};
-use crate::parallel::Threads;
+use crate::access::Epoch;
+use crate::base::{Error, Result, Threads};
 use crate::system::Avx2;
-use crate::{Error, Result, World};
+use crate::world::World;
 
 impl Schedule {
     /// Runs every system once, on the current rayon pool.
@@ -20,7 +17,7 @@ impl Schedule {
     /// If a system fails or panics, the step ends there. The world stays valid and can be stepped again,
     /// but it holds part of a step, and the commands that were not yet applied are dropped.
     pub fn step(&mut self, world: &mut World) -> Result<()> {
-        let Some(_stepping) = world.stepping.enter() else {
+        let Some(_stepping) = world.state.core.stepping.enter() else {
             return Err(Error::Invalid(
                 "a step cannot run inside another step of the same world".into(),
             ));
@@ -50,7 +47,7 @@ struct Stepping<'a> {
 
 impl Drop for Stepping<'_> {
     fn drop(&mut self) {
-        self.world.storage.previous.end_step();
+        self.world.state.core.storage.previous.end_step();
         if !self.finished {
             // Binding the systems anew drops what their buffers still hold.
             self.schedule.prepared = None;
@@ -62,24 +59,32 @@ impl Stepping<'_> {
     fn run(&mut self, threads: Threads) -> Result<()> {
         let Self { schedule, world, finished } = self;
         let start = Instant::now();
-        world.steps += 1;
-        world.storage.remember(&schedule.layout.previous);
+        world.state.core.steps += 1;
+        world.state.core.storage.remember(&schedule.layout.previous);
         for stage in 0..schedule.layout.stages.len() {
             // An exclusive system or a command may have removed a resource, added a type that a binding
             // matches, or swapped the world. The stages stay the same.
             if !schedule.is_prepared_for(world) {
                 schedule.build(world, true)?;
             }
+            let (epoch, _) = schedule.prepared.expect("it was just prepared");
             let Schedule { nodes, layout, settings, trace, .. } = schedule;
-            let runner =
-                Runner { threads, avx2: settings.simd.avx2(), settings, trace, step: world.steps };
-            // SAFETY: the schedule was just prepared for this world.
-            unsafe { runner.stage(&mut layout.stages[stage], nodes, world)? };
+            let runner = Runner {
+                threads,
+                avx2: settings.simd.avx2(),
+                settings,
+                trace,
+                step: world.state.core.steps,
+                epoch,
+            };
+            runner.stage(&mut layout.stages[stage], nodes, world)?;
         }
-        world.remove_disposed()?;
+        if !world.state.model.disposals.is_empty() {
+            world.remove_disposed()?;
+        }
         schedule.pace.record(start.elapsed(), threads.parallel, world.len());
         *finished = true;
-        world.trim_queues(schedule.settings.queue_limit)
+        world.state.core.trim_queues(schedule.settings.queue_limit)
     }
 }
 
@@ -90,90 +95,40 @@ pub(super) struct Runner<'a> {
     pub(super) settings: &'a Settings,
     pub(super) trace: &'a Trace,
     pub(super) step: u64,
+    /// The one that the systems are bound to.
+    pub(super) epoch: Epoch,
 }
 
 impl Runner<'_> {
-    /// # Safety
     /// The nodes are bound to this world's epoch, and the stage is laid out for them.
-    unsafe fn stage(&self, stage: &mut Stage, nodes: &mut [Node], world: &mut World) -> Result<()> {
+    fn stage(&self, stage: &mut Stage, nodes: &mut [Node], world: &mut World) -> Result<()> {
         let first = &mut nodes[stage.waves[0][0].nodes.start];
         if let Body::Exclusive(_) = first.body {
-            // SAFETY: it is alone in its stage.
-            return if unsafe { first.is_due(world) } {
-                self.exclusive(first, world).and_then(|()| world.send_newborn_home())
-            } else {
-                Ok(())
-            };
+            if !self.is_due_alone(first, world) {
+                return Ok(());
+            }
+            return self
+                .exclusive(first, world)
+                .and_then(|()| world.move_new_entities_to_their_ranks());
         }
         if world.ranks().are_several() {
-            // SAFETY: the caller's promise.
-            unsafe { self.passes_in_turn(stage, nodes, world)? };
+            self.run_divided(stage, nodes, world)?;
         } else {
             for wave in &mut stage.waves {
                 let members = wave[0].nodes.start..wave[wave.len() - 1].nodes.end;
-                // SAFETY: the passes of a wave do not conflict, and nothing else has the world.
-                unsafe { self.wave(wave, &mut nodes[members], world)? };
+                self.wave(wave, &mut nodes[members], world)?;
             }
         }
         stage.issuers.iter().try_for_each(|&node| self.apply_commands(&mut nodes[node], world))?;
-        if stage.issuers.is_empty() { Ok(()) } else { world.send_newborn_home() }
-    }
-
-    /// All passes run even if one fails, so that the outcome does not depend on timing.
-    ///
-    /// # Safety
-    /// The caller holds the access of all the passes, which do not conflict.
-    pub(super) unsafe fn wave(
-        &self,
-        passes: &mut [Pass],
-        nodes: &mut [Node],
-        world: &World,
-    ) -> Result<()> {
-        // SAFETY: each pass gets its own part of the access.
-        unsafe {
-            if let [pass] = passes {
-                return match nodes {
-                    [node @ Node { body: Body::General(_), .. }] => self.general(node, world),
-                    _ => {
-                        self.rows(nodes, &mut pass.work, world);
-                        Ok(())
-                    }
-                };
-            }
-            let (left, right) = passes.split_at_mut(passes.len() / 2);
-            let (left_nodes, right_nodes) =
-                nodes.split_at_mut(right[0].nodes.start - left[0].nodes.start);
-            let (left, right) = self.threads.join(
-                || self.wave(left, left_nodes, world),
-                || self.wave(right, right_nodes, world),
-            );
-            left.and(right)
-        }
+        if stage.issuers.is_empty() { Ok(()) } else { world.move_new_entities_to_their_ranks() }
     }
 
     fn exclusive(&self, node: &Node, world: &mut World) -> Result<()> {
         let Body::Exclusive(system) = &node.body else { unreachable!("the caller has checked") };
         let start = self.start();
-        let verdict = system(world);
+        let result = system(world);
         self.record(start, node, "", 0);
-        verdict.map(drop).map_err(|cause| node.failure(cause))
-    }
-
-    /// # Safety
-    /// The caller holds the node's access.
-    #[inline]
-    unsafe fn general(&self, node: &mut Node, world: &World) -> Result<()> {
-        // SAFETY: the caller's promise.
-        if !unsafe { node.is_due(world) } {
-            return Ok(());
-        }
-        let Body::General(system) = &mut node.body else { unreachable!("the caller has checked") };
-        let rows = if self.settings.profile { system.rows(world) } else { 0 };
-        let start = self.start();
-        // SAFETY: the caller's promise.
-        let verdict = unsafe { system.run(world) };
-        self.record(start, node, "", rows);
-        verdict.map(drop).map_err(|cause| node.failure(cause))
+        result.map(drop).map_err(|cause| node.failure(cause))
     }
 
     fn apply_commands(&self, node: &mut Node, world: &mut World) -> Result<()> {
@@ -207,7 +162,7 @@ impl Runner<'_> {
         let Some(start) = start else { return };
         let time = start.elapsed();
         if self.settings.profile {
-            node.tally.add(time, rows);
+            node.cost.add(time, rows);
         }
         if self.settings.trace {
             self.trace.add(format!("{}{part}", node.name), start, time, self.step);

@@ -3,8 +3,9 @@
 
 use std::any::Any;
 
+use super::Component;
 use super::registry::{ComponentId, Registry};
-use crate::{Component, Key};
+use crate::base::Key;
 
 /// Components that are spawned, inserted or removed together: one component, or a tuple of up to
 /// twelve bundles. It is sealed.
@@ -113,4 +114,4 @@ macro_rules! tuple_bundle {
     };
 }
 
-crate::for_each_tuple!(tuple_bundle);
+crate::base::for_each_tuple!(tuple_bundle);

@@ -1,41 +1,14 @@
-//! Looking up one component of one entity.
+//! Reaching the values in columns, for a caller who has the storage to itself.
 #![allow(unsafe_code)]
 
-use std::ops::Range;
+use std::{ptr, slice};
 
-use super::{Change, Column, ComponentId, Storage, Table};
-use crate::fields::{Encoder, Values};
-use crate::prefetch::prefetch;
-use crate::{Component, Entity, Mutable};
+use super::sort::RowOrder;
+use super::{Change, Column, Component, ComponentId, Mutable, Storage, Table, UntypedRows};
+use crate::base::fields::Values;
+use crate::base::{Entity, prefetch};
 
 impl Storage {
-    /// Encodes some rows of one of its columns.
-    ///
-    /// # Safety
-    /// Nobody writes the column meanwhile.
-    #[inline]
-    pub(crate) unsafe fn encode(
-        &self,
-        table: &Table,
-        component: ComponentId,
-        rows: Range<usize>,
-        out: &mut Encoder<'_>,
-    ) {
-        let (first, count) = cells(table, component, rows);
-        // SAFETY: the cells hold values of this component; the rest is the caller's promise.
-        unsafe { (self.registry.component(component).ops.encode)(first, count, out) }
-    }
-
-    /// Makes `copy` a copy of a column.
-    ///
-    /// # Safety
-    /// Nobody writes the column meanwhile.
-    pub(crate) unsafe fn copy(&self, table: &Table, component: ComponentId, copy: &mut dyn Values) {
-        let (first, count) = cells(table, component, 0..table.len());
-        // SAFETY: as in `encode`.
-        unsafe { (self.registry.component(component).ops.copy)(first, count, copy) }
-    }
-
     /// Exchanges a component that the entity has, and that is not its key, for the last of `values`.
     pub(crate) fn swap_cell(
         &mut self,
@@ -46,7 +19,7 @@ impl Storage {
         let (_, column, row) = self.part(entity, component).expect("the entity has it");
         column.views(Change::Changed).iter().for_each(|view| view.mark(row));
         // SAFETY: the cell holds a value of this component, and the storage is borrowed mutably.
-        unsafe { (self.registry.component(component).ops.swap)(column.buffer.cell(row), values) }
+        unsafe { (column.declaration.ops().swap)(column.buffer.cell(row), values) }
     }
 
     /// The table, column and row in which an entity has a component.
@@ -77,15 +50,6 @@ impl Storage {
         self.part(entity, self.registry.id::<C>()?).map(|(_, column, row)| (column, row))
     }
 
-    /// # Safety
-    /// Nobody writes the value while the result lives.
-    #[inline]
-    pub(crate) unsafe fn get<C: Component>(&self, entity: Entity) -> Option<&C> {
-        let (column, row) = self.cell::<C>(entity)?;
-        // SAFETY: the cell holds a `C`; the rest is the caller's promise.
-        Some(unsafe { &*column.buffer.start().cast::<C>().add(row) })
-    }
-
     /// The value now counts as changed.
     #[inline]
     pub(crate) fn get_mut<C: Mutable>(&mut self, entity: Entity) -> Option<&mut C> {
@@ -96,8 +60,50 @@ impl Storage {
     }
 }
 
-#[inline]
-fn cells(table: &Table, component: ComponentId, rows: Range<usize>) -> (*const u8, usize) {
-    let column = table.column(component).expect("the table has the column");
-    (column.buffer.cell(rows.start), table.entities()[rows].len())
+impl Table {
+    /// The column of `C`, whose id is `component`. The mutable borrow shows that no system is writing it.
+    pub(super) fn values<C: Component>(&mut self, component: ComponentId) -> Option<&[C]> {
+        let column = self.column(component)?;
+        assert_eq!(column.declaration.id, std::any::TypeId::of::<C>());
+        // SAFETY: the column holds `len` values of `C`, and the table stays borrowed mutably.
+        Some(unsafe { slice::from_raw_parts(column.buffer.start().cast(), self.len()) })
+    }
+
+    /// Puts the values of every column in a new order. `scratch` has room for the widest column.
+    pub(super) fn reorder_values(&mut self, order: &RowOrder, scratch: &mut Vec<u8>) {
+        let len = self.len();
+        assert_eq!(order.len(), len);
+        for column in &mut self.columns {
+            let size = column.declaration.ops().layout.size();
+            // SAFETY: the buffer has room for `len` cells of this size, and the table is borrowed
+            // mutably. A `RowOrder` names each row once, so each value is kept exactly once.
+            let cells =
+                unsafe { slice::from_raw_parts_mut(column.buffer.start().cast(), len * size) };
+            order.apply(cells, size, scratch);
+        }
+    }
+
+    /// Moves rows to its end. It has room for them, and they have a value for each of its columns.
+    pub(super) fn append(&mut self, rows: &mut UntypedRows) {
+        let (first, count) = (self.len(), rows.entities.len());
+        assert!(count <= self.capacity() - first && rows.columns.len() == self.columns.len());
+        let mut filled = vec![false; self.columns.len()];
+        for (component, values) in &rows.columns {
+            let position = self.position(*component) as usize;
+            assert!(
+                values.item_type() == self.columns[position].declaration.id
+                    && values.len() == count
+            );
+            assert!(!std::mem::replace(&mut filled[position], true));
+        }
+        for (component, values) in &mut rows.columns {
+            let column = &self.columns[self.position(*component) as usize];
+            let bytes = count * column.declaration.ops().layout.size();
+            // SAFETY: it was just checked that each column gets `count` values of its type, and has
+            // room for them. They are forgotten where they were.
+            unsafe { ptr::copy_nonoverlapping(values.start(), column.buffer.cell(first), bytes) };
+            values.forget();
+        }
+        self.entities.append(&mut rows.entities);
+    }
 }

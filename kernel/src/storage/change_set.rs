@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
-use super::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, mask_of, ones};
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, mask_of, ones};
 
 const GROUP_BLOCKS: usize = 64;
 

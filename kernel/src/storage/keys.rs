@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Table;
-use crate::{Error, Key, Result};
+use crate::base::{Error, Key, Result};
 
 const VACANT: u32 = u32::MAX;
 

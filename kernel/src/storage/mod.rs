@@ -1,73 +1,89 @@
-//! Entities and their components, in tables of dense columns. It knows nothing of systems.
+//! Entities and their components, in tables of dense columns, and the world's resources.
+//!
+//! It knows nothing of systems. A `&Storage` shows which entities exist and where they are, but gives
+//! no value of a component, since a running system may be writing it. Values are reached through
+//! `&mut Storage`, or through the layer `access`.
 
-mod arrival;
-mod audiences;
-pub(crate) mod bits;
 mod buffer;
 mod bundle;
 mod cells;
 mod change_set;
-mod edit;
+mod declaration;
+mod description;
 mod entities;
 mod keys;
+mod listeners;
+mod ops;
 mod previous;
 mod registry;
 mod requirements;
+mod resources;
 mod restructure;
-mod row_move;
+mod row_flags;
 mod sort;
 mod spawn;
 mod table;
+mod traits;
+mod transition;
 mod tree;
+mod untyped_rows;
 mod validate;
 mod watch;
 
-pub(crate) use arrival::Rows;
 pub use bundle::Bundle;
 pub(crate) use change_set::ChangeSet;
-pub(crate) use edit::{Route, RouteId};
+pub use declaration::{Declaration, GenericListener};
+pub(crate) use declaration::{Role, TypeKind};
+pub(crate) use description::TypeTraits;
+pub use description::{Description, Fallback};
 pub(crate) use entities::{Entities, Location, Locator, Slot, Vacancy};
-pub(crate) use registry::{ComponentId, EventId};
+pub(crate) use ops::Cast;
+pub(crate) use registry::{ComponentId, ComponentRef, ComponentType, EventId};
 pub use requirements::Requirement;
-pub(crate) use restructure::Approved;
+pub(crate) use resources::{AnyResource, ResourceCopies, ResourceId, Resources};
+pub(crate) use restructure::{Edit, InsertUntyped, RemoveUntyped, Replace};
 pub(crate) use table::{Block, Column, Declared, Table, TableId};
+pub use traits::{Bubbling, Component, Event, EventType, Mutable, Resource};
+pub(crate) use transition::{Transition, TransitionId};
 pub(crate) use tree::Tree;
-pub(crate) use watch::{Change, Owner, ViewId};
+pub(crate) use untyped_rows::UntypedRows;
+pub(crate) use watch::{Change, RemovalsId, StateId, ViewId};
 
-use crate::{Entity, Error, Key, Ranks, Result};
+use crate::base::{Entity, Error, Key, Result};
 
-pub struct Storage {
+pub(crate) struct Storage {
     pub(crate) registry: registry::Registry,
     pub(crate) entities: entities::Entities,
     pub(crate) keys: keys::Keys,
     pub(crate) tables: Vec<Table>,
     pub(crate) watchers: watch::Watchers,
-    pub(crate) audiences: audiences::Audiences,
+    pub(crate) listeners: listeners::Listeners,
     pub(crate) previous: previous::Previous,
     pub(crate) tree: Tree,
-    /// Who holds the other entities.
-    pub(crate) ranks: Ranks,
-    edits: edit::Edits,
+
+    transitions: transition::Transitions,
 }
 
-impl Storage {
-    pub(crate) fn new() -> Self {
+impl Default for Storage {
+    fn default() -> Self {
         let mut storage = Self {
             registry: registry::Registry::new(),
             entities: Default::default(),
             keys: Default::default(),
             tables: Vec::new(),
             watchers: Default::default(),
-            audiences: Default::default(),
+            listeners: Default::default(),
             previous: Default::default(),
             tree: Default::default(),
-            ranks: Default::default(),
-            edits: Default::default(),
+
+            transitions: Default::default(),
         };
         assert_eq!(storage.table_for(Vec::new()), TableId::EMPTY);
         storage
     }
+}
 
+impl Storage {
     #[inline]
     pub(crate) fn table(&self, id: TableId) -> &Table {
         &self.tables[id.index()]
@@ -79,6 +95,22 @@ impl Storage {
             Some(location) => Ok(location),
             None => Err(Error::Dead(entity)),
         }
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, entity: Entity) -> bool {
+        self.entities.locate(entity).is_some()
+    }
+
+    /// Whether the entity exists, and it and all its ancestors are enabled.
+    pub(crate) fn is_active(&self, entity: Entity) -> bool {
+        let location = self.entities.locate(entity);
+        location.is_some_and(|at| !self.table(at.table).disabled.get(at.row()))
+    }
+
+    /// Every entity, in the order of their rows.
+    pub(crate) fn all_entities(&self) -> impl Iterator<Item = Entity> {
+        self.tables.iter().flat_map(|table| table.entities()).copied()
     }
 
     #[inline]
@@ -113,7 +145,7 @@ impl Storage {
     ) -> Option<()> {
         let table = &mut self.tables[at.table.index()];
         table.set_disabled(at.row(), component, !enabled)?;
-        self.audiences.refresh(table, at.row());
+        self.listeners.refresh(table, at.row());
         Some(())
     }
 
@@ -121,7 +153,7 @@ impl Storage {
     pub(crate) fn set_muted(&mut self, at: Location, event: EventId, muted: bool) -> Option<()> {
         let table = &self.tables[at.table.index()];
         table.declares(event)?.muted.set(at.row(), muted);
-        self.audiences.refresh(table, at.row());
+        self.listeners.refresh(table, at.row());
         Some(())
     }
 

@@ -2,16 +2,14 @@
 //!
 //! The copies are taken when a step begins and follow their rows until it ends. Between steps they
 //! mean nothing, so they are a cache, and cost nothing then.
-#![allow(unsafe_code)]
 
 use std::any::Any;
-use std::slice;
 
+use super::Component;
 use super::entities::Location;
 use super::registry::ComponentId;
 use super::table::Table;
-use crate::Component;
-use crate::parallel::copy_slice;
+use crate::base::copy_slice;
 
 #[derive(Default)]
 pub(crate) struct Previous {
@@ -85,14 +83,12 @@ struct Copies<C> {
 impl<C: Component> Copies<C> {
     /// The copy of a table's column, and the column itself.
     fn pair<'a>(&'a mut self, table: &'a mut Table) -> Option<(&'a mut Vec<C>, &'a [C])> {
-        let first = table.column(self.component)?.buffer.start().cast();
-        if table.id.index() >= self.tables.len() {
-            self.tables.resize_with(table.id.index() + 1, Vec::new);
+        let index = table.id.index();
+        let values = table.values(self.component)?;
+        if index >= self.tables.len() {
+            self.tables.resize_with(index + 1, Vec::new);
         }
-        // SAFETY: the column of `C`'s id holds `len` values of `C`, and the table stays borrowed.
-        Some((&mut self.tables[table.id.index()], unsafe {
-            slice::from_raw_parts(first, table.len())
-        }))
+        Some((&mut self.tables[index], values))
     }
 }
 

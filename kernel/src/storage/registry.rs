@@ -6,9 +6,9 @@ use std::any::TypeId;
 
 use rustc_hash::FxHashMap;
 
-use crate::component::EventType;
-use crate::schema::{ComponentOps, Declaration};
-use crate::{Component, Key};
+use super::ops::ComponentOps;
+use super::{Component, Declaration, EventType};
+use crate::base::{Entity, Key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ComponentId(u32);
@@ -29,6 +29,19 @@ impl EventId {
     #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as usize
+    }
+}
+
+/// One component of one entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ComponentRef {
+    pub(crate) entity: Entity,
+    pub(crate) component: ComponentId,
+}
+
+impl ComponentRef {
+    pub(crate) fn slot(self) -> usize {
+        self.entity.index() as usize
     }
 }
 

@@ -2,13 +2,12 @@
 //!
 //! Invariant: a table that has a component has all that it requires, so only an edit's new components
 //! can be missing any.
-#![allow(unsafe_code)]
 
+use super::ops::write_defaults;
 use super::registry::{ComponentId, Registry};
-use super::table::Table;
-use crate::fields::Values;
-use crate::schema::Declaration;
-use crate::{Component, Error, Result};
+use super::{Component, Declaration};
+use crate::base::fields::Values;
+use crate::base::{Error, Result};
 
 /// A component type that another requires, as a value.
 #[derive(Clone, Copy)]
@@ -16,17 +15,12 @@ pub struct Requirement {
     /// A function, so that components can require each other and be told so.
     declaration: fn() -> &'static Declaration,
     defaults: fn(usize) -> Box<dyn Values>,
-    /// Writes this many defaults. If one panics, those before it leak.
-    write_defaults: unsafe fn(*mut u8, usize),
+    pub(super) write_defaults: unsafe fn(*mut u8, usize),
 }
 
 impl Requirement {
     /// The type `C`.
     pub const fn of<C: Component + Default>() -> Self {
-        unsafe fn write_defaults<C: Default>(first: *mut u8, count: usize) {
-            // SAFETY: the caller has `count` vacant cells of `C` from `first` on.
-            (0..count).for_each(|cell| unsafe { first.cast::<C>().add(cell).write(C::default()) });
-        }
         Self {
             declaration: || const { &Declaration::component::<C>() },
             defaults: |count| Box::new(Vec::from_iter((0..count).map(|_| C::default()))),
@@ -48,18 +42,6 @@ impl Requirement {
 pub(super) struct Missing {
     pub(super) component: ComponentId,
     pub(super) requirement: Requirement,
-}
-
-impl Missing {
-    /// Fills `count` cells past the end of a table.
-    ///
-    /// # Safety
-    /// The table has room for them, and they are vacant.
-    pub(super) unsafe fn write_defaults(self, table: &mut Table, count: usize) {
-        let column = table.column(self.component).expect("the edit's target has the column");
-        // SAFETY: the column is of the requirement's type; the rest is the caller's promise.
-        unsafe { (self.requirement.write_defaults)(column.buffer.cell(table.len()), count) }
-    }
 }
 
 impl Registry {

@@ -4,89 +4,160 @@
 //! then drops the old values. So an error changes nothing, and a panic in `Drop` can at worst leak.
 #![allow(unsafe_code)]
 
-use super::Storage;
-use super::edit::{Route, RouteId};
+use std::marker::PhantomData;
+use std::ptr;
+
 use super::entities::Location;
 use super::table::{Column, Table};
+use super::transition::{Transition, TransitionId};
 use super::watch::Change;
-use crate::{Bundle, Entity, Error, Result};
+use super::{Bundle, ComponentId, Declaration, Storage, TableId};
+use crate::base::fields::Values;
+use crate::base::{Entity, Error, Key, Result};
 
-/// A change to one entity's components that can no longer fail.
-pub(crate) struct Approved<New> {
+/// A change to one entity's components: [`Replace`], [`InsertUntyped`] or [`RemoveUntyped`].
+pub(crate) trait Edit {
+    /// The values that the new ones took the place of.
+    type Replaced;
+
+    /// What it does to the entities of one table.
+    fn transition(&self, storage: &mut Storage, source: TableId) -> Result<TransitionId>;
+
+    /// The `Key` component that it adds, if any.
+    fn key(&mut self) -> Option<Key>;
+
+    /// Moves its values into a row. It runs no user code: what it replaces is returned, not dropped.
+    ///
+    /// # Safety
+    /// The transition is this edit's, and the row exists in its target. Of the cells that the edit
+    /// adds, exactly those that the source has columns for are occupied.
+    unsafe fn write(
+        self,
+        transition: &Transition,
+        target: &mut Table,
+        row: usize,
+    ) -> Self::Replaced;
+}
+
+/// Removes what the entity has of `Old`, and inserts `New`, in one move.
+pub(crate) struct Replace<Old, New>(pub(crate) New, pub(crate) PhantomData<Old>);
+
+/// Inserts a component whose type is known only at run time. There is exactly one value of it.
+pub(crate) struct InsertUntyped(pub(crate) &'static Declaration, pub(crate) Box<dyn Values>);
+
+/// Removes a component whose type is known only at run time.
+pub(crate) struct RemoveUntyped(pub(crate) ComponentId);
+
+/// An edit that can no longer fail. It holds the storage, so that no row moves before it is applied.
+pub(crate) struct Approved<'s, E> {
+    storage: &'s mut Storage,
     entity: Entity,
     from: Location,
-    pub(crate) route: RouteId,
-    new: New,
+    transition: TransitionId,
+    edit: E,
+}
+
+impl<E: Edit> Approved<'_, E> {
+    #[inline]
+    pub(crate) fn storage(&self) -> &Storage {
+        self.storage
+    }
+
+    #[inline]
+    pub(crate) fn transition(&self) -> TransitionId {
+        self.transition
+    }
+
+    #[inline]
+    pub(crate) fn apply(self) {
+        // SAFETY: `approve` made all the checks, and the storage has been borrowed since.
+        unsafe { self.storage.restructure(self.entity, self.from, self.transition, self.edit) }
+    }
+
+    /// Gives the edit back instead of applying it.
+    #[inline]
+    pub(crate) fn postpone(self) -> E {
+        self.edit
+    }
 }
 
 impl Storage {
-    /// Prepares to remove what the entity has of `Old`, and to insert `new`, in one move.
+    /// Does all of an edit that can fail.
     #[inline]
-    pub(crate) fn approve<Old: Bundle, New: Bundle>(
+    pub(crate) fn approve<E: Edit>(
         &mut self,
         entity: Entity,
-        new: New,
-    ) -> Result<Approved<New>> {
+        mut edit: E,
+    ) -> Result<Approved<'_, E>> {
         let from = self.locate(entity)?;
-        let route = self.find_route::<Old, New>(from.table)?;
-        if let Some(key) = new.key()
+        let transition = edit.transition(self, from.table)?;
+        if let Some(key) = edit.key()
             && self.keys.get(key).is_some_and(|slot| slot != entity.index())
         {
             return Err(Error::DuplicateKey(key));
         }
-        let found = self.edits.route(route);
+        let found = self.transitions.get(transition);
         if found.target != found.source {
             self.tables[found.target.index()].reserve(1)?;
         }
-        Ok(Approved { entity, from, route, new })
+        Ok(Approved { storage: self, entity, from, transition, edit })
     }
 
     /// # Safety
-    /// This storage approved the change, and no row has been added, moved or removed since.
+    /// The entity is at `from`, the transition is the edit's from there, and its target has room.
     #[inline]
-    pub(crate) unsafe fn restructure<New: Bundle>(&mut self, change: Approved<New>) {
-        let Approved { entity, from, route, new } = change;
-        let route = self.edits.route(route);
-        for missing in &route.defaults {
+    unsafe fn restructure(
+        &mut self,
+        entity: Entity,
+        from: Location,
+        transition: TransitionId,
+        mut edit: impl Edit,
+    ) {
+        let transition = self.transitions.get(transition);
+        for missing in &transition.defaults {
             // SAFETY: `approve` made room, and the cell past the end is vacant.
-            unsafe { missing.write_defaults(&mut self.tables[route.target.index()], 1) };
+            unsafe { self.tables[transition.target.index()].write_defaults(*missing, 1) };
         }
-        if route.changes_key {
-            self.keys.rekey(&self.tables[from.table.index()], from.row(), new.key());
+        if transition.changes_key {
+            self.keys.rekey(&self.tables[from.table.index()], from.row(), edit.key());
         }
         let Ok([source, target]) =
-            self.tables.get_disjoint_mut([route.source.index(), route.target.index()])
+            self.tables.get_disjoint_mut([transition.source.index(), transition.target.index()])
         else {
-            // SAFETY: the route stays in its table, so every cell is occupied.
+            // SAFETY: the transition stays in its table, so every cell is occupied.
             return drop(unsafe {
-                route.write(new, &mut self.tables[from.table.index()], from.row())
+                edit.write(transition, &mut self.tables[from.table.index()], from.row())
             });
         };
 
         let to = Location::new(target.id, target.len());
         // SAFETY: the row is a living entity's and there is room. The move and the defaults leave vacant
-        // exactly those cells of `new` that the source lacks.
+        // exactly those cells of the edit that the source lacks.
         let _replaced = unsafe {
-            source.move_row(from.row(), target, &route.kept);
-            route.write(new, target, to.row())
+            source.move_row(from.row(), target, &transition.kept);
+            edit.write(transition, target, to.row())
         };
         if let Some(&filler) = source.entities.get(from.row()) {
             self.entities.relocate(filler, from);
         }
         self.entities.relocate(entity, to);
-        for missing in &route.defaults {
+        for missing in &transition.defaults {
             target
                 .column(missing.component)
                 .inspect(|column| column.mark_inserted(to.row(), false));
         }
-        self.audiences.leave(source, entity);
-        self.audiences.refresh(target, to.row());
-        route.removes.iter().for_each(|&component| self.watchers.record_removal(component, entity));
+        self.listeners.leave(source, entity);
+        self.listeners.refresh(target, to.row());
+        transition
+            .removes
+            .iter()
+            .for_each(|&component| self.watchers.record_removal(component, entity));
         self.previous.moved(from, Some(target));
 
         let end = source.len();
-        for &component in &route.removes {
-            let column = source.column_mut(component).expect("a route removes what its source has");
+        for &component in &transition.removes {
+            let column =
+                source.column_mut(component).expect("a transition removes what its source has");
             // SAFETY: `move_row` left the values that the target has no column for at `end`.
             unsafe { column.drop_values(end, 1) }
         }
@@ -103,7 +174,7 @@ impl Storage {
             self.entities.relocate(filler, from);
         }
         self.entities.free(entity);
-        self.audiences.leave(table, entity);
+        self.listeners.leave(table, entity);
         table.components().for_each(|component| self.watchers.record_removal(component, entity));
         self.previous.moved(from, None);
         let end = table.len();
@@ -115,24 +186,91 @@ impl Storage {
     }
 }
 
-impl Route {
-    /// Writes the route's bundle into a row of its target, and returns the values that were there.
-    ///
-    /// # Safety
-    /// The row exists. Of the bundle's cells, exactly those that the source has columns for are occupied.
+impl<Old: Bundle, New: Bundle> Edit for Replace<Old, New> {
+    type Replaced = New::Replaced;
+
     #[inline]
-    unsafe fn write<New: Bundle>(&self, new: New, target: &mut Table, row: usize) -> New::Replaced {
-        let mut cells = self.cells.iter();
+    fn transition(&self, storage: &mut Storage, source: TableId) -> Result<TransitionId> {
+        storage.find_transition::<Old, New>(source)
+    }
+
+    #[inline]
+    fn key(&mut self) -> Option<Key> {
+        self.0.key()
+    }
+
+    #[inline]
+    unsafe fn write(
+        self,
+        transition: &Transition,
+        target: &mut Table,
+        row: usize,
+    ) -> New::Replaced {
+        let mut cells = transition.cells.iter();
         let mut mark_and_tell_if_occupied = || {
             let &(position, occupied) = cells.next().expect("a cell for each component");
             target.columns[position as usize].mark_inserted(row, occupied);
             occupied
         };
         // SAFETY: the table is borrowed mutably; the rest is the caller's promise.
-        unsafe { new.write(self.columns::<New>(target), row, &mut mark_and_tell_if_occupied) }
+        unsafe {
+            self.0.write(transition.columns::<New>(target), row, &mut mark_and_tell_if_occupied)
+        }
+    }
+}
+
+impl Edit for InsertUntyped {
+    type Replaced = Box<dyn Values>;
+
+    fn transition(&self, storage: &mut Storage, source: TableId) -> Result<TransitionId> {
+        assert!(self.1.item_type() == self.0.id && self.1.len() == 1);
+        let component = storage.registry.declare(self.0);
+        storage.find_untyped_transition(component, true, source)
     }
 
-    /// The target's columns for the route's bundle, `B`.
+    fn key(&mut self) -> Option<Key> {
+        (self.0.id == std::any::TypeId::of::<Key>()).then(|| self.1.typed()[0])
+    }
+
+    unsafe fn write(
+        self,
+        transition: &Transition,
+        target: &mut Table,
+        row: usize,
+    ) -> Self::Replaced {
+        let (Self(declaration, mut value), (position, occupied)) = (self, transition.cells[0]);
+        let (column, ops) = (&target.columns[position as usize], declaration.ops());
+        column.mark_inserted(row, occupied);
+        // SAFETY: `transition` checked that there is one value, of the column's type. It is either
+        // exchanged for the cell's, or moved into a vacant cell and forgotten where it was.
+        unsafe {
+            if occupied {
+                (ops.swap)(column.buffer.cell(row), &mut *value);
+            } else {
+                ptr::copy_nonoverlapping(value.start(), column.buffer.cell(row), ops.layout.size());
+                value.forget();
+            }
+        }
+        value
+    }
+}
+
+impl Edit for RemoveUntyped {
+    type Replaced = ();
+
+    fn transition(&self, storage: &mut Storage, source: TableId) -> Result<TransitionId> {
+        storage.find_untyped_transition(self.0, false, source)
+    }
+
+    fn key(&mut self) -> Option<Key> {
+        None
+    }
+
+    unsafe fn write(self, _: &Transition, _: &mut Table, _: usize) {}
+}
+
+impl Transition {
+    /// The target's columns for the transition's bundle, `B`.
     #[inline]
     pub(super) fn columns<B: Bundle>(&self, target: &Table) -> B::Columns {
         let mut cells = self.cells.iter();
@@ -151,5 +289,46 @@ impl Column {
             let added = if overwrote { &[] } else { self.views(Change::Added) };
             self.views(Change::Changed).iter().chain(added).for_each(|view| view.mark(row));
         }
+    }
+}
+
+impl Table {
+    /// Takes `row` out, and fills the hole with the last row.
+    ///
+    /// The row is appended to `target`, with the values and flags that it has columns for. The other
+    /// values are left just past this table's new end, for the caller to drop.
+    ///
+    /// # Safety
+    /// `row` exists and `target` has room for it. `positions` gives the position of each of this table's
+    /// columns in `target`, or a number past their end. The caller fills the target's other cells.
+    #[inline(always)]
+    unsafe fn move_row(&mut self, row: usize, target: &mut Table, positions: &[u32]) {
+        let (last, new_row) = (self.len() - 1, target.len());
+        if self.has_flags() {
+            self.take_flags(row, Some(target));
+        }
+        for (column, &position) in self.columns.iter_mut().zip(positions) {
+            // SAFETY: `row` and `last` exist, `new_row` fits, and both columns have one type.
+            unsafe {
+                match target.columns.get(position as usize) {
+                    Some(kept) => column.buffer.pass_on(row, last, kept.buffer.cell(new_row)),
+                    None => column.leave_behind(row, last),
+                }
+            }
+        }
+        target.entities.push(self.entities.swap_remove(row));
+        self.moved_out += 1;
+    }
+
+    /// Takes `row` out, and fills the hole with the last row. Its values are left just past the new
+    /// end, for the caller to drop.
+    fn remove_row(&mut self, row: usize) {
+        let last = self.len() - 1;
+        if self.has_flags() {
+            self.take_flags(row, None);
+        }
+        self.entities.swap_remove(row);
+        // SAFETY: `swap_remove` has checked that `row` existed.
+        self.columns.iter_mut().for_each(|column| unsafe { column.leave_behind(row, last) });
     }
 }

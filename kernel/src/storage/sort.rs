@@ -2,60 +2,56 @@
 //!
 //! Invariant: whatever is kept by row goes along: values, switches, mutes, marks and last step's
 //! copies. The user's function has run, and all memory is there, before the first of them moves.
-#![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
-use std::slice;
 
 use rayon::prelude::*;
 
-use super::bits::{BLOCK_ROWS, Bits};
 use super::previous::Previous;
-use super::{ChangeSet, Location, Storage, Table};
-use crate::{Component, Error, Result};
+use super::{Component, Location, Storage, Table};
+use crate::base::bits::{BLOCK_ROWS, Bits};
+use crate::base::{Error, Result};
 
 /// Rows that are worth another thread.
 const TASK_ROWS: usize = 8 * BLOCK_ROWS;
 
 type Byte = MaybeUninit<u8>;
 
+/// For each new row, the old one. It names each row exactly once, which moving values relies on.
+pub(super) struct RowOrder(Vec<u32>);
+
 impl Storage {
-    /// Sorts each table that has `C`. Rows of one rank keep their order.
+    /// Sorts each table that has `C`. Rows with equal keys keep their order.
     pub(crate) fn sort_rows<C: Component>(
         &mut self,
-        rank: impl Fn(&C) -> u64 + Sync,
+        sort_key: impl Fn(&C) -> u64 + Sync,
     ) -> Result<()> {
         let Some(component) = self.registry.id::<C>() else { return Ok(()) };
-        for table in &mut self.tables {
-            let Some(column) = table.column(component) else { continue };
-            let len = table.len();
-            // SAFETY: the column of `C`'s id holds `len` values of `C`, and the storage is borrowed
-            // mutably.
-            let values = unsafe { slice::from_raw_parts(column.buffer.start().cast::<C>(), len) };
-            let order = order_of(values, &rank)?;
-            if order.is_sorted() {
-                continue;
-            }
-            let sizes = table.components().map(|id| self.registry.component(id).ops.layout.size());
-            let sizes: Vec<usize> = sizes.collect();
-            let mut scratch = room_for(len, sizes.iter().fold(1, |most, &size| size.max(most)))?;
-            let mut entities = room_for(len, 1)?;
-
-            entities.extend(order.iter().map(|&row| table.entities[row as usize]));
-            table.entities.copy_from_slice(&entities);
-            for (row, &entity) in entities.iter().enumerate() {
-                self.entities.relocate(entity, Location::new(table.id, row));
-            }
-            for (column, size) in table.columns.iter_mut().zip(sizes) {
-                // SAFETY: the buffer has room for `len` cells of this size, the table is borrowed
-                // mutably, and `order` names each row once, so each value is kept exactly once.
-                let cells =
-                    unsafe { slice::from_raw_parts_mut(column.buffer.start().cast(), len * size) };
-                reorder_cells(cells, size, &order, &mut scratch);
-            }
-            table.reorder_flags(&order);
-            reorder_copies(&mut self.previous, table, &order);
+        for table in 0..self.tables.len() {
+            let Some(values) = self.tables[table].values(component) else { continue };
+            let keys = sort_keys(values, &sort_key)?;
+            self.reorder(table, &RowOrder::by(keys)?)?;
         }
+        Ok(())
+    }
+
+    fn reorder(&mut self, table: usize, order: &RowOrder) -> Result<()> {
+        let (table, rows) = (&mut self.tables[table], &order.0);
+        if rows.is_sorted() {
+            return Ok(());
+        }
+        let sizes = table.columns.iter().map(|column| column.declaration.ops().layout.size());
+        let mut scratch = room_for(rows.len(), sizes.fold(1, usize::max))?;
+        let mut entities = room_for(rows.len(), 1)?;
+
+        entities.extend(rows.iter().map(|&row| table.entities[row as usize]));
+        table.entities.copy_from_slice(&entities);
+        for (row, &entity) in entities.iter().enumerate() {
+            self.entities.relocate(entity, Location::new(table.id, row));
+        }
+        table.reorder_values(order, &mut scratch);
+        table.reorder_flags(rows);
+        reorder_copies(&mut self.previous, table, rows);
         Ok(())
     }
 }
@@ -66,33 +62,46 @@ fn room_for<T>(rows: usize, per_row: usize) -> Result<Vec<T>> {
     Ok(room)
 }
 
-/// For each new row, the old one.
-fn order_of<C: Sync>(values: &[C], rank: &(impl Fn(&C) -> u64 + Sync)) -> Result<Vec<u32>> {
-    let (mut ranked, mut order) = (room_for(values.len(), 1)?, room_for(values.len(), 1)?);
+/// Each row's key, with the row's number in the lowest 32 bits.
+fn sort_keys<C: Sync>(values: &[C], sort_key: &(impl Fn(&C) -> u64 + Sync)) -> Result<Vec<u128>> {
+    let mut keys = room_for(values.len(), 1)?;
     let rows = values.par_iter().enumerate().with_min_len(TASK_ROWS);
-    ranked.par_extend(rows.map(|(row, value)| u128::from(rank(value)) << 32 | row as u128));
-    ranked.par_sort_unstable();
-    order.extend(ranked.iter().map(|&rank_and_row| rank_and_row as u32));
-    Ok(order)
+    keys.par_extend(rows.map(|(row, value)| u128::from(sort_key(value)) << 32 | row as u128));
+    Ok(keys)
 }
 
-fn reorder_cells(cells: &mut [Byte], size: usize, order: &[u32], scratch: &mut Vec<u8>) {
-    if size == 0 {
-        return;
+impl RowOrder {
+    fn by(mut keys: Vec<u128>) -> Result<Self> {
+        let mut order = room_for(keys.len(), 1)?;
+        keys.par_sort_unstable();
+        order.extend(keys.iter().map(|&key_and_row| key_and_row as u32));
+        Ok(Self(order))
     }
-    let scratch = &mut scratch.spare_capacity_mut()[..cells.len()];
-    let tasks = scratch.par_chunks_mut(TASK_ROWS * size).zip(order.par_chunks(TASK_ROWS));
-    tasks.for_each(|(targets, rows)| match size {
-        // A constant size compiles to a move or two, where a variable one calls `memcpy`.
-        4 => gather(cells, 4, rows, targets),
-        8 => gather(cells, 8, rows, targets),
-        12 => gather(cells, 12, rows, targets),
-        16 => gather(cells, 16, rows, targets),
-        24 => gather(cells, 24, rows, targets),
-        _ => gather(cells, size, rows, targets),
-    });
-    let tasks = cells.par_chunks_mut(TASK_ROWS * size).zip(scratch.par_chunks(TASK_ROWS * size));
-    tasks.for_each(|(cells, sorted)| cells.copy_from_slice(sorted));
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Reorders the bytes of one column, whose cells have this `size`.
+    pub(super) fn apply(&self, cells: &mut [Byte], size: usize, scratch: &mut Vec<u8>) {
+        if size == 0 {
+            return;
+        }
+        let scratch = &mut scratch.spare_capacity_mut()[..cells.len()];
+        let tasks = scratch.par_chunks_mut(TASK_ROWS * size).zip(self.0.par_chunks(TASK_ROWS));
+        tasks.for_each(|(targets, rows)| match size {
+            // A constant size compiles to a move or two, where a variable one calls `memcpy`.
+            4 => gather(cells, 4, rows, targets),
+            8 => gather(cells, 8, rows, targets),
+            12 => gather(cells, 12, rows, targets),
+            16 => gather(cells, 16, rows, targets),
+            24 => gather(cells, 24, rows, targets),
+            _ => gather(cells, size, rows, targets),
+        });
+        let tasks =
+            cells.par_chunks_mut(TASK_ROWS * size).zip(scratch.par_chunks(TASK_ROWS * size));
+        tasks.for_each(|(cells, sorted)| cells.copy_from_slice(sorted));
+    }
 }
 
 #[inline(always)]
@@ -117,14 +126,10 @@ impl Table {
             if (1..order.len()).contains(&view.count()) {
                 let old = std::mem::take(view);
                 view.grow(capacity);
-                new_rows(order, |row| is_marked(&old, row)).for_each(|row| view.mark(row));
+                new_rows(order, |row| old.get(row)).for_each(|row| view.mark(row));
             }
         }
     }
-}
-
-fn is_marked(view: &ChangeSet, row: usize) -> bool {
-    view.words::<1>(row / 64)[0] >> (row % 64) & 1 != 0
 }
 
 fn reordered(bits: &Bits, order: &[u32]) -> Bits {
@@ -138,8 +143,8 @@ fn new_rows(order: &[u32], chosen: impl Fn(usize) -> bool) -> impl Iterator<Item
     (0..order.len()).filter(move |&row| chosen(order[row] as usize))
 }
 
-/// Follows each cycle of `order`, with the last row's place as the spare hand: moving a copy to the
-/// end of its own table exchanges it with the last.
+/// Reorders last step's copies by exchanges with the last row, one cycle of `order` after another.
+/// Moving a copy to the end of its own table is such an exchange.
 fn reorder_copies(previous: &mut Previous, table: &mut Table, order: &[u32]) {
     let mut targets = vec![0; order.len()];
     order.iter().enumerate().for_each(|(row, &old)| targets[old as usize] = row);

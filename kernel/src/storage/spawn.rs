@@ -7,13 +7,13 @@
 use std::ops::Range;
 use std::{mem, slice};
 
-use super::Storage;
-use super::edit::Route;
 use super::keys::Keys;
 use super::registry::ComponentId;
 use super::requirements::Missing;
 use super::table::{Table, TableId};
-use crate::{Bundle, Key, Result};
+use super::transition::Transition;
+use super::{Bundle, Storage};
+use crate::base::{Key, Result};
 
 impl Storage {
     /// Returns the new rows.
@@ -22,11 +22,12 @@ impl Storage {
         &mut self,
         bundles: impl Iterator<Item = B>,
     ) -> Result<(TableId, Range<usize>)> {
-        let route = self.find_route::<(), B>(TableId::EMPTY)?;
-        let route @ &Route { target: id, ref defaults, .. } = self.edits.route(route);
+        let transition = self.find_transition::<(), B>(TableId::EMPTY)?;
+        let transition @ &Transition { target: id, ref defaults, .. } =
+            self.transitions.get(transition);
         let mut staged = Staged { table: &mut self.tables[id.index()], count: 0, vacant: defaults };
-        // SAFETY: the route is `B`'s, and leads to the table.
-        unsafe { staged.fill(bundles, route)? };
+        // SAFETY: the transition is `B`'s, and leads to the table.
+        unsafe { staged.fill(bundles, transition)? };
         staged.fill_defaults();
         self.entities.reserve(staged.count)?;
         staged.claim_keys(&mut self.keys)?;
@@ -45,19 +46,19 @@ impl Storage {
                 self.keys.assign(table.keys()[row], table.entities[row].index());
             }
         }
-        self.announce(id, rows.clone());
+        self.mark_new_rows(id, rows.clone());
         rows
     }
 
-    /// Tells readers, audiences and last step's copies of new rows.
+    /// Tells readers, listeners and last step's copies of new rows.
     #[inline]
-    pub(super) fn announce(&mut self, id: TableId, rows: Range<usize>) {
+    pub(super) fn mark_new_rows(&mut self, id: TableId, rows: Range<usize>) {
         let table = &mut self.tables[id.index()];
         for view in table.columns.iter().flat_map(|column| column.all_views()) {
             view.mark_range(rows.clone());
         }
         if !table.declared.is_empty() {
-            rows.for_each(|row| self.audiences.refresh(table, row));
+            rows.for_each(|row| self.listeners.refresh(table, row));
         }
         self.previous.appended(table);
     }
@@ -73,18 +74,18 @@ struct Staged<'a> {
 
 impl Staged<'_> {
     /// # Safety
-    /// The route adds `B` to the empty table, and leads to this one.
+    /// The transition adds `B` to the empty table, and leads to this one.
     #[inline]
     unsafe fn fill<B: Bundle>(
         &mut self,
         mut bundles: impl Iterator<Item = B>,
-        route: &Route,
+        transition: &Transition,
     ) -> Result<()> {
         // The iterator's length is only a hint: room is checked for every value.
         while let Some(first) = bundles.next() {
             let expected = bundles.size_hint().0.saturating_add(self.count + 1);
             self.table.reserve(expected)?;
-            let columns = route.columns::<B>(self.table);
+            let columns = transition.columns::<B>(self.table);
             let (len, room) = (self.table.len(), self.table.capacity() - self.table.len());
             let rest = bundles.by_ref().take(room - self.count - 1);
             let mut count = Count { current: self.count, total: &mut self.count };
@@ -106,7 +107,7 @@ impl Staged<'_> {
     fn fill_defaults(&mut self) {
         while let [missing, rest @ ..] = self.vacant {
             // SAFETY: `fill` made room for `count` rows.
-            unsafe { missing.write_defaults(self.table, self.count) };
+            unsafe { self.table.write_defaults(*missing, self.count) };
             self.vacant = rest;
         }
     }

@@ -6,12 +6,14 @@
 
 use std::slice;
 
-use super::bits::{BLOCK_ROWS, Bits};
+use super::Declaration;
 use super::buffer::Buffer;
 use super::change_set::ChangeSet;
 use super::registry::{ComponentId, EventId, Registry};
+use super::requirements::Missing;
 use super::watch::{Change, ViewId, Watchers};
-use crate::{Entity, Error, Key, Result};
+use crate::base::bits::{BLOCK_ROWS, Bits};
+use crate::base::{Entity, Error, Key, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct TableId(pub(super) u32);
@@ -38,6 +40,7 @@ pub(crate) struct Column {
     pub(crate) component: ComponentId,
     pub(crate) buffer: Buffer,
     drop: Option<unsafe fn(*mut u8, usize)>,
+    pub(crate) declaration: &'static Declaration,
     /// The rows in which this component is disabled.
     pub(crate) disabled: Bits,
     /// A view for each reader, by [`Change`], in the order of the component's [`Watchers`].
@@ -126,6 +129,7 @@ impl Table {
             component,
             buffer: Buffer::new(registry.component(component).ops.layout),
             drop: registry.component(component).ops.drop,
+            declaration: registry.component(component).declaration,
             disabled: Bits::default(),
             views: watchers.new_views(component),
         };
@@ -232,23 +236,27 @@ impl Table {
 
     /// Of `N` words of rows, those that cannot hear an event even when they are not muted.
     #[inline]
-    pub(crate) fn deaf<const N: usize>(&self, declared: &Declared, first: usize) -> [u64; N] {
+    pub(crate) fn inactive_listeners<const N: usize>(
+        &self,
+        declared: &Declared,
+        first: usize,
+    ) -> [u64; N] {
         if !self.any_switched_off() {
             return [0; N];
         }
-        let mut deaf = [!0; N];
+        let mut inactive_listeners = [!0; N];
         for &position in &declared.columns {
             let disabled = self.columns[position].disabled.words::<N>(first);
-            (0..N).for_each(|word| deaf[word] &= disabled[word]);
+            (0..N).for_each(|word| inactive_listeners[word] &= disabled[word]);
         }
         let disabled = self.disabled.words::<N>(first);
-        std::array::from_fn(|word| deaf[word] | disabled[word])
+        std::array::from_fn(|word| inactive_listeners[word] | disabled[word])
     }
 
     #[inline]
     pub(crate) fn is_listening(&self, declared: &Declared, row: usize) -> bool {
-        let [deaf] = self.deaf(declared, row / 64);
-        (deaf | declared.muted.word(row / 64)) >> (row % 64) & 1 == 0
+        let [inactive_listeners] = self.inactive_listeners(declared, row / 64);
+        (inactive_listeners | declared.muted.word(row / 64)) >> (row % 64) & 1 == 0
     }
 
     /// Makes room for `count` more rows. Cells past `len` keep their bytes.
@@ -272,6 +280,16 @@ impl Table {
         self.declared.iter_mut().for_each(|declared| declared.muted.grow(capacity));
         self.capacity = capacity;
         Some(())
+    }
+
+    /// Fills `count` cells past the end with the default of a required component.
+    ///
+    /// # Safety
+    /// The table has room for them, and they are vacant.
+    pub(super) unsafe fn write_defaults(&mut self, missing: Missing, count: usize) {
+        let column = self.column(missing.component).expect("the edit's target has the column");
+        // SAFETY: the column is of the requirement's type; the rest is the caller's promise.
+        unsafe { (missing.requirement.write_defaults)(column.buffer.cell(self.len()), count) }
     }
 
     /// Switches a row's entity, or one of its components. `None` if it has no such component.

@@ -8,7 +8,7 @@
 use std::cmp::Ordering;
 use std::iter::successors;
 
-use crate::prefetch::prefetch;
+use crate::base::prefetch;
 
 const NONE: u32 = u32::MAX;
 /// Between the `order` of neighbouring siblings, so that most insertions renumber nobody.

@@ -1,7 +1,7 @@
 //! A check of every invariant of the storage, for tests.
 
-use super::bits::Bits;
 use super::{Location, Storage, Table};
+use crate::base::bits::Bits;
 
 impl Storage {
     /// Panics if any index disagrees with the tables.
@@ -29,11 +29,11 @@ impl Storage {
             assert!(!table.is_keyed() || self.find(table.keys()[row]) == Some(entity));
         }
         for declared in self.tables.iter().flat_map(|any| &any.declared) {
-            let audience = self.audiences.of(declared.event).expect("a table declares it");
+            let listening = self.listeners.of(declared.event).expect("a table declares it");
             let ours = table.declares(declared.event).inspect(|ours| _ = count(&ours.muted));
             for (row, entity) in table.entities.iter().enumerate() {
-                let listening = ours.is_some_and(|ours| table.is_listening(ours, row));
-                assert_eq!(audience.get(entity.index() as usize), listening);
+                let listens = ours.is_some_and(|ours| table.is_listening(ours, row));
+                assert_eq!(listening.get(entity.index() as usize), listens);
             }
         }
     }

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use super::Storage;
 use super::change_set::ChangeSet;
 use super::registry::ComponentId;
-use crate::Entity;
-use crate::sync_cell::SyncCell;
+use crate::base::fields::Fields;
+use crate::base::{Entity, SyncCell};
 
 /// The stable name under which a system keeps one piece of state in the world.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, crate::Fields)]
-pub(crate) struct Owner {
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Fields)]
+pub(crate) struct StateId {
     pub(crate) system: Arc<str>,
     /// Tells a system's pieces of state apart.
     pub(crate) piece: u32,
@@ -34,15 +34,22 @@ pub struct ViewId {
     pub(crate) position: usize,
 }
 
+/// Finds one reader's queue of removals.
+#[derive(Clone, Copy)]
+pub struct RemovalsId {
+    component: ComponentId,
+    position: usize,
+}
+
 pub(crate) struct Removals {
-    pub(crate) owner: Owner,
+    pub(crate) owner: StateId,
     pub(crate) component: ComponentId,
     pub(crate) entities: SyncCell<Vec<Entity>>,
 }
 
 #[derive(Default)]
 struct OfComponent {
-    views: [Vec<Owner>; 2],
+    views: [Vec<StateId>; 2],
     removals: Vec<Removals>,
 }
 
@@ -59,22 +66,30 @@ impl Watchers {
     }
 
     /// In the order of their views.
-    pub(crate) fn owners(&self, component: ComponentId, change: Change) -> &[Owner] {
+    pub(crate) fn owners(&self, component: ComponentId, change: Change) -> &[StateId] {
         self.0.get(component.index()).map_or(&[], |readers| &readers.views[change as usize])
     }
 
-    pub(crate) fn queues(&self, component: ComponentId) -> &[Removals] {
-        self.0.get(component.index()).map_or(&[], |readers| &readers.removals)
+    /// Each reader of a component's removals, with its queue.
+    pub(crate) fn queues(
+        &self,
+        component: ComponentId,
+    ) -> impl Iterator<Item = (&StateId, RemovalsId)> {
+        let queues =
+            self.0.get(component.index()).into_iter().flat_map(|readers| &readers.removals);
+        (0..)
+            .zip(queues)
+            .map(move |(position, queue)| (&queue.owner, RemovalsId { component, position }))
     }
 
     /// Gives a reader a queue that holds these removals.
     pub(crate) fn set_removals(
         &mut self,
         component: ComponentId,
-        owner: Owner,
+        owner: StateId,
         entities: Vec<Entity>,
     ) {
-        let position = self.watch_removals(component, owner);
+        let RemovalsId { position, .. } = self.watch_removals(component, owner);
         *self.of(component).removals[position].entities.get_mut() = entities;
     }
 
@@ -84,17 +99,18 @@ impl Watchers {
         readers.views.each_ref().map(|owners| owners.iter().map(|_| ChangeSet::default()).collect())
     }
 
-    /// Finds or starts a reader's queue of removals, and returns its position.
-    pub(crate) fn watch_removals(&mut self, component: ComponentId, owner: Owner) -> usize {
+    /// Finds or starts a reader's queue of removals.
+    pub(crate) fn watch_removals(&mut self, component: ComponentId, owner: StateId) -> RemovalsId {
         let queues = &mut self.of(component).removals;
-        queues.iter().position(|queue| queue.owner == owner).unwrap_or_else(|| {
+        let position = queues.iter().position(|queue| queue.owner == owner).unwrap_or_else(|| {
             queues.push(Removals { owner, component, entities: SyncCell::default() });
             queues.len() - 1
-        })
+        });
+        RemovalsId { component, position }
     }
 
-    pub(crate) fn removals(&self, component: ComponentId, position: usize) -> &Removals {
-        &self.0[component.index()].removals[position]
+    pub(crate) fn removals(&self, id: RemovalsId) -> &Removals {
+        &self.0[id.component.index()].removals[id.position]
     }
 
     pub(crate) fn all_removals(&mut self) -> impl Iterator<Item = &mut Removals> {
@@ -111,7 +127,12 @@ impl Watchers {
 
 impl Storage {
     /// Finds or starts a reader's view. To a new reader, every existing row is new.
-    pub(crate) fn watch(&mut self, component: ComponentId, change: Change, owner: Owner) -> ViewId {
+    pub(crate) fn watch(
+        &mut self,
+        component: ComponentId,
+        change: Change,
+        owner: StateId,
+    ) -> ViewId {
         let owners = &mut self.watchers.of(component).views[change as usize];
         let position = owners.iter().position(|known| *known == owner).unwrap_or_else(|| {
             for table in &mut self.tables {

@@ -4,21 +4,26 @@
 //! once the stage's commands are applied. Invariant: a [`Command`] never outlives its arena's contents.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::ptr::NonNull;
 
 use bumpalo::Bump;
 use rayon::slice::ParallelSliceMut;
 
-use crate::parallel::Threads;
-use crate::prefetch::prefetch;
-use crate::{Entity, Key, Result, Rng, World};
+use crate::access::Core;
+use crate::base::{Entity, Key, Result, Rng, Threads, prefetch};
 
 /// Commands that are worth sorting on all threads.
 const PARALLEL_SORT: usize = 4096;
 /// How many commands before its own each one's row is loaded.
 const LOOK_AHEAD: usize = 6;
 
-type Action = dyn FnMut(&mut Births, &mut World) -> Result<()> + Send;
+/// What commands are applied to. That is the world, which this layer cannot name.
+pub(crate) trait CommandTarget: Any {
+    fn core(&mut self) -> &mut Core;
+}
+
+type Action = dyn FnMut(&mut Births, &mut dyn Any) -> Result<()> + Send;
 
 struct Command {
     sender: Key,
@@ -58,15 +63,16 @@ impl CommandBuffer {
 
     /// Out of line, so that a short system that calls it stays short enough to be inlined.
     #[inline(never)]
-    pub(crate) fn push(
+    pub(super) fn push<W: CommandTarget>(
         &mut self,
         sender: Key,
         target: Option<Entity>,
-        action: impl FnOnce(&mut Births, &mut World) -> Result<()> + Send + 'static,
+        action: impl FnOnce(&mut Births, &mut W) -> Result<()> + Send + 'static,
     ) {
         let mut action = Some(action);
         let action: &mut Action =
-            self.arena.alloc(move |births: &mut Births, world: &mut World| {
+            self.arena.alloc(move |births: &mut Births, world: &mut dyn Any| {
+                let world = world.downcast_mut().expect("there is one type of world");
                 action.take().map_or(Ok(()), |action| action(births, world))
             });
         self.commands.push(Command {
@@ -94,12 +100,12 @@ impl Births {
     }
 
     /// A free key for the next birth. In the rare case that it is taken, the stream goes on.
-    pub(crate) fn offspring_key(&self, parent: Key, world: &World) -> Key {
+    pub(crate) fn offspring_key(&self, parent: Key, core: &Core) -> Key {
         let mut stream =
-            self.stream.fork(world.steps()).fork(parent.0).fork(self.entities.len() as u64);
+            self.stream.fork(core.steps).fork(parent.0).fork(self.entities.len() as u64);
         loop {
             let key = Key(stream.bits() | 1 << 63);
-            if world.find(key).is_none() {
+            if core.storage.find(key).is_none() {
                 return key;
             }
         }
@@ -125,7 +131,7 @@ impl CommandQueue {
     /// rest are dropped.
     pub(crate) fn apply(
         &mut self,
-        world: &mut World,
+        world: &mut impl CommandTarget,
         threads: Threads,
         mut for_each_buffer: impl FnMut(&mut dyn FnMut(&mut CommandBuffer)),
     ) -> Result<()> {
@@ -151,7 +157,7 @@ impl CommandQueue {
     /// Applies one buffer's commands without sorting them.
     pub(crate) fn apply_as_issued(
         &mut self,
-        world: &mut World,
+        world: &mut impl CommandTarget,
         buffer: &mut CommandBuffer,
     ) -> Result<()> {
         self.run(&mut buffer.commands, world)?;
@@ -160,15 +166,16 @@ impl CommandQueue {
     }
 
     /// Leaves `commands` empty, however it ends.
-    fn run(&mut self, commands: &mut Vec<Command>, world: &mut World) -> Result<()> {
+    fn run(&mut self, commands: &mut Vec<Command>, world: &mut impl CommandTarget) -> Result<()> {
         let mut sender = None;
         let mut commands = commands.drain(..);
         while let Some(mut command) = commands.next() {
             // Keys are in no order in memory, so each command would wait for several cache misses.
             if let Some(later) = commands.as_slice().get(2 * LOOK_AHEAD) {
                 prefetch(later.action.as_ptr().cast::<u8>());
-                world.storage.entities.prefetch(later.slot);
-                world.storage.prefetch_row(commands.as_slice()[LOOK_AHEAD].slot);
+                let storage = &world.core().storage;
+                storage.entities.prefetch(later.slot);
+                storage.prefetch_row(commands.as_slice()[LOOK_AHEAD].slot);
             }
             if sender.replace(command.sender) != Some(command.sender) {
                 self.births.entities.clear();

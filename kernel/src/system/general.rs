@@ -1,36 +1,38 @@
 //! General systems and run conditions: functions that are called once a step.
-#![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 
 use super::param::Param;
-use super::{CommandBuffer, Setup, SystemParam};
-use crate::{Result, World};
+use super::{CommandBuffer, SystemParam};
+use crate::access::{Setup, WorldCell};
+use crate::base::Result;
 
 /// A system's error, or else whether a run condition holds.
-pub(crate) type Verdict = Result<bool, Box<dyn std::error::Error + Send + Sync>>;
+pub(crate) type SystemResult = Result<bool, Box<dyn std::error::Error + Send + Sync>>;
 
 /// What a general or exclusive system returns: nothing, or a `Result` whose error fails the step.
 /// It is sealed.
 #[diagnostic::on_unimplemented(message = "a system returns `()` or `Result<(), _>`, not `{Self}`")]
-pub trait Outcome: IntoVerdict {}
+pub trait Outcome: IntoSystemResult {}
 
 #[diagnostic::do_not_recommend]
-impl<T: IntoVerdict> Outcome for T {}
+impl<T: IntoSystemResult> Outcome for T {}
 
 /// Users cannot name it, which seals [`Outcome`].
-pub trait IntoVerdict: 'static {
-    fn verdict(self) -> Verdict;
+pub trait IntoSystemResult: 'static {
+    fn into_result(self) -> SystemResult;
 }
 
-impl IntoVerdict for () {
-    fn verdict(self) -> Verdict {
+impl IntoSystemResult for () {
+    fn into_result(self) -> SystemResult {
         Ok(true)
     }
 }
 
-impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> IntoVerdict for Result<(), E> {
-    fn verdict(self) -> Verdict {
+impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> IntoSystemResult
+    for Result<(), E>
+{
+    fn into_result(self) -> SystemResult {
         self.map(|()| true).map_err(E::into)
     }
 }
@@ -47,7 +49,7 @@ impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> IntoVerdict fo
 )]
 pub trait IntoSystem<Out, Marker>: 'static {
     #[doc(hidden)]
-    fn into_system(self, verdict: fn(Out) -> Verdict) -> Box<dyn GeneralSystem>;
+    fn into_system(self, into_result: fn(Out) -> SystemResult) -> Box<dyn GeneralSystem>;
 }
 
 pub trait GeneralSystem: Send + Sync {
@@ -55,25 +57,21 @@ pub trait GeneralSystem: Send + Sync {
     fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()>;
 
     /// How many rows its queries have.
-    fn rows(&mut self, world: &World) -> usize;
+    fn rows(&mut self, world: WorldCell<'_>) -> usize;
 
-    /// # Safety
-    /// It is bound to this world's epoch, and the caller holds the access that it declared.
-    unsafe fn run(&mut self, world: &World) -> Verdict;
+    fn run(&mut self, world: WorldCell<'_>) -> SystemResult;
 
     fn for_each_command_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer));
 }
 
 /// A function of the parameters in the tuple `P`.
 trait Function<Out, P: Param>: Send + Sync + 'static {
-    /// # Safety
-    /// As for `GeneralParam::get`.
-    unsafe fn call(&self, state: &P::State, buffer: &mut P::Buffer, world: &World) -> Out;
+    fn call(&self, state: &mut P::State, buffer: &mut P::Buffer, world: WorldCell<'_>) -> Out;
 }
 
 struct System<Code, Out, P: Param> {
     code: Code,
-    verdict: fn(Out) -> Verdict,
+    into_result: fn(Out) -> SystemResult,
     bound: Option<(P::State, P::Buffer)>,
     params: PhantomData<fn() -> P>,
 }
@@ -84,40 +82,40 @@ impl<Code: Function<Out, P>, Out, P: Param> GeneralSystem for System<Code, Out, 
         Ok(())
     }
 
-    fn rows(&mut self, world: &World) -> usize {
+    fn rows(&mut self, world: WorldCell<'_>) -> usize {
         let (state, _) = self.bound.as_mut().expect("the schedule binds its systems");
         P::begin(state, world);
         P::rows(state, world)
     }
 
-    unsafe fn run(&mut self, world: &World) -> Verdict {
+    fn run(&mut self, world: WorldCell<'_>) -> SystemResult {
         let (state, buffer) = self.bound.as_mut().expect("the schedule binds its systems");
         P::begin(state, world);
-        // SAFETY: the caller's promise. The items end with the call, since `Out` cannot borrow.
-        unsafe {
-            let out = self.code.call(state, buffer, world);
-            P::collect(state, buffer, world);
-            P::finish(state, world);
-            (self.verdict)(out)
-        }
+        let out = self.code.call(state, buffer, world);
+        P::collect(state, buffer, world);
+        P::finish(state, world);
+        (self.into_result)(out)
     }
 
     fn for_each_command_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer)) {
-        self.bound.iter_mut().filter_map(|(_, buffer)| P::commands(buffer)).for_each(visit);
+        if let Some((_, buffer)) = &mut self.bound
+            && let Some(commands) = P::commands(buffer)
+        {
+            visit(commands);
+        }
     }
 }
 
 macro_rules! general_function {
     ($($P:ident $index:tt),*) => {
-        #[allow(unused_variables, unused_unsafe)]
+        #[allow(unused_variables)]
         impl<Code, Out, $($P: SystemParam),*> Function<Out, ($($P,)*)> for Code
         where
             Code: for<'a> Fn($($P::Item<'a>),*) -> Out + Send + Sync + 'static,
         {
             #[inline]
-            unsafe fn call(&self, state: &($($P::State,)*), buffer: &mut ($($P::Buffer,)*), world: &World) -> Out {
-                // SAFETY: the caller's promise, and `Setup` refuses parameters that conflict.
-                unsafe { self($($P::get(&state.$index, &mut buffer.$index, world)),*) }
+            fn call(&self, state: &mut ($($P::State,)*), buffer: &mut ($($P::Buffer,)*), world: WorldCell<'_>) -> Out {
+                self($($P::get(&mut state.$index, &mut buffer.$index, world)),*)
             }
         }
 
@@ -127,11 +125,11 @@ macro_rules! general_function {
             for<'a> &'a Code: Fn($($P),*) -> Out,
             Code: for<'a> Fn($($P::Item<'a>),*) -> Out + Send + Sync + 'static,
         {
-            fn into_system(self, verdict: fn(Out) -> Verdict) -> Box<dyn GeneralSystem> {
-                Box::new(System::<Code, Out, ($($P,)*)> { code: self, verdict, bound: None, params: PhantomData })
+            fn into_system(self, into_result: fn(Out) -> SystemResult) -> Box<dyn GeneralSystem> {
+                Box::new(System::<Code, Out, ($($P,)*)> { code: self, into_result, bound: None, params: PhantomData })
             }
         }
     };
 }
 
-crate::for_each_tuple!(general_function);
+crate::base::for_each_tuple!(general_function);

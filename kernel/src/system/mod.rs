@@ -1,10 +1,9 @@
 //! Systems: from a plain function to something that a schedule can run.
 //!
-//! A function's parameters declare its [`Access`] to a [`Setup`], which refuses a system that
-//! conflicts with itself. The schedule keeps systems that conflict with each other apart. Those two
-//! facts are what every `unsafe` block below means by "holds the access".
+//! A function's parameters declare their access to a [`Setup`](crate::access::Setup), and later fetch
+//! their items from a [`WorldCell`](crate::access::WorldCell). Whoever is handed a cell *holds the
+//! access* that it declared.
 
-mod access;
 mod command_queue;
 mod general;
 mod param;
@@ -12,14 +11,12 @@ mod params;
 mod row;
 mod row_block;
 mod row_loop;
-mod setup;
 mod worklist;
 
-pub(crate) use access::{Access, Claim, Mode, Place};
-pub(crate) use command_queue::{Births, CommandBuffer, CommandQueue};
-pub(crate) use general::{GeneralSystem, Verdict};
+pub(crate) use command_queue::{CommandBuffer, CommandQueue, CommandTarget};
+pub(crate) use general::{GeneralSystem, SystemResult};
 pub use general::{IntoSystem, Outcome};
-pub(crate) use param::{GeneralParam, Param, Row, no_span};
+pub(crate) use param::{GeneralParam, Param, no_span};
 pub use param::{RowParam, SystemParam};
 pub use params::{
     Bubbled, Commands, Listener, Local, On, Removed, Res, ResMut, Sender, Spawned, Step, Sum,
@@ -27,7 +24,6 @@ pub use params::{
 };
 pub use row::{IntoRowSystem, RowCode};
 pub(crate) use row::{RowSystem, row_system};
-pub(crate) use row_loop::Avx2;
 pub use row_loop::Simd;
-pub(crate) use setup::{Kind, Setup};
+pub(crate) use row_loop::{Avx2, Row, SpanRows};
 pub(crate) use worklist::Worklist;

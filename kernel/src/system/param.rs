@@ -2,14 +2,14 @@
 //!
 //! A run goes: `begin`; then each task fetches items, with a buffer of its own for what they put out;
 //! then `collect` takes each buffer, in the order of the rows; then `finish`.
-#![allow(unsafe_code)]
+//! `docs/contributing.md` shows how to add a parameter.
 
 use std::ops::Range;
 
-use super::{CommandBuffer, Setup};
-use crate::events::LetterId;
-use crate::query::Source;
-use crate::{Key, Result, World};
+use super::{CommandBuffer, Row, SpanRows};
+use crate::access::{Setup, WorldCell};
+use crate::base::Result;
+use crate::query::TableRef;
 
 pub trait Param {
     /// The same type, borrowing for `'a`.
@@ -21,18 +21,13 @@ pub trait Param {
     fn init(setup: &mut Setup<'_>) -> Result<Self::State>;
 
     #[inline]
-    fn begin(_: &mut Self::State, _: &World) {}
+    fn begin(_: &mut Self::State, _: WorldCell<'_>) {}
 
-    /// # Safety
-    /// The state is of this world's epoch, the caller holds the access that `init` declared, and no
-    /// item is alive.
     #[inline]
-    unsafe fn collect(_: &mut Self::State, _: &mut Self::Buffer, _: &World) {}
+    fn collect(_: &mut Self::State, _: &mut Self::Buffer, _: WorldCell<'_>) {}
 
-    /// # Safety
-    /// As for `collect`.
     #[inline]
-    unsafe fn finish(_: &mut Self::State, _: &World) {}
+    fn finish(_: &mut Self::State, _: WorldCell<'_>) {}
 
     #[inline]
     fn commands(_: &mut Self::Buffer) -> Option<&mut CommandBuffer> {
@@ -40,7 +35,7 @@ pub trait Param {
     }
 
     /// How many rows it offers a general system, for the profile.
-    fn rows(_: &Self::State, _: &World) -> usize {
+    fn rows(_: &Self::State, _: WorldCell<'_>) -> usize {
         0
     }
 }
@@ -61,13 +56,10 @@ impl<P: GeneralParam> SystemParam for P {}
 
 /// Users cannot name it, so none of their code is handed the world in the middle of a stage.
 pub trait GeneralParam: Param {
-    /// # Safety
-    /// The state is of this world's epoch, `begin` was called, and the caller holds the access that
-    /// `init` declared for `'a`.
-    unsafe fn get<'a>(
-        state: &'a Self::State,
+    fn get<'a>(
+        state: &'a mut Self::State,
         buffer: &'a mut Self::Buffer,
-        world: &'a World,
+        world: WorldCell<'a>,
     ) -> Self::Item<'a>;
 }
 
@@ -76,7 +68,7 @@ pub trait GeneralParam: Param {
 /// | parameter | gives |
 /// | --- | --- |
 /// | `&C`, `&mut C`, [`Mut<C>`](crate::Mut), [`Previous<C>`](crate::Previous), or an `Option` of one | the entity's component |
-/// | [`Entity`](crate::Entity), [`Key`] | its id, its key |
+/// | [`Entity`](crate::Entity), [`Key`](crate::Key) | its id, its key |
 /// | any [`QueryFilter`](crate::QueryFilter) but a tuple | nothing, but limits the entities |
 /// | [`ThroughMut`](crate::ThroughMut) | its components, through bindings |
 /// | [`Res`](crate::Res), a [`Query`](crate::Query) that only reads, [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Step`](crate::Step) | the rest of the world |
@@ -101,25 +93,22 @@ pub trait RowParam: Param {
     #[doc(hidden)]
     const DRAWS: bool = false;
 
-    /// # Safety
-    /// As for `GeneralParam::get`, except that the access to own rows is needed only by `span`.
+    /// Begins a block.
     #[doc(hidden)]
-    unsafe fn open<'w>(
+    fn open<'w>(
         state: &'w Self::State,
         buffer: &'w mut Self::Buffer,
-        world: &'w World,
-        source: Source<'w>,
+        world: WorldCell<'w>,
+        source: TableRef<'w>,
     ) -> Self::Cursor<'w>;
 
-    /// # Safety
-    /// The rows are selected, lie in one block that this task owns, and are in no other live span.
+    /// Begins a run of rows in the block.
     #[doc(hidden)]
-    unsafe fn span<'w>(cursor: &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w>;
+    fn span<'w>(cursor: &Self::Cursor<'w>, rows: SpanRows) -> Self::Span<'w>;
 
-    /// # Safety
-    /// The row lies in the span. For a handler, it has a letter that is in the event's channel.
+    /// The argument for one row of the span.
     #[doc(hidden)]
-    unsafe fn item<'a, 'w: 'a>(
+    fn item<'a, 'w: 'a>(
         cursor: &'a mut Self::Cursor<'w>,
         span: &'a mut Self::Span<'w>,
         row: Row,
@@ -142,33 +131,14 @@ macro_rules! no_span {
         type Span<'w> = ();
 
         #[inline(always)]
-        unsafe fn span<'w>(_: &Self::Cursor<'w>, _: std::ops::Range<usize>) -> Self::Span<'w> {}
+        fn span<'w>(_: &Self::Cursor<'w>, _: $crate::system::SpanRows) -> Self::Span<'w> {}
     };
 }
 pub(crate) use no_span;
 
-/// One call of a row system.
-#[derive(Clone, Copy)]
-pub struct Row {
-    /// The span's first row.
-    pub(crate) first: usize,
-    /// The position in the span.
-    pub(crate) offset: usize,
-    pub(crate) key: Key,
-    /// A handler's event, and a number that no other call for this entity has in this run.
-    pub(crate) event: Option<(LetterId, u64)>,
-}
-
-impl Row {
-    #[inline(always)]
-    pub(crate) fn number(self) -> usize {
-        self.first + self.offset
-    }
-}
-
 macro_rules! tuple_param {
     ($($P:ident $index:tt),*) => {
-        #[allow(unused_variables, unused_unsafe)]
+        #[allow(unused_variables)]
         impl<$($P: Param),*> Param for ($($P,)*) {
             type Item<'a> = ($($P::Item<'a>,)*);
             type State = ($($P::State,)*);
@@ -179,20 +149,18 @@ macro_rules! tuple_param {
             }
 
             #[inline]
-            fn begin(state: &mut Self::State, world: &World) {
+            fn begin(state: &mut Self::State, world: WorldCell<'_>) {
                 $($P::begin(&mut state.$index, world);)*
             }
 
             #[inline]
-            unsafe fn collect(state: &mut Self::State, buffer: &mut Self::Buffer, world: &World) {
-                // SAFETY: the caller's promise covers each part.
-                unsafe { $($P::collect(&mut state.$index, &mut buffer.$index, world);)* }
+            fn collect(state: &mut Self::State, buffer: &mut Self::Buffer, world: WorldCell<'_>) {
+                $($P::collect(&mut state.$index, &mut buffer.$index, world);)*
             }
 
             #[inline]
-            unsafe fn finish(state: &mut Self::State, world: &World) {
-                // SAFETY: the caller's promise covers each part.
-                unsafe { $($P::finish(&mut state.$index, world);)* }
+            fn finish(state: &mut Self::State, world: WorldCell<'_>) {
+                $($P::finish(&mut state.$index, world);)*
             }
 
             #[inline]
@@ -200,12 +168,12 @@ macro_rules! tuple_param {
                 None$(.or($P::commands(&mut buffer.$index)))*
             }
 
-            fn rows(state: &Self::State, world: &World) -> usize {
+            fn rows(state: &Self::State, world: WorldCell<'_>) -> usize {
                 0 $(+ $P::rows(&state.$index, world))*
             }
         }
 
-        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        #[allow(unused_variables, clippy::unused_unit)]
         impl<$($P: RowParam),*> RowParam for ($($P,)*) {
             type Cursor<'w> = ($($P::Cursor<'w>,)*);
             type Span<'w> = ($($P::Span<'w>,)*);
@@ -213,30 +181,27 @@ macro_rules! tuple_param {
             const DRAWS: bool = false $(|| $P::DRAWS)*;
 
             #[inline]
-            unsafe fn open<'w>(
+            fn open<'w>(
                 state: &'w Self::State,
                 buffer: &'w mut Self::Buffer,
-                world: &'w World,
-                source: Source<'w>,
+                world: WorldCell<'w>,
+                source: TableRef<'w>,
             ) -> Self::Cursor<'w> {
-                // SAFETY: the caller's promise covers each part.
-                unsafe { ($($P::open(&state.$index, &mut buffer.$index, world, source),)*) }
+                ($($P::open(&state.$index, &mut buffer.$index, world, source),)*)
             }
 
             #[inline(always)]
-            unsafe fn span<'w>(cursor: &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w> {
-                // SAFETY: the caller's promise, and `Setup` refuses parts that conflict.
-                unsafe { ($($P::span(&cursor.$index, rows.clone()),)*) }
+            fn span<'w>(cursor: &Self::Cursor<'w>, rows: SpanRows) -> Self::Span<'w> {
+                ($($P::span(&cursor.$index, rows),)*)
             }
 
             #[inline(always)]
-            unsafe fn item<'a, 'w: 'a>(
+            fn item<'a, 'w: 'a>(
                 cursor: &'a mut Self::Cursor<'w>,
                 span: &'a mut Self::Span<'w>,
                 row: Row,
             ) -> Self::Item<'a> {
-                // SAFETY: the caller's promise covers each part.
-                unsafe { ($($P::item(&mut cursor.$index, &mut span.$index, row),)*) }
+                ($($P::item(&mut cursor.$index, &mut span.$index, row),)*)
             }
 
             #[inline(always)]
@@ -252,4 +217,4 @@ macro_rules! tuple_param {
     };
 }
 
-crate::for_each_tuple!(tuple_param);
+crate::base::for_each_tuple!(tuple_param);

@@ -4,13 +4,12 @@
 use std::marker::PhantomData;
 
 use super::row_loop::{Avx2, RowFunction};
-use super::{CommandBuffer, RowParam, Setup, Worklist};
-use crate::events::{Delivery, Inbox};
-use crate::parallel::{Padded, Threads};
-use crate::query::{Extent, Selection, Source};
-use crate::storage::Block;
-use crate::sync_cell::SyncCell;
-use crate::{Result, World};
+use super::{CommandBuffer, RowParam, Worklist};
+use crate::access::{Extent, ReadPermit, Selection, Setup, WorldCell};
+use crate::base::{Padded, Result, SyncCell, Threads};
+use crate::events::{Delivery, HandlerQueue};
+use crate::query::TableRef;
+use crate::storage::{Block, EventId};
 
 /// A function or closure of up to twelve [`RowParam`]s, or a [`#[system]`](macro@crate::system).
 /// `Marker` is inferred, and the trait is sealed.
@@ -29,25 +28,20 @@ pub trait IntoRowSystem<Marker>: 'static {
 pub struct RowCode(pub(crate) Box<dyn RowSystem>);
 
 /// A run is `begin`, then `run_block` for at least the blocks that it asked for, then `finish`.
-///
-/// All three are unsafe: the system must be bound to this world's epoch, and the caller must hold the
-/// access that it declared from `begin` to `finish`, except that fused systems share their own rows.
 pub(crate) trait RowSystem: Send + Sync {
     /// Declares its access, and forgets any other world.
     fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()>;
 
-    /// # Safety
-    /// See the trait.
-    unsafe fn begin(&mut self, world: &World, threads: Threads, work: &mut Worklist);
+    fn begin(&mut self, world: WorldCell<'_>, threads: Threads, work: &mut Worklist);
 
     /// Returns the number of calls.
     ///
     /// # Safety
-    /// See the trait. Meanwhile, no other thread runs this block for any system of the pass, nor any
-    /// block as this `task`, which is below `threads.tasks()`.
+    /// It has begun with this cell, and no system of its pass has finished. Meanwhile, no other thread
+    /// runs this block for any system of the pass, nor any block as this `task`.
     unsafe fn run_block(
         &self,
-        world: &World,
+        world: WorldCell<'_>,
         block: Block,
         task: usize,
         avx2: Option<Avx2>,
@@ -55,14 +49,9 @@ pub(crate) trait RowSystem: Send + Sync {
 
     /// For the handler of a bubbling event, whose blocks have all run: asks for those of the next round,
     /// if there is one.
-    ///
-    /// # Safety
-    /// See the trait.
-    unsafe fn next_round(&mut self, world: &World, work: &mut Worklist) -> bool;
+    fn next_round(&mut self, world: WorldCell<'_>, work: &mut Worklist) -> bool;
 
-    /// # Safety
-    /// See the trait.
-    unsafe fn finish(&mut self, world: &World, tasks: usize);
+    fn finish(&mut self, world: WorldCell<'_>, tasks: usize);
 
     fn for_each_command_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer));
 }
@@ -77,10 +66,12 @@ struct System<Code, P: RowParam> {
 pub(super) struct Bound<P: RowParam> {
     state: P::State,
     pub(super) selection: Selection,
-    /// For a handler.
-    pub(super) inbox: Option<Box<Inbox>>,
+    pub(super) handler: Option<Box<Handler>>,
     tasks: Vec<Padded<SyncCell<Task<P::Buffer>>>>,
 }
+
+/// A handler's channel, and its events from that.
+type Handler = (ReadPermit<EventId>, HandlerQueue);
 
 #[derive(Default)]
 struct Task<Buffer> {
@@ -91,43 +82,38 @@ struct Task<Buffer> {
 impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
     fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()> {
         let state = P::init(setup)?;
-        let inbox = setup.handled_event()?.map(|(event, bubbles)| {
-            let owner = setup.owner();
-            Box::new(Inbox::new(event, setup.world.channels.open(event).subscribe(owner), bubbles))
-        });
-        self.bound = Some(Bound { state, selection: setup.selection(), inbox, tasks: Vec::new() });
+        let handler = setup.handler_queue()?.map(Box::new);
+        self.bound =
+            Some(Bound { state, selection: setup.selection(), handler, tasks: Vec::new() });
         Ok(())
     }
 
-    unsafe fn begin(&mut self, world: &World, threads: Threads, work: &mut Worklist) {
+    fn begin(&mut self, world: WorldCell<'_>, threads: Threads, work: &mut Worklist) {
         let bound = self.bound.as_mut().expect("the schedule binds its systems");
         if bound.tasks.len() < threads.tasks() {
             bound.tasks.resize_with(threads.tasks(), Padded::default);
         }
         P::begin(&mut bound.state, world);
-        // SAFETY: the caller's promise.
-        unsafe {
-            ask_for_blocks(&mut bound.selection, bound.inbox.as_deref_mut(), world, threads, work)
-        };
+        ask_for_blocks(&mut bound.selection, bound.handler.as_deref_mut(), world, threads, work);
     }
 
     unsafe fn run_block(
         &self,
-        world: &World,
+        world: WorldCell<'_>,
         block: Block,
         task: usize,
         avx2: Option<Avx2>,
     ) -> usize {
         let bound = self.bound.as_ref().expect("the schedule binds its systems");
-        let (selection, table) = (&bound.selection, world.storage.table(block.table));
+        let (selection, table) = (&bound.selection, world.storage().table(block.table));
         let mut calls = 0;
         if selection.extent(table) != Extent::Nothing {
-            let source = Source {
-                storage: &world.storage,
+            let source = TableRef {
+                storage: world.storage(),
                 table,
                 include_disabled: selection.include_disabled,
             };
-            // SAFETY: the task and the block are this thread's, and the caller holds the access.
+            // SAFETY: the task and the block are this thread's, and the cursors are for its table.
             unsafe {
                 let Task { buffer, deliveries } = bound.tasks[task].0.write();
                 let cursors = &mut P::open(&bound.state, buffer, world, source);
@@ -143,70 +129,66 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
         calls
     }
 
-    unsafe fn next_round(&mut self, world: &World, work: &mut Worklist) -> bool {
+    fn next_round(&mut self, world: WorldCell<'_>, work: &mut Worklist) -> bool {
         let bound = self.bound.as_mut().expect("the schedule binds its systems");
-        let Some(inbox) = &mut bound.inbox else { return false };
-        // SAFETY: the caller holds the access.
-        let goes_on = inbox.next_round(
-            unsafe { world.channels.get(inbox.event).read() }.parcels(),
-            &world.storage,
-        );
-        inbox.blocks().for_each(|block| work.add_block(block));
-        goes_on
+        bound.handler.as_deref_mut().is_some_and(|handler| ask_for_next_round(handler, world, work))
     }
 
-    unsafe fn finish(&mut self, world: &World, tasks: usize) {
+    fn finish(&mut self, world: WorldCell<'_>, tasks: usize) {
         let bound = self.bound.as_mut().expect("the schedule binds its systems");
         match bound.bubbles() {
-            true => bound.selection.consume_all(&world.storage),
-            false => bound.selection.tidy(&world.storage),
+            true => bound.selection.consume_all(world.storage()),
+            false => bound.selection.tidy(world.storage()),
         }
-        // SAFETY: the caller's promise, and all blocks have been run.
-        unsafe {
-            for task in &mut bound.tasks[..tasks] {
-                P::collect(&mut bound.state, &mut task.0.get_mut().buffer, world);
-            }
-            P::finish(&mut bound.state, world);
+
+        for task in &mut bound.tasks[..tasks] {
+            P::collect(&mut bound.state, &mut task.0.get_mut().buffer, world);
         }
+        P::finish(&mut bound.state, world);
     }
 
     fn for_each_command_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer)) {
-        let tasks = self.bound.iter_mut().flat_map(|bound| &mut bound.tasks);
-        tasks.filter_map(|task| P::commands(&mut task.0.get_mut().buffer)).for_each(visit);
+        let Some(bound) = &mut self.bound else { return };
+        for task in &mut bound.tasks {
+            if let Some(commands) = P::commands(&mut task.0.get_mut().buffer) {
+                visit(commands);
+            }
+        }
     }
 }
 
 /// Asks for the blocks that have a selected row, an event, or a change to consume.
 ///
 /// An earlier system of the pass may mark more changes, but only in blocks that it asked for itself.
-///
-/// # Safety
-/// The caller holds read access to the inbox's channel.
-unsafe fn ask_for_blocks(
+fn ask_for_blocks(
     selection: &mut Selection,
-    inbox: Option<&mut Inbox>,
-    world: &World,
+    handler: Option<&mut Handler>,
+    world: WorldCell<'_>,
     threads: Threads,
     work: &mut Worklist,
 ) {
-    let storage = &world.storage;
+    let storage = world.storage();
     selection.refresh(storage);
     selection.for_each_marked_block(storage, |block| work.add_block(block));
     let tables = selection.candidates().iter().copied();
-    if let Some(inbox) = inbox {
-        // SAFETY: the caller's promise.
-        inbox.fill(
-            unsafe { world.channels.get(inbox.event).read() },
-            storage,
-            tables.clone(),
-            threads,
-        );
-        if !inbox.has_published() {
-            return inbox.blocks().for_each(|block| work.add_block(block));
+    if let Some((channel, queue)) = handler {
+        queue.fill(world.read(channel), storage, tables.clone(), threads);
+        if !queue.has_published() {
+            return queue.blocks().for_each(|block| work.add_block(block));
         }
     }
     let dense = tables.filter(|&table| selection.extent(storage.table(table)) >= Extent::Part);
     dense.for_each(|table| work.add_table(table));
+}
+
+fn ask_for_next_round(
+    (channel, queue): &mut Handler,
+    world: WorldCell<'_>,
+    work: &mut Worklist,
+) -> bool {
+    let goes_on = queue.next_round(world.read(channel).buffers(), world.storage());
+    queue.blocks().for_each(|block| work.add_block(block));
+    goes_on
 }
 
 pub(crate) fn row_system<Code: RowFunction<P>, P: RowParam + 'static>(code: Code) -> RowCode {
@@ -228,4 +210,4 @@ macro_rules! into_row_system {
     };
 }
 
-crate::for_each_tuple!(into_row_system);
+crate::base::for_each_tuple!(into_row_system);

@@ -6,18 +6,17 @@ use std::mem::MaybeUninit;
 use super::RowParam;
 use super::row::Bound;
 use super::row_loop::{Avx2, RowFunction};
-use crate::events::{Delivery, LetterId, Mail};
-use crate::prefetch::prefetch;
-use crate::query::Extent;
-use crate::storage::bits::{BLOCK_ROWS, BLOCK_WORDS, BlockMask, and, not};
+use crate::access::{Extent, WorldCell};
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, BlockMask, and, not};
+use crate::base::{Key, prefetch};
+use crate::events::{Deliveries, Delivery, EventIndex};
 use crate::storage::{Block, Table};
-use crate::{Key, World};
 
 impl<P: RowParam> Bound<P> {
     /// Whether a block may be run more than once, so that its changes must last until the end.
     #[inline(always)]
     pub(super) fn bubbles(&self) -> bool {
-        P::HANDLES && self.inbox.as_ref().is_some_and(|inbox| inbox.round().is_some())
+        P::HANDLES && self.handler.as_deref().is_some_and(|(_, queue)| queue.round().is_some())
     }
 
     /// Calls a row system for the selected rows of a block.
@@ -48,60 +47,59 @@ impl<P: RowParam> Bound<P> {
     /// Calls a handler for the events of a block.
     ///
     /// # Safety
-    /// As for `visit`, and the caller holds read access to the channel.
+    /// As for `visit`, and the queue was filled from the channel as it is now.
     #[inline(always)]
     pub(super) unsafe fn handle(
         &self,
         code: &impl RowFunction<P>,
         cursors: &mut P::Cursor<'_>,
-        world: &World,
+        world: WorldCell<'_>,
         block: Block,
         scratch: &mut Vec<Delivery>,
         avx2: Option<Avx2>,
     ) -> usize {
-        let (inbox, table) =
-            (self.inbox.as_deref().expect("it takes `On`"), world.storage.table(block.table));
-        let muted = &table.declares(inbox.event).expect("the selection requires the event").muted;
+        let ((channel, queue), table) =
+            (self.handler.as_deref().expect("it takes `On`"), world.storage().table(block.table));
+        let muted = &table.declares(queue.event).expect("the selection requires the event").muted;
         let (keys, index) = (table.keys(), block.index as usize);
         let mask = self.selection.block_words(table, index);
-        // SAFETY: the caller's promise.
-        let parcels = unsafe { world.channels.get(inbox.event).read() }.parcels();
+        let buffers = world.read(channel).buffers();
         // Each call draws from a stream of its own, numbered by the round and the entity's earlier calls.
         let mut handled = None;
-        let round = u64::from(inbox.round().unwrap_or(0)) << 32;
+        let round = u64::from(queue.round().unwrap_or(0)) << 32;
         let mut calls = 0;
-        inbox.deliver(parcels, block, &mask, scratch, !P::DRAWS, &mut |mail| match mail {
-            Mail::ForAll(letter, before) => {
-                let event = Some((letter, round | u64::from(before)));
+        queue.deliver(buffers, block, &mask, scratch, !P::DRAWS, &mut |some| match some {
+            Deliveries::ForAll(event, before) => {
+                let event = Some((event, round | u64::from(before)));
                 let mask = if calls == 0 {
                     mask
                 } else {
                     and(mask, not(muted.words(index * BLOCK_WORDS)))
                 };
-                // SAFETY: the inbox delivers letters of the channel, and the mask's rows are selected.
+                // SAFETY: the queue delivers events of the channel, and the mask's rows are selected.
                 calls += unsafe {
                     call_masked(code, cursors, keys, BlockMask::new(index, mask), event, avx2)
                 };
             }
-            Mail::Each(deliveries) => {
+            Deliveries::Each(deliveries) => {
                 deliveries.iter().for_each(|it| prefetch_row::<P>(cursors, keys, it.row as usize));
                 #[expect(clippy::unnecessary_lazy_evaluations, reason = "it clears 4 KB")]
                 let mut handled =
                     P::DRAWS.then(|| handled.get_or_insert_with(|| [0u32; BLOCK_ROWS]));
-                for &Delivery { row, letter } in
+                for &Delivery { row, event } in
                     deliveries.iter().filter(|it| !muted.get(it.row as usize))
                 {
                     let before = handled.as_mut().map_or(0, |handled| {
                         let count = &mut handled[row as usize % BLOCK_ROWS];
                         std::mem::replace(count, *count + 1)
                     });
-                    // SAFETY: the inbox delivers letters of the channel, to rows of the mask.
+                    // SAFETY: the queue delivers events of the channel, to rows of the mask.
                     unsafe {
                         code.call_row(
                             cursors,
                             keys,
                             row as usize,
-                            Some((letter, round | u64::from(before))),
+                            Some((event, round | u64::from(before))),
                         )
                     };
                     calls += 1;
@@ -130,7 +128,7 @@ unsafe fn call_masked<P: RowParam>(
     cursors: &mut P::Cursor<'_>,
     keys: &[Key],
     mask: BlockMask,
-    event: Option<(LetterId, u64)>,
+    event: Option<(EventIndex, u64)>,
     avx2: Option<Avx2>,
 ) -> usize {
     let mut calls = 0;

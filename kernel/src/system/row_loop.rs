@@ -10,9 +10,9 @@
 use std::ops::Range;
 
 use super::RowParam;
-use super::param::Row;
-use crate::Key;
-use crate::events::LetterId;
+use crate::base::Key;
+use crate::base::bits::BLOCK_ROWS;
+use crate::events::EventIndex;
 
 /// Which vector instructions row systems use. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,31 +44,87 @@ impl Simd {
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(());
 
+/// The rows of a span. Only this file makes one, and so shows that the rows are selected, lie in one
+/// block that this task owns, and are in no other live span.
+#[derive(Clone, Copy)]
+pub struct SpanRows {
+    start: usize,
+    end: usize,
+}
+
+impl SpanRows {
+    #[inline(always)]
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start..self.end
+    }
+}
+
+/// One call of a row system. Only this file makes one, and so shows that the row lies in the span that
+/// is passed with it, and that a handler's call has an event of its channel.
+#[derive(Clone, Copy)]
+pub struct Row {
+    first: usize,
+    offset: usize,
+    key: Key,
+    event: Option<(EventIndex, u64)>,
+}
+
+impl Row {
+    /// Its position in the table.
+    #[inline(always)]
+    pub(crate) fn number(self) -> usize {
+        self.first + self.offset
+    }
+
+    /// Its position in the span.
+    #[inline(always)]
+    pub(crate) fn offset(self) -> usize {
+        self.offset
+    }
+
+    /// Its position in the block.
+    #[inline(always)]
+    pub(crate) fn in_block(self) -> usize {
+        self.first % BLOCK_ROWS + self.offset
+    }
+
+    #[inline(always)]
+    pub(crate) fn key(self) -> Key {
+        self.key
+    }
+
+    /// A handler's event, and a number that no other call for this entity has in this run.
+    #[inline(always)]
+    pub(crate) fn event(self) -> Option<(EventIndex, u64)> {
+        self.event
+    }
+}
+
 /// A function of the parameters `P`.
 pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
     /// Calls it for each of `rows`. `keys` are the whole table's.
     ///
     /// # Safety
-    /// As for [`RowParam::span`] and [`RowParam::item`].
+    /// The cursors were opened on the table, and the rows and the event are as [`SpanRows`] and [`Row`] say.
     unsafe fn call_run<'w>(
         &self,
         cursors: &mut P::Cursor<'w>,
         keys: &[Key],
         rows: Range<usize>,
-        event: Option<(LetterId, u64)>,
+        event: Option<(EventIndex, u64)>,
         avx2: Option<Avx2>,
     );
 
     /// Calls it for one row, without the loop's overhead.
     ///
     /// # Safety
-    /// As for [`RowParam::span`] and [`RowParam::item`].
+    /// As for `call_run`.
     unsafe fn call_row<'w>(
         &self,
         cursors: &mut P::Cursor<'w>,
         keys: &[Key],
         row: usize,
-        event: Option<(LetterId, u64)>,
+        event: Option<(EventIndex, u64)>,
     );
 }
 
@@ -82,13 +138,12 @@ macro_rules! define_loop {
             cursors: &mut ($($P::Cursor<'w>,)*),
             first: usize,
             keys: &[Key],
-            event: Option<(LetterId, u64)>,
+            event: Option<(EventIndex, u64)>,
             $(mut $P: $P::Span<'w>),*
         ) {
             for (offset, &key) in keys.iter().enumerate() {
                 let row = Row { first, offset, key, event };
-                // SAFETY: the spans are as long as `keys`.
-                unsafe { (*code)($($P::item(&mut cursors.$index, &mut $P, row)),*) };
+                (*code)($($P::item(&mut cursors.$index, &mut $P, row)),*);
             }
         }
     };
@@ -108,7 +163,7 @@ macro_rules! row_function {
                 cursors: &mut ($($P::Cursor<'w>,)*),
                 keys: &[Key],
                 rows: Range<usize>,
-                event: Option<(LetterId, u64)>,
+                event: Option<(EventIndex, u64)>,
                 avx2: Option<Avx2>,
             ) {
                 define_loop!(fn baseline_loop($($P $index),*));
@@ -117,9 +172,9 @@ macro_rules! row_function {
                     fn avx2_loop($($P $index),*)
                 }
                 let keys = &keys[rows.clone()];
-                // SAFETY: the caller's promise; `Setup` refuses spans that conflict; `avx2` is proof.
+                $(let $P = $P::span(&cursors.$index, SpanRows { start: rows.start, end: rows.end });)*
+                // SAFETY: the spans are as long as `keys`, and `avx2` is proof of the instructions.
                 unsafe {
-                    $(let $P = $P::span(&cursors.$index, rows.clone());)*
                     if cfg!(target_arch = "x86_64") && avx2.is_some() {
                         avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*);
                     } else {
@@ -135,12 +190,11 @@ macro_rules! row_function {
                 cursors: &mut ($($P::Cursor<'w>,)*),
                 keys: &[Key],
                 first: usize,
-                event: Option<(LetterId, u64)>,
+                event: Option<(EventIndex, u64)>,
             ) {
                 let row = Row { first, offset: 0, key: keys[first], event };
-                // SAFETY: the caller's promise, and `Setup` refuses spans that conflict.
-                unsafe {
-                    $(let mut $P = $P::span(&cursors.$index, first..first + 1);)*
+                {
+                    $(let mut $P = $P::span(&cursors.$index, SpanRows { start: first, end: first + 1 });)*
                     (*self)($($P::item(&mut cursors.$index, &mut $P, row)),*);
                 }
                 $($P::end_span(&mut cursors.$index, first..first + 1);)*
@@ -149,4 +203,4 @@ macro_rules! row_function {
     };
 }
 
-crate::for_each_tuple!(row_function);
+crate::base::for_each_tuple!(row_function);

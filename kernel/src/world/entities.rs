@@ -1,24 +1,19 @@
 //! The world's calls on entities and their components.
-#![allow(unsafe_code)]
 
-use std::any::TypeId;
 use std::iter;
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::World;
-use crate::component::{EventType, name_of};
-use crate::fields::Encoder;
-use crate::query::StateOf;
-use crate::storage::{ComponentId, Location, Table};
-use crate::system::Setup;
-use crate::{
-    Bundle, Component, Entity, Error, Event, Key, Mutable, Query, QueryData, QueryFilter, Result,
-};
+use crate::base::{Entity, Key, Result};
+use crate::persist::State;
+use crate::query::{Query, QueryData, QueryFilter, query_outside_systems};
+use crate::storage::{Bundle, Component, Mutable, RemoveUntyped, Replace, TableId};
 
 impl World {
     /// How many entities exist, enabled or not.
     pub fn len(&self) -> usize {
-        self.storage.entities.len()
+        self.storage().entities.len()
     }
 
     /// Whether no entity exists.
@@ -29,12 +24,12 @@ impl World {
     /// Whether the entity exists.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.storage.entities.locate(entity).is_some()
+        self.storage().contains(entity)
     }
 
     /// Every entity, enabled or not, in the order of their rows.
     pub fn entities(&self) -> impl Iterator<Item = Entity> + '_ {
-        self.storage.tables.iter().flat_map(|table| table.entities()).copied()
+        self.storage().all_entities()
     }
 
     /// Makes an entity.
@@ -49,20 +44,25 @@ impl World {
         &mut self,
         bundles: impl IntoIterator<Item = B>,
     ) -> Result<&[Entity]> {
-        let (table, rows) = self.storage.spawn(bundles.into_iter())?;
-        if self.manages(table) {
-            self.welcome(table, rows)
+        let State { core, model, .. } = &mut self.state;
+        let (table, rows) = core.storage.spawn(bundles.into_iter())?;
+        if model.manages(core, table) {
+            self.set_up_rows(table, rows)
         } else {
-            Ok(&self.storage.table(table).entities()[rows])
+            Ok(&self.storage().table(table).entities()[rows])
         }
+    }
+
+    fn set_up_rows(&mut self, table: TableId, rows: Range<usize>) -> Result<&[Entity]> {
+        let entities = self.state.model.set_up_rows(&mut self.state.core, table, rows);
+        self.apply_hook_commands()?;
+        self.spawned = entities;
+        Ok(&self.spawned)
     }
 
     /// Removes an entity and all its descendants.
     pub fn despawn(&mut self, entity: Entity) -> Result<()> {
-        match self.manages_entity(entity, self.storage.locate(entity)?) || self.is_tagged(entity) {
-            true => self.despawn_subtree(entity),
-            false => self.storage.despawn(entity),
-        }
+        self.operate(|model, core| model.despawn(core, entity))
     }
 
     /// Adds components to an entity, overwriting those that it has, with what they require.
@@ -80,56 +80,69 @@ impl World {
     /// Removes `Old` and inserts `new` in one move. A component in both is overwritten.
     #[inline]
     pub fn replace<Old: Bundle>(&mut self, entity: Entity, new: impl Bundle) -> Result<()> {
-        let change = self.storage.approve::<Old, _>(entity, new)?;
-        // SAFETY: no row has moved since the change was approved.
-        unsafe {
-            if self.manages_route(change.route) {
-                return self.restructure_managed(entity, change);
-            }
-            self.storage.restructure(change);
+        self.operate(|model, core| model.edit(core, entity, Replace::<Old, _>(new, PhantomData)))
+    }
+
+    /// Despawns an entity at the end of this step, or of the next if none is running. Until then
+    /// nothing about it changes.
+    pub fn dispose(&mut self, entity: Entity) -> Result<()> {
+        self.storage().locate(entity)?;
+        self.state.model.disposals.entities.insert(entity);
+        Ok(())
+    }
+
+    /// Removes the entity's `C`, if it has one, at the end of this step, or of the next if none is
+    /// running. The entity stays, and so does a new `C` that has taken this one's place by then.
+    pub fn dispose_component<C: Component>(&mut self, entity: Entity) -> Result<()> {
+        self.storage().locate(entity)?;
+        if let Some((column, _)) = self.state.core.storage.cell::<C>(entity) {
+            self.state.model.disposals.components.insert((entity, column.component));
         }
         Ok(())
     }
 
-    /// Encodes some rows of one of its columns.
-    #[inline]
-    pub(crate) fn encode(
-        &self,
-        table: &Table,
-        component: ComponentId,
-        rows: Range<usize>,
-        out: &mut Encoder<'_>,
-    ) {
-        // SAFETY: systems write columns only while a schedule has `&mut World`.
-        unsafe { self.storage.encode(table, component, rows, out) }
+    /// Ends a step. What the hooks of the removed dispose of waits for the next one.
+    #[cold]
+    pub(crate) fn remove_disposed(&mut self) -> Result<()> {
+        let (entities, components) = self.state.model.disposals_in_order(&mut self.state.core);
+        for entity in entities {
+            if self.state.model.disposals.entities.remove(&entity) && self.contains(entity) {
+                self.despawn(entity)?;
+            }
+        }
+        for part @ (entity, component) in components {
+            if self.state.model.disposals.components.remove(&part) && self.contains(entity) {
+                self.operate(|model, core| model.edit(core, entity, RemoveUntyped(component)))?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether the entity exists and has the component.
     pub fn has<C: Component>(&self, entity: Entity) -> bool {
-        self.storage.cell::<C>(entity).is_some()
+        self.storage().cell::<C>(entity).is_some()
     }
 
     /// An entity's component.
     #[inline]
     pub fn get<C: Component>(&self, entity: Entity) -> Option<&C> {
-        // SAFETY: systems write columns only while a schedule has `&mut World`.
-        unsafe { self.storage.get(entity) }
+        self.state.core.get(entity)
     }
 
     /// An entity's component, which now counts as changed.
     #[inline]
     pub fn get_mut<C: Mutable>(&mut self, entity: Entity) -> Option<&mut C> {
-        self.storage.get_mut(entity)
+        self.state.core.storage.get_mut(entity)
     }
 
     /// An entity's key: its [`Key`] component, or else its id.
     pub fn key(&self, entity: Entity) -> Option<Key> {
-        self.storage.key(entity)
+        self.storage().key(entity)
     }
 
     /// The entity that has this key.
     pub fn find(&self, key: Key) -> Option<Entity> {
-        self.storage.find(key)
+        self.storage().find(key)
     }
 
     /// A query over the active entities that have `D`.
@@ -143,74 +156,46 @@ impl World {
         D: QueryData + 'static,
         F: QueryFilter + 'static,
     {
-        let id = TypeId::of::<(D, F)>();
-        if !self.queries.contains_key(&id) {
-            let mut setup = Setup::outside_systems(self);
-            let state = StateOf::<D>::new::<D, F>(&mut setup)?;
-            setup.finish()?;
-            self.queries.insert(id, Box::new(state));
-        }
-        let state = self.queries.get_mut(&id).and_then(|state| state.downcast_mut());
-        let state: &mut StateOf<D> = state.expect("it is filed under its type");
-        state.refresh::<D>(&self.storage);
-        // SAFETY: the state is for these types and this world, which stays borrowed mutably.
-        Ok(unsafe { state.query(&self.storage) })
+        query_outside_systems(&mut self.state.core).map(|(query, _)| query)
     }
 
-    /// Sets an entity's own switch. Queries, systems and events skip an entity unless it and all its
-    /// ancestors are enabled. No row moves.
-    #[inline]
-    pub fn set_enabled(&mut self, entity: Entity, enabled: bool) -> Result<()> {
-        let at = self.storage.locate(entity)?;
-        if self.manages_entity(entity, at) {
-            return self.set_subtree_enabled(entity, enabled);
-        }
-        self.storage.set_enabled(at, None, enabled);
-        Ok(())
+    /// Sorts the rows of every table that has `C` by `key`, lowest first, so that entities which are
+    /// used together lie together in memory. Rows with equal keys keep their order.
+    ///
+    /// Nothing counts as changed, and only serial iteration shows the difference. An exclusive system
+    /// may call it in the middle of a step.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// #[derive(Component, Clone)]
+    /// struct Floor(u64);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch([3, 1, 2].map(Floor))?;
+    /// let before = world.state_hash();
+    /// world.sort_rows(|floor: &Floor| floor.0)?;
+    /// assert!(world.query::<&Floor>()?.iter().map(|floor| floor.0).eq([1, 2, 3]));
+    /// assert_eq!(world.state_hash(), before);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    pub fn sort_rows<C: Component>(&mut self, key: impl Fn(&C) -> u64 + Sync) -> Result<()> {
+        self.state.core.storage.sort_rows(key)
     }
 
-    /// Sets one component's own switch. To queries and systems, a disabled one is absent.
-    #[inline]
-    pub fn set_component_enabled<C: Component>(
-        &mut self,
-        entity: Entity,
-        enabled: bool,
-    ) -> Result<()> {
-        let at = self.storage.locate(entity)?;
-        let missing = || Error::MissingComponent { entity, component: name_of::<C>() };
-        let component = self.storage.cell::<C>(entity).ok_or_else(missing)?.0.component;
-        self.switch_component(entity, at, component, enabled)
-    }
-
-    #[inline]
-    pub(crate) fn switch_component(
-        &mut self,
-        entity: Entity,
-        at: Location,
-        component: ComponentId,
-        enabled: bool,
-    ) -> Result<()> {
-        if self.manages(at.table) {
-            return self.set_part_enabled(entity, component, enabled);
-        }
-        self.storage.set_enabled(at, Some(component), enabled);
-        Ok(())
-    }
-
-    /// Mutes or unmutes an entity for one event. It stays muted while it has a component that declares
-    /// the event. No row moves.
-    pub fn set_muted<E: Event>(&mut self, entity: Entity, muted: bool) -> Result<()> {
-        let at = self.storage.locate(entity)?;
-        let event = self.storage.registry.event_id(EventType::of::<E>());
-        event
-            .and_then(|event| self.storage.set_muted(at, event, muted))
-            .ok_or_else(|| Error::NotAListener { entity, event: name_of::<E>() })
-    }
-
-    /// Whether the entity has an active component that declares the event, and is not muted.
-    pub fn is_listening<E: Event>(&self, entity: Entity) -> bool {
-        let event = self.storage.registry.event_id(EventType::of::<E>());
-        let audience = event.and_then(|event| self.storage.audiences.of(event));
-        self.contains(entity) && audience.is_some_and(|bits| bits.get(entity.index() as usize))
+    /// How often an entity has moved to another table, by gaining or losing components.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u8);
+    /// # #[derive(Component, Clone)] struct Burning;
+    /// let mut world = World::new();
+    /// let tree = world.spawn(Health(9))?;
+    /// world.insert(tree, Burning)?;
+    /// world.insert(tree, Health(8))?;
+    /// assert_eq!(world.rows_moved(), 1);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    pub fn rows_moved(&self) -> u64 {
+        self.storage().tables.iter().map(|table| table.moved_out).sum()
     }
 }

@@ -1,29 +1,29 @@
-//! The world: all the state of a simulation.
+//! The world: the public face of the layers below, in thin methods that call them.
+//!
+//! Invariant: a call that may have fired hooks applies their commands before it returns.
 
+mod commands;
 #[cfg(feature = "saving")]
-mod difference;
+mod editor;
 mod entities;
-mod hash;
-mod joint;
+mod events;
+mod hierarchy;
+mod ranks;
 mod resources;
-mod sort;
-mod systems;
-
-use std::any::{Any, TypeId};
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use rustc_hash::FxHashMap;
-
-use crate::busy::Busy;
-use crate::component::EventType;
-use crate::events::{Address, Channels};
-use crate::model::Model;
-use crate::storage::Storage;
-use crate::{Event, Recipient, Rng};
 #[cfg(feature = "saving")]
-pub use difference::Difference;
-pub(crate) use resources::{ResourceId, Resources};
-pub(crate) use systems::{Code, Identity, SavedSystems, Systems};
+mod saving;
+#[cfg(feature = "saving")]
+mod scenes;
+mod switches;
+
+#[cfg(feature = "saving")]
+pub use editor::EntityEditor;
+
+use crate::access::Core;
+use crate::base::{Entity, Result, Rng};
+use crate::model::{HookCommands, Model};
+use crate::persist::State;
+use crate::storage::Storage;
 
 /// Entities, resources, pending events, and everything that systems remember between steps.
 ///
@@ -50,35 +50,9 @@ pub(crate) use systems::{Code, Identity, SavedSystems, Systems};
 /// # Ok::<(), throng::Error>(())
 /// ```
 pub struct World {
-    /// A schedule's caches hold for as long as this stays the same.
-    pub(crate) epoch: Epoch,
-    seed: u64,
-    pub(crate) steps: u64,
-    pub(crate) stepping: Busy,
-    pub(crate) skipped_commands: u64,
-    /// Whether, among several ranks, each entity stays on the one that owns its key.
-    pub(crate) is_divided_by_key: bool,
-    pub(crate) storage: Storage,
-    pub(crate) resources: resources::Resources,
-    pub(crate) channels: Channels,
-    pub(crate) systems: systems::Systems,
-    pub(crate) model: Model,
-    /// What files have said that no component holds.
-    #[cfg(feature = "saving")]
-    pub(crate) origins: crate::scene::Origins,
-    /// The state of each type of query that was made outside a system.
-    queries: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
-}
-
-/// Unique in the process, so no two worlds share one.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Epoch(u64);
-
-impl Epoch {
-    pub(crate) fn new() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
+    pub(crate) state: State,
+    /// The last batch of entities that has hooks. Those may have moved some of them from their table.
+    spawned: Vec<Entity>,
 }
 
 impl Default for World {
@@ -95,69 +69,88 @@ impl World {
 
     /// An empty world whose random streams all follow from `seed`.
     pub fn with_seed(seed: u64) -> Self {
-        Self {
-            epoch: Epoch::new(),
-            seed,
-            steps: 0,
-            stepping: Busy::default(),
-            skipped_commands: 0,
-            is_divided_by_key: false,
-            storage: Storage::new(),
-            resources: Default::default(),
-            channels: Default::default(),
-            systems: Default::default(),
-            model: Default::default(),
-            #[cfg(feature = "saving")]
-            origins: Default::default(),
-            queries: Default::default(),
-        }
+        let mut world = Self::of(State::default());
+        world.set_seed(seed);
+        world
+    }
+
+    fn of(state: State) -> Self {
+        Self { state, spawned: Vec::new() }
     }
 
     /// The seed of its random streams.
     pub fn seed(&self) -> u64 {
-        self.seed
+        self.state.core.seed
     }
 
     /// Changes the seed, so that a restored run takes another course from here on.
     pub fn set_seed(&mut self, seed: u64) {
-        self.seed = seed;
+        self.state.core.seed = seed;
     }
 
     /// How many steps have begun: 0 at first, and the number of the current one during a step.
     pub fn steps(&self) -> u64 {
-        self.steps
+        self.state.core.steps
     }
 
     /// How many commands were skipped because their entity was gone.
     pub fn skipped_commands(&self) -> u64 {
-        self.skipped_commands
+        self.state.core.skipped_commands
     }
 
     /// The random stream called `name` in the current step, from its beginning.
     pub fn rng(&self, name: &str) -> Rng {
-        Rng::new(self.seed, self.steps, name)
+        self.state.core.rng(name)
     }
 
-    /// Sends an event to one entity. Each handler takes it when it next runs, if the entity listens then.
-    #[inline]
-    pub fn send<E: Event>(&mut self, to: impl Into<Recipient>, event: E) {
-        self.post(to.into().0, event);
+    /// A 64-bit hash of every entity's key, switches, mutes, tags, place in the hierarchy and components,
+    /// and of the resources.
+    ///
+    /// It is the same on every machine and at any thread count. It covers the names of types and the
+    /// values of fields; a reference counts as its target's key, and all NaNs as one value.
+    /// On several [`Ranks`](crate::Ranks) it is collective, and covers the entities of all.
+    pub fn state_hash(&self) -> u64 {
+        self.state.hash(|own| self.ranks().merged("the state hash", own, u64::wrapping_add))
     }
 
-    /// Sends an event to every entity that listens when a handler takes it.
-    pub fn publish<E: Event>(&mut self, event: E) {
-        self.post(Address::Listeners, event);
-    }
-
-    #[inline]
-    fn post<E: Event>(&mut self, address: Address, event: E) {
-        let id = self.storage.registry.register_event(EventType::of::<E>());
-        self.channels.open(id).push(address, event);
+    /// Drops what the world keeps for a system that will not run again: its locals, and the events,
+    /// changes and removals that wait for it. If it does run again, it starts afresh.
+    pub fn forget_system(&mut self, name: &str) -> Result<()> {
+        self.state.core.forget_system(name)
     }
 
     /// Panics if any of the storage's indexes disagrees with its tables. For the kernel's own tests.
     #[doc(hidden)]
     pub fn validate(&self) {
-        self.storage.validate();
+        self.storage().validate();
+    }
+
+    #[inline]
+    fn storage(&self) -> &Storage {
+        &self.state.core.storage
+    }
+
+    /// Runs an operation of the component model, and then the commands of the hooks that it fired.
+    #[inline]
+    fn operate(
+        &mut self,
+        operation: impl FnOnce(&mut Model, &mut Core) -> Result<()>,
+    ) -> Result<()> {
+        operation(&mut self.state.model, &mut self.state.core)?;
+        self.apply_hook_commands()
+    }
+
+    #[inline]
+    fn apply_hook_commands(&mut self) -> Result<()> {
+        if self.state.model.hook_commands.are_waiting() {
+            self.apply_waiting_hook_commands()
+        } else {
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn apply_waiting_hook_commands(&mut self) -> Result<()> {
+        HookCommands::apply(self, |world| &mut world.state.model.hook_commands)
     }
 }

@@ -4,10 +4,8 @@ use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::component::name_of;
-use crate::model::Part;
-use crate::storage::Storage;
-use crate::{Entity, Mutable};
+use crate::base::{Entity, name_of};
+use crate::storage::{ComponentRef, Description, Mutable, Storage};
 
 /// A field that is kept pointed at one active component: the first that its options allow.
 ///
@@ -49,7 +47,7 @@ use crate::{Entity, Mutable};
 /// The kernel fills the field in when the component is inserted, and whenever its target changes.
 /// So replace such a component with `insert`, not by assigning to it.
 pub struct Binding<T: ?Sized> {
-    pub(super) target: Option<Part>,
+    pub(super) target: Option<ComponentRef>,
     to: PhantomData<fn() -> Box<T>>,
 }
 
@@ -73,7 +71,7 @@ pub struct BindingList<T: ?Sized> {
 /// What a field is set to.
 #[derive(Clone, Copy)]
 pub struct Resolved {
-    pub(super) first: Option<Part>,
+    pub(super) first: Option<ComponentRef>,
     pub(super) list: (usize, Entity),
 }
 
@@ -162,7 +160,7 @@ impl Default for BindingOptions {
 type Write = dyn Fn(&mut Storage, Entity, Resolved) + Send + Sync;
 
 /// One binding field of a component type.
-pub(crate) struct Declaration {
+pub(crate) struct BindingSpec {
     pub(super) name: &'static str,
     pub(super) options: BindingOptions,
     pub(super) is_list: bool,
@@ -171,19 +169,23 @@ pub(crate) struct Declaration {
     pub(super) write: Box<Write>,
 }
 
-impl Declaration {
-    pub(crate) fn new<C: Mutable, F: BindingField>(
+impl<C: Mutable> Description<C> {
+    /// One of its fields is a binding.
+    pub fn binding<F: BindingField>(
+        &mut self,
         name: &'static str,
         options: BindingOptions,
         field: fn(&mut C) -> &mut F,
-    ) -> Self {
+    ) {
         let write = Box::new(move |storage: &mut Storage, entity, resolved| {
             field(storage.get_mut(entity).expect("the binder exists")).set(resolved);
         });
         let (target, target_name) = (TypeId::of::<F::Target>(), name_of::<F::Target>);
-        Self { name, options, is_list: F::IS_LIST, target, target_name, write }
+        self.extend(BindingSpec { name, options, is_list: F::IS_LIST, target, target_name, write });
     }
+}
 
+impl BindingSpec {
     pub(super) fn describe(&self) -> String {
         let BindingOptions { source, include_owner, recursive, tag, .. } = self.options;
         let place = match (source, recursive) {

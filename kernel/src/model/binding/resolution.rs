@@ -10,48 +10,51 @@ use std::mem;
 use rustc_hash::FxHashSet;
 
 use super::Rule;
-use crate::model::Part;
+use crate::base::Entity;
+use crate::model::Model;
+use crate::model::settle::is_part_active;
 use crate::model::tags::Tags;
-use crate::{Entity, World};
+use crate::storage::{ComponentRef, Storage};
 
 #[derive(Default)]
 pub(crate) struct Resolution {
     /// Rules, and entities whose offers to them changed, for which binders are yet to be found.
     changed: Vec<(usize, Entity)>,
     /// The binders that were found, and are yet to be looked at.
-    found: Vec<Part>,
+    found: Vec<ComponentRef>,
 }
 
 impl Resolution {
     /// Takes components off offer to some rules. `run` will offer them again.
     pub(crate) fn withdraw(
         &mut self,
-        world: &mut World,
-        parts: &[Part],
+        model: &mut Model,
+        storage: &Storage,
+        parts: &[ComponentRef],
         from: impl Fn(&Rule) -> bool,
     ) {
         for &part in parts {
-            self.set_offers(world, part, |_, rule| from(rule).then_some(false));
+            self.set_offers(model, storage, part, |_, rule| from(rule).then_some(false));
         }
-        self.find_binders(world);
+        self.find_binders(model, storage);
     }
 
     /// Returns every binder whose bindings may have changed, some more than once.
     pub(crate) fn run(
         &mut self,
-        world: &mut World,
-        touched: &[Part],
-        leaving: &FxHashSet<Part>,
-    ) -> Vec<Part> {
+        model: &mut Model,
+        storage: &mut Storage,
+        touched: &[ComponentRef],
+        leaving: &FxHashSet<ComponentRef>,
+    ) -> Vec<ComponentRef> {
         let mut concerned = mem::take(&mut self.found);
-        self.sweep(world, touched, &mut concerned, leaving, |world, part| {
-            world.might_attach(part, leaving)
+        self.sweep(model, storage, touched, &mut concerned, leaving, |model, storage, part| {
+            model.might_attach(storage, part, leaving)
         });
-        self.sweep(world, touched, &mut concerned, leaving, |world, part| {
-            let mut rules =
-                world.model.kind(part.component).rules.iter().map(|&it| &world.model.rules[it]);
-            let fails = |rule: &Rule| !rule.is_satisfied(&world.storage, part.entity);
-            (world.is_part_active(part, leaving) && rules.any(fails)).then_some(false)
+        self.sweep(model, storage, touched, &mut concerned, leaving, |model, storage, part| {
+            let mut rules = model.info(part.component).rules.iter().map(|&it| &model.rules[it]);
+            let fails = |rule: &Rule| !rule.is_satisfied(storage, part.entity);
+            (is_part_active(storage, part, leaving) && rules.any(fails)).then_some(false)
         });
         concerned
     }
@@ -59,24 +62,26 @@ impl Resolution {
     /// Lets `decide` attach or detach each component, then each that binds to one that changed, and so on.
     fn sweep(
         &mut self,
-        world: &mut World,
-        touched: &[Part],
-        concerned: &mut Vec<Part>,
-        leaving: &FxHashSet<Part>,
-        decide: impl Fn(&World, Part) -> Option<bool>,
+        model: &mut Model,
+        storage: &mut Storage,
+        touched: &[ComponentRef],
+        concerned: &mut Vec<ComponentRef>,
+        leaving: &FxHashSet<ComponentRef>,
+        decide: impl Fn(&Model, &Storage, ComponentRef) -> Option<bool>,
     ) {
         let mut wave = [touched, concerned].concat();
         while !wave.is_empty() {
             for part in wave {
-                if let Some(attached) = decide(world, part) {
-                    world.set_attached(part, attached);
+                if let Some(attached) = decide(model, storage, part) {
+                    let at = storage.entities.slot(part.entity.index()).location;
+                    storage.set_enabled(at, Some(part.component), attached);
                 }
-                let active = world.is_part_active(part, leaving);
-                self.set_offers(world, part, |tags, rule| {
+                let active = is_part_active(storage, part, leaving);
+                self.set_offers(model, storage, part, |tags, rule| {
                     Some(active && rule.accepts(tags, part.entity))
                 });
             }
-            self.find_binders(world);
+            self.find_binders(model, storage);
             wave = mem::take(&mut self.found);
             concerned.extend(&wave);
         }
@@ -85,47 +90,48 @@ impl Resolution {
     /// `offer` says for each rule that matches the component whether it is on offer, or `None` to leave it.
     fn set_offers(
         &mut self,
-        world: &mut World,
-        part: Part,
+        model: &mut Model,
+        storage: &Storage,
+        part: ComponentRef,
         offer: impl Fn(&Tags, &Rule) -> Option<bool>,
     ) {
-        let model = &mut world.model;
-        for &number in &model.kinds[part.component.index()].matched_by {
+        for &number in &model.types[part.component.index()].matched_by {
             let rule = &mut model.rules[number];
-            if offer(&model.tags, rule).is_some_and(|on| rule.set_offer(&world.storage, part, on)) {
+            if offer(&model.tags, rule).is_some_and(|on| rule.set_offer(storage, part, on)) {
                 self.changed.push((number, part.entity));
             }
         }
     }
 
-    fn find_binders(&mut self, world: &World) {
+    fn find_binders(&mut self, model: &Model, storage: &Storage) {
         self.changed.sort_unstable();
         for changes in self.changed.chunk_by(|a, b| a.0 == b.0) {
             let entities = changes.iter().map(|&(_, entity)| entity);
-            world.model.rules[changes[0].0].find_binders(&world.storage, entities, &mut self.found);
+            model.rules[changes[0].0].find_binders(storage, entities, &mut self.found);
         }
         self.changed.clear();
     }
 }
 
-impl World {
+impl Model {
     /// For a component with bindings: whether the first sweep should take it as attached.
-    fn might_attach(&self, part: Part, leaving: &FxHashSet<Part>) -> Option<bool> {
-        let kind = Some(self.model.kind(part.component)).filter(|kind| !kind.rules.is_empty())?;
-        let is_enabled = self.is_active(part.entity)
-            && !kind.switched_off.get(part.slot())
+    fn might_attach(
+        &self,
+        storage: &Storage,
+        part: ComponentRef,
+        leaving: &FxHashSet<ComponentRef>,
+    ) -> Option<bool> {
+        let info = Some(self.info(part.component)).filter(|info| !info.rules.is_empty())?;
+        let is_enabled = storage.is_active(part.entity)
+            && !info.switched_off.get(part.slot())
             && !leaving.contains(&part);
         let might_hold = |&rule: &usize| {
-            let rule = &self.model.rules[rule];
-            rule.matches_binders || rule.is_satisfied(&self.storage, part.entity)
+            let rule = &self.rules[rule];
+            rule.matches_binders || rule.is_satisfied(storage, part.entity)
         };
         Some(
-            is_enabled && (self.is_part_active(part, leaving) || kind.rules.iter().all(might_hold)),
+            is_enabled
+                && (is_part_active(storage, part, leaving) || info.rules.iter().all(might_hold)),
         )
-    }
-
-    fn set_attached(&mut self, part: Part, attached: bool) {
-        let at = self.storage.entities.slot(part.entity.index()).location;
-        self.storage.set_enabled(at, Some(part.component), attached);
     }
 }

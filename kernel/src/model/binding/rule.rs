@@ -9,13 +9,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::field::{BindingOptions, Declaration, Resolved, Source};
+use super::field::{BindingOptions, BindingSpec, Resolved, Source};
 use super::sorted_list::SortedList;
-use crate::model::Part;
+use crate::base::bits::Bits;
+use crate::base::{Entity, Key};
 use crate::model::tags::Tags;
-use crate::storage::bits::Bits;
-use crate::storage::{ComponentId, Storage};
-use crate::{Entity, Key};
+use crate::storage::{ComponentId, ComponentRef, Storage};
 
 /// A component type that the rule matches.
 struct Target {
@@ -27,29 +26,29 @@ struct Target {
 
 pub(crate) struct Rule {
     pub(super) binder: ComponentId,
-    pub(super) declaration: Declaration,
+    pub(super) spec: BindingSpec,
     /// By name.
     targets: Vec<Target>,
     /// Whether any of them has bindings itself, and so may be waiting for this binder to attach.
     pub(super) matches_binders: bool,
     shared: BTreeMap<(Key, Arc<str>, Entity), ComponentId>,
     /// For a binding to children, and for any other list but the shared one.
-    lists: FxHashMap<Entity, SortedList<Part>>,
+    lists: FxHashMap<Entity, SortedList<ComponentRef>>,
     /// By entity slot: whether the binder's field has been filled in, and a single one's target.
-    written: Vec<Option<Option<Part>>>,
+    written: Vec<Option<Option<ComponentRef>>>,
     /// The last search through ancestors: one of them, and the first offer at or above it. The next
     /// search mostly starts just below, so the binders of a deep subtree do not each go all the way up.
-    shortcut: Mutex<Option<(Entity, Option<Part>)>>,
+    shortcut: Mutex<Option<(Entity, Option<ComponentRef>)>>,
 }
 
 impl Rule {
-    pub(super) fn new(binder: ComponentId, declaration: Declaration) -> Self {
+    pub(super) fn new(binder: ComponentId, spec: BindingSpec) -> Self {
         let (targets, matches_binders, shared, lists, written, shortcut) = Default::default();
-        Self { binder, declaration, targets, matches_binders, shared, lists, written, shortcut }
+        Self { binder, spec, targets, matches_binders, shared, lists, written, shortcut }
     }
 
     fn options(&self) -> BindingOptions {
-        self.declaration.options
+        self.spec.options
     }
 
     pub(crate) fn follows_tree(&self) -> bool {
@@ -79,9 +78,9 @@ impl Rule {
         self.options().tag.is_none_or(|tag| tags.has(entity, tag))
     }
 
-    fn offers_at(&self, storage: &Storage, slot: u32) -> impl Iterator<Item = Part> {
+    fn offers_at(&self, storage: &Storage, slot: u32) -> impl Iterator<Item = ComponentRef> {
         let targets = self.targets.iter().filter(move |target| target.on_offer.get(slot as usize));
-        targets.map(move |target| Part {
+        targets.map(move |target| ComponentRef {
             entity: storage.entities.at(slot),
             component: target.component,
         })
@@ -98,18 +97,24 @@ impl Rule {
     }
 
     /// The targets of a binding to the owner or to parents.
-    fn search_upwards(&self, storage: &Storage, binder: Entity) -> impl Iterator<Item = Part> {
+    fn search_upwards(
+        &self,
+        storage: &Storage,
+        binder: Entity,
+    ) -> impl Iterator<Item = ComponentRef> {
         self.upwards(storage, binder.index()).flat_map(move |slot| self.offers_at(storage, slot))
     }
 
     /// A binder's list, as last written.
-    pub(super) fn list(&self, binder: Entity) -> impl Iterator<Item = Part> {
-        let shared =
-            self.shared.iter().map(|(&(_, _, entity), &component)| Part { entity, component });
+    pub(super) fn list(&self, binder: Entity) -> impl Iterator<Item = ComponentRef> {
+        let shared = self
+            .shared
+            .iter()
+            .map(|(&(_, _, entity), &component)| ComponentRef { entity, component });
         shared.chain(self.lists.get(&binder).into_iter().flat_map(SortedList::iter))
     }
 
-    pub(super) fn first(&self, storage: &Storage, binder: Entity) -> Option<Part> {
+    pub(super) fn first(&self, storage: &Storage, binder: Entity) -> Option<ComponentRef> {
         match self.options().source {
             Source::Parents if self.options().recursive => {
                 let own = self.offers_at(storage, binder.index()).next();
@@ -122,7 +127,7 @@ impl Rule {
     }
 
     /// The first offer at or above an entity.
-    fn first_from(&self, storage: &Storage, start: Entity) -> Option<Part> {
+    fn first_from(&self, storage: &Storage, start: Entity) -> Option<ComponentRef> {
         let mut shortcut = self.shortcut.lock().unwrap_or_else(PoisonError::into_inner);
         let answer = |slot| match *shortcut {
             Some((known, first)) if known == storage.entities.at(slot) => Some(first),
@@ -147,12 +152,12 @@ impl Rule {
     }
 
     /// What a required single binding was last set to.
-    pub(crate) fn required_target(&self, binder: Entity) -> Option<Part> {
+    pub(crate) fn required_target(&self, binder: Entity) -> Option<ComponentRef> {
         self.written.get(binder.index() as usize)?.flatten().filter(|_| self.options().required)
     }
 
     /// Puts a component on offer or takes it off. Returns whether that can matter to a binder.
-    pub(super) fn set_offer(&mut self, storage: &Storage, part: Part, on: bool) -> bool {
+    pub(super) fn set_offer(&mut self, storage: &Storage, part: ComponentRef, on: bool) -> bool {
         let position = |targets: &[Target], of| targets.iter().position(|it| it.component == of);
         let target =
             position(&self.targets, part.component).expect("the rule matches the component");
@@ -167,7 +172,7 @@ impl Rule {
                 self.shared.remove(&entry);
                 let is_first =
                     self.shared.first_key_value().is_none_or(|(first, _)| entry < *first);
-                let matters = self.shared.is_empty() || (is_first && !self.declaration.is_list);
+                let matters = self.shared.is_empty() || (is_first && !self.spec.is_list);
                 self.shared.extend(on.then_some((entry, part.component)));
                 return matters;
             }
@@ -195,11 +200,13 @@ impl Rule {
         &self,
         storage: &Storage,
         changed: impl Iterator<Item = Entity>,
-        found: &mut Vec<Part>,
+        found: &mut Vec<ComponentRef>,
     ) {
         let mut consider = |entity| {
             found.extend(
-                storage.part(entity, self.binder).map(|_| Part { entity, component: self.binder }),
+                storage
+                    .part(entity, self.binder)
+                    .map(|_| ComponentRef { entity, component: self.binder }),
             );
         };
         match self.options().source {
@@ -246,7 +253,7 @@ impl Rule {
             }
             // A nearer offer hides this one from a single binding.
             let shines_through =
-                || self.declaration.is_list || self.offers_at(storage, slot).next().is_none();
+                || self.spec.is_list || self.offers_at(storage, slot).next().is_none();
             let descend = storage.tree.has_children(slot)
                 && (slot == root || (recursive && shines_through()));
             next = storage.tree.after(slot, root, descend && opened.insert(slot));
@@ -277,14 +284,14 @@ impl Rule {
 
     /// Brings a binder's field, and its list, up to date. This is rule number `number`.
     pub(super) fn write(&mut self, storage: &mut Storage, number: usize, binder: Entity) {
-        let is_list = self.declaration.is_list;
+        let is_list = self.spec.is_list;
         if is_list && matches!(self.options().source, Source::Owner | Source::Parents) {
             self.lists
                 .insert(binder, SortedList::new(self.search_upwards(storage, binder).collect()));
         }
         let first = if is_list { None } else { self.first(storage, binder) };
         if self.written[binder.index() as usize].replace(first) != Some(first) {
-            (self.declaration.write)(storage, binder, Resolved { first, list: (number, binder) });
+            (self.spec.write)(storage, binder, Resolved { first, list: (number, binder) });
         }
     }
 }

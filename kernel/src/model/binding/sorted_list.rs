@@ -47,7 +47,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::SortedList;
-    use crate::Rng;
+    use crate::base::Rng;
 
     #[test]
     fn it_agrees_with_a_set_as_chunks_split_and_empty() {

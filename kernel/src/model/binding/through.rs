@@ -5,39 +5,53 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::Index;
 
-use super::{Binding, BindingList};
-use crate::component::name_of;
-use crate::model::Part;
-use crate::model::behaviour::Cast;
-use crate::query::Source;
-use crate::storage::{Change, Column};
-use crate::system::{GeneralParam, Mode, Param, Place, Row, Setup, no_span};
-use crate::{Entity, Result, RowParam, World};
+use crate::access::{CoreView, Mode, Place, Setup, WorldCell};
+use crate::base::{Entity, Result, name_of};
+use crate::model::{Binding, BindingList, Model};
+use crate::query::TableRef;
+use crate::storage::{Cast, Change, Column, ComponentRef, Storage};
+use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
 
 /// Reads the targets of bindings to `T`, without a search. See [`Binding`].
 ///
-/// Any system can take it, and [`World::through`] gives one. To the schedule it is a read of any row of
+/// Any system can take it, and [`World::through`](crate::World::through) gives one. To the schedule it is a read of any row of
 /// every component that can match `T`.
 pub struct Through<'a, T: ?Sized> {
-    world: &'a World,
+    storage: &'a Storage,
+    model: &'a Model,
     /// The component types that were known when access was claimed.
-    known_kinds: usize,
+    known_types: usize,
     /// The component that a hook holds.
-    hidden: Option<Part>,
+    hidden: Option<ComponentRef>,
     /// Invariant, since access was claimed for exactly this type.
     to: PhantomData<fn(Box<T>) -> Box<T>>,
 }
 
-impl World {
-    /// Reads through bindings to `T`.
-    pub fn through<T: ?Sized + 'static>(&self) -> Through<'_, T> {
-        Through { world: self, known_kinds: self.model.kinds.len(), hidden: None, to: PhantomData }
+impl Model {
+    pub(crate) fn through<'a, T: ?Sized>(&'a self, view: CoreView<'a>) -> Through<'a, T> {
+        let (storage, hidden) = (view.storage(), view.hidden());
+        Through { storage, model: self, known_types: self.types.len(), hidden, to: PhantomData }
     }
 }
 
+/// Shows that a system has claimed each column that can match its `T`, among this many component types.
+pub struct ClaimedTypes(usize);
+
 impl<'a, T: ?Sized + 'static> Through<'a, T> {
-    pub(crate) fn without(self, held: Part) -> Self {
-        Self { hidden: Some(held), ..self }
+    #[inline]
+    fn claimed(&ClaimedTypes(known_types): &ClaimedTypes, world: WorldCell<'a>) -> Self {
+        Self {
+            storage: world.storage(),
+            model: world.model(),
+            known_types,
+            hidden: None,
+            to: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    fn duplicate(&self) -> Self {
+        Self { ..*self }
     }
 
     /// A binding's target. A required one has it whenever its component is active, and can be indexed.
@@ -51,25 +65,25 @@ impl<'a, T: ?Sized + 'static> Through<'a, T> {
         &self,
         list: &BindingList<T>,
     ) -> impl Iterator<Item = (Entity, &'a T)> + use<'_, 'a, T> {
-        let rules = &self.world.model.rules;
+        let rules = &self.model.rules;
         let parts = list.list.and_then(|(rule, binder)| Some(rules.get(rule)?.list(binder)));
         parts.into_iter().flatten().filter_map(|part| Some((part.entity, self.read(part)?)))
     }
 
     #[inline]
-    fn read(&self, part: Part) -> Option<&'a T> {
+    fn read(&self, part: ComponentRef) -> Option<&'a T> {
         let (cast, column, row) = self.find(part).filter(|_| Some(part) != self.hidden)?;
         // SAFETY: the cast is for the column's type. Each known type that has a cast to `T` was claimed,
-        // unless the whole world is borrowed.
+        // or else this comes from a `CoreView`, under which only the hidden component is written.
         Some(unsafe { cast.shared(column.buffer.cell(row)) })
     }
 
     /// A binding may be stale, or from another world, so nothing about it is trusted.
     #[inline]
-    fn find(&self, part: Part) -> Option<(&'a dyn Cast<T>, &'a Column, usize)> {
-        let kind = self.world.model.kinds[..self.known_kinds].get(part.component.index())?;
-        let (_, column, row) = self.world.storage.part(part.entity, part.component)?;
-        Some((kind.behaviour.cast()?, column, row))
+    fn find(&self, part: ComponentRef) -> Option<(&'a dyn Cast<T>, &'a Column, usize)> {
+        let info = self.model.types[..self.known_types].get(part.component.index())?;
+        let (_, column, row) = self.storage.part(part.entity, part.component)?;
+        Some((info.traits.cast()?, column, row))
     }
 }
 
@@ -107,7 +121,7 @@ impl<T: ?Sized + 'static> ThroughMut<'_, T> {
     pub fn get_mut(&mut self, binding: &Binding<T>) -> Option<&mut T> {
         let part = binding.target.filter(|part| part.entity == self.owner)?;
         let (cast, column, row) = self.through.find(part)?;
-        self.through.world.model.kind(part.component).behaviour.mutable.then(|| {
+        self.through.model.info(part.component).traits.mutable.then(|| {
             column.views(Change::Changed).iter().for_each(|view| view.mark(row));
             // SAFETY: the system claimed to write its own row of this column, and `self` stays borrowed.
             unsafe { cast.unique(column.buffer.cell(row)) }
@@ -115,90 +129,94 @@ impl<T: ?Sized + 'static> ThroughMut<'_, T> {
     }
 }
 
-/// Claims each column that can match `T`, and returns how many component types are known.
-fn claim_matches<T: ?Sized + 'static>(setup: &mut Setup<'_>, mode: Mode) -> usize {
-    setup.world.catch_up();
-    let World { model, storage, .. } = &mut *setup.world;
+fn claim_matches<T: ?Sized + 'static>(setup: &mut Setup<'_>, mode: Mode) -> ClaimedTypes {
+    let (model, core) = setup.model::<Model>();
+    model.sync_with_storage(core);
     model.read_through.insert(TypeId::of::<T>());
-    let kinds = storage.registry.ids().zip(&model.kinds);
+    let (types, claimed) =
+        (core.storage.registry.ids().zip(&model.types), ClaimedTypes(model.types.len()));
     let matches: Vec<_> =
-        kinds.filter(|(_, kind)| kind.behaviour.cast::<T>().is_some()).map(|(id, _)| id).collect();
+        types.filter(|(_, info)| info.traits.cast::<T>().is_some()).map(|(id, _)| id).collect();
     matches.into_iter().for_each(|component| setup.claim(Place::Column(component), mode));
-    setup.world.model.kinds.len()
+    claimed
 }
 
 impl<T: ?Sized + 'static> Param for Through<'_, T> {
     type Item<'a> = Through<'a, T>;
-    type State = usize;
+    type State = ClaimedTypes;
     type Buffer = ();
 
-    fn init(setup: &mut Setup<'_>) -> Result<usize> {
+    fn init(setup: &mut Setup<'_>) -> Result<ClaimedTypes> {
         Ok(setup.query(|setup| Ok(claim_matches::<T>(setup, Mode::ReadAny)))?.0)
     }
 }
 
 impl<T: ?Sized + 'static> GeneralParam for Through<'_, T> {
     #[inline]
-    unsafe fn get<'a>(&known_kinds: &'a usize, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
-        Through { known_kinds, ..world.through() }
+    fn get<'a>(
+        claimed: &'a mut ClaimedTypes,
+        _: &'a mut (),
+        world: WorldCell<'a>,
+    ) -> Self::Item<'a> {
+        Through::claimed(claimed, world)
     }
 }
 
 impl<T: ?Sized + 'static> RowParam for Through<'_, T> {
-    type Cursor<'w> = (&'w World, usize);
+    type Cursor<'w> = Through<'w, T>;
     no_span!();
 
     #[inline]
-    unsafe fn open<'w>(
-        &known_kinds: &'w usize,
+    fn open<'w>(
+        claimed: &'w ClaimedTypes,
         _: &'w mut (),
-        world: &'w World,
-        _: Source<'w>,
+        world: WorldCell<'w>,
+        _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        (world, known_kinds)
+        Through::claimed(claimed, world)
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(
-        &mut (world, known_kinds): &'a mut Self::Cursor<'w>,
+    fn item<'a, 'w: 'a>(
+        through: &'a mut Self::Cursor<'w>,
         _: &'a mut (),
         _: Row,
     ) -> Self::Item<'a> {
-        Through { known_kinds, ..world.through() }
+        through.duplicate()
     }
 }
 
 impl<T: ?Sized + 'static> Param for ThroughMut<'_, T> {
     type Item<'a> = ThroughMut<'a, T>;
-    type State = usize;
+    type State = ClaimedTypes;
     type Buffer = ();
 
-    fn init(setup: &mut Setup<'_>) -> Result<usize> {
+    fn init(setup: &mut Setup<'_>) -> Result<ClaimedTypes> {
         Ok(claim_matches::<T>(setup, Mode::Write))
     }
 }
 
 impl<T: ?Sized + 'static> RowParam for ThroughMut<'_, T> {
-    type Cursor<'w> = (&'w World, usize, &'w [Entity]);
+    type Cursor<'w> = (Through<'w, T>, &'w [Entity]);
     no_span!();
 
     #[inline]
-    unsafe fn open<'w>(
-        &known_kinds: &'w usize,
+    fn open<'w>(
+        claimed: &'w ClaimedTypes,
         _: &'w mut (),
-        world: &'w World,
-        source: Source<'w>,
+        world: WorldCell<'w>,
+        source: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        (world, known_kinds, source.table.entities())
+        (Through::claimed(claimed, world), source.table.entities())
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(
-        &mut (world, known_kinds, entities): &'a mut Self::Cursor<'w>,
+    fn item<'a, 'w: 'a>(
+        (through, entities): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
         row: Row,
     ) -> Self::Item<'a> {
-        let through = Through { known_kinds, ..world.through() };
+        let through = through.duplicate();
         ThroughMut { through, owner: entities[row.number()], not_send: PhantomData }
     }
 }

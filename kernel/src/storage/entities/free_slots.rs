@@ -1,6 +1,6 @@
 //! A set of slots that finds its lowest quickly: a bit per slot, and a bit per word of those.
 
-use crate::storage::bits::ones;
+use crate::base::bits::ones;
 
 #[derive(Default)]
 pub(super) struct FreeSlots {

@@ -1,7 +1,8 @@
 //! Entities whose ids are known before their rows are: those of a scene, a copy or a saved world.
 
-use super::{Entities, LAST_GENERATION, Location, Slot};
-use crate::Entity;
+use super::LAST_GENERATION;
+use crate::base::Entity;
+use crate::storage::{Entities, Location, Slot};
 
 /// A slot without an entity: its number, its generation, and whether it will be given out again.
 pub(crate) type Vacancy = (u32, u32, bool);

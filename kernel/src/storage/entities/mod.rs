@@ -14,8 +14,7 @@ use free_slots::FreeSlots;
 pub(crate) use given::Vacancy;
 
 use super::table::TableId;
-use crate::prefetch::prefetch;
-use crate::{Entity, Error, Result};
+use crate::base::{Entity, Error, Result, prefetch};
 
 /// Ids stay below 2⁶³, which leaves the keys above that to offspring.
 const LAST_GENERATION: u32 = i32::MAX as u32;

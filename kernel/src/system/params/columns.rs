@@ -4,15 +4,15 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use crate::query::{Mark, OneComponent, Source, Values};
-use crate::storage::bits::{BLOCK_ROWS, BLOCK_WORDS, mask_of};
-use crate::storage::{ChangeSet, ComponentId};
-use crate::system::param::{Param, Row, RowParam};
-use crate::system::{Setup, no_span};
-use crate::{
-    Added, Changed, Component, Entity, IncludeDisabled, Key, Mut, Mutable, Or, Previous, QueryData,
-    QueryFilter, Result, SliceData, With, Without, World,
+use crate::access::{Setup, WorldCell};
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, mask_of};
+use crate::base::{Entity, Key, Result, top_bits};
+use crate::query::{
+    Added, Changed, ColumnPtr, IncludeDisabled, Mark, Mut, OneComponent, Or, Previous, QueryData,
+    QueryFilter, SliceData, TableRef, With, Without,
 };
+use crate::storage::{ChangeSet, Component, ComponentId, Mutable};
+use crate::system::{Param, Row, RowParam, SpanRows, no_span};
 
 /// Data whose span is a slice of its column.
 macro_rules! slice_param {
@@ -32,31 +32,32 @@ macro_rules! slice_param {
             type Span<'w> = <Self as SliceData>::Slices<'w>;
 
             #[inline]
-            unsafe fn open<'w>(
+            fn open<'w>(
                 ids: &'w Self::State,
                 _: &'w mut (),
-                _: &'w World,
-                source: Source<'w>,
+                _: WorldCell<'w>,
+                source: TableRef<'w>,
             ) -> Self::Cursor<'w> {
                 Self::columns(*ids, source)
             }
 
             #[inline(always)]
-            unsafe fn span<'w>(columns: &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w> {
-                // SAFETY: the rows are selected and this task's own.
+            fn span<'w>(columns: &Self::Cursor<'w>, rows: SpanRows) -> Self::Span<'w> {
+                // SAFETY: `SpanRows` shows that the rows are selected and this task's own.
                 unsafe {
-                    Self::touch(*columns, rows.clone());
-                    Self::slices(*columns, rows)
+                    Self::touch(*columns, rows.range());
+                    Self::slices(*columns, rows.range())
                 }
             }
 
             #[inline(always)]
-            unsafe fn item<'a, 'w: 'a>(
+            fn item<'a, 'w: 'a>(
                 _: &'a mut Self::Cursor<'w>,
                 $slice: &'a mut Self::Span<'w>,
-                Row { offset: $offset, .. }: Row,
+                row: Row,
             ) -> Self::Item<'a> {
-                // SAFETY: the row lies in the span.
+                let $offset = row.offset();
+                // SAFETY: `Row` shows that it lies in the span.
                 unsafe { $item }
             }
 
@@ -89,17 +90,17 @@ impl<D: OneComponent> RowParam for Option<D> {
     no_span!();
 
     #[inline]
-    unsafe fn open<'w>(
+    fn open<'w>(
         id: &'w ComponentId,
         _: &'w mut (),
-        _: &'w World,
-        source: Source<'w>,
+        _: WorldCell<'w>,
+        source: TableRef<'w>,
     ) -> Self::Cursor<'w> {
         Self::columns(*id, source)
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(
+    fn item<'a, 'w: 'a>(
         columns: &'a mut Self::Cursor<'w>,
         _: &'a mut (),
         row: Row,
@@ -121,26 +122,12 @@ impl Default for Written {
 impl Written {
     /// Marks the rows that were written, of these `rows`.
     fn mark(&self, views: &[ChangeSet], rows: Range<usize>) {
-        let written = |word| pack(&self.0.as_chunks().0[word % BLOCK_WORDS]) & mask_of(&rows, word);
+        let written =
+            |word| top_bits(&self.0.as_chunks().0[word % BLOCK_WORDS]) & mask_of(&rows, word);
         views
             .iter()
             .for_each(|view| view.mark_words(rows.start / 64..rows.end.div_ceil(64), written));
     }
-}
-
-/// The top bit of each byte.
-#[inline]
-fn pack(bytes: &[u8; 64]) -> u64 {
-    #[cfg(target_arch = "x86_64")]
-    let sixteen = |bytes: &[u8; 16]| {
-        use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8};
-        // SAFETY: every x86-64 has SSE2, and the load may be unaligned.
-        unsafe { _mm_movemask_epi8(_mm_loadu_si128(bytes.as_ptr().cast())) as u64 }
-    };
-    #[cfg(not(target_arch = "x86_64"))]
-    let sixteen =
-        |bytes: &[u8; 16]| bytes.iter().rev().fold(0, |bits, &it| bits << 1 | u64::from(it >> 7));
-    bytes.as_chunks().0.iter().rev().fold(0, |bits, bytes| bits << 16 | sixteen(bytes))
 }
 
 impl<C: Mutable> Param for Mut<'_, C> {
@@ -154,15 +141,15 @@ impl<C: Mutable> Param for Mut<'_, C> {
 }
 
 impl<C: Mutable> RowParam for Mut<'_, C> {
-    type Cursor<'w> = (Values<C>, &'w [ChangeSet], &'w mut Written);
+    type Cursor<'w> = (ColumnPtr<C>, &'w [ChangeSet], &'w mut Written);
     type Span<'w> = &'w mut [C];
 
     #[inline]
-    unsafe fn open<'w>(
+    fn open<'w>(
         id: &'w ComponentId,
         written: &'w mut Written,
-        _: &'w World,
-        source: Source<'w>,
+        _: WorldCell<'w>,
+        source: TableRef<'w>,
     ) -> Self::Cursor<'w> {
         let column = Self::columns(*id, source);
         // SAFETY: the table is borrowed for as long.
@@ -170,23 +157,20 @@ impl<C: Mutable> RowParam for Mut<'_, C> {
     }
 
     #[inline(always)]
-    unsafe fn span<'w>((column, ..): &Self::Cursor<'w>, rows: Range<usize>) -> Self::Span<'w> {
-        // SAFETY: the rows are selected and this task's own.
-        unsafe { <&mut C>::slices(*column, rows) }
+    fn span<'w>((column, ..): &Self::Cursor<'w>, rows: SpanRows) -> Self::Span<'w> {
+        // SAFETY: `SpanRows` shows that the rows are selected and this task's own.
+        unsafe { <&mut C>::slices(*column, rows.range()) }
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(
+    fn item<'a, 'w: 'a>(
         (.., written): &'a mut Self::Cursor<'w>,
         values: &'a mut Self::Span<'w>,
         row: Row,
     ) -> Self::Item<'a> {
         // SAFETY: the row lies in the span, and the span in one block.
         let (value, byte) = unsafe {
-            (
-                values.get_unchecked_mut(row.offset),
-                written.0.get_unchecked_mut(row.first % BLOCK_ROWS + row.offset),
-            )
+            (values.get_unchecked_mut(row.offset()), written.0.get_unchecked_mut(row.in_block()))
         };
         *byte = 0;
         Mut::new(value, Mark::Byte(byte))
@@ -226,10 +210,10 @@ macro_rules! filter_params {
             no_span!();
 
             #[inline(always)]
-            unsafe fn open<'w>(_: &'w (), _: &'w mut (), _: &'w World, _: Source<'w>) -> Self::Cursor<'w> {}
+            fn open<'w>(_: &'w (), _: &'w mut (), _: WorldCell<'w>, _: TableRef<'w>) -> Self::Cursor<'w> {}
 
             #[inline(always)]
-            unsafe fn item<'a, 'w: 'a>(_: &'a mut Self::Cursor<'w>, _: &'a mut Self::Span<'w>, _: Row) -> Self::Item<'a> {
+            fn item<'a, 'w: 'a>(_: &'a mut Self::Cursor<'w>, _: &'a mut Self::Span<'w>, _: Row) -> Self::Item<'a> {
                 Self(PhantomData)
             }
         }

@@ -1,18 +1,20 @@
 //! Changes to the world's structure, put off to the end of the stage.
-#![allow(unsafe_code)]
+//!
+//! The methods that users call name the world, so they are in `world/commands.rs`.
 
 use std::marker::PhantomData;
 
-use crate::query::Source;
-use crate::system::param::{GeneralParam, Param, Row, RowParam};
-use crate::system::{Births, CommandBuffer, Setup, no_span};
-use crate::{Bundle, Component, Entity, Event, Key, Result, World};
+use crate::access::{Core, Setup, WorldCell};
+use crate::base::{Entity, Key, Result};
+use crate::query::TableRef;
+use crate::system::command_queue::Births;
+use crate::system::{CommandBuffer, CommandTarget, GeneralParam, Param, Row, RowParam, no_span};
 
 /// Asks for changes that take effect at the end of the stage.
 ///
 /// They are applied in the order of issuing system, the issuing entity's key, and issuing. Each does
-/// what the [`World`] call of its name does. One whose entity is gone by then is skipped and
-/// [counted](World::skipped_commands); any other failure fails the step.
+/// what the [`World`](crate::World) call of its name does. One whose entity is gone by then is skipped and
+/// [counted](crate::World::skipped_commands); any other failure fails the step.
 ///
 /// ```
 /// # use throng::prelude::*;
@@ -42,10 +44,10 @@ pub struct Spawned<'a> {
 
 /// What a command applies to: an [`Entity`] or a [`Spawned`].
 #[derive(Clone, Copy, Debug)]
-pub struct Target<'a>(Whom, PhantomData<&'a ()>);
+pub struct Target<'a>(TargetId, PhantomData<&'a ()>);
 
 #[derive(Clone, Copy, Debug)]
-enum Whom {
+enum TargetId {
     Existing(Entity),
     Spawned(u32),
 }
@@ -53,26 +55,26 @@ enum Whom {
 impl From<Entity> for Target<'_> {
     #[inline]
     fn from(entity: Entity) -> Self {
-        Self(Whom::Existing(entity), PhantomData)
+        Self(TargetId::Existing(entity), PhantomData)
     }
 }
 
 impl<'a> From<Spawned<'a>> for Target<'a> {
     #[inline]
     fn from(spawned: Spawned<'a>) -> Self {
-        Self(Whom::Spawned(spawned.number), PhantomData)
+        Self(TargetId::Spawned(spawned.number), PhantomData)
     }
 }
 
-impl Whom {
+impl TargetId {
     /// The entity, if it exists. The call that issued the command had made `spawns` by then.
     #[inline]
-    fn find(self, births: &Births, spawns: u32, world: &World) -> Option<Entity> {
+    fn find(self, births: &Births, spawns: u32, core: &Core) -> Option<Entity> {
         let entity = match self {
             Self::Existing(entity) => entity,
             Self::Spawned(number) => births.among_last(spawns, number)?,
         };
-        world.contains(entity).then_some(entity)
+        core.storage.contains(entity).then_some(entity)
     }
 }
 
@@ -82,128 +84,52 @@ impl<'a> Commands<'a> {
         Self { buffer, sender, keyed, spawns: 0 }
     }
 
-    /// Makes an entity. If the issuing entity has a [`Key`] component and the bundle has none, the new
-    /// one gets a key derived from its parent's, the step, the system and its place among the births.
-    pub fn spawn(&mut self, bundle: impl Bundle) -> Spawned<'a> {
-        let parent = self.keyed.then_some(self.sender);
-        self.buffer.push(self.sender, None, move |births, world| {
-            let entity = match parent.filter(|_| bundle.key().is_none()) {
-                Some(parent) => world.spawn((births.offspring_key(parent, world), bundle))?,
-                None => world.spawn(bundle)?,
-            };
-            births.entities.push(entity);
+    /// `spawn` gets the key that the new entity inherits, unless it `has_key` or the sender has none.
+    #[inline]
+    pub(crate) fn push_spawn<W: CommandTarget>(
+        &mut self,
+        has_key: bool,
+        spawn: impl FnOnce(&mut W, Option<Key>) -> Result<Entity> + Send + 'static,
+    ) -> Spawned<'a> {
+        let parent = (self.keyed && !has_key).then_some(self.sender);
+        self.buffer.push(self.sender, None, move |births, world: &mut W| {
+            let key = parent.map(|parent| births.offspring_key(parent, world.core()));
+            births.entities.push(spawn(world, key)?);
             Ok(())
         });
         self.spawns += 1;
         Spawned { number: self.spawns - 1, commands: PhantomData }
     }
 
-    /// Removes an entity and its descendants.
+    /// A command that is skipped if its entity is gone.
     #[inline]
-    pub fn despawn(&mut self, target: impl Into<Target<'a>>) {
-        self.queue(target, World::despawn);
-    }
-
-    /// Adds or overwrites components.
-    #[inline]
-    pub fn insert(&mut self, target: impl Into<Target<'a>>, bundle: impl Bundle) {
-        self.queue(target, |world, entity| world.insert(entity, bundle));
-    }
-
-    /// Removes components.
-    #[inline]
-    pub fn remove<B: Bundle>(&mut self, target: impl Into<Target<'a>>) {
-        self.queue(target, World::remove::<B>);
-    }
-
-    /// Removes `Old` and inserts `new` in one move.
-    #[inline]
-    pub fn replace<Old: Bundle>(&mut self, target: impl Into<Target<'a>>, new: impl Bundle) {
-        self.queue(target, |world, entity| world.replace::<Old>(entity, new));
-    }
-
-    /// Enables or disables an entity.
-    #[inline]
-    pub fn set_enabled(&mut self, target: impl Into<Target<'a>>, enabled: bool) {
-        self.queue(target, move |world, entity| world.set_enabled(entity, enabled));
-    }
-
-    /// Enables or disables one component.
-    #[inline]
-    pub fn set_component_enabled<C: Component>(
+    pub(crate) fn push<W: CommandTarget>(
         &mut self,
-        target: impl Into<Target<'a>>,
-        enabled: bool,
+        Target(target, _): Target<'a>,
+        action: impl FnOnce(&mut W, Entity) -> Result<()> + Send + 'static,
     ) {
-        self.queue(target, move |world, entity| world.set_component_enabled::<C>(entity, enabled));
-    }
-
-    /// Mutes or unmutes an entity for one event.
-    #[inline]
-    pub fn set_muted<E: Event>(&mut self, target: impl Into<Target<'a>>, muted: bool) {
-        self.queue(target, move |world, entity| world.set_muted::<E>(entity, muted));
-    }
-
-    /// Makes an entity the last child of another. It is skipped if either is gone.
-    pub fn set_parent(&mut self, child: impl Into<Target<'a>>, parent: impl Into<Target<'a>>) {
-        self.relate([child.into().0, parent.into().0], World::set_parent);
-    }
-
-    /// Makes an entity the sibling just before another. It is skipped if either is gone.
-    pub fn place_before(&mut self, target: impl Into<Target<'a>>, sibling: impl Into<Target<'a>>) {
-        self.relate([target.into().0, sibling.into().0], World::place_before);
-    }
-
-    fn relate(&mut self, pair: [Whom; 2], action: fn(&mut World, Entity, Entity) -> Result<()>) {
         let spawns = self.spawns;
-        self.buffer.push(self.sender, None, move |births, world| {
-            match pair.map(|whom| whom.find(births, spawns, world)) {
-                [Some(first), Some(second)] => action(world, first, second)?,
-                _ => world.skipped_commands += 1,
+        let existing = if let TargetId::Existing(entity) = target { Some(entity) } else { None };
+        self.buffer.push(self.sender, existing, move |births, world: &mut W| {
+            match target.find(births, spawns, world.core()) {
+                Some(entity) => action(world, entity)?,
+                None => world.core().skipped_commands += 1,
             }
             Ok(())
         });
     }
 
-    /// Makes an entity a root.
-    pub fn remove_parent(&mut self, target: impl Into<Target<'a>>) {
-        self.queue(target, World::remove_parent);
-    }
-
-    /// Gives an entity a tag, or takes it away.
-    pub fn set_tag(
+    /// A command that is skipped if either of two entities is gone.
+    pub(crate) fn push_pair<W: CommandTarget>(
         &mut self,
-        target: impl Into<Target<'a>>,
-        tag: impl AsRef<str> + Send + 'static,
-        carried: bool,
+        pair: [Target<'a>; 2],
+        action: fn(&mut W, Entity, Entity) -> Result<()>,
     ) {
-        self.queue(target, move |world, entity| world.set_tag(entity, tag.as_ref(), carried));
-    }
-
-    /// Despawns an entity at the end of the step.
-    pub fn dispose(&mut self, target: impl Into<Target<'a>>) {
-        self.queue(target, World::dispose);
-    }
-
-    /// Removes a component at the end of the step, if the entity has it.
-    pub fn dispose_component<C: Component>(&mut self, target: impl Into<Target<'a>>) {
-        self.queue(target, World::dispose_component::<C>);
-    }
-
-    /// Any other change: calls `action` with the world and the target's id. It is the way to store the
-    /// id of a new entity.
-    #[inline]
-    pub fn queue(
-        &mut self,
-        target: impl Into<Target<'a>>,
-        action: impl FnOnce(&mut World, Entity) -> Result<()> + Send + 'static,
-    ) {
-        let (Target(whom, _), spawns) = (target.into(), self.spawns);
-        let existing = if let Whom::Existing(entity) = whom { Some(entity) } else { None };
-        self.buffer.push(self.sender, existing, move |births, world| {
-            match whom.find(births, spawns, world) {
-                Some(entity) => action(world, entity)?,
-                None => world.skipped_commands += 1,
+        let (pair, spawns) = (pair.map(|target| target.0), self.spawns);
+        self.buffer.push(self.sender, None, move |births, world: &mut W| {
+            match pair.map(|target| target.find(births, spawns, world.core())) {
+                [Some(first), Some(second)] => action(world, first, second)?,
+                _ => world.core().skipped_commands += 1,
             }
             Ok(())
         });
@@ -227,7 +153,7 @@ impl Param for Commands<'_> {
 
 impl GeneralParam for Commands<'_> {
     #[inline]
-    unsafe fn get<'a>(_: &'a (), buffer: &'a mut CommandBuffer, _: &'a World) -> Self::Item<'a> {
+    fn get<'a>(_: &'a mut (), buffer: &'a mut CommandBuffer, _: WorldCell<'a>) -> Self::Item<'a> {
         Commands::new(buffer, Key(0), false)
     }
 }
@@ -238,21 +164,21 @@ impl RowParam for Commands<'_> {
     no_span!();
 
     #[inline]
-    unsafe fn open<'w>(
+    fn open<'w>(
         _: &'w (),
         buffer: &'w mut CommandBuffer,
-        _: &'w World,
-        source: Source<'w>,
+        _: WorldCell<'w>,
+        source: TableRef<'w>,
     ) -> Self::Cursor<'w> {
         (buffer, source.table.is_keyed())
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(
+    fn item<'a, 'w: 'a>(
         (buffer, keyed): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
         row: Row,
     ) -> Self::Item<'a> {
-        Commands::new(buffer, row.key, *keyed)
+        Commands::new(buffer, row.key(), *keyed)
     }
 }

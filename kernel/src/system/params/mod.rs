@@ -1,16 +1,18 @@
 //! The parameters that systems take.
 
+mod bubbled;
 mod columns;
 mod commands;
 mod events;
-mod hierarchy;
+mod listener;
 mod queries;
 mod resources;
 mod step;
 
+pub use bubbled::Bubbled;
 pub use commands::{Commands, Spawned, Target};
-pub use events::{Listener, On, Sender};
-pub use hierarchy::Bubbled;
+pub use events::{On, Sender};
+pub use listener::Listener;
 pub use queries::Removed;
 pub use resources::{Local, Res, ResMut, Sum};
 pub use step::Step;

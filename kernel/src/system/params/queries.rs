@@ -1,15 +1,14 @@
 //! Other entities: [`Query`] as a parameter, and [`Removed`].
-#![allow(unsafe_code)]
 
 use std::iter::Copied;
 use std::marker::PhantomData;
 use std::slice;
 
-use crate::query::{QueryState, Source, StateOf};
-use crate::storage::{ComponentId, Storage};
-use crate::system::param::{GeneralParam, Param, Row, RowParam};
-use crate::system::{Setup, no_span};
-use crate::{Component, Entity, Query, QueryData, QueryFilter, ReadOnlyData, Result, World};
+use crate::access::{Setup, WorldCell, WritePermit};
+use crate::base::{Entity, Result};
+use crate::query::{Query, QueryData, QueryFilter, QueryState, ReadOnlyData, StateOf, TableRef};
+use crate::storage::{Component, RemovalsId};
+use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
 
 impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
     type Item<'a> = Query<'a, D, F>;
@@ -21,50 +20,44 @@ impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
     }
 
     #[inline]
-    fn begin(state: &mut Self::State, world: &World) {
-        state.refresh::<D>(&world.storage);
+    fn begin(state: &mut Self::State, world: WorldCell<'_>) {
+        state.begin::<D>(world);
     }
 
     #[inline]
-    unsafe fn finish(state: &mut Self::State, world: &World) {
-        state.selection.consume_all(&world.storage);
+    fn finish(state: &mut Self::State, world: WorldCell<'_>) {
+        state.selection.consume_all(world.storage());
     }
 
-    fn rows(state: &Self::State, world: &World) -> usize {
-        state.selection.count(&world.storage)
+    fn rows(state: &Self::State, world: WorldCell<'_>) -> usize {
+        state.selection.count(world.storage())
     }
 }
 
 impl<D: QueryData, F: QueryFilter> GeneralParam for Query<'_, D, F> {
     #[inline]
-    unsafe fn get<'a>(state: &'a Self::State, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
-        // SAFETY: `begin` refreshed the state, and the caller holds the access.
-        unsafe { state.query(&world.storage) }
+    fn get<'a>(state: &'a mut Self::State, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+        state.query(world)
     }
 }
 
 impl<D: ReadOnlyData, F: QueryFilter> RowParam for Query<'_, D, F> {
-    type Cursor<'w> = (&'w Self::State, &'w Storage);
+    type Cursor<'w> = Query<'w, D, F>;
     no_span!();
 
     #[inline]
-    unsafe fn open<'w>(
+    fn open<'w>(
         state: &'w Self::State,
         _: &'w mut (),
-        world: &'w World,
-        _: Source<'w>,
+        world: WorldCell<'w>,
+        _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        (state, &world.storage)
+        state.shared_query(world)
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(
-        &mut (state, storage): &'a mut Self::Cursor<'w>,
-        _: &'a mut (),
-        _: Row,
-    ) -> Self::Item<'a> {
-        // SAFETY: as in `get`. It only reads, so all tasks may have it at once.
-        unsafe { state.query(storage) }
+    fn item<'a, 'w: 'a>(query: &'a mut Self::Cursor<'w>, _: &'a mut (), _: Row) -> Self::Item<'a> {
+        query.duplicate()
     }
 }
 
@@ -95,30 +88,20 @@ impl<'a, C> IntoIterator for Removed<'a, C> {
 
 impl<C: Component> Param for Removed<'_, C> {
     type Item<'a> = Removed<'a, C>;
-    type State = (ComponentId, usize);
+    type State = WritePermit<RemovalsId>;
     type Buffer = ();
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        let (component, owner) = (setup.component::<C>(), setup.owner());
-        Ok((component, setup.world.storage.watchers.watch_removals(component, owner)))
+        Ok(setup.removals::<C>())
     }
 
-    unsafe fn finish(&mut (component, queue): &mut Self::State, world: &World) {
-        // SAFETY: the queue is this parameter's own, and grows only under `&mut World`.
-        unsafe { world.storage.watchers.removals(component, queue).entities.write() }.clear();
+    fn finish(queue: &mut Self::State, world: WorldCell<'_>) {
+        world.write(queue).clear();
     }
 }
 
 impl<C: Component> GeneralParam for Removed<'_, C> {
-    unsafe fn get<'a>(
-        &(component, queue): &'a Self::State,
-        _: &'a mut (),
-        world: &'a World,
-    ) -> Self::Item<'a> {
-        // SAFETY: as in `finish`.
-        Removed(
-            unsafe { world.storage.watchers.removals(component, queue).entities.read() },
-            PhantomData,
-        )
+    fn get<'a>(queue: &'a mut Self::State, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+        Removed(world.write(queue), PhantomData)
     }
 }

@@ -1,16 +1,16 @@
 //! State that is not an entity's: resources, sums into them, and a system's locals.
-#![allow(unsafe_code)]
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::mem;
-use std::ops::{AddAssign, Deref, DerefMut, Range};
+use std::ops::{AddAssign, Deref, DerefMut};
 
-use crate::exact_sum::ExactSum;
-use crate::query::Source;
-use crate::system::param::{GeneralParam, Param, Row, RowParam};
-use crate::system::{Mode, Setup, no_span};
-use crate::world::ResourceId;
-use crate::{Fields, Resource, Result, World};
+use crate::access::{LocalId, ReadPermit, Setup, WorldCell, WritePermit};
+use crate::base::fields::Fields;
+use crate::base::{ExactSum, Result};
+use crate::query::TableRef;
+use crate::storage::{Resource, ResourceId};
+use crate::system::{GeneralParam, Param, Row, RowParam, SpanRows, no_span};
 
 /// Reads a resource.
 #[derive(Debug)]
@@ -47,19 +47,18 @@ derefs!(Res, ResMut, Local; mut ResMut, Local);
 
 impl<R: Resource> Param for Res<'_, R> {
     type Item<'a> = Res<'a, R>;
-    type State = ResourceId;
+    type State = ReadPermit<ResourceId>;
     type Buffer = ();
 
-    fn init(setup: &mut Setup<'_>) -> Result<ResourceId> {
-        setup.resource::<R>(Mode::ReadAny)
+    fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
+        setup.read_resource::<R>()
     }
 }
 
 impl<R: Resource> GeneralParam for Res<'_, R> {
     #[inline]
-    unsafe fn get<'a>(id: &'a ResourceId, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
-        // SAFETY: the caller holds read access.
-        Res(unsafe { world.resources.cell(*id).read() })
+    fn get<'a>(permit: &'a mut Self::State, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+        Res(world.read(permit).typed())
     }
 }
 
@@ -68,65 +67,58 @@ impl<R: Resource> RowParam for Res<'_, R> {
     type Span<'w> = &'w R;
 
     #[inline]
-    unsafe fn open<'w>(
-        id: &'w ResourceId,
-        buffer: &'w mut (),
-        world: &'w World,
-        _: Source<'w>,
+    fn open<'w>(
+        permit: &'w Self::State,
+        _: &'w mut (),
+        world: WorldCell<'w>,
+        _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        // SAFETY: the caller's promise.
-        unsafe { Self::get(id, buffer, world) }.0
+        world.read(permit).typed()
     }
 
     #[inline(always)]
-    unsafe fn span<'w>(resource: &Self::Cursor<'w>, _: Range<usize>) -> Self::Span<'w> {
+    fn span<'w>(resource: &Self::Cursor<'w>, _: SpanRows) -> Self::Span<'w> {
         resource
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(
-        _: &'a mut &'w R,
-        resource: &'a mut &'w R,
-        _: Row,
-    ) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(_: &'a mut &'w R, resource: &'a mut &'w R, _: Row) -> Self::Item<'a> {
         Res(resource)
     }
 }
 
 impl<R: Resource> Param for ResMut<'_, R> {
     type Item<'a> = ResMut<'a, R>;
-    type State = ResourceId;
+    type State = WritePermit<ResourceId>;
     type Buffer = ();
 
-    fn init(setup: &mut Setup<'_>) -> Result<ResourceId> {
-        setup.resource::<R>(Mode::Write)
+    fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
+        setup.write_resource::<R>()
     }
 }
 
 impl<R: Resource> GeneralParam for ResMut<'_, R> {
     #[inline]
-    unsafe fn get<'a>(id: &'a ResourceId, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
-        // SAFETY: the caller holds write access.
-        ResMut(unsafe { world.resources.cell(*id).write() })
+    fn get<'a>(permit: &'a mut Self::State, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+        ResMut(world.write(permit).typed_mut())
     }
 }
 
 impl<T: Fields + Default + Send + Sync + 'static> Param for Local<'_, T> {
     type Item<'a> = Local<'a, T>;
-    type State = usize;
+    type State = WritePermit<LocalId>;
     type Buffer = ();
 
-    fn init(setup: &mut Setup<'_>) -> Result<usize> {
-        let owner = setup.owner();
-        setup.world.systems.local_id::<T>(owner)
+    fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
+        setup.local::<T>()
     }
 }
 
 impl<T: Fields + Default + Send + Sync + 'static> GeneralParam for Local<'_, T> {
     #[inline]
-    unsafe fn get<'a>(id: &'a usize, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
-        // SAFETY: no other parameter of the running schedule has this one's owner.
-        Local(unsafe { world.systems.local(*id).write() })
+    fn get<'a>(permit: &'a mut Self::State, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+        let local: &mut dyn Any = &mut **world.write(permit);
+        Local(local.downcast_mut().expect("ids are per type"))
     }
 }
 
@@ -165,21 +157,20 @@ impl<R> AddAssign<f64> for Sum<'_, R> {
 
 impl<R: Resource + From<f64>> Param for Sum<'_, R> {
     type Item<'a> = Sum<'a, R>;
-    type State = (ResourceId, ExactSum);
+    type State = (WritePermit<ResourceId>, ExactSum);
     type Buffer = ExactSum;
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        Ok((setup.resource::<R>(Mode::Write)?, ExactSum::default()))
+        Ok((setup.write_resource::<R>()?, ExactSum::default()))
     }
 
-    unsafe fn collect((_, total): &mut Self::State, part: &mut ExactSum, _: &World) {
+    fn collect((_, total): &mut Self::State, part: &mut ExactSum, _: WorldCell<'_>) {
         *total = mem::take(total).merge(mem::take(part));
     }
 
-    unsafe fn finish((id, total): &mut Self::State, world: &World) {
-        let total = mem::take(total).total(world.ranks());
-        // SAFETY: the caller holds write access, and a system that reads `R` is never fused with it.
-        *unsafe { world.resources.cell::<R>(*id).write() } = total.into();
+    fn finish((permit, total): &mut Self::State, world: WorldCell<'_>) {
+        let total = world.totals().sum(mem::take(total));
+        *world.write(permit).typed_mut::<R>() = total.into();
     }
 }
 
@@ -188,21 +179,17 @@ impl<R: Resource + From<f64>> RowParam for Sum<'_, R> {
     no_span!();
 
     #[inline]
-    unsafe fn open<'w>(
+    fn open<'w>(
         _: &'w Self::State,
         part: &'w mut ExactSum,
-        _: &'w World,
-        _: Source<'w>,
+        _: WorldCell<'w>,
+        _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
         part
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(
-        part: &'a mut Self::Cursor<'w>,
-        _: &'a mut (),
-        _: Row,
-    ) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(part: &'a mut Self::Cursor<'w>, _: &'a mut (), _: Row) -> Self::Item<'a> {
         Sum(part, PhantomData)
     }
 }

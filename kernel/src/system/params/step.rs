@@ -1,10 +1,9 @@
 //! The parameters that follow from the step's number: [`Step`] and [`Rng`].
-#![allow(unsafe_code)]
 
-use crate::query::Source;
-use crate::system::param::{GeneralParam, Param, Row, RowParam};
-use crate::system::{Setup, no_span};
-use crate::{Result, Rng, World};
+use crate::access::{Setup, WorldCell};
+use crate::base::{Result, Rng};
+use crate::query::TableRef;
+use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
 
 /// The number of the current step. The first is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,8 +21,8 @@ impl Param for Step {
 
 impl GeneralParam for Step {
     #[inline]
-    unsafe fn get<'a>(_: &'a (), _: &'a mut (), world: &'a World) -> Self::Item<'a> {
-        Self(world.steps())
+    fn get<'a>(_: &'a mut (), _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+        Self(world.step())
     }
 }
 
@@ -32,17 +31,17 @@ impl RowParam for Step {
     no_span!();
 
     #[inline]
-    unsafe fn open<'w>(
+    fn open<'w>(
         _: &'w (),
         _: &'w mut (),
-        world: &'w World,
-        _: Source<'w>,
+        world: WorldCell<'w>,
+        _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        Self(world.steps())
+        Self(world.step())
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(step: &'a mut Self, _: &'a mut (), _: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(step: &'a mut Self, _: &'a mut (), _: Row) -> Self::Item<'a> {
         *step
     }
 }
@@ -61,8 +60,8 @@ impl Param for Rng {
 
 impl GeneralParam for Rng {
     #[inline]
-    unsafe fn get<'a>(named: &'a Self, _: &'a mut (), world: &'a World) -> Self::Item<'a> {
-        named.at(world.seed(), world.steps())
+    fn get<'a>(named: &'a mut Self, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+        named.at(world.seed(), world.step())
     }
 }
 
@@ -72,19 +71,19 @@ impl RowParam for Rng {
     no_span!();
 
     #[inline]
-    unsafe fn open<'w>(
+    fn open<'w>(
         named: &'w Self,
         _: &'w mut (),
-        world: &'w World,
-        _: Source<'w>,
+        world: WorldCell<'w>,
+        _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        named.at(world.seed(), world.steps())
+        named.at(world.seed(), world.step())
     }
 
     #[inline(always)]
-    unsafe fn item<'a, 'w: 'a>(stream: &'a mut Self, _: &'a mut (), row: Row) -> Self::Item<'a> {
-        let stream = stream.fork(row.key.0);
-        match row.event {
+    fn item<'a, 'w: 'a>(stream: &'a mut Self, _: &'a mut (), row: Row) -> Self::Item<'a> {
+        let stream = stream.fork(row.key().0);
+        match row.event() {
             Some((_, call)) => stream.fork(call),
             None => stream,
         }

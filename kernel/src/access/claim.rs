@@ -1,0 +1,69 @@
+//! What a system reads and writes, and when two such claims conflict.
+
+use super::Core;
+use crate::storage::{ComponentId, EventId, ResourceId};
+
+/// A part of the world that systems contend for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Place {
+    /// A component's columns, with the views of their changes.
+    Column(ComponentId),
+    Resource(ResourceId),
+    /// Sending writes it, and handling reads it.
+    Channel(EventId),
+    /// The listening bits of an event.
+    Listening(EventId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// Only the row that a row system is called for.
+    ReadOwn,
+    /// Any row, or something that has no rows.
+    ReadAny,
+    Write,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Claim {
+    pub(crate) place: Place,
+    pub(crate) mode: Mode,
+}
+
+impl Claim {
+    /// Whether one row system must finish all its rows before the other starts on any.
+    pub(crate) fn prevents_fusion(self, other: Self) -> bool {
+        let modes = [self.mode, other.mode];
+        self.place == other.place && modes.contains(&Mode::Write) && modes.contains(&Mode::ReadAny)
+    }
+
+    /// What the claim does, to follow a system's name in a sentence.
+    pub(crate) fn describe(self, core: &Core) -> String {
+        let registry = &core.storage.registry;
+        let name = match self.place {
+            Place::Column(component) => &registry.component(component).name,
+            Place::Resource(resource) => core.resources.name(resource),
+            Place::Channel(event) | Place::Listening(event) => registry.event_name(event),
+        };
+        match (self.place, self.mode) {
+            (Place::Channel(_), Mode::Write) => format!("sends `{name}`"),
+            (Place::Listening(_), Mode::Write) => format!("mutes or unmutes `{name}`"),
+            (Place::Channel(_) | Place::Listening(_), _) => format!("handles `{name}`"),
+            (_, Mode::Write) => format!("writes `{name}`"),
+            (Place::Column(_), Mode::ReadAny) => format!("reads `{name}` of any entity"),
+            _ => format!("reads `{name}`"),
+        }
+    }
+}
+
+/// All that a schedule needs to know of a system's signature.
+#[derive(Default)]
+pub(crate) struct Access {
+    pub(crate) claims: Vec<Claim>,
+    /// The components whose last step's values it reads.
+    pub(crate) previous: Vec<ComponentId>,
+    pub(crate) issues_commands: bool,
+    pub(crate) has_query: bool,
+    /// It handles a bubbling event, and so runs in rounds.
+    pub(crate) bubbles: bool,
+}

@@ -1,0 +1,25 @@
+//! What a system may touch, and the only two ways to the data of a world.
+//!
+//! Outside a stage, whoever has the [`Core`] reads it freely. During a stage the core is borrowed by a
+//! [`WorldCell`], through which each running system reaches just what it has claimed: its parameters
+//! declare that to a [`Setup`], which refuses a system that conflicts with itself, and the schedule
+//! keeps apart the systems that conflict with each other. `docs/safety.md` has the whole argument.
+
+mod cell;
+mod claim;
+mod core;
+mod predicate;
+mod selection;
+mod setup;
+mod system_states;
+mod totals;
+
+pub(crate) use cell::{Loan, ReadPermit, WorldCell, WritePermit};
+pub(crate) use claim::{Access, Claim, Mode, Place};
+pub(crate) use predicate::{Extent, Predicate};
+pub(crate) use selection::{Runs, Selection};
+pub(crate) use setup::{Setup, SystemKind};
+pub(crate) use system_states::{Identity, LocalId, SavedSystems, SystemStates, SystemType};
+pub(crate) use totals::{Combine, Totals};
+
+pub(crate) use self::core::{Core, CoreView, Epoch, ResourceRef};

@@ -1,0 +1,146 @@
+//! A condition on rows, evaluated 64 rows at a time.
+//!
+//! Filters and required components compile to this one small tree, so the code that finds rows is not
+//! generic. A disabled component counts as absent, wherever switches are heeded.
+
+use crate::base::bits::{and, not};
+use crate::storage::{ComponentId, EventId, Table, ViewId};
+
+#[derive(Clone, Debug)]
+pub enum Predicate {
+    With(ComponentId),
+    Without(ComponentId),
+    /// The row is marked in a reader's view.
+    Marked(ViewId),
+    /// A component of the row declares the event, active or not.
+    Declares(EventId),
+    Listens(EventId),
+    All(Vec<Predicate>),
+    Any(Vec<Predicate>),
+}
+
+/// How much of a table a predicate can hold for. Each is a subset of the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Extent {
+    Nothing,
+    /// Some of the rows that are marked in the predicate's views.
+    Marked,
+    Part,
+    Whole,
+}
+
+impl Predicate {
+    /// `switches` says whether any row of the table may be switched off.
+    pub(super) fn extent(&self, table: &Table, switches: bool) -> Extent {
+        let has = |component| table.column(component).is_some();
+        let extent = |part: &Self| part.extent(table, switches);
+        match *self {
+            Self::With(component) | Self::Without(component) if has(component) && switches => {
+                Extent::Part
+            }
+            Self::With(component) if has(component) => Extent::Whole,
+            Self::Without(component) if !has(component) => Extent::Whole,
+            Self::Marked(view) if has(view.component) => Extent::Marked,
+            Self::Declares(event) if table.declares(event).is_some() => Extent::Whole,
+            Self::Listens(event) if table.declares(event).is_some() => Extent::Part,
+            Self::All(ref parts) => parts.iter().map(extent).min().unwrap_or(Extent::Whole),
+            Self::Any(ref parts) => parts.iter().map(extent).max().unwrap_or(Extent::Nothing),
+            _ => Extent::Nothing,
+        }
+    }
+
+    /// What is left of it in a table in which nothing is switched off.
+    pub(super) fn simplified(&self, table: &Table) -> Self {
+        let without = |parts: &[Self], neutral, join: fn(Vec<Self>) -> Self| {
+            let parts = parts.iter().filter(|part| part.extent(table, false) != neutral);
+            let mut parts: Vec<_> = parts.map(|part| part.simplified(table)).collect();
+            if parts.len() == 1 { parts.remove(0) } else { join(parts) }
+        };
+        match self {
+            _ if self.extent(table, false) == Extent::Nothing => Self::Any(Vec::new()),
+            Self::All(parts) => without(parts, Extent::Whole, Self::All),
+            Self::Any(parts) => without(parts, Extent::Nothing, Self::Any),
+            _ => self.clone(),
+        }
+    }
+
+    /// The rows for which it holds, in `N` words of one block. Bits past the last row mean nothing.
+    #[inline]
+    pub(super) fn words<const N: usize>(
+        &self,
+        table: &Table,
+        first: usize,
+        switches: bool,
+    ) -> [u64; N] {
+        let active = |component| match table.column(component) {
+            Some(column) if switches => not(column.disabled.words(first)),
+            Some(_) => [!0; N],
+            None => [0; N],
+        };
+        match *self {
+            Self::With(component) => active(component),
+            Self::Without(component) => not(active(component)),
+            Self::Marked(id) => {
+                table.view(id).map_or([0; N], |view| and(view.words(first), active(id.component)))
+            }
+            Self::Declares(event) => [if table.declares(event).is_some() { !0 } else { 0 }; N],
+            Self::Listens(event) => table.declares(event).map_or([0; N], |declared| {
+                and(
+                    not(table.inactive_listeners(declared, first)),
+                    not(declared.muted.words(first)),
+                )
+            }),
+            Self::All(ref parts) => Self::all(parts, table, first, switches),
+            Self::Any(ref parts) => Self::any(parts, table, first, switches),
+        }
+    }
+
+    fn all<const N: usize>(
+        parts: &[Self],
+        table: &Table,
+        first: usize,
+        switches: bool,
+    ) -> [u64; N] {
+        parts.iter().fold([!0; N], |all, part| and(all, part.words(table, first, switches)))
+    }
+
+    fn any<const N: usize>(
+        parts: &[Self],
+        table: &Table,
+        first: usize,
+        switches: bool,
+    ) -> [u64; N] {
+        let fails = |part: &Self| not(part.words(table, first, switches));
+        not(parts.iter().fold([!0; N], |none, part| and(none, fails(part))))
+    }
+
+    /// Whether every row for which it holds has a component for which `excluded` is true.
+    pub(crate) fn requires(&self, excluded: &impl Fn(ComponentId) -> bool) -> bool {
+        match *self {
+            Self::With(component) | Self::Marked(ViewId { component, .. }) => excluded(component),
+            Self::All(ref parts) => parts.iter().any(|part| part.requires(excluded)),
+            Self::Any(ref parts) => parts.iter().all(|part| part.requires(excluded)),
+            Self::Without(_) | Self::Declares(_) | Self::Listens(_) => false,
+        }
+    }
+
+    /// Whether it holds for no row that has the component.
+    pub(crate) fn excludes(&self, component: ComponentId) -> bool {
+        match *self {
+            Self::Without(excluded) => excluded == component,
+            Self::All(ref parts) => parts.iter().any(|part| part.excludes(component)),
+            Self::Any(ref parts) => parts.iter().all(|part| part.excludes(component)),
+            _ => false,
+        }
+    }
+
+    pub(super) fn collect_views(&self, views: &mut Vec<ViewId>) {
+        match self {
+            Self::Marked(view) => views.push(*view),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().for_each(|it| it.collect_views(views))
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,387 @@
+//! Collecting what a system's parameters declare, and refusing a system that conflicts with itself.
+
+use std::any::Any;
+use std::fmt::Display;
+use std::mem;
+use std::sync::Arc;
+
+use super::{
+    Access, Claim, Core, LocalId, Mode, Place, Predicate, ReadPermit, Selection, WritePermit,
+};
+use crate::base::fields::Fields;
+use crate::base::{Error, Result, Rng, name_of};
+use crate::events::HandlerQueue;
+use crate::storage::{
+    Change, Component, ComponentId, Event, EventId, EventType, RemovalsId, Resource, ResourceId,
+    StateId, ViewId,
+};
+
+/// What is being set up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SystemKind {
+    Row,
+    Handler,
+    General,
+    /// A system's run condition with this number, from 1.
+    Condition(u32),
+    /// A query outside any system.
+    Query,
+}
+
+pub struct Setup<'w> {
+    core: &'w mut Core,
+    model: &'w mut dyn Any,
+    kind: SystemKind,
+    system: Arc<str>,
+    /// How many pieces of state the system has been given.
+    pieces: u32,
+    /// The system's own row, then each of its queries.
+    row_sets: Vec<RowSet>,
+    /// The one that parameters are now declared for.
+    current: usize,
+    uses: Vec<Use>,
+    /// The parameters that a system may take only once.
+    singletons: Vec<&'static str>,
+    /// With whether it bubbles.
+    handles: Option<(EventId, bool)>,
+    previous: Vec<ComponentId>,
+}
+
+/// A set of rows that a system reaches.
+#[derive(Default)]
+struct RowSet {
+    required: Vec<Predicate>,
+    include_disabled: bool,
+}
+
+impl RowSet {
+    fn predicate(&self) -> Predicate {
+        Predicate::All(self.required.clone())
+    }
+
+    /// Whether each of its rows has a component that no row of `other` has.
+    fn requires_what_is_excluded_by(&self, other: &Self) -> bool {
+        // A disabled component satisfies both a `With` that includes the disabled and a plain `Without`.
+        let agree_on_absence = other.include_disabled || !self.include_disabled;
+        let other = other.predicate();
+        agree_on_absence && self.predicate().requires(&|component| other.excludes(component))
+    }
+}
+
+struct Use {
+    claim: Claim,
+    row_set: usize,
+    /// It reads which rows changed, not their values.
+    watches: bool,
+}
+
+const OWN_ROW: usize = 0;
+
+impl<'w> Setup<'w> {
+    /// `model` is the state of the component model, for the parameters that know its type.
+    pub(crate) fn new(
+        core: &'w mut Core,
+        model: &'w mut dyn Any,
+        kind: SystemKind,
+        system: Arc<str>,
+    ) -> Self {
+        let (uses, singletons, handles, previous) = Default::default();
+        let pieces = if let SystemKind::Condition(number) = kind { number << 16 } else { 0 };
+        let row_sets = vec![RowSet::default()];
+        Self {
+            core,
+            model,
+            kind,
+            system,
+            pieces,
+            row_sets,
+            current: OWN_ROW,
+            uses,
+            singletons,
+            handles,
+            previous,
+        }
+    }
+
+    /// The state of the component model, whose type is `M`, and the core that it belongs to.
+    pub(crate) fn model<M: Any>(&mut self) -> (&mut M, &mut Core) {
+        (self.model.downcast_mut().expect("a world has one type of model"), self.core)
+    }
+
+    /// An error whose sentence starts with what is being set up.
+    fn refuse(&self, reason: impl Display) -> Error {
+        Error::Invalid(match self.kind {
+            SystemKind::Query => format!("a query {reason}"),
+            SystemKind::Condition(_) => format!("the run condition of `{}` {reason}", self.system),
+            _ => format!("system `{}` {reason}", self.system),
+        })
+    }
+
+    /// The name for the system's next piece of state in the world.
+    fn state_id(&mut self) -> StateId {
+        self.pieces += 1;
+        StateId { system: self.system.clone(), piece: self.pieces }
+    }
+
+    pub(crate) fn claim(&mut self, place: Place, mode: Mode) {
+        self.uses.push(Use { claim: Claim { place, mode }, row_set: self.current, watches: false });
+    }
+
+    pub(crate) fn once(&mut self, parameter: &'static str) -> Result<()> {
+        if self.singletons.contains(&parameter) {
+            return Err(self.refuse(format!("takes `{parameter}` twice; take it once")));
+        }
+        self.singletons.push(parameter);
+        Ok(())
+    }
+
+    /// The system's random stream, before the seed and the step.
+    pub(crate) fn stream(&self) -> Rng {
+        match self.kind {
+            SystemKind::Condition(number) => {
+                Rng::named(&format!("{}/condition {number}", self.system))
+            }
+            _ => Rng::named(&self.system),
+        }
+    }
+
+    pub(crate) fn component<C: Component>(&mut self) -> ComponentId {
+        self.core.storage.registry.register::<C>()
+    }
+
+    pub(crate) fn event<E: Event>(&mut self) -> EventId {
+        let event = self.core.storage.registry.register_event(EventType::of::<E>());
+        self.core.channels.open(event);
+        event
+    }
+
+    pub(crate) fn send<E: Event>(&mut self) -> WritePermit<EventId> {
+        let event = self.event::<E>();
+        self.claim(Place::Channel(event), Mode::Write);
+        WritePermit(event)
+    }
+
+    /// Makes a general system a reader of an event's channel, and returns its position among those.
+    pub(crate) fn read_events<E: Event>(&mut self) -> (ReadPermit<EventId>, usize) {
+        let event = self.event::<E>();
+        self.claim(Place::Channel(event), Mode::ReadAny);
+        self.subscribe(event)
+    }
+
+    fn subscribe(&mut self, event: EventId) -> (ReadPermit<EventId>, usize) {
+        let reader = self.state_id();
+        (ReadPermit(event), self.core.channels.open(event).subscribe(reader))
+    }
+
+    /// A local needs no claim, since no other parameter has its id.
+    pub(crate) fn local<T: Fields + Default + Send + Sync>(
+        &mut self,
+    ) -> Result<WritePermit<LocalId>> {
+        let id = self.state_id();
+        self.core.systems.local_id::<T>(id).map(WritePermit)
+    }
+
+    /// Nor does a queue of removals, which grows only between stages.
+    pub(crate) fn removals<C: Component>(&mut self) -> WritePermit<RemovalsId> {
+        let (component, id) = (self.component::<C>(), self.state_id());
+        WritePermit(self.core.storage.watchers.watch_removals(component, id))
+    }
+
+    pub(crate) fn read_resource<R: Resource>(&mut self) -> Result<ReadPermit<ResourceId>> {
+        self.resource::<R>(Mode::ReadAny).map(ReadPermit)
+    }
+
+    pub(crate) fn write_resource<R: Resource>(&mut self) -> Result<WritePermit<ResourceId>> {
+        self.resource::<R>(Mode::Write).map(WritePermit)
+    }
+
+    fn resource<R: Resource>(&mut self, mode: Mode) -> Result<ResourceId> {
+        let Some(resource) = self.core.resources.id::<R>() else {
+            let name = name_of::<R>();
+            return Err(self.refuse(format!(
+                "needs the resource `{name}`, which the world lacks; add it with `World::insert_resource`"
+            )));
+        };
+        self.claim(Place::Resource(resource), mode);
+        Ok(resource)
+    }
+
+    pub(crate) fn require(&mut self, predicate: Predicate) {
+        self.row_sets[self.current].required.push(predicate);
+    }
+
+    pub(crate) fn include_disabled(&mut self) {
+        self.row_sets[self.current].include_disabled = true;
+    }
+
+    fn reading(&self) -> Mode {
+        if self.current == OWN_ROW { Mode::ReadOwn } else { Mode::ReadAny }
+    }
+
+    fn column<C: Component>(&mut self, mode: Mode) -> ComponentId {
+        let component = self.component::<C>();
+        self.claim(Place::Column(component), mode);
+        self.require(Predicate::With(component));
+        component
+    }
+
+    pub(crate) fn read<C: Component>(&mut self) -> ComponentId {
+        self.column::<C>(self.reading())
+    }
+
+    pub(crate) fn write<C: Component>(&mut self) -> ComponentId {
+        self.column::<C>(Mode::Write)
+    }
+
+    pub(crate) fn read_previous<C: Component>(&mut self) -> Result<ComponentId> {
+        self.need_system::<C>("Previous")?;
+        let component = self.component::<C>();
+        self.core.storage.previous.register::<C>(component);
+        self.previous.push(component);
+        self.require(Predicate::With(component));
+        Ok(component)
+    }
+
+    pub(crate) fn watch<C: Component>(&mut self, change: Change) -> Result<ViewId> {
+        self.need_system::<C>(format_args!("{change:?}"))?;
+        let (component, owner) = (self.component::<C>(), self.state_id());
+        // Components are added only between stages, so watching for that conflicts with nothing.
+        if change == Change::Changed {
+            let claim = Claim { place: Place::Column(component), mode: self.reading() };
+            self.uses.push(Use { claim, row_set: self.current, watches: true });
+        }
+        Ok(self.core.storage.watch(component, change, owner))
+    }
+
+    fn need_system<C>(&self, parameter: impl Display) -> Result<()> {
+        if self.kind == SystemKind::Query {
+            let name = name_of::<C>();
+            return Err(
+                self.refuse(format!("can use `{parameter}<{name}>` only as a system's parameter"))
+            );
+        }
+        Ok(())
+    }
+
+    /// Declares what `declare` does, but requires nothing.
+    pub(crate) fn optional<T>(&mut self, declare: impl FnOnce(&mut Self) -> T) -> T {
+        let required = mem::take(&mut self.row_sets[self.current].required);
+        let declared = declare(self);
+        self.row_sets[self.current].required = required;
+        declared
+    }
+
+    /// Declares a query, and returns its rows.
+    pub(crate) fn query<T>(
+        &mut self,
+        declare: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, Selection)> {
+        self.current = self.row_sets.len();
+        self.row_sets.push(RowSet::default());
+        let declared = (declare(self)?, self.selection());
+        self.current = OWN_ROW;
+        Ok(declared)
+    }
+
+    /// The rows declared so far: those of the current query, or else a row system's own.
+    pub(crate) fn selection(&self) -> Selection {
+        let row_set = &self.row_sets[self.current];
+        Selection::new(row_set.predicate(), row_set.include_disabled)
+    }
+
+    /// The claims on the channel follow in `finish`.
+    pub(crate) fn handle<E: Event>(&mut self) -> Result<ReadPermit<EventId>> {
+        if self.kind != SystemKind::Handler {
+            let name = name_of::<E>();
+            return Err(
+                self.refuse(format!("takes `On<{name}>`, so it is a handler; add it with `on`"))
+            );
+        }
+        self.once("On")?;
+        let event = self.event::<E>();
+        self.require(Predicate::Listens(event));
+        self.handles = Some((event, E::BUBBLES));
+        Ok(ReadPermit(event))
+    }
+
+    /// For a handler whose parameters are declared: its channel, and its queue of events from that.
+    pub(crate) fn handler_queue(&mut self) -> Result<Option<(ReadPermit<EventId>, HandlerQueue)>> {
+        if self.kind == SystemKind::Handler && self.handles.is_none() {
+            return Err(self.refuse("takes no `On<Event>`; give it one, or add it with `each`"));
+        }
+        let registry = &self.core.storage.registry;
+        if let Some((event, _)) = self.handles
+            && !registry.event(event).may_have_listener()
+        {
+            let name = registry.event_name(event);
+            return Err(self.refuse(format!(
+                "handles `{name}`, but no component listens to it; add `#[component(listens({name}))]` \
+                 to one"
+            )));
+        }
+        Ok(self.handles.map(|(event, bubbles)| {
+            let (channel, reader) = self.subscribe(event);
+            (channel, HandlerQueue::new(event, reader, bubbles))
+        }))
+    }
+
+    pub(crate) fn finish(self) -> Result<Access> {
+        for (position, first) in self.uses.iter().enumerate() {
+            self.uses[..position].iter().try_for_each(|second| self.check(first, second))?;
+        }
+        let mut claims: Vec<Claim> = self.uses.iter().map(|it| it.claim).collect();
+        let issues_commands = self.singletons.contains(&"Commands");
+        if let SystemKind::Condition(_) = self.kind {
+            let write = claims.iter().find(|claim| claim.mode == Mode::Write);
+            let write = write.map(|claim| claim.describe(self.core));
+            if let Some(write) = write.or(issues_commands.then(|| "issues commands".into())) {
+                return Err(
+                    self.refuse(format!("{write}, but may only read; move that into a system"))
+                );
+            }
+        }
+        // A handler reads these before its first row, so it may also send its event and mute itself.
+        if let Some((event, bubbles)) = self.handles {
+            let places = [Place::Channel(event), Place::Listening(event)];
+            claims.extend(places.map(|place| Claim { place, mode: Mode::ReadAny }));
+            // Stopping an event changes it for the later handlers.
+            claims.extend(bubbles.then_some(Claim { place: places[0], mode: Mode::Write }));
+        }
+        let bubbles = self.handles.is_some_and(|(_, bubbles)| bubbles);
+        let has_query = self.row_sets.len() > 1;
+        Ok(Access { claims, previous: self.previous, issues_commands, has_query, bubbles })
+    }
+
+    fn check(&self, a: &Use, b: &Use) -> Result<()> {
+        let (writer, other) = if a.claim.mode == Mode::Write { (a, b) } else { (b, a) };
+        if writer.claim.place != other.claim.place || writer.claim.mode != Mode::Write {
+            return Ok(());
+        }
+        let Place::Column(component) = writer.claim.place else {
+            let (first, second) =
+                (writer.claim.describe(self.core), other.claim.describe(self.core));
+            return Err(self.refuse(format!(
+                "{first} through one parameter and {second} through another; keep the first"
+            )));
+        };
+        let (ours, theirs) = (&self.row_sets[writer.row_set], &self.row_sets[other.row_set]);
+        let apart =
+            ours.requires_what_is_excluded_by(theirs) || theirs.requires_what_is_excluded_by(ours);
+        let name = &self.core.storage.registry.component(component).name;
+        Err(self.refuse(match (writer.row_set == other.row_set, writer.row_set) {
+            (true, _) if other.watches => return Ok(()),
+            (true, _) => format!(
+                "borrows one entity's `{name}` twice, once mutably; keep the mutable borrow"
+            ),
+            _ if apart => return Ok(()),
+            (_, OWN_ROW) => format!(
+                "reads `{name}` of other entities while writing its own; \
+                 read last step's copy, `Previous<{name}>`, or split it in two"
+            ),
+            _ => format!(
+                "has two queries that can reach one entity's `{name}`, and one of them writes it; \
+                 merge them, or keep them apart with `With` and `Without`"
+            ),
+        }))
+    }
+}

@@ -1,0 +1,30 @@
+//! The bottom layer: ids, keys, errors, bitsets, random streams, exact sums and the field visitor.
+//!
+//! Nothing here knows of tables or systems.
+
+pub(crate) mod bits;
+mod busy;
+mod cpu;
+mod entity;
+mod error;
+mod exact_sum;
+pub(crate) mod fields;
+mod parallel;
+mod rng;
+mod sync_cell;
+mod tuples;
+mod words;
+
+pub(crate) use busy::Busy;
+pub use cpu::prefetch;
+pub(crate) use cpu::top_bits;
+pub use entity::{Entity, Key};
+pub use error::{Error, Result};
+pub(crate) use exact_sum::ExactSum;
+pub(crate) use parallel::{Padded, Threads, copy_slice, share};
+pub use rng::Rng;
+pub(crate) use rng::scramble;
+pub(crate) use sync_cell::SyncCell;
+pub(crate) use tuples::for_each_tuple;
+pub(crate) use words::{listed, name_of, suggestion, without_paths};
+pub use words::{nearest, quoted};

@@ -1,0 +1,43 @@
+//! A cell whose borrows the schedule checks when it is built, instead of a lock at run time.
+//!
+//! Everything in a world that a running system may write, other than columns and flags, lies in one.
+#![allow(unsafe_code)]
+
+use std::cell::UnsafeCell;
+
+#[derive(Default)]
+pub(crate) struct SyncCell<T>(UnsafeCell<T>);
+
+// SAFETY: every access through `&self` is unsafe, and its caller rules out races.
+unsafe impl<T: Send + Sync> Sync for SyncCell<T> {}
+
+impl<T> SyncCell<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(UnsafeCell::new(value))
+    }
+
+    pub(crate) fn into_inner(self) -> T {
+        self.0.into_inner()
+    }
+
+    pub(crate) fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut()
+    }
+
+    /// # Safety
+    /// Nobody writes the value while the result lives.
+    #[inline]
+    pub(crate) unsafe fn read(&self) -> &T {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.0.get() }
+    }
+
+    /// # Safety
+    /// Nobody else reads or writes the value while the result lives.
+    #[inline]
+    #[expect(clippy::mut_from_ref, reason = "that is what the cell is for")]
+    pub(crate) unsafe fn write(&self) -> &mut T {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *self.0.get() }
+    }
+}

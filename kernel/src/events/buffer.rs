@@ -1,0 +1,280 @@
+//! The events that one task has sent, in the order of sending.
+
+use std::any::Any;
+
+use super::Bubble;
+use super::bubbling::SavedBubble;
+use crate::base::fields::{Bytes, Encoder, Fault, Fields, Values};
+use crate::base::{Entity, Key, Result};
+use crate::storage::{Event, Storage};
+
+/// Whom an event is sent to: an [`Entity`] or a [`Key`].
+///
+/// A key is looked up when the event is delivered, not when it is sent.
+#[derive(Clone, Copy, Debug)]
+pub struct Recipient(pub(crate) Address);
+
+impl From<Entity> for Recipient {
+    #[inline]
+    fn from(entity: Entity) -> Self {
+        Self(Address::Entity(entity))
+    }
+}
+
+impl From<Key> for Recipient {
+    #[inline]
+    fn from(key: Key) -> Self {
+        Self(Address::Key(key))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Address {
+    Entity(Entity),
+    Key(Key),
+    Listeners,
+}
+
+/// An address in nine bytes instead of sixteen: events are bound by memory traffic.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub(super) struct PackedAddress {
+    bits: u64,
+    is_key: bool,
+}
+
+impl PackedAddress {
+    #[inline]
+    pub(super) fn unpack(self) -> Address {
+        match self.is_key {
+            true => Address::Key(Key(self.bits)),
+            false => Entity::from_bits(self.bits).map_or(Address::Listeners, Address::Entity),
+        }
+    }
+}
+
+impl Address {
+    #[inline]
+    pub(super) fn pack(self) -> PackedAddress {
+        match self {
+            Self::Entity(entity) => PackedAddress { bits: entity.to_bits(), is_key: false },
+            Self::Key(key) => PackedAddress { bits: key.0, is_key: true },
+            Self::Listeners => PackedAddress { bits: 0, is_key: false },
+        }
+    }
+
+    /// The one living entity that it stands for.
+    pub(crate) fn resolve(self, storage: &Storage) -> Option<Entity> {
+        match self {
+            Self::Entity(entity) => storage.entities.locate(entity).map(|_| entity),
+            Self::Key(key) => storage.find(key),
+            Self::Listeners => None,
+        }
+    }
+}
+
+/// One event among a channel's buffers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct EventIndex {
+    pub(crate) buffer: u32,
+    pub(crate) index: u32,
+}
+
+impl EventIndex {
+    /// Those of the buffers from `first` on.
+    pub(crate) fn all(buffers: &[EventBuffer], first: usize) -> impl Iterator<Item = Self> {
+        let numbered = (first as u32..).zip(&buffers[first..]);
+        numbered
+            .flat_map(|(buffer, it)| (0..it.len() as u32).map(move |index| Self { buffer, index }))
+    }
+
+    pub(crate) fn address(self, buffers: &[EventBuffer]) -> Address {
+        buffers[self.buffer as usize].addresses[self.index as usize].unpack()
+    }
+
+    /// For an event that bubbles.
+    #[inline]
+    pub(crate) fn bubble(self, buffers: &[EventBuffer]) -> &Bubble {
+        &buffers[self.buffer as usize].bubbles[self.index as usize]
+    }
+
+    /// Sorts events by step and sending system, then by the sender's key and own sequence.
+    pub(crate) fn order(self, buffers: &[EventBuffer]) -> (u64, Option<Key>, Self) {
+        let buffer = &buffers[self.buffer as usize];
+        (buffer.batch, buffer.senders.get(self.index as usize).copied(), self)
+    }
+}
+
+pub struct EventBuffer {
+    /// The buffers of one run of one system share this number, and later runs have higher ones.
+    pub(super) batch: u64,
+    pub(super) addresses: Vec<PackedAddress>,
+    /// Empty unless rows sent the events and their order can show, by a payload or by bubbling.
+    pub(super) senders: Vec<Key>,
+    /// Empty for events that do not bubble.
+    bubbles: Vec<Bubble>,
+    payloads: Box<dyn Values>,
+}
+
+impl EventBuffer {
+    pub(crate) fn new<E: Event>() -> Self {
+        Self::holding(Box::new(Vec::<E>::new()))
+    }
+
+    fn holding(payloads: Box<dyn Values>) -> Self {
+        Self { batch: 0, addresses: Vec::new(), senders: Vec::new(), bubbles: Vec::new(), payloads }
+    }
+
+    /// An empty buffer for the same type of event.
+    pub(super) fn another(&self) -> Self {
+        Self::holding(self.payloads.another())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.addresses.len()
+    }
+
+    /// Each event's sender, if that is kept, and its address.
+    pub(crate) fn senders_and_addresses(&self) -> impl Iterator<Item = (Option<Key>, Address)> {
+        let pair = |(at, to): (usize, &PackedAddress)| (self.senders.get(at).copied(), to.unpack());
+        self.addresses.iter().enumerate().map(pair)
+    }
+
+    pub(crate) fn encode_payload(&self, index: usize, out: &mut Encoder<'_>) {
+        self.payloads.encode_one(index, out);
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.addresses.clear();
+        self.senders.clear();
+        self.bubbles.clear();
+        self.payloads.clear();
+    }
+
+    #[inline]
+    pub(crate) fn writer<E: Event>(&mut self) -> Writer<'_, E> {
+        let payloads: &mut dyn Any = &mut *self.payloads;
+        let payloads = payloads.downcast_mut().expect("a buffer holds one type of event");
+        Writer {
+            addresses: &mut self.addresses,
+            senders: &mut self.senders,
+            bubbles: &mut self.bubbles,
+            payloads,
+        }
+    }
+
+    /// The events themselves, as a `Vec` of their type.
+    #[inline]
+    pub(crate) fn payloads(&self) -> &dyn Values {
+        &*self.payloads
+    }
+}
+
+/// Appends to a buffer.
+pub struct Writer<'a, E> {
+    addresses: &'a mut Vec<PackedAddress>,
+    senders: &'a mut Vec<Key>,
+    bubbles: &'a mut Vec<Bubble>,
+    payloads: &'a mut Vec<E>,
+}
+
+impl<E: Event> Writer<'_, E> {
+    #[inline]
+    pub(crate) fn push(&mut self, sender: Option<Key>, address: Address, event: E) {
+        self.payloads.push(event);
+        self.addresses.push(address.pack());
+        if let Some(sender) = sender.filter(|_| size_of::<E>() != 0 || E::BUBBLES) {
+            self.senders.push(sender);
+        }
+        if E::BUBBLES {
+            self.bubbles.push(Bubble::new());
+        }
+    }
+
+    #[inline]
+    pub(crate) fn reborrow(&mut self) -> Writer<'_, E> {
+        Writer {
+            addresses: self.addresses,
+            senders: self.senders,
+            bubbles: self.bubbles,
+            payloads: self.payloads,
+        }
+    }
+}
+
+/// A buffer as a snapshot or a checkpoint holds it.
+#[derive(Clone, Fields)]
+pub(crate) struct SavedBuffer {
+    batch: u64,
+    /// The bits of a key, of an entity, or 0 for all listeners; and whether it is a key.
+    pub(crate) addresses: Vec<(u64, bool)>,
+    senders: Vec<Key>,
+    bubbles: Vec<SavedBubble>,
+    pub(crate) payloads: Bytes,
+}
+
+impl EventBuffer {
+    pub(super) fn save(&self) -> Result<SavedBuffer, Fault> {
+        Ok(SavedBuffer {
+            batch: self.batch,
+            addresses: self
+                .addresses
+                .iter()
+                .map(|address| (address.bits, address.is_key))
+                .collect(),
+            senders: self.senders.clone(),
+            bubbles: self.bubbles.iter().map(Bubble::save).collect(),
+            payloads: Bytes(Encoder::run(|out| self.payloads.encode(out))?),
+        })
+    }
+
+    /// `payloads` has an event for each address.
+    pub(crate) fn restore(saved: &SavedBuffer, payloads: Box<dyn Values>, bubbles: bool) -> Self {
+        assert_eq!(payloads.len(), saved.addresses.len());
+        let bubble = |at| saved.bubbles.get(at).map_or_else(Bubble::new, Bubble::restore);
+        Self {
+            batch: saved.batch,
+            addresses: saved
+                .addresses
+                .iter()
+                .map(|&(bits, is_key)| PackedAddress { bits, is_key })
+                .collect(),
+            senders: saved.senders.clone(),
+            bubbles: (0..payloads.len()).filter(|_| bubbles).map(bubble).collect(),
+            payloads,
+        }
+    }
+}
+
+/// Events of one type and batch, gathered one by one into a [`SavedBuffer`].
+#[derive(Default)]
+pub(crate) struct SavedBufferBuilder {
+    addresses: Vec<(u64, bool)>,
+    senders: Vec<Key>,
+    payloads: Encoder<'static>,
+}
+
+impl SavedBufferBuilder {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.addresses.is_empty()
+    }
+
+    /// Adds an event to a key, or else to all listeners.
+    pub(crate) fn put(
+        &mut self,
+        sender: Option<Key>,
+        to: Option<Key>,
+        payload: impl FnOnce(&mut Encoder<'_>),
+    ) {
+        self.addresses.push((to.map_or(0, |key| key.0), to.is_some()));
+        self.senders.extend(sender);
+        payload(&mut self.payloads);
+    }
+
+    pub(crate) fn close(self) -> Result<SavedBuffer, Fault> {
+        let Self { addresses, senders, mut payloads } = self;
+        payloads.check()?;
+        let payloads = Bytes(payloads.bytes);
+        Ok(SavedBuffer { batch: 0, addresses, senders, bubbles: Vec::new(), payloads })
+    }
+}

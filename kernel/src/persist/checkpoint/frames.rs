@@ -1,0 +1,130 @@
+//! The container of a checkpoint: a signature, a version, and frames with checksums.
+//!
+//! The version and each length are followed by their complement, so that a flipped bit is never taken
+//! for a newer format or a file cut short. Each checksum is seeded by the one before, so frames cannot
+//! change places.
+
+use std::io::{self, Read, Write};
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::base::{Error, Result};
+
+const SIGNATURE: [u8; 8] = *b"\x89THRONG\n";
+const VERSION: u64 = 1;
+
+pub(super) struct FrameWriter<W> {
+    out: W,
+    checksum: u64,
+}
+
+impl<W: Write> FrameWriter<W> {
+    pub(super) fn begin(mut out: W) -> io::Result<Self> {
+        out.write_all(&[SIGNATURE, VERSION.to_le_bytes(), (!VERSION).to_le_bytes()].concat())?;
+        Ok(Self { out, checksum: 0 })
+    }
+
+    pub(super) fn write(&mut self, payload: &[u8]) -> io::Result<()> {
+        self.checksum = xxh3_64_with_seed(payload, self.checksum);
+        let len = payload.len() as u64;
+        self.out.write_all([len, !len, self.checksum].map(u64::to_le_bytes).as_flattened())?;
+        self.out.write_all(payload)
+    }
+
+    pub(super) fn end(mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+pub(super) struct FrameReader<R> {
+    input: R,
+    position: u64,
+    len: u64,
+    checksum: u64,
+    payload: Vec<u8>,
+}
+
+impl<R: Read> FrameReader<R> {
+    /// `len` is how many bytes there are.
+    pub(super) fn begin(input: R, len: u64) -> Result<Self> {
+        let mut frames = Self { input, position: 0, len, checksum: 0, payload: Vec::new() };
+        let start = frames.bytes(len.min(SIGNATURE.len() as u64))?;
+        if start.is_empty() {
+            return Err(Error::Checkpoint("the file is empty".into()));
+        } else if !SIGNATURE.starts_with(start) {
+            return Err(Error::Checkpoint(
+                "the file is not a Throng checkpoint, or its first bytes are damaged".into(),
+            ));
+        }
+        match frames.guarded_number()? {
+            VERSION => Ok(frames),
+            version => Err(Error::Checkpoint(format!(
+                "the checkpoint has the newer format {version}, and this program reads up to {VERSION}; upgrade Throng"
+            ))),
+        }
+    }
+
+    pub(super) fn bytes_left(&self) -> u64 {
+        self.len - self.position
+    }
+
+    pub(super) fn truncated(&self) -> Error {
+        Error::Checkpoint(format!(
+            "the checkpoint is truncated: it ends too early, after {} bytes",
+            self.len
+        ))
+    }
+
+    fn damaged(from: u64, to: u64) -> Error {
+        Error::Checkpoint(format!(
+            "the checkpoint is damaged: the checksum of bytes {from} to {to} is wrong"
+        ))
+    }
+
+    fn bytes(&mut self, len: u64) -> Result<&[u8]> {
+        if len > self.bytes_left() {
+            return Err(self.truncated());
+        }
+        if self.payload.len() < len as usize {
+            self.payload.resize(len as usize, 0);
+        }
+        self.input.read_exact(&mut self.payload[..len as usize])?;
+        self.position += len;
+        Ok(&self.payload[..len as usize])
+    }
+
+    fn number(&mut self) -> Result<u64> {
+        Ok(u64::from_le_bytes(*self.bytes(8)?.as_array().expect("eight bytes")))
+    }
+
+    fn guarded_number(&mut self) -> Result<u64> {
+        let (start, number) = (self.position, self.number()?);
+        if self.number()? == !number {
+            Ok(number)
+        } else {
+            Err(Self::damaged(start, self.position))
+        }
+    }
+
+    pub(super) fn next(&mut self) -> Result<&[u8]> {
+        let (start, len, seed) = (self.position, self.guarded_number()?, self.checksum);
+        let checksum = self.number()?;
+        self.checksum = checksum;
+        let end = self.position.saturating_add(len);
+        let payload = self.bytes(len)?;
+        if xxh3_64_with_seed(payload, seed) == checksum {
+            Ok(payload)
+        } else {
+            Err(Self::damaged(start, end))
+        }
+    }
+
+    pub(super) fn end(&self) -> Result<()> {
+        match self.bytes_left() {
+            0 => Ok(()),
+            extra => Err(Error::Checkpoint(format!(
+                "the checkpoint is damaged: {extra} bytes follow its end"
+            ))),
+        }
+    }
+}

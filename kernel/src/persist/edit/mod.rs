@@ -1,0 +1,14 @@
+//! Working on entities whose component types are known only by name: for editors, recorders and scripts.
+
+mod duplicate;
+
+mod leaf_reader;
+mod new_values;
+mod view;
+
+pub use leaf_reader::LeafReader;
+pub use view::EntityView;
+
+fn steps(path: &str) -> Vec<String> {
+    path.split('.').filter(|_| !path.is_empty()).map(String::from).collect()
+}

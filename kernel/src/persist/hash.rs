@@ -1,0 +1,79 @@
+//! The state hash.
+//!
+//! Each component, entity and resource is hashed by itself, and the hashes are added. Addition
+//! commutes, so the order of columns, rows and tables cannot show, and parts of a world can be
+//! hashed apart.
+
+use rayon::prelude::*;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::State;
+use crate::base::bits::BLOCK_ROWS;
+use crate::base::fields::{Encoder, Fields};
+use crate::base::scramble;
+use crate::storage::{ComponentId, Table};
+
+impl State {
+    /// The state hash. `total` adds up the hashes of the entities over all parts of a divided world.
+    pub(crate) fn hash(&self, total: impl FnOnce(u64) -> u64) -> u64 {
+        let tables = self.core.storage.tables.iter();
+        let entities = tables.map(|table| self.row_hashes(table).reduce(|| 0, u64::wrapping_add));
+        let entities = total(entities.fold(0, u64::wrapping_add));
+        scramble(self.resource_hashes().map(|(_, hash)| hash).fold(entities, u64::wrapping_add))
+    }
+
+    pub(crate) fn resource_hashes(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.core.all_resources().map(|it| {
+            let key_of = |entity| self.core.storage.key(entity);
+            let out = &mut Encoder::for_hashing(&key_of);
+            (it.name, digest(text(it.name), out, |out| it.value.encode(out)))
+        })
+    }
+
+    pub(super) fn row_hashes(&self, table: &Table) -> impl IndexedParallelIterator<Item = u64> {
+        let (storage, registry) = (&self.core.storage, &self.core.storage.registry);
+        let columns = table.columns.iter().filter(|column| column.component != ComponentId::KEY);
+        let columns: Vec<_> =
+            columns.map(|it| (it, text(&registry.component(it.component).name))).collect();
+        let mutes: Vec<_> = table
+            .declared
+            .iter()
+            .map(|it| (&it.muted, !text(registry.event_name(it.event))))
+            .collect();
+
+        let hash_row = move |bytes: &mut Vec<u8>, row: usize| {
+            let (entity, key_of) = (table.entities()[row], |entity| self.core.storage.key(entity));
+            let out = &mut Encoder::for_hashing(&key_of);
+            std::mem::swap(&mut out.bytes, bytes);
+            let components = columns.iter().map(|&(column, name)| {
+                digest(name, out, |out| {
+                    self.core.encode(table.id, column.component, row..row + 1, out);
+                    self.model.is_switched_off(entity, column, row).encode(out);
+                })
+            });
+            let mutes = mutes.iter().filter(|(muted, _)| muted.get(row)).map(|&(_, name)| name);
+            let hash = digest(components.chain(mutes).fold(0, u64::wrapping_add), out, |out| {
+                // Each child's parent and next sibling fix the whole hierarchy.
+                let next =
+                    storage.tree.next_sibling(entity.index()).map(|it| storage.entities.at(it));
+                (table.keys()[row], self.is_enabled(entity), storage.parent(entity), next)
+                    .encode(out);
+                self.hierarchy().tags(entity).for_each(|tag| text(tag).encode(out));
+            });
+            std::mem::swap(&mut out.bytes, bytes);
+            hash
+        };
+        (0..table.len()).into_par_iter().with_min_len(BLOCK_ROWS).map_init(Vec::new, hash_row)
+    }
+}
+
+fn text(text: &str) -> u64 {
+    xxh3_64(text.as_bytes())
+}
+
+/// XXH3 lets a seed cancel against a short input, so the seed is mixed in again afterwards.
+fn digest<'a>(seed: u64, out: &mut Encoder<'a>, encode: impl FnOnce(&mut Encoder<'a>)) -> u64 {
+    out.bytes.clear();
+    encode(out);
+    scramble(xxh3_64_with_seed(&out.bytes, seed) ^ seed)
+}

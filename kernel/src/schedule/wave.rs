@@ -1,0 +1,204 @@
+//! Running a wave: its passes side by side, and the rows of each block by block.
+//!
+//! This is the only place where a world is lent to systems. The plan's invariant, that the passes of a
+//! wave do not conflict, is what gives each system the access that it declared.
+#![allow(unsafe_code)]
+
+use std::slice;
+use std::time::{Duration, Instant};
+
+use super::node::{Body, Node};
+use super::plan::{MOST_FUSED, Pass, pass_name};
+use super::run::Runner;
+use crate::access::{SystemKind, WorldCell};
+use crate::base::{Result, Threads, share};
+use crate::persist::State;
+use crate::storage::Block;
+use crate::system::Worklist;
+use crate::world::World;
+
+impl Runner<'_> {
+    /// Runs some passes of one wave. `nodes` are theirs.
+    pub(super) fn wave(
+        &self,
+        passes: &mut [Pass],
+        nodes: &mut [Node],
+        world: &mut World,
+    ) -> Result<()> {
+        self.passes(passes, nodes, self.lend(world))
+    }
+
+    /// Calls the conditions of a system that is alone in its stage.
+    pub(super) fn is_due_alone(&self, node: &mut Node, world: &mut World) -> bool {
+        node.is_due(self.lend(world))
+    }
+
+    #[inline]
+    fn lend<'w>(&self, world: &'w mut World) -> WorldCell<'w> {
+        let State { core, model, .. } = &mut world.state;
+        assert!(core.epoch == self.epoch, "the systems are bound to this world");
+        // SAFETY: it was just checked that the runner's systems are bound to this epoch. The cell goes to
+        // the systems of one wave, whose passes do not conflict, or to one system alone.
+        unsafe { WorldCell::new(core, model) }
+    }
+
+    /// All passes run even if one fails, so that the outcome does not depend on timing.
+    fn passes(&self, passes: &mut [Pass], nodes: &mut [Node], world: WorldCell<'_>) -> Result<()> {
+        if let [pass] = passes {
+            if let [node @ Node { body: Body::General(_), .. }] = nodes {
+                return self.general(node, world);
+            }
+            self.rows(nodes, &mut pass.work, world);
+            return Ok(());
+        }
+        let (left, right) = passes.split_at_mut(passes.len() / 2);
+        let (left_nodes, right_nodes) =
+            nodes.split_at_mut(right[0].nodes.start - left[0].nodes.start);
+        let (left, right) = self.threads.join(
+            || self.passes(left, left_nodes, world),
+            || self.passes(right, right_nodes, world),
+        );
+        left.and(right)
+    }
+
+    #[inline]
+    fn general(&self, node: &mut Node, world: WorldCell<'_>) -> Result<()> {
+        if !node.is_due(world) {
+            return Ok(());
+        }
+        let Body::General(system) = &mut node.body else { unreachable!("the caller has checked") };
+        let rows = if self.settings.profile { system.rows(world) } else { 0 };
+        let start = self.start();
+        let result = system.run(world);
+        self.record(start, node, "", rows);
+        result.map(drop).map_err(|cause| node.failure(cause))
+    }
+
+    /// Runs a pass of row systems: each task takes some blocks, and runs all systems on one after another.
+    fn rows(&self, nodes: &mut [Node], work: &mut Worklist, world: WorldCell<'_>) {
+        work.clear(world.storage());
+        for node in &mut *nodes {
+            if node.is_due(world)
+                && let Body::Rows(system, kind) = &mut node.body
+            {
+                let start = self.start().filter(|_| *kind == SystemKind::Handler);
+                system.begin(world, self.threads, work);
+                self.record(start, node, ": routing", 0);
+            }
+        }
+        // SAFETY: the due nodes have begun, and a work list names no block twice.
+        let tasks = unsafe {
+            match nodes {
+                [node] if node.access.bubbles && node.due => self.rounds(node, work, world),
+                _ => self.blocks(nodes, work.finish(world.storage()), world),
+            }
+        };
+        for node in nodes.iter_mut().filter(|node| node.due) {
+            if let Body::Rows(system, _) = &mut node.body {
+                system.finish(world, tasks);
+            }
+        }
+    }
+
+    /// Shares the blocks out among tasks, and returns how many.
+    ///
+    /// # Safety
+    /// The nodes are those of one pass, the due ones have begun, and no block is listed twice.
+    #[inline]
+    unsafe fn blocks(&self, nodes: &[Node], blocks: &[Block], world: WorldCell<'_>) -> usize {
+        let tasks = blocks.len().min(self.threads.tasks());
+        self.threads.for_each(&mut vec![(); tasks], 0, &|task, ()| {
+            // SAFETY: each task has its own number and share.
+            unsafe { self.task(nodes, &blocks[share(blocks.len(), task, tasks)], task, world) };
+        });
+        tasks
+    }
+
+    /// Runs the handler of a bubbling event. A block goes to the same task in every round, so that what
+    /// one entity sends and commands stays in order in one buffer.
+    ///
+    /// # Safety
+    /// As for `blocks`.
+    unsafe fn rounds(&self, node: &mut Node, work: &mut Worklist, world: WorldCell<'_>) -> usize {
+        let tasks = self.threads.tasks();
+        loop {
+            let (blocks, nodes) = (work.finish(world.storage()), slice::from_ref(&*node));
+            let threads =
+                Threads { parallel: self.threads.parallel && blocks.len() > 1, ..self.threads };
+            threads.for_each(&mut vec![(); tasks], 0, &|task, ()| {
+                let is_ours = |it: &&Block| (it.table.index() + it.index as usize) % tasks == task;
+                for block in blocks.iter().filter(is_ours) {
+                    // SAFETY: each task has its own number and blocks.
+                    unsafe { self.task(nodes, slice::from_ref(block), task, world) };
+                }
+            });
+            work.clear(world.storage());
+            let Body::Rows(system, _) = &mut node.body else { unreachable!("it is a handler") };
+            if !system.next_round(world, work) {
+                return tasks;
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `blocks`, and these blocks and the task's number are this thread's.
+    #[inline]
+    unsafe fn task(&self, nodes: &[Node], blocks: &[Block], task: usize, world: WorldCell<'_>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.start() {
+                None => self.run_blocks(nodes, blocks, task, world, |_, _| ()),
+                Some(start) => self.measured_task(nodes, blocks, task, world, start),
+            }
+        }
+    }
+
+    /// Tells `done` each time that a system, given by its position, has made some calls.
+    ///
+    /// # Safety
+    /// As for `task`.
+    #[inline]
+    unsafe fn run_blocks(
+        &self,
+        nodes: &[Node],
+        blocks: &[Block],
+        task: usize,
+        world: WorldCell<'_>,
+        mut done: impl FnMut(usize, usize),
+    ) {
+        for &block in blocks {
+            for (position, node) in nodes.iter().enumerate() {
+                if let Node { body: Body::Rows(system, _), due: true, .. } = node {
+                    // SAFETY: the caller's promise.
+                    done(position, unsafe { system.run_block(world, block, task, self.avx2) });
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `task`.
+    #[cold]
+    unsafe fn measured_task(
+        &self,
+        nodes: &[Node],
+        blocks: &[Block],
+        task: usize,
+        world: WorldCell<'_>,
+        start: Instant,
+    ) {
+        let (mut totals, mut last) = ([(Duration::ZERO, 0); MOST_FUSED], start);
+        let done = |position: usize, calls| {
+            if self.settings.profile {
+                let (now, total) = (Instant::now(), &mut totals[position]);
+                (*total, last) = ((total.0 + (now - last), total.1 + calls), now);
+            }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.run_blocks(nodes, blocks, task, world, done) };
+        nodes.iter().zip(totals).for_each(|(node, (time, calls))| node.cost.add(time, calls));
+        if self.settings.trace {
+            self.trace.add(pass_name(nodes), start, start.elapsed(), self.step);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Handling the values of a component type without naming it.
+//!
+//! Invariant: the functions of a [`ComponentOps`] are all for one type, that of its declaration.
+#![allow(unsafe_code)]
+
+use std::alloc::Layout;
+use std::any::Any;
+use std::mem::needs_drop;
+use std::ops::Range;
+use std::{ptr, slice};
+
+use super::{Component, Declaration, EventType, Requirement, TypeTraits};
+use crate::base::copy_slice;
+use crate::base::fields::{Encoder, Values};
+
+/// The unsafe functions take the first of some consecutive values of the type, and their number.
+pub(crate) struct ComponentOps {
+    pub(crate) layout: Layout,
+    pub(super) drop: Option<unsafe fn(*mut u8, usize)>,
+    pub(crate) encode: unsafe fn(*const u8, usize, &mut Encoder<'_>),
+    /// Makes some values a copy of these, reusing their memory.
+    pub(crate) copy: unsafe fn(*const u8, usize, &mut dyn Values),
+    /// Exchanges one value for the last of some.
+    pub(super) swap: unsafe fn(*mut u8, &mut dyn Values),
+    pub(crate) as_any: fn(*mut u8) -> *mut dyn Any,
+    pub(super) listens: &'static [EventType],
+    pub(crate) requires: &'static [Requirement],
+    pub(crate) traits: fn() -> TypeTraits,
+}
+
+impl ComponentOps {
+    pub(super) const fn of<C: Component>() -> Self {
+        Self {
+            layout: Layout::new::<C>(),
+            drop: if needs_drop::<C>() { Some(drop_cells::<C>) } else { None },
+            encode: encode_cells::<C>,
+            copy: copy_cells::<C>,
+            swap: swap_cell::<C>,
+            as_any: |cell| cell.cast::<C>(),
+            listens: C::LISTENS,
+            requires: C::REQUIRES,
+            traits: TypeTraits::of::<C>,
+        }
+    }
+}
+
+impl Declaration {
+    /// For a component: makes `copy` a copy of some of `all`, which are values of it.
+    pub(crate) fn copy_part(&self, all: &dyn Values, part: Range<usize>, copy: &mut dyn Values) {
+        assert!(all.item_type() == self.id && part.start <= part.end && part.end <= all.len());
+        let first = all.start().wrapping_add(part.start * self.ops().layout.size());
+        // SAFETY: it was just checked that `all` has these values, and that they are of this type.
+        unsafe { (self.ops().copy)(first, part.len(), copy) }
+    }
+}
+
+unsafe fn drop_cells<C>(first: *mut u8, count: usize) {
+    // SAFETY: the caller owns `count` values of `C` from `first` on.
+    unsafe { ptr::slice_from_raw_parts_mut(first.cast::<C>(), count).drop_in_place() }
+}
+
+unsafe fn encode_cells<C: Component>(first: *const u8, count: usize, out: &mut Encoder<'_>) {
+    // SAFETY: the caller may read `count` values of `C` from `first` on.
+    unsafe { slice::from_raw_parts(first.cast::<C>(), count) }
+        .iter()
+        .for_each(|value| value.encode(out));
+}
+
+unsafe fn copy_cells<C: Component>(first: *const u8, count: usize, copy: &mut dyn Values) {
+    // SAFETY: as above.
+    copy_slice(unsafe { slice::from_raw_parts(first.cast::<C>(), count) }, copy.typed());
+}
+
+unsafe fn swap_cell<C: Component>(cell: *mut u8, values: &mut dyn Values) {
+    let new = values.typed::<C>().last_mut().expect("a value was decoded");
+    // SAFETY: the caller may write the `C` in `cell`.
+    std::mem::swap(unsafe { &mut *cell.cast() }, new);
+}
+
+/// If a default panics, those before it leak.
+pub(super) unsafe fn write_defaults<C: Default>(first: *mut u8, count: usize) {
+    // SAFETY: the caller has `count` vacant cells of `C` from `first` on.
+    (0..count).for_each(|cell| unsafe { first.cast::<C>().add(cell).write(C::default()) });
+}
+
+/// Reads a component as a type or trait `T`.
+pub(crate) trait Cast<T: ?Sized>: Send + Sync {
+    /// # Safety
+    /// The cell holds the component that this is for, and may be read for `'a`.
+    unsafe fn shared<'a>(&self, cell: *const u8) -> &'a T;
+
+    /// # Safety
+    /// The cell holds the component that this is for, and may be written for `'a`.
+    unsafe fn unique<'a>(&self, cell: *mut u8) -> &'a mut T;
+}
+
+pub(super) struct Coercions<C, T: ?Sized>(pub(super) fn(&C) -> &T, pub(super) fn(&mut C) -> &mut T);
+
+impl<C: 'static, T: ?Sized> Cast<T> for Coercions<C, T> {
+    unsafe fn shared<'a>(&self, cell: *const u8) -> &'a T {
+        // SAFETY: the caller's promise.
+        (self.0)(unsafe { &*cell.cast() })
+    }
+
+    unsafe fn unique<'a>(&self, cell: *mut u8) -> &'a mut T {
+        // SAFETY: the caller's promise.
+        (self.1)(unsafe { &mut *cell.cast() })
+    }
+}

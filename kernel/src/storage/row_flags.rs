@@ -1,0 +1,47 @@
+//! Taking the flags of a row along when it leaves its table: its switches, mutes and change marks.
+
+use super::table::Table;
+
+impl Table {
+    #[inline]
+    pub(super) fn has_flags(&self) -> bool {
+        self.any_switched_off() | self.watched | !self.declared.is_empty()
+    }
+
+    /// Gives them to the row that `target` is about to get, and fills the hole with the last row's.
+    #[inline(never)]
+    pub(super) fn take_flags(&mut self, row: usize, mut target: Option<&mut Table>) {
+        let (last, new_row) = (self.len() - 1, target.as_ref().map_or(0, |target| target.len()));
+        if self.any_switched_off() {
+            let columns = self.columns.iter_mut().map(|at| (Some(at.component), &mut at.disabled));
+            for (component, disabled) in columns.chain([(None, &mut self.disabled)]) {
+                if disabled.swap_remove(row, last) {
+                    self.switched_off -= 1;
+                    target
+                        .as_mut()
+                        .and_then(|target| target.set_disabled(new_row, component, true));
+                }
+            }
+        }
+        let target = target.as_deref();
+        for declared in &mut self.declared {
+            if declared.muted.swap_remove(row, last)
+                && let Some(kept) = target.and_then(|target| target.declares(declared.event))
+            {
+                kept.muted.set(new_row, true);
+            }
+        }
+        for column in self.columns.iter().filter(|column| self.watched && column.is_watched()) {
+            for (change, views) in column.views.iter().enumerate() {
+                for (position, view) in views.iter().enumerate() {
+                    if view.swap_remove(row, last)
+                        && let Some(kept) =
+                            target.and_then(|target| target.column(column.component))
+                    {
+                        kept.views[change][position].mark(new_row);
+                    }
+                }
+            }
+        }
+    }
+}

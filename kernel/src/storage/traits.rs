@@ -1,0 +1,165 @@
+//! The three kinds of data that a user declares: components, events and resources.
+
+pub use throng_derive::{Component, Event, Resource};
+
+use super::{Declaration, Description, Requirement};
+use crate::base::Key;
+use crate::base::fields::Fields;
+
+/// Data that an entity has at most one of. Derive it.
+///
+/// It is passive unless it also implements [`Hooks`](crate::Hooks) or [`Update`](crate::Update).
+///
+/// | attribute | meaning |
+/// | --- | --- |
+/// | `#[component(listens(A, B))]` | while the component is active, its entity hears these events |
+/// | `#[component(requires(A, B))]` | whichever of these is missing is added with it, as its default, and cannot be removed without it |
+/// | `#[component(implements(Trait))]` | a [`Binding`](crate::Binding) to `dyn Trait` matches it |
+/// | `#[bind(..)]` on a field | see [`Binding`](crate::Binding) |
+/// | `#[component(immutable)]` | it can be replaced, but never borrowed mutably |
+/// | `#[component(hidden)]` | editors do not show it |
+/// | `#[component(name = "..")]` | files call it so, instead of by its type's name |
+/// | `#[component(was = "..")]` | old files call it so |
+/// | `#[component(version = N, migrate = FUNCTION)]` | see below |
+/// | `#[field(..)]` | see [`Fields`] |
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Event)]
+/// struct Hit { damage: f32 }
+///
+/// #[derive(Component, Clone)]
+/// #[component(listens(Hit))]
+/// struct Health { #[field(default = 100.0)] points: f32 }
+///
+/// assert_eq!(Health::default().points, 100.0);
+/// ```
+///
+/// # Old files
+///
+/// New fields get their defaults, and `was` covers new names. For any other change, raise the version
+/// from 1. `migrate` then gets the value of each older file with the version that it has, and brings
+/// it to the next. `#[resource(..)]` and `#[event(..)]` take these options too, for checkpoints.
+///
+/// ```standalone_crate
+/// # use throng::{Value, prelude::*};
+/// #[derive(Component, Clone)]
+/// #[component(version = 2, migrate = from_degrees)]
+/// struct Heading { radians: f64 }
+///
+/// fn from_degrees(heading: &mut Value, _version: u32) -> Result<(), String> {
+///     let degrees = heading.remove("degrees").and_then(|it| it.as_f64()).ok_or("no degrees")?;
+///     heading.set("radians", degrees.to_radians());
+///     Ok(())
+/// }
+///
+/// let mut world = World::new();
+/// let loaded = world.load_scene(&"Entities: [{Entity: 1, Heading: {degrees: 180}}]".parse()?)?;
+/// assert_eq!(world.get::<Heading>(loaded.entities[0]).unwrap().radians, std::f64::consts::PI);
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `#[derive(Component, Clone)]` to it"
+)]
+pub trait Component: Fields + Clone + Send + Sync + 'static {
+    #[doc(hidden)]
+    const LISTENS: &'static [EventType] = &[];
+    #[doc(hidden)]
+    const REQUIRES: &'static [Requirement] = &[];
+
+    #[doc(hidden)]
+    fn describe(_: &mut Description<Self>) {}
+}
+
+impl Component for Key {}
+
+inventory::submit!(Declaration::component::<Key>());
+
+/// A component that can be changed in place: any that is not `#[component(immutable)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be borrowed mutably",
+    note = "it is not a component, or an immutable one, which `insert` can replace"
+)]
+pub trait Mutable: Component {}
+
+/// A message to the entities that listen. Derive it.
+///
+/// A [`Sender`](crate::Sender) sends it, and a handler takes it as [`On`](crate::On). An entity
+/// hears it only through a component that `listens`.
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Event)]
+/// struct Rain(u32);
+///
+/// #[derive(Component, Clone)]
+/// #[component(listens(Rain))]
+/// struct Barrel(u32);
+///
+/// fn storm(mut rain: Sender<Rain>) {
+///     rain.publish(Rain(3));
+/// }
+///
+/// fn fill(rain: On<Rain>, barrel: &mut Barrel) {
+///     barrel.0 += rain.0;
+/// }
+///
+/// let mut world = World::new();
+/// let barrel = world.spawn(Barrel(0))?;
+/// Schedule::new().system(storm).on(fill).step(&mut world)?;
+/// assert_eq!(world.get::<Barrel>(barrel).unwrap().0, 3);
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an event",
+    note = "add `#[derive(Event)]` to it"
+)]
+pub trait Event: Fields + Send + Sync + 'static {
+    #[doc(hidden)]
+    const BUBBLES: bool = false;
+}
+
+/// An event that is marked `#[event(bubbles)]`.
+///
+/// When it is sent to an entity, each handler is called for that entity and then for each of its
+/// ancestors, as far as they listen, until one calls [`On::stop`](crate::On::stop). What nobody stops
+/// ends in [`Bubbled`](crate::Bubbled). As ever, one handler finishes before the next begins, so add the
+/// handlers of inner components first.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not bubble",
+    note = "add `#[event(bubbles)]` to it"
+)]
+pub trait Bubbling: Event {}
+
+/// Data that a world has at most one of. Derive it.
+///
+/// Any system reads it as [`Res`](crate::Res), and a general one changes it as [`ResMut`](crate::ResMut).
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Resource, Clone)]
+/// struct Clock(f64);
+///
+/// let mut world = World::new();
+/// world.insert_resource(Clock(0.0));
+/// Schedule::new().system(|mut clock: ResMut<Clock>| clock.0 += 0.5).step(&mut world)?;
+/// assert_eq!(world.resource::<Clock>()?.0, 0.5);
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    note = "add `#[derive(Resource, Clone)]` to it"
+)]
+pub trait Resource: Fields + Clone + Send + Sync + 'static {}
+
+/// An event's type, as a value.
+#[derive(Clone, Copy)]
+pub struct EventType(pub(crate) &'static Declaration);
+
+impl EventType {
+    /// The type `E`.
+    pub const fn of<E: Event>() -> Self {
+        Self(const { &Declaration::event::<E>() })
+    }
+}

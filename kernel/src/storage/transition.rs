@@ -1,0 +1,181 @@
+//! Which table an entity moves to when components are added and removed.
+//!
+//! An edit is mostly a pair of bundle types: those removed, and those added. Its transition from each
+//! table is worked out once, so that a move costs one look-up by type and one by index.
+
+use std::any::TypeId;
+
+use rustc_hash::FxHashMap;
+
+use super::registry::{ComponentId, Registry};
+use super::requirements::Missing;
+use super::table::{Table, TableId};
+use super::{Bundle, Storage};
+use crate::base::{Error, Result};
+
+#[derive(Default)]
+struct KnownEdit {
+    adds: Vec<ComponentId>,
+    removes: Vec<ComponentId>,
+    /// By source table, once it is needed.
+    transitions: Vec<Option<TransitionId>>,
+}
+
+impl KnownEdit {
+    #[inline]
+    fn from(&self, source: TableId) -> Option<TransitionId> {
+        *self.transitions.get(source.index())?
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TransitionId(u32);
+
+/// What an edit does to the entities of one table.
+pub(crate) struct Transition {
+    pub(crate) source: TableId,
+    pub(crate) target: TableId,
+    /// The new bundle's components, in its order.
+    pub(crate) adds: Vec<ComponentId>,
+    /// The source's components that the target lacks.
+    pub(crate) removes: Vec<ComponentId>,
+    pub(super) defaults: Vec<Missing>,
+    pub(crate) changes_key: bool,
+    /// For each of the source's columns: its position in the target, or a number past their end.
+    pub(super) kept: Vec<u32>,
+    /// For each of `adds`: its position in the target, and whether the source has it.
+    pub(super) cells: Vec<(u32, bool)>,
+}
+
+#[derive(Default)]
+pub(super) struct Transitions {
+    by_type: FxHashMap<TypeId, KnownEdit>,
+    /// Those that add one component, for `true`, or remove it.
+    by_component: FxHashMap<(ComponentId, bool), KnownEdit>,
+    all: Vec<Transition>,
+    tables: FxHashMap<Vec<ComponentId>, TableId>,
+}
+
+impl Transitions {
+    #[inline]
+    pub(super) fn get(&self, id: TransitionId) -> &Transition {
+        &self.all[id.0 as usize]
+    }
+}
+
+impl Storage {
+    /// The transition from `source` of the edit that removes `Old` and adds `New`.
+    #[inline]
+    pub(crate) fn find_transition<Old: Bundle, New: Bundle>(
+        &mut self,
+        source: TableId,
+    ) -> Result<TransitionId> {
+        let edit = self.transitions.by_type.get(&TypeId::of::<(Old, New)>());
+        match edit.and_then(|edit| edit.from(source)) {
+            Some(transition) => Ok(transition),
+            None => self.new_transition::<Old, New>(source),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn transition(&self, id: TransitionId) -> &Transition {
+        self.transitions.get(id)
+    }
+
+    #[cold]
+    fn new_transition<Old: Bundle, New: Bundle>(
+        &mut self,
+        source: TableId,
+    ) -> Result<TransitionId> {
+        self.new_typed_transition(
+            TypeId::of::<(Old, New)>(),
+            [Old::register, New::register],
+            source,
+        )
+    }
+
+    /// It is compiled once, not for each pair of bundles.
+    fn new_typed_transition(
+        &mut self,
+        edit: TypeId,
+        [register_old, register_new]: [fn(&mut Registry, &mut Vec<ComponentId>); 2],
+        source: TableId,
+    ) -> Result<TransitionId> {
+        let mut known = self.transitions.by_type.remove(&edit).unwrap_or_else(|| {
+            let mut known = KnownEdit::default();
+            register_old(&mut self.registry, &mut known.removes);
+            register_new(&mut self.registry, &mut known.adds);
+            known
+        });
+        let planned = self.plan_transition(&mut known, source);
+        self.transitions.by_type.insert(edit, known);
+        planned
+    }
+
+    /// The transition from `source` of the edit that `adds` one component, or else removes it.
+    pub(super) fn find_untyped_transition(
+        &mut self,
+        component: ComponentId,
+        adds: bool,
+        source: TableId,
+    ) -> Result<TransitionId> {
+        let mut known =
+            self.transitions.by_component.remove(&(component, adds)).unwrap_or_else(|| {
+                let mut known = KnownEdit::default();
+                if adds { &mut known.adds } else { &mut known.removes }.push(component);
+                known
+            });
+        let found = known.from(source).map_or_else(|| self.plan_transition(&mut known, source), Ok);
+        self.transitions.by_component.insert((component, adds), known);
+        found
+    }
+
+    fn plan_transition(&mut self, edit: &mut KnownEdit, source: TableId) -> Result<TransitionId> {
+        let KnownEdit { adds, removes, .. } = &*edit;
+        for ids in [removes, adds] {
+            if let Some(at) = (0..ids.len()).find(|&at| ids[..at].contains(&ids[at])) {
+                return Err(Error::DuplicateComponent(
+                    self.registry.component(ids[at]).name.clone(),
+                ));
+            }
+        }
+        let had = self.table(source).components().filter(|id| !adds.contains(id));
+        let (removes, mut components): (Vec<_>, Vec<_>) = had.partition(|id| removes.contains(id));
+        components.extend(adds);
+        let (adds, defaults) = (adds.clone(), self.registry.missing(&components, &removes)?);
+        components.extend(defaults.iter().map(|missing| missing.component));
+        components.sort_unstable();
+
+        let target = self.table_for(components);
+        let changes_key = adds.iter().chain(&removes).any(|&id| id == ComponentId::KEY);
+        let id = TransitionId(self.transitions.all.len() as u32);
+        let (from, to) = (self.table(source), self.table(target));
+        let kept = from.components().map(|id| to.position(id)).collect();
+        let cells = adds.iter().map(|&id| (to.position(id), from.column(id).is_some())).collect();
+        self.transitions.all.push(Transition {
+            source,
+            target,
+            adds,
+            removes,
+            defaults,
+            changes_key,
+            kept,
+            cells,
+        });
+        let transitions = &mut edit.transitions;
+        transitions.resize(transitions.len().max(source.index() + 1), None);
+        transitions[source.index()] = Some(id);
+        Ok(id)
+    }
+
+    /// Finds or makes the table for a sorted set of components.
+    pub(super) fn table_for(&mut self, components: Vec<ComponentId>) -> TableId {
+        *self.transitions.tables.entry(components).or_insert_with_key(|components| {
+            let id = TableId(self.tables.len() as u32);
+            let table = Table::new(id, components, &self.registry, &self.watchers);
+            self.listeners.include(&table);
+            self.tables.push(table);
+            id
+        })
+    }
+}

@@ -1,0 +1,108 @@
+//! Muting and unmuting a row system's own entity.
+
+use std::marker::PhantomData;
+
+use crate::access::{Mode, Place, Predicate, Setup, WorldCell};
+use crate::base::bits::Bits;
+use crate::base::{Entity, Result, prefetch};
+use crate::query::TableRef;
+use crate::storage::{Declared, Event, EventId, Table};
+use crate::system::{Param, Row, RowParam, no_span};
+
+/// Mutes and unmutes a row system's own entity for the event `E`, at once.
+///
+/// The system runs only for entities with a component that declares `E`. A handler that mutes its
+/// entity is not called for it again, not even for the events that are already waiting.
+pub struct Listener<'a, E> {
+    muted: &'a Bits,
+    switched: &'a mut Vec<u32>,
+    entity: *const Entity,
+    row: usize,
+    event: PhantomData<E>,
+}
+
+/// The rows of one block that have been muted or unmuted.
+///
+/// Their listening bits follow when the block is done. Nobody reads those meanwhile, and setting
+/// one takes a cache miss and a locked instruction, which would stall the row loop.
+pub struct Switched<'a> {
+    rows: &'a mut Vec<u32>,
+    table: &'a Table,
+    declared: &'a Declared,
+    listening: &'a Bits,
+}
+
+impl Drop for Switched<'_> {
+    fn drop(&mut self) {
+        for row in self.rows.drain(..).map(|row| row as usize) {
+            let slot = self.table.entities()[row].index() as usize;
+            self.listening.set_contended(slot, self.table.is_listening(self.declared, row));
+        }
+    }
+}
+
+impl<E> Listener<'_, E> {
+    /// Stops hearing `E`.
+    #[inline]
+    pub fn mute(&mut self) {
+        self.set_muted(true);
+    }
+
+    /// Hears `E` again.
+    #[inline]
+    pub fn unmute(&mut self) {
+        self.set_muted(false);
+    }
+
+    /// Whether the entity is muted.
+    #[inline]
+    pub fn is_muted(&self) -> bool {
+        self.muted.get(self.row)
+    }
+
+    #[inline]
+    fn set_muted(&mut self, muted: bool) {
+        if self.is_muted() != muted {
+            self.muted.set(self.row, muted);
+            self.switched.push(self.row as u32);
+            prefetch(self.entity);
+        }
+    }
+}
+
+impl<E: Event> Param for Listener<'_, E> {
+    type Item<'a> = Listener<'a, E>;
+    type State = EventId;
+    type Buffer = Vec<u32>;
+
+    fn init(setup: &mut Setup<'_>) -> Result<EventId> {
+        let event = setup.event::<E>();
+        setup.claim(Place::Listening(event), Mode::Write);
+        setup.require(Predicate::Declares(event));
+        Ok(event)
+    }
+}
+
+impl<E: Event> RowParam for Listener<'_, E> {
+    type Cursor<'w> = Switched<'w>;
+    no_span!();
+
+    #[inline]
+    fn open<'w>(
+        &event: &'w EventId,
+        rows: &'w mut Vec<u32>,
+        _: WorldCell<'w>,
+        source: TableRef<'w>,
+    ) -> Self::Cursor<'w> {
+        let found = source.table.declares(event).zip(source.storage.listeners.of(event));
+        let (declared, listening) = found.expect("the selection requires the event");
+        Switched { rows, table: source.table, declared, listening }
+    }
+
+    #[inline(always)]
+    fn item<'a, 'w: 'a>(block: &'a mut Switched<'w>, _: &'a mut (), row: Row) -> Self::Item<'a> {
+        let (row, muted) = (row.number(), &block.declared.muted);
+        let entity = block.table.entities().as_ptr().wrapping_add(row);
+        Listener { muted, switched: block.rows, entity, row, event: PhantomData }
+    }
+}

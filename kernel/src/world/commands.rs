@@ -1,0 +1,117 @@
+//! The commands that systems and hooks can issue. Each puts off the [`World`] call of its name.
+
+use super::World;
+use crate::access::Core;
+use crate::base::{Entity, Result};
+use crate::storage::{Bundle, Component, Event};
+use crate::system::{CommandTarget, Commands, Spawned, Target};
+
+impl CommandTarget for World {
+    #[inline]
+    fn core(&mut self) -> &mut Core {
+        &mut self.state.core
+    }
+}
+
+impl<'a> Commands<'a> {
+    /// Makes an entity. If the issuing entity has a [`Key`](crate::Key) component and the bundle has none, the new
+    /// one gets a key derived from its parent's, the step, the system and its place among the births.
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Spawned<'a> {
+        self.push_spawn(bundle.key().is_some(), |world: &mut World, inherited| match inherited {
+            Some(key) => world.spawn((key, bundle)),
+            None => world.spawn(bundle),
+        })
+    }
+
+    /// Removes an entity and its descendants.
+    #[inline]
+    pub fn despawn(&mut self, target: impl Into<Target<'a>>) {
+        self.queue(target, World::despawn);
+    }
+
+    /// Adds or overwrites components.
+    #[inline]
+    pub fn insert(&mut self, target: impl Into<Target<'a>>, bundle: impl Bundle) {
+        self.queue(target, |world, entity| world.insert(entity, bundle));
+    }
+
+    /// Removes components.
+    #[inline]
+    pub fn remove<B: Bundle>(&mut self, target: impl Into<Target<'a>>) {
+        self.queue(target, World::remove::<B>);
+    }
+
+    /// Removes `Old` and inserts `new` in one move.
+    #[inline]
+    pub fn replace<Old: Bundle>(&mut self, target: impl Into<Target<'a>>, new: impl Bundle) {
+        self.queue(target, |world, entity| world.replace::<Old>(entity, new));
+    }
+
+    /// Enables or disables an entity.
+    #[inline]
+    pub fn set_enabled(&mut self, target: impl Into<Target<'a>>, enabled: bool) {
+        self.queue(target, move |world, entity| world.set_enabled(entity, enabled));
+    }
+
+    /// Enables or disables one component.
+    #[inline]
+    pub fn set_component_enabled<C: Component>(
+        &mut self,
+        target: impl Into<Target<'a>>,
+        enabled: bool,
+    ) {
+        self.queue(target, move |world, entity| world.set_component_enabled::<C>(entity, enabled));
+    }
+
+    /// Mutes or unmutes an entity for one event.
+    #[inline]
+    pub fn set_muted<E: Event>(&mut self, target: impl Into<Target<'a>>, muted: bool) {
+        self.queue(target, move |world, entity| world.set_muted::<E>(entity, muted));
+    }
+
+    /// Makes an entity the last child of another. It is skipped if either is gone.
+    pub fn set_parent(&mut self, child: impl Into<Target<'a>>, parent: impl Into<Target<'a>>) {
+        self.push_pair([child.into(), parent.into()], World::set_parent);
+    }
+
+    /// Makes an entity the sibling just before another. It is skipped if either is gone.
+    pub fn place_before(&mut self, target: impl Into<Target<'a>>, sibling: impl Into<Target<'a>>) {
+        self.push_pair([target.into(), sibling.into()], World::place_before);
+    }
+
+    /// Makes an entity a root.
+    pub fn remove_parent(&mut self, target: impl Into<Target<'a>>) {
+        self.queue(target, World::remove_parent);
+    }
+
+    /// Gives an entity a tag, or takes it away.
+    pub fn set_tag(
+        &mut self,
+        target: impl Into<Target<'a>>,
+        tag: impl AsRef<str> + Send + 'static,
+        carried: bool,
+    ) {
+        self.queue(target, move |world, entity| world.set_tag(entity, tag.as_ref(), carried));
+    }
+
+    /// Despawns an entity at the end of the step.
+    pub fn dispose(&mut self, target: impl Into<Target<'a>>) {
+        self.queue(target, World::dispose);
+    }
+
+    /// Removes a component at the end of the step, if the entity has it.
+    pub fn dispose_component<C: Component>(&mut self, target: impl Into<Target<'a>>) {
+        self.queue(target, World::dispose_component::<C>);
+    }
+
+    /// Any other change: calls `action` with the world and the target's id. It is the way to store the
+    /// id of a new entity.
+    #[inline]
+    pub fn queue(
+        &mut self,
+        target: impl Into<Target<'a>>,
+        action: impl FnOnce(&mut World, Entity) -> Result<()> + Send + 'static,
+    ) {
+        self.push(target.into(), action);
+    }
+}
