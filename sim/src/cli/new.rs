@@ -179,12 +179,9 @@ throng-sim = {{ {sim}, features = ["parquet", "inspector"] }}
 # If your model comes to use one, remove its line.
 [profile.release.package]
 clap_builder.opt-level = 0
-http.opt-level = 0
-hyper.opt-level = 0
 indicatif.opt-level = 0
 plotters.opt-level = 0
 rustix.opt-level = 0
-tokio.opt-level = 0
 
 # This crate stands alone, also in a folder below another workspace.
 [workspace]
