@@ -17,6 +17,29 @@ fn all_formats_hold_the_same_rows_and_parquet_says_which_run_it_is() {
 
 #[test]
 #[ignore = "needs Python with pandas and pyarrow"]
+fn parquet_holds_the_same_rows_as_csv_across_row_groups() {
+    let folder = Folder::new();
+    for (name, run) in [
+        ("text", "epidemic --entities 30k --set transmit=0.9"),
+        ("gaps", "wolf-sheep --entities 7k"),
+    ] {
+        for ending in ["csv", "parquet"] {
+            folder.json(&format!("run {run} --steps 5 --record {name}.{ending}"));
+        }
+    }
+    folder.python(
+        "
+import pandas as pd, pyarrow.parquet as pq
+for name in ['text', 'gaps']:
+    assert pq.read_metadata(f'{name}.parquet/part-00000000.parquet').num_row_groups > 1, name
+    expected = pd.read_csv(f'{name}.csv', dtype={'entity': 'uint64'}, float_precision='round_trip')
+    assert pd.read_parquet(f'{name}.parquet').to_csv() == expected.to_csv(), name
+",
+    );
+}
+
+#[test]
+#[ignore = "needs Python with pandas and pyarrow"]
 fn after_kills_and_resumes_pandas_reads_the_records_of_an_unbroken_run() {
     let folder = Folder::new();
     let run = "run wolf-sheep --entities 300";
