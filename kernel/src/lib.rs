@@ -72,7 +72,7 @@ pub mod __private {
     pub use crate::base::fields::{
         Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, Naming, NoDefault, RecordSpec,
     };
-    pub use crate::base::{nearest, prefetch, quoted};
+    pub use crate::base::{Threads, nearest, prefetch, quoted};
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
     pub use crate::persist::Unpacking;

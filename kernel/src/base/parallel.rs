@@ -6,25 +6,27 @@ use std::ops::Range;
 const TASKS_PER_THREAD: usize = 8;
 
 /// How a step uses the current pool. No result depends on it.
-#[derive(Clone, Copy)]
-pub(crate) struct Threads {
+#[derive(Clone, Copy, Debug)]
+pub struct Threads {
     pub(crate) count: usize,
     /// If false, the tasks are the same, but the calling thread runs them all.
     pub(crate) parallel: bool,
 }
 
 impl Threads {
-    pub(crate) fn of_current_pool() -> Self {
+    /// All the threads of the pool that the caller is in, or else of the global one.
+    pub fn of_current_pool() -> Self {
         let count = rayon::current_num_threads();
         Self { count, parallel: count > 1 }
     }
 
     /// The most tasks that a piece of work is cut into.
-    pub(crate) fn tasks(self) -> usize {
+    pub fn tasks(self) -> usize {
         self.count * TASKS_PER_THREAD
     }
 
-    pub(crate) fn join<A: Send, B: Send>(
+    /// Runs both, side by side if a thread is free.
+    pub fn join<A: Send, B: Send>(
         self,
         first: impl FnOnce() -> A + Send,
         second: impl FnOnce() -> B + Send,
@@ -48,7 +50,7 @@ impl Threads {
     }
 
     /// Calls `task` with each item and its position, counted from `first`.
-    pub(crate) fn for_each<T: Send>(
+    pub fn for_each<T: Send>(
         self,
         items: &mut [T],
         first: usize,
