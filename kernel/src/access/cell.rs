@@ -19,10 +19,13 @@ use crate::storage::{AnyResource, EventId, RemovalsId, ResourceId, Storage};
 #[derive(Clone, Copy)]
 pub struct WorldCell<'w> {
     core: &'w Core,
-    model: &'w (dyn Any + Send + Sync),
+    /// Behind a second reference, so that a cell is two words and is passed in registers.
+    model: &'w AnyModel<'w>,
 }
 
-/// Tells one cell from every other. No table changes while it stays the same.
+type AnyModel<'w> = &'w (dyn Any + Send + Sync);
+
+/// Identifies one [`WorldCell`] among all that are ever made. No row moves while that cell lives.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Loan(Epoch, u64);
 
@@ -47,7 +50,7 @@ impl<'w> WorldCell<'w> {
     /// The cell is given only to systems that are bound to this core's epoch and this model. Two of
     /// them use it at the same time only if their claims do not conflict, or in the blocks of one
     /// fused pass.
-    pub(crate) unsafe fn new(core: &'w mut Core, model: &'w (dyn Any + Send + Sync)) -> Self {
+    pub(crate) unsafe fn new(core: &'w mut Core, model: &'w AnyModel<'w>) -> Self {
         core.loans += 1;
         Self { core, model }
     }
@@ -65,7 +68,7 @@ impl<'w> WorldCell<'w> {
     /// The state of the component model, whose type is `M`.
     #[inline]
     pub(crate) fn model<M: Any>(self) -> &'w M {
-        (self.model as &dyn Any).downcast_ref().expect("a world has one type of model")
+        (*self.model as &dyn Any).downcast_ref().expect("a world has one type of model")
     }
 
     #[inline]

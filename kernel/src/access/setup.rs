@@ -42,7 +42,7 @@ pub struct Setup<'w> {
     uses: Vec<Use>,
     /// The parameters that a system may take only once.
     singletons: Vec<&'static str>,
-    /// With whether it bubbles.
+    /// The event that a handler handles, and whether that bubbles.
     handles: Option<(EventId, bool)>,
     previous: Vec<ComponentId>,
 }
@@ -181,7 +181,7 @@ impl<'w> Setup<'w> {
         self.core.systems.local_id::<T>(id).map(WritePermit)
     }
 
-    /// Nor does a queue of removals, which grows only between stages.
+    /// A queue of removals needs no claim: only its system reads it, and it grows only between stages.
     pub(crate) fn removals<C: Component>(&mut self) -> WritePermit<RemovalsId> {
         let (component, id) = (self.component::<C>(), self.state_id());
         WritePermit(self.core.storage.watchers.watch_removals(component, id))
@@ -289,7 +289,7 @@ impl<'w> Setup<'w> {
         Selection::new(row_set.predicate(), row_set.include_disabled)
     }
 
-    /// The claims on the channel follow in `finish`.
+    /// Makes the system a handler of `E`. Its claims on the channel are added later, by `finish`.
     pub(crate) fn handle<E: Event>(&mut self) -> Result<ReadPermit<EventId>> {
         if self.kind != SystemKind::Handler {
             let name = name_of::<E>();

@@ -89,7 +89,8 @@ impl Rng {
         ((u128::from(self.bits()) * u128::from(bound)) >> 64) as u64
     }
 
-    /// Any of the items, each with the same chance, unless there is none. It draws as [`below`](Self::below) does.
+    /// Any of the items, each with the same chance, unless there is none. It draws as
+    /// [`below`](Self::below) does.
     #[inline(always)]
     pub fn choose<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         items.get(self.below(items.len() as u64) as usize)

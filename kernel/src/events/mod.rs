@@ -1,7 +1,7 @@
 //! Events on their way from senders to handlers.
 //!
-//! A sending task fills a [`EventBuffer`], and hands it whole to the event's [`Channel`]. Each handler
-//! has an [`HandlerQueue`] that sorts the buffers it has not read by the block of their recipients.
+//! A sending task fills an [`EventBuffer`], and hands it whole to the event's [`Channel`]. Each handler
+//! has a [`HandlerQueue`] that sorts the buffers it has not read by the block of their recipients.
 
 mod bubbling;
 mod buffer;

@@ -27,7 +27,7 @@ pub(crate) struct Delivery {
 pub(super) struct Destinations<'a> {
     pub(super) storage: &'a Storage,
     pub(super) listening: &'a Bits,
-    /// Numbers the blocks of the handler's tables through: for each table, its first block's.
+    /// The blocks of the handler's tables are numbered in one sequence. This has each table's first number.
     pub(super) first_blocks: &'a [Option<u32>],
     pub(super) blocks: usize,
 }

@@ -29,7 +29,7 @@ pub(crate) enum AddedBy {
 }
 
 impl Model {
-    /// Without `before`. The entity exists.
+    /// The attributes of an entity that exists. `before` is left as `None`.
     pub(crate) fn attributes(&self, storage: &Storage, entity: Entity) -> Attributes {
         let at = storage.entities.slot(entity.index()).location;
         let (table, row) = (storage.table(at.table), at.row());

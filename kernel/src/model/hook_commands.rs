@@ -66,7 +66,7 @@ impl HookCommands {
     }
 
     /// Ends an operation: applies the commands of its hooks, and of the hooks that those fire. A command
-    /// may replace the whole world, so they are found anew each time, with `of`.
+    /// may replace the whole world, so `of` is called to find the world's `HookCommands` at every use.
     #[cold]
     pub(crate) fn apply<W: CommandTarget>(
         world: &mut W,

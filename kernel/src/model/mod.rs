@@ -55,9 +55,10 @@ struct ComponentInfo {
     rules: Vec<usize>,
     /// The rules that can match it.
     matched_by: Vec<usize>,
-    /// Whose hooks last heard `activated`.
+    /// The entities on which this component has heard `activated`, and not `deactivated` since.
     activated: Bits,
-    /// Its own switch, if it has bindings: its column's bit then also says that it is not attached.
+    /// Where a type with bindings is switched off. Its column's bit cannot tell, being also set while
+    /// it is not attached.
     switched_off: Bits,
 }
 
@@ -85,7 +86,8 @@ pub(crate) struct Updater {
 pub(crate) struct Model {
     /// By component.
     types: Vec<ComponentInfo>,
-    /// How many types are known, if none of them is managed; else `usize::MAX`.
+    /// The number of known types while none is managed, else `usize::MAX`, so that `is_plain` is one
+    /// comparison.
     plain_types: usize,
     /// By table: its managed components, in the order of set-up.
     managed: Vec<Vec<ComponentId>>,
@@ -94,7 +96,8 @@ pub(crate) struct Model {
     read_through: FxHashSet<TypeId>,
     /// By name.
     pub(crate) updaters: Vec<Updater>,
-    /// An entity's own switch, if it has a parent: its row's bit then also follows its ancestors.
+    /// Which children are switched off themselves. A row's bit cannot tell, being also set under a
+    /// disabled ancestor.
     switched_off: Bits,
     pub(crate) tags: tags::Tags,
     pub(crate) disposals: disposal::Disposals,

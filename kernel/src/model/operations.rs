@@ -50,7 +50,7 @@ impl Model {
         Ok(())
     }
 
-    /// False also if the model has yet to look at the transition's tables.
+    /// Whether the model has no part in a transition. It also says no until it has seen both tables.
     #[inline]
     fn surely_ignores(&self, storage: &Storage, transition: TransitionId) -> bool {
         let is_unmanaged = || {
@@ -72,6 +72,10 @@ impl Model {
         transition: TransitionId,
         apply: &mut dyn FnMut(&mut Storage),
     ) {
+        self.sync_with_storage(core);
+        if self.surely_ignores(&core.storage, transition) {
+            return apply(&mut core.storage);
+        }
         let changes = self.before_edit(core, entity, transition);
         let outcome = catch_unwind(AssertUnwindSafe(|| apply(&mut core.storage)));
         self.hook_commands.hold_panic(outcome);
@@ -84,7 +88,6 @@ impl Model {
         entity: Entity,
         transition: TransitionId,
     ) -> PendingChanges {
-        self.sync_with_storage(core);
         let transition = core.storage.transition(transition);
         self.disposals.cancel(entity, transition);
         let (removes, changes_key) = (transition.removes.clone(), transition.changes_key);

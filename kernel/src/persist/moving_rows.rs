@@ -1,7 +1,7 @@
 //! Entities on their way from one world into another, where they get new ids.
 //!
-//! Invariant: the move is no event. No hook fires, no reader sees an addition, and a change that a reader
-//! had yet to see arrives with the entity.
+//! Invariant: the user's code cannot notice the move. No hook fires, no reader sees an addition, and a
+//! change that a reader had yet to see arrives with the entity.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub(super) const CHANGES: [Change; 2] = [Change::Added, Change::Changed];
 pub(crate) struct MovingRows {
     pub(crate) rows: usize,
     pub(crate) columns: Vec<(&'static Declaration, Box<dyn Values>)>,
-    /// With the rows of which each holds.
+    /// Each flag, with a bit for every row that has it.
     pub(crate) flags: Vec<(Flag, Flags)>,
 }
 
@@ -100,7 +100,7 @@ impl State {
         if self.model.manages(&mut self.core, first.table) {
             self.unobserved(|model, core| model.set_up(core, &entities, AddedBy::Other));
         }
-        // To each reader the new rows are marked, and stay so only if they were.
+        // Inserting marked the new rows for every reader. Unmark those that it had seen in the old world.
         for (flag, unread) in &flags {
             let Flag::Unread(at, change, owner) = flag else { continue };
             let (component, change) = (components[*at], CHANGES[*change]);

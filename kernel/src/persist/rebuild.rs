@@ -15,7 +15,7 @@ use crate::storage::{
     ComponentId, Declaration, Entities, EventId, EventType, Location, Role, TableId, UntypedRows,
 };
 
-/// What no world can have written.
+/// The error for a checkpoint whose parts contradict each other.
 pub(super) fn inconsistent(what: &str) -> Error {
     Error::Checkpoint(format!("the checkpoint is damaged: its {what} are inconsistent"))
 }
@@ -64,12 +64,12 @@ impl<'a> Rebuild<'a> {
         state.core.storage.entities =
             Entities::with_vacancies(ledger.entities(), &ledger.vacancies)
                 .ok_or_else(|| inconsistent("ids"))?;
-        // Before there are rows, which new bindings would be offered.
+        // Make the binding rules while there are no rows, since a new rule is offered every existing row.
         state.model.sync_with_storage(&mut state.core);
         Ok(Self { ledger, state, components, events, tables: Vec::new() })
     }
 
-    /// Begins the next table. It returns no rows, with a column for each saved one that is known.
+    /// Begins the next table. Returns an empty batch with a column for each saved type that is known.
     pub(super) fn begin_table(&mut self) -> Result<UntypedRows> {
         let (saved, storage) =
             (&self.ledger.tables[self.tables.len()], &mut self.state.core.storage);
@@ -230,7 +230,7 @@ impl<'a> Rebuild<'a> {
                         .and_then(|column| column.unread[change as usize].get::<usize>(reader))
                     {
                         Some(flags) => flagged(flags, rows).for_each(|row| marks.mark(row)),
-                        // It has become required since.
+                        // The saved table lacked this component, which is now required, so every row is new.
                         None => marks.mark_range(rows.clone()),
                     }
                 }

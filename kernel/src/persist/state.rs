@@ -1,5 +1,7 @@
 //! All that a world consists of.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use crate::access::Core;
 use crate::base::Entity;
 use crate::model::{Hierarchy, Model};
@@ -11,7 +13,7 @@ use crate::model::{Hierarchy, Model};
 pub(crate) struct State {
     pub(crate) core: Core,
     pub(crate) model: Model,
-    /// What files have said that no component holds.
+    /// What loaded files held besides known components: their ids, templates and unknown values.
     #[cfg(feature = "saving")]
     pub(crate) origins: super::scene::Origins,
 }
@@ -26,17 +28,17 @@ impl State {
         self.model.is_enabled(&self.core.storage, entity)
     }
 
-    /// Does something that fires no hook, and whose removals no system sees.
+    /// Runs `act` with hooks off, and then drops the removals that it recorded, so no system sees them.
     pub(crate) fn unobserved<T>(&mut self, act: impl FnOnce(&mut Model, &mut Core) -> T) -> T {
         let Self { core, model, .. } = self;
         let queues = core.storage.watchers.all_removals();
         let lengths: Vec<usize> = queues.map(|it| it.entities.get_mut().len()).collect();
         let were_off = std::mem::replace(&mut model.hooks_off, true);
-        let outcome = act(model, core);
+        let outcome = catch_unwind(AssertUnwindSafe(|| act(model, core)));
         model.hooks_off = were_off;
         let queues = core.storage.watchers.all_removals();
         queues.zip(lengths).for_each(|(it, length)| it.entities.get_mut().truncate(length));
         model.hook_commands.resume_panic();
-        outcome
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 }

@@ -15,7 +15,7 @@ use crate::storage::{Resources, Storage};
 pub struct QueryState<Ids, Columns> {
     pub(crate) selection: Selection,
     ids: Ids,
-    /// By table. With it, most look-ups go from the entity's slot straight to its values.
+    /// For each table whose rows are all selected, its columns. So most look-ups skip the selection.
     whole: Vec<Whole<Columns>>,
     /// The cell for which those are up to date.
     loan: Option<Loan>,
@@ -91,7 +91,7 @@ impl<Ids: Copy, Columns: Copy> QueryState<Ids, Columns> {
     }
 }
 
-/// A query that has its access by borrowing the whole core, with the resources, which it does not need.
+/// Makes a query that borrows the whole core. It uses no resource, so those are returned beside it.
 pub(crate) fn query_outside_systems<D: QueryData + 'static, F: QueryFilter + 'static>(
     core: &mut Core,
 ) -> Result<(Query<'_, D, F>, &mut Resources)> {

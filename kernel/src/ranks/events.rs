@@ -37,7 +37,7 @@ impl OutgoingEvents {
         self.0.iter().any(|&(held, _)| held == event)
     }
 
-    /// It is collective.
+    /// Exchanges the held batches with the other ranks. It is collective.
     pub(crate) fn deliver(&mut self, core: &mut Core) -> Result<()> {
         if self.0.is_empty() {
             return Ok(());

@@ -1,7 +1,7 @@
 //! Moving entities to another rank, by the schema.
 //!
 //! Each rank numbers its types as it meets them, so they travel by name.
-//! Invariant: a move is no event. No hook fires, and no reader sees an addition or a removal.
+//! Invariant: the user's code cannot notice a move. No hook fires, and no reader sees an addition or a removal.
 
 use std::collections::BTreeMap;
 
@@ -24,7 +24,7 @@ struct EncodedRows {
     flags: Vec<(Flag, Flags)>,
 }
 
-/// Moves each of these entities to the rank beside it. It is collective.
+/// Moves each of these entities to the rank that it is paired with. It is collective.
 pub(crate) fn migrate(state: &mut State, leavers: Vec<(Entity, usize)>) -> Result<()> {
     let mut groups = BTreeMap::<_, Vec<usize>>::new();
     for &(entity, rank) in &leavers {

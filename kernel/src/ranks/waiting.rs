@@ -13,7 +13,7 @@ use crate::storage::EventId;
 
 /// An event that was waiting when a checkpoint was taken.
 struct WaitingEvent {
-    /// Its event, batch and sender; then how many that sender had published, and whether it is published.
+    /// Sorts by type of event, batch, sender, that sender's earlier publications, and whether it is one.
     order: (usize, u64, Option<Key>, usize, bool),
     event: EventId,
     to: Option<Key>,

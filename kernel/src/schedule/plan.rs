@@ -87,7 +87,7 @@ fn claims(node: &Node) -> impl Iterator<Item = (usize, Claim)> + Clone {
     node.access.claims.iter().map(|&claim| (node.sequence, claim))
 }
 
-/// Fuses what it can. The passes' `nodes` count in `sequence`.
+/// Fuses what it can. Each pass's `nodes` is a range of `sequence` numbers, not yet of positions.
 fn into_passes(stage: &[Node], fuse: bool) -> Vec<Pass> {
     let is_rows = |node: &Node| matches!(node.body, Body::Rows(..));
     let mut passes: Vec<Pass> = Vec::new();

@@ -1,4 +1,4 @@
-//! Running a wave: its passes side by side, and the rows of each block by block.
+//! Running a wave: its passes run side by side, and each pass works through its rows one block at a time.
 //!
 //! This is the only place where a world is lent to systems. The plan's invariant, that the passes of a
 //! wave do not conflict, is what gives each system the access that it declared.
@@ -25,21 +25,22 @@ impl Runner<'_> {
         nodes: &mut [Node],
         world: &mut World,
     ) -> Result<()> {
-        self.passes(passes, nodes, self.lend(world))
+        self.lend(world, |world| self.passes(passes, nodes, world))
     }
 
     /// Calls the conditions of a system that is alone in its stage.
     pub(super) fn is_due_alone(&self, node: &mut Node, world: &mut World) -> bool {
-        node.is_due(self.lend(world))
+        self.lend(world, |world| node.is_due(world))
     }
 
     #[inline]
-    fn lend<'w>(&self, world: &'w mut World) -> WorldCell<'w> {
+    fn lend<T>(&self, world: &mut World, run: impl FnOnce(WorldCell<'_>) -> T) -> T {
         let State { core, model, .. } = &mut world.state;
         assert!(core.epoch == self.epoch, "the systems are bound to this world");
+        let model = &*model as _;
         // SAFETY: it was just checked that the runner's systems are bound to this epoch. The cell goes to
         // the systems of one wave, whose passes do not conflict, or to one system alone.
-        unsafe { WorldCell::new(core, model) }
+        run(unsafe { WorldCell::new(core, &model) })
     }
 
     /// All passes run even if one fails, so that the outcome does not depend on timing.

@@ -8,7 +8,7 @@ use super::{AnyResource, Component, Event, Resource};
 use crate::base::fields::{Fields, Naming, Shape, Values};
 use crate::base::name_of;
 
-/// A type, as a value. Only the kernel makes one, so its functions are all for the same type.
+/// A type, as a value. Its constructors generate all its functions from that one type.
 pub struct Declaration {
     pub(crate) id: TypeId,
     /// With its modules.
@@ -23,7 +23,7 @@ pub struct Declaration {
 
 pub(crate) enum Role {
     Component(ComponentOps),
-    /// With how to box the last of some values.
+    /// Its function takes the last value out of a vector of the type, and boxes it.
     Resource(fn(&mut dyn Values) -> Box<dyn AnyResource>),
     Event {
         bubbles: bool,

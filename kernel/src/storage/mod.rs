@@ -1,8 +1,8 @@
 //! Entities and their components, in tables of dense columns, and the world's resources.
 //!
 //! It knows nothing of systems. A `&Storage` shows which entities exist and where they are, but gives
-//! no value of a component, since a running system may be writing it. Values are reached through
-//! `&mut Storage`, or through the layer `access`.
+//! no value that a running system may be writing. Those are reached through `&mut Storage`, or through
+//! the layer `access`.
 
 mod buffer;
 mod bundle;

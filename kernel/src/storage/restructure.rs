@@ -82,7 +82,7 @@ impl<E: Edit> Approved<'_, E> {
 }
 
 impl Storage {
-    /// Does all of an edit that can fail.
+    /// Makes every check and allocation that an edit needs, so that applying it returns no error.
     #[inline]
     pub(crate) fn approve<E: Edit>(
         &mut self,

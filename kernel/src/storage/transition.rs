@@ -50,7 +50,7 @@ pub(crate) struct Transition {
 #[derive(Default)]
 pub(super) struct Transitions {
     by_type: FxHashMap<TypeId, KnownEdit>,
-    /// Those that add one component, for `true`, or remove it.
+    /// The untyped edits of one component. The flag is true for adding it, and false for removing it.
     by_component: FxHashMap<(ComponentId, bool), KnownEdit>,
     all: Vec<Transition>,
     tables: FxHashMap<Vec<ComponentId>, TableId>,

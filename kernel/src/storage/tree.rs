@@ -18,7 +18,7 @@ const GAP: u32 = 256;
 struct Link {
     parent: u32,
     first_child: u32,
-    /// The first child's is the last child.
+    /// The previous sibling. For a first child it is the last child, so that appending is quick.
     previous: u32,
     next: u32,
     order: u32,

@@ -37,7 +37,7 @@ impl World {
         ranks::check_division(&self.state)
     }
 
-    /// Moves each of these entities to the rank beside it. It is collective.
+    /// Moves each of these entities to the rank that it is paired with. It is collective.
     pub fn migrate(&mut self, leavers: Vec<(Entity, usize)>) -> Result<()> {
         ranks::migrate(&mut self.state, leavers)
     }

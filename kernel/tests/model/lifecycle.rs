@@ -226,3 +226,41 @@ fn a_panic_in_a_hook_or_a_drop_waits_until_the_operation_is_complete() {
     assert!(world.has::<Needy>(brittle) && !world.is_component_active::<Needy>(brittle));
     world.despawn(brittle).unwrap();
 }
+
+#[test]
+fn a_panic_in_a_plain_edit_leaves_the_commands_of_hooks_waiting() {
+    #[derive(Component, Clone)]
+    struct Bomb;
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("as planned");
+        }
+    }
+    #[derive(Component, Clone)]
+    struct Fuse;
+    #[derive(Component, Clone)]
+    struct Lit;
+    #[derive(Component, Clone)]
+    struct Torch;
+    impl Hooks for Torch {
+        fn added(&mut self, mut hook: Hook) {
+            hook.commands.insert(hook.entity, Lit);
+        }
+    }
+    #[derive(Component, Clone)]
+    struct Miner;
+    impl Hooks for Miner {
+        fn added(&mut self, mut hook: Hook) {
+            hook.commands.queue(hook.entity, |world, miner| {
+                let bomb = world.spawn((Bomb, Fuse))?;
+                world.insert(miner, Torch)?;
+                assert!(catch_unwind(AssertUnwindSafe(|| world.remove::<Bomb>(bomb))).is_err());
+                Ok(())
+            });
+        }
+    }
+
+    let mut world = World::new();
+    let miner = world.spawn(Miner).unwrap();
+    assert!(world.has::<Lit>(miner));
+}

@@ -11,7 +11,8 @@ use crate::persist::State;
 use crate::storage::UntypedRows;
 
 impl State {
-    /// Copies an entity and its descendants, with their switches, mutes and tags, and returns the copy of the entity.
+    /// Copies an entity and its descendants, with their switches, mutes and tags, and returns the copy
+    /// of the entity.
     pub(crate) fn duplicate(&mut self, root: Entity) -> Result<Entity> {
         self.core.storage.locate(root)?;
         let originals: Vec<Entity> =

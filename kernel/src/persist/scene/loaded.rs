@@ -97,7 +97,7 @@ impl State {
         self.origins.remove_scene(scene.0);
     }
 
-    /// The templates of the loaded scenes, as [`spawn_template`](Self::spawn_template) takes them: by name, or by id where the name is missing or not unique.
+    /// Names each template of the loaded scenes, by its id where its name is missing or not unique.
     pub(crate) fn templates(&self) -> Vec<String> {
         let references = self.origins.scenes.values().flat_map(|scene| {
             let known = Templates::new(&*scene.templates);

@@ -39,7 +39,7 @@ impl<'a, E: Bubbling> Bubbled<'a, E> {
 
 impl<E: Bubbling> Param for Bubbled<'_, E> {
     type Item<'a> = Bubbled<'a, E>;
-    /// With its position among the channel's readers.
+    /// The permit for the channel, and this system's position among its readers.
     type State = (ReadPermit<EventId>, usize);
     type Buffer = Vec<EventIndex>;
 

@@ -159,7 +159,7 @@ impl GeneralParam for Commands<'_> {
 }
 
 impl RowParam for Commands<'_> {
-    /// With whether the table is keyed.
+    /// The task's buffer, and whether the table has a `Key` column.
     type Cursor<'w> = (&'w mut CommandBuffer, bool);
     no_span!();
 
