@@ -71,7 +71,11 @@ fn continued_outbreak() -> Folder {
 fn stored_outputs_are_continued_by_their_checkpoint() {
     let folder = continued_outbreak();
     assert_eq!(folder.read("metrics.csv"), folder.read("whole.csv"));
-    assert_eq!(folder.names("recording.parquet").len(), 3, "two stored parts and a new one");
+    // The second stored part begins at the checkpoint's step, so it is written anew.
+    let first = "recording.parquet/part-00000000.parquet";
+    let stored = fs::read(Path::new(OUTBREAK).join(first)).unwrap();
+    assert!(fs::read(folder.path(first)).unwrap() == stored, "the first part is kept");
+    assert_eq!(folder.names("recording.parquet").len(), 2);
 }
 
 #[test]
