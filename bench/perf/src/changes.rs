@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use throng_common::numbers::counted;
 
 use crate::arguments::Changes;
-use crate::figures::{self, amount, counted, percent_between};
+use crate::figures::{self, amount, percent_between};
 use crate::history::{Series, Store};
 use crate::output::{self, one_line};
 use crate::suite::Threshold;
@@ -38,7 +39,7 @@ pub(crate) fn list(call: &Changes) -> Result<()> {
     output::print(&match call.json {
         true => output::json(&entries),
         false if entries.is_empty() => {
-            let runs = counted(runs.len(), "run", "runs");
+            let runs = counted(runs.len() as u64, "run", "runs");
             format!("No lasting change in {} series of {runs}.\n", series.len())
         }
         false => entries.iter().map(Entry::line).collect(),

@@ -1,25 +1,20 @@
-//! Numbers as people read them.
+//! Measurements and their changes, in the units that benchmarks give.
 
-const TIMES: [(f64, &str); 4] = [(1e9, "s"), (1e6, "ms"), (1e3, "µs"), (1.0, "ns")];
-const SIZES: [(f64, &str); 4] = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1.0, "B")];
+use throng_common::numbers::{TIMES, fitting_unit, grouped, rounded};
+
+const SIZES: [&str; 4] = ["B", "kB", "MB", "GB"];
 
 /// Three significant digits, or a whole number in groups of three.
 pub(crate) fn number(value: f64) -> String {
-    let size = value.abs();
+    let (size, three_digits) = (value.abs(), format!("{value:.2e}"));
     if size != 0.0 && !(1e-4..1e15).contains(&size) {
-        return format!("{value:.2e}");
+        return three_digits;
     }
     if size < 99.95 && value.fract() != 0.0 {
-        let rounded_up = size * 1.0005;
-        return format!("{value:.*}", (2.0 - rounded_up.log10().floor()) as usize);
+        // Rounded first, 9.999 is 10.0 and not 10.00.
+        return rounded(three_digits.parse().unwrap_or(value), 3);
     }
-    let digits = format!("{size:.0}").into_bytes();
-    let groups: Vec<_> = digits.rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{}{}", if value < 0.0 { "-" } else { "" }, groups.join(","))
-}
-
-pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{} {}", number(count as f64), if count == 1 { one } else { many })
+    format!("{}{}", if value < 0.0 { "-" } else { "" }, grouped(size.round_ties_even() as u64))
 }
 
 /// With a sign, and a decimal where it tells something.
@@ -64,8 +59,7 @@ pub(crate) fn multiple(value: f64, unit: &str) -> (f64, String) {
         "B" => SIZES,
         _ => return (1.0, unit.into()),
     };
-    let suits = multiples.into_iter().find(|&(scale, _)| value.abs() >= scale * 0.9995);
-    let (scale, name) = suits.unwrap_or((1.0, base));
+    let (scale, name) = fitting_unit(value, &multiples);
     (scale, format!("{name}{rest}"))
 }
 

@@ -2,12 +2,13 @@
 //!
 //! Nothing here uses `println!`, which panics when its stream is closed.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use throng_common::files::AtomicFile;
 
 pub(crate) fn print(text: &str) -> Result<()> {
     let mut out = io::stdout().lock();
@@ -35,37 +36,23 @@ pub(crate) fn one_line(text: &str) -> String {
     text.chars().map(spell).collect()
 }
 
-/// A file that is known to be writable, and stays as it was until it is written.
-pub(crate) struct Output {
-    path: PathBuf,
-    file: File,
-    /// Whether the file exists only because it was claimed.
-    is_placeholder: bool,
-}
+/// A file that is known to be writable, and is replaced all at once when it is written.
+pub(crate) struct Output(AtomicFile);
 
 impl Output {
     pub(crate) fn claim(path: &Path) -> Result<Self> {
-        let is_placeholder = path.symlink_metadata().is_err();
-        let file = fs::create_dir_all(folder_of(path))
-            .and_then(|()| File::options().write(true).create(true).truncate(false).open(path))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self { path: path.into(), file, is_placeholder })
+        let file = fs::create_dir_all(folder_of(path)).map(|()| AtomicFile::new(path));
+        file.and_then(|file| file.check().map(|()| Self(file))).with_context(|| cannot_write(path))
     }
 
-    pub(crate) fn write(mut self, text: &str) -> Result<()> {
-        let emptied = if self.path.is_file() { self.file.set_len(0) } else { Ok(()) };
-        let written = emptied.and_then(|()| self.file.write_all(text.as_bytes()));
-        self.is_placeholder &= written.is_err();
-        written.with_context(|| format!("cannot write {}", self.path.display()))
+    pub(crate) fn write(self, text: &str) -> Result<()> {
+        let written = self.0.write(|file| file.write_all(text.as_bytes()));
+        written.with_context(|| cannot_write(self.0.path()))
     }
 }
 
-impl Drop for Output {
-    fn drop(&mut self) {
-        if self.is_placeholder {
-            let _ = fs::remove_file(&self.path);
-        }
-    }
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }
 
 pub(crate) fn folder_of(file: &Path) -> &Path {

@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
+use throng_common::numbers::counted;
 
 use crate::Status;
 use crate::arguments::Record;
-use crate::figures::{counted, seconds};
+use crate::figures::seconds;
 use crate::git::Repository;
 use crate::history::{Better, Measurement, Run, Store, this_machine};
 use crate::output::{self, one_line, tell};
@@ -35,7 +36,7 @@ pub(crate) fn record(call: &Record) -> Result<Status> {
             Ok(samples) => {
                 let measurement = summarise(workload, &samples);
                 let (time, runs) =
-                    (seconds(measurement.value), counted(samples.len(), "run", "runs"));
+                    (seconds(measurement.value), counted(samples.len() as u64, "run", "runs"));
                 lines += &format!("{}: {time}, the median of {runs}\n", one_line(&workload.name));
                 run.measurements.push(measurement);
             }

@@ -14,9 +14,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use throng_common::text::decode;
 use wait4::{ResUse, Wait4};
-
-use crate::text;
 
 const MOST_OUTPUT: u64 = 64 << 20;
 /// How often a running command is looked at.
@@ -146,7 +145,7 @@ fn contents(mut file: &File) -> Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(MOST_OUTPUT).read_to_end(&mut bytes)?;
-    Ok(text::decode(&bytes))
+    Ok(decode(bytes).text)
 }
 
 /// The end of a command's output, indented, to follow a message.

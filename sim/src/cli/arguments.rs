@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use throng::Ranks;
+use throng_common::digits::parse_count;
 
 use super::watch::Interval;
 use crate::io::machine;
-use crate::io::numbers::parse_count;
 use crate::io::output::NamedFile;
 use crate::model::{AnyModel, ModelType, Options};
 

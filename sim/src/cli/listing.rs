@@ -1,8 +1,8 @@
 //! What `throng models` says about a model.
 
 use console::style;
+use throng_common::numbers::grouped;
 
-use crate::io::numbers::grouped;
 use crate::model::ModelType;
 
 pub(super) fn describe(model_type: &ModelType) -> String {

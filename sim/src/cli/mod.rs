@@ -28,11 +28,11 @@ use std::process::ExitCode;
 use console::{StyledObject, style};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use throng::Ranks;
+use throng_common::files::reason;
 
 pub use self::allocator::CountingAllocator;
 use self::arguments::{Arguments, Command};
 use crate::cluster;
-use crate::io::error::reason;
 use crate::io::words::unknown;
 use crate::io::{Error, Result};
 use crate::model::{Model, ModelType};

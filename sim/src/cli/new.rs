@@ -7,8 +7,9 @@ use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
+use throng_common::files::reason;
+
 use super::arguments::New;
-use crate::io::error::reason;
 use crate::io::words::quoted;
 use crate::io::{Error, Result};
 
@@ -19,11 +20,19 @@ const OWN_FOLDER: &str = env!("CARGO_MANIFEST_DIR");
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What a new crate needs of Throng.
-const PACKAGES: [&str; 3] = ["throng", "throng-derive", "throng-sim"];
+const PACKAGES: [&str; 4] = ["throng", "throng-common", "throng-derive", "throng-sim"];
 
 /// Cargo refuses these as names of a binary, or they would clash with a dependency.
-const TAKEN_NAMES: &[&str] =
-    &["build", "deps", "examples", "incremental", "throng", "throng-sim", "throng-derive"];
+const TAKEN_NAMES: &[&str] = &[
+    "build",
+    "deps",
+    "examples",
+    "incremental",
+    "throng",
+    "throng-common",
+    "throng-derive",
+    "throng-sim",
+];
 
 /// Returns what is to be printed.
 pub(super) fn new(call: &New) -> Result<String> {

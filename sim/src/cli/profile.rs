@@ -6,10 +6,10 @@ use console::style;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use throng::{Plan, Schedule, World};
+use throng_common::numbers::{grouped, rounded, seconds};
 
 use super::allocator::Allocations;
 use crate::io::Result;
-use crate::io::numbers::{grouped, rounded, seconds};
 
 /// Counts what the steps do, leaving out the set-up and whatever happens between steps.
 pub(super) struct Profiler {

@@ -5,11 +5,11 @@ use std::fmt::{self, Display, Formatter};
 use console::{Term, style};
 use indexmap::IndexMap;
 use serde::Serialize;
+use throng_common::numbers::{amount, bytes, counted, grouped, rounded, seconds};
 
 use super::history::History;
 use super::profile::Profile;
 use super::sparkline::Sparkline;
-use crate::io::numbers::{amount, bytes, counted, grouped, rounded, seconds};
 use crate::model::Reading;
 
 #[derive(Serialize)]

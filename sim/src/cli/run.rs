@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 use throng::{Ranks, World};
+use throng_common::numbers::grouped;
 
 use super::arguments::{Run, Simd};
 use super::history::{Detail, History};
@@ -14,7 +15,6 @@ use super::start::start;
 use super::watch::{Claims, Watchers};
 use super::{pool, progress, signals};
 use crate::formats::scene_file::SceneOutput;
-use crate::io::numbers::grouped;
 use crate::io::{Error, Result};
 use crate::model::{ModelType, Reading};
 use crate::simulation::{AnySimulation, Simulation};

@@ -5,12 +5,13 @@ use std::path::Path;
 use console::style;
 use serde_json::json;
 use throng::{Loaded, Scene, Schema};
+use throng_common::files::is_device;
+use throng_common::numbers::counted;
 
 use super::arguments::SceneCommand;
 use super::tell;
 use crate::formats::scene_file::{SceneInput, SceneOutput, unknown_notes};
 use crate::io::error::in_file;
-use crate::io::numbers::counted;
 use crate::io::{Result, output};
 
 /// Returns what is to be printed.
@@ -31,7 +32,7 @@ pub(super) fn scene(command: &SceneCommand) -> Result<String> {
             let file = SceneOutput::claim(("OUT", out))?;
             let (scene, loaded) = open(input, scene.as_deref())?;
             file.write(&scene)?;
-            Ok(if output::is_device(out) { String::new() } else { summary(out, &loaded) })
+            Ok(if is_device(out) { String::new() } else { summary(out, &loaded) })
         }
     }
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 use throng::Ranks;
+use throng_common::numbers::grouped;
 
 use super::arguments::{Run, Start};
 use super::watch::Marks;
-use crate::io::numbers::grouped;
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
 use crate::model::{AnyModel, ModelType};

@@ -11,8 +11,8 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 use throng::__private::{Message, Transport};
 use throng::Ranks;
+use throng_common::digits::parse_count;
 
-use crate::io::numbers::parse_count;
 use crate::io::{Error, Result};
 
 /// Launchers set one of these: Open MPI's, MPICH's, and Slurm's for either.

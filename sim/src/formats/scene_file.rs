@@ -4,9 +4,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use throng::{Loaded, Scene, Schema};
+use throng_common::files::{is_device, reason};
 
 use super::population::Population;
-use crate::io::error::{in_file, reason};
+use crate::io::error::in_file;
 use crate::io::output::{self, NamedFile, Replacement};
 use crate::io::text::{self, Remark};
 use crate::io::{Result, memory};
@@ -86,7 +87,7 @@ impl SceneOutput {
         let format = match &*ending(path) {
             "json" => Scene::to_json,
             "yaml" | "yml" | "scene" | "hazel" | "timefall" => Scene::to_yaml,
-            _ if output::is_device(path) => Scene::to_yaml,
+            _ if is_device(path) => Scene::to_yaml,
             _ => return Err(output::refusal(named, "its name must end in .yaml or .json")),
         };
         Ok(Self { file: Replacement::claim(named)?, format })

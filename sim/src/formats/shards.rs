@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use throng::{Ranks, World};
+use throng_common::files::{is_device, resolved, sync_folder};
 
 use crate::io::Result;
 use crate::io::output::{self, NamedFile, Replacement};
@@ -76,7 +77,7 @@ impl Shards {
 
     /// Claims the file of a checkpoint, which only the first rank writes.
     pub(crate) fn claim(named @ (_, path): NamedFile, ranks: &Ranks) -> Result<Replacement> {
-        if ranks.are_several() && output::is_device(path) {
+        if ranks.are_several() && is_device(path) {
             return Err(output::refusal(named, "on several ranks it must be a file"));
         }
         if ranks.number() == 0 {
@@ -114,7 +115,7 @@ impl Shards {
 }
 
 fn folder(manifest: &Path) -> PathBuf {
-    let mut name = output::resolved(manifest).into_os_string();
+    let mut name = resolved(manifest).into_os_string();
     name.push(".ranks");
     name.into()
 }
@@ -138,7 +139,7 @@ fn present(manifest: &Path) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
 fn unused_set(manifest: &Path) -> Result<u64> {
     let folder = folder(manifest);
     fs::create_dir_all(&folder).map_err(|error| output::failure(&folder, &error))?;
-    output::sync_folder(&folder.join(".."));
+    sync_folder(&folder.join(".."));
     Ok(present(manifest).map(|(set, _)| set.wrapping_add(1)).max().unwrap_or(0))
 }
 

@@ -15,6 +15,7 @@ use hyper::service::service_fn;
 use hyper::{Method, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
+use throng_common::files::reason;
 use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{sleep, timeout};
@@ -22,7 +23,6 @@ use tokio::time::{sleep, timeout};
 use super::guard::Guard;
 use super::page;
 use super::protocol::{Call, Refusal, Request};
-use crate::io::error::reason;
 use crate::io::{Error, Result};
 
 const MOST_CONNECTIONS: usize = 128;

@@ -1,7 +1,8 @@
 //! What can stop a run, and whose fault it is.
 
-use std::io;
 use std::path::{Path, PathBuf};
+
+use throng_common::files::reason;
 
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -69,13 +70,4 @@ pub(crate) fn place(path: &Path, line: Option<usize>) -> String {
         Some(line) => format!("{}:{line}", path.display()),
         None => path.display().to_string(),
     }
-}
-
-/// The operating system's words for `error`, without its number.
-pub(crate) fn reason(error: &io::Error) -> String {
-    if error.kind() == io::ErrorKind::BrokenPipe {
-        return "the pipe was closed by its reader".into();
-    }
-    let text = error.to_string();
-    text.split_once(" (os error").map_or(text.clone(), |(words, _)| words.to_lowercase())
 }

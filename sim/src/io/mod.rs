@@ -5,7 +5,6 @@
 pub(crate) mod error;
 pub(crate) mod machine;
 pub(crate) mod memory;
-pub(crate) mod numbers;
 pub(crate) mod output;
 pub(crate) mod sheet;
 pub(crate) mod text;

@@ -51,6 +51,15 @@ fn is_guarded(text: &str) -> bool {
     text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@'])
 }
 
+/// Whether `number` has lost digits in Excel, which saves 123456789012 and its neighbours as `1.23457E+11`.
+pub(crate) fn is_rounded(number: &str) -> bool {
+    number.split_once("E+").is_some_and(|(digits, power)| {
+        power
+            .parse()
+            .is_ok_and(|power: usize| power >= 11 && digits.len() < power.saturating_add(2))
+    })
+}
+
 /// A table in a text whose lines end in `\n`.
 pub(crate) struct Sheet<'a> {
     text: &'a str,

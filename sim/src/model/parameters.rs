@@ -2,7 +2,8 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use crate::io::numbers::parse_count;
+use throng_common::digits::parse_count;
+
 use crate::io::words::{quoted, unknown};
 use crate::io::{Error, Result};
 use crate::space::Rebuild;

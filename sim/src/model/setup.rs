@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use throng::{Ranks, World};
+use throng_common::files::is_device;
+use throng_common::numbers::{amount, bytes, grouped};
 
 use super::{AnyModel, Division};
 use crate::formats::Network;
-use crate::io::numbers::{amount, bytes, grouped};
-use crate::io::{Error, Result, machine, output};
+use crate::io::{Error, Result, machine};
 use crate::space::Bounds;
 
 /// The command line's `--entities`, `--steps`, `--seed`, `--input` and `--scene`.
@@ -94,7 +95,7 @@ impl Setup {
                 refuse(&format!("`{}` reads no --input", model_type.name))
             }
             (Some(_), Some(_)) => refuse("--input gives the population, so leave out --entities"),
-            (Some(path), None) if setup.ranks.are_several() && output::is_device(path) => {
+            (Some(path), None) if setup.ranks.are_several() && is_device(path) => {
                 refuse("each rank reads --input, so it must be a file and not a pipe")
             }
             (Some(_), None) => Ok(setup),

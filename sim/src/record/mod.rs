@@ -19,6 +19,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use throng::{Entity, Ranks, Schema, World};
+use throng_common::files::is_device;
 
 use self::batch::Batch;
 pub(crate) use self::columns::Columns;
@@ -113,7 +114,7 @@ impl Destination {
             Some("parquet") => {
                 refuse("this program was built without throng-sim's feature `parquet`")
             }
-            _ if output::is_device(path) => Stream::claim(named).map(Self::Csv),
+            _ if is_device(path) => Stream::claim(named).map(Self::Csv),
             _ => refuse("its name must end in .parquet, .csv or .xyz"),
         }
     }

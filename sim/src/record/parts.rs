@@ -9,9 +9,9 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use throng::Ranks;
+use throng_common::files::{put_in_place, reason, sync_folder};
 
 use crate::io::Result;
-use crate::io::error::reason;
 use crate::io::output::{self, Extent, Mark, NamedFile};
 
 const DRAFT: &str = ".partial";
@@ -53,7 +53,7 @@ impl Parts {
         parts.present().map_err(refuse)?;
         let trial = parts.folder.join(".trial");
         File::create(&trial).and_then(|_| fs::remove_file(&trial)).map_err(refuse)?;
-        output::sync_folder(&parts.folder.join(".."));
+        sync_folder(&parts.folder.join(".."));
         Ok(parts)
     }
 
@@ -88,9 +88,7 @@ impl Parts {
 
     /// Makes the draft the next part.
     pub(super) fn commit(&mut self, draft: File) -> io::Result<()> {
-        draft.sync_all()?;
-        fs::rename(self.draft(), self.file(self.count, self.ranks.number()))?;
-        output::sync_folder(&self.folder);
+        put_in_place(&draft, &self.draft(), &self.file(self.count, self.ranks.number()))?;
         self.count += 1;
         Ok(())
     }

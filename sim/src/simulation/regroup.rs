@@ -8,10 +8,11 @@ use std::io::BufReader;
 use std::path::Path;
 
 use throng::{Checkpoint, Ranks, Unknown, World};
+use throng_common::files::reason;
 
 use crate::formats::Shards;
 use crate::io::Result;
-use crate::io::error::{in_file, reason};
+use crate::io::error::in_file;
 use crate::io::text::Remark;
 use crate::model::{AnyModel, Division};
 

@@ -6,11 +6,11 @@
 use std::path::Path;
 
 use throng::{Key, Scene, Schema, World};
+use throng_common::numbers::grouped;
 
 use super::{AnySimulation, Simulation};
 use crate::formats::scene_file::{SceneInput, SceneOutput, unknown_notes};
 use crate::io::error::in_file;
-use crate::io::numbers::grouped;
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
 use crate::model::{AnyModel, Model, Options};

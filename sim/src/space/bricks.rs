@@ -5,9 +5,9 @@
 
 use throng::Ranks;
 use throng::glam::DVec3;
+use throng_common::numbers::{grouped, rounded};
 
 use super::Bounds;
-use crate::io::numbers::{grouped, rounded};
 use crate::io::{Error, Result};
 
 #[derive(Clone, Copy)]

@@ -1,9 +1,10 @@
 //! The top of the page: the changes that still stand, the worst first, each with its likely cause.
 
 use maud::{Markup, html};
+use throng_common::numbers::counted;
 
 use super::card::Card;
-use crate::figures::{self, amount, counted, percent_between, seconds, signed};
+use crate::figures::{self, amount, percent_between, seconds, signed};
 use crate::history::{Point, Series};
 use crate::statistics::median;
 use crate::suite::Threshold;
@@ -81,7 +82,7 @@ impl Finding {
                 div.cause {
                     @match kind {
                         Kind::Step => "since ",
-                        Kind::Drift => { "a drift over " (counted(last_index + 1 - index, "run", "runs")) " from " },
+                        Kind::Drift => { "a drift over " (counted((last_index + 1 - index) as u64, "run", "runs")) " from " },
                     }
                     @if run.commit.is_some() { code { (run.short_commit()) } } @else { "run #" (index) }
                     p { (run.subject) }

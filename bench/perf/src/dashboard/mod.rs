@@ -15,11 +15,11 @@ use std::path::Path;
 use anyhow::Result;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde_json::json;
+use throng_common::numbers::counted;
 
 use self::card::Card;
 use self::race::Race;
 use crate::arguments::Dashboard;
-use crate::figures::counted;
 use crate::history::{Run, Series, Store, UNKNOWN_MACHINE};
 use crate::output;
 
@@ -66,7 +66,7 @@ fn page(title: &str, runs: &[Run], cards: &[Card], race: Option<&Race>) -> Resul
                             div.cards { @for card in cards { (card.markup()?) } }
                         }
                     }
-                    @if let Some(race) = race { (race.section()?) }
+                    @if let Some(race) = race { (race.section()) }
                     p #nothing hidden { "Nothing matches the filter." }
                 }
                 div #tip role="status" hidden {}
@@ -83,8 +83,8 @@ fn header(title: &str, runs: &[Run], series: usize) -> Markup {
             div {
                 h1 { (title) }
                 p.facts {
-                    span { (counted(runs.len(), "run", "runs")) }
-                    span { (counted(series, "series", "series")) }
+                    span { (counted(runs.len() as u64, "run", "runs")) }
+                    span { (counted(series as u64, "series", "series")) }
                     @match machines.first() {
                         Some(only) if machines.len() == 1 && *only != UNKNOWN_MACHINE => span { (only) },
                         _ if machines.len() > 1 => span { (machines.len()) " machines" },

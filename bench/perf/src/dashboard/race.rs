@@ -1,24 +1,17 @@
-//! The race against the peers, from the file that `scripts/race` writes.
+//! The race against the peers, from the file that `scripts/race` writes: a table of times for each
+//! workload. The race draws its chart itself.
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use maud::{Markup, html};
-use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
 use serde::Deserialize;
 
-use super::canvas::{self, ACCENT, FAINT, INK, PIXEL};
 use crate::figures::{amount, number};
 use crate::text;
 
-const WIDTH: u32 = 340;
-const ROW: u32 = 22;
-/// Where the bars begin, and the longest.
-const LEFT: u32 = 92;
-const LONGEST: u32 = 180;
-/// The scale ends at this many times the fastest peer, so that a straggler hides nothing.
+/// A bar is full at this many times the fastest peer, so that a straggler hides nothing.
 const WIDEST_RATIO: f64 = 5.0;
 const THRONG: &str = "Throng";
 const HAND: &str = "hand-written";
@@ -60,11 +53,11 @@ impl Race {
         Ok(race)
     }
 
-    pub(super) fn section(&self) -> Result<Markup> {
+    pub(super) fn section(&self) -> Markup {
         let contested = self.workloads.iter().filter(|it| it.sides().len() > 1);
         let (main, variants): (Vec<_>, Vec<_>) =
             contested.partition(|it| it.headline != Some(false));
-        Ok(html! {
+        html! {
             section #race {
                 h2 { "The race against the peers" }
                 p.facts {
@@ -72,15 +65,15 @@ impl Race {
                     @if let Some(Machine { cpu: Some(cpu) }) = &self.machine { span { (cpu) } }
                     @if self.smoke { span { "a smoke test, whose times mean nothing" } }
                 }
-                div.heats { @for workload in main { (workload.card()?) } }
+                div.workloads { @for workload in main { (workload.card()) } }
                 @if !variants.is_empty() {
                     details {
                         summary { (variants.len()) " more" }
-                        div.heats { @for workload in variants { (workload.card()?) } }
+                        div.workloads { @for workload in variants { (workload.card()) } }
                     }
                 }
             }
-        })
+        }
     }
 }
 
@@ -96,14 +89,14 @@ impl Workload {
         sides
     }
 
-    fn card(&self) -> Result<Markup> {
+    fn card(&self) -> Markup {
         let sides = self.sides();
         let rival = sides.iter().find(|(name, _)| self.peers.contains_key(*name));
         let lead = rival.zip(self.throng_ns).map(|(&(name, time), own)| (name, time / own));
         let terms: Vec<_> = sides.iter().map(|side| side.0).chain([&*self.name]).collect();
         let longest = rival.map_or(f64::MAX, |rival| rival.1 * WIDEST_RATIO);
         let longest = longest.max(self.throng_ns.unwrap_or(0.0)).min(sides[sides.len() - 1].1);
-        Ok(html! {
+        html! {
             article.card data-terms=(terms.join("\n")) {
                 div.heading {
                     h3 { (self.name) }
@@ -117,38 +110,23 @@ impl Workload {
                     @if !self.about.is_empty() { span { (self.about) } }
                     @if let Some(item) = &self.per { span { "per " (item) } }
                 }
-                (bars(&sides, longest)?)
+                (table(&sides, longest))
             }
-        })
+        }
     }
 }
 
-/// A bar beyond `longest` is drawn broken.
-fn bars(sides: &[(&str, f64)], longest: f64) -> Result<Markup> {
-    canvas::draw([WIDTH, ROW * sides.len() as u32], |area| {
-        let at = |x: f64, y: f64| ((x * f64::from(PIXEL)) as i32, (y * f64::from(PIXEL)) as i32);
-        for (row, &(name, time)) in (0..).zip(sides) {
-            let (left, middle) = (f64::from(LEFT), f64::from(row * ROW + ROW / 2));
-            let end = left + (f64::from(LONGEST) * (time / longest).min(1.0)).max(1.5);
-            let (fill, ink) = match name {
-                THRONG => (ACCENT.mix(1.0), INK),
-                HAND => (FAINT.mix(0.22), FAINT),
-                _ => (FAINT.mix(0.55), FAINT),
-            };
-            let pieces = match time > longest {
-                true => vec![[left, end - 16.0], [end - 13.0, end - 8.0], [end - 5.0, end - 2.0]],
-                false => vec![[left, end]],
-            };
-            for [from, to] in pieces {
-                area.draw(&Rectangle::new(
-                    [at(from, middle - 6.0), at(to, middle + 6.0)],
-                    fill.filled(),
-                ))?;
+/// The style sheet draws each row's bar, and fades one that is beyond `longest`.
+fn table(sides: &[(&str, f64)], longest: f64) -> Markup {
+    html! {
+        table.times {
+            @for &(name, time) in sides {
+                tr.own[name == THRONG].hand[name == HAND].beyond[time > longest] {
+                    th { (name) }
+                    td { i style={ "width: " (format!("{:.1}", 100.0 * (time / longest).min(1.0))) "%" } {} }
+                    td { (amount(time, "ns")) }
+                }
             }
-            let style = |side| canvas::text(&ink).pos(Pos::new(side, VPos::Center));
-            area.draw_text(name, &style(HPos::Right), at(left - 8.0, middle))?;
-            area.draw_text(&amount(time, "ns"), &style(HPos::Left), at(end + 6.0, middle))?;
         }
-        Ok(())
-    })
+    }
 }

@@ -1,11 +1,13 @@
 //! What the gate says to people.
 
+use throng_common::numbers::counted;
+
 use super::check::{Checked, Entry, Outcome};
 use super::comparison::Comparison;
 use super::report::{Block, Cell, Report};
 use super::timing::{Change, Verdict};
 use crate::Status;
-use crate::figures::{self, amount, counted, number, percent, seconds, signed};
+use crate::figures::{self, amount, number, percent, seconds, signed};
 
 const MOST_SYSTEMS: usize = 12;
 
@@ -114,7 +116,7 @@ fn work(Comparison { work, .. }: &Comparison) -> String {
 }
 
 fn precision(comparison: &Comparison) -> String {
-    let pairs = counted(comparison.pairs, "pair", "pairs");
+    let pairs = counted(comparison.pairs as u64, "pair", "pairs");
     let taken = format!("{pairs} of runs in {}", seconds(comparison.elapsed_seconds));
     let Some(detectable) = comparison.detectable_percent else {
         return format!("{taken}: too few for an interval.");

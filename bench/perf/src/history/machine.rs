@@ -5,8 +5,7 @@ use std::num::NonZero;
 use std::thread::available_parallelism;
 
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
-
-use crate::figures::counted;
+use throng_common::numbers::counted;
 
 /// The machine of results that may have come from anywhere.
 pub(crate) const UNKNOWN_MACHINE: &str = "unknown";
@@ -17,6 +16,6 @@ pub(crate) fn this_machine() -> String {
     let system = System::new_with_specifics(only_processors).ok();
     let model = system.as_ref().and_then(|it| it.cpus().first()).map(|cpu| cpu.brand().trim());
     let model = model.filter(|model| !model.is_empty()).unwrap_or(ARCH);
-    let cores = counted(available_parallelism().map_or(1, NonZero::get), "core", "cores");
+    let cores = counted(available_parallelism().map_or(1, NonZero::get) as u64, "core", "cores");
     format!("{model}, {cores}, {OS}")
 }

@@ -14,10 +14,11 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
+use throng_common::digits::first_group;
+use throng_common::numbers::counted;
 
 use self::units::KnownUnits;
 use crate::arguments::Import;
-use crate::figures::counted;
 use crate::git::Repository;
 use crate::history::{Better, Measurement, Run, Series, Store, Unit, this_machine};
 use crate::output::{self, tell};
@@ -44,12 +45,15 @@ pub(crate) fn import(call: &Import) -> Result<()> {
         }
     }
     let runs: Vec<_> = imported.into_iter().map(|it| it.run).collect();
-    let benchmarks = counted(Series::all(&runs).len(), "benchmark", "benchmarks");
+    let benchmarks = counted(Series::all(&runs).len() as u64, "benchmark", "benchmarks");
     let known = match runs.len() - added {
         0 => String::new(),
-        known => format!("; the history already had {}", counted(known, "run", "runs")),
+        known => format!("; the history already had {}", counted(known as u64, "run", "runs")),
     };
-    output::print(&format!("Imported {} of {benchmarks}{known}.\n", counted(added, "run", "runs")))
+    output::print(&format!(
+        "Imported {} of {benchmarks}{known}.\n",
+        counted(added as u64, "run", "runs")
+    ))
 }
 
 /// The runs that the call would add.
@@ -139,10 +143,8 @@ fn direction(stated: Option<Better>, name: &str, unit: &str) -> Result<Better> {
 /// A number with or without commas between its groups of three, and a point before its decimals.
 fn parse_number(text: &str) -> Option<f64> {
     let whole = text.split('.').next().unwrap_or_default();
-    let mut groups = whole.split(',');
-    let first = groups.next().unwrap_or_default();
-    let is_grouped =
-        (1..=3).contains(&first.len()) && first != "0" && groups.all(|it| it.len() == 3);
+    let is_lead = |first: &str| (1..=3).contains(&first.len()) && first != "0";
+    let is_grouped = first_group(whole, |letter| letter == ',').is_some_and(is_lead);
     let is_sound = (is_grouped || !whole.contains(',')) && !text[whole.len()..].contains(',');
     text.replace(',', "").parse().ok().filter(|number: &f64| is_sound && number.is_finite())
 }

@@ -12,13 +12,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use throng::Ranks;
+use throng_common::files::is_device;
+use throng_common::numbers::{counted, grouped, seconds};
 
 use self::grid::Grid;
 use self::table::Table;
 use self::workers::News;
 use super::arguments::Sweep;
 use super::{pool, progress};
-use crate::io::numbers::{counted, grouped, seconds};
 use crate::io::{Error, Result, machine, output};
 use crate::model::ModelType;
 
@@ -60,7 +61,7 @@ pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Resu
             format!("{} of {} runs failed", grouped(failed as u64), grouped(missing as u64));
         return Err(error.within(&format!("{count}, first that with {}", grid.describe(run))));
     }
-    if output::is_device(&call.out) {
+    if is_device(&call.out) {
         return Ok(String::new());
     }
     Ok(format!(

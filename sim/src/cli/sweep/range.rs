@@ -1,6 +1,7 @@
 //! `FROM:TO:STEP`, counted in decimal, so that `0:1:0.1` holds 0.3 and ends at 1.
 
-use crate::io::numbers::{grouped, parse_count, whole};
+use throng_common::digits::{parse_count, whole};
+use throng_common::numbers::grouped;
 
 const MOST_PLACES: u32 = 24;
 

@@ -8,9 +8,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use throng_common::files::{is_device, reason};
+
 use super::grid::Grid;
 use crate::io::Result;
-use crate::io::error::reason;
 use crate::io::output::{self, Replacement};
 use crate::io::sheet::{self, Sheet};
 use crate::io::text::{self, Remark};
@@ -33,7 +34,7 @@ impl Table {
     pub(super) fn open(path: &Path, grid: &Grid) -> Result<Self> {
         let named = ("--out", path);
         let is_placeholder = path.symlink_metadata().is_err();
-        let journal = (!output::is_device(path)).then(|| open_locked(path)).transpose();
+        let journal = (!is_device(path)).then(|| open_locked(path)).transpose();
         let journal = journal.map_err(|error| output::refusal(named, &reason(&error)))?;
         let mut table = Self {
             file: Replacement::claim(named)?,

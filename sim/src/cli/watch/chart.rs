@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
-
-use crate::io::numbers::grouped;
+use throng_common::numbers::grouped;
 
 const WIDTH: u32 = 900;
 const TITLE_HEIGHT: u32 = 64;

@@ -7,11 +7,11 @@
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use throng_common::digits::parse_count;
 
 use super::Watcher;
 use super::record::RecordingMark;
 use crate::io::Result;
-use crate::io::numbers::parse_count;
 use crate::io::output::{Mark, Replacement};
 use crate::simulation::AnySimulation;
 

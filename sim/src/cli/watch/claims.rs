@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use throng::Ranks;
+use throng_common::numbers::grouped;
 
 use super::checkpoints::{Checkpoints, Marks};
 use super::metrics::MetricsFile;
@@ -13,7 +14,6 @@ use super::{Watcher, Watchers};
 use crate::cli::arguments::Run;
 use crate::formats::Shards;
 use crate::io::Result;
-use crate::io::numbers::grouped;
 use crate::io::output::{self, Mark, Replacement, Stream};
 use crate::record::Destination;
 use crate::simulation::AnySimulation;

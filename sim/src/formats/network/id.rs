@@ -5,9 +5,10 @@
 
 use std::borrow::Cow;
 
+use throng_common::digits::{is_digits, whole};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use crate::io::numbers::{is_digits, whole};
+use crate::io::sheet;
 use crate::io::words::quoted;
 
 const MOST_BYTES: usize = 1000;
@@ -41,12 +42,10 @@ fn float_as_whole(id: &str) -> Result<Option<String>, String> {
         Some((decimal, power)) => (decimal, power.parse().ok()),
         None => (size, size.split_once('.').filter(|(_, zeros)| is_digits(zeros)).map(|_| 0)),
     };
-    let Some((power, number)) = power.and_then(|power| Some((power, whole(decimal, power)?)))
-    else {
+    let Some(number) = power.and_then(|power| whole(decimal, power)) else {
         return Ok(None);
     };
-    // Excel saves 123456789012 as 1.23457E+11, and its neighbours likewise.
-    if id.contains('E') && power >= 11 && decimal.len() < power as usize + 2 {
+    if sheet::is_rounded(size) {
         let advice = "format the column as text and save it again";
         return Err(format!("the id {} was rounded by a spreadsheet; {advice}", quoted(id)));
     }

@@ -9,12 +9,12 @@ mod numerals;
 use std::path::{Path, PathBuf};
 
 use throng::{Scene, Schema, Shape, Value};
+use throng_common::numbers::{bytes, counted};
 
 pub(crate) use self::columns::column_name;
 use self::columns::{Catalogue, Meaning};
 use self::numerals::Numerals;
 use crate::io::error::in_file;
-use crate::io::numbers::{bytes, counted};
 use crate::io::sheet::{self, Row, Sheet};
 use crate::io::text::{self, Remark};
 use crate::io::words::quoted;

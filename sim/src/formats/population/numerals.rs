@@ -2,7 +2,9 @@
 //!
 //! Whether `1,234` is about one or a thousand is decided by the file's other numbers.
 
-use crate::io::numbers::is_digits;
+use throng_common::digits::{first_group, is_digits};
+
+use crate::io::sheet;
 use crate::io::words::quoted;
 
 /// What may stand between groups of digits, besides a point or a comma.
@@ -45,10 +47,7 @@ impl Numerals {
             ([Some(only), None] | [None, Some(only)], _) => only,
             ([None, None], _) => cell.into(),
         };
-        let is_rounded = number.split_once("E+").is_some_and(|(digits, power)| {
-            power.parse().is_ok_and(|power: usize| power >= 11 && power + 2 > digits.len())
-        });
-        match is_whole && is_rounded {
+        match is_whole && sheet::is_rounded(&number) {
             true => Err(format!(
                 "a spreadsheet has rounded {}; format the column as text",
                 cell_in_quotes()
@@ -67,16 +66,12 @@ fn readings(cell: &str) -> [Option<String>; 2] {
         let (digits, power) =
             unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
         let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, ""));
-        let groups: Vec<_> = whole.split(|it| it == group || SPACERS.contains(&it)).collect();
-        let is_grouped_well = match &groups[..] {
-            [first, rest @ ..] if !rest.is_empty() => {
-                let is_lead = is_digits(first) && first.len() <= 3 && !first.starts_with('0');
-                is_lead && power.is_empty() && rest.iter().all(|it| it.len() == 3 && is_digits(it))
-            }
-            _ => true,
-        };
+        let is_separator = |it| it == group || SPACERS.contains(&it);
+        let is_lead = |first: &str| is_digits(first) && first.len() <= 3 && !first.starts_with('0');
+        let is_grouped_well = !whole.contains(is_separator)
+            || (power.is_empty() && first_group(whole, is_separator).is_some_and(is_lead));
         let point = if fraction.is_empty() { "" } else { "." };
-        let number = format!("{sign}{}{point}{fraction}{power}", groups.concat());
+        let number = format!("{sign}{}{point}{fraction}{power}", whole.replace(is_separator, ""));
         (is_grouped_well && number.parse::<f64>().is_ok()).then_some(number)
     })
 }

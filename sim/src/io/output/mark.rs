@@ -7,11 +7,11 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{self, Path};
 
 use serde::{Deserialize, Serialize};
+use throng_common::numbers::grouped;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{NamedFile, refusal};
 use crate::io::Result;
-use crate::io::numbers::grouped;
 
 /// How many bytes before a mark identify the file.
 const TAIL: u64 = 4096;

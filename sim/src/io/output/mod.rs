@@ -9,14 +9,14 @@ mod stream;
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::path::{self, Path, PathBuf};
+use std::path::Path;
 
 use same_file::Handle;
+use throng_common::files::{is_device, reason, resolved};
 
 pub(crate) use self::mark::{Extent, Mark, fingerprint};
 pub(crate) use self::replacement::Replacement;
 pub(crate) use self::stream::Stream;
-use crate::io::error::reason;
 use crate::io::{Error, Result};
 
 /// An option of the command line, and its path.
@@ -52,29 +52,6 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
 fn is_standard_output(path: &Path) -> bool {
     path.is_file()
         && matches!((Handle::from_path(path), Handle::stdout()), (Ok(a), Ok(b)) if a == b)
-}
-
-/// Whether `path` is a device or a pipe, which can only be written from start to end.
-pub(crate) fn is_device(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
-}
-
-/// Where `path` leads once links are followed, also if nothing is there yet.
-pub(crate) fn resolved(path: &Path) -> PathBuf {
-    const MOST_LINKS: usize = 40;
-    let mut path = path::absolute(path).unwrap_or_else(|_| path.into());
-    for _ in 0..MOST_LINKS {
-        let Ok(target) = path.read_link() else { break };
-        path.pop();
-        path.push(target);
-    }
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    folder.zip(path.file_name()).map(|(folder, name)| folder.join(name)).unwrap_or(path)
-}
-
-/// Makes the names in `folder` outlast a power cut, where the system has a way to.
-pub(crate) fn sync_folder(folder: &Path) {
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 /// Shuts out other runs while `file` is open. Elsewhere than on Unix, that would shut out readers too.

@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use super::{Extent, Mark, NamedFile, failure, fingerprint, is_device, lock, refusal, resolved};
+use throng_common::files::{is_device, reason, resolved, sync_folder};
+
+use super::{Extent, Mark, NamedFile, failure, fingerprint, lock, refusal};
 use crate::io::Result;
-use crate::io::error::reason;
 
 pub(crate) struct Stream {
     option: &'static str,
@@ -26,7 +27,7 @@ impl Stream {
             file.and_then(|it| if is_device(path) { Ok(it) } else { lock(&it).map(|()| it) });
         let file = BufWriter::new(file.map_err(|error| refusal(named, &reason(&error)))?);
         if is_placeholder {
-            resolved(path).parent().into_iter().for_each(super::sync_folder);
+            resolved(path).parent().into_iter().for_each(sync_folder);
         }
         Ok(Self { option, path: path.into(), file, length: 0, is_placeholder })
     }

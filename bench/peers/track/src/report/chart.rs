@@ -4,9 +4,10 @@ use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use throng_common::numbers::{nanoseconds, rounded};
 
 use super::outcome::Comparison;
-use super::{Outcome, Report, figure, time};
+use super::{Outcome, Report};
 use crate::side::HAND;
 
 const WIDTH: i32 = 1000;
@@ -124,7 +125,7 @@ impl Chart<'_> {
         self.text(outcome.about, (MARGIN, top + 31), style(14, &FAINT, HPos::Left))?;
         if let Some(ns) = outcome.throng_ns {
             let (right, per) = (WIDTH - MARGIN, format!("per {}", outcome.per));
-            self.text(&time(ns), (right, top + 14), bold(style(16, &INK, HPos::Right)))?;
+            self.text(&nanoseconds(ns), (right, top + 14), bold(style(16, &INK, HPos::Right)))?;
             self.text(&per, (right, top + 31), style(14, &FAINT, HPos::Right))?;
         }
         bars(outcome).zip(0..).try_for_each(|(bar, i)| self.bar(bar, top + ROW / 2 + BAR * i))
@@ -146,7 +147,7 @@ impl Chart<'_> {
         let floor = bar.floor.map(|floor| self.x(floor));
         floor.map_or(Ok(()), |x| self.floor(x, y))?;
         let clear = parity.max(end).max(floor.unwrap_or(0)) + 8;
-        let ratio = format!("{}×", figure(bar.ratio));
+        let ratio = format!("{}×", rounded(bar.ratio, 3));
         self.text(&ratio, (clear, y), bold(style(16, &INK, HPos::Left)))?;
         self.text(bar.against, (PLOT[1] + 70, y), style(16, &INK, HPos::Left))
     }

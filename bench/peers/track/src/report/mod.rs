@@ -11,6 +11,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
+use throng_common::files::AtomicFile;
 
 use self::machine::Machine;
 pub(crate) use self::machine::proc_field;
@@ -77,7 +78,9 @@ impl Report {
     /// Writes the JSON to `path`, and the table and the chart beside it.
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
         let write = |path: &Path, text: String| {
-            fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+            AtomicFile::new(path)
+                .write(|file| file.write_all(text.as_bytes()))
+                .with_context(|| format!("cannot write {}", path.display()))
         };
         let chart = path.with_extension("svg");
         let chart_name = chart.file_name().unwrap_or_default().to_string_lossy();
@@ -95,17 +98,4 @@ impl Report {
         };
         format!("{}, {} threads, {build}, {timing}", self.machine.cpu, self.threads)
     }
-}
-
-/// Three significant digits.
-fn figure(value: f64) -> String {
-    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 4.0) as usize;
-    format!("{value:.decimals$}")
-}
-
-/// A time in the unit that suits it.
-fn time(ns: f64) -> String {
-    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
-    let (scale, unit) = units.into_iter().find(|&(scale, _)| ns >= scale).unwrap_or((1.0, "ns"));
-    format!("{} {unit}", figure(ns / scale))
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
+use throng_common::numbers::{nanoseconds, rounded};
 
-use super::{figure, time};
 use crate::Workload;
 use crate::rounds::{Timing, median};
 use crate::side::{CONTROL, HAND, THRONG};
@@ -121,9 +121,9 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}× against {}", figure(self.ratio), self.against)?;
+        write!(f, "{}× against {}", rounded(self.ratio, 3), self.against)?;
         if let Some(floor) = self.floor {
-            write!(f, " (floor {})", figure(floor))?;
+            write!(f, " (floor {})", rounded(floor, 3))?;
         }
         write!(f, ": {}", self.verdict())
     }
@@ -138,7 +138,7 @@ impl fmt::Display for Outcome {
                 1 => String::new(),
                 _ => format!("±{:.0}%", 100.0 * spread),
             };
-            writeln!(f, "  {:>9} {spread:>5}  {side:<10} {form}", time(*ns))?;
+            writeln!(f, "  {:>9} {spread:>5}  {side:<10} {form}", nanoseconds(*ns))?;
         }
         for comparison in &self.comparisons {
             writeln!(f, "  = {comparison}")?;

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Outcome, Report, figure, time};
+use throng_common::numbers::{nanoseconds, rounded};
+
+use super::{Outcome, Report};
 use crate::side::{CONTROL, THRONG};
 use crate::workloads::SCALING;
 
@@ -100,10 +102,10 @@ impl Report {
                     once(format!("`{}`", outcome.name)),
                     once(outcome.about.to_owned()),
                     comparison.against.to_owned(),
-                    format!("{}×", figure(comparison.ratio)),
+                    format!("{}×", rounded(comparison.ratio, 3)),
                     comparison
                         .floor
-                        .map_or_else(String::new, |floor| format!("{}×", figure(floor))),
+                        .map_or_else(String::new, |floor| format!("{}×", rounded(floor, 3))),
                     format!("{stress}{}{stress}", comparison.verdict().to_lowercase()),
                 ]
             })
@@ -118,7 +120,10 @@ impl Report {
             let peers = peers.iter().map(|peer| outcome.peers.get(peer).copied());
             let times = [outcome.throng_ns, outcome.hand_ns].into_iter().chain(peers);
             let start = [format!("`{}`", outcome.name), outcome.per.to_owned()];
-            start.into_iter().chain(times.map(|ns| ns.map_or_else(String::new, time))).collect()
+            start
+                .into_iter()
+                .chain(times.map(|ns| ns.map_or_else(String::new, nanoseconds)))
+                .collect()
         };
         let mut header = vec!["workload", "per", "Throng", "hand-written"];
         header.extend(&peers);

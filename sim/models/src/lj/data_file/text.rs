@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use throng_common::files::reason;
+use throng_common::text::{LineDecoder, OPENING, decode, other_format};
 
 use super::Fault;
 
@@ -12,8 +13,8 @@ use super::Fault;
 const MOST_GIGABYTES: u64 = 4;
 const GIGABYTE: u64 = 1_000_000_000;
 const LONGEST_LINE: usize = 1_000_000;
-/// How much is read at a time. The first piece decides the encoding.
-const PIECE: u64 = 4096;
+/// How much is read at a time.
+const PIECE: u64 = OPENING as u64;
 
 /// Reads a piece at a time, so that no more than a line of the file is ever held.
 pub(super) fn for_each_line(
@@ -30,19 +31,15 @@ pub(super) fn for_each_line(
     }
     let mut file = BufReader::new(file);
     let mut bytes = next_piece(&mut file)?;
-    let mut decoder = encoding_of(&bytes)?.new_decoder_with_bom_removal();
-    let (mut text, mut number) = (String::new(), 0);
+    check_is_data(&bytes)?;
+    // Only titles and comments have more than ASCII, so what cannot be decoded does no harm.
+    let (mut decoder, mut number) = (LineDecoder::new(&bytes), 0);
     for _ in 0..=most * GIGABYTE / PIECE + 1 {
-        // Only titles and comments have more than ASCII, so what cannot be decoded does no harm.
-        text.reserve(4 * bytes.len() + 16);
-        _ = decoder.decode_to_string(&bytes, &mut text, bytes.is_empty());
+        split(&decoder.push(&bytes), &mut number, &mut visit)?;
         if bytes.is_empty() {
-            return split(text.trim_end_matches('\x1a'), &mut number, &mut visit);
+            return Ok(());
         }
-        // A carriage return at the end may be the start of a longer line end.
-        let whole = text.trim_end_matches('\r').rfind(['\r', '\n']).map_or(0, |last| last + 1);
-        split(text.drain(..whole).as_str(), &mut number, &mut visit)?;
-        if text.len() > LONGEST_LINE {
+        if decoder.unfinished_bytes() > LONGEST_LINE {
             return Err(Fault::on_line(number + 1, "this line is longer than 1 MB"));
         }
         bytes = next_piece(&mut file)?;
@@ -56,8 +53,7 @@ fn next_piece(file: &mut impl Read) -> Result<Vec<u8>, Fault> {
 }
 
 fn unreadable(error: io::Error) -> Fault {
-    let reason = error.to_string().to_lowercase();
-    Fault::of_file(reason.split(" (os error").next().unwrap_or_default())
+    Fault::of_file(reason(&error))
 }
 
 /// Visits whole lines, which follow the line `number`.
@@ -66,7 +62,6 @@ fn split(
     number: &mut usize,
     visit: &mut impl FnMut(&Line<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
     let mut line = Line { number: 0, words: Vec::new(), comment: "" };
     text.lines().try_for_each(|text| {
         let (content, comment) = text.split_once('#').unwrap_or((text, ""));
@@ -78,20 +73,18 @@ fn split(
     })
 }
 
-fn encoding_of(opening: &[u8]) -> Result<&'static Encoding, Fault> {
-    let refuse = |cause| Err(Fault::of_file(cause));
-    match opening {
-        [] => refuse("this file is empty"),
-        [0x1f, 0x8b, ..] => refuse("this is compressed with gzip; unpack it first"),
-        [0xff, 0xfe, 0, 0, ..] => refuse("this is UTF-32 text; save it as UTF-8"),
-        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] => Ok(UTF_16LE),
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => Ok(UTF_16BE),
-        _ if opening.starts_with(b"ITEM:") => {
-            refuse("this is a dump; `write_data` writes a data file")
+/// Refuses the other files that LAMMPS writes, and archives.
+fn check_is_data(opening: &[u8]) -> Result<(), Fault> {
+    let cause = match other_format(opening) {
+        Some(advice) => advice,
+        None if opening.is_empty() => "this file is empty",
+        None if opening.starts_with(b"ITEM:") => "this is a dump; `write_data` writes a data file",
+        None if decode(opening.into()).text.contains('\0') => {
+            "this is a binary file; `write_data` writes text"
         }
-        _ if opening.contains(&0) => refuse("this is a binary file; `write_data` writes text"),
-        _ => Ok(UTF_8),
-    }
+        None => return Ok(()),
+    };
+    Err(Fault::of_file(cause))
 }
 
 /// One line.
