@@ -4,10 +4,11 @@
 //! only on evidence: it has words above columns of numbers, or words that name columns and are
 //! unlike every id below them.
 
-use super::Remark;
 use super::id::{is_number, means_missing};
-use super::lines::{Fields, Line};
+use super::lines::Line;
 use super::separator::Separator;
+use super::splitter::Splitter;
+use super::{Fields, Remark};
 use crate::io::words::quoted;
 
 /// How many lines of title may stand above a header.
@@ -67,7 +68,8 @@ pub(super) fn layout<'a>(
     separator: Separator,
     notes: &mut Vec<Remark>,
 ) -> Layout<'a> {
-    let rows: Vec<_> = sample.iter().map(|line| line.fields(separator)).collect();
+    let mut splitter = Splitter::new(separator);
+    let rows: Vec<_> = sample.iter().map(|line| splitter.fields(line)).collect();
     // A table need not start in a sheet's first column. Empty fields between tabs are indentation.
     let margins = rows.iter().filter_map(|row| row.iter().position(|field| !field.is_empty()));
     let margin = margins.min().filter(|_| separator != Separator::Tab).unwrap_or(0);

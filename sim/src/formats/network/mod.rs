@@ -1,17 +1,20 @@
 //! Undirected networks, read from edge lists as people save them.
 //!
-//! Text becomes `lines`, a sample of those decides the `separator` and the
-//! `header`, and the `reader` turns the rest into edges between `id`s.
+//! The text is cut into `lines`, and a sample of those decides the `separator` and the `header`. Then the
+//! `splitter` cuts each line into fields, and the `reader` makes an edge of the two that hold an `id`.
 //! Invariant: whatever had to be guessed is told in a note.
 
 mod header;
 mod id;
+mod informal;
 mod lines;
 mod reader;
 mod separator;
 mod share;
+mod splitter;
 mod stripes;
 
+use std::borrow::Cow;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
@@ -21,6 +24,9 @@ use self::stripes::Stripes;
 use crate::io::text::{self, Remark};
 use crate::io::words::{nearest, quoted};
 use crate::io::{Error, Result};
+
+/// The fields of one line.
+type Fields<'a> = Vec<Cow<'a, str>>;
 
 /// An undirected network without repeated edges or self-loops.
 ///

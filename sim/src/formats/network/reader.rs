@@ -7,8 +7,10 @@ use indexmap::IndexMap;
 
 use super::header::{self, Layout};
 use super::id::{self, is_number};
-use super::lines::{Fields, Line, lines};
-use super::{Remark, separator::Separator};
+use super::lines::{Line, lines};
+use super::separator::Separator;
+use super::splitter::Splitter;
+use super::{Fields, Remark};
 use crate::io::words::quoted;
 
 /// How many lines decide the separator and the header.
@@ -79,12 +81,12 @@ fn refuse_other_formats(first: &Line) -> Result<(), Remark> {
 }
 
 struct Reader<'a> {
-    separator: Separator,
+    splitter: Splitter,
     layout: Layout<'a>,
     /// How many fields a line usually fills.
     width: usize,
     /// Separators that no id in the sample holds, and at which a stray line may be split.
-    spare: Vec<Separator>,
+    spare: Vec<Splitter>,
     /// Each id, with the line that has it first.
     ids: IndexMap<Cow<'a, str>, usize>,
     /// The nodes of small plain numbers, which most files have, without the cache misses of a map.
@@ -98,7 +100,8 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(separator: Separator, layout: Layout<'a>, sample: &[Line<'a>], bytes: usize) -> Self {
-        let rows = sample[layout.skipped..].iter().map(|line| line.fields(separator));
+        let mut splitter = Splitter::new(separator);
+        let rows = sample[layout.skipped..].iter().map(|line| splitter.fields(line));
         let rows: Vec<_> = rows.filter(|row| row.len() >= 2).collect();
         let mut widths: Vec<_> = rows.iter().map(filled).collect();
         widths.sort_unstable();
@@ -107,9 +110,9 @@ impl<'a> Reader<'a> {
             *other != separator && !ids().any(|id| id.contains(|letter| other.matches(letter)))
         };
         Self {
-            separator,
+            splitter,
             width: widths.get(widths.len() / 2).map_or(2, |&width| width.max(2)),
-            spare: Separator::ALL.into_iter().filter(is_spare).collect(),
+            spare: Separator::ALL.into_iter().filter(is_spare).map(Splitter::new).collect(),
             layout,
             ids: IndexMap::new(),
             by_number: vec![None; bytes / 8],
@@ -150,25 +153,25 @@ impl<'a> Reader<'a> {
 
     /// Splits at the file's separator, or at another if the line lacks that.
     fn split(&mut self, line: &Line<'a>, fields: &mut Fields<'a>) -> Result<(), String> {
-        let outcome = line.split(self.separator, fields);
+        let outcome = self.splitter.split(line, fields);
         // Several tabs in a row align a full line, but in a short line they mark a missing field.
-        if self.separator == Separator::Tab
+        if self.splitter.separator == Separator::Tab
             && self.layout.columns == [0, 1]
             && filled(fields) >= self.width
         {
             fields.retain(|field| !field.is_empty());
         }
         let lacks_separator =
-            outcome.is_err() || !line.text.contains(|c| self.separator.matches(c));
+            outcome.is_err() || !line.text.contains(|c| self.splitter.separator.matches(c));
         if !lacks_separator {
             return outcome;
         }
-        let mut others = self.spare.iter().map(|&other| (other, line.fields(other)));
+        let mut others = self.spare.iter_mut().map(|other| (other.separator, other.fields(line)));
         let Some((other, split)) = others.find(|(_, split)| split.len() >= 2) else {
             return outcome;
         };
         if self.stray.is_none() && !split[..2].iter().all(|id| is_number(id)) {
-            let (text, usual) = (quoted(line.text), self.separator);
+            let (text, usual) = (quoted(line.text), self.splitter.separator);
             let note = format!("{text} was split at {other}, though other lines have {usual}");
             self.stray = Some(Remark::on_line(line.number, note));
         }
@@ -257,7 +260,10 @@ impl<'a> Reader<'a> {
         let has_room = |nodes: usize| nodes + alone() >= self.ids.len();
         let doubt = if b.parse() == Ok(rest.len()) && a.parse().is_ok_and(has_room) {
             "count the nodes and the edges"
-        } else if [a, b] == ["0", "1"] && self.separator == Separator::Comma && alone() == 2 {
+        } else if [a, b] == ["0", "1"]
+            && self.splitter.separator == Separator::Comma
+            && alone() == 2
+        {
             "head the columns"
         } else {
             return None;

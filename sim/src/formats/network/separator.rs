@@ -9,6 +9,7 @@ use std::fmt;
 use super::Remark;
 use super::id::is_number;
 use super::lines::{Line, is_blank};
+use super::splitter::Splitter;
 use crate::io::words::quoted;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +32,13 @@ impl Separator {
             Self::Comma => letter == ',',
             Self::Space => is_blank(letter),
         }
+    }
+
+    /// Its byte, if it is one that CSV can have.
+    pub(super) fn byte(self) -> Option<u8> {
+        [b'\t', b';', b',']
+            .into_iter()
+            .find(|&byte| self != Self::Space && self.matches(byte.into()))
     }
 
     /// The separator that a first line such as `sep=;` names for Excel.
@@ -95,8 +103,9 @@ impl Trial {
     fn new(separator: Separator, sample: &[Line]) -> Self {
         let (mut pairs, mut pairs_of_numbers) = (0, 0);
         let (mut sources, mut targets) = (HashSet::new(), HashSet::new());
+        let mut splitter = Splitter::new(separator);
         for line in sample {
-            let mut filled = line.fields(separator).into_iter().filter(|field| !field.is_empty());
+            let mut filled = splitter.fields(line).into_iter().filter(|field| !field.is_empty());
             if let (Some(source), Some(target)) = (filled.next(), filled.next()) {
                 pairs += 1;
                 pairs_of_numbers += usize::from(is_number(&source) && is_number(&target));
