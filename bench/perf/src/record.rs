@@ -14,11 +14,11 @@ use crate::git::Repository;
 use crate::history::{Better, Measurement, Run, Store, this_machine};
 use crate::output::{self, one_line, tell};
 use crate::sample::{Sample, probe_for};
-use crate::shell::{Job, OutOfTime, heed_interruption};
+use crate::shell::{Job, OutOfTime, check_interruption};
 use crate::statistics::{median, quantile};
 use crate::suite::{Budget, Suite, Workload};
 
-/// More runs would not help: what remains is the machine's mood on the day.
+/// More runs would not help: what remains is the machine's own variation from day to day.
 const MOST_SAMPLES: usize = 15;
 
 pub(crate) fn record(call: &Record) -> Result<Status> {
@@ -31,7 +31,7 @@ pub(crate) fn record(call: &Record) -> Result<Status> {
     for workload in &suite.workloads {
         let job = suite.job(workload);
         let samples = take_samples(&job, call.budget.or(workload.budget).unwrap_or_default());
-        heed_interruption()?;
+        check_interruption()?;
         match samples.with_context(|| format!("the workload `{}`, {job}", workload.name)) {
             Ok(samples) => {
                 let measurement = summarise(workload, &samples);

@@ -19,7 +19,7 @@ use wait4::{ResUse, Wait4};
 
 const MOST_OUTPUT: u64 = 64 << 20;
 /// How often a running command is looked at.
-const GLANCE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const LINES_OF_ERROR: usize = 10;
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -99,7 +99,7 @@ impl fmt::Display for Job {
 }
 
 /// Fails once this process has been asked to stop.
-pub(crate) fn heed_interruption() -> Result<()> {
+pub(crate) fn check_interruption() -> Result<()> {
     ensure!(!IS_INTERRUPTED.load(Ordering::Relaxed), "interrupted");
     Ok(())
 }
@@ -108,7 +108,7 @@ pub(crate) fn heed_interruption() -> Result<()> {
 fn supervise(command: &mut Command, may_go_on: impl Fn() -> Result<()>) -> Result<ResUse> {
     static HANDLER: Once = Once::new();
     HANDLER.call_once(|| _ = ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed)));
-    heed_interruption()?;
+    check_interruption()?;
 
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
@@ -117,12 +117,12 @@ fn supervise(command: &mut Command, may_go_on: impl Fn() -> Result<()>) -> Resul
     let (sender, end) = mpsc::channel();
     thread::spawn(move || sender.send(child.wait4()));
     loop {
-        if let Ok(ended) = end.recv_timeout(GLANCE) {
+        if let Ok(ended) = end.recv_timeout(POLL_INTERVAL) {
             return ended.context("cannot wait for `sh`");
         }
-        if let Err(reason) = heed_interruption().and_then(|()| may_go_on()) {
+        if let Err(reason) = check_interruption().and_then(|()| may_go_on()) {
             kill_with_descendants(id);
-            let _ = end.recv_timeout(GLANCE);
+            let _ = end.recv_timeout(POLL_INTERVAL);
             return Err(reason);
         }
     }

@@ -14,10 +14,12 @@ const POWER: f64 = 0.8;
 /// The value below which `share` of the values lie, interpolated. There must be some.
 pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
     let mut values: Vec<_> = values.into_iter().collect();
-    let rank = share * (values.len() - 1) as f64;
-    let (_, &mut below, above) = values.select_nth_unstable_by(rank as usize, f64::total_cmp);
+    let position = share * (values.len() - 1) as f64;
+    let (_, &mut below, above) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
     match above.iter().copied().reduce(f64::min) {
-        Some(above) if above != below => below * (1.0 - rank.fract()) + above * rank.fract(),
+        Some(above) if above != below => {
+            below * (1.0 - position.fract()) + above * position.fract()
+        }
         _ => below,
     }
 }
@@ -44,9 +46,9 @@ impl Shift {
         };
         let mut means: Vec<_> = differences.iter().enumerate().flat_map(means_with).collect();
         let last = means.len() - 1;
-        let mut ranked = |rank| *means.select_nth_unstable_by(rank, f64::total_cmp).1;
-        let rank = critical_rank(differences.len(), risk);
-        let interval = rank.map(|rank| [ranked(rank), ranked(last - rank)]);
+        let mut nth_least = |position| *means.select_nth_unstable_by(position, f64::total_cmp).1;
+        let position = critical_sum(differences.len(), risk);
+        let interval = position.map(|position| [nth_least(position), nth_least(last - position)]);
         Self { centre: median(means), interval, risk }
     }
 
@@ -65,7 +67,7 @@ pub(crate) fn fewest_differences(risk: f64) -> usize {
 }
 
 /// The greatest sum of ranks that chance alone reaches, or stays below, at most `risk / 2` of the time.
-fn critical_rank(count: usize, risk: f64) -> Option<usize> {
+fn critical_sum(count: usize, risk: f64) -> Option<usize> {
     let most = count * (count + 1) / 2;
     if count > MOST_COUNTED {
         let deviation = ((most * (2 * count + 1)) as f64 / 12.0).sqrt();
@@ -95,10 +97,10 @@ pub(crate) mod tests {
     }
 
     #[test]
-    fn critical_ranks_are_those_of_the_published_tables() {
+    fn critical_sums_are_those_of_the_published_tables() {
         let cases = [(6, 0.05, 0), (10, 0.05, 8), (8, 0.01, 0), (20, 0.01, 37), (30, 0.01, 109)];
         for (count, risk, rank) in cases {
-            assert_eq!(critical_rank(count, risk), Some(rank), "{count} at {risk}");
+            assert_eq!(critical_sum(count, risk), Some(rank), "{count} at {risk}");
         }
     }
 
@@ -106,7 +108,7 @@ pub(crate) mod tests {
     fn fewest_differences_are_just_enough() {
         for risk in [0.05, 0.01, 0.01 / 7.0, 1e-4] {
             let fewest = fewest_differences(risk);
-            assert_eq!([fewest - 1, fewest].map(|it| critical_rank(it, risk)), [None, Some(0)]);
+            assert_eq!([fewest - 1, fewest].map(|it| critical_sum(it, risk)), [None, Some(0)]);
         }
     }
 

@@ -78,9 +78,9 @@ fn steer(
             too_close += other.offset;
         }
     }
-    let urge =
+    let steering =
         model.cohesion * offsets + model.alignment * velocities - model.separation * too_close;
-    velocity.0 += urge / f64::from(seen.max(1));
+    velocity.0 += steering / f64::from(seen.max(1));
 }
 
 #[system]

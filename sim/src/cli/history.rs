@@ -3,7 +3,7 @@
 //! A cheap metric is sampled at a stride that doubles whenever the samples get too many. A costly
 //! one is sampled only at steps that stay in the plot.
 
-use super::watch::Moment;
+use super::watch::StepView;
 use crate::io::Result;
 use crate::model::Metric;
 
@@ -58,11 +58,11 @@ impl History {
     }
 
     /// Gives each metric's history this step's reading, if it wants that.
-    pub(super) fn observe_all(histories: &mut [Self], moment: &mut Moment) -> Result<()> {
-        let step = moment.world.steps();
+    pub(super) fn observe_all(histories: &mut [Self], view: &mut StepView) -> Result<()> {
+        let step = view.world.steps();
         for (metric, history) in histories.iter_mut().enumerate() {
-            if moment.is_last || history.wants(step) {
-                history.push(step, moment.reading(metric)?.as_f64());
+            if view.is_last || history.wants(step) {
+                history.push(step, view.reading(metric)?.as_f64());
             }
         }
         Ok(())

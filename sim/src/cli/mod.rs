@@ -74,14 +74,14 @@ impl Catalog {
 
     /// Does what the process's arguments ask. Return its result from your `main`.
     pub fn main(&self) -> ExitCode {
-        let status = cluster::launch(|ranks| self.serve(ranks)).unwrap_or_else(complain);
+        let status = cluster::launch(|ranks| self.serve(ranks)).unwrap_or_else(report_error);
         if status != 0 {
             signals::pass_on();
         }
         status.into()
     }
 
-    /// Returns the exit status. The first rank speaks for all.
+    /// Returns the exit status. Only the first rank prints.
     fn serve(&self, ranks: &Ranks) -> u8 {
         let is_first = ranks.number() == 0;
         let outcome = match Arguments::from_process(&self.names()) {
@@ -97,7 +97,7 @@ impl Catalog {
             }
             Err(help) => help.print().map_err(cannot_print),
         };
-        outcome.map_or_else(|it| if is_first { complain(it) } else { it.exit_status() }, |()| 0)
+        outcome.map_or_else(|it| if is_first { report_error(it) } else { it.exit_status() }, |()| 0)
     }
 
     /// Returns what is to be printed.
@@ -149,7 +149,7 @@ fn cannot_print(error: io::Error) -> Error {
 }
 
 /// Tells of an error, and returns its exit status.
-fn complain(error: Error) -> u8 {
+fn report_error(error: Error) -> u8 {
     tell_error(&error.to_string());
     error.exit_status()
 }

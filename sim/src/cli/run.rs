@@ -12,7 +12,7 @@ use super::probe::Probe;
 use super::profile::Profiler;
 use super::report::{Cluster, Report, Summary, shown};
 use super::start::start;
-use super::watch::{Claims, Watchers};
+use super::watch::{ClaimedFiles, Watchers};
 use super::{pool, progress, signals};
 use crate::formats::scene_file::SceneOutput;
 use crate::io::{Error, Result};
@@ -78,7 +78,7 @@ impl Session {
         ranks: &Ranks,
         probe: Option<Probe>,
     ) -> Result<Self> {
-        let claims = Claims::new(call, ranks)?;
+        let claims = ClaimedFiles::new(call, ranks)?;
         let scene_output =
             call.save_scene.as_deref().map(|it| SceneOutput::claim(("--save-scene", it)));
         let scene_output = scene_output.transpose()?;
@@ -167,12 +167,12 @@ impl Session {
         loop {
             let is_finished = self.answer_probe() || self.simulation.is_finished()?;
             let is_last = is_finished || ranks.any("a signal", signals::is_received())?;
-            let mut moment = self.watchers.observe(&mut self.simulation, is_last)?;
-            let notes = moment.notes.iter().filter(|_| ranks.number() == 0);
+            let mut view = self.watchers.observe(&mut self.simulation, is_last)?;
+            let notes = view.notes.iter().filter(|_| ranks.number() == 0);
             notes.for_each(|note| progress::note(&self.bar, note));
-            History::observe_all(&mut self.histories, &mut moment)?;
+            History::observe_all(&mut self.histories, &mut view)?;
             if is_last {
-                return is_finished.then(|| moment.readings()).transpose();
+                return is_finished.then(|| view.readings()).transpose();
             }
             if refreshed.elapsed() >= REFRESH {
                 self.refresh()?;
@@ -217,7 +217,7 @@ impl Session {
         self.watchers.flush()?;
         if !self.bar.is_hidden() {
             let Simulation { model, world, .. } = &mut self.simulation;
-            // Ranks measure together, and the others do not know that it is time.
+            // Measuring needs all ranks at once, and only the first has a progress bar.
             let is_alone = !world.ranks().are_several();
             let cheap =
                 model.model_type().metrics.iter().filter(|metric| is_alone && !metric.is_costly);

@@ -11,25 +11,25 @@ use signal_hook::{flag, low_level};
 use crate::io::{Error, Result};
 
 /// Wrappers such as `timeout` send a signal twice, so one that follows this soon is not a second.
-const ECHO: Duration = Duration::from_millis(500);
+const REPEAT_WINDOW: Duration = Duration::from_millis(500);
 
 /// The last signal's number, or 0.
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// From now on a signal only makes [`is_received`] true. A later Ctrl-C ends the process at once.
 pub(super) fn catch() -> Result<()> {
-    let is_impatient = Arc::new(AtomicBool::new(false));
+    let ends_at_once = Arc::new(AtomicBool::new(false));
     let start = || {
-        flag::register_conditional_default(SIGINT, is_impatient.clone())?;
+        flag::register_conditional_default(SIGINT, ends_at_once.clone())?;
         for signal in [SIGINT, SIGTERM] {
             flag::register_usize(signal, RECEIVED.clone(), signal as usize)?;
         }
         thread::Builder::new().spawn(move || {
             while !is_received() {
-                thread::sleep(ECHO);
+                thread::sleep(REPEAT_WINDOW);
             }
-            thread::sleep(ECHO);
-            is_impatient.store(true, Ordering::Relaxed);
+            thread::sleep(REPEAT_WINDOW);
+            ends_at_once.store(true, Ordering::Relaxed);
         })
     };
     start().map(drop).map_err(|error| Error::Failure(format!("cannot catch signals: {error}")))

@@ -57,25 +57,26 @@ impl Transport for Mpi {
         let own = world.rank() as usize;
         let own_bytes = std::mem::take(&mut outgoing[own].bytes);
 
-        let told = Vec::from_iter(outgoing.iter().flat_map(|it| [it.topic, it.bytes.len() as u64]));
-        let mut heard = vec![0_u64; told.len()];
-        world.all_to_all_into(&told[..], &mut heard[..]);
+        let sent_sizes =
+            Vec::from_iter(outgoing.iter().flat_map(|it| [it.topic, it.bytes.len() as u64]));
+        let mut received_sizes = vec![0_u64; sent_sizes.len()];
+        world.all_to_all_into(&sent_sizes[..], &mut received_sizes[..]);
         let expect = |&[topic, len]: &[u64; 2]| Message { topic, bytes: vec![0; len as usize] };
-        let mut incoming: Vec<Message> = heard.as_chunks().0.iter().map(expect).collect();
+        let mut incoming: Vec<Message> = received_sizes.as_chunks().0.iter().map(expect).collect();
 
         // Pieces between two ranks arrive in the order of sending.
         mpi::request::scope(|scope| {
-            let (mut receipts, mut dispatches) = (Vec::new(), Vec::new());
+            let (mut receives, mut sends) = (Vec::new(), Vec::new());
             for (rank, message) in (0..).zip(&mut incoming) {
                 for piece in message.bytes.chunks_mut(self.piece) {
                     let request = world.process_at_rank(rank).immediate_receive_into(scope, piece);
-                    receipts.push(WaitGuard::from(request));
+                    receives.push(WaitGuard::from(request));
                 }
             }
             for (rank, message) in (0..).zip(&outgoing) {
                 for piece in message.bytes.chunks(self.piece) {
                     let request = world.process_at_rank(rank).immediate_send(scope, piece);
-                    dispatches.push(WaitGuard::from(request));
+                    sends.push(WaitGuard::from(request));
                 }
             }
         });

@@ -15,16 +15,17 @@ use throng::Ranks;
 use crate::io::{Error, Result};
 
 /// How long a rank that has failed waits for the others to come to an exchange.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Where this process first panicked.
 static PANIC_SITE: OnceLock<String> = OnceLock::new();
 
-/// Does `work`, and then waits for the other ranks. If this one fails, it holds a `vigil` meanwhile.
-pub(super) fn together<T, Vigil>(
+/// Does `work`, and then waits for the other ranks. If this one has failed, it holds a watchdog
+/// while it waits.
+pub(super) fn together<T, Watchdog>(
     ranks: &Ranks,
     work: impl FnOnce() -> Result<T>,
-    vigil: impl FnOnce(&Failure) -> Vigil,
+    start_watchdog: impl FnOnce(&Failure) -> Watchdog,
 ) -> Result<T> {
     if !ranks.are_several() {
         return work();
@@ -37,7 +38,7 @@ pub(super) fn together<T, Vigil>(
     let failure =
         |error: &Error| Failure { status: error.exit_status(), message: error.to_string() };
     let own = outcome.as_ref().err().map(failure);
-    let _vigil = own.as_ref().map(vigil);
+    let _watchdog = own.as_ref().map(start_watchdog);
     match ranks.part(own) {
         Some(Failure { status, message }) => Err(Error::with_status(status, message)),
         None => outcome,
@@ -56,16 +57,16 @@ pub(crate) fn together_in_processes<T>(
     }
     together(ranks, work, |Failure { status, message }| -> Sender<()> {
         let (status, message) = (*status, format!("rank {}: {message}", ranks.number()));
-        // Should many have failed, the lowest speaks first.
-        let patience = PATIENCE + Duration::from_secs((ranks.number() + 1).ilog2().into());
-        let (vigil, is_over) = channel();
+        // Should many have failed, the lowest rank reports first.
+        let timeout = TIMEOUT + Duration::from_secs((ranks.number() + 1).ilog2().into());
+        let (watchdog, is_over) = channel();
         thread::spawn(move || {
-            if is_over.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
+            if is_over.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout) {
                 tell(&message);
                 process::exit(status.into());
             }
         });
-        vigil
+        watchdog
     })
 }
 

@@ -40,7 +40,7 @@ impl Shards {
     pub(crate) fn find(path: &Path) -> Result<Self> {
         let mut text = Vec::new();
         if path.is_file() {
-            // Whoever opens it as a shard tells what is wrong with it.
+            // A file that cannot be read is reported later, when it is opened as a shard.
             let _ = File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut text));
         }
         if !text.starts_with(OPENING.as_bytes()) {
@@ -143,7 +143,7 @@ fn unused_set(manifest: &Path) -> Result<u64> {
     Ok(present(manifest).map(|(set, _)| set.wrapping_add(1)).max().unwrap_or(0))
 }
 
-/// What cannot be removed only takes room. The folder goes if that leaves it empty.
+/// Removes the other sets, and the folder if it is then empty. A failure only wastes disk space.
 fn remove_all_but(manifest: &Path, kept: Option<u64>) {
     present(manifest).filter(|it| Some(it.0) != kept).for_each(|it| _ = fs::remove_file(it.1));
     let _ = fs::remove_dir(folder(manifest));

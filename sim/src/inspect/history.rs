@@ -7,7 +7,7 @@
 use throng::{Entity, Error, Snapshot, World};
 
 use super::edits::Edit;
-use super::protocol::{Refusal, surviving};
+use super::protocol::{Refusal, catching_panics};
 
 /// The edits since the last step.
 pub(super) struct History {
@@ -34,7 +34,7 @@ impl History {
             self.base = Some(world.snapshot()?);
         }
         let mut is_untouched = false;
-        let outcome = surviving(|| {
+        let outcome = catching_panics(|| {
             let outcome = edit.apply(world);
             is_untouched = matches!(outcome, Err(Error::Value(_)));
             Ok(outcome?)
@@ -50,14 +50,14 @@ impl History {
     }
 
     pub(super) fn undo(&mut self, world: &mut World) -> Result<(), Refusal> {
-        let edit = self.done.pop().ok_or_else(|| Refusal::untimely("there is nothing to undo"))?;
+        let edit = self.done.pop().ok_or_else(|| Refusal::conflict("there is nothing to undo"))?;
         self.undone.push(edit);
         self.replay(world)
     }
 
     pub(super) fn redo(&mut self, world: &mut World) -> Result<(), Refusal> {
         let edit =
-            self.undone.pop().ok_or_else(|| Refusal::untimely("there is nothing to redo"))?;
+            self.undone.pop().ok_or_else(|| Refusal::conflict("there is nothing to redo"))?;
         let outcome = edit.apply(world);
         self.done.push(edit);
         Ok(outcome.map(drop)?)
@@ -69,7 +69,7 @@ impl History {
     }
 
     /// What undoing and redoing would each be about.
-    pub(super) fn offers(&self) -> [Option<String>; 2] {
+    pub(super) fn next_undo_and_redo(&self) -> [Option<String>; 2] {
         [&self.done, &self.undone].map(|edits| edits.last().map(Edit::describe))
     }
 

@@ -4,7 +4,6 @@
 //! [`guard`] admits through a queue. The [`session`]'s owns the world, and answers between steps.
 //! Invariant: the session never waits for a client.
 
-mod allowance;
 mod edits;
 mod guard;
 mod history;
@@ -18,6 +17,7 @@ mod scene_target;
 mod server;
 mod session;
 mod subject;
+mod time_share;
 mod timings;
 mod views;
 
@@ -112,7 +112,7 @@ impl Inspector {
         let mut session = Session::new(subject, files, pause_at);
         while !session.has_quit {
             session.turn(&server.requests, routes::answer)?;
-            interrupt.iter_mut().for_each(|it| it.attend(session.has_unsaved_edits()));
+            interrupt.iter_mut().for_each(|it| it.update(session.has_unsaved_edits()));
         }
         Ok(())
     }

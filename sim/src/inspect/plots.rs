@@ -5,8 +5,8 @@ use std::time::Instant;
 use serde_json::{Value as Json, json};
 use throng::World;
 
-use super::allowance::Allowance;
-use super::protocol::surviving;
+use super::protocol::catching_panics;
+use super::time_share::TimeShare;
 use crate::model::Metric;
 
 const MOST_POINTS: usize = 400;
@@ -17,7 +17,7 @@ const LARGE_WORLD: usize = 100_000;
 
 pub(super) struct Plots {
     all: Vec<Series>,
-    costly: Allowance,
+    costly: TimeShare,
 }
 
 struct Series {
@@ -31,7 +31,7 @@ impl Plots {
     pub(super) fn new(metrics: &[Metric], world: &World) -> Self {
         let all = metrics.iter().map(|&metric| Series { metric, points: Vec::new(), stride: 1 });
         let parts = COSTLY_PARTS[usize::from(world.len() >= LARGE_WORLD)];
-        Self { all: all.collect(), costly: Allowance::of_one_part_in(parts) }
+        Self { all: all.collect(), costly: TimeShare::of_one_part_in(parts) }
     }
 
     pub(super) fn measure_all(&mut self, world: &mut World) {
@@ -39,7 +39,7 @@ impl Plots {
     }
 
     /// Leaves out the costly ones if they have had their share.
-    pub(super) fn measure_in_haste(&mut self, world: &mut World) {
+    pub(super) fn measure_within_share(&mut self, world: &mut World) {
         self.all.iter_mut().filter(|it| !it.metric.is_costly).for_each(|it| it.measure(world));
         let start = Instant::now();
         if self.costly.is_open(start) {
@@ -56,7 +56,7 @@ impl Plots {
 impl Series {
     /// An edit may leave a world that cannot be measured. That makes a gap.
     fn measure(&mut self, world: &mut World) {
-        let value = surviving(|| Ok(self.metric.measure(world)?.as_f64()));
+        let value = catching_panics(|| Ok(self.metric.measure(world)?.as_f64()));
         self.add(world.steps(), value.unwrap_or(f64::NAN));
     }
 

@@ -19,7 +19,7 @@ pub(super) type Call = (Request, oneshot::Sender<Result<String, Refusal>>);
 
 impl Request {
     /// Whether its cost grows with the number of entities.
-    pub(super) fn sweeps_the_world(&self) -> bool {
+    pub(super) fn reads_all_entities(&self) -> bool {
         ["entities", "fields", "frame", "hash", "scene"].contains(&&*self.route)
     }
 
@@ -54,7 +54,7 @@ impl Refusal {
     }
 
     /// The request would be fine at another time, or in another session.
-    pub(super) fn untimely(message: impl Into<String>) -> Self {
+    pub(super) fn conflict(message: impl Into<String>) -> Self {
         Self::new(StatusCode::CONFLICT, message)
     }
 
@@ -79,7 +79,7 @@ impl From<crate::io::Error> for Refusal {
 }
 
 /// Runs code that calls the user's own, and turns its panic into a failure. The world stays sound.
-pub(super) fn surviving<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+pub(super) fn catching_panics<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");

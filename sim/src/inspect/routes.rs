@@ -12,7 +12,7 @@ use crate::io::words::quoted;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Which {
+struct EntityQuery {
     id: Id,
 }
 
@@ -31,13 +31,13 @@ struct Speed {
 /// What a route without parameters takes.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Nothing {}
+struct NoParameters {}
 
 pub(super) fn answer(session: &mut Session, request: &Request) -> Result<String, Refusal> {
-    if request.is_command { command(session, request) } else { look(session, request) }
+    if request.is_command { command(session, request) } else { read(session, request) }
 }
 
-fn look(session: &mut Session, request: &Request) -> Result<String, Refusal> {
+fn read(session: &mut Session, request: &Request) -> Result<String, Refusal> {
     let world = session.world();
     match &*request.route {
         "state" => text(session.state()),
@@ -45,7 +45,7 @@ fn look(session: &mut Session, request: &Request) -> Result<String, Refusal> {
             text(json!({"step": world.steps(), "hash": format!("{:016x}", world.state_hash())}))
         }
         "entities" => text(views::tree(world, &request.query()?)?),
-        "entity" => text(views::entity(world, request.query::<Which>()?.id.0)?),
+        "entity" => text(views::entity(world, request.query::<EntityQuery>()?.id.0)?),
         "components" => text(views::components(world)),
         "templates" => text(world.templates()),
         "fields" => text(views::fields(world)),
@@ -68,7 +68,7 @@ fn look(session: &mut Session, request: &Request) -> Result<String, Refusal> {
 /// Every command answers with the state that it leaves.
 fn command(session: &mut Session, request: &Request) -> Result<String, Refusal> {
     let mut made = None;
-    let bare = || request.body::<Nothing>();
+    let bare = || request.body::<NoParameters>();
     match &*request.route {
         "edit" => made = session.edit(request.body()?)?,
         "undo" => bare().and_then(|_| session.undo())?,

@@ -35,7 +35,7 @@ impl SceneTarget {
     pub(super) fn write(&mut self, scene: &Scene) -> Result<(), Refusal> {
         let found = stamp(&self.path);
         if found.is_some() && std::mem::replace(&mut self.known, found) != found {
-            return Err(Refusal::untimely(format!(
+            return Err(Refusal::conflict(format!(
                 "another program has changed {}; save again to replace it",
                 self.path.display()
             )));

@@ -29,9 +29,9 @@ const MOST_CONNECTIONS: usize = 128;
 const MOST_HEAD_BYTES: usize = 64 << 10;
 const MOST_BODY_BYTES: usize = 1 << 20;
 /// How long a client may take to send a request's head, and again its body.
-const PATIENCE: Duration = Duration::from_secs(20);
+const READ_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long the last answers have to get out.
-const FAREWELL: Duration = Duration::from_secs(1);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// With these a browser runs no script but ours, takes no text for markup and leaks no address.
 const HEADERS: [(&str, &str); 4] = [
@@ -101,7 +101,7 @@ impl Site {
                 _ = stopped => {}
                 () = Arc::new(self).accept(listener, &connections) => {}
             }
-            let _ = timeout(FAREWELL, connections.shutdown()).await;
+            let _ = timeout(SHUTDOWN_TIMEOUT, connections.shutdown()).await;
         };
         let thread = thread::Builder::new().name("inspector".into());
         Ok((stop, thread.spawn(move || runtime.block_on(serve))?))
@@ -119,7 +119,7 @@ impl Site {
             let site = self.clone();
             let connection = http1::Builder::new()
                 .timer(TokioTimer::new())
-                .header_read_timeout(PATIENCE)
+                .header_read_timeout(READ_TIMEOUT)
                 .max_buf_size(MOST_HEAD_BYTES)
                 .serve_connection(
                     TokioIo::new(stream),
@@ -187,7 +187,7 @@ async fn read(body: Incoming) -> Result<Bytes, Refusal> {
     if body.size_hint().lower() > MOST_BODY_BYTES as u64 {
         return Err(too_large());
     }
-    match timeout(PATIENCE, Limited::new(body, MOST_BODY_BYTES).collect()).await {
+    match timeout(READ_TIMEOUT, Limited::new(body, MOST_BODY_BYTES).collect()).await {
         Ok(Ok(body)) => Ok(body.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
         Ok(Err(error)) => Err(Refusal::bad(format!("the body cannot be read: {error}"))),

@@ -1,7 +1,7 @@
 //! The world's thread: it takes steps, and answers requests between them.
 //!
 //! The first step after editing starts a *run*, and sets the edited world aside for Stop. While the
-//! steps leave no time to spare, a look at all entities waits for its share, and all else does not.
+//! steps leave no time to spare, a request that reads all entities waits for its share, and all else does not.
 //! Invariant: only a command changes the state hash.
 
 use std::collections::VecDeque;
@@ -13,22 +13,22 @@ use serde_json::{Value as Json, json};
 use throng::{Entity, Scene, Snapshot, World};
 
 use super::Files;
-use super::allowance::Allowance;
 use super::edits::Edit;
 use super::history::History;
 use super::plots::Plots;
-use super::protocol::{Call, Refusal, Request, surviving};
+use super::protocol::{Call, Refusal, Request, catching_panics};
 use super::subject::Subject;
+use super::time_share::TimeShare;
 use super::timings::Timings;
 use crate::io::{Error, Result};
 
-/// Looking at a run at full speed gets one part in this many of the time.
-const LOOKING_PARTS: u32 = 50;
+/// Reading a run at full speed gets one part in this many of the time.
+const READING_PARTS: u32 = 50;
 /// The longest that a turn waits for a request.
 const IDLE: Duration = Duration::from_millis(100);
 /// Steps a second, until a client asks for another speed.
 const FIRST_SPEED: f64 = 60.0;
-/// Beyond this many waiting looks, the next is refused.
+/// Beyond this many waiting reads, the next is refused.
 const MOST_WAITING: usize = 128;
 
 pub(super) type Router = fn(&mut Session, &Request) -> Result<String, Refusal>;
@@ -48,10 +48,10 @@ pub(super) struct Session<'a> {
     plots: Plots,
     /// It rises whenever the world may have changed.
     revision: u64,
-    /// The one of which all metrics have been measured.
+    /// The revision at which all metrics were last measured.
     measured: Option<u64>,
-    looks: VecDeque<Call>,
-    looking: Allowance,
+    waiting_reads: VecDeque<Call>,
+    reading_time: TimeShare,
 }
 
 /// What Stop goes back to.
@@ -86,8 +86,8 @@ impl<'a> Session<'a> {
             last_step,
             revision: 0,
             measured: None,
-            looks: VecDeque::new(),
-            looking: Allowance::of_one_part_in(LOOKING_PARTS),
+            waiting_reads: VecDeque::new(),
+            reading_time: TimeShare::of_one_part_in(READING_PARTS),
         }
     }
 
@@ -97,27 +97,28 @@ impl<'a> Session<'a> {
 
     /// Answers what it has time for, and takes a step if one is due.
     pub(super) fn turn(&mut self, requests: &Receiver<Call>, router: Router) -> Result<()> {
-        let patience = if self.looks.is_empty() { self.time_to_spare() } else { Duration::ZERO };
-        let first = match requests.recv_timeout(patience) {
+        let timeout =
+            if self.waiting_reads.is_empty() { self.time_to_spare() } else { Duration::ZERO };
+        let first = match requests.recv_timeout(timeout) {
             Err(RecvTimeoutError::Disconnected) => {
                 return Err(Error::Failure("the inspector's server has ended".into()));
             }
             call => call.ok(),
         };
         for call in first.into_iter().chain(requests.try_iter().take(MOST_WAITING)) {
-            self.looks.retain(|(_, reply)| !reply.is_closed());
+            self.waiting_reads.retain(|(_, reply)| !reply.is_closed());
             if call.0.is_command {
                 self.answer(call, router);
-            } else if !call.0.sweeps_the_world() {
-                self.look(call, router);
-            } else if self.looks.len() < MOST_WAITING {
-                self.looks.push_back(call);
+            } else if !call.0.reads_all_entities() {
+                self.answer_read(call, router);
+            } else if self.waiting_reads.len() < MOST_WAITING {
+                self.waiting_reads.push_back(call);
             }
         }
-        while (!self.time_to_spare().is_zero() || self.looking.is_open(Instant::now()))
-            && let Some(call) = self.looks.pop_front()
+        while (!self.time_to_spare().is_zero() || self.reading_time.is_open(Instant::now()))
+            && let Some(call) = self.waiting_reads.pop_front()
         {
-            self.look(call, router);
+            self.answer_read(call, router);
         }
         if self.time_to_spare().is_zero() {
             self.play_on();
@@ -125,16 +126,16 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// It is charged for the time by which it delays a step.
-    fn look(&mut self, call: Call, router: Router) {
+    /// Answers a request that only reads, and charges it for the time by which it delays a step.
+    fn answer_read(&mut self, call: Call, router: Router) {
         let start = Instant::now() + self.time_to_spare();
         self.answer(call, router);
-        self.looking.charge(start.min(Instant::now()), Instant::now());
+        self.reading_time.charge(start.min(Instant::now()), Instant::now());
     }
 
     fn answer(&mut self, (request, reply): Call, router: Router) {
         // The client may have left.
-        let _ = reply.send(surviving(|| router(self, &request)));
+        let _ = reply.send(catching_panics(|| router(self, &request)));
     }
 
     fn time_to_spare(&self) -> Duration {
@@ -160,13 +161,13 @@ impl<'a> Session<'a> {
         }
         let is_there = play.until.is_some_and(|until| self.world().steps() >= until);
         self.play = (!is_there && self.obstacle().is_none()).then_some(play);
-        self.plots.measure_in_haste(self.subject.parts().0);
+        self.plots.measure_within_share(self.subject.parts().0);
     }
 
     /// Why no step can be taken.
     fn obstacle(&self) -> Option<String> {
         let failure = self.run.as_ref().and_then(|run| run.failure.clone());
-        failure.or_else(|| match surviving(|| Ok(self.subject.is_finished()?)) {
+        failure.or_else(|| match catching_panics(|| Ok(self.subject.is_finished()?)) {
             Ok(is_finished) => is_finished.then(|| "the model has finished".into()),
             Err(refusal) => Some(refusal.message),
         })
@@ -175,7 +176,7 @@ impl<'a> Session<'a> {
     /// Makes sure that there is a run, and that it can go on.
     fn begin_run(&mut self) -> Result<(), Refusal> {
         if let Some(obstacle) = self.obstacle() {
-            return Err(Refusal::untimely(obstacle));
+            return Err(Refusal::conflict(obstacle));
         }
         if self.run.is_none() {
             self.measure();
@@ -189,7 +190,7 @@ impl<'a> Session<'a> {
     fn take_step(&mut self) -> Result<(), Refusal> {
         (self.history, self.revision) = (History::new(), self.revision + 1);
         let (world, schedule) = self.subject.parts();
-        surviving(|| Ok(self.timings.step(schedule, world)?)).map_err(|refusal| {
+        catching_panics(|| Ok(self.timings.step(schedule, world)?)).map_err(|refusal| {
             let failure = format!("step {} failed: {}", world.steps(), refusal.message);
             self.run.iter_mut().for_each(|run| run.failure = Some(failure.clone()));
             Refusal::failure(failure)
@@ -209,10 +210,10 @@ impl<'a> Session<'a> {
     pub(super) fn play(&mut self, until: Option<u64>) -> Result<(), Refusal> {
         let step = self.world().steps();
         if until.is_some_and(|until| until <= step) {
-            return Err(Refusal::untimely(format!("`until` must lie after this step, {step}")));
+            return Err(Refusal::conflict(format!("`until` must lie after this step, {step}")));
         }
         self.begin_run()?;
-        self.looking.forgive();
+        self.reading_time.reset();
         let (until, now) = (until.or(self.last_step.filter(|&last| last > step)), Instant::now());
         self.play = Some(Play { until, next_step: now, counting: (now, 0), rate: None });
         Ok(())
@@ -261,17 +262,17 @@ impl<'a> Session<'a> {
     /// Saving fires hooks, whose effects are taken back.
     pub(super) fn scene(&mut self) -> Result<Scene, Refusal> {
         let before = self.world().snapshot()?;
-        let scene = surviving(|| Ok(self.subject.save_scene()?));
+        let scene = catching_panics(|| Ok(self.subject.save_scene()?));
         self.subject.parts().0.restore(&before)?;
         scene
     }
 
     pub(super) fn save_scene(&mut self) -> Result<(), Refusal> {
         if self.files.scene.is_none() {
-            return Err(Refusal::untimely("no file was named; start with --save-scene FILE"));
+            return Err(Refusal::conflict("no file was named; start with --save-scene FILE"));
         }
         if self.run.is_some() && !self.subject.has_model() {
-            return Err(Refusal::untimely(
+            return Err(Refusal::conflict(
                 "Stop first, so that the scene is saved as it was edited",
             ));
         }
@@ -282,9 +283,9 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn save_checkpoint(&mut self) -> Result<(), Refusal> {
-        let missing = || Refusal::untimely("no file was named; start with --checkpoint FILE");
+        let missing = || Refusal::conflict("no file was named; start with --checkpoint FILE");
         if let Some(Run { failure: Some(failure), .. }) = &self.run {
-            return Err(Refusal::untimely(format!(
+            return Err(Refusal::conflict(format!(
                 "a half-made step cannot be resumed; {failure}"
             )));
         }
@@ -334,7 +335,8 @@ impl<'a> Session<'a> {
             (Some(_), None) => "paused",
             (Some(_), Some(_)) => "playing",
         };
-        let ([undo, redo], Files { scene, checkpoint }) = (self.history.offers(), &self.files);
+        let ([undo, redo], Files { scene, checkpoint }) =
+            (self.history.next_undo_and_redo(), &self.files);
         json!({
             "title": self.subject.title(),
             "has_model": self.subject.has_model(),

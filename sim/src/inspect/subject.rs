@@ -62,22 +62,23 @@ pub(super) struct OpenScene {
     name: String,
     bounds: Option<Bounds>,
     /// Another program's components that share a name with one of ours, and so go by an [`alias`].
-    namesakes: Vec<String>,
+    name_clashes: Vec<String>,
     world: World,
     schedule: Schedule,
 }
 
 impl OpenScene {
     pub(super) fn new(mut scene: Scene, unknown: &[Unknown]) -> Result<Self> {
-        let is_namesake =
+        let is_clash =
             |it: &&Unknown| it.field.is_none() && it.nearest.as_ref() == Some(&it.component);
-        let namesakes = unknown.iter().filter(is_namesake).map(|it| it.component.clone());
-        let namesakes = namesakes.filter(|it| scene.rename_component(it, &alias(it))).collect();
+        let name_clashes = unknown.iter().filter(is_clash).map(|it| it.component.clone());
+        let name_clashes =
+            name_clashes.filter(|it| scene.rename_component(it, &alias(it))).collect();
         let mut world = World::new();
         world.load_scene(&scene)?;
         let bounds = scene.extras.iter().find(|(key, _)| key == "Bounds");
         let bounds = bounds.and_then(|(_, value)| Bounds::from_value(value).ok());
-        Ok(Self { name: scene.name, bounds, namesakes, world, schedule: Schedule::new() })
+        Ok(Self { name: scene.name, bounds, name_clashes, world, schedule: Schedule::new() })
     }
 }
 
@@ -117,7 +118,7 @@ impl Subject for OpenScene {
     fn save_scene(&mut self) -> Result<Scene> {
         let mut scene = self.world.save_scene(None)?;
         // If ours has been added meanwhile, the alias stays, and keeps the two apart.
-        self.namesakes.iter().for_each(|it| _ = scene.rename_component(&alias(it), it));
+        self.name_clashes.iter().for_each(|it| _ = scene.rename_component(&alias(it), it));
         Ok(scene)
     }
 

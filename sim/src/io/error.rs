@@ -51,7 +51,7 @@ impl Error {
     }
 }
 
-/// Lays an error of the kernel, from reading or loading `path`, at that file's door.
+/// Turns the kernel's error in reading or loading `path` into an input error that names the file.
 pub(crate) fn in_file(path: &Path) -> impl Fn(throng::Error) -> Error {
     move |error| {
         let (line, cause) = match error {

@@ -15,17 +15,17 @@ pub(crate) fn cores(ranks: &Ranks) -> Result<usize> {
         let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
         status.lines().filter(|line| line.starts_with("Cpus_allowed:")).collect()
     };
-    Ok((available_parallelism().map_or(1, NonZero::get) / sharers(ranks, allowed)?).max(1))
+    Ok((available_parallelism().map_or(1, NonZero::get) / ranks_sharing(ranks, allowed)?).max(1))
 }
 
 /// How many more bytes each rank can take.
 pub(crate) fn memory(ranks: &Ranks) -> Result<u64> {
-    let share = memory::available() / sharers(ranks, String::new)? as u64;
+    let share = memory::available() / ranks_sharing(ranks, String::new)? as u64;
     Ok(ranks.gather("the memory", share)?.into_iter().fold(share, u64::min))
 }
 
 /// How many ranks, with this one, are on this machine and name the same `part` of it.
-fn sharers(ranks: &Ranks, part: impl FnOnce() -> String) -> Result<usize> {
+fn ranks_sharing(ranks: &Ranks, part: impl FnOnce() -> String) -> Result<usize> {
     if !ranks.are_several() {
         return Ok(1);
     }

@@ -17,7 +17,7 @@ use super::parts::Parts;
 use super::row_group::RowGroup;
 use super::{Columns, Frame, Writer};
 use crate::io::Result;
-use crate::io::output::{self, Extent, Mark};
+use crate::io::output::{self, Mark, Resumable};
 use crate::simulation::Origin;
 
 /// A row group is held in memory until it is this large.

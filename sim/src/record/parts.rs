@@ -12,7 +12,7 @@ use throng::Ranks;
 use throng_common::files::{put_in_place, reason, sync_folder};
 
 use crate::io::Result;
-use crate::io::output::{self, Extent, Mark, NamedFile};
+use crate::io::output::{self, Mark, NamedFile, Resumable};
 
 const DRAFT: &str = ".partial";
 /// It sorts after the dot, so that readers take the first rank's file first.
@@ -132,7 +132,7 @@ fn suffix(rank: usize) -> String {
     if rank == 0 { String::new() } else { format!("{RANK}{rank:05}") }
 }
 
-impl Extent for Parts {
+impl Resumable for Parts {
     fn named(&self) -> NamedFile<'_> {
         (self.option, &self.folder)
     }

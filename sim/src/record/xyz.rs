@@ -13,7 +13,7 @@ use super::batch::{Batch, Cells};
 use super::columns::Kind;
 use super::{Columns, Frame, Writer};
 use crate::io::Result;
-use crate::io::output::{self, Extent, Mark, Stream};
+use crate::io::output::{self, Mark, Resumable, Stream};
 use crate::space::Bounds;
 
 pub(super) struct Xyz {

@@ -51,8 +51,8 @@ pub(super) fn restore(
     if !is_as_written {
         let population = shards.manifest.as_ref().map_or(population, |it| it.entities);
         let round = population / (ROUNDS * ranks.count() as u64);
-        // Elsewhere than by key, every rank has all waiting events.
-        if deal(shards, &mut world, round as usize, distribute)? && is_by_key {
+        // Unless the division is by key, the first shard already had all waiting events.
+        if read_in_rounds(shards, &mut world, round as usize, distribute)? && is_by_key {
             let others = shards.paths().skip(1).map(|path| -> Result<World> {
                 Ok(open_checkpoint(&path)?.unpack().map_err(in_file(&path))?.0)
             });
@@ -71,7 +71,7 @@ pub(super) fn restore(
 }
 
 /// Reads all entities, and returns whether events were waiting in any shard.
-fn deal(
+fn read_in_rounds(
     shards: &Shards,
     world: &mut World,
     round: usize,

@@ -26,7 +26,7 @@ pub(super) fn set_up(
     notes: &mut Vec<String>,
 ) -> Result<World> {
     let input = SceneInput::read(path, None, notes)?;
-    let mut world = furnish(model, options, input.count()?)?;
+    let mut world = set_up_for_count(model, options, input.count()?)?;
     let expected = common_components(&world);
     clear(&mut world)?;
 
@@ -62,7 +62,7 @@ pub(super) fn set_up(
 }
 
 /// The model's own world for `count` entities, unless the options ask for another.
-fn furnish(model: &dyn AnyModel, options: &Options, count: usize) -> Result<World> {
+fn set_up_for_count(model: &dyn AnyModel, options: &Options, count: usize) -> Result<World> {
     let set_up = |options: &Options| super::set_up(model, options, &mut Vec::new());
     if options.entities.is_some() || options.input.is_some() {
         return set_up(options);
@@ -83,7 +83,7 @@ fn common_components(world: &World) -> Vec<&'static Schema> {
     world.components().into_iter().filter(is_common).collect()
 }
 
-/// From the last slot to the first, so that new entities take the slots in their order.
+/// Despawns all entities, from the last slot to the first, so that new entities take the slots in their order.
 fn clear(world: &mut World) -> Result<()> {
     let mut entities: Vec<_> = world.entities().collect();
     entities.sort_unstable_by_key(|entity| entity.index());

@@ -148,22 +148,22 @@ impl Axis {
     }
 }
 
-/// The bricks along each axis. The thinnest is as thick as can be, and then the cuts are as small.
+/// The bricks along each axis. It prefers the thickest bricks, and then the least area of cuts.
 /// Among equals the last axis is cut most, since rows are sorted along it.
 fn split(sides: DVec3, ranks: usize) -> [usize; 3] {
     let divisors = |of: usize| (1..=of).filter(move |&divisor| of.is_multiple_of(divisor));
     let splits =
         divisors(ranks).flat_map(|x| divisors(ranks / x).map(move |y| [x, y, ranks / x / y]));
-    let faults = |counts: [usize; 3]| {
+    let cost = |counts: [usize; 3]| {
         let cuts =
             (0..3).filter(|&axis| counts[axis] > 1).map(|axis| counts[axis] as f64 / sides[axis]);
         (-thinnest(sides, counts), cuts.sum::<f64>())
     };
-    let best = splits.reduce(|best, other| if faults(other) < faults(best) { other } else { best });
+    let best = splits.reduce(|best, other| if cost(other) < cost(best) { other } else { best });
     best.expect("1 divides every number")
 }
 
-/// Of the axes that are cut.
+/// The least thickness of a brick, along the axes that are cut.
 fn thinnest(sides: DVec3, counts: [usize; 3]) -> f64 {
     let cut = (0..3).filter(|&axis| counts[axis] > 1);
     cut.map(|axis| sides[axis] / counts[axis] as f64).fold(f64::INFINITY, f64::min)

@@ -135,10 +135,10 @@ impl<V: Vector> Cells<V> {
 
     /// Whether no way of up to the radius from a wrapped position crosses a periodic face.
     #[inline(always)]
-    pub(super) fn is_inland(&self, wrapped: V) -> bool {
-        (0..V::AXES).fold(true, |is_inland, axis| {
+    pub(super) fn is_interior(&self, wrapped: V) -> bool {
+        (0..V::AXES).fold(true, |is_interior, axis| {
             let (it, at) = (&self.axes[axis], self.above_low(wrapped, axis));
-            is_inland & (!it.is_periodic | (at > self.reach) & (at + self.reach < it.side))
+            is_interior & (!it.is_periodic | (at > self.reach) & (at + self.reach < it.side))
         })
     }
 

@@ -7,7 +7,7 @@ use std::convert::Infallible;
 
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng};
 
-use super::sorted::{Entry, Filing, Read, Sorted};
+use super::sorted::{Entry, Placement, Read, Sorted};
 
 /// Who gets each prize that several entities may want: one sheep, one free cell.
 ///
@@ -56,9 +56,9 @@ impl Claims {
         claim: impl Fn(Read<'_, D>) -> Option<(Key, u64)> + Sync,
     ) {
         assert!(!query.ranks().are_several(), "`Claims` cannot be divided among ranks");
-        let file = |item: Read<'_, D>| -> Filing<u64, Infallible> {
-            let Some((key, prize)) = claim(item) else { return Filing::Skipped };
-            Filing::At(place(prize), key, rng.fork(prize).fork(key.0).bits())
+        let file = |item: Read<'_, D>| -> Placement<u64, Infallible> {
+            let Some((key, prize)) = claim(item) else { return Placement::Skipped };
+            Placement::At(place(prize), key, rng.fork(prize).fork(key.0).bits())
         };
         // Forking is a bijection, so two keys never draw the same lot.
         let by_lot = |a: &Entry<u64>, b: &Entry<u64>| a.value.cmp(&b.value);

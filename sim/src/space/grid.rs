@@ -3,8 +3,8 @@
 use throng::glam::{IVec2, UVec2};
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng, Step};
 
-use super::misplaced;
-use super::sorted::{Entry, Filing, Read, Sorted};
+use super::position_error;
+use super::sorted::{Entry, Placement, Read, Sorted};
 use crate::io::{Error, Result};
 
 const AROUND: [(i32, i32); 8] =
@@ -146,12 +146,12 @@ impl<T: Copy + Send + Sync> Occupants<T> {
         }
         let grid = self.grid;
         let file = |item: Read<'_, D>| match read(item) {
-            (key, cell, data) if grid.contains(cell) => Filing::At(grid.number(cell), key, data),
-            (key, cell, _) => Filing::Refused(key, cell),
+            (key, cell, data) if grid.contains(cell) => Placement::At(grid.number(cell), key, data),
+            (key, cell, _) => Placement::Refused(key, cell),
         };
         let last = grid.cell_count().saturating_sub(1);
         let filled = self.sorted.fill(query, &[], last, file, |a, b| a.key.cmp(&b.key));
-        filled.map_err(|(key, cell)| misplaced(key, cell, step, "outside the grid"))
+        filled.map_err(|(key, cell)| position_error(key, cell, step, "outside the grid"))
     }
 
     /// Those in a cell, in the order of their keys.

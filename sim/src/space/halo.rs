@@ -1,4 +1,4 @@
-//! The *halo*: copies of other ranks' entities that this rank's may meet. Each copy is a *guest*.
+//! The *halo*: copies of other ranks' entities that this rank's may meet. Each copy is a *ghost*.
 //!
 //! Only a key, a position and the search's own data travel. Nothing is spawned.
 //! Invariant: a rank gets every entity within the radius of its brick, and of its own entities wherever
@@ -11,20 +11,20 @@ use super::sorted::Read;
 use super::{Real, Space, Vector, widened};
 use crate::io::Result;
 
-/// The ids that stand for guests begin here. No entity has their generation.
-const FIRST_GUEST: u64 = (u32::MAX as u64) << 32;
+/// The ids that stand for ghosts begin here. No entity has their generation.
+const FIRST_GHOST: u64 = (u32::MAX as u64) << 32;
 
 /// A halo that is chosen once, and then gets new values in each step by that plan.
 #[derive(Clone, Default)]
 pub(super) struct Halo {
-    /// For each rank, its guests from here.
-    lent: Vec<Vec<Entity>>,
-    /// How many guests this rank has.
-    pub(super) guests: usize,
+    /// For each rank, the entities of this rank that it needs as ghosts.
+    sent: Vec<Vec<Entity>>,
+    /// How many ghosts this rank has.
+    pub(super) ghosts: usize,
 }
 
-/// The guests that a search needs. On several ranks it is collective.
-pub(super) fn guests<D: QueryData, F: QueryFilter, V: Vector, T: Fields + Copy + Send>(
+/// The ghosts that a search needs. On several ranks it is collective.
+pub(super) fn ghosts<D: QueryData, F: QueryFilter, V: Vector, T: Fields + Copy + Send>(
     query: &Query<'_, D, F>,
     reach: (Space<V>, f64),
     read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
@@ -36,7 +36,7 @@ pub(super) fn guests<D: QueryData, F: QueryFilter, V: Vector, T: Fields + Copy +
 }
 
 impl Halo {
-    /// Makes a new plan, and returns its guests with the ids that stand for them. It is collective.
+    /// Makes a new plan, and returns its ghosts with the ids that stand for them. It is collective.
     pub(super) fn plan<D: QueryData, F: QueryFilter, V: Vector>(
         &mut self,
         query: &Query<'_, D, F>,
@@ -46,16 +46,16 @@ impl Halo {
         if !query.ranks().are_several() {
             return Ok(Vec::new());
         }
-        let split = |lent: Vec<_>| lent.into_iter().map(|(key, at, id)| ((key, at), id)).unzip();
+        let split = |sent: Vec<_>| sent.into_iter().map(|(key, at, id)| ((key, at), id)).unzip();
         let outgoing: Vec<Vec<(Key, V)>>;
-        (outgoing, self.lent) = choose(query, reach, read)?.into_iter().map(split).unzip();
-        let guests = query.ranks().exchange("a halo's plan", outgoing)?.concat();
-        self.guests = guests.len();
-        let ids = (FIRST_GUEST..).filter_map(Entity::from_bits);
-        Ok(guests.into_iter().zip(ids).map(|((key, at), id)| (key, at, id)).collect())
+        (outgoing, self.sent) = choose(query, reach, read)?.into_iter().map(split).unzip();
+        let ghosts = query.ranks().exchange("a halo's plan", outgoing)?.concat();
+        self.ghosts = ghosts.len();
+        let ids = (FIRST_GHOST..).filter_map(Entity::from_bits);
+        Ok(ghosts.into_iter().zip(ids).map(|((key, at), id)| (key, at, id)).collect())
     }
 
-    /// Each guest's present `value`, by [`guest_number`]. It is collective. A rank on which an entity
+    /// Each ghost's present `value`, by [`ghost_number`]. It is collective. A rank on which an entity
     /// has none must have a new plan made.
     pub(super) fn refresh<T: Fields + Copy>(
         &self,
@@ -65,19 +65,19 @@ impl Halo {
         if !ranks.are_several() {
             return Ok(Vec::new());
         }
-        let lent = |rank| self.lent.get(rank).into_iter().flatten();
-        let values = |rank| lent(rank).filter_map(|&entity| value(entity)).collect();
+        let sent = |rank| self.sent.get(rank).into_iter().flatten();
+        let values = |rank| sent(rank).filter_map(|&entity| value(entity)).collect();
         Ok(ranks.exchange("a halo's values", (0..ranks.count()).map(values).collect())?.concat())
     }
 }
 
-/// The guest that an id stands for, unless it is an entity's.
+/// The ghost that an id stands for, unless it is an entity's.
 #[inline(always)]
-pub(super) fn guest_number(id: Entity) -> Option<usize> {
-    id.to_bits().checked_sub(FIRST_GUEST).map(|number| number as usize)
+pub(super) fn ghost_number(id: Entity) -> Option<usize> {
+    id.to_bits().checked_sub(FIRST_GHOST).map(|number| number as usize)
 }
 
-/// For each rank, its guests from here. A position that is not finite is left to the search to refuse.
+/// For each rank, the entities of this rank that it needs as ghosts. A position that is not finite is left to the search to refuse.
 fn choose<D: QueryData, F: QueryFilter, V: Vector, T: Copy + Send>(
     query: &Query<'_, D, F>,
     (space, radius): (Space<V>, f64),
@@ -103,12 +103,12 @@ fn choose<D: QueryData, F: QueryFilter, V: Vector, T: Copy + Send>(
 
     let mut chosen = vec![Vec::new(); tasks];
     query.par_fold(&mut chosen, |chosen, item| {
-        let guest = read(item);
-        if let Some(point) = point(guest.1) {
-            bricks.others_within(point, margin, |rank| chosen.push((rank, guest)));
+        let ghost = read(item);
+        if let Some(point) = point(ghost.1) {
+            bricks.others_within(point, margin, |rank| chosen.push((rank, ghost)));
         }
     });
-    let mut lent = vec![Vec::new(); ranks.count()];
-    chosen.into_iter().flatten().for_each(|(rank, guest)| lent[rank].push(guest));
-    Ok(lent)
+    let mut sent = vec![Vec::new(); ranks.count()];
+    chosen.into_iter().flatten().for_each(|(rank, ghost)| sent[rank].push(ghost));
+    Ok(sent)
 }

@@ -18,7 +18,7 @@ use super::{Real, Vector};
 pub(super) const LANES: usize = 4;
 /// The pairs in a batch. It is a multiple of [`LANES`].
 const BATCH: usize = 128;
-/// The cache lines that are asked for of the list after the next. All lists together outgrow the cache.
+/// How many cache lines of the list after the next are prefetched, since the lists outgrow the cache.
 const PREFETCHED_LINES: usize = 6;
 const LINE_SLOTS: usize = 16;
 
@@ -87,7 +87,7 @@ impl Page {
         }
         for batch in slots.chunks(BATCH) {
             let groups = batch.len().min(BATCH) / LANES;
-            // Counting shows that each index fits, so the compiler leaves no pairs for a scalar loop.
+            // A plain count proves that each index is in bounds, so the compiler leaves no pairs for a scalar loop.
             let pairs = || (0..groups * LANES).map(|at| (at, batch[at]));
             for (at, slot) in pairs() {
                 let offset = offset_to(site(slot).0);

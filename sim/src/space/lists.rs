@@ -1,14 +1,14 @@
 //! The lists behind [`VerletLists`](super::VerletLists), and the positions that they refer to.
 //!
 //! Each entity has a *slot*, its position in the order of a radius search, and a list of the slots
-//! that the search found around it. A guest from another rank has a slot, and an empty list.
+//! that the search found around it. A ghost from another rank has a slot, and an empty list.
 //!
 //! Invariant: each list is padded to whole lanes with the slot past the last, whose position is NaN.
 
 use rayon::prelude::*;
 use throng::Entity;
 
-use super::halo::guest_number;
+use super::halo::ghost_number;
 use super::lanes::{LANES, Page, Pair, with_widest_vectors};
 use super::sieve::{GROUP, Sieve};
 use super::{Cells, Neighbours, Real, Space, Vector};
@@ -49,7 +49,7 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
         self.cells = cells;
         self.entities.clear();
         self.entities.extend(search.entries().iter().map(|entry| entry.value.1));
-        let own = || self.entities.iter().zip(0..).filter(|(it, _)| guest_number(**it).is_none());
+        let own = || self.entities.iter().zip(0..).filter(|(it, _)| ghost_number(**it).is_none());
         self.slots.resize(own().map(|(it, _)| it.index() as usize + 1).max().unwrap_or(0), 0);
         own().for_each(|(entity, slot)| self.slots[entity.index() as usize] = slot);
 
@@ -95,16 +95,16 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
         };
         let (page, list) = (&self.pages[slot / PAGE_SLOTS], slot % PAGE_SLOTS);
         let own = self.sites[slot].0;
-        if self.cells.is_inland(own) {
+        if self.cells.is_interior(own) {
             return page.sum(list, &self.sites, limit, |other| other - own, &term);
         }
-        let viewpoint = space.viewpoint(own);
+        let image_finder = space.image_finder(own);
         page.sum(
             list,
             &self.sites,
             limit,
             #[inline(always)]
-            |other| viewpoint.offset_to(other),
+            |other| image_finder.offset_to(other),
             &term,
         )
     }
@@ -130,18 +130,18 @@ impl Draft {
         self.starts.clear();
         self.starts.push(0);
         for (slot, entry) in entries.iter().enumerate().skip(first).take(PAGE_SLOTS) {
-            if guest_number(entry.value.1).is_some() {
+            if ghost_number(entry.value.1).is_some() {
                 self.starts.push(len);
                 continue;
             }
-            let probe = search.probe(entry.value.0);
+            let radius_test = search.radius_test(entry.value.0);
             let (runs, count) = search.runs(entry.value.0);
             let runs = || runs[..count].iter().map(|&(start, end)| start as usize..end as usize);
             let most = len + runs().map(|run| run.len()).sum::<usize>() + GROUP.max(LANES);
             if self.slots.len() < most {
                 self.slots.resize(2 * most, 0);
             }
-            len += probe.sift_all(sieve, runs(), slot, &mut self.slots[len..]);
+            len += radius_test.sift_all(sieve, runs(), slot, &mut self.slots[len..]);
             let padded = len.next_multiple_of(LANES);
             self.slots[len..padded].fill(entries.len() as u32);
             len = padded;

@@ -44,7 +44,12 @@ use crate::io::Error;
 
 /// The error for an entity that cannot be placed.
 #[cold]
-fn misplaced(key: Key, position: impl std::fmt::Display, Step(step): Step, why: &str) -> Error {
+fn position_error(
+    key: Key,
+    position: impl std::fmt::Display,
+    Step(step): Step,
+    why: &str,
+) -> Error {
     let is_id = (1 << 32..1 << 63).contains(&key.0);
     let who = match Entity::from_bits(key.0).filter(|_| is_id) {
         Some(entity) => format!("entity {entity}"),

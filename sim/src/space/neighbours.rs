@@ -8,10 +8,10 @@ use std::ops::Range;
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
 
 use super::cells::MOST_SPANS;
-use super::region::Viewpoint;
+use super::region::ImageFinder;
 use super::sieve::Sieve;
-use super::sorted::{Entry, Filing, Read, Sorted};
-use super::{Cells, Real, Space, Vector, halo, misplaced};
+use super::sorted::{Entry, Placement, Read, Sorted};
+use super::{Cells, Real, Space, Vector, halo, position_error};
 use crate::io::{Error, Result};
 
 /// The candidates that a search tests before it gives the first of them.
@@ -110,7 +110,7 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     where
         T: Fields,
     {
-        self.fill(query, &halo::guests(query, self.reach(), &read)?, step, read)
+        self.fill(query, &halo::ghosts(query, self.reach(), &read)?, step, read)
     }
 
     /// The box and the radius.
@@ -121,7 +121,7 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     pub(super) fn fill<D: QueryData, F: QueryFilter>(
         &mut self,
         query: &Query<'_, D, F>,
-        guests: &[(Key, V, T)],
+        ghosts: &[(Key, V, T)],
         step: Step,
         read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
     ) -> Result<()> {
@@ -131,18 +131,18 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
             let (key, position, data) = read(item);
             let wrapped = space.wrap(position);
             match wrapped.is_finite() {
-                true => Filing::At(cells.number(wrapped), key, (wrapped, data)),
-                false => Filing::Refused(key, position),
+                true => Placement::At(cells.number(wrapped), key, (wrapped, data)),
+                false => Placement::Refused(key, position),
             }
         };
-        let guests = Vec::from_iter(guests.iter().map(|&(key, position, data)| {
+        let ghosts = Vec::from_iter(ghosts.iter().map(|&(key, position, data)| {
             let wrapped = space.wrap(position);
             Entry { place: cells.number(wrapped), key, value: (wrapped, data) }
         }));
         let x = |entry: &Entry<(V, T)>| -> f64 { entry.value.0[0].into() };
         let tie = |a: &Entry<_>, b: &Entry<_>| x(a).total_cmp(&x(b)).then(a.key.cmp(&b.key));
-        let filled = self.sorted.fill(query, &guests, cells.last_number(), file, tie);
-        filled.map_err(|(key, position)| misplaced(key, position, step, "not finite"))
+        let filled = self.sorted.fill(query, &ghosts, cells.last_number(), file, tie);
+        filled.map_err(|(key, position)| position_error(key, position, step, "not finite"))
     }
 
     /// Each entity whose distance from `point` is at most the radius, once, by its nearest image.
@@ -161,8 +161,8 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     fn search(&self, point: V, excluded: Option<Key>) -> Search<'_, V, T> {
         let point = self.space.wrap(point);
         let (runs, count) = self.runs(point);
-        let (entries, probe, waiting) = (self.entries(), self.probe(point), 0..count);
-        Search { entries, probe, excluded, runs, waiting, hits: [0; AT_ONCE], ready: 0..0 }
+        let (entries, radius_test, waiting) = (self.entries(), self.radius_test(point), 0..count);
+        Search { entries, radius_test, excluded, runs, waiting, hits: [0; AT_ONCE], ready: 0..0 }
     }
 
     pub(super) fn release(&mut self) {
@@ -175,10 +175,11 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     }
 
     #[inline(always)]
-    pub(super) fn probe(&self, wrapped: V) -> Probe<V> {
+    pub(super) fn radius_test(&self, wrapped: V) -> RadiusTest<V> {
         let radius = V::Real::from_f64(self.radius);
-        let viewpoint = (!self.cells.is_inland(wrapped)).then(|| self.space.viewpoint(wrapped));
-        Probe { point: wrapped, viewpoint, limit: radius * radius }
+        let image_finder =
+            (!self.cells.is_interior(wrapped)).then(|| self.space.image_finder(wrapped));
+        RadiusTest { point: wrapped, image_finder, limit: radius * radius }
     }
 
     /// Runs of entries, ascending and apart, that hold all within the radius, and how many they are.
@@ -210,23 +211,23 @@ pub(super) fn check_length<R: Real>(what: &str, length: R) -> Result<()> {
 }
 
 /// Tells who is within the radius of one point.
-pub(super) struct Probe<V: Vector> {
+pub(super) struct RadiusTest<V: Vector> {
     point: V,
     /// `None` if no neighbour can lie across a face of the box.
-    viewpoint: Option<Viewpoint<V>>,
+    image_finder: Option<ImageFinder<V>>,
     limit: V::Real,
 }
 
-impl<V: Vector> Probe<V> {
+impl<V: Vector> RadiusTest<V> {
     #[inline(always)]
     fn offset_to(&self, wrapped: V) -> V {
-        match &self.viewpoint {
-            Some(viewpoint) => viewpoint.offset_to(wrapped),
+        match &self.image_finder {
+            Some(image_finder) => image_finder.offset_to(wrapped),
             None => wrapped - self.point,
         }
     }
 
-    /// As [`Sieve::sift`], which pays for long runs.
+    /// Tests several runs with [`Sieve::sift`], which is quicker than `sift` where runs are long.
     #[inline(always)]
     pub(super) fn sift_all(
         &self,
@@ -236,13 +237,16 @@ impl<V: Vector> Probe<V> {
         hits: &mut [u32],
     ) -> usize {
         let is_short = |way: V| way.length_squared() <= self.limit;
-        match &self.viewpoint {
-            Some(viewpoint) => sieve.sift(runs, own, |it| is_short(viewpoint.offset_to(it)), hits),
+        match &self.image_finder {
+            Some(image_finder) => {
+                sieve.sift(runs, own, |it| is_short(image_finder.offset_to(it)), hits)
+            }
             None => sieve.sift(runs, own, |it| is_short(it - self.point), hits),
         }
     }
 
-    /// Writes where those of a run are that lie within the radius, and returns how many. `hits` needs
+    /// Writes the indices of the entries in `run` that lie within the radius, and returns how many.
+    /// `hits` needs
     /// room for all: writing each and keeping some spares a branch that cannot be predicted.
     #[inline(always)]
     fn sift<T>(
@@ -264,7 +268,7 @@ impl<V: Vector> Probe<V> {
 
 struct Search<'a, V: Vector, T> {
     entries: &'a [Entry<(V, T)>],
-    probe: Probe<V>,
+    radius_test: RadiusTest<V>,
     excluded: Option<Key>,
     runs: [(u32, u32); MOST_SPANS],
     /// The runs that are not yet sifted to their end.
@@ -285,7 +289,7 @@ impl<V: Vector, T> Search<'_, V, T> {
             *start = run.end as u32;
             self.waiting.start += usize::from(start == end);
             let hits = &mut self.hits[kept..];
-            kept += self.probe.sift(self.entries, run, hits, |key| Some(key) != excluded);
+            kept += self.radius_test.sift(self.entries, run, hits, |key| Some(key) != excluded);
         }
         self.ready = 0..kept;
     }
@@ -301,7 +305,7 @@ impl<V: Vector, T: Copy> Iterator for Search<'_, V, T> {
         }
         let at = self.hits[self.ready.next()?];
         let Entry { key, value: (position, data), .. } = self.entries[at as usize];
-        let offset = self.probe.offset_to(position);
+        let offset = self.radius_test.offset_to(position);
         Some(Neighbour { key, offset, distance_squared: offset.length_squared(), data })
     }
 }

@@ -83,11 +83,11 @@ impl<V: Vector> Space<V> {
     /// The shortest way from one position to another. Swapping them negates it exactly.
     #[inline(always)]
     pub fn offset(&self, from: V, to: V) -> V {
-        self.viewpoint(self.wrap(from)).offset_to(self.wrap(to))
+        self.image_finder(self.wrap(from)).offset_to(self.wrap(to))
     }
 
     #[inline(always)]
-    pub(super) fn viewpoint(&self, wrapped: V) -> Viewpoint<V> {
+    pub(super) fn image_finder(&self, wrapped: V) -> ImageFinder<V> {
         let (real, sides) = (V::Real::from_f64, self.sides());
         let half = V::from_fn(|axis| match self.periodic[axis] {
             true => sides[axis] * real(0.5),
@@ -95,7 +95,7 @@ impl<V: Vector> Space<V> {
         });
         let is_high = |axis| wrapped[axis] - self.low[axis] > half[axis];
         let period = V::from_fn(|axis| if is_high(axis) { -sides[axis] } else { sides[axis] });
-        Viewpoint { position: wrapped, half, period }
+        ImageFinder { position: wrapped, half, period }
     }
 }
 
@@ -110,7 +110,7 @@ fn wrapped<R: Real>(value: R, low: R, high: R) -> R {
 
 /// A wrapped position, with what it takes to find the nearest image of another without a branch.
 #[derive(Clone, Copy)]
-pub(super) struct Viewpoint<V> {
+pub(super) struct ImageFinder<V> {
     position: V,
     /// Half of each side, or infinity along a bounded axis.
     half: V,
@@ -118,7 +118,7 @@ pub(super) struct Viewpoint<V> {
     period: V,
 }
 
-impl<V: Vector> Viewpoint<V> {
+impl<V: Vector> ImageFinder<V> {
     #[inline(always)]
     pub(super) fn offset_to(&self, wrapped: V) -> V {
         let straight = wrapped - self.position;

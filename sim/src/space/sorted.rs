@@ -49,7 +49,7 @@ struct Part<T> {
 }
 
 /// What becomes of one entity of the query.
-pub(super) enum Filing<T, Fault> {
+pub(super) enum Placement<T, Fault> {
     At(u64, Key, T),
     Skipped,
     Refused(Key, Fault),
@@ -64,16 +64,16 @@ impl<T> Default for Sorted<T> {
 impl<T: Copy + Send + Sync> Sorted<T> {
     /// Starts afresh with places up to `last_place`, and `tie` for the order within one. If any
     /// entity is refused, it stays empty and gives the one with the lowest key.
-    /// `guests` are entries besides the query's.
+    /// `ghosts` are entries besides the query's.
     pub(super) fn fill<D: QueryData, F: QueryFilter, Fault: Send>(
         &mut self,
         query: &Query<'_, D, F>,
-        guests: &[Entry<T>],
+        ghosts: &[Entry<T>],
         last_place: u64,
-        file: impl Fn(Read<'_, D>) -> Filing<T, Fault> + Sync,
+        file: impl Fn(Read<'_, D>) -> Placement<T, Fault> + Sync,
         tie: impl Fn(&Entry<T>, &Entry<T>) -> Ordering + Sync,
     ) -> Result<(), (Key, Fault)> {
-        let count = query.count() + guests.len();
+        let count = query.count() + ghosts.len();
         let shift_for = |last: u64, most: usize| {
             (0..63).find(|shift| last >> shift < most.max(2) as u64).unwrap_or(63)
         };
@@ -92,11 +92,11 @@ impl<T: Copy + Send + Sync> Sorted<T> {
             part.strips[strip].push(part.entries.len() as u32);
             part.entries.push(entry);
         };
-        guests.iter().for_each(|&guest| add(&mut self.parts[0], guest));
+        ghosts.iter().for_each(|&ghost| add(&mut self.parts[0], ghost));
         query.par_fold(&mut self.parts, |part, item| match file(item) {
-            Filing::At(place, key, value) => add(part, Entry { place, key, value }),
-            Filing::Skipped => {}
-            Filing::Refused(key, fault) => keep_lowest(&refused, key, fault),
+            Placement::At(place, key, value) => add(part, Entry { place, key, value }),
+            Placement::Skipped => {}
+            Placement::Refused(key, fault) => keep_lowest(&refused, key, fault),
         });
 
         let refused = refused.into_inner().unwrap_or_else(PoisonError::into_inner);

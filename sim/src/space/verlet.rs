@@ -7,15 +7,15 @@
 use throng::glam::DVec3;
 use throng::{Component, Entity, Fields, Key, Query, QueryFilter, ReadOnlyData, Rng, Step};
 
-use super::halo::{Halo, guest_number};
+use super::halo::{Halo, ghost_number};
 use super::lists::Lists;
 use super::neighbours::check_length;
 use super::sorted::Read;
-use super::{Cells, Neighbours, Pair, Real, Space, Vector, misplaced, widened};
+use super::{Cells, Neighbours, Pair, Real, Space, Vector, position_error, widened};
 use crate::io::Result;
 
 /// The most tasks that look at how far entities have moved.
-const SURVEYS: usize = 64;
+const MOST_TASKS: usize = 64;
 
 /// Where an entity was when its [`VerletLists`] were last rebuilt. Spawn it with the default.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -102,14 +102,14 @@ pub struct VerletLists<V: Vector, T = ()> {
 #[derive(Fields, Clone, Copy)]
 struct LastRebuild {
     step: u64,
-    /// As in [`Survey`].
+    /// The sum of a hash of each key, which tells whether any entity has come or gone.
     members: u64,
 }
 
 /// What some of the entities contribute to the decision to rebuild.
 #[derive(Fields, Clone, Copy, Default)]
 #[repr(align(128))]
-struct Survey<V> {
+struct Movement<V> {
     /// The sum of a hash of each key.
     members: u64,
     is_any_new: bool,
@@ -119,7 +119,7 @@ struct Survey<V> {
     lost: Option<(Key, V)>,
 }
 
-impl<V: Copy> Survey<V> {
+impl<V: Copy> Movement<V> {
     fn merge(self, other: Self) -> Self {
         Self {
             members: self.members.wrapping_add(other.members),
@@ -167,9 +167,10 @@ impl<V: Vector, T: Fields + Copy + Send + Sync> VerletLists<V, T> {
         step: Step,
         read: impl Fn(D::Item<'_>) -> (V, T) + Sync,
     ) -> Result<()> {
-        let Survey { members, is_any_new, has_any_strayed, lost } = self.survey(query, &read)?;
+        let Movement { members, is_any_new, has_any_strayed, lost } =
+            self.measure_movement(query, &read)?;
         if let Some((key, position)) = lost {
-            return Err(misplaced(key, position, step, "not finite"));
+            return Err(position_error(key, position, step, "not finite"));
         }
         let is_due = match self.rebuild {
             Rebuild::WhenNeeded => has_any_strayed,
@@ -230,36 +231,37 @@ impl<V: Vector, T: Fields + Copy + Send + Sync> VerletLists<V, T> {
         totals.into()
     }
 
-    fn survey<D: ReadOnlyData, F: QueryFilter>(
+    fn measure_movement<D: ReadOnlyData, F: QueryFilter>(
         &self,
         query: &Query<'_, Listed<'_, D>, F>,
         read: &(impl Fn(D::Item<'_>) -> (V, T) + Sync),
-    ) -> Result<Survey<V>> {
+    ) -> Result<Movement<V>> {
         let (space, hash) = (self.space(), Rng::new(0, 0, "members"));
         let is_far = |way: V| way.length_squared().into() > self.skin * self.skin / 4.0;
-        let mut surveys = [Survey::default(); SURVEYS];
-        let tasks = (4 * rayon::current_num_threads()).min(SURVEYS);
-        query.par_fold(&mut surveys[..tasks], |survey, (_, key, anchor, item)| {
+        let mut parts = [Movement::default(); MOST_TASKS];
+        let tasks = (4 * rayon::current_num_threads()).min(MOST_TASKS);
+        query.par_fold(&mut parts[..tasks], |movement, (_, key, anchor, item)| {
             let position = read(item).0;
-            survey.members = survey.members.wrapping_add(hash.fork(key.0).bits());
+            movement.members = movement.members.wrapping_add(hash.fork(key.0).bits());
             match anchor.position::<V>() {
                 // The straight way is never the shorter, and is quicker to find.
                 Some(anchor) if is_far(position - anchor) => {
-                    survey.has_any_strayed |= is_far(space.offset(anchor, position));
+                    movement.has_any_strayed |= is_far(space.offset(anchor, position));
                 }
                 Some(_) => {}
-                None => survey.is_any_new = true,
+                None => movement.is_any_new = true,
             }
             if !position.is_finite() {
-                *survey = survey.merge(Survey { lost: Some((key, position)), ..Survey::default() });
+                *movement =
+                    movement.merge(Movement { lost: Some((key, position)), ..Movement::default() });
             }
         });
-        let own = surveys.into_iter().fold(Survey::default(), Survey::merge);
+        let own = parts.into_iter().fold(Movement::default(), Movement::merge);
         if !query.ranks().are_several() {
             return Ok(own);
         }
         let all = query.ranks().gather("the Verlet lists' survey", own)?;
-        Ok(all.into_iter().fold(Survey::default(), Survey::merge))
+        Ok(all.into_iter().fold(Movement::default(), Movement::merge))
     }
 
     /// Takes each entity's position and data. False if the lists of any rank are not of its entities.
@@ -273,10 +275,10 @@ impl<V: Vector, T: Fields + Copy + Send + Sync> VerletLists<V, T> {
             let (position, data) = read(query.get(entity)?.3);
             Some((space.wrap(position), data))
         };
-        let guests = self.halo.refresh(query.ranks(), own)?;
-        let site = |id| own(id).or_else(|| guests.get(guest_number(id)?).copied());
+        let ghosts = self.halo.refresh(query.ranks(), own)?;
+        let site = |id| own(id).or_else(|| ghosts.get(ghost_number(id)?).copied());
         let is_current =
-            self.lists.len() == query.count() + self.halo.guests && self.lists.refresh(site);
+            self.lists.len() == query.count() + self.halo.ghosts && self.lists.refresh(site);
         Ok(!query.ranks().any("the Verlet lists' check", !is_current)?)
     }
 
@@ -289,8 +291,8 @@ impl<V: Vector, T: Fields + Copy + Send + Sync> VerletLists<V, T> {
         let anchored = |(entity, key, anchor, item): Read<'_, Listed<'_, D>>| {
             (key, anchor.position().unwrap_or_else(|| read(item).0), entity)
         };
-        let guests = self.halo.plan(query, self.search.reach(), anchored)?;
-        self.search.fill(query, &guests, step, anchored)?;
+        let ghosts = self.halo.plan(query, self.search.reach(), anchored)?;
+        self.search.fill(query, &ghosts, step, anchored)?;
         self.lists.build(&self.search, Cells::new(self.space(), self.cutoff));
         Ok(())
     }

@@ -35,7 +35,7 @@ impl<'a> Card<'a> {
     }
 
     /// The higher, the earlier on the page: the worst, then what improved, the steady and the removed.
-    pub(super) fn concern(&self) -> f64 {
+    pub(super) fn priority(&self) -> f64 {
         let each = self.findings.iter().map(|it| if it.is_worse { it.size() } else { 0.0 });
         each.fold(if self.series.is_removed { -2.0 } else { -1.0 }, f64::max)
     }
@@ -100,10 +100,10 @@ impl<'a> Card<'a> {
 
     /// The costliest systems by themselves, and the others as one.
     fn stack(&self) -> Result<Markup> {
-        let mut ranked: Vec<_> = self.systems.keys().copied().collect();
-        ranked.sort_by(|a, b| self.systems[b].total_cmp(&self.systems[a]));
-        let own = if ranked.len() > SYSTEM_COLOURS { SYSTEM_COLOURS - 1 } else { ranked.len() };
-        let (named, others) = ranked.split_at(own);
+        let mut by_cost: Vec<_> = self.systems.keys().copied().collect();
+        by_cost.sort_by(|a, b| self.systems[b].total_cmp(&self.systems[a]));
+        let own = if by_cost.len() > SYSTEM_COLOURS { SYSTEM_COLOURS - 1 } else { by_cost.len() };
+        let (named, others) = by_cost.split_at(own);
         let groups: Vec<_> = named.chunks(1).chain([others]).filter(|it| !it.is_empty()).collect();
         let layer = |group: &&[&str]| -> Vec<f64> {
             let runs = self.series.points.iter().map(|point| &point.measurement.systems);

@@ -13,7 +13,7 @@ use crate::trend::{Change, FEWEST_VALUES, Kind, Trend};
 /// More than these are folded away.
 const MOST_SHOWN: usize = 6;
 /// The runs on each side of a change by which its cause is judged.
-const WITNESSES: usize = 5;
+const RUNS_COMPARED: usize = 5;
 
 pub(super) struct Finding {
     change: Change,
@@ -61,8 +61,8 @@ impl Finding {
         let Series { label, unit, points, .. } = &card.series;
         let Change { kind, index, last_index, before, after } = self.change;
         let sides = [
-            &points[index.saturating_sub(WITNESSES)..index],
-            &points[last_index..points.len().min(last_index + WITNESSES)],
+            &points[index.saturating_sub(RUNS_COMPARED)..index],
+            &points[last_index..points.len().min(last_index + RUNS_COMPARED)],
         ];
         let (old, new, run) = (points[index - 1], points[last_index], points[index].run);
         html! {

@@ -37,7 +37,7 @@ pub(crate) fn write(call: &Dashboard) -> Result<()> {
     let cards = Series::all(&runs).into_iter().enumerate();
     let mut cards: Vec<_> =
         cards.map(|(id, series)| Card::new(id, series, call.threshold)).collect();
-    cards.sort_by(|a, b| b.concern().total_cmp(&a.concern()));
+    cards.sort_by(|a, b| b.priority().total_cmp(&a.priority()));
     out.write(&page(&call.title, &runs, &cards, race.as_ref())?.into_string())?;
     output::tell("wrote", &call.out.display().to_string());
     Ok(())

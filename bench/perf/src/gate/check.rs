@@ -18,7 +18,7 @@ use crate::Status;
 use crate::arguments::{Check, Gate};
 use crate::git::{self, Repository};
 use crate::output::tell;
-use crate::shell::{OutOfTime, heed_interruption};
+use crate::shell::{OutOfTime, check_interruption};
 use crate::suite::{DifferentWork, Suite, Workload};
 
 /// The shape of `check --json`.
@@ -69,11 +69,11 @@ impl Serialize for Skipped {
 }
 
 impl Checked {
-    /// The gravest of the workloads'.
+    /// The most severe of the workloads'.
     pub(super) fn status(&self) -> Status {
         let any = |status| self.workloads.iter().any(|entry| entry.status() == status);
-        let by_gravity = [Status::Failure, Status::Regression, Status::DifferentWork];
-        by_gravity.into_iter().find(|&status| any(status)).unwrap_or(Status::Success)
+        let by_severity = [Status::Failure, Status::Regression, Status::DifferentWork];
+        by_severity.into_iter().find(|&status| any(status)).unwrap_or(Status::Success)
     }
 }
 
@@ -124,7 +124,7 @@ impl Revisions {
         let folders = roots.map(|root| root.join(within));
         for (side, folder) in SIDES.iter().zip(&folders) {
             fs::create_dir_all(folder)?;
-            cache.iter().try_for_each(|cache| cache.lend(side, folder))?;
+            cache.iter().try_for_each(|cache| cache.link_into(side, folder))?;
         }
         let head = Suite { folder: folders[1].canonicalize()?, ..suite };
         tell("building", "the working tree");
@@ -134,7 +134,7 @@ impl Revisions {
         let base_file = folders[0].join(call.suite.path.file_name().unwrap_or_default());
         let base = match base_file.exists() {
             true => Suite::read_any(&base_file).and_then(|base| base.build().map(|()| base)),
-            false => borrow(&head, &folders[0], &call.gate),
+            false => suite_from_head(&head, &folders[0], &call.gate),
         };
         let base = base.with_context(|| format!("in `{}`", call.against))?;
         Ok(Self { base, head, _folder: folder, _cache: cache })
@@ -165,7 +165,7 @@ impl Revisions {
                     Err(error) => skipped(Skipped::Failed, Some(format!("{error:#}"))),
                 }
             });
-            heed_interruption()?;
+            check_interruption()?;
             entries.push(entry(new, outcome));
         }
         let removed =
@@ -176,7 +176,7 @@ impl Revisions {
 }
 
 /// For a base from before the suite: those of the head's workloads that build and run there.
-fn borrow(head: &Suite, folder: &Path, call: &Gate) -> Result<Suite> {
+fn suite_from_head(head: &Suite, folder: &Path, call: &Gate) -> Result<Suite> {
     tell("note", "the base has no suite, so the working tree's is tried on it");
     let mut base = head.clone();
     base.folder = folder.canonicalize()?;
@@ -187,7 +187,7 @@ fn borrow(head: &Suite, folder: &Path, call: &Gate) -> Result<Suite> {
         outcome.map_or_else(|error| error.is::<OutOfTime>(), |_| true)
     };
     base.workloads = head.workloads.iter().filter(|it| is_built && runs(it)).cloned().collect();
-    heed_interruption()?;
+    check_interruption()?;
     Ok(base)
 }
 
@@ -209,7 +209,7 @@ impl Cache {
     }
 
     /// The sources are newer than anything in it, so Cargo builds them again.
-    fn lend(&self, side: &str, project: &Path) -> Result<()> {
+    fn link_into(&self, side: &str, project: &Path) -> Result<()> {
         let target = self.folder.join(side);
         fs::create_dir_all(&target)?;
         git::link(&target, &project.join("target"))

@@ -84,7 +84,7 @@ impl Comparison {
         let start = Instant::now();
         let mut pairs = Pairs::begin(jobs, rules)?;
         let is_different = |pairs: &Pairs| Work::of(&pairs.samples).same == Some(false);
-        // With different work the step matters more than the timing, so it has first call on the budget.
+        // With different work the step matters more than the timing, so the search for it gets the budget first.
         let step = is_different(&pairs)
             .then(|| first_different_step(jobs, &pairs.samples[0], pairs.deadline))
             .flatten();
@@ -127,7 +127,7 @@ fn both(pairs: &[[Sample; 2]], figure: impl Fn(&Sample) -> Option<f64>) -> Vec<[
     pairs.iter().filter_map(|[base, head]| Some([figure(base)?, figure(head)?])).collect()
 }
 
-/// They are ranked by the time that they added, since a tiny system can double and mean nothing.
+/// They are ordered by the time that they added, since a tiny system can double and mean nothing.
 fn systems(pairs: &[[Sample; 2]], risk: f64) -> Vec<SystemChange> {
     let names: IndexSet<_> = pairs.iter().flatten().flat_map(|it| it.systems.keys()).collect();
     let change = |name: &String| {

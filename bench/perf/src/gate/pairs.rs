@@ -17,7 +17,7 @@ use crate::statistics::fewest_differences;
 
 const MOST_PAIRS: usize = 512;
 /// A run that the deadline stops is said to hang if it took this many times its side's slowest.
-const HANGING: u32 = 10;
+const HANG_FACTOR: u32 = 10;
 /// And at least this long, since a busy machine can stall a short run.
 const SHORTEST_HANG: Duration = Duration::from_secs(1);
 
@@ -134,7 +134,7 @@ impl<'a> Pairs<'a> {
             ));
         };
         let before = seconds(slowest.as_secs_f64());
-        (durations[side] > SHORTEST_HANG.max(slowest * HANGING)).then(|| {
+        (durations[side] > SHORTEST_HANG.max(slowest * HANG_FACTOR)).then(|| {
             anyhow!("it hangs: it was stopped after {ran}, and took at most {before} before")
         })
     }

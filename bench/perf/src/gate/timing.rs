@@ -5,9 +5,9 @@ use serde::Serialize;
 use crate::statistics::{Shift, median};
 
 /// A comparison that is decided at one of these counts of pairs ends there.
-const LOOKS: [usize; 4] = [32, 64, 128, 256];
-/// Each look is a further chance to be wrong, so it may take only this share of the risk.
-const SHARE_OF_A_LOOK: f64 = 0.01;
+const EARLY_STOPS: [usize; 4] = [32, 64, 128, 256];
+/// Each early stop is a further chance to be wrong, so it may take only this share of the risk.
+const RISK_OF_AN_EARLY_STOP: f64 = 0.01;
 /// What a time of zero counts as, in a ratio.
 const LEAST: f64 = 1e-9;
 
@@ -74,8 +74,8 @@ impl Change {
 
 /// Whether more pairs would be wasted: a far wider interval is wholly beyond or within the threshold.
 pub(super) fn is_decided(pairs: &[[f64; 2]], risk: f64, threshold: f64) -> bool {
-    LOOKS.contains(&pairs.len())
-        && Change::of(pairs, risk * SHARE_OF_A_LOOK).ends().is_some_and(|[low, high]| {
+    EARLY_STOPS.contains(&pairs.len())
+        && Change::of(pairs, risk * RISK_OF_AN_EARLY_STOP).ends().is_some_and(|[low, high]| {
             low > threshold || high < -threshold || (-threshold <= low && high <= threshold)
         })
 }

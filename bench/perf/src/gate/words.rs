@@ -150,7 +150,7 @@ fn totals(comparison: &Comparison) -> Vec<Vec<Cell>> {
     rows
 }
 
-/// Of many systems, those at both ends of the ranking.
+/// Of many systems, those at both ends of the list.
 fn systems(Comparison { systems, .. }: &Comparison) -> Vec<Vec<Cell>> {
     let mut rows = vec![header(["system", "base", "head", "change", "interval", "time added"])];
     rows.extend(systems.iter().map(|system| {

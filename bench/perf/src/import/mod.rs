@@ -40,7 +40,7 @@ pub(crate) fn import(call: &Import) -> Result<()> {
     let mut added = 0;
     for Imported { run, identity } in &imported {
         if store.add(run, format!("{:?} {identity}", run.machine).as_bytes())? {
-            units.meet(run).iter().for_each(|note| tell("note", note));
+            units.note_new(run).iter().for_each(|note| tell("note", note));
             added += 1;
         }
     }

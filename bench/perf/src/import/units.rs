@@ -13,12 +13,12 @@ pub(super) struct KnownUnits(HashMap<[String; 3], BTreeSet<String>>);
 impl KnownUnits {
     pub(super) fn of(runs: &[Run]) -> Self {
         let mut known = Self::default();
-        runs.iter().for_each(|run| drop(known.meet(run)));
+        runs.iter().for_each(|run| drop(known.note_new(run)));
         known
     }
 
     /// Returns a note for each benchmark that has a new unit in place of all its earlier ones.
-    pub(super) fn meet(&mut self, run: &Run) -> Vec<String> {
+    pub(super) fn note_new(&mut self, run: &Run) -> Vec<String> {
         let mut given: HashMap<&str, BTreeSet<String>> = HashMap::new();
         for measurement in &run.measurements {
             let kind = Unit::of(&measurement.unit).kind().to_owned();

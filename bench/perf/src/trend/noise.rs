@@ -1,13 +1,13 @@
-//! How noisy a series is, and taking the force out of its outliers.
+//! How noisy a series is, and clipping its outliers.
 
 use crate::statistics::{median, quantile};
 
 /// No series counts as quieter than this, so that exact values have a scale too.
 const LEAST: f64 = 1e-3;
-/// The noise is also estimated for stretches this long, since a machine has its bad months.
+/// The noise is also estimated for stretches this long, since a machine can be noisier for a while.
 const STRETCH: usize = 40;
 /// A stretch counts as noisier than the whole by what exceeds its estimate's own error.
-const TRUST_IN_A_STRETCH: f64 = 0.8;
+const STRETCH_DISCOUNT: f64 = 0.8;
 /// A value is clipped at this many standard deviations from its neighbours.
 const CLIP: f64 = 2.0;
 
@@ -21,8 +21,7 @@ pub(super) fn deviations(values: &[f64]) -> Vec<f64> {
     // Neighbours have nearly the same stretch, so they share one estimate.
     let shared = STRETCH / 8;
     let starts = (0..values.len()).step_by(shared);
-    let estimates =
-        starts.map(|start| overall.max(TRUST_IN_A_STRETCH * around(start + shared / 2)));
+    let estimates = starts.map(|start| overall.max(STRETCH_DISCOUNT * around(start + shared / 2)));
     estimates.flat_map(|it| std::iter::repeat_n(it, shared)).take(values.len()).collect()
 }
 

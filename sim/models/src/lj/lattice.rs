@@ -48,8 +48,8 @@ fn shape(atoms: u64, fewest: u64) -> U64Vec3 {
         let nearest = (atoms + 2 * x * y) / (4 * x * y);
         U64Vec3::new(x, y, nearest.clamp(y, 2 * x))
     });
-    let faults = |shape: &U64Vec3| (atoms.abs_diff(4 * shape.element_product()), shape.z - shape.x);
-    shapes.min_by_key(faults).expect("the cube is one of them")
+    let cost = |shape: &U64Vec3| (atoms.abs_diff(4 * shape.element_product()), shape.z - shape.x);
+    shapes.min_by_key(cost).expect("the cube is one of them")
 }
 
 /// Stops the centre of mass, and scales the velocities to a temperature.

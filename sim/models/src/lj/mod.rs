@@ -268,13 +268,17 @@ fn kinetic_energy(world: &mut World) -> Result<f64> {
 }
 
 /// The motion of the centre of mass is no degree of freedom.
-fn freedom(world: &mut World) -> Result<f64> {
+fn degrees_of_freedom(world: &mut World) -> Result<f64> {
     Ok(3.0 * count(world)? - 3.0)
 }
 
 fn temperature(world: &mut World) -> Result<f64> {
-    let freedom = freedom(world)?;
-    Ok(if freedom > 0.0 { 2.0 * kinetic_energy(world)? / freedom } else { 0.0 })
+    let degrees_of_freedom = degrees_of_freedom(world)?;
+    Ok(if degrees_of_freedom > 0.0 {
+        2.0 * kinetic_energy(world)? / degrees_of_freedom
+    } else {
+        0.0
+    })
 }
 
 fn pair_energy(world: &mut World) -> Result<f64> {
@@ -287,5 +291,6 @@ fn total_energy(world: &mut World) -> Result<f64> {
 
 fn pressure(world: &mut World) -> Result<f64> {
     let volume = world.resource::<Sample>()?.space().sides().element_product();
-    Ok((freedom(world)? * temperature(world)? + over_pairs(world, virial)?) / (3.0 * volume))
+    Ok((degrees_of_freedom(world)? * temperature(world)? + over_pairs(world, virial)?)
+        / (3.0 * volume))
 }

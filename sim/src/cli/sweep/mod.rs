@@ -17,7 +17,7 @@ use throng_common::numbers::{counted, grouped, seconds};
 
 use self::grid::Grid;
 use self::table::Table;
-use self::workers::News;
+use self::workers::Report;
 use super::arguments::Sweep;
 use super::{pool, progress};
 use crate::io::{Error, Result, machine, output};
@@ -38,14 +38,14 @@ pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Resu
     let bar = progress::setting_up(model_type.name);
     progress::start_runs(&bar, missing);
     let (mut failures, mut notes) = (BTreeMap::new(), BTreeSet::new());
-    do_share(call, &grid, ranks, waiting, |news| {
-        bar.inc(u64::from(!matches!(news, News::Note(_))));
-        match news {
+    do_share(call, &grid, ranks, waiting, |report| {
+        bar.inc(u64::from(!matches!(report, Report::Note(_))));
+        match report {
             // Most runs have the same to say, and it is told once.
-            News::Note(note) if notes.insert(note.clone()) => progress::note(&bar, &note),
-            News::Note(_) => {}
-            News::Row(run, row) => table.add(run, &row)?,
-            News::Failure(run, status, why) => {
+            Report::Note(note) if notes.insert(note.clone()) => progress::note(&bar, &note),
+            Report::Note(_) => {}
+            Report::Row(run, row) => table.add(run, &row)?,
+            Report::Failure(run, status, why) => {
                 _ = failures.insert(run, Error::with_status(status, why))
             }
         }
@@ -81,7 +81,7 @@ fn do_share(
     grid: &Grid,
     ranks: &Ranks,
     waiting: Vec<usize>,
-    hear: impl FnMut(News) -> Result<()>,
+    on_report: impl FnMut(Report) -> Result<()>,
 ) -> Result<()> {
     let share = |rank| waiting.iter().copied().skip(rank).step_by(ranks.count()).collect();
     let runs = ranks.exchange("a sweep's runs", (0..ranks.count()).map(share).collect())?.concat();
@@ -90,5 +90,5 @@ fn do_share(
     let fitting = machine::memory(ranks)? / grid.bytes_per_run()?;
     let workers = threads.min(runs.len()).min(fitting.try_into().unwrap_or(threads)).max(1);
     let pools = (0..workers).map(|worker| pool((threads + worker) / workers));
-    workers::work(grid, &runs, &pools.collect::<Result<Vec<_>>>()?, ranks, hear)
+    workers::work(grid, &runs, &pools.collect::<Result<Vec<_>>>()?, ranks, on_report)
 }

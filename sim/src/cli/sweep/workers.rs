@@ -1,4 +1,4 @@
-//! Doing some runs of a sweep side by side, and bringing the news of them to the first rank.
+//! Doing some runs of a sweep side by side, and bringing reports of them to the first rank.
 //!
 //! Each worker has a pool of its own. In a shared one, a run that waits would take up further runs,
 //! and hold the memory of all. Invariant: no worker ever waits for another rank.
@@ -14,11 +14,11 @@ use throng::{Fields, Ranks};
 use super::grid::Grid;
 use crate::io::Result;
 
-/// How often the ranks pass their news on.
+/// How often the ranks pass their reports on.
 const TICK: Duration = Duration::from_millis(50);
 
 #[derive(Fields)]
-pub(super) enum News {
+pub(super) enum Report {
     Note(String),
     /// A run, and its row of the table.
     Row(usize, Vec<String>),
@@ -34,23 +34,23 @@ struct Queue<'a> {
     is_cancelled: AtomicBool,
 }
 
-/// Does the `runs`, one at a time in each pool. On the first rank, the news of all ranks goes to `hear`.
+/// Does the `runs`, one at a time in each pool. On the first rank, the reports of all ranks go to `on_report`.
 /// If that fails, as on a full disk, all runs stop. It is collective.
 pub(super) fn work(
     grid: &Grid,
     runs: &[usize],
     pools: &[ThreadPool],
     ranks: &Ranks,
-    hear: impl FnMut(News) -> Result<()>,
+    on_report: impl FnMut(Report) -> Result<()>,
 ) -> Result<()> {
     let queue = &Queue { grid, runs, taken: 0.into(), is_cancelled: false.into() };
-    let (sender, news) = channel();
+    let (sender, reports) = channel();
     thread::scope(|scope| {
         let workers = pools.iter().map(move |pool| (pool, sender.clone()));
         let workers =
-            workers.map(|(pool, to)| scope.spawn(move || pool.install(|| queue.toil(&to))));
+            workers.map(|(pool, to)| scope.spawn(move || pool.install(|| queue.do_runs(&to))));
         let workers: Vec<_> = workers.collect();
-        let outcome = relay(&news, ranks, &queue.is_cancelled, hear);
+        let outcome = relay(&reports, ranks, &queue.is_cancelled, on_report);
         queue.is_cancelled.store(true, Relaxed);
         workers.into_iter().for_each(|it| it.join().unwrap_or_else(|it| panic::resume_unwind(it)));
         outcome
@@ -58,14 +58,14 @@ pub(super) fn work(
 }
 
 impl Queue<'_> {
-    fn toil(&self, to: &Sender<News>) {
-        let _alarm = CancelOnPanic(&self.is_cancelled);
+    fn do_runs(&self, to: &Sender<Report>) {
+        let _guard = CancelOnPanic(&self.is_cancelled);
         while let Some(&run) = self.runs.get(self.taken.fetch_add(1, Relaxed)) {
-            let tell = |note| _ = to.send(News::Note(note));
+            let tell = |note| _ = to.send(Report::Note(note));
             _ = to.send(match self.grid.run(run, tell, &self.is_cancelled) {
-                Ok(Some(row)) => News::Row(run, row),
+                Ok(Some(row)) => Report::Row(run, row),
                 Ok(None) => return,
-                Err(error) => News::Failure(run, error.exit_status(), error.to_string()),
+                Err(error) => Report::Failure(run, error.exit_status(), error.to_string()),
             });
         }
     }
@@ -79,22 +79,22 @@ impl Drop for CancelOnPanic<'_> {
     }
 }
 
-/// Passes the news on, until no rank has a worker left or one of this rank's has panicked.
+/// Passes the reports on, until no rank has a worker left or one of this rank's has panicked.
 fn relay(
-    news: &Receiver<News>,
+    reports: &Receiver<Report>,
     ranks: &Ranks,
     is_cancelled: &AtomicBool,
-    mut hear: impl FnMut(News) -> Result<()>,
+    mut on_report: impl FnMut(Report) -> Result<()>,
 ) -> Result<()> {
     if !ranks.are_several() {
-        return news.iter().try_for_each(hear);
+        return reports.iter().try_for_each(on_report);
     }
     loop {
         // All sleep alike. A rank that waited in the exchange would take its core from its workers.
         thread::sleep(TICK);
         let mut outgoing = Vec::from_iter((0..ranks.count()).map(|_| Vec::new()));
         let is_busy = loop {
-            match news.try_recv() {
+            match reports.try_recv() {
                 Ok(item) => outgoing[0].push(item),
                 Err(reason) => break reason == TryRecvError::Empty,
             }
@@ -106,7 +106,7 @@ fn relay(
             .exchange("a sweep's rows", outgoing)?
             .into_iter()
             .flatten()
-            .try_for_each(&mut hear)?;
+            .try_for_each(&mut on_report)?;
         if !ranks.any("a sweep's end", is_busy)? {
             return Ok(());
         }

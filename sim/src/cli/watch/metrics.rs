@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::Read;
 use std::iter;
 
-use super::{Marks, Moment, Watcher};
-use crate::io::output::{self, Extent, Stream};
+use super::{Marks, StepView, Watcher};
+use crate::io::output::{self, Resumable, Stream};
 use crate::io::{Result, sheet};
 use crate::model::Metric;
 
@@ -34,9 +34,9 @@ impl Watcher for MetricsFile {
         self.stream.begin(&self.header)
     }
 
-    fn observe(&mut self, moment: &mut Moment) -> Result<()> {
-        let cells: String = moment.readings()?.iter().map(|it| format!(",{it}")).collect();
-        self.stream.write(&format!("{}{cells}\n", moment.world.steps()))
+    fn observe(&mut self, view: &mut StepView) -> Result<()> {
+        let cells: String = view.readings()?.iter().map(|it| format!(",{it}")).collect();
+        self.stream.write(&format!("{}{cells}\n", view.world.steps()))
     }
 
     fn flush(&mut self) -> Result<()> {

@@ -4,7 +4,7 @@
 
 mod chart;
 mod checkpoints;
-mod claims;
+mod claimed_files;
 mod metrics;
 mod plot;
 mod record;
@@ -16,7 +16,7 @@ use throng::{Schedule, World};
 
 use self::checkpoints::Checkpoints;
 pub(super) use self::checkpoints::{Interval, Marks};
-pub(super) use self::claims::Claims;
+pub(super) use self::claimed_files::ClaimedFiles;
 use crate::io::Result;
 use crate::model::{AnyModel, Reading};
 use crate::simulation::AnySimulation;
@@ -29,7 +29,7 @@ trait Watcher {
     }
 
     /// Sees each state once, the first and the last too.
-    fn observe(&mut self, moment: &mut Moment) -> Result<()>;
+    fn observe(&mut self, view: &mut StepView) -> Result<()>;
 
     /// Lets others read what it has seen. It is called a few times a second.
     fn flush(&mut self) -> Result<()> {
@@ -42,7 +42,7 @@ trait Watcher {
     }
 
     /// Completes its file, also after a step has failed.
-    fn end(&mut self, _: &mut Moment) -> Result<()> {
+    fn end(&mut self, _: &mut StepView) -> Result<()> {
         self.flush()
     }
 }
@@ -76,9 +76,9 @@ impl Watchers {
         &mut self,
         simulation: &'a mut AnySimulation,
         is_last: bool,
-    ) -> Result<Moment<'a>> {
+    ) -> Result<StepView<'a>> {
         let step = simulation.world.steps();
-        // The ranks' clocks differ.
+        // The ranks' clocks differ, so they agree on whether one is due.
         if let Some(checkpoints) = &mut self.checkpoints
             && simulation
                 .world
@@ -87,9 +87,9 @@ impl Watchers {
         {
             checkpoints.save(simulation, &mut self.watchers)?;
         }
-        let mut moment = Moment::of(simulation, is_last);
-        self.watchers.iter_mut().try_for_each(|watcher| watcher.observe(&mut moment))?;
-        Ok(moment)
+        let mut view = StepView::of(simulation, is_last);
+        self.watchers.iter_mut().try_for_each(|watcher| watcher.observe(&mut view))?;
+        Ok(view)
     }
 
     pub(super) fn flush(&mut self) -> Result<()> {
@@ -98,14 +98,14 @@ impl Watchers {
 
     /// Completes all files, even if one fails.
     pub(super) fn end(&mut self, simulation: &mut AnySimulation) -> Result<()> {
-        let mut moment = Moment::of(simulation, true);
-        let outcomes: Vec<_> = self.watchers.iter_mut().map(|it| it.end(&mut moment)).collect();
+        let mut view = StepView::of(simulation, true);
+        let outcomes: Vec<_> = self.watchers.iter_mut().map(|it| it.end(&mut view)).collect();
         outcomes.into_iter().collect()
     }
 }
 
-/// A run between two steps.
-pub(super) struct Moment<'a> {
+/// The state of a run between two steps, with each metric measured at most once.
+pub(super) struct StepView<'a> {
     pub(super) world: &'a mut World,
     pub(super) schedule: &'a mut Schedule,
     pub(super) is_last: bool,
@@ -116,7 +116,7 @@ pub(super) struct Moment<'a> {
     readings: Vec<Option<Reading>>,
 }
 
-impl<'a> Moment<'a> {
+impl<'a> StepView<'a> {
     fn of(simulation: &'a mut AnySimulation, is_last: bool) -> Self {
         let AnySimulation { model, world, schedule, .. } = simulation;
         Self { world, schedule, is_last, notes: Vec::new(), model: &**model, readings: Vec::new() }

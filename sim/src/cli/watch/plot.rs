@@ -1,7 +1,7 @@
 //! The file of `--plot`: samples of each metric, drawn when the run ends.
 
 use super::chart::{self, Panel};
-use super::{Marks, Moment, Watcher};
+use super::{Marks, StepView, Watcher};
 use crate::cli::history::{Detail, History};
 use crate::io::output::{self, NamedFile, Replacement};
 use crate::io::{Error, Result};
@@ -54,8 +54,8 @@ impl PlotFile {
 }
 
 impl Watcher for PlotFile {
-    fn observe(&mut self, moment: &mut Moment) -> Result<()> {
-        History::observe_all(&mut self.histories, moment)
+    fn observe(&mut self, view: &mut StepView) -> Result<()> {
+        History::observe_all(&mut self.histories, view)
     }
 
     fn mark(&mut self, _: u64, marks: &mut Marks) -> Result<()> {
@@ -67,7 +67,7 @@ impl Watcher for PlotFile {
         Ok(())
     }
 
-    fn end(&mut self, _: &mut Moment) -> Result<()> {
+    fn end(&mut self, _: &mut StepView) -> Result<()> {
         let panels = self.metrics.iter().zip(&self.histories);
         let panels: Vec<_> =
             panels.map(|(metric, it)| Panel { name: metric.name, samples: &it.samples }).collect();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use throng::{Schema, World};
 
-use super::{Marks, Moment, Watcher};
+use super::{Marks, StepView, Watcher};
 use crate::cli::arguments::Run;
 use crate::io::output::Mark;
 use crate::io::{Error, Result};
@@ -63,22 +63,22 @@ impl Recording {
     }
 
     /// A note for each chosen component that the model has not used, as it may be another model's.
-    pub(super) fn doubts(&self, world: &World) -> Vec<String> {
+    pub(super) fn notes_on_unused(&self, world: &World) -> Vec<String> {
         let known: Vec<_> = world.components().into_iter().map(Schema::name).collect();
         let usual: Vec<_> = Columns::usual(world).map(Schema::name).collect();
         let recorded = self.recorder.columns().component_names().into_iter();
-        let doubt =
+        let note =
             |name| format!("no entity has `{name}` yet; this model has {}", usual.join(", "));
-        recorded.filter(|name| !known.contains(&&**name)).map(doubt).collect()
+        recorded.filter(|name| !known.contains(&&**name)).map(note).collect()
     }
 
     /// Columns cannot be added, so the user is told of a component that appears later.
-    fn newcomers(&mut self, world: &World) -> Vec<&'static Schema> {
+    fn new_components(&mut self, world: &World) -> Vec<&'static Schema> {
         let Some(left_out) = &mut self.left_out else { return Vec::new() };
         let is_new = |it: &&Schema| !self.recorder.columns().has(it) && !left_out.contains(it);
-        let newcomers: Vec<_> = Columns::usual(world).filter(is_new).collect();
-        left_out.extend(&newcomers);
-        newcomers
+        let new_components: Vec<_> = Columns::usual(world).filter(is_new).collect();
+        left_out.extend(&new_components);
+        new_components
     }
 }
 
@@ -87,17 +87,17 @@ impl Watcher for Recording {
         self.recorder.begin()
     }
 
-    fn observe(&mut self, moment: &mut Moment) -> Result<()> {
-        if !moment.world.steps().is_multiple_of(self.every) {
+    fn observe(&mut self, view: &mut StepView) -> Result<()> {
+        if !view.world.steps().is_multiple_of(self.every) {
             return Ok(());
         }
-        for newcomer in self.newcomers(moment.world) {
-            moment.notes.push(format!(
+        for component in self.new_components(view.world) {
+            view.notes.push(format!(
                 "`{}` appeared after the recording began; to record it, name it in --record-components",
-                newcomer.name()
+                component.name()
             ));
         }
-        self.recorder.write(moment.world, moment.bounds())
+        self.recorder.write(view.world, view.bounds())
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -115,7 +115,7 @@ impl Watcher for Recording {
         Ok(())
     }
 
-    fn end(&mut self, _: &mut Moment) -> Result<()> {
+    fn end(&mut self, _: &mut StepView) -> Result<()> {
         self.recorder.end()
     }
 }

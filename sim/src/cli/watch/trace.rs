@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use throng::Span;
 
-use super::{Moment, Watcher};
+use super::{StepView, Watcher};
 use crate::io::Result;
 use crate::io::output::Stream;
 
@@ -48,12 +48,12 @@ impl Watcher for TraceFile {
         self.stream.begin(&format!("{{\"traceEvents\": [\n{process}"))
     }
 
-    fn observe(&mut self, moment: &mut Moment) -> Result<()> {
-        moment.schedule.take_trace().iter().try_for_each(|span| self.write_span(span))
+    fn observe(&mut self, view: &mut StepView) -> Result<()> {
+        view.schedule.take_trace().iter().try_for_each(|span| self.write_span(span))
     }
 
-    fn end(&mut self, moment: &mut Moment) -> Result<()> {
-        self.observe(moment)?;
+    fn end(&mut self, view: &mut StepView) -> Result<()> {
+        self.observe(view)?;
         self.stream.write("\n]}\n")?;
         self.stream.flush()
     }

@@ -110,18 +110,18 @@ fn id_columns(header: &Fields, margin: usize) -> [usize; 2] {
     // pandas and R write the row numbers first, in a column without a name.
     let has_index = header.get(margin).is_some_and(|name| name.is_empty() || name == "Unnamed: 0");
     let first = margin + usize::from(has_index);
-    let twins = header.array_windows().position(|[a, b]| are_twins(a, b));
+    let paired = header.array_windows().position(|[a, b]| are_paired_names(a, b));
     // In `a,b,start,end` or `gene_a,gene_b,source,target`, the later pair describes the edge.
     let is_attribute = |&[source, target]: &[usize; 2]| {
         source.min(target) > first + 1
-            && (twins == Some(first) || words(&header[source]) == ["start"])
+            && (paired == Some(first) || words(&header[source]) == ["start"])
     };
-    let at = twins.unwrap_or(first);
+    let at = paired.unwrap_or(first);
     named_ends(header).filter(|ends| !is_attribute(ends)).unwrap_or([at, at + 1])
 }
 
 /// `node1` and `node2`, `person_a` and `person_b`, or `i` and `j`.
-fn are_twins(a: &str, b: &str) -> bool {
+fn are_paired_names(a: &str, b: &str) -> bool {
     let share_a_word =
         is_column_name(a) && is_column_name(b) && words(a).first() == words(b).first();
     (a != b && share_a_word) || matches!((a, b), ("i", "j") | ("u", "v"))
@@ -158,9 +158,9 @@ fn is_header(row: &Fields, columns: [usize; 2], below: &[&Fields]) -> bool {
     };
     // `node1,node2` above `node3,node4` is an edge.
     let stems = [a, b].map(|name| words(name).into_iter().next());
-    let has_kin = || ids().any(|id| stems.contains(&words(id).into_iter().next()));
+    let has_similar_ids = || ids().any(|id| stems.contains(&words(id).into_iter().next()));
     (0..row.len()).any(is_word_above_numbers)
-        || (is_column_name(a) && is_column_name(b) && !has_kin())
+        || (is_column_name(a) && is_column_name(b) && !has_similar_ids())
 }
 
 /// Whether `row`, if a header follows it, can be skipped without losing an edge.

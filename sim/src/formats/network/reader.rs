@@ -1,4 +1,4 @@
-//! From the lines of an edge list to its ids and edges, with a second look at whatever is odd.
+//! From the lines of an edge list to its ids and edges, with a note on whatever may have been misread.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -86,7 +86,7 @@ struct Reader<'a> {
     /// How many fields a line usually fills.
     width: usize,
     /// Separators that no id in the sample holds, and at which a stray line may be split.
-    spare: Vec<Splitter>,
+    fallbacks: Vec<Splitter>,
     /// Each id, with the line that has it first.
     ids: IndexMap<Cow<'a, str>, usize>,
     /// The nodes of small plain numbers, which most files have, without the cache misses of a map.
@@ -106,13 +106,13 @@ impl<'a> Reader<'a> {
         let mut widths: Vec<_> = rows.iter().map(filled).collect();
         widths.sort_unstable();
         let ids = || rows.iter().flat_map(|row| layout.columns.iter().filter_map(|&c| row.get(c)));
-        let is_spare = |other: &Separator| {
+        let is_fallback = |other: &Separator| {
             *other != separator && !ids().any(|id| id.contains(|letter| other.matches(letter)))
         };
         Self {
             splitter,
             width: widths.get(widths.len() / 2).map_or(2, |&width| width.max(2)),
-            spare: Separator::ALL.into_iter().filter(is_spare).map(Splitter::new).collect(),
+            fallbacks: Separator::ALL.into_iter().filter(is_fallback).map(Splitter::new).collect(),
             layout,
             ids: IndexMap::new(),
             by_number: vec![None; bytes / 8],
@@ -166,7 +166,8 @@ impl<'a> Reader<'a> {
         if !lacks_separator {
             return outcome;
         }
-        let mut others = self.spare.iter_mut().map(|other| (other.separator, other.fields(line)));
+        let mut others =
+            self.fallbacks.iter_mut().map(|other| (other.separator, other.fields(line)));
         let Some((other, split)) = others.find(|(_, split)| split.len() >= 2) else {
             return outcome;
         };

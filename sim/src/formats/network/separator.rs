@@ -63,7 +63,9 @@ impl Separator {
         let mut fitting = trials.iter().filter(|trial| is_most(trial.pairs));
         let Some(first) = fitting.next() else { return best_by(|trial| trial.pairs).separator };
         // In `ann bob 0,5` the comma comes first, but only the spaces make edges that join up.
-        match fitting.find(|other| first.joints == 0 && other.joints > other.ids / 4) {
+        match fitting
+            .find(|other| first.in_both_columns == 0 && other.in_both_columns > other.ids / 4)
+        {
             Some(other) => {
                 let (chosen, rejected) = (other.separator, first.separator);
                 let example = quoted(sample[sample.len() - 1].text);
@@ -95,8 +97,8 @@ struct Trial {
     pairs: usize,
     pairs_of_numbers: usize,
     ids: usize,
-    /// Ids that occur in both columns.
-    joints: usize,
+    /// How many ids occur as a source and as a target.
+    in_both_columns: usize,
 }
 
 impl Trial {
@@ -113,8 +115,8 @@ impl Trial {
                 targets.insert(target);
             }
         }
-        let joints = sources.intersection(&targets).count();
-        let ids = sources.len() + targets.len() - joints;
-        Self { separator, pairs, pairs_of_numbers, ids, joints }
+        let in_both_columns = sources.intersection(&targets).count();
+        let ids = sources.len() + targets.len() - in_both_columns;
+        Self { separator, pairs, pairs_of_numbers, ids, in_both_columns }
     }
 }

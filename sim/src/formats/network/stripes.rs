@@ -1,4 +1,5 @@
-//! An edge list as one of several ranks reads it: the head, and stripes of lines in turn with the others.
+//! An edge list as one of several ranks reads it: the first lines, and then its share of the rest.
+//! The rest is cut into *stripes* of a few hundred lines, which the ranks take in turn.
 //!
 //! Invariant: every rank gets the lines that decide the layout. Each later line goes to one rank, and is
 //! empty to the others, so that it keeps its number.
@@ -18,10 +19,10 @@ const PIECE_BYTES: u64 = 1 << 20;
 pub(super) struct Stripes<R> {
     source: R,
     ranks: Ranks,
-    /// Whose stripe this is. The head is everybody's.
+    /// The rank that gets the present stripe, or `None` for the first lines, which all ranks get.
     turn: Option<usize>,
     lines_left: usize,
-    /// What is being given.
+    /// The line that is being passed on to the reader.
     line: Cursor<Vec<u8>>,
 }
 

@@ -33,12 +33,12 @@ impl Meaning {
     }
 }
 
-pub(super) struct Catalogue {
+pub(super) struct KnownColumns {
     /// From the closest match to the loosest. Each maps a folded name to the columns that it fits.
     tiers: [BTreeMap<String, Vec<(String, Meaning)>>; 3],
 }
 
-impl Catalogue {
+impl KnownColumns {
     /// Hidden components and those of `others` are found only by their whole names, and last.
     pub(super) fn new(own: Vec<&'static Schema>, others: &[&'static Schema]) -> Self {
         let mut tiers: [BTreeMap<_, Vec<_>>; 3] = Default::default();

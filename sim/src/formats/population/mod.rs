@@ -12,7 +12,7 @@ use throng::{Scene, Schema, Shape, Value};
 use throng_common::numbers::{bytes, counted};
 
 pub(crate) use self::columns::column_name;
-use self::columns::{Catalogue, Meaning};
+use self::columns::{KnownColumns, Meaning};
 use self::numerals::Numerals;
 use crate::io::error::in_file;
 use crate::io::sheet::{self, Row, Sheet};
@@ -22,9 +22,9 @@ use crate::io::{Result, memory};
 
 /// About how much memory a cell takes on its way into the world.
 const BYTES_PER_CELL: u64 = 400;
-/// As in a spreadsheet. Each cell is looked for among those before it in its row.
+/// A spreadsheet's limit. Reading a row takes time that grows with the square of its columns.
 const MOST_COLUMNS: usize = 16_384;
-/// Each dot of a column's name is a level of nesting.
+/// It limits the depth of nesting, since each dot in a column's name adds a level.
 const LONGEST_NAME: usize = 1000;
 /// How R, SQL and spreadsheets write a missing number.
 const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "<na>", "null", "none"];
@@ -37,11 +37,11 @@ pub(crate) struct Population {
 
 impl Population {
     pub(crate) fn read(path: &Path, notes: &mut Vec<String>) -> Result<Self> {
-        let catalogue = Catalogue::new(Schema::all()?, &[]);
+        let known = KnownColumns::new(Schema::all()?, &[]);
         let mut remarks = Vec::new();
         let table = text::open(path)
             .and_then(|file| text::read(file, &mut remarks))
-            .and_then(|text| table(&text, &catalogue, &mut remarks));
+            .and_then(|text| table(&text, &known, &mut remarks));
         notes.extend(remarks.iter().map(|remark| remark.note(path)));
         let (header, rows) = table.map_err(|fault| fault.error(path))?;
         Ok(Self { path: path.into(), header, rows })
@@ -53,8 +53,8 @@ impl Population {
 
     /// Short column names are looked up among `own`, the components of the model.
     pub(crate) fn into_scene(self, own: Vec<&'static Schema>) -> Result<Scene> {
-        let catalogue = Catalogue::new(own, &Schema::all()?);
-        let items = items(&self.header, self.rows, &catalogue);
+        let known = KnownColumns::new(own, &Schema::all()?);
+        let items = items(&self.header, self.rows, &known);
         let items = items.map_err(|fault| fault.error(&self.path))?;
         Scene::from_items(items).map_err(in_file(&self.path))
     }
@@ -63,10 +63,10 @@ impl Population {
 /// The header, and the rows that are entities.
 fn table(
     text: &str,
-    catalogue: &Catalogue,
+    known: &KnownColumns,
     notes: &mut Vec<Remark>,
 ) -> Result<(Row, Vec<Row>), Remark> {
-    let Some(sheet) = Sheet::find(text, |name| catalogue.knows(name)) else {
+    let Some(sheet) = Sheet::find(text, |name| known.knows(name)) else {
         let example = "such as `Position.x`";
         return Err(Remark::on_file(format!(
             "expected a header that names components' fields, {example}"
@@ -122,13 +122,13 @@ fn table(
 fn items(
     header: &Row,
     rows: Vec<Row>,
-    catalogue: &Catalogue,
+    known: &KnownColumns,
 ) -> Result<Vec<(usize, Value)>, Remark> {
-    let meanings = catalogue.interpret(header)?;
+    let meanings = known.interpret(header)?;
     let numeric = rows.iter().flat_map(|row| row.cells.iter().zip(&meanings));
     let numerals = Numerals::of(numeric.filter(|(_, it)| it.is_number()).map(|(cell, _)| cell));
     let is_keyed = meanings.iter().any(|meaning| matches!(meaning, Meaning::Key));
-    // Then the spaces around text are layout too.
+    // If the header has a space after each separator, such spaces are not part of any cell.
     let is_padded =
         header.cells.len() > 1 && header.cells.iter().skip(1).all(|it| it.starts_with(' '));
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 use throng::{Shape, Value, World};
 
-use super::probe::{Cell, cell_of_value, field_name};
-use super::{each_component, telling_components};
+use super::field_reader::{Cell, cell_of_value, field_name};
+use super::{descriptive_components, each_component};
 
 /// How many entities are looked at for kept fields, and for a variety of components.
 const LOOKED_AT: usize = 2000;
@@ -24,7 +24,7 @@ type Fields = BTreeMap<String, Kind>;
 
 pub(in crate::inspect) fn fields(world: &World) -> Json {
     let (schemas, mut fields, mut mixes) =
-        (telling_components(world), Fields::new(), BTreeMap::new());
+        (descriptive_components(world), Fields::new(), BTreeMap::new());
     for schema in world.components().into_iter().filter(|schema| !schema.is_hidden()) {
         for leaf in schema.leaves() {
             let kind = match leaf.shape {

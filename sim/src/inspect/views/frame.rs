@@ -7,14 +7,14 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use throng::{Entity, Schema, World};
 
-use super::probe::{Cell, Pair, Probe};
-use super::{each_component, telling_components};
+use super::field_reader::{Cell, FieldReader, PairReader};
+use super::{descriptive_components, each_component};
 use crate::inspect::json::Id;
 use crate::inspect::protocol::Refusal;
 use crate::space::Bounds;
 
 const MOST_POINTS: usize = 1 << 18;
-/// How many entities are read in search of those within the window: at leisure, and in a busy run.
+/// How many entities are read in search of those within the window: when there is time, and in a busy run.
 const MOST_READ: [usize; 2] = [1 << 22, 1 << 16];
 /// The words after these many all count as one more.
 const MOST_WORDS: usize = 40;
@@ -64,13 +64,13 @@ pub(in crate::inspect) fn frame(
     is_busy: bool,
     query: &Query,
 ) -> Result<Frame, Refusal> {
-    let (mut layout, mut paint) = (Layout::new(world, query)?, Paint::new(world, query)?);
+    let (mut layout, mut colouring) = (Layout::new(world, query)?, Colouring::new(world, query)?);
     let limit = query.limit.unwrap_or(10_000).clamp(1, MOST_POINTS);
     let [low, high] =
         [([query.left, query.bottom], f64::MIN), ([query.right, query.top], f64::MAX)]
             .map(|(corner, otherwise)| corner.map(|it| it.unwrap_or(otherwise)));
     let mut sample = |one_in: usize| -> Vec<(Entity, [f64; 2])> {
-        let chosen = world.entities().filter(|&it| scatter(it) as usize & (one_in - 1) == 0);
+        let chosen = world.entities().filter(|&it| slot_hash(it) as usize & (one_in - 1) == 0);
         let is_seen =
             |at: &[f64; 2]| (0..2).all(|axis| (low[axis]..=high[axis]).contains(&at[axis]));
         chosen.filter_map(|it| Some((it, layout.place(world, it).filter(is_seen)?))).collect()
@@ -98,27 +98,28 @@ pub(in crate::inspect) fn frame(
         frame.generations.push((entity.to_bits() >> 32) as u32);
         frame.x.push(x as f32);
         frame.y.push(y as f32);
-        frame.colours.push(paint.colour(world, entity).map_or(f32::NAN, |it| it as f32));
+        frame.colours.push(colouring.colour(world, entity).map_or(f32::NAN, |it| it as f32));
         frame.inactive.extend((!world.is_active(entity)).then_some(position));
     }
-    frame.words = paint.words.0.into_iter().collect();
+    frame.words = colouring.words.0.into_iter().collect();
     Ok(frame)
 }
 
 /// Bits that have nothing to do with the slot's place on a grid or a lattice.
-fn scatter(entity: Entity) -> u32 {
+fn slot_hash(entity: Entity) -> u32 {
     xxhash_rust::xxh3::xxh3_64(&entity.index().to_le_bytes()) as u32
 }
 
 enum Layout {
     Grid { side: u32 },
-    Fields { pair: Box<Pair>, is_relative: bool },
+    Fields { pair: Box<PairReader>, is_relative: bool },
 }
 
 impl Layout {
     fn new(world: &World, query: &Query) -> Result<Self, Refusal> {
         if let (Some(x), Some(y)) = (&query.x, &query.y) {
-            let pair = Box::new(Pair([Probe::new(world, x)?, Probe::new(world, y)?]));
+            let pair =
+                Box::new(PairReader([FieldReader::new(world, x)?, FieldReader::new(world, y)?]));
             return Ok(Self::Fields { pair, is_relative: query.relative });
         }
         let last = world.entities().map(Entity::index).max().unwrap_or(0);
@@ -155,36 +156,36 @@ impl Layout {
     }
 }
 
-struct Paint {
+struct Colouring {
     source: Source,
     words: Words,
 }
 
 enum Source {
     Components(Vec<&'static Schema>, String),
-    Field(Probe),
+    Field(FieldReader),
     /// Of a vector's first two axes, in degrees.
-    Direction(Box<Pair>),
-    Length(Vec<Probe>),
+    Direction(Box<PairReader>),
+    Length(Vec<FieldReader>),
 }
 
-impl Paint {
+impl Colouring {
     fn new(world: &World, query: &Query) -> Result<Self, Refusal> {
-        let axis = |stem: &str, axis: &str| Probe::new(world, &format!("{stem}.{axis}"));
+        let axis = |stem: &str, axis: &str| FieldReader::new(world, &format!("{stem}.{axis}"));
         let source = match query.colour.as_deref().map(|it| (it, it.rsplit_once(':'))) {
-            None => Source::Components(telling_components(world), String::new()),
+            None => Source::Components(descriptive_components(world), String::new()),
             Some((_, Some((stem, "direction")))) => {
-                Source::Direction(Box::new(Pair([axis(stem, "x")?, axis(stem, "y")?])))
+                Source::Direction(Box::new(PairReader([axis(stem, "x")?, axis(stem, "y")?])))
             }
             Some((_, Some((stem, "length")))) => {
-                let depth = Probe::known(world, &format!("{stem}.z"));
+                let depth = FieldReader::known(world, &format!("{stem}.z"));
                 Source::Length(
                     [axis(stem, "x")?, axis(stem, "y")?].into_iter().chain(depth).collect(),
                 )
             }
-            Some((field, _)) => Source::Field(Probe::new(world, field)?),
+            Some((field, _)) => Source::Field(FieldReader::new(world, field)?),
         };
-        let words = if let Source::Field(probe) = &source { probe.words() } else { Vec::new() };
+        let words = if let Source::Field(reader) = &source { reader.words() } else { Vec::new() };
         Ok(Self { source, words: Words(words.into_iter().map(String::from).collect()) })
     }
 
@@ -195,9 +196,9 @@ impl Paint {
                 each_component(world, entity, schemas, |name| names.extend([name, " + "]));
                 Some(self.words.position(names.trim_end_matches(" + ")))
             }
-            Source::Field(probe) => {
+            Source::Field(reader) => {
                 let mut found = None;
-                probe.read(world, entity, |cell| match cell {
+                reader.read(world, entity, |cell| match cell {
                     Cell::Number(number) => found = Some(number),
                     Cell::Word(word) => found = Some(self.words.position(word)),
                 });

@@ -1,9 +1,9 @@
-//! What the page sees of a world. Everything here has only `&World`, so looking changes nothing.
+//! What the page sees of a world. Everything here has only `&World`, so reading it changes nothing.
 
 mod entity;
+mod field_reader;
 mod fields;
 mod frame;
-mod probe;
 mod search;
 mod tree;
 
@@ -22,10 +22,10 @@ fn name(world: &World, entity: Entity) -> Option<&str> {
     })
 }
 
-/// Those that say what an entity is, and not just which.
-fn telling_components(world: &World) -> Vec<&'static Schema> {
-    let is_telling = |it: &&Schema| !it.is_hidden() && !["Name", "Key"].contains(&it.name());
-    world.components().into_iter().filter(is_telling).collect()
+/// The components that say what an entity is: all but its name, its key and hidden ones.
+fn descriptive_components(world: &World) -> Vec<&'static Schema> {
+    let is_descriptive = |it: &&Schema| !it.is_hidden() && !["Name", "Key"].contains(&it.name());
+    world.components().into_iter().filter(is_descriptive).collect()
 }
 
 /// Visits the names of those `schemas` that the entity has, and of its unknown components.

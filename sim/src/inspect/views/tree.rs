@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use throng::{Entity, World};
 
 use super::search::Search;
-use super::{each_component, name, telling_components};
+use super::{descriptive_components, each_component, name};
 use crate::inspect::json::Id;
 use crate::inspect::protocol::Refusal;
 
@@ -49,7 +49,7 @@ pub(in crate::inspect) fn tree(world: &World, query: &Query) -> Result<Json, Ref
     let offset = offset.min(rows.len());
 
     // A marker says most about what an entity is.
-    let mut schemas = telling_components(world);
+    let mut schemas = descriptive_components(world);
     schemas.sort_by_key(|schema| !schema.leaves().is_empty());
     let row = |&entity: &Entity| {
         let mut components = Vec::new();

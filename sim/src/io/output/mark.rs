@@ -28,7 +28,7 @@ pub(crate) struct Mark {
 }
 
 /// An output that can be cut at a mark.
-pub(crate) trait Extent {
+pub(crate) trait Resumable {
     fn named(&self) -> NamedFile<'_>;
 
     /// A hash of what precedes `length`, if the output reaches that far.

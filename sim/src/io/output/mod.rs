@@ -1,6 +1,7 @@
 //! The files that a call writes: a `Stream` grows with the run, and a `Replacement` appears whole.
 //!
-//! Each is claimed before the set-up, so that a bad path costs no time, and changed only after it.
+//! To *claim* a file is to check that it can be written, without changing it. Each is claimed before
+//! the set-up, so that a bad path costs no time, and is changed only after it.
 //! Invariant: a call that is refused leaves every file as it was.
 
 mod mark;
@@ -14,7 +15,7 @@ use std::path::Path;
 use same_file::Handle;
 use throng_common::files::{is_device, reason, resolved};
 
-pub(crate) use self::mark::{Extent, Mark, fingerprint};
+pub(crate) use self::mark::{Mark, Resumable, fingerprint};
 pub(crate) use self::replacement::Replacement;
 pub(crate) use self::stream::Stream;
 use crate::io::{Error, Result};
@@ -54,7 +55,8 @@ fn is_standard_output(path: &Path) -> bool {
         && matches!((Handle::from_path(path), Handle::stdout()), (Ok(a), Ok(b)) if a == b)
 }
 
-/// Shuts out other runs while `file` is open. Elsewhere than on Unix, that would shut out readers too.
+/// Shuts out other runs while `file` is open. It does so only on Unix, since other systems would
+/// shut out readers too.
 pub(crate) fn lock(file: &File) -> io::Result<()> {
     match cfg!(unix) && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
         true => Err(io::Error::other("another run is writing it")),
@@ -62,7 +64,7 @@ pub(crate) fn lock(file: &File) -> io::Result<()> {
     }
 }
 
-/// The error for an output that is found wanting before the work starts.
+/// The error for an output that is refused before the work starts.
 pub(crate) fn refusal((option, path): NamedFile, cause: &str) -> Error {
     Error::Usage(format!("cannot write {option} {}: {cause}", path.display()))
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use throng_common::files::{is_device, reason, resolved, sync_folder};
 
-use super::{Extent, Mark, NamedFile, failure, fingerprint, lock, refusal};
+use super::{Mark, NamedFile, Resumable, failure, fingerprint, lock, refusal};
 use crate::io::Result;
 
 pub(crate) struct Stream {
@@ -78,7 +78,7 @@ impl Stream {
     }
 }
 
-impl Extent for Stream {
+impl Resumable for Stream {
     fn named(&self) -> NamedFile<'_> {
         (self.option, &self.path)
     }

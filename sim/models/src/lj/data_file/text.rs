@@ -22,7 +22,7 @@ pub(super) fn for_each_line(
     ranks: u64,
     mut visit: impl FnMut(&Line<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let (file, most) = (File::open(path).map_err(unreadable)?, MOST_GIGABYTES * ranks);
+    let (file, most) = (File::open(path).map_err(read_fault)?, MOST_GIGABYTES * ranks);
     let too_large =
         Fault::of_file(format!("this is larger than {most} GB, the most that can be read"));
     // The size of a pipe shows only in reading.
@@ -49,10 +49,10 @@ pub(super) fn for_each_line(
 
 fn next_piece(file: &mut impl Read) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::with_capacity(PIECE as usize);
-    file.take(PIECE).read_to_end(&mut bytes).map(|_| bytes).map_err(unreadable)
+    file.take(PIECE).read_to_end(&mut bytes).map(|_| bytes).map_err(read_fault)
 }
 
-fn unreadable(error: io::Error) -> Fault {
+fn read_fault(error: io::Error) -> Fault {
     Fault::of_file(reason(&error))
 }
 

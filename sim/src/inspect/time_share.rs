@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 /// How far ahead of its share work may get, so that a few small requests need not wait a step each.
 const ADVANCE: Duration = Duration::from_millis(100);
 
-pub(super) struct Allowance {
+pub(super) struct TimeShare {
     /// Its share is one part in this many.
     parts: u32,
-    /// When the work so far will have been earned.
+    /// The time at which the work done so far will be within its share.
     earned_at: Instant,
 }
 
-impl Allowance {
+impl TimeShare {
     pub(super) fn of_one_part_in(parts: u32) -> Self {
         Self { parts, earned_at: Instant::now() }
     }
@@ -25,7 +25,7 @@ impl Allowance {
         self.earned_at = self.earned_at.max(start) + (end - start) * self.parts;
     }
 
-    pub(super) fn forgive(&mut self) {
+    pub(super) fn reset(&mut self) {
         self.earned_at = Instant::now();
     }
 }
@@ -37,13 +37,13 @@ mod tests {
     #[test]
     fn greedy_work_gets_its_share_and_no_more() {
         let [step, work] = [50, 7].map(Duration::from_millis);
-        let mut allowance = Allowance::of_one_part_in(25);
-        let start = allowance.earned_at;
+        let mut time_share = TimeShare::of_one_part_in(25);
+        let start = time_share.earned_at;
         let (mut now, mut spent) = (start, Duration::ZERO);
         for _ in 0..1000 {
             now += step;
-            while allowance.is_open(now) {
-                allowance.charge(now, now + work);
+            while time_share.is_open(now) {
+                time_share.charge(now, now + work);
                 (now, spent) = (now + work, spent + work);
             }
         }

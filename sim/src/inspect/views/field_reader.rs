@@ -12,7 +12,7 @@ pub(super) enum Cell<'a> {
     Word(&'a str),
 }
 
-pub(super) enum Probe {
+pub(super) enum FieldReader {
     Known { schema: &'static Schema, reader: LeafReader, leaf: usize },
     Kept(String),
 }
@@ -22,7 +22,7 @@ pub(super) fn field_name(component: &str, path: &str) -> String {
     if path.is_empty() { component.into() } else { format!("{component}.{path}") }
 }
 
-impl Probe {
+impl FieldReader {
     pub(super) fn new(world: &World, field: &str) -> Result<Self, Refusal> {
         if let Some(known) = Self::known(world, field) {
             return Ok(known);
@@ -72,14 +72,14 @@ impl Probe {
 }
 
 /// Two numbers, such as a position.
-pub(super) struct Pair(pub(super) [Probe; 2]);
+pub(super) struct PairReader(pub(super) [FieldReader; 2]);
 
-impl Pair {
+impl PairReader {
     pub(super) fn read(&mut self, world: &World, entity: Entity) -> Option<[f64; 2]> {
         match &mut self.0 {
             [
-                Probe::Known { schema, reader, leaf: x },
-                Probe::Known { schema: other, leaf: y, .. },
+                FieldReader::Known { schema, reader, leaf: x },
+                FieldReader::Known { schema: other, leaf: y, .. },
             ] if std::ptr::eq(*schema, *other) => {
                 let mut found = [None; 2];
                 let visit = |leaf, scalar: Scalar| {

@@ -19,9 +19,9 @@ use crate::record::Destination;
 use crate::simulation::AnySimulation;
 
 /// Ranks measure together, so all have the same watchers. Those of all but the first write to this.
-const NOWHERE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
+const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
-pub(in crate::cli) struct Claims {
+pub(in crate::cli) struct ClaimedFiles {
     metrics: Option<Stream>,
     trace: Option<Stream>,
     plot: Option<Replacement>,
@@ -29,14 +29,15 @@ pub(in crate::cli) struct Claims {
     checkpoint: Option<Replacement>,
 }
 
-impl Claims {
+impl ClaimedFiles {
     pub(in crate::cli) fn new(call: &Run, ranks: &Ranks) -> Result<Self> {
         let mut outputs = call.outputs();
         output::check_distinct(&call.start.files(), &outputs)?;
         let file = |wanted| outputs.iter().copied().find(|&(option, _)| option == wanted);
         let [checkpoint, record] = ["--checkpoint", "--record"].map(file);
-        let own =
-            |(option, path)| (option, if ranks.number() == 0 { path } else { Path::new(NOWHERE) });
+        let own = |(option, path)| {
+            (option, if ranks.number() == 0 { path } else { Path::new(NULL_DEVICE) })
+        };
         let [metrics, trace, plot] = ["--metrics", "--trace", "--plot"].map(|it| file(it).map(own));
         if let Some(resumed) = &call.resume {
             outputs.retain(|&output| Some(output) != checkpoint);
@@ -83,16 +84,16 @@ impl Claims {
         }
         tell_if_dropped("--metrics", mark, is_continued);
 
-        let (before, mut doubts) = (marks.record.as_ref(), Vec::new());
+        let (before, mut unused) = (marks.record.as_ref(), Vec::new());
         let (mark, mut is_continued) = (before.map(|it| &it.mark), false);
         if let Some(mut place) = self.record {
             is_continued = place.resume(mark, step)?;
             let recording = Recording::new(place, call, simulation, before, is_continued)?;
-            doubts = recording.doubts(&simulation.world);
+            unused = recording.notes_on_unused(&simulation.world);
             watchers.push(Box::new(recording));
         }
         tell_if_dropped("--record", mark, is_continued);
-        doubts.into_iter().for_each(tell);
+        unused.into_iter().for_each(tell);
 
         if let Some(stream) = self.trace {
             watchers.push(Box::new(TraceFile::new(stream, model_type.name)));
