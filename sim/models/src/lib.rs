@@ -1,4 +1,4 @@
-//! Throng's built-in models, written on its public API only.
+//! Throng's built-in models, written on the public API of `throng` and `throng-sim`.
 //!
 //! ```
 //! use throng_models::Epidemic;

@@ -96,6 +96,16 @@ fn any_history_gives_a_page() {
 }
 
 #[test]
+fn whoever_is_reading_the_old_page_gets_it_whole() {
+    let folder = story();
+    let old = folder.read("site/page.html");
+    let reader = std::fs::File::open(folder.path("site/page.html")).unwrap();
+    folder.text(0, &format!("{BUILD} --title Another"));
+    assert!(folder.read("site/page.html") != old);
+    assert!(std::io::read_to_string(reader).unwrap() == old);
+}
+
+#[test]
 fn bad_race_file_is_named_and_no_input_is_overwritten() {
     let folder = story();
     folder
