@@ -11,17 +11,16 @@ pub(super) const PIXEL: u32 = 3;
 pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 /// The style sheet's variables. Plotters gets each one's position as a shade of blue.
-const VARIABLES: [&str; 14] = [
-    "faint", "rule", "accent", "ink", "worse", "better", "system-0", "system-1", "system-2",
-    "system-3", "system-4", "system-5", "system-6", "system-7",
+const VARIABLES: [&str; 13] = [
+    "faint", "rule", "accent", "worse", "better", "system-0", "system-1", "system-2", "system-3",
+    "system-4", "system-5", "system-6", "system-7",
 ];
 
 pub(super) const FAINT: RGBColor = variable(0);
 pub(super) const RULE: RGBColor = variable(1);
 pub(super) const ACCENT: RGBColor = variable(2);
-pub(super) const INK: RGBColor = variable(3);
-pub(super) const WORSE: RGBColor = variable(4);
-pub(super) const BETTER: RGBColor = variable(5);
+pub(super) const WORSE: RGBColor = variable(3);
+pub(super) const BETTER: RGBColor = variable(4);
 /// The last of them is grey.
 pub(super) const SYSTEM_COLOURS: usize = 8;
 
