@@ -6,7 +6,6 @@
 #[path = "../../../bench/perf/src"]
 #[expect(dead_code, unused_imports, reason = "only the import is called")]
 mod perf {
-    pub(crate) mod figures;
     pub(crate) mod history;
     pub(crate) mod import;
     pub(crate) mod output;
@@ -17,7 +16,7 @@ mod perf {
 use std::fs;
 use std::path::PathBuf;
 
-use perf::{figures, history, import, output, statistics, text};
+use perf::{history, import, output, statistics, text};
 use throng_fuzz::as_file;
 
 /// Stands in for the command line.

@@ -64,7 +64,7 @@ impl Options {
     }
 }
 
-/// What [`Model::set_up`] is asked to build, and its way to tell the user something.
+/// What [`Model::set_up`](super::Model::set_up) is asked to build, and its way to tell the user something.
 #[derive(Debug)]
 pub struct Setup {
     entities: u64,
