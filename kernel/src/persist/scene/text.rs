@@ -89,22 +89,22 @@ impl FromStr for Value {
     }
 }
 
-/// UTF-8, or UTF-16 after its byte-order mark.
-pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    let (unit, units): (fn([u8; 2]) -> u16, _) = match bytes {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        _ => {
-            return str::from_utf8(bytes).map(Cow::from).map_err(|error| {
-                let line =
-                    1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-                refuse(line as u32, "this is not UTF-8 text; save the file as UTF-8")
-            });
-        }
+/// The text of a file in UTF-8 or UTF-16. No other encoding is guessed at.
+pub(super) fn decode(bytes: &[u8]) -> Result<String> {
+    let decoded = throng_common::text::decode(bytes.into());
+    let is_utf16 = decoded.encoding.starts_with("UTF-16");
+    // A shell's `echo >> FILE` leaves half a character at the end of UTF-16.
+    if is_utf16 && let Some(whole) = bytes.split_last().filter(|_| bytes.len() % 2 == 1) {
+        return decode(whole.1);
+    }
+    let is_accented = |line: &str| !line.is_ascii();
+    let line = match decoded.damaged_line {
+        Some(_) if is_utf16 => return Err(refuse(0, "the file begins as UTF-16 text, but is not")),
+        Some(line) => line,
+        None if decoded.is_guess() => 1 + decoded.text.lines().position(is_accented).unwrap_or(0),
+        None => return Ok(decoded.text),
     };
-    let text = char::decode_utf16(units.as_chunks().0.iter().copied().map(unit))
-        .collect::<Result<String, _>>();
-    text.map(Cow::from).map_err(|_| refuse(0, "the file begins as UTF-16 text, but is not"))
+    Err(refuse(line as u32, "this is not UTF-8 text; save the file as UTF-8"))
 }
 
 pub(super) fn parse(text: &str) -> Result<Node> {
@@ -114,10 +114,7 @@ pub(super) fn parse(text: &str) -> Result<Node> {
             "the text is over the limit of 1 GiB; a checkpoint suits a world of this size",
         ));
     } else if let Some(at) = text.find('\0') {
-        return Err(refuse(
-            text[..=at].lines().count() as u32,
-            "a zero byte; this is not text, or is UTF-16 without its mark",
-        ));
+        return Err(refuse(text[..=at].lines().count() as u32, "a zero byte; this is not text"));
     }
     let (text, mut tree) = (join_surrogates(text.trim_start_matches('\u{feff}')), Tree::default());
     for event in Parser::new_from_str(&text) {
