@@ -67,16 +67,18 @@ pub mod prelude {
 pub mod __private {
     pub use inventory;
 
+    pub use crate::base::bits::BLOCK_ROWS;
     #[cfg(feature = "serde")]
     pub use crate::base::fields::ViaSerde;
     pub use crate::base::fields::{
         Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, Naming, NoDefault, RecordSpec,
     };
-    pub use crate::base::{Threads, nearest, prefetch, quoted};
+    pub use crate::base::{Threads, Work, measure, nearest, prefetch, quoted};
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
     pub use crate::persist::Unpacking;
     pub use crate::ranks::{Failure, Message, Transport};
+    pub use crate::schedule::{set_simd, simd_of};
     pub use crate::storage::{
         Declaration, Description, EventType, Fallback, GenericListener, Requirement,
     };

@@ -72,6 +72,11 @@ impl<'w> WorldCell<'w> {
     }
 
     #[inline]
+    pub(crate) fn is_baseline_only(self) -> bool {
+        self.core.is_baseline_only
+    }
+
+    #[inline]
     pub(crate) fn seed(self) -> u64 {
         self.core.seed
     }

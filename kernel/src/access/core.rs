@@ -29,6 +29,8 @@ pub(crate) struct Core {
     pub(crate) seed: u64,
     pub(crate) steps: u64,
     pub(crate) stepping: Busy,
+    /// Whether its schedule forbids wider vector instructions than the program was compiled for.
+    pub(crate) is_baseline_only: bool,
     pub(crate) skipped_commands: u64,
     pub(crate) storage: Storage,
     pub(crate) resources: Resources,

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 /// Words in a block.
 pub(crate) const BLOCK_WORDS: usize = 16;
 /// Rows in a block: the unit of parallel work and of fusion. A few columns of it fit the L1 cache.
-pub(crate) const BLOCK_ROWS: usize = 64 * BLOCK_WORDS;
+pub const BLOCK_ROWS: usize = 64 * BLOCK_WORDS;
 
 /// A bitset that reads as zero past its end, so that an unused one costs nothing.
 #[derive(Default)]

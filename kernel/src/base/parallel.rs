@@ -1,9 +1,17 @@
 //! Splitting work over rayon's threads with `join`, which never allocates.
+//!
+//! A step forks only through [`Threads`], since a profile takes any other parallel work for serial.
 
+use std::cmp::Ordering;
 use std::ops::Range;
+
+use super::meter::{self, Divisible, Task};
+use super::work::{CORES, Phase};
 
 /// Tasks for each thread, so that one that finishes early finds more.
 const TASKS_PER_THREAD: usize = 8;
+/// Items that are worth sorting in two tasks.
+const SORTED_IN_HALVES: usize = 8192;
 
 /// How a step uses the current pool. No result depends on it.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +33,23 @@ impl Threads {
         self.count * TASKS_PER_THREAD
     }
 
+    /// The same for work that keeps nothing for each task. A profile cuts that as a large machine would.
+    pub(crate) fn stateless_tasks(self) -> usize {
+        if meter::is_measuring() { self.tasks_of_large_machine() } else { self.tasks() }
+    }
+
+    fn tasks_of_large_machine(self) -> usize {
+        self.count.max(CORES[CORES.len() - 1]) * TASKS_PER_THREAD
+    }
+
+    /// How many tasks to cut some even work into, which is worth at most `most`. Keep the second value
+    /// just as long as the tasks run: it tells a profile that more threads would have had smaller ones.
+    pub fn shares(self, most: usize) -> (usize, Divisible) {
+        let [here, there] =
+            [self.tasks(), self.tasks_of_large_machine()].map(|it| most.clamp(1, it));
+        (here, Divisible::evenly(there as f64 / here as f64))
+    }
+
     /// Runs both, side by side if a thread is free.
     pub fn join<A: Send, B: Send>(
         self,
@@ -40,8 +65,11 @@ impl Threads {
 
     /// It is compiled once, where rayon's would be for each pair of closures.
     #[inline(never)]
-    fn join_erased(self, first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
-        if self.parallel {
+    fn join_erased(self, first: Task<'_>, second: Task<'_>) {
+        if meter::is_measuring() {
+            // The thread is not measured while it forks, so the inner call goes on below.
+            meter::fork(first, second, |first, second| self.join_erased(first, second));
+        } else if self.parallel {
             rayon::join(first, second);
         } else {
             first();
@@ -69,6 +97,61 @@ impl Threads {
             }
         }
     }
+
+    /// Calls `task` with each chunk of `size` items, and the position of the chunk's first.
+    pub fn for_each_chunk<T: Send>(
+        self,
+        items: &mut [T],
+        size: usize,
+        task: &(dyn Fn(usize, &mut [T]) + Sync),
+    ) {
+        if !items.is_empty() {
+            self.chunks(items, 0, size, task);
+        }
+    }
+
+    fn chunks<T: Send>(
+        self,
+        items: &mut [T],
+        first: usize,
+        size: usize,
+        task: &(dyn Fn(usize, &mut [T]) + Sync),
+    ) {
+        if items.len() <= size {
+            return task(first, items);
+        }
+        let (left, right) = items.split_at_mut(items.len().div_ceil(size) / 2 * size);
+        let middle = first + left.len();
+        self.join(
+            || self.chunks(left, first, size, task),
+            || self.chunks(right, middle, size, task),
+        );
+    }
+
+    /// Sorts items of which no two are equal, so that the order does not depend on the tasks.
+    pub fn sort_by<T: Send>(self, items: &mut [T], order: &(impl Fn(&T, &T) -> Ordering + Sync)) {
+        let _phase = Phase::Sorting.enter();
+        if !items.is_sorted_by(|a, b| order(a, b).is_le()) {
+            let tasks = if self.parallel || meter::is_measuring() { self.tasks() } else { 1 };
+            self.sort_in_tasks(items, tasks, order);
+        }
+    }
+
+    fn sort_in_tasks<T: Send>(
+        self,
+        items: &mut [T],
+        tasks: usize,
+        order: &(impl Fn(&T, &T) -> Ordering + Sync),
+    ) {
+        if tasks < 2 || items.len() < SORTED_IN_HALVES {
+            return items.sort_unstable_by(order);
+        }
+        let (low, _, high) = items.select_nth_unstable_by(items.len() / 2, order);
+        self.join(
+            || self.sort_in_tasks(low, tasks / 2, order),
+            || self.sort_in_tasks(high, tasks / 2, order),
+        );
+    }
 }
 
 /// Share number `part` of `total` things, cut into `parts` nearly equal shares.
@@ -95,4 +178,29 @@ pub(crate) fn copy_slice<T: Clone + Send + Sync>(values: &[T], copy: &mut Vec<T>
     let (overwritten, new) = values.split_at(copy.len());
     overwrite(overwritten, copy);
     copy.extend_from_slice(new);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chunks_cover_each_item_once_at_its_position() {
+        for len in [0, 1, 7, 8, 14, 15, 100] {
+            let mut items = vec![0; len];
+            Threads::of_current_pool().for_each_chunk(&mut items, 7, &|first, chunk| {
+                assert_eq!((first % 7, chunk.len()), (0, 7.min(len - first)));
+                chunk.iter_mut().zip(first..).for_each(|(item, at)| *item += at + 1);
+            });
+            assert!(items.into_iter().eq(1..=len));
+        }
+    }
+
+    #[test]
+    fn sorting_in_tasks_gives_the_one_order() {
+        let len = if cfg!(miri) { 101 } else { 50_021 };
+        let mut items: Vec<_> = (0..len).map(|at| at * 7919 % len).collect();
+        Threads { count: 3, parallel: true }.sort_by(&mut items, &usize::cmp);
+        assert!(items.into_iter().eq(0..len));
+    }
 }

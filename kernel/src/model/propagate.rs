@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::hierarchy::Parent;
 use crate::access::{Predicate, Selection, Setup, WorldCell, WritePermit};
 use crate::base::bits::Bits;
-use crate::base::{Padded, Result, Threads, prefetch, share};
+use crate::base::{Divisible, Padded, Result, Threads, prefetch, share};
 use crate::storage::{
     Change, ChangeSet, Component, Mutable, RemovalsId, Storage, Table, TableId, Tree, ViewId,
 };
@@ -113,10 +113,12 @@ where
         let tasks = if frontier.is_empty() { 0 } else { threads.tasks() };
         let (shares, taken) = (tasks * SHARES_PER_TASK, AtomicUsize::new(0));
         threads.for_each(&mut stacks[..tasks], 0, &|_, stack| {
+            let mut pieces = Divisible::in_pieces();
             for part in repeat_with(|| taken.fetch_add(1, Relaxed)).take_while(|&it| it < shares) {
                 let roots = &frontier[share(frontier.len(), part, shares)];
                 // SAFETY: as above, and the subtrees are this task's alone.
                 unsafe { walker.visit_subtrees(roots, &mut stack.0) };
+                pieces.end_piece();
             }
         });
         Ok(true)

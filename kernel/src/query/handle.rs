@@ -39,6 +39,7 @@ pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     locator: Locator<'a>,
     whole: &'a [Whole<D::Columns>],
     totals: &'a Totals,
+    pub(crate) is_baseline_only: bool,
     types: PhantomData<fn(D, F) -> D>,
     /// Two queries of one system may mark different rows in the same word of flags.
     sync_but_not_send: PhantomData<MutexGuard<'static, ()>>,
@@ -61,6 +62,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         ids: D::Ids,
         whole: &'a [Whole<D::Columns>],
         totals: &'a Totals,
+        is_baseline_only: bool,
     ) -> Self {
         let locator = scope.storage.entities.locator();
         Self {
@@ -69,6 +71,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
             locator,
             whole,
             totals,
+            is_baseline_only,
             types: PhantomData,
             sync_but_not_send: PhantomData,
         }

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::fields::{Decoder, Encoder, Fields};
-use crate::base::{Error, Result};
+use crate::base::{Error, Phase, Result};
 
 /// The topic of a rank that has failed.
 const FAILED: u64 = 0;
@@ -62,6 +62,7 @@ impl Link {
     }
 
     pub(super) fn exchange(&self, topic: &str, outgoing: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
+        let _phase = Phase::Ranks.enter();
         self.send_and_receive(topic, xxh3_64(topic.as_bytes()) | 1, outgoing)
             .map_err(|failure| Error::Invalid(failure.message))
     }

@@ -10,6 +10,9 @@ mod pace;
 mod plan;
 mod profile;
 mod run;
+mod simd;
+#[cfg(test)]
+mod tests;
 mod wave;
 
 use std::any::{Any, TypeId, type_name};
@@ -18,6 +21,7 @@ use std::sync::Arc;
 pub use description::{PassKind, Plan, PlannedPass, PlannedSystem};
 use node::{Body, FIRST_STAGE, Label, Node, UPDATE_STAGE};
 pub use profile::{Span, SystemProfile};
+pub use simd::{set_simd, simd_of};
 
 use crate::access::{Epoch, SystemKind, SystemType};
 use crate::base::{Result, without_paths};
@@ -77,7 +81,8 @@ pub struct Schedule {
 pub struct Settings {
     /// Whether neighbouring row systems share a pass over memory. On by default.
     pub fuse: bool,
-    /// Which vector instructions row systems use.
+    /// Which vector instructions row systems use. It also holds for the Verlet lists of `throng-sim`,
+    /// in the steps and between them, on the world that the schedule is prepared for.
     pub simd: Simd,
     /// Whether a step that takes only microseconds runs on the calling thread alone. On by default.
     pub inline_small_steps: bool,
@@ -279,6 +284,7 @@ impl Schedule {
     /// [`step`](Self::step) does this by itself.
     #[inline]
     pub fn prepare(&mut self, world: &mut World) -> Result<()> {
+        set_simd(world, self.settings.simd);
         let updaters = self.nodes.len() - self.written;
         if self.is_prepared_for(world) && updaters == world.state.model.updaters.len() {
             return Ok(());

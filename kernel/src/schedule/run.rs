@@ -5,9 +5,9 @@ use std::time::Instant;
 use super::node::{Body, Node};
 use super::plan::Stage;
 use super::profile::Trace;
-use super::{Schedule, Settings};
+use super::{Schedule, Settings, set_simd};
 use crate::access::Epoch;
-use crate::base::{Error, Result, Threads};
+use crate::base::{Error, Phase, Result, Threads, now};
 use crate::system::Avx2;
 use crate::world::World;
 
@@ -31,7 +31,7 @@ impl Schedule {
         let mut step = Stepping { schedule: self, world, finished: false };
         // From outside the pool, `join` enters it once for the whole step.
         if threads.parallel && !is_inside_pool {
-            rayon::join(|| step.run(threads), || ()).0
+            threads.join(|| step.run(threads), || ()).0
         } else {
             step.run(threads)
         }
@@ -60,13 +60,16 @@ impl Stepping<'_> {
         let Self { schedule, world, finished } = self;
         let start = Instant::now();
         world.state.core.steps += 1;
+        let copying = Phase::Copies.enter();
         world.state.core.storage.remember(&schedule.layout.previous);
+        drop(copying);
         for stage in 0..schedule.layout.stages.len() {
             // An exclusive system or a command may have removed a resource, added a type that a binding
             // matches, or swapped the world. The stages stay the same.
             if !schedule.is_prepared_for(world) {
                 schedule.build(world, true)?;
             }
+            set_simd(world, schedule.settings.simd);
             let (epoch, _) = schedule.prepared.expect("it was just prepared");
             let Schedule { nodes, layout, settings, trace, .. } = schedule;
             let runner = Runner {
@@ -80,6 +83,7 @@ impl Stepping<'_> {
             runner.stage(&mut layout.stages[stage], nodes, world)?;
         }
         if !world.state.model.disposals.is_empty() {
+            let _phase = Phase::Commands.enter();
             world.remove_disposed()?;
         }
         schedule.pace.record(start.elapsed(), threads.parallel, world.len());
@@ -125,7 +129,7 @@ impl Runner<'_> {
 
     fn exclusive(&self, node: &Node, world: &mut World) -> Result<()> {
         let Body::Exclusive(system) = &node.body else { unreachable!("the caller has checked") };
-        let start = self.start();
+        let (_phase, start) = (Phase::Systems.enter(), self.start());
         let result = system(world);
         self.record(start, node, "", 0);
         result.map(drop).map_err(|cause| node.failure(cause))
@@ -146,6 +150,7 @@ impl Runner<'_> {
                 limit,
             });
         }
+        let _phase = Phase::Commands.enter();
         let applied = queue.apply(world, self.threads, |visit| body.for_each_command_buffer(visit));
         self.record(start, node, ": commands", 0);
         applied.map_err(|cause| node.failure(cause))
@@ -154,7 +159,7 @@ impl Runner<'_> {
     /// The time, if anything is measured.
     #[inline]
     pub(super) fn start(&self) -> Option<Instant> {
-        (self.settings.profile || self.settings.trace).then(Instant::now)
+        (self.settings.profile || self.settings.trace).then(now)
     }
 
     #[inline]

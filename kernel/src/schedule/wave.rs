@@ -11,7 +11,7 @@ use super::node::{Body, Node};
 use super::plan::{MOST_FUSED, Pass, pass_name};
 use super::run::Runner;
 use crate::access::{SystemKind, WorldCell};
-use crate::base::{Result, Threads, share};
+use crate::base::{Divisible, Phase, Result, Threads, now, share};
 use crate::persist::State;
 use crate::storage::Block;
 use crate::system::Worklist;
@@ -69,7 +69,7 @@ impl Runner<'_> {
         }
         let Body::General(system) = &mut node.body else { unreachable!("the caller has checked") };
         let rows = if self.settings.profile { system.rows(world) } else { 0 };
-        let start = self.start();
+        let (_phase, start) = (Phase::Systems.enter(), self.start());
         let result = system.run(world);
         self.record(start, node, "", rows);
         result.map(drop).map_err(|cause| node.failure(cause))
@@ -83,6 +83,7 @@ impl Runner<'_> {
                 && let Body::Rows(system, kind) = &mut node.body
             {
                 let start = self.start().filter(|_| *kind == SystemKind::Handler);
+                let _phase = start.map(|_| Phase::Routing.enter());
                 system.begin(world, self.threads, work);
                 self.record(start, node, ": routing", 0);
             }
@@ -128,13 +129,16 @@ impl Runner<'_> {
                 Threads { parallel: self.threads.parallel && blocks.len() > 1, ..self.threads };
             threads.for_each(&mut vec![(); tasks], 0, &|task, ()| {
                 let is_ours = |it: &&Block| (it.table.index() + it.index as usize) % tasks == task;
+                let mut pieces = Divisible::in_pieces();
                 for block in blocks.iter().filter(is_ours) {
                     // SAFETY: each task has its own number and blocks.
                     unsafe { self.task(nodes, slice::from_ref(block), task, world) };
+                    pieces.end_piece();
                 }
             });
             work.clear(world.storage());
             let Body::Rows(system, _) = &mut node.body else { unreachable!("it is a handler") };
+            let _phase = Phase::Routing.enter();
             if !system.next_round(world, work) {
                 return tasks;
             }
@@ -189,14 +193,18 @@ impl Runner<'_> {
         start: Instant,
     ) {
         let (mut totals, mut last) = ([(Duration::ZERO, 0); MOST_FUSED], start);
-        let done = |position: usize, calls| {
-            if self.settings.profile {
-                let (now, total) = (Instant::now(), &mut totals[position]);
-                (*total, last) = ((total.0 + (now - last), total.1 + calls), now);
-            }
-        };
-        // SAFETY: the caller's promise.
-        unsafe { self.run_blocks(nodes, blocks, task, world, done) };
+        let (_phase, mut pieces) = (Phase::Systems.enter(), Divisible::in_pieces());
+        for block in blocks {
+            let done = |position: usize, calls| {
+                if self.settings.profile {
+                    let (now, total) = (now(), &mut totals[position]);
+                    (*total, last) = ((total.0 + (now - last), total.1 + calls), now);
+                }
+            };
+            // SAFETY: the caller's promise.
+            unsafe { self.run_blocks(nodes, slice::from_ref(block), task, world, done) };
+            pieces.end_piece_at(last);
+        }
         nodes.iter().zip(totals).for_each(|(node, (time, calls))| node.cost.add(time, calls));
         if self.settings.trace {
             self.trace.add(pass_name(nodes), start, start.elapsed(), self.step);

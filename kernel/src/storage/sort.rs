@@ -5,12 +5,10 @@
 
 use std::mem::MaybeUninit;
 
-use rayon::prelude::*;
-
 use super::previous::Previous;
 use super::{Component, Location, Storage, Table};
 use crate::base::bits::{BLOCK_ROWS, Bits};
-use crate::base::{Error, Result};
+use crate::base::{Error, Phase, Result, Threads};
 
 /// Rows that are worth another thread.
 const TASK_ROWS: usize = 8 * BLOCK_ROWS;
@@ -26,6 +24,7 @@ impl Storage {
         &mut self,
         sort_key: impl Fn(&C) -> u64 + Sync,
     ) -> Result<()> {
+        let _phase = Phase::Sorting.enter();
         let Some(component) = self.registry.id::<C>() else { return Ok(()) };
         for table in 0..self.tables.len() {
             let Some(values) = self.tables[table].values(component) else { continue };
@@ -65,15 +64,19 @@ fn room_for<T>(rows: usize, per_row: usize) -> Result<Vec<T>> {
 /// Each row's key, with the row's number in the lowest 32 bits.
 fn sort_keys<C: Sync>(values: &[C], sort_key: &(impl Fn(&C) -> u64 + Sync)) -> Result<Vec<u128>> {
     let mut keys = room_for(values.len(), 1)?;
-    let rows = values.par_iter().enumerate().with_min_len(TASK_ROWS);
-    keys.par_extend(rows.map(|(row, value)| u128::from(sort_key(value)) << 32 | row as u128));
+    keys.resize(values.len(), 0);
+    Threads::of_current_pool().for_each_chunk(&mut keys, TASK_ROWS, &|first, keys| {
+        for ((key, value), row) in keys.iter_mut().zip(&values[first..]).zip(first..) {
+            *key = u128::from(sort_key(value)) << 32 | row as u128;
+        }
+    });
     Ok(keys)
 }
 
 impl RowOrder {
     fn by(mut keys: Vec<u128>) -> Result<Self> {
         let mut order = room_for(keys.len(), 1)?;
-        keys.par_sort_unstable();
+        Threads::of_current_pool().sort_by(&mut keys, &u128::cmp);
         order.extend(keys.iter().map(|&key_and_row| key_and_row as u32));
         Ok(Self(order))
     }
@@ -88,19 +91,22 @@ impl RowOrder {
             return;
         }
         let scratch = &mut scratch.spare_capacity_mut()[..cells.len()];
-        let tasks = scratch.par_chunks_mut(TASK_ROWS * size).zip(self.0.par_chunks(TASK_ROWS));
-        tasks.for_each(|(targets, rows)| match size {
-            // A constant size compiles to a move or two, where a variable one calls `memcpy`.
-            4 => gather(cells, 4, rows, targets),
-            8 => gather(cells, 8, rows, targets),
-            12 => gather(cells, 12, rows, targets),
-            16 => gather(cells, 16, rows, targets),
-            24 => gather(cells, 24, rows, targets),
-            _ => gather(cells, size, rows, targets),
+        let threads = Threads::of_current_pool();
+        threads.for_each_chunk(scratch, TASK_ROWS * size, &|first, targets| {
+            let rows = &self.0[first / size..];
+            match size {
+                // A constant size compiles to a move or two, where a variable one calls `memcpy`.
+                4 => gather(cells, 4, rows, targets),
+                8 => gather(cells, 8, rows, targets),
+                12 => gather(cells, 12, rows, targets),
+                16 => gather(cells, 16, rows, targets),
+                24 => gather(cells, 24, rows, targets),
+                _ => gather(cells, size, rows, targets),
+            }
         });
-        let tasks =
-            cells.par_chunks_mut(TASK_ROWS * size).zip(scratch.par_chunks(TASK_ROWS * size));
-        tasks.for_each(|(cells, sorted)| cells.copy_from_slice(sorted));
+        threads.for_each_chunk(cells, TASK_ROWS * size, &|first, cells| {
+            cells.copy_from_slice(&scratch[first..][..cells.len()]);
+        });
     }
 }
 

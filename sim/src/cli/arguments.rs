@@ -149,7 +149,7 @@ impl Start {
             seed: self.seed.unwrap_or(0),
             input: self.input.clone(),
             scene: self.scene.clone(),
-            ranks: Ranks::default(),
+            ..Options::new()
         }
     }
 
@@ -257,6 +257,15 @@ fn named<'a, const N: usize>(
 pub(super) enum Simd {
     Auto,
     Baseline,
+}
+
+impl From<Simd> for throng::Simd {
+    fn from(simd: Simd) -> Self {
+        match simd {
+            Simd::Auto => Self::Auto,
+            Simd::Baseline => Self::Baseline,
+        }
+    }
 }
 
 pub(super) fn count(text: &str) -> Result<u64, &'static str> {

@@ -10,6 +10,7 @@ mod history;
 mod inspect;
 mod listing;
 mod new;
+mod phases;
 mod probe;
 mod profile;
 mod progress;

@@ -1,15 +1,19 @@
-//! What `--profile` adds to a report: each system's cost, the counters and the plan.
+//! What `--profile` adds to a report: each system's cost, the phases, the counters and the plan.
 
 use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
 
 use console::style;
 use serde::{Serialize, Serializer};
 use serde_json::json;
+use throng::__private::{Work, measure};
 use throng::{Plan, Schedule, World};
 use throng_common::numbers::{grouped, rounded, seconds};
 
 use super::allocator::Allocations;
+use super::phases::Phases;
 use crate::io::Result;
+use crate::simulation::AnySimulation;
 
 /// Counts what the steps do, leaving out the set-up and whatever happens between steps.
 pub(super) struct Profiler {
@@ -17,27 +21,36 @@ pub(super) struct Profiler {
     steps: u64,
     rows_moved: u64,
     allocations: u64,
+    work: Work,
 }
 
 impl Profiler {
     pub(super) fn new() -> Self {
-        Self { allocator: Allocations::start_counting(), steps: 0, rows_moved: 0, allocations: 0 }
+        let allocator = Allocations::start_counting();
+        Self { allocator, steps: 0, rows_moved: 0, allocations: 0, work: Work::default() }
     }
 
-    /// The counts before a step, to be given to `add_step` after it.
-    pub(super) fn read(&self, world: &World) -> [u64; 2] {
+    fn read(&self, world: &World) -> [u64; 2] {
         [world.rows_moved(), self.allocator.map_or(0, Allocations::so_far)]
     }
 
-    pub(super) fn add_step(&mut self, before: [u64; 2], world: &World) {
-        let after = self.read(world);
+    pub(super) fn step(&mut self, simulation: &mut AnySimulation) -> Result<()> {
+        let (before, mut outcome) = (self.read(&simulation.world), Ok(()));
+        self.work = self.work.then(&measure(&mut || outcome = simulation.step()));
+        let after = self.read(&simulation.world);
         self.steps += 1;
         // An exclusive system may have swapped the world.
         self.rows_moved += after[0].saturating_sub(before[0]);
         self.allocations += after[1] - before[1];
+        outcome
     }
 
-    pub(super) fn finish(&self, schedule: &mut Schedule, world: &mut World) -> Result<Profile> {
+    pub(super) fn finish(
+        &self,
+        schedule: &mut Schedule,
+        world: &mut World,
+        run_time: Duration,
+    ) -> Result<Profile> {
         let systems = schedule.profile();
         let rows = |of_handlers| {
             systems.iter().filter(|it| it.is_handler == of_handlers).map(|it| it.rows).sum()
@@ -55,13 +68,16 @@ impl Profiler {
             seconds: system.time.as_secs_f64(),
             rows: system.rows,
         });
-        Ok(Profile { systems: costs.collect(), counters, plan: schedule.plan(world)? })
+        let phases = Phases::new(&self.work, run_time, rayon::current_num_threads());
+        Ok(Profile { systems: costs.collect(), phases, counters, plan: schedule.plan(world)? })
     }
 }
 
 #[derive(Serialize)]
 pub(super) struct Profile {
     systems: Vec<SystemCost>,
+    #[serde(flatten)]
+    phases: Phases,
     counters: Counters,
     #[serde(serialize_with = "serialize_plan")]
     plan: Plan,
@@ -96,6 +112,7 @@ fn serialize_plan<S: Serializer>(plan: &Plan, serializer: S) -> Result<S::Ok, S:
 impl Display for Profile {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write_systems(out, &self.systems)?;
+        self.phases.fmt(out)?;
         let Counters { rows_visited, events_delivered, rows_moved, .. } = self.counters;
         writeln!(out, "\n  rows visited          {}", grouped(rows_visited))?;
         writeln!(out, "  events delivered      {}", grouped(events_delivered))?;

@@ -6,7 +6,7 @@ use indicatif::ProgressBar;
 use throng::{Ranks, World};
 use throng_common::numbers::grouped;
 
-use super::arguments::{Run, Simd};
+use super::arguments::Run;
 use super::history::{Detail, History};
 use super::probe::Probe;
 use super::profile::Profiler;
@@ -144,7 +144,10 @@ impl Session {
             seed: world.seed(),
             threads: rayon::current_num_threads(),
             cluster: (totals.len() > 1).then_some(Cluster { ranks: totals.len(), bytes_per_step }),
-            profile: self.profiler.map(|it| it.finish(schedule, world)).transpose()?,
+            profile: self
+                .profiler
+                .map(|it| it.finish(schedule, world, self.run_time))
+                .transpose()?,
             hashes: self.hashes,
             simd: schedule.settings().simd.instruction_set(),
             state_hash: state_hash(world),
@@ -184,14 +187,13 @@ impl Session {
 
     fn step(&mut self) -> Result<()> {
         self.entity_steps += self.simulation.world.len() as u64;
-        let counts = self.profiler.as_ref().map(|it| it.read(&self.simulation.world));
         let (sent, start) = (self.simulation.world.ranks().bytes_sent(), Instant::now());
-        let outcome = self.simulation.step();
+        let outcome = match &mut self.profiler {
+            Some(profiler) => profiler.step(&mut self.simulation),
+            None => self.simulation.step(),
+        };
         self.run_time += start.elapsed();
         self.bytes_sent += self.simulation.world.ranks().bytes_sent().saturating_sub(sent);
-        if let (Some(profiler), Some(before)) = (&mut self.profiler, counts) {
-            profiler.add_step(before, &self.simulation.world);
-        }
         outcome.map_err(|error| error.within(&format!("step {}", self.simulation.world.steps())))
     }
 
@@ -239,9 +241,6 @@ pub(super) fn configure(simulation: &mut AnySimulation, call: &Run, profile: boo
     settings.fuse = !call.no_fuse;
     settings.profile = profile;
     settings.trace = call.trace.is_some();
-    settings.simd = match call.simd {
-        Simd::Auto => throng::Simd::Auto,
-        Simd::Baseline => throng::Simd::Baseline,
-    };
+    settings.simd = call.simd.into();
     Ok(simulation.schedule.prepare(&mut simulation.world)?)
 }

@@ -12,7 +12,7 @@ use super::arguments::{Run, Start};
 use super::watch::Marks;
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
-use crate::model::{AnyModel, ModelType};
+use crate::model::{AnyModel, ModelType, Options};
 use crate::simulation::{AnySimulation, Origin, Saved, Simulation};
 
 /// Returns the simulation, and how far the outputs of its earlier steps had got.
@@ -25,7 +25,8 @@ pub(super) fn start(
     match &call.resume {
         Some(path) => resume(model_type, path, &call.start, ranks, tell),
         None => {
-            let options = call.start.options().ranks(ranks.clone());
+            let options =
+                Options { simd: call.simd.into(), ..call.start.options().ranks(ranks.clone()) };
             let mut model = call.start.model(model_type)?;
             let simulation = Simulation::start(&mut *model, &options, &mut tell)?.with(model);
             Ok((simulation, Marks::default()))

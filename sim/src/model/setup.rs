@@ -25,6 +25,8 @@ pub struct Options {
     pub(crate) input: Option<PathBuf>,
     pub(crate) scene: Option<PathBuf>,
     pub(crate) ranks: Ranks,
+    /// For the set-up, which comes before there is a schedule to say it.
+    pub(crate) simd: throng::Simd,
 }
 
 impl Options {

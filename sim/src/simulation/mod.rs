@@ -4,6 +4,7 @@ mod checkpoint;
 mod regroup;
 mod scene;
 
+use throng::__private::set_simd;
 use throng::{Schedule, World};
 
 pub(crate) use self::checkpoint::{Origin, Saved};
@@ -166,6 +167,7 @@ fn measure(metrics: &[Metric], name: &str, world: &mut World) -> Result<f64> {
 
 fn set_up(model: &dyn AnyModel, options: &Options, notes: &mut Vec<String>) -> Result<World> {
     let (mut setup, mut world) = (Setup::new(model, options)?, World::with_seed(options.seed));
+    set_simd(&mut world, options.simd);
     world.divide(options.ranks.clone(), setup.division.as_ref().is_some_and(Division::is_by_key));
     let outcome = model.set_up(&mut world, &mut setup);
     notes.append(&mut setup.notes);

@@ -4,6 +4,7 @@
 //! Invariant: a rank gets every entity within the radius of its brick, and of its own entities wherever
 //! they have strayed. It may get more, which a search passes over.
 
+use throng::__private::{BLOCK_ROWS, Threads};
 use throng::{Entity, Fields, Key, Query, QueryData, QueryFilter, Ranks};
 
 use super::Bricks;
@@ -83,10 +84,12 @@ fn choose<D: QueryData, F: QueryFilter, V: Vector, T: Copy + Send>(
     (space, radius): (Space<V>, f64),
     read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
 ) -> Result<Vec<Vec<(Key, V, T)>>> {
-    let (ranks, tasks) = (query.ranks(), 4 * rayon::current_num_threads());
+    let (ranks, blocks) = (query.ranks(), query.count().div_ceil(BLOCK_ROWS));
+    let shares = || Threads::of_current_pool().shares(blocks);
     let bricks = Bricks::new(space.into(), ranks);
     let point = |at: V| at.is_finite().then(|| widened(space.wrap(at)));
 
+    let (tasks, divisible) = shares();
     let mut strayed = vec![0.0; tasks];
     query.par_fold(&mut strayed, |furthest, item| {
         let distance = point(read(item).1).map_or(0.0, |point| bricks.distance(point));
@@ -94,6 +97,7 @@ fn choose<D: QueryData, F: QueryFilter, V: Vector, T: Copy + Send>(
             *furthest = distance;
         }
     });
+    drop(divisible);
     let strayed = ranks.gather("a halo's width", strayed.into_iter().fold(0.0, f64::max))?;
     let reach = radius + strayed.into_iter().fold(0.0, f64::max);
     let magnitude =
@@ -101,6 +105,7 @@ fn choose<D: QueryData, F: QueryFilter, V: Vector, T: Copy + Send>(
     let margin =
         reach + 64.0 * V::Real::EPSILON * (reach + magnitude) + V::Real::MIN_POSITIVE.sqrt();
 
+    let (tasks, divisible) = shares();
     let mut chosen = vec![Vec::new(); tasks];
     query.par_fold(&mut chosen, |chosen, item| {
         let ghost = read(item);
@@ -108,6 +113,7 @@ fn choose<D: QueryData, F: QueryFilter, V: Vector, T: Copy + Send>(
             bricks.others_within(point, margin, |rank| chosen.push((rank, ghost)));
         }
     });
+    drop(divisible);
     let mut sent = vec![Vec::new(); ranks.count()];
     chosen.into_iter().flatten().for_each(|(rank, ghost)| sent[rank].push(ghost));
     Ok(sent)

@@ -12,6 +12,7 @@ use std::hint::black_box;
 use std::mem::MaybeUninit;
 
 use throng::__private::prefetch;
+use throng::Simd;
 
 use super::{Real, Vector};
 
@@ -122,17 +123,65 @@ impl Page {
     }
 }
 
-/// Runs what is inlined into `work` in AVX2 if the processor has it, which changes no result.
+/// Runs what is inlined into `work` in AVX2 if the processor has it and `simd` allows it. That changes
+/// no result.
 #[inline(always)]
-pub(super) fn with_widest_vectors<R>(work: impl FnOnce() -> R) -> R {
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(super) fn with_widest_vectors<R>(simd: Simd, work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
+    if simd != Simd::Baseline && is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]
         fn avx2<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
+        #[cfg(test)]
+        tests::WIDE_CALLS.with(|calls| calls.set(calls.get() + 1));
         // SAFETY: the processor has it.
         return unsafe { avx2(work) };
     }
     work()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use throng::prelude::*;
+
+    use super::Simd;
+    use crate::io::Result;
+    use crate::space::{Anchor, Listed, Rebuild, Space, VerletLists};
+
+    thread_local! {
+        pub(super) static WIDE_CALLS: Cell<u32> = const { Cell::new(0) };
+    }
+
+    fn build_lists(all: &mut Query<Listed<Key>>) -> Result<()> {
+        let space = Space::bounded(Vec2::ZERO, Vec2::ONE)?;
+        let mut lists = VerletLists::new(space, 0.2, 0.1, Rebuild::WhenNeeded)?;
+        lists.update(all, Step(1), |_| (Vec2::ZERO, ()))
+    }
+
+    #[test]
+    fn each_world_builds_its_lists_with_the_instructions_that_its_schedule_allows() {
+        let check = || {
+            let mut runs = [Simd::Baseline, Simd::Auto].map(|simd| {
+                let mut world = World::new();
+                world.spawn(Anchor::default()).unwrap();
+                let list = |mut all: Query<Listed<Key>>| build_lists(&mut all);
+                let mut schedule = Schedule::new().system(list);
+                schedule.settings_mut().simd = simd;
+                (world, schedule, u32::from(simd.instruction_set() == "avx2"))
+            });
+            for (world, schedule, wide_calls) in &mut runs {
+                Schedule::step(schedule, world).unwrap();
+                assert_eq!(WIDE_CALLS.take(), *wide_calls);
+            }
+            for (world, _, wide_calls) in &mut runs {
+                build_lists(&mut world.query().unwrap()).unwrap();
+                assert_eq!(WIDE_CALLS.take(), *wide_calls, "between steps");
+            }
+        };
+        rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(check);
+    }
 }

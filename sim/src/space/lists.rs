@@ -5,8 +5,11 @@
 //!
 //! Invariant: each list is padded to whole lanes with the slot past the last, whose position is NaN.
 
-use rayon::prelude::*;
-use throng::Entity;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use throng::__private::Threads;
+use throng::{Entity, Simd};
 
 use super::halo::ghost_number;
 use super::lanes::{LANES, Page, Pair, with_widest_vectors};
@@ -45,7 +48,7 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
 
     /// Lists what `search` finds around each of its entities. [`refresh`](Self::refresh) must follow.
     /// `cells` are those of the cutoff.
-    pub(super) fn build(&mut self, search: &Neighbours<V, Entity>, cells: Cells<V>) {
+    pub(super) fn build(&mut self, search: &Neighbours<V, Entity>, cells: Cells<V>, simd: Simd) {
         self.cells = cells;
         self.entities.clear();
         self.entities.extend(search.entries().iter().map(|entry| entry.value.1));
@@ -55,13 +58,19 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
 
         self.sieve.fill(search.entries(), |entry| entry.value.0);
         self.pages.resize_with(self.len().div_ceil(PAGE_SLOTS), Page::default);
-        let pages = self.pages.par_iter_mut().enumerate();
-        pages.for_each_init(Draft::default, |draft, (number, page)| {
-            let slots = with_widest_vectors(
-                #[inline(always)]
-                || draft.write(search, &self.sieve, number * PAGE_SLOTS),
-            );
-            page.assign(&draft.starts, &draft.slots[..slots], search.entries().len() as u32);
+        let threads = Threads::of_current_pool();
+        let (tasks, _divisible) = threads.shares(self.pages.len());
+        let task_pages = self.pages.len().div_ceil(tasks);
+        threads.for_each_chunk(&mut self.pages, task_pages, &|first, pages| {
+            let mut draft = Draft::default();
+            for (number, page) in (first..).zip(pages) {
+                let slots = with_widest_vectors(
+                    simd,
+                    #[inline(always)]
+                    || draft.write(search, &self.sieve, number * PAGE_SLOTS),
+                );
+                page.assign(&draft.starts, &draft.slots[..slots], search.entries().len() as u32);
+            }
         });
     }
 
@@ -72,11 +81,14 @@ impl<V: Vector, T: Copy + Send + Sync> Lists<V, T> {
         let padding = (V::from_fn(|_| V::Real::from_f64(f64::NAN)), data);
         self.sites.resize(self.len() + 1, padding);
         self.sites[self.entities.len()] = padding;
-        let tasks = self.entities.par_chunks(TASK_SLOTS).zip(self.sites.par_chunks_mut(TASK_SLOTS));
-        tasks.all(|(entities, sites)| {
-            let mut both = entities.iter().zip(sites);
-            both.all(|(&entity, kept)| site(entity).map(|site| *kept = site).is_some())
-        })
+        let (sites, has_all) = (&mut self.sites[..self.entities.len()], AtomicBool::new(true));
+        Threads::of_current_pool().for_each_chunk(sites, TASK_SLOTS, &|first, sites| {
+            let mut both = self.entities[first..].iter().zip(sites);
+            if !both.all(|(&entity, kept)| site(entity).map(|site| *kept = site).is_some()) {
+                has_all.store(false, Relaxed);
+            }
+        });
+        has_all.into_inner()
     }
 
     /// The sum of `term` over the listed pairs whose distance, squared, is below `limit`.

@@ -8,11 +8,13 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use rayon::prelude::*;
+use throng::__private::Threads;
 
 use super::Vector;
 
 pub(super) const GROUP: usize = 8;
+/// Positions that are worth a task.
+const TASK_SLOTS: usize = 8192;
 
 /// For each byte, which of its bits are set, and how many.
 static SET_BITS: [([u32; GROUP], usize); 256] = {
@@ -36,11 +38,13 @@ pub(super) struct Sieve<V: Vector> {
 
 impl<V: Vector> Sieve<V> {
     pub(super) fn fill<T: Sync>(&mut self, items: &[T], position: impl Fn(&T) -> V + Sync) {
-        self.axes[..V::AXES].par_iter_mut().enumerate().for_each(|(axis, values)| {
-            values.clear();
-            values.reserve(items.len() + GROUP);
-            values.extend(items.iter().map(|item| position(item)[axis]));
+        let threads = Threads::of_current_pool();
+        threads.for_each(&mut self.axes[..V::AXES], 0, &|axis, values| {
             values.resize(items.len() + GROUP, V::Real::default());
+            threads.for_each_chunk(&mut values[..items.len()], TASK_SLOTS, &|first, values| {
+                let both = values.iter_mut().zip(&items[first..]);
+                both.for_each(|(value, item)| *value = position(item)[axis]);
+            });
         });
     }
 

@@ -4,6 +4,7 @@
 //! rebuild is a function of what is saved. It asks only whether any entity has strayed, and for
 //! a wrapping sum over all, so it does not matter how they are divided.
 
+use throng::__private::{BLOCK_ROWS, Threads, simd_of};
 use throng::glam::DVec3;
 use throng::{Component, Entity, Fields, Key, Query, QueryFilter, ReadOnlyData, Rng, Step};
 
@@ -239,7 +240,8 @@ impl<V: Vector, T: Fields + Copy + Send + Sync> VerletLists<V, T> {
         let (space, hash) = (self.space(), Rng::new(0, 0, "members"));
         let is_far = |way: V| way.length_squared().into() > self.skin * self.skin / 4.0;
         let mut parts = [Movement::default(); MOST_TASKS];
-        let tasks = (4 * rayon::current_num_threads()).min(MOST_TASKS);
+        let blocks = query.count().div_ceil(BLOCK_ROWS);
+        let (tasks, divisible) = Threads::of_current_pool().shares(blocks.min(MOST_TASKS));
         query.par_fold(&mut parts[..tasks], |movement, (_, key, anchor, item)| {
             let position = read(item).0;
             movement.members = movement.members.wrapping_add(hash.fork(key.0).bits());
@@ -256,6 +258,7 @@ impl<V: Vector, T: Fields + Copy + Send + Sync> VerletLists<V, T> {
                     movement.merge(Movement { lost: Some((key, position)), ..Movement::default() });
             }
         });
+        drop(divisible);
         let own = parts.into_iter().fold(Movement::default(), Movement::merge);
         if !query.ranks().are_several() {
             return Ok(own);
@@ -293,7 +296,7 @@ impl<V: Vector, T: Fields + Copy + Send + Sync> VerletLists<V, T> {
         };
         let ghosts = self.halo.plan(query, self.search.reach(), anchored)?;
         self.search.fill(query, &ghosts, step, anchored)?;
-        self.lists.build(&self.search, Cells::new(self.space(), self.cutoff));
+        self.lists.build(&self.search, Cells::new(self.space(), self.cutoff), simd_of(query));
         Ok(())
     }
 }

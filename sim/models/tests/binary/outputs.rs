@@ -80,6 +80,36 @@ fn profile_has_a_line_for_each_system_fused_or_not() {
 }
 
 #[test]
+fn profile_accounts_for_all_of_the_wall_time_and_bounds_the_speed_up() {
+    let folder = Folder::new();
+    let number = |value: &Value| value.as_f64().unwrap();
+    for (model, busy) in [("particles", "commands"), ("epidemic", "routing"), ("lj", "sorting")] {
+        for threads in [1, 3] {
+            let call = format!("run {model} --entities 4000 --steps 20 --threads {threads}");
+            let report = folder.json(&format!("{call} --profile"));
+            let phases = report["phases"].as_array().unwrap();
+            let sum = |field: &str| phases.iter().map(|it| number(&it[field])).sum::<f64>();
+            assert!((sum("seconds") - number(&report["run_seconds"])).abs() < 1e-9, "{report}");
+            for name in ["systems", busy] {
+                let phase = phases.iter().find(|it| it["name"] == name).unwrap();
+                assert!(number(&phase["work_seconds"]) > 0.0, "{name}: {report}");
+            }
+            let share = number(&report["serial_share"]);
+            assert!((share - sum("critical_seconds") / sum("work_seconds")).abs() < 1e-9);
+            assert!(0.0 < share && share < 1.0, "{report}");
+            for cores in [4, 16, 64] {
+                let gain = number(&report["estimated_speed_up"]["cores"][cores.to_string()]);
+                assert!(1.0 < gain && gain < f64::from(cores).min(1.0 / share) + 1e-6, "{report}");
+            }
+        }
+    }
+    let idle = folder.json("run particles --entities 10 --steps 0 --profile");
+    assert_eq!(idle.get("serial_share"), Some(&Value::Null));
+    let summary = folder.text(&format!("{RUN} --profile"));
+    assert!(summary.contains("serial share") && summary.contains("leaves out memory bandwidth"));
+}
+
+#[test]
 fn trace_has_named_threads_whose_spans_nest() {
     let folder = Folder::new();
     folder.json("run particles --entities 50k --steps 3 --threads 3 --trace t.json");
