@@ -44,6 +44,8 @@ pub struct Setup<'w> {
     singletons: Vec<&'static str>,
     /// The event that a handler handles, and whether that bubbles.
     handles: Option<(EventId, bool)>,
+    /// Whether that event holds any data.
+    event_has_fields: bool,
     previous: Vec<ComponentId>,
 }
 
@@ -99,6 +101,7 @@ impl<'w> Setup<'w> {
             uses,
             singletons,
             handles,
+            event_has_fields: true,
             previous,
         }
     }
@@ -301,6 +304,7 @@ impl<'w> Setup<'w> {
         let event = self.event::<E>();
         self.require(Predicate::Listens(event));
         self.handles = Some((event, E::BUBBLES));
+        self.event_has_fields = size_of::<E>() != 0;
         Ok(ReadPermit(event))
     }
 
@@ -321,7 +325,7 @@ impl<'w> Setup<'w> {
         }
         Ok(self.handles.map(|(event, bubbles)| {
             let (channel, reader) = self.subscribe(event);
-            (channel, HandlerQueue::new(event, reader, bubbles))
+            (channel, HandlerQueue::new(event, reader, bubbles, self.event_has_fields))
         }))
     }
 

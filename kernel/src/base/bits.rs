@@ -164,12 +164,42 @@ impl BlockMask {
         self.words.iter().fold(0, |any, &word| any | runs_of_eight(word)) == 0
     }
 
+    /// The block's first row, and the mask's rows counted from that. They are written into `list`.
     #[inline]
-    pub(crate) fn rows(&self) -> impl Iterator<Item = usize> {
-        let rows_of = move |at: usize| {
-            ones(self.words[at % BLOCK_WORDS]).map(move |bit| self.first_row + 64 * at + bit)
+    pub(crate) fn list_rows<'a>(&self, list: &'a mut Vec<u16>) -> (usize, &'a [u16]) {
+        list.resize(BLOCK_ROWS + 4, 0);
+        let count = match self.occupied == (1 << BLOCK_WORDS) - 1 {
+            true => self.list_many(list),
+            false => self.list_few(list),
         };
-        ones(self.occupied).flat_map(rows_of)
+        (self.first_row, &list[..count])
+    }
+
+    fn list_few(&self, list: &mut [u16]) -> usize {
+        let mut count = 0;
+        for at in ones(self.occupied) {
+            for bit in ones(self.words[at % BLOCK_WORDS]) {
+                list[count] = (64 * at + bit) as u16;
+                count += 1;
+            }
+        }
+        count
+    }
+
+    /// A loop that ends with a word's last bit is mispredicted once a word. So this always writes four
+    /// rows at a time, and the next word's overwrite those that were too many.
+    fn list_many(&self, list: &mut [u16]) -> usize {
+        let mut count = 0;
+        for (at, mut word) in self.words.into_iter().enumerate() {
+            while word != 0 {
+                for row in list[count..].first_chunk_mut::<4>().expect("there is room") {
+                    *row = (64 * at) as u16 + word.trailing_zeros() as u16;
+                    count += usize::from(word != 0);
+                    word &= word.wrapping_sub(1);
+                }
+            }
+        }
+        count
     }
 }
 

@@ -1,16 +1,35 @@
 //! One handler's events for one run, block by block and in order.
 //!
-//! Order shows only among the events to one entity, so only those are sorted.
+//! Order shows only among the events to one entity, so only those are sorted. Events without fields
+//! are all alike, so they have no order: each entity's are only counted.
 
 use super::bubbling::BubblingEvents;
 use super::router::{Destinations, Router};
-use super::{Channel, Delivery, EventBuffer, EventIndex};
+use super::{Channel, EventBuffer, EventIndex};
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, ones};
 use crate::base::{Padded, Threads, share};
 use crate::storage::{Block, EventId, Storage, TableId};
 
 /// Events that are worth a task of their own.
 const ROUTER_EVENTS: usize = 4096;
+
+/// One call of a handler.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Delivery {
+    /// Counted within its block.
+    pub(crate) row: u32,
+    /// How many events the row has had before in this run, if that was asked for.
+    pub(crate) earlier: u32,
+    pub(crate) event: EventIndex,
+}
+
+/// The memory that one task needs to deliver a block's events.
+#[derive(Default)]
+pub(crate) struct DeliveryScratch {
+    list: Vec<Delivery>,
+    /// The events so far of each row of the block. They are all zero between blocks.
+    counts: Vec<u32>,
+}
 
 /// Some of a block's events.
 pub(crate) enum Deliveries<'a> {
@@ -24,6 +43,8 @@ pub(crate) struct HandlerQueue {
     reader: usize,
     first_blocks: Vec<Option<u32>>,
     blocks: usize,
+    /// The tables that have such numbers, each with its first.
+    tables: Vec<(u32, TableId)>,
     routers: Vec<Padded<Router>>,
     /// How many of the routers hold this run's events.
     in_use: usize,
@@ -31,23 +52,30 @@ pub(crate) struct HandlerQueue {
     published: Vec<EventIndex>,
     /// Whether the buffers' own order may not be the order of keys.
     needs_sorting: bool,
+    /// If the events are only counted: any one of them, which stands for all.
+    counted: Option<EventIndex>,
+    has_fields: bool,
     /// For an event that bubbles.
     bubbling: Option<BubblingEvents>,
 }
 
 impl HandlerQueue {
-    pub(crate) fn new(event: EventId, reader: usize, bubbles: bool) -> Self {
-        let (first_blocks, blocks, routers, in_use, published, needs_sorting) = Default::default();
+    pub(crate) fn new(event: EventId, reader: usize, bubbles: bool, has_fields: bool) -> Self {
+        let (first_blocks, blocks, tables, routers, in_use, published, needs_sorting, counted) =
+            Default::default();
         let bubbling = bubbles.then(BubblingEvents::default);
         Self {
             event,
             reader,
             first_blocks,
             blocks,
+            tables,
             routers,
             in_use,
             published,
             needs_sorting,
+            counted,
+            has_fields,
             bubbling,
         }
     }
@@ -71,19 +99,28 @@ impl HandlerQueue {
         assert!(u32::try_from(events).is_ok(), "a handler takes fewer than 2³² events in one run");
 
         self.needs_sorting = buffers[first..].iter().any(|buffer| !buffer.senders.is_empty());
+        let any = EventIndex::all(buffers, first).next();
+        self.counted = any.filter(|_| !self.has_fields && self.bubbling.is_none());
         self.blocks = 0;
+        self.tables.clear();
         self.first_blocks.clear();
         self.first_blocks.resize(storage.tables.len(), None);
         for table in tables {
             self.first_blocks[table.index()] = Some(self.blocks as u32);
+            self.tables.push((self.blocks as u32, table));
             self.blocks += storage.table(table).blocks();
         }
+        assert!(
+            self.blocks <= u32::MAX as usize / BLOCK_ROWS,
+            "a handler has fewer than 2²² blocks"
+        );
 
-        let map = Destinations {
+        let to = Destinations {
             storage,
             listening,
             first_blocks: &self.first_blocks,
             blocks: self.blocks,
+            are_counted: self.counted.is_some(),
         };
         let count = if self.bubbling.is_some() { 1 } else { events / ROUTER_EVENTS };
         self.in_use = count.clamp(1, 2 * threads.count);
@@ -92,10 +129,10 @@ impl HandlerQueue {
         if let Some(bubbling) = &mut self.bubbling {
             bubbling.start(storage, buffers, first, &mut self.published);
             bubbling.advance(storage, buffers, listening, 0);
-            routers[0].0.route_bubbling(map, &bubbling.all);
+            routers[0].0.route_bubbling(to, &bubbling.all);
         } else {
             threads.for_each(routers, 0, &|part, router| {
-                router.0.route(map, buffers, first, share(events, part, self.in_use));
+                router.0.route(to, buffers, first, share(events, part, self.in_use));
             });
             self.published.extend(routers.iter().flat_map(|router| &router.0.published));
         }
@@ -111,13 +148,14 @@ impl HandlerQueue {
         bubbling.advance(storage, buffers, listening, 1);
         bubbling.round += 1;
         self.published.clear();
-        let map = Destinations {
+        let to = Destinations {
             storage,
             listening,
             first_blocks: &self.first_blocks,
             blocks: self.blocks,
+            are_counted: self.counted.is_some(),
         };
-        self.routers[0].0.route_bubbling(map, &bubbling.all);
+        self.routers[0].0.route_bubbling(to, &bubbling.all);
         !bubbling.all.is_empty()
     }
 
@@ -133,37 +171,58 @@ impl HandlerQueue {
     }
 
     fn routers(&self) -> impl Iterator<Item = &Router> {
-        self.routers[..self.in_use].iter().map(|router| &router.0).filter(|it| !it.hit.is_empty())
+        self.routers[..self.in_use].iter().map(|router| &router.0)
     }
 
-    /// The blocks that events were sent to, some of them more than once.
-    pub(crate) fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.routers().flat_map(|router| &router.hit).map(|&(_, block)| block)
+    /// Visits the blocks that events were sent to, in order.
+    pub(crate) fn for_each_block(&self, mut visit: impl FnMut(Block)) {
+        let words = if self.in_use == 0 { 0 } else { self.blocks.div_ceil(64) };
+        let mut tables = &self.tables[..];
+        for word in 0..words {
+            let hit = self.routers().fold(0, |hit, router| hit | router.hit[word]);
+            for number in ones(hit).map(|bit| (64 * word + bit) as u32) {
+                while tables.get(1).is_some_and(|&(first, _)| first <= number) {
+                    tables = &tables[1..];
+                }
+                visit(Block { table: tables[0].1, index: number - tables[0].0 });
+            }
+        }
     }
 
-    /// Hands the events for the rows in a block's `mask` to `handle`, some at a time. Where some are
-    /// sent and some published, all come as [`Deliveries::Each`] unless the handler takes them `in_bulk`,
-    /// and so does not need the count.
+    /// Hands the events for the rows in a block's `mask` to `handle`, some at a time. Each says how many
+    /// its row has had before only if the handler `needs_counts`.
     pub(crate) fn deliver(
         &self,
         buffers: &[EventBuffer],
         block: Block,
         mask: &[u64; BLOCK_WORDS],
-        list: &mut Vec<Delivery>,
-        in_bulk: bool,
+        DeliveryScratch { list, counts }: &mut DeliveryScratch,
+        needs_counts: bool,
         handle: &mut dyn FnMut(Deliveries<'_>),
     ) {
-        let Some(Some(first_block)) = self.first_blocks.get(block.table.index()) else { return };
-        list.clear();
-        for router in self.routers() {
-            list.extend_from_slice(router.deliveries(first_block + block.index));
-        }
+        self.list_sent(block, list);
         if list.is_empty() {
             return (0..)
                 .zip(&self.published)
                 .for_each(|(nth, &it)| handle(Deliveries::ForAll(it, nth)));
         }
-        list.retain(|delivery| contains(mask, delivery));
+        // The router has seen that each listens, so mostly all are selected.
+        if !list.iter().fold(true, |all, delivery| all & contains(mask, delivery)) {
+            list.retain(|delivery| contains(mask, delivery));
+        }
+
+        // Taken out, so that a handler's panic cannot leave counts behind.
+        let mut taken = std::mem::take(counts);
+        taken.resize(BLOCK_ROWS, 0);
+        let mut handle_each = |some: &mut [Delivery], handle: &mut dyn FnMut(Deliveries<'_>)| {
+            for delivery in some.iter_mut().filter(|_| needs_counts) {
+                let count = &mut taken[delivery.row as usize];
+                delivery.earlier = std::mem::replace(count, *count + 1);
+            }
+            if !some.is_empty() {
+                handle(Deliveries::Each(some));
+            }
+        };
 
         let order = |delivery: &Delivery| delivery.event.order(buffers);
         if self.published.is_empty() {
@@ -173,35 +232,46 @@ impl HandlerQueue {
                     a.row.cmp(&b.row).then_with(|| order(a).cmp(&order(b)))
                 });
             }
-            return handle(Deliveries::Each(list));
-        }
-
-        list.sort_unstable_by_key(order);
-        let sent = list.len();
-        for (word, &rows) in mask.iter().enumerate().filter(|_| !in_bulk) {
-            let first = block.index as usize * BLOCK_ROWS + 64 * word;
-            list.extend(
-                ones(rows).map(|bit| Delivery { row: (first + bit) as u32, ..Default::default() }),
-            );
-        }
-        let (sent, listeners) = list.split_at_mut(sent);
-        let mut sent = &*sent;
-        for &event in &self.published {
-            let earlier;
-            (earlier, sent) =
-                sent.split_at(sent.partition_point(|it| order(it) < event.order(buffers)));
-            if !earlier.is_empty() {
-                handle(Deliveries::Each(earlier));
+            handle_each(list, handle);
+        } else {
+            list.sort_unstable_by_key(order);
+            let sent = list.len();
+            for (word, &rows) in mask.iter().enumerate().filter(|_| needs_counts) {
+                let listener =
+                    |bit| Delivery { row: (64 * word + bit) as u32, ..Default::default() };
+                list.extend(ones(rows).map(listener));
             }
-            listeners.iter_mut().for_each(|delivery| delivery.event = event);
-            handle(if in_bulk {
-                Deliveries::ForAll(event, 0)
-            } else {
-                Deliveries::Each(listeners)
-            });
+            let (mut sent, listeners) = list.split_at_mut(sent);
+            for &event in &self.published {
+                let earlier = sent.partition_point(|it| order(it) < event.order(buffers));
+                handle_each(sent.split_off_mut(..earlier).expect("it is a part"), handle);
+                listeners.iter_mut().for_each(|delivery| delivery.event = event);
+                match needs_counts {
+                    true => handle_each(listeners, handle),
+                    false => handle(Deliveries::ForAll(event, 0)),
+                }
+            }
+            handle_each(sent, handle);
         }
-        if !sent.is_empty() {
-            handle(Deliveries::Each(sent));
+        match list.len() {
+            _ if !needs_counts => {}
+            ..128 => list.iter().for_each(|it| taken[it.row as usize] = 0),
+            _ => taken.fill(0),
+        }
+        *counts = taken;
+    }
+
+    /// Lists the events that were sent to the rows of a block.
+    #[inline]
+    fn list_sent(&self, block: Block, list: &mut Vec<Delivery>) {
+        list.clear();
+        let Some(Some(first_block)) = self.first_blocks.get(block.table.index()) else { return };
+        for (rows, events) in self.routers().map(|it| it.of_block(first_block + block.index)) {
+            let delivery = |row: &u16, event| Delivery { row: (*row).into(), earlier: 0, event };
+            match self.counted {
+                Some(event) => list.extend(rows.iter().map(|row| delivery(row, event))),
+                None => list.extend(rows.iter().zip(events).map(|(row, &it)| delivery(row, it))),
+            }
         }
     }
 }

@@ -15,5 +15,4 @@ pub(crate) use buffer::{
     Address, EventBuffer, EventIndex, SavedBuffer, SavedBufferBuilder, Writer,
 };
 pub(crate) use channel::{Channel, Channels, SavedChannel};
-pub(crate) use handler_queue::{Deliveries, HandlerQueue};
-pub(crate) use router::Delivery;
+pub(crate) use handler_queue::{Deliveries, Delivery, DeliveryScratch, HandlerQueue};

@@ -9,64 +9,82 @@ use std::ops::Range;
 use super::bubbling::BubblingEvent;
 use super::buffer::PackedAddress;
 use super::{Address, EventBuffer, EventIndex};
-use crate::base::Entity;
-use crate::base::bits::{BLOCK_ROWS, Bits};
-use crate::storage::{Block, Slot, Storage};
+use crate::base::bits::{BLOCK_ROWS, Bits, ones};
+use crate::storage::{Slot, Storage};
 
 const CHUNK: usize = 256;
-
-/// One call of a handler.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Delivery {
-    pub(crate) row: u32,
-    pub(crate) event: EventIndex,
-}
+const NOBODY: u32 = u32::MAX;
 
 /// Where a handler's events can go.
 #[derive(Clone, Copy)]
 pub(super) struct Destinations<'a> {
     pub(super) storage: &'a Storage,
     pub(super) listening: &'a Bits,
-    /// The blocks of the handler's tables are numbered in one sequence. This has each table's first number.
+    /// The blocks of the handler's tables are numbered in one sequence. This has each table's first
+    /// number.
     pub(super) first_blocks: &'a [Option<u32>],
     pub(super) blocks: usize,
+    /// Whether the events are all alike, so that only their number for each row matters.
+    pub(super) are_counted: bool,
+}
+
+/// What the loops over some events hand on to each other.
+struct Chunk {
+    /// For each event.
+    slots: [u32; CHUNK],
+    /// For each that is heard: its position among those, and what is in its slot.
+    offsets: [u8; CHUNK],
+    occupants: [Slot; CHUNK],
+}
+
+impl Default for Chunk {
+    fn default() -> Self {
+        Self { slots: [NOBODY; CHUNK], offsets: [0; CHUNK], occupants: [Slot::VACANT; CHUNK] }
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Router {
-    /// With the number of their block, in the order of the buffers.
-    found: Vec<(u32, Delivery)>,
-    /// The same, grouped by block.
-    grouped: Vec<Delivery>,
-    /// For each block, its part of `grouped`. Empty for those that were not hit.
+    chunk: Box<Chunk>,
+    /// The row of each event that is heard, counted through the numbered blocks.
+    found_rows: Vec<u32>,
+    /// Those events, unless they are only counted.
+    found_events: Vec<EventIndex>,
+    /// The same two, grouped by block, with the rows counted within it.
+    rows: Vec<u16>,
+    events: Vec<EventIndex>,
+    /// For each block, its part of those. Empty for the blocks that were not hit.
     ranges: Vec<Range<u32>>,
-    /// The blocks that were hit, with their numbers.
-    pub(super) hit: Vec<(u32, Block)>,
+    /// A bit for each block that was hit.
+    pub(super) hit: Vec<u64>,
     pub(super) published: Vec<EventIndex>,
 }
 
 impl Router {
-    pub(super) fn deliveries(&self, block: u32) -> &[Delivery] {
+    /// The rows of a block that have an event, and those events unless they are only counted.
+    #[inline]
+    pub(super) fn of_block(&self, block: u32) -> (&[u16], &[EventIndex]) {
         let Range { start, end } = self.ranges[block as usize];
-        &self.grouped[start as usize..end as usize]
+        let range = start as usize..end as usize;
+        (&self.rows[range.clone()], self.events.get(range).unwrap_or_default())
     }
 
     /// Routes some `events`, which are counted from the start of the buffer `first`.
     pub(super) fn route(
         &mut self,
-        map: Destinations<'_>,
+        to: Destinations<'_>,
         buffers: &[EventBuffer],
         first: usize,
         events: Range<usize>,
     ) {
-        self.clear(map);
+        self.clear(to);
         let mut before = 0;
         for (number, buffer) in buffers.iter().enumerate().skip(first) {
             let end = events.end.saturating_sub(before).min(buffer.len());
             for start in (events.start.saturating_sub(before)..end).step_by(CHUNK) {
                 let event_at =
                     |offset| EventIndex { buffer: number as u32, index: (start + offset) as u32 };
-                self.find(map, event_at, &buffer.addresses[start..end.min(start + CHUNK)]);
+                self.find(to, event_at, &buffer.addresses[start..end.min(start + CHUNK)]);
             }
             before += buffer.len();
         }
@@ -74,86 +92,139 @@ impl Router {
     }
 
     /// Routes bubbling events to where they are now.
-    pub(super) fn route_bubbling(&mut self, map: Destinations<'_>, bubbling: &[BubblingEvent]) {
-        self.clear(map);
-        for bubbling in bubbling.chunks(CHUNK) {
+    pub(super) fn route_bubbling(&mut self, to: Destinations<'_>, events: &[BubblingEvent]) {
+        self.clear(to);
+        for events in events.chunks(CHUNK) {
             let mut addresses = [Address::Listeners.pack(); CHUNK];
             addresses
                 .iter_mut()
-                .zip(bubbling)
+                .zip(events)
                 .for_each(|(to, it)| *to = Address::Entity(it.at).pack());
-            self.find(map, |offset| bubbling[offset].index, &addresses[..bubbling.len()]);
+            self.find(to, |offset| events[offset].index, &addresses[..events.len()]);
         }
         self.group();
     }
 
-    fn clear(&mut self, map: Destinations<'_>) {
-        self.hit.drain(..).for_each(|(block, _)| self.ranges[block as usize] = 0..0);
-        self.ranges.resize(map.blocks.max(self.ranges.len()), 0..0);
-        self.found.clear();
+    fn clear(&mut self, to: Destinations<'_>) {
+        hit_blocks(&self.hit).for_each(|block| self.ranges[block] = 0..0);
+        self.ranges.resize(to.blocks.max(self.ranges.len()), 0..0);
+        self.hit.clear();
+        self.hit.resize(to.blocks.div_ceil(64), 0);
+        self.found_rows.clear();
+        self.found_events.clear();
         self.published.clear();
     }
 
     fn find(
         &mut self,
-        map: Destinations<'_>,
+        to: Destinations<'_>,
         event_at: impl Fn(usize) -> EventIndex,
         addresses: &[PackedAddress],
     ) {
-        const NOBODY: u32 = u32::MAX;
-        let storage = map.storage;
+        let Chunk { slots, offsets, occupants } = &mut *self.chunk;
 
-        let mut slots = [NOBODY; CHUNK];
-        for (offset, (slot, &address)) in slots.iter_mut().zip(addresses).enumerate() {
-            match address.unpack() {
-                Address::Entity(entity) => *slot = entity.index(),
-                Address::Key(key) => *slot = storage.slot_of(key).unwrap_or(NOBODY),
-                Address::Listeners => self.published.push(event_at(offset)),
+        let are_all_keys =
+            find_slots(to.storage, addresses, slots, |it| self.published.push(event_at(it)));
+
+        // No address of a store waits for a load here, so no later load waits for a store.
+        let (mut heard, locator) = (0, to.storage.entities.locator());
+        for (group, slots) in slots[..addresses.len()].chunks(64).enumerate() {
+            let listens = |bits, &slot| bits << 1 | u64::from(to.listening.get(slot as usize));
+            for bit in ones(slots.iter().rev().fold(0, listens)) {
+                offsets[heard % CHUNK] = (64 * group + bit) as u8;
+                heard += 1;
             }
         }
-
-        let (mut heard, mut count) = ([0u8; CHUNK], 0);
-        for (offset, &slot) in slots[..addresses.len()].iter().enumerate() {
-            heard[count % CHUNK] = offset as u8;
-            count += usize::from(map.listening.get(slot as usize));
+        for (occupant, &offset) in occupants.iter_mut().zip(&offsets[..heard]) {
+            *occupant = locator.slot(slots[usize::from(offset)]).unwrap_or(Slot::VACANT);
         }
 
-        let mut occupants = [Slot::VACANT; CHUNK];
-        for (occupant, &offset) in occupants.iter_mut().zip(&heard[..count]) {
-            *occupant = storage.entities.slot(slots[usize::from(offset)]);
-        }
-
-        for (occupant, &offset) in occupants.iter().zip(&heard[..count]) {
-            let (offset, at) = (usize::from(offset), occupant.location);
+        let (ranges, hit) = (&mut self.ranges[..], &mut self.hit[..]);
+        let rows = occupants.iter().zip(&offsets[..heard]).filter_map(|(occupant, &offset)| {
             // The listener may be a later owner of the slot that the event was sent to.
-            let is_stale = |entity: Entity| entity.generation() != occupant.generation;
-            if matches!(addresses[offset].unpack(), Address::Entity(entity) if is_stale(entity)) {
-                continue;
+            if !are_all_keys
+                && let Address::Entity(entity) = addresses[usize::from(offset)].unpack()
+                && entity.generation() != occupant.generation
+            {
+                return None;
             }
-            let Some(first_block) = map.first_blocks[at.table.index()] else { continue };
-            let block = Block { table: at.table, index: (at.row() / BLOCK_ROWS) as u32 };
-            let number = first_block + block.index;
-            let count = &mut self.ranges[number as usize].end;
-            if *count == 0 {
-                self.hit.push((number, block));
+            let at = occupant.location;
+            Some((to.first_blocks[at.table.index()]? * BLOCK_ROWS as u32 + at.row() as u32, offset))
+        });
+        for (row, offset) in rows {
+            let block = row as usize / BLOCK_ROWS;
+            if ranges[block].end == 0 {
+                hit[block / 64] |= 1 << (block % 64);
             }
-            *count += 1;
-            self.found.push((number, Delivery { row: at.row() as u32, event: event_at(offset) }));
+            ranges[block].end += 1;
+            self.found_rows.push(row);
+            if !to.are_counted {
+                self.found_events.push(event_at(offset.into()));
+            }
         }
     }
 
     /// Turns the counts in `ranges` into ranges, and fills them.
     fn group(&mut self) {
+        let Self { found_rows, found_events, rows, events, ranges, hit, .. } = self;
         let mut start = 0;
-        for &(block, _) in &self.hit {
-            let range = &mut self.ranges[block as usize];
-            (*range, start) = (start..start, start + range.end);
+        for block in hit_blocks(hit) {
+            (ranges[block], start) = (start..start, start + ranges[block].end);
         }
-        self.grouped.resize(self.found.len().max(self.grouped.len()), Delivery::default());
-        for &(block, delivery) in &self.found {
-            let end = &mut self.ranges[block as usize].end;
-            self.grouped[*end as usize] = delivery;
-            *end += 1;
+        rows.resize(found_rows.len().max(rows.len()), 0);
+        events.resize(found_events.len().max(events.len()), EventIndex::default());
+        let (ranges, rows, events) = (&mut ranges[..], &mut rows[..], &mut events[..]);
+        let mut place = |row: u32| {
+            let end = &mut ranges[row as usize / BLOCK_ROWS].end;
+            let at = std::mem::replace(end, *end + 1) as usize;
+            rows[at] = (row as usize % BLOCK_ROWS) as u16;
+            at
+        };
+        if found_events.is_empty() {
+            found_rows.iter().for_each(|&row| _ = place(row));
+        } else {
+            found_rows
+                .iter()
+                .zip(&*found_events)
+                .for_each(|(&row, &event)| events[place(row)] = event);
         }
     }
+}
+
+fn hit_blocks(hit: &[u64]) -> impl Iterator<Item = usize> {
+    hit.iter().enumerate().flat_map(|(at, &word)| ones(word).map(move |bit| 64 * at + bit))
+}
+
+/// Gives each address the slot of its entity, which need not be alive, or `NOBODY`. Returns
+/// whether all are keys.
+#[inline]
+fn find_slots(
+    storage: &Storage,
+    addresses: &[PackedAddress],
+    slots: &mut [u32],
+    mut publish: impl FnMut(usize),
+) -> bool {
+    let (mut are_all_keys, mut later, mut count) = (true, [0u8; CHUNK], 0);
+    let in_own_slot = storage.keys.in_own_slot();
+    for (offset, (slot, &address)) in slots.iter_mut().zip(addresses).enumerate() {
+        match address.unpack() {
+            Address::Key(key) if key.0 < in_own_slot => *slot = key.0 as u32,
+            Address::Key(key) => {
+                storage.keys.prefetch(key);
+                later[count % CHUNK] = offset as u8;
+                count += 1;
+            }
+            Address::Entity(entity) => (*slot, are_all_keys) = (entity.index(), false),
+            Address::Listeners => {
+                *slot = NOBODY;
+                publish(offset);
+            }
+        }
+    }
+    for offset in later[..count].iter().map(|&offset| usize::from(offset)) {
+        if let Address::Key(key) = addresses[offset].unpack() {
+            slots[offset] = storage.slot_of(key).unwrap_or(NOBODY);
+        }
+    }
+    are_all_keys
 }

@@ -154,7 +154,7 @@ impl Model {
 
     /// Whether despawning or switching an entity concerns the model.
     #[inline]
-    fn manages_entity(&mut self, core: &mut Core, entity: Entity, at: Location) -> bool {
+    pub(crate) fn manages_entity(&mut self, core: &mut Core, entity: Entity, at: Location) -> bool {
         core.storage.tree.is_linked(entity.index()) || self.manages(core, at.table)
     }
 
@@ -184,24 +184,7 @@ impl Model {
         }
     }
 
-    /// Sets an entity's own switch.
-    #[inline]
-    pub(crate) fn set_enabled(
-        &mut self,
-        core: &mut Core,
-        entity: Entity,
-        enabled: bool,
-    ) -> Result<()> {
-        let at = core.storage.locate(entity)?;
-        if self.manages_entity(core, entity, at) {
-            self.set_subtree_enabled(core, entity, enabled);
-        } else {
-            core.storage.set_enabled(at, None, enabled);
-        }
-        Ok(())
-    }
-
-    fn set_subtree_enabled(&mut self, core: &mut Core, root: Entity, enabled: bool) {
+    pub(crate) fn set_subtree_enabled(&mut self, core: &mut Core, root: Entity, enabled: bool) {
         self.sync_with_storage(core);
         let mut changes = PendingChanges::default();
         self.switch_subtree(&mut core.storage, root, enabled, &mut changes);

@@ -1,19 +1,18 @@
 //! From a `Key` component to the slot of the entity that has it.
 //!
 //! Models mostly number their agents from zero, so keys that are small for the population index an
-//! array. The others go into a hash map, which is never iterated.
-
-use rustc_hash::FxHashMap;
+//! array. The others go into a hash table, which is never iterated.
 
 use super::Table;
-use crate::base::{Error, Key, Result};
+use super::key_table::KeyTable;
+use crate::base::{Error, Key, Result, prefetch};
 
 const VACANT: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(crate) struct Keys {
     small: Vec<u32>,
-    large: FxHashMap<Key, u32>,
+    large: KeyTable,
     len: usize,
     /// Each key below this is in the slot of the same number, as when agents are spawned first and in
     /// order. Those need no look-up.
@@ -28,7 +27,22 @@ impl Keys {
         }
         match self.small.get(position(key)) {
             Some(&slot) if slot != VACANT => Some(slot),
-            _ => self.large.get(&key).copied(),
+            _ => self.large.get(key),
+        }
+    }
+
+    /// Each key below this is in the slot of the same number.
+    #[inline]
+    pub(crate) fn in_own_slot(&self) -> u64 {
+        self.in_own_slot
+    }
+
+    /// Starts loading what a look-up of the key will read.
+    #[inline]
+    pub(crate) fn prefetch(&self, key: Key) {
+        match self.small.get(position(key)) {
+            Some(entry) => prefetch(entry),
+            None => self.large.prefetch(key),
         }
     }
 
@@ -42,7 +56,7 @@ impl Keys {
         }
         match self.small.get_mut(at) {
             Some(entry) => *entry = slot,
-            None => _ = self.large.insert(key, slot),
+            None => self.large.insert(key, slot),
         }
     }
 
@@ -70,7 +84,7 @@ impl Keys {
         self.in_own_slot += u64::from(key.0 == self.in_own_slot && key.0 == u64::from(slot));
         match self.small.get_mut(position(key)) {
             Some(entry) if *entry != VACANT => *entry = slot,
-            _ => _ = self.large.insert(key, slot),
+            _ => self.large.insert(key, slot),
         }
     }
 
@@ -81,7 +95,7 @@ impl Keys {
         self.in_own_slot = self.in_own_slot.min(key.0);
         match self.small.get_mut(position(key)) {
             Some(entry) if *entry != VACANT => *entry = VACANT,
-            _ => _ = self.large.remove(&key),
+            _ => self.large.remove(key),
         }
     }
 

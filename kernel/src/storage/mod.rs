@@ -4,6 +4,7 @@
 //! no value that a running system may be writing. Those are reached through `&mut Storage`, or through
 //! the layer `access`.
 
+mod block_keys;
 mod buffer;
 mod bundle;
 mod cells;
@@ -11,6 +12,7 @@ mod change_set;
 mod declaration;
 mod description;
 mod entities;
+mod key_table;
 mod keys;
 mod listeners;
 mod ops;
@@ -30,6 +32,7 @@ mod untyped_rows;
 mod validate;
 mod watch;
 
+pub(crate) use block_keys::BlockKeys;
 pub use bundle::Bundle;
 pub(crate) use change_set::ChangeSet;
 pub use declaration::{Declaration, GenericListener};

@@ -1,7 +1,7 @@
 //! A check of every invariant of the storage, for tests.
 
-use super::{Location, Storage, Table};
-use crate::base::bits::Bits;
+use super::{Block, Location, Storage, Table};
+use crate::base::bits::{BLOCK_ROWS, Bits};
 
 impl Storage {
     /// Panics if any index disagrees with the tables.
@@ -27,6 +27,11 @@ impl Storage {
         for (row, &entity) in table.entities.iter().enumerate() {
             assert_eq!(self.entities.locate(entity), Some(Location::new(table.id, row)));
             assert!(!table.is_keyed() || self.find(table.keys()[row]) == Some(entity));
+        }
+        for index in 0..table.blocks() {
+            let keys = self.block_keys(Block { table: table.id, index: index as u32 }, true);
+            let mut rows = index * BLOCK_ROWS..table.len().min((index + 1) * BLOCK_ROWS);
+            assert!(rows.all(|row| keys.get(row) == table.keys()[row]), "a wrong guess of keys");
         }
         for declared in self.tables.iter().flat_map(|any| &any.declared) {
             let listening = self.listeners.of(declared.event).expect("a table declares it");

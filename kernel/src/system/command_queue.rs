@@ -29,9 +29,21 @@ struct Command {
     sender: Key,
     /// Keeps one sender's commands in order under an unstable sort, which does not allocate.
     position: u32,
-    /// The slot of the entity that it applies to, if any, to be loaded ahead.
+    /// What to load ahead: the slot of the entity that it applies to, or one of the two constants below.
     slot: u32,
     action: NonNull<Action>,
+}
+
+/// It concerns no entity that exists yet.
+const NO_SLOT: u32 = u32::MAX;
+/// It spawns an entity that gets a key from its sender's.
+const OFFSPRING: u32 = u32::MAX - 1;
+
+/// What a command will touch, so that it can be loaded ahead. A wrong guess costs only time.
+pub(super) enum Touches {
+    Entity(Entity),
+    Offspring,
+    Unknown,
 }
 
 // SAFETY: a command owns its action, which is `Send`.
@@ -66,7 +78,7 @@ impl CommandBuffer {
     pub(super) fn push<W: CommandTarget>(
         &mut self,
         sender: Key,
-        target: Option<Entity>,
+        touches: Touches,
         action: impl FnOnce(&mut Births, &mut W) -> Result<()> + Send + 'static,
     ) {
         let mut action = Some(action);
@@ -78,7 +90,11 @@ impl CommandBuffer {
         self.commands.push(Command {
             sender,
             position: 0,
-            slot: target.map_or(u32::MAX, Entity::index),
+            slot: match touches {
+                Touches::Entity(entity) => entity.index(),
+                Touches::Offspring => OFFSPRING,
+                Touches::Unknown => NO_SLOT,
+            },
             action: action.into(),
         });
     }
@@ -89,6 +105,8 @@ pub(crate) struct Births {
     pub(crate) entities: Vec<Entity>,
     /// Named after the system.
     stream: Rng,
+    /// Its fork for a step, which is not worked out again for each birth.
+    in_step: (u64, Rng),
 }
 
 impl Births {
@@ -100,15 +118,24 @@ impl Births {
     }
 
     /// A free key for the next birth. In the rare case that it is taken, the stream goes on.
-    pub(crate) fn offspring_key(&self, parent: Key, core: &Core) -> Key {
-        let mut stream =
-            self.stream.fork(core.steps).fork(parent.0).fork(self.entities.len() as u64);
-        loop {
-            let key = Key(stream.bits() | 1 << 63);
-            if core.storage.find(key).is_none() {
-                return key;
-            }
+    #[inline]
+    pub(crate) fn offspring_key(&mut self, parent: Key, core: &Core) -> Key {
+        let mut keys = self.offspring_keys(parent, self.entities.len(), core);
+        keys.find(|&key| core.storage.keys.get(key).is_none()).expect("the stream has no end")
+    }
+
+    #[inline]
+    fn offspring_keys(
+        &mut self,
+        parent: Key,
+        nth: usize,
+        core: &Core,
+    ) -> impl Iterator<Item = Key> + use<> {
+        if self.in_step.0 != core.steps {
+            self.in_step = (core.steps, self.stream.fork(core.steps));
         }
+        let mut stream = self.in_step.1.fork(parent.0).fork(nth as u64);
+        std::iter::repeat_with(move || Key(stream.bits() | 1 << 63))
     }
 }
 
@@ -121,9 +148,10 @@ pub(crate) struct CommandQueue {
 
 impl CommandQueue {
     pub(crate) fn new(system: &str) -> Self {
+        let stream = Rng::named(system);
         Self {
             merged: Vec::new(),
-            births: Births { entities: Vec::new(), stream: Rng::named(system) },
+            births: Births { entities: Vec::new(), in_step: (0, stream.fork(0)), stream },
         }
     }
 
@@ -173,9 +201,20 @@ impl CommandQueue {
             // Keys are in no order in memory, so each command would wait for several cache misses.
             if let Some(later) = commands.as_slice().get(2 * LOOK_AHEAD) {
                 prefetch(later.action.as_ptr().cast::<u8>());
-                let storage = &world.core().storage;
-                storage.entities.prefetch(later.slot);
-                storage.prefetch_row(commands.as_slice()[LOOK_AHEAD].slot);
+                let core = &*world.core();
+                match later.slot {
+                    NO_SLOT => {}
+                    OFFSPRING => {
+                        let key = self.births.offspring_keys(later.sender, 0, core).next();
+                        key.into_iter().for_each(|key| core.storage.keys.prefetch(key));
+                    }
+                    slot => {
+                        core.storage.entities.prefetch(slot);
+                        // Mostly it is the sender itself.
+                        core.storage.keys.prefetch(later.sender);
+                    }
+                }
+                core.storage.prefetch_row(commands.as_slice()[LOOK_AHEAD].slot);
             }
             if sender.replace(command.sender) != Some(command.sender) {
                 self.births.entities.clear();

@@ -92,6 +92,8 @@ pub trait RowParam: Param {
     const HANDLES: bool = false;
     #[doc(hidden)]
     const DRAWS: bool = false;
+    #[doc(hidden)]
+    const READS_KEY: bool = Self::DRAWS;
 
     /// Begins a block.
     #[doc(hidden)]
@@ -179,6 +181,7 @@ macro_rules! tuple_param {
             type Span<'w> = ($($P::Span<'w>,)*);
             const HANDLES: bool = false $(|| $P::HANDLES)*;
             const DRAWS: bool = false $(|| $P::DRAWS)*;
+            const READS_KEY: bool = false $(|| $P::READS_KEY)*;
 
             #[inline]
             fn open<'w>(

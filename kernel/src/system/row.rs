@@ -3,11 +3,12 @@
 
 use std::marker::PhantomData;
 
+use super::row_block::Scratch;
 use super::row_loop::{Avx2, RowFunction};
 use super::{CommandBuffer, RowParam, Worklist};
 use crate::access::{Extent, ReadPermit, Selection, Setup, WorldCell};
 use crate::base::{Padded, Result, SyncCell, Threads};
-use crate::events::{Delivery, HandlerQueue};
+use crate::events::HandlerQueue;
 use crate::query::TableRef;
 use crate::storage::{Block, EventId};
 
@@ -76,7 +77,7 @@ type Handler = (ReadPermit<EventId>, HandlerQueue);
 #[derive(Default)]
 struct Task<Buffer> {
     buffer: Buffer,
-    deliveries: Vec<Delivery>,
+    scratch: Scratch,
 }
 
 impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
@@ -115,11 +116,18 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
             };
             // SAFETY: the task and the block are this thread's, and the cursors are for its table.
             unsafe {
-                let Task { buffer, deliveries } = bound.tasks[task].0.write();
+                let Task { buffer, scratch } = bound.tasks[task].0.write();
                 let cursors = &mut P::open(&bound.state, buffer, world, source);
                 calls = match P::HANDLES {
-                    true => bound.handle(&self.code, cursors, world, block, deliveries, avx2),
-                    false => bound.visit(&self.code, cursors, table, block.index as usize, avx2),
+                    true => bound.handle(&self.code, cursors, world, block, scratch, avx2),
+                    false => bound.visit(
+                        &self.code,
+                        cursors,
+                        world.storage(),
+                        block,
+                        &mut scratch.rows,
+                        avx2,
+                    ),
                 };
             }
         }
@@ -174,7 +182,7 @@ fn ask_for_blocks(
     if let Some((channel, queue)) = handler {
         queue.fill(world.read(channel), storage, tables.clone(), threads);
         if !queue.has_published() {
-            return queue.blocks().for_each(|block| work.add_block(block));
+            return queue.for_each_block(|block| work.add_block(block));
         }
     }
     let dense = tables.filter(|&table| selection.extent(storage.table(table)) >= Extent::Part);
@@ -187,7 +195,7 @@ fn ask_for_next_round(
     work: &mut Worklist,
 ) -> bool {
     let goes_on = queue.next_round(world.read(channel).buffers(), world.storage());
-    queue.blocks().for_each(|block| work.add_block(block));
+    queue.for_each_block(|block| work.add_block(block));
     goes_on
 }
 

@@ -122,7 +122,7 @@ pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
     unsafe fn call_row<'w>(
         &self,
         cursors: &mut P::Cursor<'w>,
-        keys: &[Key],
+        key: Key,
         row: usize,
         event: Option<(EventIndex, u64)>,
     );
@@ -188,11 +188,11 @@ macro_rules! row_function {
             unsafe fn call_row<'w>(
                 &self,
                 cursors: &mut ($($P::Cursor<'w>,)*),
-                keys: &[Key],
+                key: Key,
                 first: usize,
                 event: Option<(EventIndex, u64)>,
             ) {
-                let row = Row { first, offset: 0, key: keys[first], event };
+                let row = Row { first, offset: 0, key, event };
                 {
                     $(let mut $P = $P::span(&cursors.$index, SpanRows { start: first, end: first + 1 });)*
                     (*self)($($P::item(&mut cursors.$index, &mut $P, row)),*);

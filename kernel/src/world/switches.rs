@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::base::{Entity, Error, Result, name_of};
+use crate::persist::State;
 use crate::storage::{Component, ComponentRef, Location};
 
 impl World {
@@ -9,7 +10,14 @@ impl World {
     /// ancestors are enabled. No row moves.
     #[inline]
     pub fn set_enabled(&mut self, entity: Entity, enabled: bool) -> Result<()> {
-        self.operate(|model, core| model.set_enabled(core, entity, enabled))
+        let at = self.storage().locate(entity)?;
+        let State { model, core, .. } = &mut self.state;
+        if model.manages_entity(core, entity, at) {
+            model.set_subtree_enabled(core, entity, enabled);
+            return self.apply_hook_commands();
+        }
+        core.storage.set_enabled(at, None, enabled);
+        Ok(())
     }
 
     /// Sets one component's own switch. To queries and systems, a disabled one is absent.

@@ -3,6 +3,7 @@
 mod abuse;
 mod changes;
 mod commands;
+mod delivery;
 mod determinism;
 mod events;
 mod panics;

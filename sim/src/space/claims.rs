@@ -24,8 +24,8 @@ use super::sorted::{Entry, Placement, Read, Sorted};
 /// #[derive(Resource, Clone, Default)]
 /// struct Seats(Claims);
 ///
-/// fn draw(guests: Query<(Key, &Guest)>, mut seats: ResMut<Seats>, rng: Rng) {
-///     seats.0.settle(&guests, &rng, |(key, guest)| Some((key, guest.wants)));
+/// fn draw(ghosts: Query<(Key, &Guest)>, mut seats: ResMut<Seats>, rng: Rng) {
+///     seats.0.settle(&ghosts, &rng, |(key, guest)| Some((key, guest.wants)));
 /// }
 ///
 /// fn sit(key: Key, guest: &mut Guest, seats: Res<Seats>) {
@@ -44,6 +44,9 @@ pub struct Claims {
     /// With their lots.
     #[field(cache)]
     sorted: Sorted<u64>,
+    /// How many of a place's top bits tell its bucket.
+    #[field(cache)]
+    bucket_bits: u32,
 }
 
 impl Claims {
@@ -56,30 +59,63 @@ impl Claims {
         claim: impl Fn(Read<'_, D>) -> Option<(Key, u64)> + Sync,
     ) {
         assert!(!query.ranks().are_several(), "`Claims` cannot be divided among ranks");
+        let bucket_bits = Sorted::<u64>::bucket_bits(query.count());
+        self.bucket_bits = bucket_bits;
         let file = |item: Read<'_, D>| -> Placement<u64, Infallible> {
             let Some((key, prize)) = claim(item) else { return Placement::Skipped };
-            Placement::At(place(prize), key, rng.fork(prize).fork(key.0).bits())
+            Placement::At(place(prize, bucket_bits), key, rng.fork(prize).fork(key.0).bits())
         };
         // Forking is a bijection, so two keys never draw the same lot.
         let by_lot = |a: &Entry<u64>, b: &Entry<u64>| a.value.cmp(&b.value);
         let Ok(()) = self.sorted.fill(query, &[], u64::MAX, file, by_lot);
+        self.sorted.index_places();
     }
 
     /// Who gets the prize, if anybody claimed it.
-    #[inline]
+    #[inline(always)]
     pub fn winner(&self, prize: u64) -> Option<Key> {
         self.ranking(prize).next()
     }
 
     /// All who claimed the prize, the winner first. For a prize that has room for `n`, take `n`.
-    #[inline]
+    #[inline(always)]
     pub fn ranking(&self, prize: u64) -> impl ExactSizeIterator<Item = Key> + Clone {
-        self.sorted.at(place(prize)).iter().map(|entry| entry.key)
+        self.sorted.at(place(prize, self.bucket_bits)).iter().map(|entry| entry.key)
     }
 }
 
-/// A bijection that spreads neighbouring prizes over all places.
-#[inline]
-fn place(prize: u64) -> u64 {
-    prize.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+/// A bijection from prizes to places. It spreads runs of 1,024 prizes over all places, and keeps the
+/// prizes of a run in neighbouring buckets, so that asking for one cell after another stays in the cache.
+#[inline(always)]
+fn place(prize: u64, bucket_bits: u32) -> u64 {
+    const RUN_BITS: u32 = 10;
+    let run = prize >> RUN_BITS;
+    let run = (run ^ run >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15 >> RUN_BITS | 1) << RUN_BITS;
+    // The run's hash has its lowest bits free. The prize's own go just above the bits that tell no bucket.
+    let high_bits = bucket_bits.saturating_sub(RUN_BITS);
+    let (high, low) = (run & !(u64::MAX >> high_bits), run & u64::MAX >> high_bits);
+    let within = prize.wrapping_add(low >> (64 - high_bits - RUN_BITS)) & ((1 << RUN_BITS) - 1);
+    high | within << (64 - high_bits - RUN_BITS) | low >> RUN_BITS
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::place;
+
+    #[test]
+    fn different_prizes_have_different_places_and_spread_over_the_buckets() {
+        for stride in [1, 3, 1 << 10, 1 << 32, 1 << 52, 0x1234_5678_9abc_def1_u64] {
+            for bucket_bits in [1, 9, 10, 11, 13, 24, 34] {
+                let places = (0..4096u64).map(|nth| place(nth.wrapping_mul(stride), bucket_bits));
+                let places: BTreeSet<u64> = places.collect();
+                assert_eq!(places.len(), 4096, "stride {stride}, {bucket_bits} bits");
+                let buckets: BTreeSet<u64> =
+                    places.iter().map(|it| it >> (64 - bucket_bits)).collect();
+                let most = 4096.min(1 << bucket_bits);
+                assert!(2 * buckets.len() >= most, "stride {stride}, {bucket_bits} bits");
+            }
+        }
+    }
 }

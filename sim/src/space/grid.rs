@@ -78,11 +78,15 @@ impl Grid {
 
     /// Any of the cells [`around`](Self::around) this one, each with the same chance, or this one if
     /// there is no other.
-    #[inline]
+    #[inline(always)]
     pub fn random_step(&self, cell: UVec2, rng: &mut Rng) -> UVec2 {
         if cell.cmpgt(UVec2::ZERO).all() && cell.cmplt(self.size - 1).all() {
             return cell.wrapping_add_signed(AROUND[rng.below(8) as usize].into());
         }
+        self.random_step_at_edge(cell, rng)
+    }
+
+    fn random_step_at_edge(&self, cell: UVec2, rng: &mut Rng) -> UVec2 {
         let choice = rng.below(self.around(cell).count() as u64);
         self.around(cell).nth(choice as usize).unwrap_or(cell)
     }
@@ -151,6 +155,7 @@ impl<T: Copy + Send + Sync> Occupants<T> {
         };
         let last = grid.cell_count().saturating_sub(1);
         let filled = self.sorted.fill(query, &[], last, file, |a, b| a.key.cmp(&b.key));
+        self.sorted.index_places();
         filled.map_err(|(key, cell)| position_error(key, cell, step, "outside the grid"))
     }
 

@@ -11,10 +11,14 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
+use throng::__private::{Threads, prefetch};
 use throng::{Key, Query, QueryData, QueryFilter};
 
 /// Entries that are worth a task.
 const TASK_ENTRIES: usize = 4096;
+const BUCKETS_PER_ENTRY: usize = 3;
+/// A bucket has up to two to the power of this many bits in `taken`.
+const TAKEN_BITS: u32 = 2;
 const MOST_STRIPS: usize = 1024;
 /// Up to this many entries are quicker to go through one by one than by halves.
 const FEW: usize = 32;
@@ -36,6 +40,9 @@ pub(super) struct Sorted<T> {
     starts: Vec<u32>,
     /// From a place to its bucket.
     shift: u32,
+    /// If it is indexed for [`at`](Self::at): a bit for each few places, set if any of them has an entry.
+    /// It is an eighth of the size of `starts`, so most places that have none are answered from the cache.
+    taken: Vec<u64>,
     parts: Vec<Part<T>>,
 }
 
@@ -57,11 +64,22 @@ pub(super) enum Placement<T, Fault> {
 
 impl<T> Default for Sorted<T> {
     fn default() -> Self {
-        Self { entries: Vec::new(), starts: Vec::new(), shift: 0, parts: Vec::new() }
+        Self {
+            entries: Vec::new(),
+            starts: Vec::new(),
+            shift: 0,
+            taken: Vec::new(),
+            parts: Vec::new(),
+        }
     }
 }
 
 impl<T: Copy + Send + Sync> Sorted<T> {
+    /// If places use all 64 bits: how many of those tell the bucket, for this many entities.
+    pub(super) fn bucket_bits(count: usize) -> u32 {
+        64 - shift_for(u64::MAX, BUCKETS_PER_ENTRY * count)
+    }
+
     /// Starts afresh with places up to `last_place`, and `tie` for the order within one. If any
     /// entity is refused, it stays empty and gives the one with the lowest key.
     /// `ghosts` are entries besides the query's.
@@ -74,10 +92,7 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         tie: impl Fn(&Entry<T>, &Entry<T>) -> Ordering + Sync,
     ) -> Result<(), (Key, Fault)> {
         let count = query.count() + ghosts.len();
-        let shift_for = |last: u64, most: usize| {
-            (0..63).find(|shift| last >> shift < most.max(2) as u64).unwrap_or(63)
-        };
-        let shift = shift_for(last_place, 3 * count);
+        let shift = shift_for(last_place, BUCKETS_PER_ENTRY * count);
         let last_bucket = last_place >> shift;
         let strip_shift = shift_for(last_bucket, (count / TASK_ENTRIES).min(MOST_STRIPS));
         let strips = (last_bucket >> strip_shift) as usize + 1;
@@ -86,6 +101,7 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         let new_part = || Part { entries: Vec::new(), strips: Vec::new() };
         self.parts.resize_with(tasks, new_part);
         self.parts.iter_mut().for_each(|part| part.reset(strips));
+        self.taken.clear();
         let refused = Mutex::new(None);
         let add = |part: &mut Part<T>, entry: Entry<T>| {
             let strip = (entry.place >> shift >> strip_shift) as usize;
@@ -128,10 +144,43 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         if self.shift != 0 && run.len() > FEW { self.narrow(run, first, last) } else { run }
     }
 
-    /// The entries at one place, which is not past the last.
-    #[inline]
+    /// Prepares for [`at`](Self::at), after it has been filled.
+    pub(super) fn index_places(&mut self) {
+        let (shift, entries) = (self.shift.saturating_sub(TAKEN_BITS), &self.entries);
+        let Some(last) = entries.last() else { return };
+        let word_of = |entry: &Entry<T>| (entry.place >> shift) as usize / 64;
+        self.taken.resize(word_of(last) + 1, 0);
+        let threads = Threads::of_current_pool();
+        let tasks = (entries.len() / TASK_ENTRIES).clamp(1, threads.tasks());
+        let words = self.taken.len().div_ceil(tasks);
+        mark(threads, &mut self.taken, 0, words, &|first, taken| {
+            let start = entries.partition_point(|entry| word_of(entry) < first);
+            for entry in entries[start..].iter().take_while(|&entry| word_of(entry) < first + words)
+            {
+                taken[word_of(entry) - first] |= 1 << ((entry.place >> shift) % 64);
+            }
+        });
+    }
+
+    /// The entries at one place.
+    #[inline(always)]
     pub(super) fn at(&self, place: u64) -> &[Entry<T>] {
-        &self.entries[self.narrow(self.around(place, place), place, place)]
+        let bit = place >> self.shift.saturating_sub(TAKEN_BITS);
+        match self.taken.get(bit as usize / 64) {
+            Some(word) if word >> (bit % 64) & 1 != 0 => self.search(place),
+            _ => &[],
+        }
+    }
+
+    fn search(&self, place: u64) -> &[Entry<T>] {
+        let run = self.around(place, place);
+        match self.entries[run.clone()] {
+            [] => &[],
+            [Entry { place: first, .. }, .., Entry { place: last, .. }] if first != last => {
+                &self.entries[self.narrow(run, place, place)]
+            }
+            ref alike => &alike[..if alike[0].place == place { alike.len() } else { 0 }],
+        }
     }
 
     fn narrow(&self, run: Range<usize>, first: u64, last: u64) -> Range<usize> {
@@ -139,6 +188,30 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         let start = entries.partition_point(|entry| entry.place < first);
         run.start + start..run.start + entries.partition_point(|entry| entry.place <= last)
     }
+}
+
+/// Calls `fill` for each piece of `words` of `taken`, with the number of its first word.
+fn mark(
+    threads: Threads,
+    taken: &mut [u64],
+    first: usize,
+    words: usize,
+    fill: &(dyn Fn(usize, &mut [u64]) + Sync),
+) {
+    if taken.len() <= words {
+        return fill(first, taken);
+    }
+    let middle = taken.len().div_ceil(words) / 2 * words;
+    let (left, right) = taken.split_at_mut(middle);
+    threads.join(
+        || mark(threads, left, first, words, fill),
+        || mark(threads, right, first + middle, words, fill),
+    );
+}
+
+/// By how many bits to shift the numbers up to `last`, so that `most` different ones are left at most.
+fn shift_for(last: u64, most: usize) -> u32 {
+    (0..63).find(|shift| last >> shift < most.max(2) as u64).unwrap_or(63)
 }
 
 #[cold]
@@ -190,7 +263,7 @@ where
         let left = || self.strips(left, first, ends.0, entries.0);
         let right = || self.strips(right, first + count as u32, ends.1, entries.1);
         if is_large {
-            rayon::join(left, right)
+            Threads::of_current_pool().join(left, right)
         } else {
             (left(), right())
         };
@@ -199,6 +272,10 @@ where
     fn strip(&self, strip: usize, first: u32, ends: &mut [u32], entries: &mut [Entry<T>]) {
         let (shift, first_bucket) = (self.shift, strip << self.strip_shift);
         let bucket = |entry: &Entry<T>| (entry.place >> shift) as usize - first_bucket;
+        // The strip's entries lie scattered among the others. Asking for all at once overlaps the misses.
+        for part in self.parts {
+            part.of_strip(strip).for_each(|entry| prefetch(entry));
+        }
         ends.fill(0);
         for part in self.parts {
             part.of_strip(strip).for_each(|entry| ends[bucket(entry)] += 1);

@@ -14,12 +14,14 @@ use free_slots::FreeSlots;
 pub(crate) use given::Vacancy;
 
 use super::table::TableId;
+use crate::base::bits::BLOCK_ROWS;
 use crate::base::{Entity, Error, Result, prefetch};
 
 /// Ids stay below 2⁶³, which leaves the keys above that to offspring.
 const LAST_GENERATION: u32 = i32::MAX as u32;
 
-const PAGE_SLOTS: usize = 1024;
+/// As many as a block has rows.
+const PAGE_SLOTS: usize = BLOCK_ROWS;
 /// New entities that are worth a second thread.
 const PARALLEL_BATCH: usize = 1 << 17;
 
@@ -75,6 +77,14 @@ impl Locator<'_> {
             }
             _ => self.slots.get(index as usize).copied(),
         }
+    }
+
+    /// Where the entity in a slot is, if its page knows that. It is then in its first generation.
+    #[inline]
+    pub(crate) fn in_page(self, index: u32) -> Option<Location> {
+        let first =
+            self.pages.get(index as usize / PAGE_SLOTS).filter(|it| it.table != TableId::NONE)?;
+        Some(Slot::following(*first, index as usize % PAGE_SLOTS).location)
     }
 
     /// Where a living entity is, and how many slots from its own on are known to lie in consecutive rows.

@@ -73,7 +73,30 @@ slice_param!([C: Component] &C, |values, at| values.get_unchecked(at));
 slice_param!([C: Mutable] &mut C, |values, at| values.get_unchecked_mut(at));
 slice_param!([C: Component] Previous<'_, C>, |values, at| Previous(values.get_unchecked(at)));
 slice_param!([] Entity, |entities, at| *entities.get_unchecked(at));
-slice_param!([] Key, |keys, at| *keys.get_unchecked(at));
+
+impl Param for Key {
+    type Item<'a> = Self;
+    type State = ();
+    type Buffer = ();
+
+    fn init(_: &mut Setup<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl RowParam for Key {
+    type Cursor<'w> = ();
+    const READS_KEY: bool = true;
+    no_span!();
+
+    #[inline(always)]
+    fn open<'w>(_: &'w (), _: &'w mut (), _: WorldCell<'w>, _: TableRef<'w>) -> Self::Cursor<'w> {}
+
+    #[inline(always)]
+    fn item<'a, 'w: 'a>(_: &'a mut (), _: &'a mut (), row: Row) -> Self::Item<'a> {
+        row.key()
+    }
+}
 
 impl<D: OneComponent> Param for Option<D> {
     type Item<'a> = Option<D::Item<'a>>;

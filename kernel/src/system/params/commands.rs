@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use crate::access::{Core, Setup, WorldCell};
 use crate::base::{Entity, Key, Result};
 use crate::query::TableRef;
-use crate::system::command_queue::Births;
+use crate::system::command_queue::{Births, Touches};
 use crate::system::{CommandBuffer, CommandTarget, GeneralParam, Param, Row, RowParam, no_span};
 
 /// Asks for changes that take effect at the end of the stage.
@@ -92,7 +92,8 @@ impl<'a> Commands<'a> {
         spawn: impl FnOnce(&mut W, Option<Key>) -> Result<Entity> + Send + 'static,
     ) -> Spawned<'a> {
         let parent = (self.keyed && !has_key).then_some(self.sender);
-        self.buffer.push(self.sender, None, move |births, world: &mut W| {
+        let touches = if parent.is_some() { Touches::Offspring } else { Touches::Unknown };
+        self.buffer.push(self.sender, touches, move |births, world: &mut W| {
             let key = parent.map(|parent| births.offspring_key(parent, world.core()));
             births.entities.push(spawn(world, key)?);
             Ok(())
@@ -109,8 +110,12 @@ impl<'a> Commands<'a> {
         action: impl FnOnce(&mut W, Entity) -> Result<()> + Send + 'static,
     ) {
         let spawns = self.spawns;
-        let existing = if let TargetId::Existing(entity) = target { Some(entity) } else { None };
-        self.buffer.push(self.sender, existing, move |births, world: &mut W| {
+        let touches = if let TargetId::Existing(entity) = target {
+            Touches::Entity(entity)
+        } else {
+            Touches::Unknown
+        };
+        self.buffer.push(self.sender, touches, move |births, world: &mut W| {
             match target.find(births, spawns, world.core()) {
                 Some(entity) => action(world, entity)?,
                 None => world.core().skipped_commands += 1,
@@ -126,7 +131,7 @@ impl<'a> Commands<'a> {
         action: fn(&mut W, Entity, Entity) -> Result<()>,
     ) {
         let (pair, spawns) = (pair.map(|target| target.0), self.spawns);
-        self.buffer.push(self.sender, None, move |births, world: &mut W| {
+        self.buffer.push(self.sender, Touches::Unknown, move |births, world: &mut W| {
             match pair.map(|target| target.find(births, spawns, world.core())) {
                 [Some(first), Some(second)] => action(world, first, second)?,
                 _ => world.core().skipped_commands += 1,
@@ -161,6 +166,7 @@ impl GeneralParam for Commands<'_> {
 impl RowParam for Commands<'_> {
     /// The task's buffer, and whether the table has a `Key` column.
     type Cursor<'w> = (&'w mut CommandBuffer, bool);
+    const READS_KEY: bool = true;
     no_span!();
 
     #[inline]

@@ -77,6 +77,7 @@ impl<E: Event> GeneralParam for Sender<'_, E> {
 
 impl<E: Event> RowParam for Sender<'_, E> {
     type Cursor<'w> = Writer<'w, E>;
+    const READS_KEY: bool = true;
     no_span!();
 
     #[inline]

@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 
 use crate::access::{Mode, Place, Predicate, Setup, WorldCell};
-use crate::base::bits::Bits;
-use crate::base::{Entity, Result, prefetch};
+use crate::base::bits::{BLOCK_ROWS, Bits};
+use crate::base::{Result, prefetch};
 use crate::query::TableRef;
-use crate::storage::{Declared, Event, EventId, Table};
+use crate::storage::{Block, Declared, Event, EventId, Storage, Table};
 use crate::system::{Param, Row, RowParam, no_span};
 
 /// Mutes and unmutes a row system's own entity for the event `E`, at once.
@@ -16,17 +16,19 @@ use crate::system::{Param, Row, RowParam, no_span};
 pub struct Listener<'a, E> {
     muted: &'a Bits,
     switched: &'a mut Vec<u32>,
-    entity: *const Entity,
+
     row: usize,
-    event: PhantomData<E>,
+    /// It stays on its thread, which owns the word of flags that it writes.
+    event: PhantomData<(E, *const ())>,
 }
 
 /// The rows of one block that have been muted or unmuted.
 ///
 /// Their listening bits follow when the block is done. Nobody reads those meanwhile, and setting
-/// one takes a cache miss and a locked instruction, which would stall the row loop.
+/// one may take a cache miss and a locked instruction, which would stall the row loop.
 pub struct Switched<'a> {
     rows: &'a mut Vec<u32>,
+    storage: &'a Storage,
     table: &'a Table,
     declared: &'a Declared,
     listening: &'a Bits,
@@ -34,10 +36,28 @@ pub struct Switched<'a> {
 
 impl Drop for Switched<'_> {
     fn drop(&mut self) {
-        for row in self.rows.drain(..).map(|row| row as usize) {
-            let slot = self.table.entities()[row].index() as usize;
-            self.listening.set_contended(slot, self.table.is_listening(self.declared, row));
+        let (Some(&any), table) = (self.rows.first(), self.table) else { return };
+        let block = Block { table: table.id, index: any / BLOCK_ROWS as u32 };
+        let first = self.storage.first_of_consecutive_slots(block);
+        let rows = self.rows.iter().map(|&row| row as usize);
+        match first.map(|first| first as usize) {
+            // The block then owns whole words of these bits, as it does of its own.
+            Some(first) if first % 64 == 0 => rows.for_each(|row| {
+                self.listening
+                    .set(first + row % BLOCK_ROWS, table.is_listening(self.declared, row));
+            }),
+            _ => {
+                let ids = table.entities();
+                rows.clone().for_each(|row| prefetch(&ids[row]));
+                rows.for_each(|row| {
+                    self.listening.set_contended(
+                        ids[row].index() as usize,
+                        table.is_listening(self.declared, row),
+                    )
+                });
+            }
         }
+        self.rows.clear();
     }
 }
 
@@ -65,7 +85,6 @@ impl<E> Listener<'_, E> {
         if self.is_muted() != muted {
             self.muted.set(self.row, muted);
             self.switched.push(self.row as u32);
-            prefetch(self.entity);
         }
     }
 }
@@ -96,13 +115,13 @@ impl<E: Event> RowParam for Listener<'_, E> {
     ) -> Self::Cursor<'w> {
         let found = source.table.declares(event).zip(source.storage.listeners.of(event));
         let (declared, listening) = found.expect("the selection requires the event");
-        Switched { rows, table: source.table, declared, listening }
+        Switched { rows, storage: source.storage, table: source.table, declared, listening }
     }
 
     #[inline(always)]
     fn item<'a, 'w: 'a>(block: &'a mut Switched<'w>, _: &'a mut (), row: Row) -> Self::Item<'a> {
         let (row, muted) = (row.number(), &block.declared.muted);
-        let entity = block.table.entities().as_ptr().wrapping_add(row);
-        Listener { muted, switched: block.rows, entity, row, event: PhantomData }
+
+        Listener { muted, switched: block.rows, row, event: PhantomData }
     }
 }

@@ -1,0 +1,106 @@
+//! The short cuts of delivery change nothing: counting the events that have no fields, and working out
+//! the keys and slots of rows that lie in order.
+
+use std::collections::BTreeMap;
+
+use crate::*;
+
+#[derive(Event, Default)]
+struct Knock;
+
+/// The same, but it has a field, and so is not counted.
+#[derive(Event, Default)]
+struct Tap(u8);
+
+/// What the handler has drawn, call by call.
+#[derive(Component, Clone, Default)]
+#[component(listens(Knock, Tap))]
+struct Draws(Vec<u64>);
+
+const COUNT: u64 = 5000;
+
+/// How the listeners got their rows, slots and keys.
+#[derive(Clone, Copy, Debug)]
+struct Layout {
+    /// Entities that took the first slots.
+    earlier: u64,
+    first_key: Option<u64>,
+    is_stirred: bool,
+}
+
+fn layouts() -> impl Iterator<Item = Layout> {
+    let all = [0, 37, 64]
+        .into_iter()
+        .flat_map(|earlier| [None, Some(earlier), Some(1 << 40)].map(|key| (earlier, key)));
+    all.flat_map(|(earlier, first_key)| {
+        [false, true].map(|is_stirred| Layout { earlier, first_key, is_stirred })
+    })
+}
+
+/// A world of listeners, and their keys.
+fn listeners(Layout { earlier, first_key, is_stirred }: Layout) -> (World, Vec<Key>) {
+    let mut world = World::with_seed(3);
+    world.spawn_batch((0..earlier).map(Key)).unwrap();
+    let entities = match first_key {
+        Some(first) => world.spawn_batch((0..COUNT).map(|n| (Key(first + n), Draws::default()))),
+        None => world.spawn_batch((0..COUNT).map(|_| Draws::default())),
+    };
+    let entities = entities.unwrap().to_vec();
+    if is_stirred {
+        world.insert(entities[1500], Marker).unwrap();
+    }
+    let keys = entities.iter().map(|&entity| world.key(entity).unwrap()).collect();
+    (world, keys)
+}
+
+/// One listener gets hundreds of events, a few steps publish one too, and some calls mute.
+fn draws_of<E: Event + Default>(layout: Layout) -> (Vec<Key>, BTreeMap<Key, Vec<u64>>) {
+    let (mut world, keys) = listeners(layout);
+    let targets = keys.clone();
+    let send = move |step: Step, mut rng: Rng, mut events: Sender<E>| {
+        (0..300).for_each(|_| events.send(targets[2100], E::default()));
+        if step.0.is_multiple_of(2) {
+            events.publish(E::default());
+        }
+        (0..9000).for_each(|_| events.send(*rng.choose(&targets).unwrap(), E::default()));
+    };
+    let patient = keys[2100];
+    let draw =
+        move |_: On<E>, key: Key, draws: &mut Draws, mut rng: Rng, mut events: Listener<E>| {
+            draws.0.push(rng.bits());
+            if key != patient && rng.chance(0.2) {
+                events.mute();
+            }
+        };
+    run(&mut Schedule::new().system(send).named("send").on(draw).named("draw"), &mut world, 3);
+    let draws = world.query::<(Key, &Draws)>().unwrap();
+    (keys, draws.iter().map(|(key, draws)| (key, draws.0.clone())).collect())
+}
+
+#[test]
+fn counted_events_give_the_calls_draws_and_mutes_of_events_with_fields() {
+    for (layout, threads) in layouts().zip([1, 2, 3].into_iter().cycle()) {
+        let (keys, counted) = on_threads(threads, || draws_of::<Knock>(layout));
+        assert_eq!(counted, draws_of::<Tap>(layout).1, "{layout:?}");
+
+        let stream = Rng::new(3, 1, "draw").fork(keys[2100].0);
+        let expected: Vec<u64> = (0..300).map(|call| stream.fork(call).bits()).collect();
+        assert_eq!(counted[&keys[2100]][..300], expected, "{layout:?}");
+    }
+}
+
+#[test]
+fn scattered_rows_get_their_own_keys_however_they_lie() {
+    for layout in layouts() {
+        let (mut world, keys) = listeners(layout);
+        for &key in keys.iter().filter(|key| key.0 % 5 != 0) {
+            world.set_muted::<Knock>(world.find(key).unwrap(), true).unwrap();
+        }
+        world.publish(Knock);
+        let note = |_: On<Knock>, key: Key, draws: &mut Draws| draws.0.push(key.0);
+        run(&mut Schedule::new().on(note), &mut world, 1);
+        for (key, draws) in world.query::<(Key, &Draws)>().unwrap() {
+            assert_eq!(draws.0, Vec::from_iter((key.0 % 5 == 0).then_some(key.0)), "{layout:?}");
+        }
+    }
+}
