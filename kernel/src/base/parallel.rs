@@ -2,16 +2,13 @@
 //!
 //! A step forks only through [`Threads`], since a profile takes any other parallel work for serial.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::meter::{self, Divisible, Task};
-use super::work::{CORES, Phase};
+use super::work::CORES;
 
 /// Tasks for each thread, so that one that finishes early finds more.
 const TASKS_PER_THREAD: usize = 8;
-/// Items that are worth sorting in two tasks.
-const SORTED_IN_HALVES: usize = 8192;
 
 /// How a step uses the current pool. No result depends on it.
 #[derive(Clone, Copy, Debug)]
@@ -35,19 +32,35 @@ impl Threads {
 
     /// The same for work that keeps nothing for each task. A profile cuts that as a large machine would.
     pub(crate) fn stateless_tasks(self) -> usize {
-        if meter::is_measuring() { self.tasks_of_large_machine() } else { self.tasks() }
+        TASKS_PER_THREAD * if meter::is_measuring() { self.of_large_machine() } else { self.count }
     }
 
-    fn tasks_of_large_machine(self) -> usize {
-        self.count.max(CORES[CORES.len() - 1]) * TASKS_PER_THREAD
+    fn of_large_machine(self) -> usize {
+        self.count.max(CORES[CORES.len() - 1])
     }
 
     /// How many tasks to cut some even work into, which is worth at most `most`. Keep the second value
     /// just as long as the tasks run: it tells a profile that more threads would have had smaller ones.
     pub fn shares(self, most: usize) -> (usize, Divisible) {
+        self.shares_for_each_thread(TASKS_PER_THREAD, most)
+    }
+
+    /// The same, with at most `count` tasks for each thread.
+    pub(crate) fn shares_for_each_thread(self, count: usize, most: usize) -> (usize, Divisible) {
         let [here, there] =
-            [self.tasks(), self.tasks_of_large_machine()].map(|it| most.clamp(1, it));
+            [self.count, self.of_large_machine()].map(|threads| most.clamp(1, count * threads));
         (here, Divisible::evenly(there as f64 / here as f64))
+    }
+
+    /// The size of the chunks to cut `len` items into, of which `least` are worth a task.
+    pub fn chunk_size(self, len: usize, least: usize) -> usize {
+        len.div_ceil(self.stateless_tasks()).max(least)
+    }
+
+    /// These threads, or only the calling one for work that is not worth waking others for.
+    #[must_use]
+    pub(crate) fn only_if(self, is_worth_it: bool) -> Self {
+        Self { parallel: self.parallel && is_worth_it, ..self }
     }
 
     /// Runs both, side by side if a thread is free.
@@ -128,29 +141,38 @@ impl Threads {
         );
     }
 
-    /// Sorts items of which no two are equal, so that the order does not depend on the tasks.
-    pub fn sort_by<T: Send>(self, items: &mut [T], order: &(impl Fn(&T, &T) -> Ordering + Sync)) {
-        let _phase = Phase::Sorting.enter();
-        if !items.is_sorted_by(|a, b| order(a, b).is_le()) {
-            let tasks = if self.parallel || meter::is_measuring() { self.tasks() } else { 1 };
-            self.sort_in_tasks(items, tasks, order);
-        }
+    /// Calls `task` with consecutive ranges that cover `0..len`. `least` items are worth a task.
+    pub(crate) fn for_each_range(
+        self,
+        len: usize,
+        least: usize,
+        task: &(dyn Fn(Range<usize>) + Sync),
+    ) {
+        let size = self.chunk_size(len, least);
+        self.for_each_chunk(&mut vec![(); len], size, &|first, it| task(first..first + it.len()));
     }
 
-    fn sort_in_tasks<T: Send>(
+    /// Cuts `items` into `parts` of any sizes, and calls `task` with the number and the items of each
+    /// that has some. `start` gives the position of a part's first item.
+    pub(crate) fn for_each_part<T: Send>(
         self,
         items: &mut [T],
-        tasks: usize,
-        order: &(impl Fn(&T, &T) -> Ordering + Sync),
+        parts: Range<usize>,
+        start: &(dyn Fn(usize) -> usize + Sync),
+        task: &(dyn Fn(usize, &mut [T]) + Sync),
     ) {
-        if tasks < 2 || items.len() < SORTED_IN_HALVES {
-            return items.sort_unstable_by(order);
+        let middle = parts.start.midpoint(parts.end);
+        match items {
+            [] => {}
+            _ if middle == parts.start => task(middle, items),
+            _ => {
+                let (left, right) = items.split_at_mut(start(middle) - start(parts.start));
+                self.only_if(!left.is_empty() && !right.is_empty()).join(
+                    || self.for_each_part(left, parts.start..middle, start, task),
+                    || self.for_each_part(right, middle..parts.end, start, task),
+                );
+            }
         }
-        let (low, _, high) = items.select_nth_unstable_by(items.len() / 2, order);
-        self.join(
-            || self.sort_in_tasks(low, tasks / 2, order),
-            || self.sort_in_tasks(high, tasks / 2, order),
-        );
     }
 }
 
@@ -166,18 +188,20 @@ pub(crate) struct Padded<T>(pub(crate) T);
 
 /// Makes `copy` equal to `values`, reusing its memory, on all threads if there is enough to do.
 pub(crate) fn copy_slice<T: Clone + Send + Sync>(values: &[T], copy: &mut Vec<T>) {
-    fn overwrite<T: Clone + Send + Sync>(values: &[T], copy: &mut [T]) {
-        if size_of_val(values) <= 1 << 18 || values.len() < 2 {
-            return copy.clone_from_slice(values);
-        }
-        let (values, copy) = (values.split_at(values.len() / 2), copy.split_at_mut(copy.len() / 2));
-        Threads::of_current_pool()
-            .join_erased(&mut || overwrite(values.0, copy.0), &mut || overwrite(values.1, copy.1));
-    }
     copy.truncate(values.len());
     let (overwritten, new) = values.split_at(copy.len());
     overwrite(overwritten, copy);
     copy.extend_from_slice(new);
+}
+
+/// The same for a `copy` that is as long as `values`.
+pub(crate) fn overwrite<T: Clone + Send + Sync>(values: &[T], copy: &mut [T]) {
+    if size_of_val(values) <= 1 << 18 || values.len() < 2 {
+        return copy.clone_from_slice(values);
+    }
+    let (values, copy) = (values.split_at(values.len() / 2), copy.split_at_mut(copy.len() / 2));
+    Threads::of_current_pool()
+        .join_erased(&mut || overwrite(values.0, copy.0), &mut || overwrite(values.1, copy.1));
 }
 
 #[cfg(test)]
@@ -197,10 +221,17 @@ mod tests {
     }
 
     #[test]
-    fn sorting_in_tasks_gives_the_one_order() {
-        let len = if cfg!(miri) { 101 } else { 50_021 };
-        let mut items: Vec<_> = (0..len).map(|at| at * 7919 % len).collect();
-        Threads { count: 3, parallel: true }.sort_by(&mut items, &usize::cmp);
-        assert!(items.into_iter().eq(0..len));
+    fn parts_cover_each_item_once_whatever_their_sizes() {
+        let starts = [0, 0, 3, 4, 4, 4, 9];
+        let mut items = [0; 9];
+        Threads::of_current_pool().for_each_part(
+            &mut items,
+            0..7,
+            &|it| starts[it],
+            &|part, its| {
+                its.iter_mut().for_each(|item| *item += part);
+            },
+        );
+        assert_eq!(items, [1, 1, 1, 2, 5, 5, 5, 5, 5]);
     }
 }

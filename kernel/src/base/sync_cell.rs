@@ -1,4 +1,4 @@
-//! A cell whose borrows the schedule checks when it is built, instead of a lock at run time.
+//! A cell whose borrows are kept apart by a plan that is made beforehand, instead of by a lock.
 //!
 //! Everything in a world that a running system may write, other than columns and flags, lies in one.
 #![allow(unsafe_code)]
@@ -6,6 +6,7 @@
 use std::cell::UnsafeCell;
 
 #[derive(Default)]
+#[repr(transparent)]
 pub(crate) struct SyncCell<T>(UnsafeCell<T>);
 
 // SAFETY: every access through `&self` is unsafe, and its caller rules out races.
@@ -14,6 +15,12 @@ unsafe impl<T: Send + Sync> Sync for SyncCell<T> {}
 impl<T> SyncCell<T> {
     pub(crate) fn new(value: T) -> Self {
         Self(UnsafeCell::new(value))
+    }
+
+    /// Lets several threads each write some of the values.
+    pub(crate) fn each_of(values: &mut [T]) -> &[Self] {
+        // SAFETY: a cell has the layout of its value, and the values stay borrowed mutably.
+        unsafe { &*(std::ptr::from_mut(values) as *const [Self]) }
     }
 
     pub(crate) fn into_inner(self) -> T {

@@ -158,6 +158,14 @@ impl Model {
         core.storage.tree.is_linked(entity.index()) || self.manages(core, at.table)
     }
 
+    /// Whether storage can spawn a row of a table alone, or despawn an entity there that has no relatives.
+    /// The model must be in sync with it.
+    #[inline]
+    pub(crate) fn has_no_part_in(&self, table: TableId, entity: Option<Entity>) -> bool {
+        self.managed[table.index()].is_empty()
+            && entity.is_none_or(|it| self.tags.of(it).is_empty())
+    }
+
     /// Removes an entity and all its descendants.
     pub(crate) fn despawn(&mut self, core: &mut Core, entity: Entity) -> Result<()> {
         let at = core.storage.locate(entity)?;

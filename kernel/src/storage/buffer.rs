@@ -4,7 +4,11 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
+use std::mem::{self, MaybeUninit};
 use std::ptr::{self, NonNull};
+use std::slice;
+
+use crate::base::overwrite;
 
 /// A cache line, and enough for any vector instruction.
 const ALIGNMENT: usize = 64;
@@ -34,15 +38,20 @@ impl Buffer {
         let size = self.stride.checked_mul(capacity)?;
         if size > self.allocation.size() {
             let grown = Layout::from_size_align(size, self.allocation.align()).ok()?;
-            // SAFETY: `grown` is a valid layout that is not empty, and `data` was allocated with
-            // `allocation` if that is not empty either.
-            self.data = NonNull::new(unsafe {
-                match self.allocation.size() {
-                    0 => alloc::alloc(grown),
-                    _ => alloc::realloc(self.data.as_ptr(), self.allocation, size),
-                }
-            })?;
-            self.allocation = grown;
+            // SAFETY: `grown` is a valid layout that is not empty.
+            let data = NonNull::new(unsafe { alloc::alloc(grown) })?;
+            let old = mem::replace(self, Self { data, stride: self.stride, allocation: grown });
+            let bytes = old.allocation.size();
+            // SAFETY: the two allocations are apart, each has this many bytes, and both are ours.
+            let (from, to): (&[MaybeUninit<u8>], &mut [MaybeUninit<u8>]) = unsafe {
+                let (from, to) = (old.start().cast(), self.start().cast());
+                (slice::from_raw_parts(from, bytes), slice::from_raw_parts_mut(to, bytes))
+            };
+            // Outside a step, starting the global pool would keep the user from setting it up.
+            match rayon::current_thread_index() {
+                Some(_) => overwrite(from, to),
+                None => to.copy_from_slice(from),
+            }
         }
         Some(())
     }
@@ -74,7 +83,24 @@ impl Buffer {
             ptr::copy(hole, target, size);
             ptr::copy(filler, hole, size);
         };
-        // A constant size compiles to a move or two, where a variable one calls `memmove`.
+        self.with_stride(copy);
+    }
+
+    /// Copies the first cell of each pair to the second.
+    ///
+    /// # Safety
+    /// All are within the capacity. Nobody else writes the former meanwhile, or uses the latter.
+    #[inline]
+    pub(super) unsafe fn copy_cells(&self, pairs: impl Iterator<Item = (usize, usize)>) {
+        self.with_stride(|size| {
+            // SAFETY: the caller's promise.
+            pairs.for_each(|(from, to)| unsafe { ptr::copy(self.cell(from), self.cell(to), size) });
+        });
+    }
+
+    /// A copy of a constant size compiles to a move or two, where a variable one calls `memmove`.
+    #[inline(always)]
+    fn with_stride(&self, copy: impl FnOnce(usize)) {
         match self.stride {
             0 => {}
             4 => copy(4),

@@ -4,9 +4,12 @@
 use std::{ptr, slice};
 
 use super::sort::RowOrder;
-use super::{Change, Column, Component, ComponentId, Mutable, Storage, Table, UntypedRows};
+use super::{
+    Change, Column, Component, ComponentId, Entities, Location, Mutable, Storage, Table,
+    UntypedRows,
+};
 use crate::base::fields::Values;
-use crate::base::{Entity, prefetch};
+use crate::base::{Entity, SyncCell, Threads, prefetch};
 
 impl Storage {
     /// Exchanges a component that the entity has, and that is not its key, for the last of `values`.
@@ -60,6 +63,21 @@ impl Storage {
     }
 }
 
+impl Entities {
+    /// Notes where each entity of a table is now.
+    pub(super) fn follow_all(&mut self, table: &Table, threads: Threads) {
+        self.disturb_all(table.entities());
+        let slots = SyncCell::each_of(self.slots_mut());
+        threads.for_each_range(table.len(), 8192, &|rows| {
+            for (row, entity) in rows.clone().zip(&table.entities()[rows]) {
+                // SAFETY: each row of a table has an entity with a slot of its own.
+                unsafe { slots[entity.index() as usize].write() }.location =
+                    Location::new(table.id, row);
+            }
+        });
+    }
+}
+
 impl Table {
     /// The column of `C`, whose id is `component`. The mutable borrow shows that no system is writing it.
     pub(super) fn values<C: Component>(&mut self, component: ComponentId) -> Option<&[C]> {
@@ -69,10 +87,13 @@ impl Table {
         Some(unsafe { slice::from_raw_parts(column.buffer.start().cast(), self.len()) })
     }
 
-    /// Puts the values of every column in a new order. `scratch` has room for the widest column.
-    pub(super) fn reorder_values(&mut self, order: &RowOrder, scratch: &mut Vec<u8>) {
+    /// Puts its ids and the values of every column in a new order. `scratch` has room for the widest.
+    pub(super) fn reorder_cells(&mut self, order: &RowOrder, scratch: &mut Vec<u8>) {
         let len = self.len();
         assert_eq!(order.len(), len);
+        let (ids, size) = (self.entities.as_mut_ptr().cast(), size_of::<Entity>());
+        // SAFETY: these are the bytes of `len` ids, and whole ids take their places.
+        order.apply(unsafe { slice::from_raw_parts_mut(ids, len * size) }, size, scratch);
         for column in &mut self.columns {
             let size = column.declaration.ops().layout.size();
             // SAFETY: the buffer has room for `len` cells of this size, and the table is borrowed

@@ -1,13 +1,26 @@
-//! A hash table from keys to slots, whose memory can be asked for ahead.
+//! Hash tables from keys to slots, whose memory can be asked for ahead.
 //!
 //! The keys of offspring are random, so each look-up misses the cache. A general map takes two misses and
 //! cannot overlap them with other work. Here a key lies at the position that its hash gives, or soon after.
+//! The top bits of the hash choose one of [`TABLES`] tables, so that threads can each change their own.
 //!
-//! Invariant: at most half of the entries are used, and none is vacant between a key's home and the key.
+//! Invariant: at most half of a table's entries are used, and none is vacant between a key's home and the key.
 
 use crate::base::{Key, prefetch};
 
 const VACANT: u32 = u32::MAX;
+pub(super) const TABLES: usize = 64;
+
+#[inline]
+fn hash(key: u64) -> u64 {
+    (key ^ key >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+/// The number of the table that a key belongs in.
+#[inline]
+pub(super) fn table_of(Key(key): Key) -> usize {
+    (hash(key) >> (64 - TABLES.ilog2())) as usize
+}
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -19,6 +32,7 @@ struct Entry {
 const NO_ENTRY: Entry = Entry { key: 0, slot: VACANT };
 
 #[derive(Default)]
+#[repr(align(64))]
 pub(super) struct KeyTable {
     /// None, or a power of two of them.
     entries: Vec<Entry>,
@@ -28,8 +42,7 @@ pub(super) struct KeyTable {
 impl KeyTable {
     #[inline]
     fn home(&self, key: u64) -> usize {
-        let hash = (key ^ key >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        ((u128::from(hash) * self.entries.len() as u128) >> 64) as usize
+        ((u128::from(hash(key) << TABLES.ilog2()) * self.entries.len() as u128) >> 64) as usize
     }
 
     /// The position of a key, or else of the vacant entry that ends the search. There must be entries.
@@ -54,6 +67,16 @@ impl KeyTable {
         (self.len != 0)
             .then(|| self.entries[self.position(key)].slot)
             .filter(|&slot| slot != VACANT)
+    }
+
+    /// Adds a key and returns true, unless it is there.
+    #[inline]
+    pub(super) fn add(&mut self, key: Key) -> bool {
+        let is_new = self.get(key).is_none();
+        if is_new {
+            self.insert(key, 0);
+        }
+        is_new
     }
 
     /// Adds a key, or gives it another slot.

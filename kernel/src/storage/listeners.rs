@@ -5,7 +5,6 @@
 
 use super::registry::EventId;
 use super::table::Table;
-use crate::base::Entity;
 use crate::base::bits::Bits;
 
 #[derive(Default)]
@@ -41,11 +40,19 @@ impl Listeners {
         }
     }
 
+    /// Sets the bits of a new entity in `table`, which is neither muted nor switched off.
+    #[inline]
+    pub(super) fn enter(&mut self, table: &Table, slot: u32) {
+        for declared in &table.declared {
+            self.0[declared.event.index()].replace(slot as usize, true);
+        }
+    }
+
     /// Clears the bits of an entity that leaves `table`.
     #[inline]
-    pub(super) fn leave(&mut self, table: &Table, entity: Entity) {
+    pub(super) fn leave(&mut self, table: &Table, slot: u32) {
         for declared in &table.declared {
-            self.0[declared.event.index()].set(entity.index() as usize, false);
+            self.0[declared.event.index()].set(slot as usize, false);
         }
     }
 }

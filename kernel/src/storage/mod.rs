@@ -28,6 +28,7 @@ mod table;
 mod traits;
 mod transition;
 mod tree;
+mod turnover;
 mod untyped_rows;
 mod validate;
 mod watch;
@@ -49,6 +50,7 @@ pub(crate) use table::{Block, Column, Declared, Table, TableId};
 pub use traits::{Bubbling, Component, Event, EventType, Mutable, Resource};
 pub(crate) use transition::{Transition, TransitionId};
 pub(crate) use tree::Tree;
+pub(crate) use turnover::{IsPlain, Newborn, Request};
 pub(crate) use untyped_rows::UntypedRows;
 pub(crate) use watch::{Change, RemovalsId, StateId, ViewId};
 
@@ -63,8 +65,8 @@ pub(crate) struct Storage {
     pub(crate) listeners: listeners::Listeners,
     pub(crate) previous: previous::Previous,
     pub(crate) tree: Tree,
-
     transitions: transition::Transitions,
+    turnover: turnover::Scratch,
 }
 
 impl Default for Storage {
@@ -78,8 +80,8 @@ impl Default for Storage {
             listeners: Default::default(),
             previous: Default::default(),
             tree: Default::default(),
-
             transitions: Default::default(),
+            turnover: Default::default(),
         };
         assert_eq!(storage.table_for(Vec::new()), TableId::EMPTY);
         storage

@@ -9,6 +9,7 @@ use super::Component;
 use super::entities::Location;
 use super::registry::ComponentId;
 use super::table::Table;
+use super::turnover::Tail;
 use crate::base::copy_slice;
 
 #[derive(Default)]
@@ -50,6 +51,15 @@ impl Previous {
         self.each_live(|copies| copies.appended(table));
     }
 
+    /// Follows a batch of births and deaths in `table`.
+    pub(super) fn turned_over(&mut self, table: &mut Table, tail: &Tail) {
+        self.each_live(|copies| copies.turned_over(table, tail));
+    }
+
+    pub(super) fn is_in_use(&self) -> bool {
+        !self.live.is_empty()
+    }
+
     #[inline]
     fn each_live(&mut self, mut action: impl FnMut(&mut dyn AnyCopies)) {
         for component in &self.live {
@@ -73,6 +83,7 @@ trait AnyCopies: Any + Send + Sync {
     fn take(&mut self, tables: &mut [Table]);
     fn moved(&mut self, from: Location, to: Option<&mut Table>);
     fn appended(&mut self, table: &mut Table);
+    fn turned_over(&mut self, table: &mut Table, tail: &Tail);
 }
 
 struct Copies<C> {
@@ -113,5 +124,15 @@ impl<C: Component> AnyCopies for Copies<C> {
         if let Some((copy, values)) = self.pair(table) {
             copy.extend_from_slice(&values[copy.len()..]);
         }
+    }
+
+    fn turned_over(&mut self, table: &mut Table, tail: &Tail) {
+        let Some((copy, values)) = self.pair(table) else { return };
+        tail.moves(0..tail.movable()).for_each(|(from, to)| copy.swap(from, to));
+        copy.truncate(values.len());
+        for row in (0..tail.born.len()).map(|nth| tail.row_of_newborn(nth)) {
+            copy.get_mut(row).into_iter().for_each(|old| old.clone_from(&values[row]));
+        }
+        self.appended(table);
     }
 }

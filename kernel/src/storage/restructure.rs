@@ -146,7 +146,7 @@ impl Storage {
                 .column(missing.component)
                 .inspect(|column| column.mark_inserted(to.row(), false));
         }
-        self.listeners.leave(source, entity);
+        self.listeners.leave(source, entity.index());
         self.listeners.refresh(target, to.row());
         transition
             .removes
@@ -174,7 +174,7 @@ impl Storage {
             self.entities.relocate(filler, from);
         }
         self.entities.free(entity);
-        self.listeners.leave(table, entity);
+        self.listeners.leave(table, entity.index());
         table.components().for_each(|component| self.watchers.record_removal(component, entity));
         self.previous.moved(from, None);
         let end = table.len();
@@ -305,7 +305,7 @@ impl Table {
     unsafe fn move_row(&mut self, row: usize, target: &mut Table, positions: &[u32]) {
         let (last, new_row) = (self.len() - 1, target.len());
         if self.has_flags() {
-            self.take_flags(row, Some(target));
+            self.take_flags(row, last, Some(target));
         }
         for (column, &position) in self.columns.iter_mut().zip(positions) {
             // SAFETY: `row` and `last` exist, `new_row` fits, and both columns have one type.
@@ -325,7 +325,7 @@ impl Table {
     fn remove_row(&mut self, row: usize) {
         let last = self.len() - 1;
         if self.has_flags() {
-            self.take_flags(row, None);
+            self.take_flags(row, last, None);
         }
         self.entities.swap_remove(row);
         // SAFETY: `swap_remove` has checked that `row` existed.

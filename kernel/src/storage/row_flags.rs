@@ -8,10 +8,10 @@ impl Table {
         self.any_switched_off() | self.watched | !self.declared.is_empty()
     }
 
-    /// Gives them to the row that `target` is about to get, and fills the hole with the last row's.
+    /// Gives them to the row that `target` is about to get, and fills the hole with the `last` row's.
     #[inline(never)]
-    pub(super) fn take_flags(&mut self, row: usize, mut target: Option<&mut Table>) {
-        let (last, new_row) = (self.len() - 1, target.as_ref().map_or(0, |target| target.len()));
+    pub(super) fn take_flags(&mut self, row: usize, last: usize, mut target: Option<&mut Table>) {
+        let new_row = target.as_ref().map_or(0, |target| target.len());
         if self.any_switched_off() {
             let columns = self.columns.iter_mut().map(|at| (Some(at.component), &mut at.disabled));
             for (component, disabled) in columns.chain([(None, &mut self.disabled)]) {

@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use super::previous::Previous;
 use super::{Component, Location, Storage, Table};
 use crate::base::bits::{BLOCK_ROWS, Bits};
-use crate::base::{Error, Phase, Result, Threads};
+use crate::base::{Entity, Error, Phase, Result, Sorter, Threads};
 
 /// Rows that are worth another thread.
 const TASK_ROWS: usize = 8 * BLOCK_ROWS;
@@ -28,57 +28,50 @@ impl Storage {
         let Some(component) = self.registry.id::<C>() else { return Ok(()) };
         for table in 0..self.tables.len() {
             let Some(values) = self.tables[table].values(component) else { continue };
-            let keys = sort_keys(values, &sort_key)?;
-            self.reorder(table, &RowOrder::by(keys)?)?;
+            if let Some(order) = RowOrder::by(values, &sort_key) {
+                self.reorder(table, &order)?;
+            }
         }
         Ok(())
     }
 
     fn reorder(&mut self, table: usize, order: &RowOrder) -> Result<()> {
         let (table, rows) = (&mut self.tables[table], &order.0);
-        if rows.is_sorted() {
-            return Ok(());
-        }
         let sizes = table.columns.iter().map(|column| column.declaration.ops().layout.size());
-        let mut scratch = room_for(rows.len(), sizes.fold(1, usize::max))?;
-        let mut entities = room_for(rows.len(), 1)?;
+        let (bytes, mut scratch) =
+            (rows.len() * sizes.fold(size_of::<Entity>(), usize::max), Vec::new());
+        scratch.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory(rows.len()))?;
 
-        entities.extend(rows.iter().map(|&row| table.entities[row as usize]));
-        table.entities.copy_from_slice(&entities);
-        for (row, &entity) in entities.iter().enumerate() {
-            self.entities.relocate(entity, Location::new(table.id, row));
-        }
-        table.reorder_values(order, &mut scratch);
+        table.reorder_cells(order, &mut scratch);
+        self.entities.follow_all(table, Threads::of_current_pool());
         table.reorder_flags(rows);
-        reorder_copies(&mut self.previous, table, rows);
+        if self.previous.is_in_use() {
+            reorder_copies(&mut self.previous, table, rows);
+        }
         Ok(())
     }
 }
 
-fn room_for<T>(rows: usize, per_row: usize) -> Result<Vec<T>> {
-    let mut room = Vec::new();
-    room.try_reserve_exact(rows * per_row).map_err(|_| Error::OutOfMemory(rows))?;
-    Ok(room)
-}
-
-/// Each row's key, with the row's number in the lowest 32 bits.
-fn sort_keys<C: Sync>(values: &[C], sort_key: &(impl Fn(&C) -> u64 + Sync)) -> Result<Vec<u128>> {
-    let mut keys = room_for(values.len(), 1)?;
-    keys.resize(values.len(), 0);
-    Threads::of_current_pool().for_each_chunk(&mut keys, TASK_ROWS, &|first, keys| {
-        for ((key, value), row) in keys.iter_mut().zip(&values[first..]).zip(first..) {
-            *key = u128::from(sort_key(value)) << 32 | row as u128;
-        }
-    });
-    Ok(keys)
-}
-
 impl RowOrder {
-    fn by(mut keys: Vec<u128>) -> Result<Self> {
-        let mut order = room_for(keys.len(), 1)?;
-        Threads::of_current_pool().sort_by(&mut keys, &u128::cmp);
-        order.extend(keys.iter().map(|&key_and_row| key_and_row as u32));
-        Ok(Self(order))
+    /// `None` if the rows are in order.
+    fn by<C: Sync>(values: &[C], sort_key: &(impl Fn(&C) -> u64 + Sync)) -> Option<Self> {
+        let threads = Threads::of_current_pool();
+        // Each row's key, with the row's number in the lowest 32 bits.
+        let mut keys = vec![0; values.len()];
+        threads.for_each_chunk(&mut keys, TASK_ROWS, &|first, keys| {
+            for ((key, value), row) in keys.iter_mut().zip(&values[first..]).zip(first..) {
+                *key = u128::from(sort_key(value)) << 32 | row as u128;
+            }
+        });
+        if keys.is_sorted() {
+            return None;
+        }
+        let mut order = vec![0; keys.len()];
+        Sorter::default().sort(&mut keys, threads);
+        threads.for_each_chunk(&mut order, TASK_ROWS, &|first, rows| {
+            rows.iter_mut().zip(&keys[first..]).for_each(|(row, &key)| *row = key as u32);
+        });
+        Some(Self(order))
     }
 
     pub(super) fn len(&self) -> usize {

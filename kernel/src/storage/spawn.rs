@@ -118,7 +118,7 @@ impl Staged<'_> {
         let Some(column) = self.table.column(ComponentId::KEY) else { return Ok(()) };
         let first = column.buffer.cell(self.table.len()).cast::<Key>();
         // SAFETY: `fill` wrote `count` values into each column, from `len` on.
-        keys.claim(unsafe { slice::from_raw_parts(first, self.count) })
+        keys.claim(unsafe { slice::from_raw_parts(first, self.count) }.iter().copied())
     }
 }
 

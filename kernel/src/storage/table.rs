@@ -63,6 +63,11 @@ impl Column {
         self.views[0].len() + self.views[1].len() != 0
     }
 
+    #[inline]
+    pub(super) fn needs_drop(&self) -> bool {
+        self.drop.is_some()
+    }
+
     /// Fills cell `row` from cell `last`, and leaves its old value there if that needs dropping.
     ///
     /// # Safety
@@ -271,7 +276,8 @@ impl Table {
     #[cold]
     fn grow(&mut self, count: usize) -> Option<()> {
         let needed = self.len().checked_add(count).filter(|&rows| rows <= u32::MAX as usize)?;
-        let capacity = needed.max(2 * self.capacity).max(8);
+        // A population that only wavers about its first size then never has to be copied.
+        let capacity = (needed + needed / 16).max(2 * self.capacity).max(8);
         self.entities.try_reserve_exact(capacity - self.len()).ok()?;
         for column in &mut self.columns {
             column.buffer.grow(capacity)?;

@@ -48,7 +48,7 @@ pub(crate) struct Transition {
 }
 
 #[derive(Default)]
-pub(super) struct Transitions {
+pub(crate) struct Transitions {
     by_type: FxHashMap<TypeId, KnownEdit>,
     /// The untyped edits of one component. The flag is true for adding it, and false for removing it.
     by_component: FxHashMap<(ComponentId, bool), KnownEdit>,
@@ -60,6 +60,12 @@ impl Transitions {
     #[inline]
     pub(super) fn get(&self, id: TransitionId) -> &Transition {
         &self.all[id.0 as usize]
+    }
+
+    /// That of spawning a `B`, if one has been spawned before.
+    #[inline]
+    pub(super) fn of_spawning<B: Bundle>(&self) -> Option<&Transition> {
+        Some(self.get(self.by_type.get(&TypeId::of::<((), B)>())?.from(TableId::EMPTY)?))
     }
 }
 

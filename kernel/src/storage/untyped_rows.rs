@@ -54,8 +54,9 @@ impl Storage {
             self.make_room(table, *wanted)?;
             tables.push(table);
         }
-        self.keys
-            .claim(&groups.iter_mut().flat_map(|rows| rows.keys()).copied().collect::<Vec<_>>())?;
+        self.keys.claim(
+            groups.iter_mut().flat_map(|rows| rows.keys()).copied().collect::<Vec<_>>().into_iter(),
+        )?;
         Ok(tables)
     }
 

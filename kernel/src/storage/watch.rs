@@ -117,6 +117,10 @@ impl Watchers {
         self.0.iter_mut().flat_map(|readers| &mut readers.removals)
     }
 
+    pub(super) fn are_removals_read(&self, component: ComponentId) -> bool {
+        self.queues(component).next().is_some()
+    }
+
     #[inline]
     pub(crate) fn record_removal(&mut self, component: ComponentId, entity: Entity) {
         if let Some(readers) = self.0.get_mut(component.index()) {

@@ -1,60 +1,99 @@
-//! Where commands wait, and the order in which they are applied.
+//! Where commands wait, and how they are applied.
 //!
-//! Each task has a buffer. A command's closure lies in the buffer's arena, which is reset, not freed,
-//! once the stage's commands are applied. Invariant: a [`Command`] never outlives its arena's contents.
+//! Each task has a buffer. A command's closure or bundle lies in the buffer's arena, which is reset, not
+//! freed, once the stage's commands are applied. Invariant: a [`Command`] never outlives its arena's contents.
+//!
+//! Commands are applied one by one, unless they are many and only spawn and despawn. Storage can then
+//! take them as a batch, on all threads.
 #![allow(unsafe_code)]
 
 use std::any::Any;
+use std::marker::PhantomData;
+use std::mem;
 use std::ptr::NonNull;
 
 use bumpalo::Bump;
-use rayon::slice::ParallelSliceMut;
 
+use super::births::Births;
+use super::command_order::CommandOrder;
 use crate::access::Core;
-use crate::base::{Entity, Key, Result, Rng, Threads, prefetch};
+use crate::base::{Entity, Key, Result, Threads, prefetch};
+use crate::storage::{Bundle, IsPlain, Newborn, Request, Storage};
 
-/// Commands that are worth sorting on all threads.
-const PARALLEL_SORT: usize = 4096;
+/// Births and deaths that are worth a batch.
+const LEAST_BATCH: usize = 128;
+/// Commands that are worth other threads.
+const PARALLEL_COMMANDS: usize = 2048;
 /// How many commands before its own each one's row is loaded.
 const LOOK_AHEAD: usize = 6;
 
 /// What commands are applied to. That is the world, which this layer cannot name.
 pub(crate) trait CommandTarget: Any {
     fn core(&mut self) -> &mut Core;
+    fn spawn(&mut self, bundle: impl Bundle) -> Result<Entity>;
+    fn despawn(&mut self, entity: Entity) -> Result<()>;
+    fn storage_and_what_is_plain(&mut self) -> (&mut Storage, impl IsPlain);
 }
 
 type Action = dyn FnMut(&mut Births, &mut dyn Any) -> Result<()> + Send;
 
+/// A bundle that can be spawned by itself, or in a batch. Either takes it.
+trait Spawn: Send {
+    fn spawn(&mut self, world: &mut dyn Any, inherited: Option<Key>) -> Result<Entity>;
+    fn newborn(&mut self) -> &mut (dyn Newborn + 'static);
+}
+
+struct Waiting<B, W>(Option<B>, PhantomData<fn(W)>);
+
+impl<B: Bundle, W: CommandTarget> Spawn for Waiting<B, W> {
+    fn spawn(&mut self, world: &mut dyn Any, inherited: Option<Key>) -> Result<Entity> {
+        let world: &mut W = world.downcast_mut().expect("there is one type of world");
+        let bundle = self.0.take().expect("a command is applied once");
+        match inherited {
+            Some(key) => world.spawn((key, bundle)),
+            None => world.spawn(bundle),
+        }
+    }
+
+    fn newborn(&mut self) -> &mut (dyn Newborn + 'static) {
+        &mut self.0
+    }
+}
+
 struct Command {
     sender: Key,
-    /// Keeps one sender's commands in order under an unstable sort, which does not allocate.
-    position: u32,
-    /// What to load ahead: the slot of the entity that it applies to, or one of the two constants below.
-    slot: u32,
-    action: NonNull<Action>,
+    kind: Kind,
 }
 
-/// It concerns no entity that exists yet.
-const NO_SLOT: u32 = u32::MAX;
-/// It spawns an entity that gets a key from its sender's.
-const OFFSPRING: u32 = u32::MAX - 1;
-
-/// What a command will touch, so that it can be loaded ahead. A wrong guess costs only time.
-pub(super) enum Touches {
-    Entity(Entity),
-    Offspring,
-    Unknown,
+#[derive(Clone, Copy)]
+enum Kind {
+    Despawn(Entity),
+    Spawn {
+        inherits: bool,
+        bundle: NonNull<dyn Spawn>,
+    },
+    /// The slot of the entity that it applies to is loaded ahead. It need not exist.
+    Other {
+        slot: u32,
+        action: NonNull<Action>,
+    },
 }
 
-// SAFETY: a command owns its action, which is `Send`.
+// SAFETY: a command owns its action or bundle, which is `Send`.
 unsafe impl Send for Command {}
-// SAFETY: `&Command` gives no access to the action.
+// SAFETY: only the queue reaches those, and no two of its tasks reach the same.
 unsafe impl Sync for Command {}
 
 impl Drop for Command {
     fn drop(&mut self) {
-        // SAFETY: the command owns the action, and its arena has not been reset.
-        unsafe { self.action.drop_in_place() }
+        // SAFETY: the command owns them, and its arena has not been reset.
+        unsafe {
+            match self.kind {
+                Kind::Despawn(_) => {}
+                Kind::Spawn { bundle, .. } => bundle.drop_in_place(),
+                Kind::Other { action, .. } => action.drop_in_place(),
+            }
+        }
     }
 }
 
@@ -62,23 +101,43 @@ impl Drop for Command {
 pub struct CommandBuffer {
     /// Declared first, so that they are dropped before the arena.
     commands: Vec<Command>,
+    /// Whether any neither spawns nor despawns.
+    has_others: bool,
     arena: Bump,
 }
 
 // SAFETY: `&CommandBuffer` gives no access to the arena.
 unsafe impl Sync for CommandBuffer {}
 
+/// What pushes is out of line, so that a short system that calls it stays short enough to be inlined.
 impl CommandBuffer {
     pub(crate) fn len(&self) -> usize {
         self.commands.len()
     }
 
-    /// Out of line, so that a short system that calls it stays short enough to be inlined.
+    #[inline(never)]
+    pub(super) fn push_despawn(&mut self, sender: Key, entity: Entity) {
+        self.commands.push(Command { sender, kind: Kind::Despawn(entity) });
+    }
+
+    /// If it `inherits`, the new entity gets a key from its sender's.
+    #[inline(never)]
+    pub(super) fn push_spawn<W: CommandTarget>(
+        &mut self,
+        sender: Key,
+        inherits: bool,
+        bundle: impl Bundle,
+    ) {
+        let bundle: &mut dyn Spawn = self.arena.alloc(Waiting::<_, W>(Some(bundle), PhantomData));
+        self.commands
+            .push(Command { sender, kind: Kind::Spawn { inherits, bundle: bundle.into() } });
+    }
+
     #[inline(never)]
     pub(super) fn push<W: CommandTarget>(
         &mut self,
         sender: Key,
-        touches: Touches,
+        touches: Option<Entity>,
         action: impl FnOnce(&mut Births, &mut W) -> Result<()> + Send + 'static,
     ) {
         let mut action = Some(action);
@@ -87,72 +146,34 @@ impl CommandBuffer {
                 let world = world.downcast_mut().expect("there is one type of world");
                 action.take().map_or(Ok(()), |action| action(births, world))
             });
-        self.commands.push(Command {
-            sender,
-            position: 0,
-            slot: match touches {
-                Touches::Entity(entity) => entity.index(),
-                Touches::Offspring => OFFSPRING,
-                Touches::Unknown => NO_SLOT,
-            },
-            action: action.into(),
-        });
+        let slot = touches.map_or(u32::MAX, Entity::index);
+        self.commands.push(Command { sender, kind: Kind::Other { slot, action: action.into() } });
+        self.has_others = true;
+    }
+
+    /// Takes its list back. All the commands in that have been applied.
+    fn reset(&mut self, mut applied: Vec<Command>) {
+        // SAFETY: nothing is left to initialise. Each closure or bundle was taken, so none leaks.
+        unsafe { applied.set_len(0) };
+        (self.commands, self.has_others) = (applied, false);
+        self.arena.reset();
     }
 }
 
-/// What one sender has spawned in this run of its system.
-pub(crate) struct Births {
-    pub(crate) entities: Vec<Entity>,
-    /// Named after the system.
-    stream: Rng,
-    /// Its fork for a step, which is not worked out again for each birth.
-    in_step: (u64, Rng),
-}
-
-impl Births {
-    /// Entity `number` of the last `count`.
-    #[inline]
-    pub(crate) fn among_last(&self, count: u32, number: u32) -> Option<Entity> {
-        let first = self.entities.len().checked_sub(count as usize)?;
-        self.entities.get(first + number as usize).copied()
-    }
-
-    /// A free key for the next birth. In the rare case that it is taken, the stream goes on.
-    #[inline]
-    pub(crate) fn offspring_key(&mut self, parent: Key, core: &Core) -> Key {
-        let mut keys = self.offspring_keys(parent, self.entities.len(), core);
-        keys.find(|&key| core.storage.keys.get(key).is_none()).expect("the stream has no end")
-    }
-
-    #[inline]
-    fn offspring_keys(
-        &mut self,
-        parent: Key,
-        nth: usize,
-        core: &Core,
-    ) -> impl Iterator<Item = Key> + use<> {
-        if self.in_step.0 != core.steps {
-            self.in_step = (core.steps, self.stream.fork(core.steps));
-        }
-        let mut stream = self.in_step.1.fork(parent.0).fork(nth as u64);
-        std::iter::repeat_with(move || Key(stream.bits() | 1 << 63))
-    }
-}
-
-/// Merges and applies one system's buffers.
+/// Applies one system's buffers.
 pub(crate) struct CommandQueue {
     /// Empty except during `apply`.
-    merged: Vec<Command>,
+    lists: Vec<Vec<Command>>,
+    order: CommandOrder,
+    /// What lies past the current batch means nothing.
+    requests: Vec<Request>,
     births: Births,
 }
 
 impl CommandQueue {
     pub(crate) fn new(system: &str) -> Self {
-        let stream = Rng::named(system);
-        Self {
-            merged: Vec::new(),
-            births: Births { entities: Vec::new(), in_step: (0, stream.fork(0)), stream },
-        }
+        let (lists, order, requests) = Default::default();
+        Self { lists, order, requests, births: Births::new(system) }
     }
 
     /// `for_each_buffer` visits the buffers in the order of their rows. After a command fails, the
@@ -164,64 +185,157 @@ impl CommandQueue {
         mut for_each_buffer: impl FnMut(&mut dyn FnMut(&mut CommandBuffer)),
     ) -> Result<()> {
         // A local, so that a panic drops the commands while their arenas are still borrowed.
-        let mut merged = std::mem::take(&mut self.merged);
-        for_each_buffer(&mut |buffer| merged.append(&mut buffer.commands));
-        if !merged.is_sorted_by_key(|command| command.sender) {
-            (0..).zip(&mut merged).for_each(|(position, it)| it.position = position);
-            let order = |command: &Command| {
-                u128::from(command.sender.0) << 64 | u128::from(command.position)
-            };
-            match threads.parallel && merged.len() >= PARALLEL_SORT {
-                true => merged.par_sort_unstable_by_key(order),
-                false => merged.sort_unstable_by_key(order),
-            }
+        let (mut lists, mut has_others) = (mem::take(&mut self.lists), false);
+        for_each_buffer(&mut |buffer| {
+            has_others |= buffer.has_others;
+            lists.push(mem::take(&mut buffer.commands));
+        });
+        let threads =
+            threads.only_if(lists.iter().map(Vec::len).sum::<usize>() >= PARALLEL_COMMANDS);
+        self.order.sort(&lists, |command| command.sender, threads);
+        let command = |number| {
+            let (list, position) = self.order.place(number);
+            &lists[list][position]
+        };
+        let count = self.order.len();
+        let is_done = !has_others && count >= LEAST_BATCH && {
+            self.requests.resize(count.max(self.requests.len()), Request::Despawn(Entity::NOBODY));
+            as_batch(command, &mut self.requests[..count], &self.births, world, threads)
+        };
+        if !is_done {
+            one_by_one(command, count, &mut self.births, world)?;
         }
-        self.run(&mut merged, world)?;
-        for_each_buffer(&mut |buffer| buffer.arena.reset());
-        self.merged = merged;
+        let mut applied = lists.drain(..);
+        for_each_buffer(&mut |buffer| buffer.reset(applied.next().expect("each gave a list")));
+        drop(applied);
+        self.lists = lists;
         Ok(())
     }
 
-    /// Applies one buffer's commands without sorting them.
+    /// Applies one buffer's commands without sorting them. It is left empty, however that ends.
     pub(crate) fn apply_as_issued(
         &mut self,
         world: &mut impl CommandTarget,
         buffer: &mut CommandBuffer,
     ) -> Result<()> {
-        self.run(&mut buffer.commands, world)?;
-        buffer.arena.reset();
+        let list = mem::take(&mut buffer.commands);
+        one_by_one(|number| &list[number], list.len(), &mut self.births, world)?;
+        buffer.reset(list);
         Ok(())
+    }
+}
+
+/// `command` gives another command for each number up to `count`, and nobody else uses those.
+fn one_by_one<'a>(
+    command: impl Fn(usize) -> &'a Command,
+    count: usize,
+    births: &mut Births,
+    world: &mut impl CommandTarget,
+) -> Result<()> {
+    let mut last_sender = None;
+    for number in 0..count {
+        // Keys are in no order in memory, so each command would wait for several cache misses.
+        if number + 3 * LOOK_AHEAD < count {
+            prefetch(command(number + 3 * LOOK_AHEAD));
+            command(number + 2 * LOOK_AHEAD).load_indexes(births, world.core());
+            world.core().storage.prefetch_row(command(number + LOOK_AHEAD).slot());
+        }
+        let &Command { sender, kind } = command(number);
+        if last_sender.replace(sender) != Some(sender) {
+            births.entities.clear();
+        }
+        match kind {
+            Kind::Despawn(entity) if world.core().storage.contains(entity) => {
+                world.despawn(entity)?
+            }
+            Kind::Despawn(_) => world.core().skipped_commands += 1,
+            Kind::Spawn { inherits, mut bundle } => {
+                let key = inherits.then(|| births.next_key(sender, world.core()));
+                // SAFETY: the command owns the bundle, and its arena is reset only after this call.
+                births.entities.push(unsafe { bundle.as_mut() }.spawn(world, key)?);
+            }
+            // SAFETY: as above.
+            Kind::Other { mut action, .. } => (unsafe { action.as_mut() })(births, world)?,
+        }
+    }
+    Ok(())
+}
+
+impl Command {
+    #[inline]
+    fn slot(&self) -> u32 {
+        match self.kind {
+            Kind::Despawn(entity) => entity.index(),
+            Kind::Spawn { .. } => u32::MAX,
+            Kind::Other { slot, .. } => slot,
+        }
     }
 
-    /// Leaves `commands` empty, however it ends.
-    fn run(&mut self, commands: &mut Vec<Command>, world: &mut impl CommandTarget) -> Result<()> {
-        let mut sender = None;
-        let mut commands = commands.drain(..);
-        while let Some(mut command) = commands.next() {
-            // Keys are in no order in memory, so each command would wait for several cache misses.
-            if let Some(later) = commands.as_slice().get(2 * LOOK_AHEAD) {
-                prefetch(later.action.as_ptr().cast::<u8>());
-                let core = &*world.core();
-                match later.slot {
-                    NO_SLOT => {}
-                    OFFSPRING => {
-                        let key = self.births.offspring_keys(later.sender, 0, core).next();
-                        key.into_iter().for_each(|key| core.storage.keys.prefetch(key));
-                    }
-                    slot => {
-                        core.storage.entities.prefetch(slot);
-                        // Mostly it is the sender itself.
-                        core.storage.keys.prefetch(later.sender);
-                    }
+    /// Starts loading the slot and the key that it will look up. A wrong guess costs only time.
+    #[inline]
+    fn load_indexes(&self, births: &Births, core: &Core) {
+        core.storage.entities.prefetch(self.slot());
+        match self.kind {
+            // Mostly it is the sender itself.
+            Kind::Despawn(_) => core.storage.keys.prefetch(self.sender),
+            Kind::Spawn { inherits, bundle } => {
+                prefetch(bundle.as_ptr().cast::<u8>());
+                if inherits {
+                    core.storage.keys.prefetch(births.likely_key(core.steps, self.sender, 0));
                 }
-                core.storage.prefetch_row(commands.as_slice()[LOOK_AHEAD].slot);
             }
-            if sender.replace(command.sender) != Some(command.sender) {
-                self.births.entities.clear();
-            }
-            // SAFETY: the command owns the action, and its arena is reset only after this call.
-            (unsafe { command.action.as_mut() })(&mut self.births, world)?;
+            Kind::Other { action, .. } => prefetch(action.as_ptr().cast::<u8>()),
         }
-        Ok(())
     }
+}
+
+/// Offers commands that only spawn and despawn to the storage, and returns whether it took them.
+/// `command` is as for [`one_by_one`], and there is room in `requests` for each.
+fn as_batch<'a>(
+    command: impl Fn(usize) -> &'a Command + Sync,
+    requests: &mut [Request],
+    births: &Births,
+    world: &mut impl CommandTarget,
+    threads: Threads,
+) -> bool {
+    let step = world.core().steps;
+    let births_before = |number: usize, sender: Key| {
+        let own = (0..number).rev().map(&command).take_while(|it| it.sender == sender);
+        own.filter(|it| matches!(it.kind, Kind::Spawn { .. })).count()
+    };
+    threads.for_each_chunk(
+        requests,
+        threads.chunk_size(requests.len(), 512),
+        &|first, requests| {
+            (first..first + requests.len()).take(64).for_each(|number| prefetch(command(number)));
+            // The last sender whose births were counted, and their number so far.
+            let mut counted = None;
+            let end = first + requests.len();
+            for (request, number) in requests.iter_mut().zip(first..) {
+                prefetch(command((number + 64).min(end - 1)));
+                let &Command { sender, kind } = command(number);
+                *request = match kind {
+                    Kind::Despawn(entity) => Request::Despawn(entity),
+                    Kind::Spawn { inherits, mut bundle } => {
+                        let earlier =
+                            counted.filter(|&(it, _)| it == sender).map(|(_, count)| count);
+                        let earlier =
+                            earlier.or_else(|| inherits.then(|| births_before(number, sender)));
+                        counted = earlier.map(|count| (sender, count + 1));
+                        let key = earlier
+                            .filter(|_| inherits)
+                            .map(|it| births.likely_key(step, sender, it));
+                        // SAFETY: the command owns the bundle, and is this task's.
+                        Request::Spawn(unsafe { bundle.as_mut() }.newborn().into(), key)
+                    }
+                    Kind::Other { .. } => unreachable!("the caller has checked"),
+                };
+            }
+        },
+    );
+    let (storage, is_plain) = world.storage_and_what_is_plain();
+    // SAFETY: each request has the bundle of another command, and none of those has been applied.
+    let skipped = unsafe { storage.turn_over(requests, &is_plain, threads) };
+    drop(is_plain);
+    skipped.map(|skipped| world.core().skipped_commands += skipped).is_some()
 }

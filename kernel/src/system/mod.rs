@@ -4,6 +4,8 @@
 //! their items from a [`WorldCell`](crate::access::WorldCell). Whoever is handed a cell *holds the
 //! access* that it declared.
 
+mod births;
+mod command_order;
 mod command_queue;
 mod general;
 mod param;

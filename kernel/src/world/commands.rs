@@ -3,7 +3,8 @@
 use super::World;
 use crate::access::Core;
 use crate::base::{Entity, Result};
-use crate::storage::{Bundle, Component, Event};
+use crate::persist::State;
+use crate::storage::{Bundle, Component, Event, IsPlain, Storage};
 use crate::system::{CommandTarget, Commands, Spawned, Target};
 
 impl CommandTarget for World {
@@ -11,22 +12,35 @@ impl CommandTarget for World {
     fn core(&mut self) -> &mut Core {
         &mut self.state.core
     }
+
+    #[inline]
+    fn spawn(&mut self, bundle: impl Bundle) -> Result<Entity> {
+        Self::spawn(self, bundle)
+    }
+
+    #[inline]
+    fn despawn(&mut self, entity: Entity) -> Result<()> {
+        Self::despawn(self, entity)
+    }
+
+    fn storage_and_what_is_plain(&mut self) -> (&mut Storage, impl IsPlain) {
+        let State { core, model, .. } = &mut self.state;
+        model.sync_with_storage(core);
+        (&mut core.storage, |table, entity| model.has_no_part_in(table, entity))
+    }
 }
 
 impl<'a> Commands<'a> {
     /// Makes an entity. If the issuing entity has a [`Key`](crate::Key) component and the bundle has none, the new
     /// one gets a key derived from its parent's, the step, the system and its place among the births.
     pub fn spawn(&mut self, bundle: impl Bundle) -> Spawned<'a> {
-        self.push_spawn(bundle.key().is_some(), |world: &mut World, inherited| match inherited {
-            Some(key) => world.spawn((key, bundle)),
-            None => world.spawn(bundle),
-        })
+        self.push_spawn::<World>(bundle)
     }
 
     /// Removes an entity and its descendants.
     #[inline]
     pub fn despawn(&mut self, target: impl Into<Target<'a>>) {
-        self.queue(target, World::despawn);
+        self.push_despawn::<World>(target.into());
     }
 
     /// Adds or overwrites components.

@@ -12,6 +12,7 @@ mod refusals;
 mod schedule;
 mod sorting;
 mod storage;
+mod turnover;
 
 use throng::prelude::*;
 

@@ -9,13 +9,14 @@
 
 mod free_slots;
 mod given;
+mod planned;
 
 use free_slots::FreeSlots;
 pub(crate) use given::Vacancy;
 
 use super::table::TableId;
 use crate::base::bits::BLOCK_ROWS;
-use crate::base::{Entity, Error, Result, prefetch};
+use crate::base::{Entity, Error, Result, Threads, prefetch};
 
 /// Ids stay below 2⁶³, which leaves the keys above that to offspring.
 const LAST_GENERATION: u32 = i32::MAX as u32;
@@ -156,7 +157,13 @@ impl Entities {
     #[inline]
     pub(crate) fn relocate(&mut self, entity: Entity, location: Location) {
         self.slots[entity.index() as usize].location = location;
-        if let Some(page) = self.pages.get_mut(entity.index() as usize / PAGE_SLOTS)
+        self.disturb(entity.index());
+    }
+
+    /// Notes that the entity in a slot leaves its row.
+    #[inline]
+    pub(super) fn disturb(&mut self, index: u32) {
+        if let Some(page) = self.pages.get_mut(index as usize / PAGE_SLOTS)
             && page.table != TableId::NONE
         {
             *page = Location::NOWHERE;
@@ -168,7 +175,11 @@ impl Entities {
     #[inline]
     pub(crate) fn reserve(&mut self, count: usize) -> Result<()> {
         let fresh = count.saturating_sub(self.free.len);
-        if fresh > u32::MAX as usize - self.slots.len() || self.slots.try_reserve(fresh).is_err() {
+        // As in a table, with some room to spare.
+        let is_full = fresh > self.slots.capacity() - self.slots.len();
+        if fresh > u32::MAX as usize - self.slots.len()
+            || (is_full && self.slots.try_reserve(fresh + fresh / 16).is_err())
+        {
             return Err(Error::OutOfMemory(count));
         }
         Ok(())
@@ -193,10 +204,8 @@ impl Entities {
             self.slots.extend(fresh_rows.map(slot));
             rows.extend(indexes.map(id));
         } else {
-            rayon::join(
-                || self.slots.extend(fresh_rows.map(slot)),
-                || rows.extend(indexes.map(id)),
-            );
+            Threads::of_current_pool()
+                .join(|| self.slots.extend(fresh_rows.map(slot)), || rows.extend(indexes.map(id)));
         }
         self.living += count;
         self.index_pages(first as usize);

@@ -7,7 +7,8 @@ use std::marker::PhantomData;
 use crate::access::{Core, Setup, WorldCell};
 use crate::base::{Entity, Key, Result};
 use crate::query::TableRef;
-use crate::system::command_queue::{Births, Touches};
+use crate::storage::Bundle;
+use crate::system::births::Births;
 use crate::system::{CommandBuffer, CommandTarget, GeneralParam, Param, Row, RowParam, no_span};
 
 /// Asks for changes that take effect at the end of the stage.
@@ -84,22 +85,20 @@ impl<'a> Commands<'a> {
         Self { buffer, sender, keyed, spawns: 0 }
     }
 
-    /// `spawn` gets the key that the new entity inherits, unless it `has_key` or the sender has none.
     #[inline]
-    pub(crate) fn push_spawn<W: CommandTarget>(
-        &mut self,
-        has_key: bool,
-        spawn: impl FnOnce(&mut W, Option<Key>) -> Result<Entity> + Send + 'static,
-    ) -> Spawned<'a> {
-        let parent = (self.keyed && !has_key).then_some(self.sender);
-        let touches = if parent.is_some() { Touches::Offspring } else { Touches::Unknown };
-        self.buffer.push(self.sender, touches, move |births, world: &mut W| {
-            let key = parent.map(|parent| births.offspring_key(parent, world.core()));
-            births.entities.push(spawn(world, key)?);
-            Ok(())
-        });
+    pub(crate) fn push_spawn<W: CommandTarget>(&mut self, bundle: impl Bundle) -> Spawned<'a> {
+        let inherits = self.keyed && bundle.key().is_none();
+        self.buffer.push_spawn::<W>(self.sender, inherits, bundle);
         self.spawns += 1;
         Spawned { number: self.spawns - 1, commands: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn push_despawn<W: CommandTarget>(&mut self, target: Target<'a>) {
+        match target.0 {
+            TargetId::Existing(entity) => self.buffer.push_despawn(self.sender, entity),
+            TargetId::Spawned(_) => self.push(target, W::despawn),
+        }
     }
 
     /// A command that is skipped if its entity is gone.
@@ -110,11 +109,7 @@ impl<'a> Commands<'a> {
         action: impl FnOnce(&mut W, Entity) -> Result<()> + Send + 'static,
     ) {
         let spawns = self.spawns;
-        let touches = if let TargetId::Existing(entity) = target {
-            Touches::Entity(entity)
-        } else {
-            Touches::Unknown
-        };
+        let touches = if let TargetId::Existing(entity) = target { Some(entity) } else { None };
         self.buffer.push(self.sender, touches, move |births, world: &mut W| {
             match target.find(births, spawns, world.core()) {
                 Some(entity) => action(world, entity)?,
@@ -131,7 +126,7 @@ impl<'a> Commands<'a> {
         action: fn(&mut W, Entity, Entity) -> Result<()>,
     ) {
         let (pair, spawns) = (pair.map(|target| target.0), self.spawns);
-        self.buffer.push(self.sender, Touches::Unknown, move |births, world: &mut W| {
+        self.buffer.push(self.sender, None, move |births, world: &mut W| {
             match pair.map(|target| target.find(births, spawns, world.core())) {
                 [Some(first), Some(second)] => action(world, first, second)?,
                 _ => world.core().skipped_commands += 1,

@@ -1,0 +1,111 @@
+//! Sorting items into a few hundred groups, on all threads.
+//!
+//! Each task sorts its own share of the items by counting. Nothing is merged: a group is read as one
+//! slice from each share. Invariant: within a group, the items keep their order, however many tasks
+//! there were.
+
+use super::{Padded, Threads, share};
+
+/// Items that are worth a task.
+const TASK_ITEMS: usize = 1024;
+const LEFT_OUT: u16 = u16::MAX;
+
+/// It keeps its memory from one use to the next.
+pub(crate) struct Groups<T> {
+    shares: Vec<Padded<Share<T>>>,
+    in_use: usize,
+}
+
+struct Share<T> {
+    /// The group of each item, as it came.
+    groups: Vec<u16>,
+    /// By group. What lies past the last group means nothing.
+    items: Vec<T>,
+    /// Where each group starts in `items`, and where the last ends.
+    starts: Vec<u32>,
+}
+
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        Self { shares: Vec::new(), in_use: 0 }
+    }
+}
+
+impl<T: Copy + Send + Sync> Groups<T> {
+    /// Starts afresh with the items numbered up to `len`. `group_of` gives one of the `groups` for an
+    /// item's number, or leaves it out. `item` is asked only for those that are not left out.
+    pub(crate) fn fill(
+        &mut self,
+        threads: Threads,
+        (len, groups): (usize, usize),
+        group_of: impl Fn(usize) -> Option<usize> + Sync,
+        item: impl Fn(usize) -> T + Sync,
+    ) {
+        assert!(groups < LEFT_OUT.into());
+        let (tasks, _divisible) = threads.shares(len / TASK_ITEMS);
+        let new = || Padded(Share { groups: Vec::new(), items: Vec::new(), starts: Vec::new() });
+        self.shares.resize_with(tasks.max(self.shares.len()), new);
+        self.in_use = tasks;
+        threads.for_each(&mut self.shares[..tasks], 0, &|task, Padded(own)| {
+            let numbers = share(len, task, tasks);
+            own.groups.clear();
+            own.groups
+                .extend(numbers.clone().map(|at| group_of(at).map_or(LEFT_OUT, |it| it as u16)));
+            own.sort(groups, |offset| item(numbers.start + offset));
+        });
+    }
+
+    /// The items of a group, in some slices.
+    #[inline]
+    pub(crate) fn of(&self, group: usize) -> impl Iterator<Item = &[T]> + Clone {
+        self.shares[..self.in_use].iter().map(move |Padded(share)| {
+            &share.items[share.starts[group] as usize..share.starts[group + 1] as usize]
+        })
+    }
+
+    /// How many items the groups before this one have.
+    pub(crate) fn start(&self, group: usize) -> usize {
+        self.shares[..self.in_use].iter().map(|share| share.0.starts[group] as usize).sum()
+    }
+}
+
+impl<T: Copy> Share<T> {
+    #[inline]
+    fn sort(&mut self, groups: usize, item: impl Fn(usize) -> T) {
+        let kept = || self.groups.iter().enumerate().filter(|&(_, &group)| group != LEFT_OUT);
+        self.starts.clear();
+        self.starts.resize(groups + 1, 0);
+        // Each group's entry first holds its size, then its start, and in the end the next one's start.
+        let ends = &mut self.starts[1..];
+        kept().for_each(|(_, &group)| ends[usize::from(group)] += 1);
+        let count = ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
+        if let Some((any, _)) = kept().next() {
+            self.items.resize(self.items.len().max(count as usize), item(any));
+        }
+        for (offset, &group) in kept() {
+            let end = &mut ends[usize::from(group)];
+            self.items[*end as usize] = item(offset);
+            *end += 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_group_has_its_items_in_order_on_any_number_of_threads() {
+        let mut groups = Groups::default();
+        let group_of = |at: usize| (at % 3 != 0).then_some(at * at % 7);
+        for (count, len) in [(3, 5000), (1, 2100), (2, 0), (1, 1)] {
+            groups.fill(Threads { count, parallel: count > 1 }, (len, 7), group_of, |at| at);
+            for group in 0..7 {
+                let expected = (0..len).filter(|&at| group_of(at) == Some(group));
+                assert!(groups.of(group).flatten().copied().eq(expected));
+                let before = (0..len).filter_map(group_of).filter(|&it| it < group);
+                assert_eq!(groups.start(group), before.count());
+            }
+        }
+    }
+}

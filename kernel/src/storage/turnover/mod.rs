@@ -1,0 +1,314 @@
+//! A batch of births and deaths, carried out on all threads.
+//!
+//! The result is that of spawning and despawning one by one: the same ids, keys and order of rows.
+//!
+//! 1. Each request is looked up, and becomes a [`Turn`].
+//! 2. The keys of the newborn are claimed, and those of the dead are removed.
+//! 3. One thread goes through the turns in order, and [plans](Storage::plan) slots and rows.
+//! 4. The rows that fill the holes are moved, and the newborn are written to their final rows.
+//!
+//! Invariant: no user code runs in it, since the order would show. A batch that needs any, or that would
+//! fail, is declined before anything has changed, and the caller applies it one by one.
+#![allow(unsafe_code)]
+
+mod plan;
+mod tail;
+
+use std::mem;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use plan::Turn;
+pub(super) use tail::Tail;
+
+use super::keys::{KeyGroups, Keys};
+use super::transition::Transitions;
+use super::{Bundle, Column, Entities, Location, Slot, Storage, Table, TableId, Transition};
+use crate::base::bits::Bits;
+use crate::base::{Entity, Key, SyncCell, Threads, prefetch};
+
+/// Births or deaths that are worth a task.
+const TASK_TURNS: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Request {
+    /// It is skipped if the entity is gone.
+    Despawn(Entity),
+    /// With the key that the new entity inherits, if any.
+    Spawn(NonNull<dyn Newborn>, Option<Key>),
+}
+
+// SAFETY: a bundle is `Send`, and is reached only by `turn_over`, whose caller lends it.
+unsafe impl Send for Request {}
+// SAFETY: as above, and no two tasks reach one request's bundle at a time.
+unsafe impl Sync for Request {}
+
+/// Whether the layers above have no part in a birth in a table, or in the death of an entity there.
+pub(crate) trait IsPlain: Fn(TableId, Option<Entity>) -> bool + Sync {}
+
+impl<F: Fn(TableId, Option<Entity>) -> bool + Sync> IsPlain for F {}
+
+/// A bundle of any type that waits to be spawned.
+pub(crate) trait Newborn: Send {
+    fn key(&self) -> Option<Key>;
+
+    /// `None` unless such a bundle has been spawned before.
+    fn transition<'a>(&self, known: &'a Transitions, inherits: bool) -> Option<&'a Transition>;
+
+    /// Moves the bundle into a row, with the key that it inherits.
+    ///
+    /// # Safety
+    /// The table is the target of its transition. The row is within its capacity, is vacant, and
+    /// is used by nobody else.
+    unsafe fn write(&mut self, known: &Transitions, key: Option<Key>, table: &Table, row: usize);
+}
+
+impl<B: Bundle> Newborn for Option<B> {
+    fn key(&self) -> Option<Key> {
+        self.as_ref()?.key()
+    }
+
+    fn transition<'a>(&self, known: &'a Transitions, inherits: bool) -> Option<&'a Transition> {
+        if inherits { known.of_spawning::<(Key, B)>() } else { known.of_spawning::<B>() }
+    }
+
+    unsafe fn write(&mut self, known: &Transitions, key: Option<Key>, table: &Table, row: usize) {
+        let (transition, bundle) =
+            self.transition(known, key.is_some()).zip(self.take()).expect("it was looked up");
+        let vacant = &mut || false;
+        // SAFETY: the columns are those of the bundle's own transition; the rest is the caller's promise.
+        unsafe {
+            match key {
+                Some(key) => {
+                    _ = (key, bundle).write(transition.columns::<(Key, B)>(table), row, vacant)
+                }
+                None => _ = bundle.write(transition.columns::<B>(table), row, vacant),
+            }
+        }
+    }
+}
+
+/// The memory for a batch, which is kept for the next.
+#[derive(Default)]
+pub(super) struct Scratch {
+    turns: Vec<Turn>,
+    /// By table.
+    tails: Vec<Tail>,
+    /// By slot. It is clear between batches.
+    dying: Bits,
+    new_keys: KeyGroups,
+    old_keys: KeyGroups,
+}
+
+impl Storage {
+    /// Carries out all the requests, and returns how many were skipped. Or it declines, and does nothing.
+    ///
+    /// # Safety
+    /// Each request to spawn has a bundle of its own, which has not been taken and which nobody else uses.
+    pub(crate) unsafe fn turn_over(
+        &mut self,
+        requests: &[Request],
+        is_plain: &dyn IsPlain,
+        threads: Threads,
+    ) -> Option<u64> {
+        let mut scratch = mem::take(&mut self.turnover);
+        scratch.turns.resize(scratch.turns.len().max(requests.len()), Turn::Skipped);
+        scratch.tails.resize_with(self.tables.len(), Tail::default);
+        let skipped = Batch { requests, threads }.carry_out(self, is_plain, &mut scratch);
+        if skipped.is_none() {
+            scratch.dying = Bits::default();
+        }
+        self.turnover = scratch;
+        skipped
+    }
+}
+
+/// Only `turn_over` makes one, and so shows that it may use the requests' bundles.
+#[derive(Clone, Copy)]
+struct Batch<'a> {
+    requests: &'a [Request],
+    threads: Threads,
+}
+
+impl Batch<'_> {
+    fn carry_out(
+        self,
+        storage: &mut Storage,
+        is_plain: &dyn IsPlain,
+        Scratch { turns, tails, dying, new_keys, old_keys }: &mut Scratch,
+    ) -> Option<u64> {
+        let (turns, threads) = (&mut turns[..self.requests.len()], self.threads);
+        self.look_up(storage, is_plain, turns)?;
+        let skipped = plan::count(turns, tails, dying);
+        storage.reserve_for_births(tails)?;
+
+        let keyed = || storage.tables.iter().zip(&*tails).filter(|(table, _)| table.is_keyed());
+        let has_new_keys = keyed().any(|(_, tail)| tail.births != 0);
+        let has_old_keys = keyed().any(|(_, tail)| tail.deaths != 0);
+        if has_new_keys {
+            self.group(new_keys, |number| self.key_of_newborn(number));
+            storage.keys.claim_all(new_keys, threads)?;
+        }
+        if has_old_keys {
+            self.group(old_keys, |number| {
+                let Turn::Death { at, .. } = turns[number] else { return None };
+                let table = storage.table(at.table);
+                table.is_keyed().then(|| table.keys()[at.row()])
+            });
+            storage.keys.remove_all(old_keys, threads);
+        }
+
+        storage.plan(self.requests, turns, tails, dying);
+        self.write(storage, turns, tails);
+        if has_new_keys {
+            storage.keys.assign_all(new_keys, threads, |it| turns[it as usize].slot_of_newborn());
+        }
+        storage.entities.index_pages(usize::MAX);
+        for (table, tail) in storage.tables.iter_mut().zip(&*tails).filter(|it| it.1.is_in_use()) {
+            storage.previous.turned_over(table, tail);
+        }
+        Some(skipped)
+    }
+
+    /// `None` if any request cannot be part of a batch.
+    fn look_up(self, storage: &Storage, is_plain: &dyn IsPlain, turns: &mut [Turn]) -> Option<()> {
+        let is_declined = AtomicBool::new(false);
+        let size = self.threads.chunk_size(turns.len(), TASK_TURNS);
+        self.threads.for_each_chunk(turns, size, &|first, turns| {
+            for (turns, first) in turns.chunks_mut(TASK_TURNS).zip((first..).step_by(TASK_TURNS)) {
+                let requests = &self.requests[first..][..turns.len()];
+                requests.iter().for_each(|request| match request {
+                    Request::Despawn(entity) => storage.entities.prefetch(entity.index()),
+                    Request::Spawn(bundle, _) => prefetch(bundle.as_ptr().cast::<u8>()),
+                });
+                let mut pairs = turns.iter_mut().zip(requests);
+                if is_declined.load(Relaxed)
+                    || !pairs.all(|(turn, &request)| {
+                        self.turn(storage, is_plain, request).map(|found| *turn = found).is_some()
+                    })
+                {
+                    return is_declined.store(true, Relaxed);
+                }
+            }
+        });
+        (!is_declined.into_inner()).then_some(())
+    }
+
+    #[inline]
+    fn turn(self, storage: &Storage, is_plain: &dyn IsPlain, request: Request) -> Option<Turn> {
+        match request {
+            Request::Despawn(entity) => {
+                let Some(at) = storage.entities.locate(entity) else {
+                    return storage.entities.has_outlived(entity).then_some(Turn::Skipped);
+                };
+                let is_simple = Entities::is_reusable(entity)
+                    && !storage.tree.is_linked(entity.index())
+                    && !storage.table(at.table).columns.iter().any(Column::needs_drop)
+                    && is_plain(at.table, Some(entity));
+                is_simple.then_some(Turn::Death { slot: entity.index(), at })
+            }
+            Request::Spawn(bundle, key) => {
+                // SAFETY: the batch may use the bundle, and one task looks a request up.
+                let found =
+                    unsafe { bundle.as_ref() }.transition(&storage.transitions, key.is_some())?;
+                let is_simple = found.defaults.is_empty() && is_plain(found.target, None);
+                is_simple.then_some(Turn::Birth { slot: 0, table: found.target })
+            }
+        }
+    }
+
+    #[inline]
+    fn key_of_newborn(self, number: usize) -> Option<Key> {
+        let Request::Spawn(bundle, inherited) = self.requests[number] else { return None };
+        // SAFETY: the batch may use the bundle, and one task groups a request.
+        inherited.or_else(|| unsafe { bundle.as_ref() }.key())
+    }
+
+    /// Groups the keys that the requests have, by their numbers.
+    fn group(self, keys: &mut KeyGroups, key_of: impl Fn(usize) -> Option<Key> + Sync) {
+        keys.fill(
+            self.threads,
+            (self.requests.len(), Keys::GROUPS),
+            |number| key_of(number).map(Keys::group_of),
+            |number| (key_of(number).expect("it has a group"), number as u32),
+        );
+    }
+
+    /// Brings slots, ids and columns into line with the plan.
+    fn write(self, storage: &mut Storage, turns: &[Turn], tails: &[Tail]) {
+        let slots = SyncCell::each_of(storage.entities.slots_mut());
+        if tails.iter().any(|tail| tail.deaths != 0) {
+            self.threads.for_each_range(turns.len(), 4 * TASK_TURNS, &|some| {
+                for turn in &turns[some] {
+                    if let &Turn::Death { slot, .. } = turn {
+                        // SAFETY: an entity has one turn to die.
+                        unsafe { slots[slot as usize].write() }.vacate();
+                    }
+                }
+            });
+        }
+        for (table, tail) in storage.tables.iter_mut().zip(tails).filter(|it| it.1.is_in_use()) {
+            let mut ids = mem::take(&mut table.entities);
+            ids.resize(ids.len().max(tail.len()), Entity::NOBODY);
+            let rows = Rows { table, tail, ids: SyncCell::each_of(&mut ids), slots };
+            rows.fill_holes(self.threads);
+            rows.add_newborn(self, turns, &storage.transitions);
+            ids.truncate(tail.len());
+            table.entities = ids;
+        }
+    }
+}
+
+/// A table whose tail is planned, and whose dead need no dropping. It has room for its births.
+struct Rows<'a> {
+    table: &'a Table,
+    tail: &'a Tail,
+    ids: &'a [SyncCell<Entity>],
+    slots: &'a [SyncCell<Slot>],
+}
+
+impl Rows<'_> {
+    fn fill_holes(&self, threads: Threads) {
+        threads.for_each_range(self.tail.movable(), TASK_TURNS, &|some| {
+            let moves = self.tail.moves(some);
+            // SAFETY: by the invariant of a tail, a row is in one move at most. Each has its own slot.
+            unsafe {
+                self.table
+                    .columns
+                    .iter()
+                    .for_each(|column| column.buffer.copy_cells(moves.clone()));
+                moves.for_each(|(from, to)| self.place(self.ids[from].read().index(), to));
+            }
+        });
+    }
+
+    fn add_newborn(&self, batch: Batch<'_>, turns: &[Turn], known: &Transitions) {
+        batch.threads.for_each_range(self.tail.born.len(), TASK_TURNS, &|some| {
+            for nth in some {
+                let (number, row) = (self.tail.born[nth] as usize, self.tail.row_of_newborn(nth));
+                let Request::Spawn(mut bundle, key) = batch.requests[number] else {
+                    unreachable!("it is a birth")
+                };
+                // SAFETY: each birth has its own bundle, slot and row, which is vacant now that the
+                // holes are filled. Its transition leads to this table, and needs no defaults.
+                unsafe {
+                    bundle.as_mut().write(known, key, self.table, row);
+                    self.place(turns[number].slot_of_newborn(), row);
+                }
+            }
+        });
+    }
+
+    /// Links a slot and a row.
+    ///
+    /// # Safety
+    /// Nobody else uses either.
+    #[inline]
+    unsafe fn place(&self, index: u32, row: usize) {
+        // SAFETY: the caller's promise.
+        let (slot, id) = unsafe { (self.slots[index as usize].write(), self.ids[row].write()) };
+        slot.location = Location::new(self.table.id, row);
+        *id = Entity::new(index, slot.generation);
+    }
+}

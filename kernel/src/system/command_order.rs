@@ -1,0 +1,58 @@
+//! The order of the commands in some lists: by their senders' keys, and else as they lie.
+
+use crate::base::{Key, Sorter, Threads};
+
+/// It keeps its memory from one use to the next.
+#[derive(Default)]
+pub(super) struct CommandOrder {
+    /// A sender's key, a list and a position in that. What lies past `len` means nothing.
+    sorted: Vec<u128>,
+    len: usize,
+    /// How many commands lie before each list.
+    starts: Vec<usize>,
+    sorter: Sorter,
+}
+
+impl CommandOrder {
+    /// There are fewer than 2³² commands.
+    pub(super) fn sort<Command: Sync>(
+        &mut self,
+        lists: &[Vec<Command>],
+        sender: impl Fn(&Command) -> Key + Sync,
+        threads: Threads,
+    ) {
+        self.starts.clear();
+        self.len = lists.iter().fold(0, |start, list| {
+            self.starts.push(start);
+            start + list.len()
+        });
+        self.sorted.resize(self.len.max(self.sorted.len()), 0);
+        let sorted = &mut self.sorted[..self.len];
+        let size = threads.chunk_size(self.len, 2048);
+        threads.for_each_part(
+            sorted,
+            0..lists.len(),
+            &|list| self.starts[list],
+            &|list, places| {
+                threads.for_each_chunk(places, size, &|first, places| {
+                    for (place, position) in places.iter_mut().zip(first..) {
+                        let Key(key) = sender(&lists[list][position]);
+                        *place = u128::from(key) << 64 | (list as u128) << 32 | position as u128;
+                    }
+                });
+            },
+        );
+        self.sorter.sort(sorted, threads);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The list and the position of the command that has this number in the order.
+    #[inline]
+    pub(super) fn place(&self, number: usize) -> (usize, usize) {
+        let place = self.sorted[number];
+        ((place >> 32) as u32 as usize, place as u32 as usize)
+    }
+}
