@@ -73,7 +73,9 @@ pub mod __private {
     pub use crate::base::fields::{
         Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, Naming, NoDefault, RecordSpec,
     };
-    pub use crate::base::{Threads, Work, measure, nearest, prefetch, quoted};
+    pub use crate::base::{
+        Combiner, Comparable, Grouped, Summable, Threads, Work, measure, nearest, prefetch, quoted,
+    };
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
     pub use crate::persist::Unpacking;

@@ -1,20 +1,71 @@
 //! `#[derive(Event)]` and its `#[event(..)]` attribute.
 
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{DeriveInput, Result};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Ident, Result};
 
 use crate::naming::Naming;
 use crate::{for_each_option, implement};
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
-    let (mut bubbles, mut naming) = (false, Naming::default());
+    let (mut bubbles, mut combine, mut naming) = (false, None::<Ident>, Naming::default());
     for_each_option(&input.attrs, "event", |option| {
-        let is_own = option.path.is_ident("bubbles");
-        bubbles |= is_own;
-        if is_own { Ok(()) } else { naming.parse(&option, "`bubbles`, ") }
+        if option.path.is_ident("bubbles") {
+            bubbles = true;
+        } else if option.path.is_ident("combine") {
+            if combine.replace(option.value()?.parse()?).is_some() {
+                return Err(option.error("an event is combined in one way; give `combine` once"));
+            }
+        } else {
+            naming.parse(&option, "`bubbles`, `combine`, ")?;
+        }
+        Ok(())
     })?;
-    let event = naming.derive(input, quote!(Event), quote!(const BUBBLES: bool = #bubbles;))?;
+    if let (true, Some(way)) = (bubbles, &combine) {
+        let message = "an event that bubbles cannot be combined, since each is stopped by itself";
+        return Err(Error::new(way.span(), message));
+    }
+    let combiner = combine.map(|way| combiner(input, &way)).transpose()?;
+    let items = quote!(const BUBBLES: bool = #bubbles; #combiner);
+    let event = naming.derive(input, quote!(Event), items)?;
     let bubbling = bubbles.then(|| implement(input, quote!(::throng::Bubbling), quote!()));
     Ok(quote!(#event #bubbling))
+}
+
+fn combiner(input: &DeriveInput, way: &Ident) -> Result<TokenStream> {
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new(way.span(), "only a struct can be combined"));
+    };
+    let fields = data.fields.members().zip(data.fields.iter().map(|field| &field.ty));
+    let body = if way == "sum" {
+        let sums = fields.map(|(member, ty)| {
+            let (event, field, name) = (&input.ident, quote!(#member), quote!(#ty));
+            let message = format!(
+                "the sum of `{field}` over one entity's `{event}` events does not fit in `{name}`"
+            );
+            let sum = quote_spanned!(ty.span()=> <#ty as ::throng::__private::Summable>::sum);
+            quote!(#member: #sum((0..count).map(|at| nth(at).#member)).expect(#message))
+        });
+        quote!(Self { #(#sums),* })
+    } else if way == "min" || way == "max" {
+        let orders = fields.map(|(member, ty)| {
+            let compare =
+                quote_spanned!(ty.span()=> <#ty as ::throng::__private::Comparable>::compare);
+            quote!(.then_with(|| #compare(a.#member, b.#member)))
+        });
+        let (pick, members) = (quote::format_ident!("{way}_by"), data.fields.members());
+        quote! {
+            let best = (0..count).map(nth).#pick(|a, b| ::core::cmp::Ordering::Equal #(#orders)*);
+            let best = best.expect("there is an event");
+            Self { #(#members: best.#members),* }
+        }
+    } else {
+        return Err(Error::new(way.span(), "expected `sum`, `min` or `max`"));
+    };
+    Ok(quote! {
+        #[allow(unused_variables, clippy::init_numbered_fields)]
+        const COMBINE: ::core::option::Option<::throng::__private::Combiner<Self>> =
+            ::core::option::Option::Some(|count, nth| { #body });
+    })
 }

@@ -1,6 +1,6 @@
 //! What a system reads and writes, and when two such claims conflict.
 
-use super::Core;
+use super::{Core, RowSet};
 use crate::storage::{ComponentId, EventId, ResourceId};
 
 /// A part of the world that systems contend for.
@@ -28,10 +28,16 @@ pub(crate) enum Mode {
 pub(crate) struct Claim {
     pub(crate) place: Place,
     pub(crate) mode: Mode,
+    /// Which of its system's row sets it keeps to, if any.
+    pub(super) rows: Option<usize>,
 }
 
 impl Claim {
-    /// Whether one row system must finish all its rows before the other starts on any.
+    pub(super) fn anywhere(place: Place, mode: Mode) -> Self {
+        Self { place, mode, rows: None }
+    }
+
+    /// Whether one row system must finish all its rows before the other starts on any, if they share some.
     pub(crate) fn prevents_fusion(self, other: Self) -> bool {
         let modes = [self.mode, other.mode];
         self.place == other.place && modes.contains(&Mode::Write) && modes.contains(&Mode::ReadAny)
@@ -60,10 +66,27 @@ impl Claim {
 #[derive(Default)]
 pub(crate) struct Access {
     pub(crate) claims: Vec<Claim>,
+    pub(super) row_sets: Vec<RowSet>,
     /// The components whose last step's values it reads.
     pub(crate) previous: Vec<ComponentId>,
     pub(crate) issues_commands: bool,
     pub(crate) has_query: bool,
     /// It handles a bubbling event, and so runs in rounds.
     pub(crate) bubbles: bool,
+}
+
+impl Access {
+    /// The rows that one of its claims keeps to, if it does.
+    pub(crate) fn rows_of(&self, claim: Claim) -> Option<&RowSet> {
+        claim.rows.map(|rows| &self.row_sets[rows])
+    }
+
+    /// Adds what one of its run conditions reads.
+    pub(crate) fn include(&mut self, condition: Self) {
+        let renumber =
+            |claim: Claim| Claim { rows: claim.rows.map(|it| it + self.row_sets.len()), ..claim };
+        self.claims.extend(condition.claims.into_iter().map(renumber));
+        self.row_sets.extend(condition.row_sets);
+        self.previous.extend(condition.previous);
+    }
 }

@@ -6,7 +6,7 @@
 use crate::base::bits::{and, not};
 use crate::storage::{ComponentId, EventId, Table, ViewId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Predicate {
     With(ComponentId),
     Without(ComponentId),

@@ -6,7 +6,8 @@ use std::mem;
 use std::sync::Arc;
 
 use super::{
-    Access, Claim, Core, LocalId, Mode, Place, Predicate, ReadPermit, Selection, WritePermit,
+    Access, Claim, Core, LocalId, Mode, Place, Predicate, ReadPermit, RowSet, Selection,
+    WritePermit,
 };
 use crate::base::fields::Fields;
 use crate::base::{Error, Result, Rng, name_of};
@@ -47,27 +48,6 @@ pub struct Setup<'w> {
     /// Whether that event holds any data.
     event_has_fields: bool,
     previous: Vec<ComponentId>,
-}
-
-/// A set of rows that a system reaches.
-#[derive(Default)]
-struct RowSet {
-    required: Vec<Predicate>,
-    include_disabled: bool,
-}
-
-impl RowSet {
-    fn predicate(&self) -> Predicate {
-        Predicate::All(self.required.clone())
-    }
-
-    /// Whether each of its rows has a component that no row of `other` has.
-    fn requires_what_is_excluded_by(&self, other: &Self) -> bool {
-        // A disabled component satisfies both a `With` that includes the disabled and a plain `Without`.
-        let agree_on_absence = other.include_disabled || !self.include_disabled;
-        let other = other.predicate();
-        agree_on_absence && self.predicate().requires(&|component| other.excludes(component))
-    }
 }
 
 struct Use {
@@ -126,8 +106,10 @@ impl<'w> Setup<'w> {
         StateId { system: self.system.clone(), piece: self.pieces }
     }
 
+    /// To other systems, it holds for all rows.
     pub(crate) fn claim(&mut self, place: Place, mode: Mode) {
-        self.uses.push(Use { claim: Claim { place, mode }, row_set: self.current, watches: false });
+        let claim = Claim::anywhere(place, mode);
+        self.uses.push(Use { claim, row_set: self.current, watches: false });
     }
 
     pub(crate) fn once(&mut self, parameter: &'static str) -> Result<()> {
@@ -221,9 +203,11 @@ impl<'w> Setup<'w> {
         if self.current == OWN_ROW { Mode::ReadOwn } else { Mode::ReadAny }
     }
 
+    /// For a parameter that reaches only the rows that are selected.
     fn column<C: Component>(&mut self, mode: Mode) -> ComponentId {
         let component = self.component::<C>();
-        self.claim(Place::Column(component), mode);
+        let claim = Claim { place: Place::Column(component), mode, rows: Some(self.current) };
+        self.uses.push(Use { claim, row_set: self.current, watches: false });
         self.require(Predicate::With(component));
         component
     }
@@ -250,7 +234,8 @@ impl<'w> Setup<'w> {
         let (component, owner) = (self.component::<C>(), self.state_id());
         // Components are added only between stages, so watching for that conflicts with nothing.
         if change == Change::Changed {
-            let claim = Claim { place: Place::Column(component), mode: self.reading() };
+            // A reader clears the marks of rows that it does not select too.
+            let claim = Claim::anywhere(Place::Column(component), self.reading());
             self.uses.push(Use { claim, row_set: self.current, watches: true });
         }
         Ok(self.core.storage.watch(component, change, owner))
@@ -347,13 +332,14 @@ impl<'w> Setup<'w> {
         // A handler reads these before its first row, so it may also send its event and mute itself.
         if let Some((event, bubbles)) = self.handles {
             let places = [Place::Channel(event), Place::Listening(event)];
-            claims.extend(places.map(|place| Claim { place, mode: Mode::ReadAny }));
+            claims.extend(places.map(|place| Claim::anywhere(place, Mode::ReadAny)));
             // Stopping an event changes it for the later handlers.
-            claims.extend(bubbles.then_some(Claim { place: places[0], mode: Mode::Write }));
+            claims.extend(bubbles.then_some(Claim::anywhere(places[0], Mode::Write)));
         }
         let bubbles = self.handles.is_some_and(|(_, bubbles)| bubbles);
         let has_query = self.row_sets.len() > 1;
-        Ok(Access { claims, previous: self.previous, issues_commands, has_query, bubbles })
+        let Self { row_sets, previous, .. } = self;
+        Ok(Access { claims, row_sets, previous, issues_commands, has_query, bubbles })
     }
 
     fn check(&self, a: &Use, b: &Use) -> Result<()> {
@@ -368,9 +354,7 @@ impl<'w> Setup<'w> {
                 "{first} through one parameter and {second} through another; keep the first"
             )));
         };
-        let (ours, theirs) = (&self.row_sets[writer.row_set], &self.row_sets[other.row_set]);
-        let apart =
-            ours.requires_what_is_excluded_by(theirs) || theirs.requires_what_is_excluded_by(ours);
+        let apart = self.row_sets[writer.row_set].is_apart_from(&self.row_sets[other.row_set]);
         let name = &self.core.storage.registry.component(component).name;
         Err(self.refuse(match (writer.row_set == other.row_set, writer.row_set) {
             (true, _) if other.watches => return Ok(()),

@@ -123,7 +123,7 @@ pub(crate) fn not<const N: usize>(words: [u64; N]) -> [u64; N] {
 
 /// The positions of the set bits, lowest first.
 #[inline]
-pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| word.trailing_zeros() as usize);
         word &= word.wrapping_sub(1);

@@ -1,4 +1,4 @@
-//! Two instructions that safe Rust does not offer. Both are harmless for any argument.
+//! Instructions that safe Rust does not offer: two that are harmless for any argument, and wider vectors.
 #![allow(unsafe_code)]
 
 /// Starts loading a value into the cache, so that many cache misses overlap. The pointer may dangle.
@@ -27,4 +27,37 @@ pub(crate) fn top_bits(bytes: &[u8; 64]) -> u64 {
     let sixteen =
         |bytes: &[u8; 16]| bytes.iter().rev().fold(0, |bits, &it| bits << 1 | u64::from(it >> 7));
     bytes.as_chunks().0.iter().rev().fold(0, |bits, bytes| bits << 16 | sixteen(bytes))
+}
+
+/// Proof that the processor has AVX2.
+#[derive(Clone, Copy)]
+pub(crate) struct Avx2(());
+
+impl Avx2 {
+    /// `None` if the processor lacks it, or if only the baseline is allowed.
+    #[inline]
+    pub(crate) fn unless(is_baseline_only: bool) -> Option<Self> {
+        #[cfg(target_arch = "x86_64")]
+        let is_there = is_x86_feature_detected!("avx2");
+        #[cfg(not(target_arch = "x86_64"))]
+        let is_there = false;
+        (is_there && !is_baseline_only).then_some(Self(()))
+    }
+}
+
+/// Calls `work`, which is compiled twice: for the baseline, and for AVX2. Mark it `#[inline(always)]`.
+/// What the compiler does not inline into it stays on the baseline.
+#[inline(always)]
+pub(crate) fn vectorised<T>(is_baseline_only: bool, work: impl FnOnce() -> T) -> T {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
+    if Avx2::unless(is_baseline_only).is_some() {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(work) };
+    }
+    let _ = is_baseline_only;
+    work()
 }

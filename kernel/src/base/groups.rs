@@ -10,19 +10,10 @@ use super::{Padded, Threads, share};
 const TASK_ITEMS: usize = 1024;
 const LEFT_OUT: u16 = u16::MAX;
 
-/// It keeps its memory from one use to the next.
+/// The items of all tasks. It keeps its memory from one use to the next.
 pub(crate) struct Groups<T> {
-    shares: Vec<Padded<Share<T>>>,
+    shares: Vec<Padded<Grouped<T>>>,
     in_use: usize,
-}
-
-struct Share<T> {
-    /// The group of each item, as it came.
-    groups: Vec<u16>,
-    /// By group. What lies past the last group means nothing.
-    items: Vec<T>,
-    /// Where each group starts in `items`, and where the last ends.
-    starts: Vec<u32>,
 }
 
 impl<T> Default for Groups<T> {
@@ -41,16 +32,16 @@ impl<T: Copy + Send + Sync> Groups<T> {
         group_of: impl Fn(usize) -> Option<usize> + Sync,
         item: impl Fn(usize) -> T + Sync,
     ) {
-        assert!(groups < LEFT_OUT.into());
         let (tasks, _divisible) = threads.shares(len / TASK_ITEMS);
-        let new = || Padded(Share { groups: Vec::new(), items: Vec::new(), starts: Vec::new() });
-        self.shares.resize_with(tasks.max(self.shares.len()), new);
+        self.shares.resize_with(tasks.max(self.shares.len()), Padded::default);
         self.in_use = tasks;
         threads.for_each(&mut self.shares[..tasks], 0, &|task, Padded(own)| {
             let numbers = share(len, task, tasks);
-            own.groups.clear();
-            own.groups
-                .extend(numbers.clone().map(|at| group_of(at).map_or(LEFT_OUT, |it| it as u16)));
+            own.clear();
+            own.groups.resize(numbers.len(), LEFT_OUT);
+            for (group, at) in own.groups.iter_mut().zip(numbers.clone()) {
+                *group = group_of(at).map_or(LEFT_OUT, |it| it as u16);
+            }
             own.sort(groups, |offset| item(numbers.start + offset));
         });
     }
@@ -58,20 +49,47 @@ impl<T: Copy + Send + Sync> Groups<T> {
     /// The items of a group, in some slices.
     #[inline]
     pub(crate) fn of(&self, group: usize) -> impl Iterator<Item = &[T]> + Clone {
-        self.shares[..self.in_use].iter().map(move |Padded(share)| {
-            &share.items[share.starts[group] as usize..share.starts[group + 1] as usize]
-        })
+        self.shares[..self.in_use].iter().map(move |share| share.0.of(group))
     }
 
     /// How many items the groups before this one have.
     pub(crate) fn start(&self, group: usize) -> usize {
-        self.shares[..self.in_use].iter().map(|share| share.0.starts[group] as usize).sum()
+        self.shares[..self.in_use].iter().map(|share| share.0.start(group)).sum()
     }
 }
 
-impl<T: Copy> Share<T> {
+/// The items of one task: first each one's group is noted, and then they are sorted.
+#[derive(Clone)]
+pub struct Grouped<T> {
+    groups: Vec<u16>,
+    /// By group. What lies past the last group means nothing.
+    items: Vec<T>,
+    /// Where each group starts in `items`, and where the last ends.
+    starts: Vec<u32>,
+}
+
+impl<T> Default for Grouped<T> {
+    fn default() -> Self {
+        Self { groups: Vec::new(), items: Vec::new(), starts: Vec::new() }
+    }
+}
+
+impl<T: Copy> Grouped<T> {
+    /// Forgets the groups that were noted.
+    pub fn clear(&mut self) {
+        self.groups.clear();
+    }
+
+    /// Notes the group of the next item.
+    #[inline(always)]
+    pub fn note(&mut self, group: usize) {
+        self.groups.push(group as u16);
+    }
+
+    /// Sorts the items into this many `groups`. `item` gives each by its number.
     #[inline]
-    fn sort(&mut self, groups: usize, item: impl Fn(usize) -> T) {
+    pub fn sort(&mut self, groups: usize, item: impl Fn(usize) -> T) {
+        assert!(groups < LEFT_OUT.into());
         let kept = || self.groups.iter().enumerate().filter(|&(_, &group)| group != LEFT_OUT);
         self.starts.clear();
         self.starts.resize(groups + 1, 0);
@@ -88,6 +106,18 @@ impl<T: Copy> Share<T> {
             *end += 1;
         }
     }
+
+    /// The items of a group.
+    #[inline]
+    pub fn of(&self, group: usize) -> &[T] {
+        &self.items[self.start(group)..self.start(group + 1)]
+    }
+
+    /// How many items the groups before this one have.
+    #[inline]
+    pub fn start(&self, group: usize) -> usize {
+        self.starts[group] as usize
+    }
 }
 
 #[cfg(test)]
@@ -97,7 +127,7 @@ mod tests {
     #[test]
     fn each_group_has_its_items_in_order_on_any_number_of_threads() {
         let mut groups = Groups::default();
-        let group_of = |at: usize| (at % 3 != 0).then_some(at * at % 7);
+        let group_of = |at: usize| (!at.is_multiple_of(3)).then_some(at * at % 7);
         for (count, len) in [(3, 5000), (1, 2100), (2, 0), (1, 1)] {
             groups.fill(Threads { count, parallel: count > 1 }, (len, 7), group_of, |at| at);
             for group in 0..7 {

@@ -42,7 +42,7 @@ impl Strand {
 }
 
 #[inline]
-pub(super) fn is_measuring() -> bool {
+pub(crate) fn is_measuring() -> bool {
     STRAND.with_borrow(Option::is_some)
 }
 
@@ -54,6 +54,11 @@ fn with_strand<T>(change: impl FnOnce(&mut Strand) -> T) -> Option<T> {
 /// block only if its `Settings::profile` is on.
 pub fn measure(task: &mut dyn FnMut()) -> Work {
     measure_as(Phase::Other, task)
+}
+
+/// Adds work that was measured by itself to the end of this thread's strand.
+pub(crate) fn add_work(work: &Work) {
+    with_strand(|strand| strand.work = strand.work.then(work));
 }
 
 fn measure_as(phase: Phase, task: &mut dyn FnMut()) -> Work {

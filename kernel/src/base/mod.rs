@@ -4,6 +4,7 @@
 
 pub(crate) mod bits;
 mod busy;
+mod combining;
 mod cpu;
 mod entity;
 mod error;
@@ -20,16 +21,18 @@ mod words;
 mod work;
 
 pub(crate) use busy::Busy;
+pub use combining::{Combiner, Comparable, Summable};
 pub use cpu::prefetch;
-pub(crate) use cpu::top_bits;
+pub(crate) use cpu::{Avx2, top_bits, vectorised};
 pub use entity::{Entity, Key};
 pub use error::{Error, Result};
 pub(crate) use exact_sum::ExactSum;
+pub use groups::Grouped;
 pub(crate) use groups::Groups;
 pub use meter::measure;
 #[cfg(test)]
 pub(crate) use meter::spend;
-pub(crate) use meter::{Divisible, now};
+pub(crate) use meter::{Divisible, add_work, is_measuring, now};
 pub use parallel::Threads;
 pub(crate) use parallel::{Padded, copy_slice, overwrite, share};
 pub use rng::Rng;

@@ -40,6 +40,16 @@ impl<T> SyncCell<T> {
     }
 
     /// # Safety
+    /// As for `write`, for each of the cells.
+    #[inline]
+    #[expect(clippy::mut_from_ref, reason = "that is what the cell is for")]
+    pub(crate) unsafe fn write_all(cells: &[Self]) -> &mut [T] {
+        let first = UnsafeCell::raw_get(cells.as_ptr().cast());
+        // SAFETY: a cell has the layout of its value; the rest is the caller's promise.
+        unsafe { std::slice::from_raw_parts_mut(first, cells.len()) }
+    }
+
+    /// # Safety
     /// Nobody else reads or writes the value while the result lives.
     #[inline]
     #[expect(clippy::mut_from_ref, reason = "that is what the cell is for")]

@@ -1,7 +1,7 @@
 //! The arithmetic of work and its critical path.
 //!
-//! All parallel work forks and joins, so any stretch of a step is made of smaller ones that either follow
-//! each other or may run side by side. A few sums describe a stretch, and no task has to be remembered.
+//! Within a pass, all parallel work forks and joins, so any stretch is made of smaller ones that either
+//! follow each other or may run side by side. A few sums describe a stretch, and no task has to be remembered.
 
 use std::array::from_fn;
 use std::time::Duration;
@@ -79,6 +79,18 @@ impl Work {
             on_cores: from_fn(|at| self.on_cores[at].max(other.on_cores[at])),
         }
         .limited_by_cores()
+    }
+
+    /// All of `works`, each of which comes before the later ones that `next` gives for its position.
+    pub(crate) fn of_graph<'a>(works: &[Self], next: impl Fn(usize) -> &'a [usize]) -> Self {
+        // A path has times but no total, so that paths with a common beginning can stand beside each other.
+        let (mut paths_to, mut all) = (vec![Self::default(); works.len()], Self::default());
+        for (at, work) in works.iter().enumerate() {
+            let path = paths_to[at].then(&Self { total: Default::default(), ..*work });
+            next(at).iter().for_each(|&later| paths_to[later] = paths_to[later].beside(&path));
+            all = all.beside(&Self { total: work.total, ..path });
+        }
+        all
     }
 
     /// The same work, with each task cut into `parts` equal ones.

@@ -109,7 +109,8 @@ pub struct EventBuffer {
     /// The buffers of one run of one system share this number, and later runs have higher ones.
     pub(super) batch: u64,
     pub(super) addresses: Vec<PackedAddress>,
-    /// Empty unless rows sent the events and their order can show, by a payload or by bubbling.
+    /// Empty unless rows sent the events and their order can show: by bubbling, or by a payload that
+    /// is not combined.
     pub(super) senders: Vec<Key>,
     /// Empty for events that do not bubble.
     bubbles: Vec<Bubble>,
@@ -183,7 +184,8 @@ impl<E: Event> Writer<'_, E> {
     pub(crate) fn push(&mut self, sender: Option<Key>, address: Address, event: E) {
         self.payloads.push(event);
         self.addresses.push(address.pack());
-        if let Some(sender) = sender.filter(|_| size_of::<E>() != 0 || E::BUBBLES) {
+        let has_order = E::BUBBLES || (size_of::<E>() != 0 && E::COMBINE.is_none());
+        if let Some(sender) = sender.filter(|_| has_order) {
             self.senders.push(sender);
         }
         if E::BUBBLES {

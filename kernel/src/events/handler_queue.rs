@@ -1,7 +1,8 @@
 //! One handler's events for one run, block by block and in order.
 //!
 //! Order shows only among the events to one entity, so only those are sorted. Events without fields
-//! are all alike, so they have no order: each entity's are only counted.
+//! are all alike, so they have no order: each entity's are only counted. Those that are combined are only
+//! brought together.
 
 use super::bubbling::BubblingEvents;
 use super::router::{Destinations, Router};
@@ -36,6 +37,27 @@ pub(crate) enum Deliveries<'a> {
     Each(&'a [Delivery]),
     /// One event for every row of the mask, each of which has had this many before.
     ForAll(EventIndex, u32),
+}
+
+/// All the events for one row, in no particular order. There is at least one.
+#[derive(Clone, Copy)]
+pub struct Gathered<'a> {
+    /// Counted within its block.
+    pub(crate) row: usize,
+    sent: &'a [Delivery],
+    published: &'a [EventIndex],
+}
+
+impl Gathered<'_> {
+    #[inline]
+    pub(crate) fn count(self) -> usize {
+        self.sent.len() + self.published.len()
+    }
+
+    #[inline]
+    pub(crate) fn nth(self, at: usize) -> EventIndex {
+        self.sent.get(at).map_or_else(|| self.published[at - self.sent.len()], |it| it.event)
+    }
 }
 
 pub(crate) struct HandlerQueue {
@@ -123,7 +145,9 @@ impl HandlerQueue {
             are_counted: self.counted.is_some(),
         };
         let count = if self.bubbling.is_some() { 1 } else { events / ROUTER_EVENTS };
-        self.in_use = count.clamp(1, 2 * threads.count);
+        // Each block later reads from every router, so there are few.
+        let (tasks, divisible) = threads.shares_for_each_thread(2, count);
+        self.in_use = tasks;
         self.routers.resize_with(self.in_use.max(self.routers.len()), Padded::default);
         let routers = &mut self.routers[..self.in_use];
         if let Some(bubbling) = &mut self.bubbling {
@@ -136,6 +160,7 @@ impl HandlerQueue {
             });
             self.published.extend(routers.iter().flat_map(|router| &router.0.published));
         }
+        drop(divisible);
         self.published.sort_unstable_by_key(|event| event.order(buffers));
     }
 
@@ -200,15 +225,11 @@ impl HandlerQueue {
         needs_counts: bool,
         handle: &mut dyn FnMut(Deliveries<'_>),
     ) {
-        self.list_sent(block, list);
+        self.list_sent(block, mask, list);
         if list.is_empty() {
             return (0..)
                 .zip(&self.published)
                 .for_each(|(nth, &it)| handle(Deliveries::ForAll(it, nth)));
-        }
-        // The router has seen that each listens, so mostly all are selected.
-        if !list.iter().fold(true, |all, delivery| all & contains(mask, delivery)) {
-            list.retain(|delivery| contains(mask, delivery));
         }
 
         // Taken out, so that a handler's panic cannot leave counts behind.
@@ -261,9 +282,28 @@ impl HandlerQueue {
         *counts = taken;
     }
 
-    /// Lists the events that were sent to the rows of a block.
+    /// The events of each row in a block's `mask` that has any.
+    pub(crate) fn gather<'a>(
+        &'a self,
+        block: Block,
+        mask: &[u64; BLOCK_WORDS],
+        DeliveryScratch { list, .. }: &'a mut DeliveryScratch,
+    ) -> impl Iterator<Item = Gathered<'a>> + Clone + use<'a> {
+        self.list_sent(block, mask, list);
+        move_repeated_rows_last(list).sort_unstable_by_key(|delivery| delivery.row);
+        let published = &self.published[..];
+        let mut others = if published.is_empty() { [0; BLOCK_WORDS] } else { *mask };
+        list.iter().map(place).for_each(|(word, bit)| others[word] &= !bit);
+        let others =
+            (0..BLOCK_WORDS).flat_map(move |at| ones(others[at]).map(move |bit| 64 * at + bit));
+        let sent = list.chunk_by(|a, b| a.row == b.row).map(|sent| (sent[0].row as usize, sent));
+        let rows = sent.chain(others.map(|row| (row, &[][..])));
+        rows.map(move |(row, sent)| Gathered { row, sent, published })
+    }
+
+    /// Lists the events that were sent to the rows in a block's `mask`.
     #[inline]
-    fn list_sent(&self, block: Block, list: &mut Vec<Delivery>) {
+    fn list_sent(&self, block: Block, mask: &[u64; BLOCK_WORDS], list: &mut Vec<Delivery>) {
         list.clear();
         let Some(Some(first_block)) = self.first_blocks.get(block.table.index()) else { return };
         for (rows, events) in self.routers().map(|it| it.of_block(first_block + block.index)) {
@@ -272,6 +312,10 @@ impl HandlerQueue {
                 Some(event) => list.extend(rows.iter().map(|row| delivery(row, event))),
                 None => list.extend(rows.iter().zip(events).map(|(row, &it)| delivery(row, it))),
             }
+        }
+        // The router has seen that each listens, so mostly all are selected.
+        if !list.iter().fold(true, |all, delivery| all & contains(mask, delivery)) {
+            list.retain(|delivery| contains(mask, delivery));
         }
     }
 }

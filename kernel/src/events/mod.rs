@@ -15,4 +15,4 @@ pub(crate) use buffer::{
     Address, EventBuffer, EventIndex, SavedBuffer, SavedBufferBuilder, Writer,
 };
 pub(crate) use channel::{Channel, Channels, SavedChannel};
-pub(crate) use handler_queue::{Deliveries, Delivery, DeliveryScratch, HandlerQueue};
+pub(crate) use handler_queue::{Deliveries, Delivery, DeliveryScratch, Gathered, HandlerQueue};

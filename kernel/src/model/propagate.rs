@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::hierarchy::Parent;
-use crate::access::{Predicate, Selection, Setup, WorldCell, WritePermit};
+use crate::access::{Mode, Place, Predicate, Selection, Setup, WorldCell, WritePermit};
 use crate::base::bits::Bits;
 use crate::base::{Divisible, Padded, Result, Threads, prefetch, share};
 use crate::storage::{
@@ -65,7 +65,10 @@ where
 {
     fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()> {
         let ((changed_local, added_global), changed) = setup.query(|setup| {
-            setup.optional(|setup| (setup.read::<Local>(), setup.write::<Global>()));
+            // It goes on from the selected rows to their relatives.
+            let (local, global) = (setup.component::<Local>(), setup.component::<Global>());
+            setup.claim(Place::Column(local), Mode::ReadAny);
+            setup.claim(Place::Column(global), Mode::Write);
             let views =
                 (setup.watch::<Local>(Change::Changed)?, setup.watch::<Global>(Change::Added)?);
             setup.require(Predicate::Any(vec![

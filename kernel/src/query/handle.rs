@@ -11,7 +11,7 @@ use std::sync::MutexGuard;
 use super::walk::{Scope, TableRuns};
 use super::{QueryData, QueryFilter, ReadOnlyData, SliceData};
 use crate::access::{Runs, Totals};
-use crate::base::{Entity, ExactSum};
+use crate::base::{Entity, ExactSum, vectorised};
 use crate::storage::{Location, Locator};
 
 type ReadItem<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
@@ -96,14 +96,14 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     #[inline]
     pub fn iter(&self) -> Iter<'_, D::ReadOnly> {
         // SAFETY: the query holds the access, and nothing writes through it while it is borrowed.
-        unsafe { Iter::new(self.scope, self.ids) }
+        unsafe { Iter::new(self.scope, self.ids, self.is_baseline_only) }
     }
 
     /// Visits each entity.
     #[inline]
     pub fn iter_mut(&mut self) -> Iter<'_, D> {
         // SAFETY: the query holds the access, and is borrowed mutably.
-        unsafe { Iter::new(self.scope, self.ids) }
+        unsafe { Iter::new(self.scope, self.ids, self.is_baseline_only) }
     }
 
     /// Reads one entity, if it is in the query.
@@ -179,16 +179,23 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// Visits each entity, on all threads and in no particular order.
     pub fn par_for_each(&mut self, visit: impl Fn(D::Item<'_>) + Sync) {
-        let ids = self.ids;
+        let (ids, is_baseline_only) = (self.ids, self.is_baseline_only);
         let piece = |source, runs: Runs<'_>| {
-            let columns = D::columns(ids, source);
-            for rows in runs {
-                // SAFETY: as in `iter_mut`, and pieces do not overlap.
-                unsafe {
-                    D::touch(columns, rows.clone());
-                    rows.for_each(|row| visit(D::item(columns, row)));
-                }
-            }
+            let (columns, visit) = (D::columns(ids, source), &visit);
+            vectorised(
+                is_baseline_only,
+                #[inline(always)]
+                move || {
+                    for rows in runs {
+                        // SAFETY: as in `iter_mut`, and pieces do not overlap.
+                        unsafe { D::touch(columns, rows.clone()) };
+                        for row in rows {
+                            // SAFETY: as above.
+                            visit(unsafe { D::item(columns, row) });
+                        }
+                    }
+                },
+            );
         };
         self.scope.reduce(&piece, &|(), ()| ());
     }
@@ -204,15 +211,21 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         read: impl Fn(&mut S, ReadItem<'_, D>) + Sync,
     ) {
         assert!(!parts.is_empty(), "`par_fold` needs at least one part");
-        let ids = self.ids;
+        let (ids, is_baseline_only) = (self.ids, self.is_baseline_only);
         self.scope.share_out(parts, &|part, source, runs: Runs<'_>| {
-            let columns = D::ReadOnly::columns(ids, source);
-            for rows in runs {
-                for row in rows {
-                    // SAFETY: as in `iter`.
-                    read(part, unsafe { D::ReadOnly::item(columns, row) });
-                }
-            }
+            let (columns, read) = (D::ReadOnly::columns(ids, source), &read);
+            vectorised(
+                is_baseline_only,
+                #[inline(always)]
+                move || {
+                    for rows in runs {
+                        for row in rows {
+                            // SAFETY: as in `iter`.
+                            read(part, unsafe { D::ReadOnly::item(columns, row) });
+                        }
+                    }
+                },
+            );
         });
     }
 
@@ -238,7 +251,7 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for Query<'a, D, F> {
     #[inline]
     fn into_iter(self) -> Iter<'a, D> {
         // SAFETY: the query holds the access for `'a`, and is consumed.
-        unsafe { Iter::new(self.scope, self.ids) }
+        unsafe { Iter::new(self.scope, self.ids, self.is_baseline_only) }
     }
 }
 
@@ -267,14 +280,15 @@ pub struct Iter<'a, D: QueryData> {
     runs: TableRuns<'a, D>,
     /// What is left of the current run.
     rows: Range<usize>,
+    is_baseline_only: bool,
 }
 
 impl<'a, D: QueryData> Iter<'a, D> {
     /// # Safety
     /// The caller holds `D`'s access to the selected rows for `'a`, and lends it to the iterator.
     #[inline]
-    unsafe fn new(scope: Scope<'a>, ids: D::Ids) -> Self {
-        Self { runs: TableRuns::new(scope, ids), rows: 0..0 }
+    unsafe fn new(scope: Scope<'a>, ids: D::Ids, is_baseline_only: bool) -> Self {
+        Self { runs: TableRuns::new(scope, ids), rows: 0..0, is_baseline_only }
     }
 }
 
@@ -297,12 +311,22 @@ impl<'a, D: QueryData> Iterator for Iter<'a, D> {
     #[inline]
     fn fold<B, F: FnMut(B, D::Item<'a>) -> B>(self, init: B, mut step: F) -> B {
         let begun = self.runs.current.as_ref().map(|&(columns, _)| (columns, self.rows));
-        begun.into_iter().chain(self.runs).fold(init, |folded, (columns, rows)| {
-            // SAFETY: as in `next`.
-            unsafe {
-                D::touch(columns, rows.clone());
-                rows.fold(folded, |folded, row| step(folded, D::item(columns, row)))
-            }
-        })
+        let runs = begun.into_iter().chain(self.runs);
+        vectorised(
+            self.is_baseline_only,
+            #[inline(always)]
+            move || {
+                let mut folded = init;
+                for (columns, rows) in runs {
+                    // SAFETY: as in `next`.
+                    unsafe { D::touch(columns, rows.clone()) };
+                    for row in rows {
+                        // SAFETY: as in `next`.
+                        folded = step(folded, unsafe { D::item(columns, row) });
+                    }
+                }
+                folded
+            },
+        )
     }
 }

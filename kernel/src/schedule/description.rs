@@ -21,7 +21,8 @@ pub struct Plan {
 pub struct PlannedPass {
     /// Its stage, from 1.
     pub stage: usize,
-    /// Its wave within the stage, from 1. The passes of a wave run side by side.
+    /// Its wave within the stage, from 1: one more than the last of the passes that it waits for. It
+    /// starts as soon as those have ended, so the passes of a wave can run side by side.
     pub wave: usize,
     /// Its systems, in order.
     pub systems: Vec<PlannedSystem>,
@@ -110,24 +111,22 @@ impl Layout {
         nodes.iter().for_each(|node| names[node.sequence] = &node.name);
         let mut plan = Plan { passes: Vec::new(), stage_names: Vec::new() };
         for (stage_number, stage) in (1..).zip(&self.stages) {
-            plan.stage_names.push(match nodes[stage.waves[0][0].nodes.start].stage {
+            plan.stage_names.push(match nodes[stage.passes[0].nodes.start].stage {
                 UPDATE_STAGE => Some("update".into()),
                 FIRST_STAGE => None,
                 written => Some(stage_names[written - FIRST_STAGE - 1].to_string()),
             });
-            for (wave_number, wave) in (1..).zip(&stage.waves) {
-                plan.passes.extend(wave.iter().map(|pass| {
-                    let members = &nodes[pass.nodes.clone()];
-                    PlannedPass {
-                        stage: stage_number,
-                        wave: wave_number,
-                        systems: members.iter().map(|node| planned_system(node, core)).collect(),
-                        not_fused: pass.not_fused.map(|it| explain(it, &names, core)),
-                        waits: pass.waits.map(|it| explain(it, &names, core)),
-                        kind: kind(members),
-                    }
-                }));
-            }
+            plan.passes.extend(stage.passes.iter().map(|pass| {
+                let members = &nodes[pass.nodes.clone()];
+                PlannedPass {
+                    stage: stage_number,
+                    wave: pass.wave + 1,
+                    systems: members.iter().map(|node| planned_system(node, core)).collect(),
+                    not_fused: pass.not_fused.map(|it| explain(it, &names, core)),
+                    waits: pass.waits.map(|it| explain(it, &names, core)),
+                    kind: kind(members),
+                }
+            }));
         }
         plan
     }

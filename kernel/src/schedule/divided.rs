@@ -3,8 +3,6 @@
 //! Invariant: its passes run one after another, so that all ranks come to their exchanges in the same
 //! order. Each pass still uses all threads.
 
-use std::slice;
-
 use super::node::{Body, Node};
 use super::plan::Stage;
 use super::run::Runner;
@@ -24,7 +22,7 @@ impl Runner<'_> {
         world: &mut World,
     ) -> Result<()> {
         let mut outgoing = OutgoingEvents::default();
-        for pass in stage.waves.iter_mut().flatten() {
+        for pass in &mut stage.passes {
             let members = &mut nodes[pass.nodes.clone()];
             if members.iter().flat_map(|it| events(it, Mode::ReadAny)).any(|it| outgoing.holds(it))
             {
@@ -37,7 +35,7 @@ impl Runner<'_> {
                     sent.push((event, world.state.core.channels.open(event).next_batch()));
                 }
             }
-            self.wave(slice::from_mut(pass), members, world)?;
+            self.pass_alone(pass, members, world)?;
             for (event, first) in sent {
                 outgoing.hold(event, first..world.state.core.channels.open(event).next_batch());
             }

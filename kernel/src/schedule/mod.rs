@@ -1,19 +1,20 @@
 //! The schedule: which systems run, in what order, and what of that can happen at once.
 
 mod build;
+mod conflicts;
 mod description;
 mod divided;
+mod graph;
 mod node;
 mod order;
 mod pace;
-
+mod pass;
 mod plan;
 mod profile;
 mod run;
 mod simd;
 #[cfg(test)]
 mod tests;
-mod wave;
 
 use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
@@ -81,8 +82,8 @@ pub struct Schedule {
 pub struct Settings {
     /// Whether neighbouring row systems share a pass over memory. On by default.
     pub fuse: bool,
-    /// Which vector instructions row systems use. It also holds for the Verlet lists of `throng-sim`,
-    /// in the steps and between them, on the world that the schedule is prepared for.
+    /// Which vector instructions systems use. It also holds for queries and for the Verlet lists of
+    /// `throng-sim`, in the steps and between them, on the world that the schedule is prepared for.
     pub simd: Simd,
     /// Whether a step that takes only microseconds runs on the calling thread alone. On by default.
     pub inline_small_steps: bool,

@@ -115,9 +115,7 @@ impl Node {
             let mut setup =
                 Setup::new(core, model, SystemKind::Condition(number), self.name.clone());
             condition.bind(&mut setup)?;
-            let access = setup.finish()?;
-            self.access.claims.extend(access.claims);
-            self.access.previous.extend(access.previous);
+            self.access.include(setup.finish()?);
         }
         self.commands =
             self.access.issues_commands.then(|| Box::new(CommandQueue::new(&self.name)));

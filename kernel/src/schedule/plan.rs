@@ -1,22 +1,26 @@
 //! From systems in order to what can happen at once.
 //!
-//! Neighbouring row systems are fused into a *pass*; any other system is a pass by itself. Each pass
-//! goes into the first *wave* that comes after all the earlier passes it conflicts with. The waves of a
-//! stage run one after another, and the passes of a wave side by side.
+//! Neighbouring row systems are fused into a *pass*; any other system is a pass by itself. A pass waits
+//! for the earlier ones that it conflicts with, and for no other. Its *wave* is one more than the last
+//! of theirs.
 //!
-//! Invariant: of two passes in one wave, neither writes anything that the other claims.
+//! Invariant: if a pass writes anything that another claims, and their filters do not keep them apart,
+//! then the later one waits for the earlier, directly or through others.
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
+use super::conflicts::{Conflicts, claims, prevents_fusion};
+use super::graph::Graph;
 use super::node::{Body, Node, sort_nodes};
-use crate::access::{Claim, Mode, Place};
-use crate::storage::ComponentId;
+use crate::access::Claim;
+use crate::base::SyncCell;
+use crate::storage::{Change, ComponentId, Storage};
 use crate::system::Worklist;
 
 /// Every system of a pass is offered every block of it, so this bounds what unrelated ones waste.
 pub(super) const MOST_FUSED: usize = 32;
+/// Running a graph recurses along its paths, so a stage with more waves than this has several in turn.
+const WAVES_IN_GRAPH: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Layout {
@@ -27,15 +31,21 @@ pub(super) struct Layout {
 
 /// Systems between two points at which commands are applied. An exclusive one is alone in its stage.
 pub(super) struct Stage {
-    pub(super) waves: Vec<Vec<Pass>>,
+    /// By wave.
+    pub(super) passes: Vec<Pass>,
+    /// Each has some of the passes, and says which of those wait for which.
+    pub(super) graphs: Vec<Graph>,
+    /// The components that two passes may write at once, each in its own rows.
+    written_apart: Vec<ComponentId>,
     /// The nodes that issue commands, by `sequence`.
     pub(super) issuers: Vec<usize>,
 }
 
 pub(super) struct Pass {
-    /// The passes of a wave lie next to each other among the nodes.
     pub(super) nodes: Range<usize>,
-    pub(super) work: Worklist,
+    /// From 0.
+    pub(super) wave: usize,
+    pub(super) work: SyncCell<Worklist>,
     pub(super) not_fused: Option<Obstacle>,
     pub(super) waits: Option<Obstacle>,
 }
@@ -61,8 +71,8 @@ impl Layout {
         for stage in
             nodes.chunk_by(|a, b| a.stage == b.stage && !is_exclusive(a) && !is_exclusive(b))
         {
-            let mut waves = into_waves(nodes, into_passes(stage, fuse));
-            for pass in waves.iter_mut().flatten() {
+            let mut planned = Stage::new(nodes, into_passes(nodes, stage, fuse));
+            for pass in &mut planned.passes {
                 let sequences = pass.nodes.clone();
                 pass.nodes = placed..placed + sequences.len();
                 sequences
@@ -71,9 +81,8 @@ impl Layout {
                 placed = pass.nodes.end;
             }
             let issuers = stage.iter().filter(|node| node.access.issues_commands);
-            layout
-                .stages
-                .push(Stage { waves, issuers: issuers.map(|it| positions[it.sequence]).collect() });
+            planned.issuers.extend(issuers.map(|it| positions[it.sequence]));
+            layout.stages.push(planned);
         }
         sort_nodes(nodes, &|node| (positions[node.sequence], 0));
         layout.previous.extend(nodes.iter().flat_map(|node| &node.access.previous));
@@ -83,12 +92,8 @@ impl Layout {
     }
 }
 
-fn claims(node: &Node) -> impl Iterator<Item = (usize, Claim)> + Clone {
-    node.access.claims.iter().map(|&claim| (node.sequence, claim))
-}
-
 /// Fuses what it can. Each pass's `nodes` is a range of `sequence` numbers, not yet of positions.
-fn into_passes(stage: &[Node], fuse: bool) -> Vec<Pass> {
+fn into_passes(nodes: &[Node], stage: &[Node], fuse: bool) -> Vec<Pass> {
     let is_rows = |node: &Node| matches!(node.body, Body::Rows(..));
     let mut passes: Vec<Pass> = Vec::new();
     let mut any_rows = false;
@@ -103,7 +108,8 @@ fn into_passes(stage: &[Node], fuse: bool) -> Vec<Pass> {
                 [other] if other.access.bubbles => Some(Obstacle::Bubbles(other.sequence)),
                 _ if members.len() == MOST_FUSED => Some(Obstacle::Full),
                 _ => members.iter().rev().flat_map(claims).find_map(|earlier| {
-                    let later = claims(node).find(|later| later.1.prevents_fusion(earlier.1))?;
+                    let later =
+                        claims(node).find(|later| prevents_fusion(nodes, earlier, *later))?;
                     Some(Obstacle::Conflict { earlier, later })
                 }),
             };
@@ -115,7 +121,8 @@ fn into_passes(stage: &[Node], fuse: bool) -> Vec<Pass> {
         any_rows |= is_rows(node);
         passes.push(Pass {
             nodes: node.sequence..node.sequence + 1,
-            work: Worklist::default(),
+            wave: 0,
+            work: SyncCell::default(),
             not_fused,
             waits: None,
         });
@@ -123,46 +130,48 @@ fn into_passes(stage: &[Node], fuse: bool) -> Vec<Pass> {
     passes
 }
 
-fn into_waves(nodes: &[Node], passes: Vec<Pass>) -> Vec<Vec<Pass>> {
-    // For each place, and whether it is written: the latest wave that does so, and by which claim.
-    let mut latest: FxHashMap<(Place, bool), (usize, (usize, Claim))> = FxHashMap::default();
-    let mut wave_of: FxHashMap<usize, usize> = FxHashMap::default();
-    let mut waves: Vec<Vec<Pass>> = Vec::new();
-    for mut pass in passes {
-        let members = &nodes[pass.nodes.clone()];
-        let conflicts = members.iter().flat_map(claims).flat_map(|later| {
-            let Claim { place, mode } = later.1;
-            let rivals = [
-                latest.get(&(place, true)),
-                latest.get(&(place, false)).filter(|_| mode == Mode::Write),
-            ];
-            rivals
-                .into_iter()
-                .flatten()
-                .map(move |&(wave, earlier)| (wave, Obstacle::Conflict { earlier, later }))
-        });
-        let orders = members
-            .iter()
-            .flat_map(|node| node.follows.iter().map(|&earlier| (earlier, node.sequence)));
-        let orders = orders.filter_map(|(earlier, later)| {
-            Some((*wave_of.get(&earlier)?, Obstacle::Ordered { earlier, later }))
-        });
-        let last = orders.chain(conflicts).max_by_key(|&(wave, _)| wave);
-        let wave = last.map_or(0, |(wave, _)| wave + 1);
-        pass.waits = last.map(|(_, obstacle)| obstacle);
-
-        for claim in members.iter().flat_map(claims) {
-            let entry =
-                latest.entry((claim.1.place, claim.1.mode == Mode::Write)).or_insert((wave, claim));
-            if entry.0 <= wave {
-                *entry = (wave, claim);
+impl Stage {
+    /// Takes the passes in the order in which they take effect.
+    fn new(nodes: &[Node], mut passes: Vec<Pass>) -> Self {
+        let (mut conflicts, mut awaited) =
+            (Conflicts::new(nodes, passes[0].nodes.start), Vec::new());
+        for at in 0..passes.len() {
+            let pass_of = |sequence| passes.partition_point(|pass| pass.nodes.end <= sequence);
+            let obstacles = conflicts.add(passes[at].nodes.clone());
+            let earlier: Vec<_> =
+                obstacles.iter().map(|&(sequence, _)| pass_of(sequence)).collect();
+            let last = earlier.iter().zip(obstacles).max_by_key(|&(&pass, _)| passes[pass].wave);
+            if let Some((&pass, (_, obstacle))) = last {
+                (passes[at].wave, passes[at].waits) = (passes[pass].wave + 1, Some(obstacle));
             }
+            awaited.push(earlier);
         }
-        wave_of.extend(pass.nodes.clone().map(|sequence| (sequence, wave)));
-        waves.resize_with(waves.len().max(wave + 1), Vec::new);
-        waves[wave].push(pass);
+
+        let mut by_wave: Vec<(usize, usize)> = passes.iter().map(|it| it.wave).zip(0..).collect();
+        by_wave.sort_unstable();
+        let position = |pass: usize| by_wave.partition_point(|&it| it < (passes[pass].wave, pass));
+        let graphs =
+            by_wave.chunk_by(|a, b| a.0 / WAVES_IN_GRAPH == b.0 / WAVES_IN_GRAPH).map(|some| {
+                let awaited =
+                    some.iter().map(|&(_, pass)| awaited[pass].iter().map(|&it| position(it)));
+                Graph::new(position(some[0].1), awaited)
+            });
+        let graphs = graphs.collect();
+        let mut passes: Vec<_> = passes.into_iter().map(Some).collect();
+        let passes = by_wave.iter().filter_map(|&(_, pass)| passes[pass].take()).collect();
+        Self { passes, graphs, written_apart: conflicts.written_apart, issuers: Vec::new() }
     }
-    waves
+
+    /// Whether two passes that write different rows could still mark changes in one word. Their rows lie
+    /// in one table only where a component that tells them apart is switched off.
+    #[inline]
+    pub(super) fn may_share_marks(&self, storage: &Storage) -> bool {
+        self.written_apart.iter().any(|&component| {
+            let tables = storage.tables.iter().filter(|table| table.any_switched_off());
+            let mut columns = tables.filter_map(|table| table.column(component));
+            columns.any(|column| !column.views(Change::Changed).is_empty())
+        })
+    }
 }
 
 pub(super) fn pass_name(members: &[Node]) -> String {

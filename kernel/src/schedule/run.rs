@@ -7,15 +7,15 @@ use super::plan::Stage;
 use super::profile::Trace;
 use super::{Schedule, Settings, set_simd};
 use crate::access::Epoch;
-use crate::base::{Error, Phase, Result, Threads, now};
-use crate::system::Avx2;
+use crate::base::{Avx2, Error, Phase, Result, Threads, now};
 use crate::world::World;
 
 impl Schedule {
     /// Runs every system once, on the current rayon pool.
     ///
-    /// If a system fails or panics, the step ends there. The world stays valid and can be stepped again,
-    /// but it holds part of a step, and the commands that were not yet applied are dropped.
+    /// If a system fails or panics, no system that waits for it runs, and the step ends with its stage. The
+    /// world stays valid and can be stepped again, but it holds part of a step, and the commands that were
+    /// not yet applied are dropped.
     pub fn step(&mut self, world: &mut World) -> Result<()> {
         let Some(_stepping) = world.state.core.stepping.enter() else {
             return Err(Error::Invalid(
@@ -106,7 +106,7 @@ pub(super) struct Runner<'a> {
 impl Runner<'_> {
     /// The nodes are bound to this world's epoch, and the stage is laid out for them.
     fn stage(&self, stage: &mut Stage, nodes: &mut [Node], world: &mut World) -> Result<()> {
-        let first = &mut nodes[stage.waves[0][0].nodes.start];
+        let first = &mut nodes[stage.passes[0].nodes.start];
         if let Body::Exclusive(_) = first.body {
             if !self.is_due_alone(first, world) {
                 return Ok(());
@@ -118,10 +118,7 @@ impl Runner<'_> {
         if world.ranks().are_several() {
             self.run_divided(stage, nodes, world)?;
         } else {
-            for wave in &mut stage.waves {
-                let members = wave[0].nodes.start..wave[wave.len() - 1].nodes.end;
-                self.wave(wave, &mut nodes[members], world)?;
-            }
+            self.passes(stage, nodes, world)?;
         }
         stage.issuers.iter().try_for_each(|&node| self.apply_commands(&mut nodes[node], world))?;
         if stage.issuers.is_empty() { Ok(()) } else { world.move_new_entities_to_their_ranks() }

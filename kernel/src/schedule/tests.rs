@@ -11,6 +11,9 @@ use crate::base::{Threads, Work, measure, spend};
 #[derive(Component, Clone)]
 struct Effort(u64);
 
+#[derive(Component, Clone)]
+struct Other;
+
 fn rows(effort: &Effort) {
     spend(effort.0);
 }
@@ -75,6 +78,22 @@ fn systems_add_to_the_critical_path_only_if_they_wait_for_each_other() {
     let writes = |_: Query<&mut Effort>| spend(1);
     let in_turn = step(1, &[], Schedule::new().system(writes).system(long));
     assert_eq!(in_turn.serial_share(), Some(1.0));
+}
+
+#[test]
+fn the_critical_path_follows_what_each_pass_waits_for() {
+    for threads in [1, 2, 4] {
+        // `both` waits for the two writers, and `long` for neither.
+        let schedule = Schedule::new()
+            .system(|_: Query<&mut Effort>| spend(4))
+            .system(|_: Query<&mut Other>| spend(1))
+            .system(|_: Query<Entity>| spend(5))
+            .named("long")
+            .system(|_: Query<(&Effort, &Other)>| spend(2))
+            .named("both");
+        let work = step(threads, &[], schedule);
+        assert_eq!(phases(&work), [("systems", 12.0, 6.0)]);
+    }
 }
 
 #[test]

@@ -3,8 +3,8 @@
 pub use throng_derive::{Component, Event, Resource};
 
 use super::{Declaration, Description, Requirement};
-use crate::base::Key;
 use crate::base::fields::Fields;
+use crate::base::{Combiner, Key};
 
 /// Data that an entity has at most one of. Derive it.
 ///
@@ -111,6 +111,44 @@ pub trait Mutable: Component {}
 /// assert_eq!(world.get::<Barrel>(barrel).unwrap().0, 3);
 /// # Ok::<(), throng::Error>(())
 /// ```
+///
+/// # Combining events
+///
+/// Often only the total of an entity's events matters, or the best of them. With `#[event(combine = ..)]`
+/// a handler is called once for an entity, with one event that stands for all that wait for it, sent or
+/// published. That is quicker too, since the events are not put in order.
+///
+/// | `combine =` | the handler gets |
+/// | --- | --- |
+/// | `sum` | the sum of each field. Floats are added exactly and rounded at the end. A whole number that its type cannot hold is a panic |
+/// | `min`, `max` | the least or the greatest event. The first field decides, and the next breaks a tie. A NaN is above all numbers |
+///
+/// The fields must be numbers, or vectors or arrays of those. `min` and `max` also take `bool`,
+/// [`Key`] and [`Entity`](crate::Entity). An event that is combined cannot bubble.
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Event)]
+/// #[event(combine = max)]
+/// struct Bid { price: u32, bidder: Key }
+///
+/// #[derive(Component, Clone)]
+/// #[component(listens(Bid))]
+/// struct Lot { buyer: Option<Key> }
+///
+/// fn sell(bid: On<Bid>, lot: &mut Lot) {
+///     lot.buyer = Some(bid.bidder);
+/// }
+///
+/// let mut world = World::new();
+/// let lot = world.spawn(Lot { buyer: None })?;
+/// for (price, bidder) in [(40, 1), (70, 2), (55, 3)] {
+///     world.send(lot, Bid { price, bidder: Key(bidder) });
+/// }
+/// Schedule::new().on(sell).step(&mut world)?;
+/// assert_eq!(world.get::<Lot>(lot).unwrap().buyer, Some(Key(2)));
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an event",
     note = "add `#[derive(Event)]` to it"
@@ -118,6 +156,8 @@ pub trait Mutable: Component {}
 pub trait Event: Fields + Send + Sync + 'static {
     #[doc(hidden)]
     const BUBBLES: bool = false;
+    #[doc(hidden)]
+    const COMBINE: Option<Combiner<Self>> = None;
 }
 
 /// An event that is marked `#[event(bubbles)]`.

@@ -27,7 +27,7 @@ pub(crate) enum Change {
 }
 
 /// Finds one reader's view in any table.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ViewId {
     pub(crate) component: ComponentId,
     pub(crate) change: Change,

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::param::Param;
 use super::{CommandBuffer, SystemParam};
 use crate::access::{Setup, WorldCell};
-use crate::base::Result;
+use crate::base::{Result, vectorised};
 
 /// A system's error, or else whether a run condition holds.
 pub(crate) type SystemResult = Result<bool, Box<dyn std::error::Error + Send + Sync>>;
@@ -108,14 +108,15 @@ impl<Code: Function<Out, P>, Out, P: Param> GeneralSystem for System<Code, Out, 
 
 macro_rules! general_function {
     ($($P:ident $index:tt),*) => {
-        #[allow(unused_variables)]
+        #[allow(non_snake_case, unused_variables)]
         impl<Code, Out, $($P: SystemParam),*> Function<Out, ($($P,)*)> for Code
         where
             Code: for<'a> Fn($($P::Item<'a>),*) -> Out + Send + Sync + 'static,
         {
             #[inline]
             fn call(&self, state: &mut ($($P::State,)*), buffer: &mut ($($P::Buffer,)*), world: WorldCell<'_>) -> Out {
-                self($($P::get(&mut state.$index, &mut buffer.$index, world)),*)
+                $(let $P = $P::get(&mut state.$index, &mut buffer.$index, world);)*
+                vectorised(world.is_baseline_only(), #[inline(always)] || self($($P),*))
             }
         }
 

@@ -27,5 +27,5 @@ pub use params::{
 pub use row::{IntoRowSystem, RowCode};
 pub(crate) use row::{RowSystem, row_system};
 pub use row_loop::Simd;
-pub(crate) use row_loop::{Avx2, Row, SpanRows};
+pub(crate) use row_loop::{Row, SpanRows};
 pub(crate) use worklist::Worklist;

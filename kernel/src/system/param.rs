@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::{CommandBuffer, Row, SpanRows};
 use crate::access::{Setup, WorldCell};
 use crate::base::Result;
+use crate::events::Gathered;
 use crate::query::TableRef;
 
 pub trait Param {
@@ -91,6 +92,8 @@ pub trait RowParam: Param {
     #[doc(hidden)]
     const HANDLES: bool = false;
     #[doc(hidden)]
+    const COMBINES: bool = false;
+    #[doc(hidden)]
     const DRAWS: bool = false;
     #[doc(hidden)]
     const READS_KEY: bool = Self::DRAWS;
@@ -120,6 +123,11 @@ pub trait RowParam: Param {
     #[doc(hidden)]
     #[inline(always)]
     fn prefetch(_: &Self::Cursor<'_>, _row: usize) {}
+
+    /// Comes before each call of a handler whose events are combined.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn combine(_: &mut Self::Cursor<'_>, _: Gathered<'_>) {}
 
     /// Follows the last item of a span.
     #[doc(hidden)]
@@ -180,6 +188,7 @@ macro_rules! tuple_param {
             type Cursor<'w> = ($($P::Cursor<'w>,)*);
             type Span<'w> = ($($P::Span<'w>,)*);
             const HANDLES: bool = false $(|| $P::HANDLES)*;
+            const COMBINES: bool = false $(|| $P::COMBINES)*;
             const DRAWS: bool = false $(|| $P::DRAWS)*;
             const READS_KEY: bool = false $(|| $P::READS_KEY)*;
 
@@ -210,6 +219,11 @@ macro_rules! tuple_param {
             #[inline(always)]
             fn prefetch(cursor: &Self::Cursor<'_>, row: usize) {
                 $($P::prefetch(&cursor.$index, row);)*
+            }
+
+            #[inline(always)]
+            fn combine(cursor: &mut Self::Cursor<'_>, events: Gathered<'_>) {
+                $($P::combine(&mut cursor.$index, events);)*
             }
 
             #[inline(always)]

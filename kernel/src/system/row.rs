@@ -4,10 +4,10 @@
 use std::marker::PhantomData;
 
 use super::row_block::Scratch;
-use super::row_loop::{Avx2, RowFunction};
+use super::row_loop::RowFunction;
 use super::{CommandBuffer, RowParam, Worklist};
 use crate::access::{Extent, ReadPermit, Selection, Setup, WorldCell};
-use crate::base::{Padded, Result, SyncCell, Threads};
+use crate::base::{Avx2, Padded, Result, SyncCell, Threads};
 use crate::events::HandlerQueue;
 use crate::query::TableRef;
 use crate::storage::{Block, EventId};

@@ -3,10 +3,10 @@
 
 use super::RowParam;
 use super::row::Bound;
-use super::row_loop::{Avx2, RowFunction};
+use super::row_loop::RowFunction;
 use crate::access::{Extent, WorldCell};
+use crate::base::Avx2;
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, BlockMask, and, not};
-
 use crate::events::{Deliveries, Delivery, DeliveryScratch, EventIndex};
 use crate::storage::{Block, BlockKeys, Storage};
 
@@ -73,10 +73,21 @@ impl<P: RowParam> Bound<P> {
         let (keys, index) = (world.storage().block_keys(block, P::READS_KEY), block.index as usize);
         let mask = self.selection.block_words(table, index);
         let buffers = world.read(channel).buffers();
-        // Each call draws from a stream of its own, numbered by the round and the entity's earlier calls.
-
-        let round = u64::from(queue.round().unwrap_or(0)) << 32;
         let mut calls = 0;
+        if P::COMBINES {
+            let (first, rows) = (index * BLOCK_ROWS, queue.gather(block, &mask, scratch));
+            rows.clone().for_each(|it| prefetch_row::<P>(cursors, keys, first + it.row));
+            rows.for_each(|events| {
+                let row = first + events.row;
+                P::combine(cursors, events);
+                // SAFETY: the queue gathers events of the channel, for rows of the mask.
+                unsafe { code.call_row(cursors, keys.get(row), row, Some((events.nth(0), 0))) };
+                calls += 1;
+            });
+            return calls;
+        }
+        // Each call draws from a stream of its own, numbered by the round and the entity's earlier calls.
+        let round = u64::from(queue.round().unwrap_or(0)) << 32;
         queue.deliver(buffers, block, &mask, scratch, P::DRAWS, &mut |some| match some {
             Deliveries::ForAll(event, before) => {
                 let event = Some((event, round | u64::from(before)));

@@ -10,11 +10,11 @@
 use std::ops::Range;
 
 use super::RowParam;
-use crate::base::Key;
 use crate::base::bits::BLOCK_ROWS;
+use crate::base::{Avx2, Key};
 use crate::events::EventIndex;
 
-/// Which vector instructions row systems use. The results are the same.
+/// Which vector instructions systems use. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Simd {
@@ -32,17 +32,9 @@ impl Simd {
     }
 
     pub(crate) fn avx2(self) -> Option<Avx2> {
-        #[cfg(target_arch = "x86_64")]
-        if self == Self::Auto && is_x86_feature_detected!("avx2") {
-            return Some(Avx2(()));
-        }
-        None
+        Avx2::unless(self == Self::Baseline)
     }
 }
-
-/// Proof that the processor has AVX2.
-#[derive(Clone, Copy)]
-pub(crate) struct Avx2(());
 
 /// The rows of a span. Only this file makes one, and so shows that the rows are selected, lie in one
 /// block that this task owns, and are in no other live span.

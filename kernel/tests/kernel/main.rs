@@ -2,10 +2,12 @@
 
 mod abuse;
 mod changes;
+mod combining;
 mod commands;
 mod delivery;
 mod determinism;
 mod events;
+mod overlap;
 mod panics;
 mod queries;
 mod refusals;

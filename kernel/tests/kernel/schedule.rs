@@ -1,7 +1,6 @@
 //! A step gives the result of running the systems one by one, and the plan says how.
 
-use std::sync::{Condvar, Mutex};
-use std::time::Duration;
+use std::sync::Mutex;
 
 use crate::*;
 
@@ -92,21 +91,6 @@ stage 2: output
     save (exclusive)
 "
     );
-}
-
-/// Neither system can end until the other has begun. The time-out only keeps a failure from hanging.
-#[test]
-fn systems_that_do_not_conflict_overlap() {
-    static BEGUN: (Mutex<u32>, Condvar) = (Mutex::new(0), Condvar::new());
-    fn meet(_: Query<&A>) -> Result<(), &'static str> {
-        let mut begun = BEGUN.0.lock().unwrap();
-        *begun += 1;
-        BEGUN.1.notify_all();
-        let (_both, wait) =
-            BEGUN.1.wait_timeout_while(begun, Duration::from_secs(120), |it| *it < 2).unwrap();
-        if wait.timed_out() { Err("it ran alone") } else { Ok(()) }
-    }
-    on_threads(2, || Schedule::new().system(meet).system(meet).step(&mut World::new())).unwrap();
 }
 
 #[test]

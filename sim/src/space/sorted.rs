@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use throng::__private::{Threads, prefetch};
+use throng::__private::{Grouped, Threads, prefetch};
 use throng::{Key, Query, QueryData, QueryFilter};
 
 /// Entries that are worth a task.
@@ -51,8 +51,8 @@ pub(super) struct Sorted<T> {
 #[repr(align(128))]
 struct Part<T> {
     entries: Vec<Entry<T>>,
-    /// For each strip, positions in `entries`.
-    strips: Vec<Vec<u32>>,
+    /// Positions in `entries`, by strip.
+    strips: Grouped<u32>,
 }
 
 /// What becomes of one entity of the query.
@@ -97,15 +97,17 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         let strip_shift = shift_for(last_bucket, (count / TASK_ENTRIES).min(MOST_STRIPS));
         let strips = (last_bucket >> strip_shift) as usize + 1;
 
-        let tasks = (count / TASK_ENTRIES).clamp(1, 8 * rayon::current_num_threads());
-        let new_part = || Part { entries: Vec::new(), strips: Vec::new() };
-        self.parts.resize_with(tasks, new_part);
-        self.parts.iter_mut().for_each(|part| part.reset(strips));
+        let threads = Threads::of_current_pool();
+        let (tasks, divisible) = threads.shares(count / TASK_ENTRIES);
+        self.parts.resize_with(tasks, || Part { entries: Vec::new(), strips: Grouped::default() });
+        for part in &mut self.parts {
+            part.entries.clear();
+            part.strips.clear();
+        }
         self.taken.clear();
         let refused = Mutex::new(None);
         let add = |part: &mut Part<T>, entry: Entry<T>| {
-            let strip = (entry.place >> shift >> strip_shift) as usize;
-            part.strips[strip].push(part.entries.len() as u32);
+            part.strips.note((entry.place >> shift >> strip_shift) as usize);
             part.entries.push(entry);
         };
         ghosts.iter().for_each(|&ghost| add(&mut self.parts[0], ghost));
@@ -114,6 +116,8 @@ impl<T: Copy + Send + Sync> Sorted<T> {
             Placement::Skipped => {}
             Placement::Refused(key, fault) => keep_lowest(&refused, key, fault),
         });
+        threads.for_each(&mut self.parts, 0, &|_, part| part.strips.sort(strips, |at| at as u32));
+        drop(divisible);
 
         let refused = refused.into_inner().unwrap_or_else(PoisonError::into_inner);
         let any = self.parts.iter().find_map(|part| part.entries.first());
@@ -151,9 +155,9 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         let word_of = |entry: &Entry<T>| (entry.place >> shift) as usize / 64;
         self.taken.resize(word_of(last) + 1, 0);
         let threads = Threads::of_current_pool();
-        let tasks = (entries.len() / TASK_ENTRIES).clamp(1, threads.tasks());
-        let words = self.taken.len().div_ceil(tasks);
-        mark(threads, &mut self.taken, 0, words, &|first, taken| {
+        let tasks = (entries.len() / TASK_ENTRIES).max(1);
+        let words = threads.chunk_size(self.taken.len(), self.taken.len().div_ceil(tasks));
+        threads.for_each_chunk(&mut self.taken, words, &|first, taken| {
             let start = entries.partition_point(|entry| word_of(entry) < first);
             for entry in entries[start..].iter().take_while(|&entry| word_of(entry) < first + words)
             {
@@ -190,25 +194,6 @@ impl<T: Copy + Send + Sync> Sorted<T> {
     }
 }
 
-/// Calls `fill` for each piece of `words` of `taken`, with the number of its first word.
-fn mark(
-    threads: Threads,
-    taken: &mut [u64],
-    first: usize,
-    words: usize,
-    fill: &(dyn Fn(usize, &mut [u64]) + Sync),
-) {
-    if taken.len() <= words {
-        return fill(first, taken);
-    }
-    let middle = taken.len().div_ceil(words) / 2 * words;
-    let (left, right) = taken.split_at_mut(middle);
-    threads.join(
-        || mark(threads, left, first, words, fill),
-        || mark(threads, right, first + middle, words, fill),
-    );
-}
-
 /// By how many bits to shift the numbers up to `last`, so that `most` different ones are left at most.
 fn shift_for(last: u64, most: usize) -> u32 {
     (0..63).find(|shift| last >> shift < most.max(2) as u64).unwrap_or(63)
@@ -225,13 +210,7 @@ fn keep_lowest<Fault>(lowest: &Mutex<Option<(Key, Fault)>>, key: Key, fault: Fau
 impl<T> Part<T> {
     #[inline(always)]
     fn of_strip(&self, strip: usize) -> impl Iterator<Item = &Entry<T>> {
-        self.strips[strip].iter().map(|&at| &self.entries[at as usize])
-    }
-
-    fn reset(&mut self, strips: usize) {
-        self.entries.clear();
-        self.strips.resize_with(strips, Vec::new);
-        self.strips.iter_mut().for_each(Vec::clear);
+        self.strips.of(strip).iter().map(|&at| &self.entries[at as usize])
     }
 }
 
@@ -255,8 +234,8 @@ where
         }
         let middle = strips.start.midpoint(strips.end);
         let (left, right) = (strips.start..middle, middle..strips.end);
-        let lists = self.parts.iter().flat_map(|part| &part.strips[left.clone()]);
-        let count: usize = lists.map(Vec::len).sum();
+        let before: usize = self.parts.iter().map(|part| part.strips.start(middle)).sum();
+        let count = before - first as usize;
         let is_large = entries.len() > TASK_ENTRIES;
         let (ends, entries) =
             (ends.split_at_mut(left.len() << self.strip_shift), entries.split_at_mut(count));
@@ -277,6 +256,8 @@ where
             part.of_strip(strip).for_each(|entry| prefetch(entry));
         }
         ends.fill(0);
+        let per_line = (64 / size_of::<Entry<T>>()).max(1);
+        entries.iter().step_by(per_line).for_each(|target| prefetch(target));
         for part in self.parts {
             part.of_strip(strip).for_each(|entry| ends[bucket(entry)] += 1);
         }

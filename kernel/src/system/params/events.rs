@@ -7,7 +7,7 @@ use std::ptr;
 
 use crate::access::{ReadPermit, Setup, WorldCell, WritePermit};
 use crate::base::{Entity, Key, Result};
-use crate::events::{Address, Bubble, EventBuffer, Recipient, Writer};
+use crate::events::{Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, Writer};
 use crate::query::TableRef;
 use crate::storage::{Bubbling, Event, EventId};
 use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
@@ -99,7 +99,7 @@ impl<E: Event> RowParam for Sender<'_, E> {
 /// The event that a handler is called for.
 ///
 /// A handler is a row system that runs once for each event that its entity hears. It takes all its
-/// events before the next system runs.
+/// events before the next system runs. [Events that are combined](Event#combining-events) come as one.
 pub struct On<'a, E> {
     event: &'a E,
     bubble: Option<&'a Bubble>,
@@ -138,8 +138,10 @@ impl<E: Event> Param for On<'_, E> {
 }
 
 impl<E: Event> RowParam for On<'_, E> {
-    type Cursor<'w> = &'w [EventBuffer];
+    /// The channel's buffers, and the current call's event if it is combined.
+    type Cursor<'w> = (&'w [EventBuffer], Option<E>);
     const HANDLES: bool = true;
+    const COMBINES: bool = E::COMBINE.is_some();
     no_span!();
 
     #[inline]
@@ -149,25 +151,41 @@ impl<E: Event> RowParam for On<'_, E> {
         world: WorldCell<'w>,
         _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        world.read(channel).buffers()
+        (world.read(channel).buffers(), None)
+    }
+
+    #[inline(always)]
+    fn combine((buffers, combined): &mut Self::Cursor<'_>, events: Gathered<'_>) {
+        // SAFETY: the events were gathered from this channel.
+        let nth = |at| unsafe { payload(buffers, events.nth(at)) };
+        *combined = E::COMBINE.map(|combine| combine(events.count(), &nth));
     }
 
     #[inline(always)]
     fn item<'a, 'w: 'a>(
-        buffers: &'a mut &'w [EventBuffer],
+        (buffers, combined): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
         row: Row,
     ) -> Self::Item<'a> {
-        // SAFETY: `Row` shows that a handler's call has an event of its channel. That is `E`'s, so the
-        // payloads of each buffer are a `Vec<E>`.
+        if Self::COMBINES {
+            return On { event: combined.as_ref().expect("it was just combined"), bubble: None };
+        }
+        // SAFETY: `Row` shows that a handler's call has an event of its channel.
         let (index, event) = unsafe {
             let (index, _) = row.event().unwrap_unchecked();
-            let payloads = buffers.get_unchecked(index.buffer as usize).payloads();
-            (
-                index,
-                (&*ptr::from_ref(payloads).cast::<Vec<E>>()).get_unchecked(index.index as usize),
-            )
+            (index, payload(buffers, index))
         };
         On { event, bubble: E::BUBBLES.then(|| index.bubble(buffers)) }
+    }
+}
+
+/// # Safety
+/// The buffers are those of `E`'s channel, and have this event.
+#[inline(always)]
+unsafe fn payload<E>(buffers: &[EventBuffer], index: EventIndex) -> &E {
+    // SAFETY: the caller's promise. The payloads of such a buffer are a `Vec<E>`.
+    unsafe {
+        let payloads = buffers.get_unchecked(index.buffer as usize).payloads();
+        (&*ptr::from_ref(payloads).cast::<Vec<E>>()).get_unchecked(index.index as usize)
     }
 }

@@ -1,31 +1,53 @@
-//! Running a wave: its passes run side by side, and each pass works through its rows one block at a time.
+//! Running passes: side by side where the plan allows, and each through its rows one block at a time.
 //!
-//! This is the only place where a world is lent to systems. The plan's invariant, that the passes of a
-//! wave do not conflict, is what gives each system the access that it declared.
+//! This is the only place where a world is lent to systems. The plan's invariant, that passes which
+//! conflict wait for each other, is what gives each system the access that it declared.
 #![allow(unsafe_code)]
 
 use std::slice;
 use std::time::{Duration, Instant};
 
 use super::node::{Body, Node};
-use super::plan::{MOST_FUSED, Pass, pass_name};
+use super::plan::{MOST_FUSED, Pass, Stage, pass_name};
 use super::run::Runner;
 use crate::access::{SystemKind, WorldCell};
-use crate::base::{Divisible, Phase, Result, Threads, now, share};
+use crate::base::{Divisible, Phase, Result, SyncCell, now, share};
 use crate::persist::State;
 use crate::storage::Block;
 use crate::system::Worklist;
 use crate::world::World;
 
 impl Runner<'_> {
-    /// Runs some passes of one wave. `nodes` are theirs.
-    pub(super) fn wave(
+    /// Runs the passes of a stage, each as soon as it may.
+    #[inline]
+    pub(super) fn passes(
         &self,
-        passes: &mut [Pass],
+        stage: &mut Stage,
         nodes: &mut [Node],
         world: &mut World,
     ) -> Result<()> {
-        self.lend(world, |world| self.passes(passes, nodes, world))
+        let may_overlap = !stage.may_share_marks(&world.state.core.storage);
+        let (between_passes, nodes) = (self.threads.only_if(may_overlap), SyncCell::each_of(nodes));
+        self.lend(world, |world| {
+            let run = |number: usize| {
+                let pass = &stage.passes[number];
+                // SAFETY: a graph starts a pass once, and each pass has its own nodes.
+                let (nodes, work) =
+                    unsafe { (SyncCell::write_all(&nodes[pass.nodes.clone()]), pass.work.write()) };
+                self.pass(nodes, work, world)
+            };
+            stage.graphs.iter().try_for_each(|graph| graph.run(between_passes, &run))
+        })
+    }
+
+    /// Runs one pass, whose nodes these are, while no other is running.
+    pub(super) fn pass_alone(
+        &self,
+        pass: &mut Pass,
+        nodes: &mut [Node],
+        world: &mut World,
+    ) -> Result<()> {
+        self.lend(world, |world| self.pass(nodes, pass.work.get_mut(), world))
     }
 
     /// Calls the conditions of a system that is alone in its stage.
@@ -39,27 +61,17 @@ impl Runner<'_> {
         assert!(core.epoch == self.epoch, "the systems are bound to this world");
         let model = &*model as _;
         // SAFETY: it was just checked that the runner's systems are bound to this epoch. The cell goes to
-        // the systems of one wave, whose passes do not conflict, or to one system alone.
+        // the passes of one stage, which wait for those that they conflict with, or to one alone.
         run(unsafe { WorldCell::new(core, &model) })
     }
 
-    /// All passes run even if one fails, so that the outcome does not depend on timing.
-    fn passes(&self, passes: &mut [Pass], nodes: &mut [Node], world: WorldCell<'_>) -> Result<()> {
-        if let [pass] = passes {
-            if let [node @ Node { body: Body::General(_), .. }] = nodes {
-                return self.general(node, world);
-            }
-            self.rows(nodes, &mut pass.work, world);
-            return Ok(());
+    #[inline]
+    fn pass(&self, nodes: &mut [Node], work: &mut Worklist, world: WorldCell<'_>) -> Result<()> {
+        if let [node @ Node { body: Body::General(_), .. }] = nodes {
+            return self.general(node, world);
         }
-        let (left, right) = passes.split_at_mut(passes.len() / 2);
-        let (left_nodes, right_nodes) =
-            nodes.split_at_mut(right[0].nodes.start - left[0].nodes.start);
-        let (left, right) = self.threads.join(
-            || self.passes(left, left_nodes, world),
-            || self.passes(right, right_nodes, world),
-        );
-        left.and(right)
+        self.rows(nodes, work, world);
+        Ok(())
     }
 
     #[inline]
@@ -125,8 +137,7 @@ impl Runner<'_> {
         let tasks = self.threads.tasks();
         loop {
             let (blocks, nodes) = (work.finish(world.storage()), slice::from_ref(&*node));
-            let threads =
-                Threads { parallel: self.threads.parallel && blocks.len() > 1, ..self.threads };
+            let threads = self.threads.only_if(blocks.len() > 1);
             threads.for_each(&mut vec![(); tasks], 0, &|task, ()| {
                 let is_ours = |it: &&Block| (it.table.index() + it.index as usize) % tasks == task;
                 let mut pieces = Divisible::in_pieces();
