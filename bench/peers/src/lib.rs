@@ -5,7 +5,9 @@
 
 mod epidemic;
 mod ours;
+mod programs;
 mod space;
+mod wolf_sheep;
 
 use throng_rivals::{bevy, broadcast, evenio, flecs, hand, hecs, legion};
 use throng_track::{Form, Job, Side};
@@ -24,11 +26,16 @@ pub const SIDES: &[Side] = &[
     Side { name: "evenio", forms: evenio::forms },
     Side { name: "broadcast", forms: broadcast::forms },
     Side { name: "lammps", forms: space::lammps::forms },
+    Side { name: "gromacs", forms: space::gromacs::forms },
+    Side { name: "epiworld", forms: epidemic::epiworld::forms },
     Side { name: "krabmaga", forms: space::krabmaga::forms },
 ];
 
 fn hand_forms(job: Job) -> Vec<Form> {
-    hand::forms(job).into_iter().chain(epidemic::hand::forms(job)).collect()
+    [hand::forms, epidemic::hand::forms, wolf_sheep::forms]
+        .into_iter()
+        .flat_map(|it| it(job))
+        .collect()
 }
 
 fn bevy_forms(job: Job) -> Vec<Form> {

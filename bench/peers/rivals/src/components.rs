@@ -1,9 +1,10 @@
 //! The components that all peers store, and the loops that they run over slices of them.
 
+use std::borrow::{Borrow, BorrowMut};
 use std::hint::black_box;
 
 use glam::Vec3;
-use throng_track::{Body, DT, Tally, orbit};
+use throng_track::{Body, DT, Law, Tally, medley, orbit};
 
 macro_rules! components {
     ($($name:ident($value:ty)),*) => {$(
@@ -12,6 +13,18 @@ macro_rules! components {
         #[derive(evenio::component::Component)]
         #[derive(flecs_ecs::macros::Component)]
         pub(crate) struct $name(pub $value);
+
+        impl Borrow<$value> for $name {
+            fn borrow(&self) -> &$value {
+                &self.0
+            }
+        }
+
+        impl BorrowMut<$value> for $name {
+            fn borrow_mut(&mut self) -> &mut $value {
+                &mut self.0
+            }
+        }
     )*};
 }
 
@@ -70,7 +83,23 @@ pub(crate) fn drift(positions: &mut [Position], velocities: &[Velocity], dt: f32
     }
 }
 
-pub(crate) fn orbit(
+/// Runs system number `nth` of a job.
+pub(crate) fn apply(
+    (law, nth): (Law, usize),
+    positions: &mut [Position],
+    velocities: &mut [Velocity],
+    accelerations: &mut [Acceleration],
+    masses: &[Mass],
+    dt: f32,
+) {
+    match law {
+        Law::Drift => drift(positions, velocities, dt),
+        Law::Orbit => orbit(positions, velocities, accelerations, masses, dt),
+        Law::Medley => medley::over_slices(nth, positions, velocities, accelerations, masses, dt),
+    }
+}
+
+fn orbit(
     positions: &mut [Position],
     velocities: &mut [Velocity],
     accelerations: &mut [Acceleration],

@@ -5,7 +5,7 @@ use legion::{
     Entity, EntityStore, IntoQuery, IntoSoa, Resources, Schedule, SystemBuilder, World, component,
 };
 use rayon::prelude::*;
-use throng_track::{Clock, Form, Job, Laps, Law, Motion, Tally, digest, scattered};
+use throng_track::{Clock, Form, Job, Laps, Motion, Tally, digest, scattered};
 
 use crate::components::{
     self, Acceleration, Charge, Columns, Mass, Position, RowRef, Velocity, body, columns, dt,
@@ -72,13 +72,12 @@ fn motion(job: Motion, parallel: bool, clock: Clock) {
     for (i, entity) in handles.into_iter().enumerate() {
         for_each_tag!(i % job.tables, |tag| add(&mut world, entity, tag));
     }
-    let apply = |(p, v, a, m): (&mut [_], &mut [_], &mut [_], &[_])| match job.law {
-        Law::Drift => components::drift(p, v, dt()),
-        Law::Orbit => components::orbit(p, v, a, m, dt()),
-    };
     let mut query = <(&mut Position, &mut Velocity, &mut Acceleration, &Mass)>::query()
         .filter(!component::<Disabled>());
-    let mut system = |world: &mut World| {
+    let mut system = |world: &mut World, nth| {
+        let apply = |(p, v, a, m): (&mut [_], &mut [_], &mut [_], &[_])| {
+            components::apply((job.law, nth), p, v, a, m, dt());
+        };
         if parallel {
             query.par_for_each_chunk_mut(world, |chunk| {
                 let (p, v, a, m) = chunk.into_components();
@@ -91,7 +90,7 @@ fn motion(job: Motion, parallel: bool, clock: Clock) {
             query.for_each_chunk_mut(world, |chunk| apply(chunk.into_components()));
         }
     };
-    clock.time(world, |world| (0..job.systems).for_each(|_| system(world)), checksum);
+    clock.time(world, |world| (0..job.systems).for_each(|nth| system(world, nth)), checksum);
 }
 
 fn schedule(job: Motion, parallel: bool, clock: Clock) {

@@ -1,6 +1,7 @@
 //! The epidemic model without Throng, draw for draw, and the loop that times any version of it.
 
 pub(crate) mod bevy;
+pub(crate) mod epiworld;
 pub(crate) mod hand;
 mod town;
 
@@ -19,18 +20,23 @@ pub(crate) trait Outbreak {
     fn step(&mut self);
 }
 
-/// Times an outbreak to its end. The checksum covers the counts after every step.
+/// Returns a checksum of the counts after every step.
+fn run_to_end(outbreak: &mut impl Outbreak) -> u64 {
+    let mut history = 0;
+    loop {
+        outbreak.step();
+        let counts @ [_, infectious, _] = outbreak.counts();
+        history = counts.into_iter().fold(history, mix);
+        if infectious == 0 {
+            return history;
+        }
+    }
+}
+
+/// Times an outbreak to its end.
 pub(crate) fn time<O: Outbreak>(agents: usize, with_setup: bool, clock: Clock) {
     let run = |(outbreak, history): &mut (Option<O>, u64)| {
-        let outbreak = outbreak.get_or_insert_with(|| O::new(agents));
-        loop {
-            outbreak.step();
-            let counts @ [_, infectious, _] = outbreak.counts();
-            *history = counts.into_iter().fold(*history, mix);
-            if infectious == 0 {
-                break;
-            }
-        }
+        *history = run_to_end(outbreak.get_or_insert_with(|| O::new(agents)));
     };
     clock.time_fresh(|| ((!with_setup).then(|| O::new(agents)), 0), run, |&mut (_, sum)| sum);
 }

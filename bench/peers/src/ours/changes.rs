@@ -5,10 +5,13 @@ use std::sync::Mutex;
 use throng::prelude::*;
 use throng_track::{Changes, Clock, Tally};
 
-use super::{Position, checksum, populated, step};
+use super::{Position, checksum, populated, step, stir};
 
 pub(super) fn time(job: Changes, clock: Clock) {
     let (mut world, handles) = populated(job.entities);
+    if job.stirred {
+        stir(&mut world, &handles);
+    }
     let mut schedule = match job.laps(&handles).map(Mutex::new) {
         Some(laps) => Schedule::new().system(move |mut positions: Query<&mut Position>| {
             for &mut entity in laps.lock().expect("no step panics").advance() {

@@ -24,6 +24,9 @@ struct Acceleration(Vec3);
 #[derive(Component, Clone)]
 struct Mass(f32);
 
+#[derive(Component, Clone)]
+struct Charge(f32);
+
 pub(crate) fn forms(job: Job) -> Vec<Form> {
     match job {
         Job::Move(job) | Job::Schedule(job) => either_way(move |clock| motion::time(job, clock)),
@@ -36,7 +39,9 @@ pub(crate) fn forms(job: Job) -> Vec<Form> {
         Job::Lookup { entities, reads, stirred } => {
             structure::lookup_forms(entities, reads, stirred)
         }
-        Job::Propagate(nodes) => either_way(move |clock| tree::propagate(nodes, clock)),
+        Job::Propagate { nodes, stirred } => {
+            either_way(move |clock| tree::propagate(nodes, stirred, clock))
+        }
         Job::Churn(nodes) => either_way(move |clock| tree::churn(nodes, clock)),
         Job::Epidemic { agents, with_setup } => {
             either_way(move |clock| models::epidemic(agents, with_setup, clock))
@@ -45,7 +50,12 @@ pub(crate) fn forms(job: Job) -> Vec<Form> {
             either_way(move |clock| models::particles(entities, steps, clock))
         }
         Job::Melt { atoms, steps } => in_pool(move |clock| models::lj(atoms, steps, clock)),
-        Job::Flock { birds, steps } => in_pool(move |clock| models::flock(birds, steps, clock)),
+        Job::Flock { birds, steps, dense } => {
+            in_pool(move |clock| models::flock(birds, steps, dense, clock))
+        }
+        Job::WolfSheep { animals, steps } => {
+            in_pool(move |clock| models::wolf_sheep(animals, steps, clock))
+        }
     }
 }
 
@@ -72,6 +82,14 @@ fn populated(entities: usize) -> (World, Vec<Entity>) {
     let mut world = World::new();
     let handles = populate(&mut world, entities).to_vec();
     (world, handles)
+}
+
+/// Takes entities from all over the world to another table and back, so that no id tells its row.
+fn stir(world: &mut World, handles: &[Entity]) {
+    for &entity in handles.iter().step_by(100) {
+        world.insert(entity, Charge(1.0)).expect("it is alive");
+        world.remove::<Charge>(entity).expect("it is alive");
+    }
 }
 
 fn checksum(world: &mut World) -> u64 {

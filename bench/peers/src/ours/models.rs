@@ -1,11 +1,12 @@
-//! The built-in models, with their default parameters but for the period of `lj`'s lists.
+//! The built-in models, with their default parameters but for the period of `lj`'s lists and the dense flock.
 
-use throng_models::{Epidemic, Flock, Particles};
+use throng_models::{Epidemic, Particles, WolfSheep};
 use throng_sim::{Model, Options, Simulation};
 use throng_track::Clock;
 
 use crate::epidemic::{Outbreak, SEED, time};
-use crate::space::{THERMO, checksum, melt};
+use crate::space::{self, THERMO, checksum, melt};
+use crate::wolf_sheep;
 
 pub(crate) fn simulation<M: Model>(model: M, entities: usize, steps: Option<u64>) -> Simulation<M> {
     let options = Options::new().entities(entities as u64).seed(SEED);
@@ -40,12 +41,23 @@ pub(super) fn particles(entities: usize, steps: usize, clock: Clock) {
     );
 }
 
+pub(super) fn wolf_sheep(animals: usize, steps: usize, clock: Clock) {
+    clock.time_fresh(
+        || simulation(WolfSheep::default(), animals, Some(steps as u64)),
+        |simulation| simulation.run().expect("the model is valid"),
+        |simulation| {
+            let count = |name| simulation.metric(name).expect("the model has this metric") as u64;
+            wolf_sheep::checksum(["sheep", "wolves", "grass"].map(count))
+        },
+    );
+}
+
 pub(super) fn lj(atoms: usize, steps: usize, clock: Clock) {
     time_to_metrics(melt(), atoms, steps, &THERMO, clock);
 }
 
-pub(super) fn flock(birds: usize, steps: usize, clock: Clock) {
-    time_to_metrics(Flock::default(), birds, steps, &["polarisation"], clock);
+pub(super) fn flock(birds: usize, steps: usize, dense: bool, clock: Clock) {
+    time_to_metrics(space::flock(dense), birds, steps, &["polarisation"], clock);
 }
 
 fn time_to_metrics<M: Model + Clone>(

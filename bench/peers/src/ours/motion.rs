@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use throng::prelude::*;
-use throng_track::{Clock, DT, Law, Motion, orbit, scattered};
+use throng_track::{Clock, DT, Law, Motion, medley, orbit, scattered};
 
 use super::{Acceleration, Mass, Position, Velocity, checksum, populate, populated, step};
 
@@ -25,12 +25,29 @@ fn circle(
     orbit!(position.0, velocity.0, acceleration.0, mass.0, dt.0);
 }
 
+fn with_part_of_medley(schedule: Schedule, nth: usize) -> Schedule {
+    type A = Acceleration;
+    match nth {
+        0 => schedule.each(|a: &mut A, p: &Position| medley::pull(&mut a.0, p.0)),
+        1 => schedule.each(|a: &mut A| medley::weigh(&mut a.0)),
+        2 => schedule.each(|a: &mut A, v: &Velocity, m: &Mass| medley::drag(&mut a.0, v.0, m.0)),
+        3 => {
+            schedule.each(|v: &mut Velocity, a: &A, dt: Res<Dt>| medley::kick(&mut v.0, a.0, dt.0))
+        }
+        4 => schedule.each(|v: &mut Velocity| medley::limit(&mut v.0)),
+        5 => schedule.each(drift),
+        6 => schedule.each(|p: &mut Position, v: &mut Velocity| medley::bounce(&mut p.0, &mut v.0)),
+        _ => schedule.each(|p: &mut Position| medley::wrap(&mut p.0)),
+    }
+}
+
 pub(super) fn time(job: Motion, clock: Clock) {
     let mut world = world(job);
     world.insert_resource(Dt(DT));
-    let mut schedule = (0..job.systems).fold(Schedule::new(), |schedule, _| match job.law {
+    let mut schedule = (0..job.systems).fold(Schedule::new(), |schedule, nth| match job.law {
         Law::Drift => schedule.each(drift),
         Law::Orbit => schedule.each(circle),
+        Law::Medley => with_part_of_medley(schedule, nth),
     });
     if job.watched {
         schedule = schedule.system(move |moved: Query<&Position, Changed<Position>>| {

@@ -3,10 +3,7 @@
 use throng::prelude::*;
 use throng_track::{Clock, Form, Laps, Tally};
 
-use super::{Position, checksum, digest_where, populate, populated};
-
-#[derive(Component, Clone)]
-struct Charge(f32);
+use super::{Charge, Position, checksum, digest_where, populate, populated, stir};
 
 pub(super) fn toggle_forms(entities: usize) -> Vec<Form> {
     vec![Form::new("`set_enabled`", move |clock| {
@@ -50,9 +47,8 @@ pub(super) fn lookup_forms(entities: usize, reads: usize, stirred: bool) -> Vec<
     let form = |name, read: fn(&mut World, &[Entity]) -> u64| {
         Form::new(name, move |clock| {
             let (mut world, handles) = populated(entities);
-            for &entity in handles.iter().step_by(100).filter(|_| stirred) {
-                world.insert(entity, Charge(1.0)).expect("it is alive");
-                world.remove::<Charge>(entity).expect("it is alive");
+            if stirred {
+                stir(&mut world, &handles);
             }
             let mut laps = Laps::random(&handles, reads);
             clock.time(0, |sum| *sum += read(&mut world, laps.advance()), |sum| *sum);

@@ -4,7 +4,7 @@ use throng::glam::{Affine3A, Quat};
 use throng::prelude::*;
 use throng_track::{BRANCHING, Clock, Pose, transform_digest};
 
-use super::step;
+use super::{step, stir};
 
 #[derive(Component, Clone)]
 #[component(requires(Global))]
@@ -50,8 +50,11 @@ fn nudge(world: &mut World, node: Entity) {
     world.get_mut::<Transform>(node).expect("it is alive").translation.x += 1.0;
 }
 
-pub(super) fn propagate(nodes: usize, clock: Clock) {
-    let ((world, handles), mut schedule) = (tree(nodes), with_propagation(Schedule::new()));
+pub(super) fn propagate(nodes: usize, stirred: bool, clock: Clock) {
+    let ((mut world, handles), mut schedule) = (tree(nodes), with_propagation(Schedule::new()));
+    if stirred {
+        stir(&mut world, &handles);
+    }
     let run = |world: &mut World| {
         nudge(world, handles[0]);
         step(&mut schedule, world);

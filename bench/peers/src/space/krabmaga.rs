@@ -18,14 +18,14 @@ use throng::glam::DVec2;
 use throng_models::{BirdPosition, BirdVelocity, Flock};
 use throng_track::{Form, Job};
 
-use super::checksum;
+use super::{checksum, flock};
 use crate::ours::simulation;
 
 pub(crate) fn forms(job: Job) -> Vec<Form> {
-    let Job::Flock { birds, steps } = job else { return Vec::new() };
+    let Job::Flock { birds, steps, dense } = job else { return Vec::new() };
     vec![Form::new("`Field2D`, relaxed search", move |clock| {
         clock.time_fresh(
-            || set_up(birds),
+            || set_up(flock(dense), birds),
             |(sky, schedule)| (0..steps).for_each(|_| schedule.step(sky)),
             |(_, schedule)| checksum([polarisation(schedule)]),
         );
@@ -45,8 +45,7 @@ struct Sky {
     field: Field2D<Bird>,
 }
 
-fn set_up(count: usize) -> (Sky, Schedule) {
-    let model = Flock::default();
+fn set_up(model: Flock, count: usize) -> (Sky, Schedule) {
     let side = (count as f64 / model.density).sqrt();
     // The field's places are `f32`, so its cells leave a little room for their rounding.
     let field = Field2D::new(side as f32, side as f32, 1.001 * model.sight as f32, true);

@@ -3,10 +3,10 @@
 //! Its time is the one that it reports for its loop, without starting, reading or the first forces.
 
 use std::fmt::Write;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
-use std::{env, fs};
 
 use throng::Key;
 use throng_models::{AtomPosition, AtomVelocity, Lj, Sample};
@@ -14,11 +14,11 @@ use throng_track::{Form, Job, THREADS};
 
 use super::{REBUILD, checksum, melt};
 use crate::ours::simulation;
+use crate::programs::{is_installed, output_of};
 
 pub(crate) fn forms(job: Job) -> Vec<Form> {
     let Job::Melt { atoms, steps } = job else { return Vec::new() };
     if !["lmp", "mpirun"].into_iter().all(is_installed) {
-        eprintln!("LAMMPS is not installed, so `lj` runs without it (Debian: lammps, openmpi-bin)");
         return Vec::new();
     }
     vec![Form::new(format!("`mpirun -np {THREADS} lmp -sf opt`"), move |clock| {
@@ -28,11 +28,6 @@ pub(crate) fn forms(job: Job) -> Vec<Form> {
         }
         clock.time_reported(|| run(folder.path()));
     })]
-}
-
-fn is_installed(program: &str) -> bool {
-    let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }
 
 fn data_file(atoms: usize) -> String {
@@ -71,17 +66,26 @@ fn script(steps: usize) -> String {
 }
 
 fn run(folder: &Path) -> (Duration, u64) {
-    let output = Command::new("mpirun")
-        .args(["-np", &THREADS.to_string(), "lmp", "-sf", "opt", "-in", "melt.in", "-log", "none"])
-        .current_dir(folder)
-        .env("OMP_NUM_THREADS", "1")
-        // For Open MPI in a container: as root, on whatever cores there are, and off the network.
-        .envs([("OMPI_ALLOW_RUN_AS_ROOT", "1"), ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1")])
-        .envs([("OMPI_MCA_rmaps_base_oversubscribe", "1"), ("OMPI_MCA_btl", "^tcp,openib")])
-        .output()
-        .expect("mpirun is installed");
-    let [log, errors] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
-    read_log(&log).unwrap_or_else(|| panic!("LAMMPS failed with {}:\n{log}{errors}", output.status))
+    let log = output_of(
+        Command::new("mpirun")
+            .args([
+                "-np",
+                &THREADS.to_string(),
+                "lmp",
+                "-sf",
+                "opt",
+                "-in",
+                "melt.in",
+                "-log",
+                "none",
+            ])
+            .current_dir(folder)
+            .env("OMP_NUM_THREADS", "1")
+            // For Open MPI in a container: as root, on whatever cores there are, and off the network.
+            .envs([("OMPI_ALLOW_RUN_AS_ROOT", "1"), ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1")])
+            .envs([("OMPI_MCA_rmaps_base_oversubscribe", "1"), ("OMPI_MCA_btl", "^tcp,openib")]),
+    );
+    read_log(&log).unwrap_or_else(|| panic!("an unknown log:\n{log}"))
 }
 
 /// The last row of metrics stands just above the time.

@@ -2,10 +2,13 @@
 //!
 //! Floats are added in another order there, so the checksum covers the final metrics, rounded.
 
+pub(crate) mod gromacs;
 pub(crate) mod krabmaga;
 pub(crate) mod lammps;
 
-use throng_models::Lj;
+use std::f64::consts::PI;
+
+use throng_models::{Flock, Lj};
 use throng_sim::space::Rebuild;
 use throng_track::mix;
 
@@ -18,6 +21,14 @@ pub(crate) fn melt() -> Lj {
     let mut melt = Lj::default();
     melt.rebuild = Rebuild::Every(REBUILD);
     melt
+}
+
+pub(crate) fn flock(dense: bool) -> Flock {
+    let mut flock = Flock::default();
+    if dense {
+        flock.density = 30.0 / (PI * flock.sight * flock.sight);
+    }
+    flock
 }
 
 /// Covers each metric to seven decimals.

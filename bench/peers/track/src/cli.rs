@@ -83,8 +83,7 @@ fn run(options: &Options, sides: &[Side]) -> Result<()> {
     let mut report = Report::new(size, effort.rounds);
     for workload in workloads.iter().filter(|workload| chosen.contains(&workload.name)) {
         let timings = race(workload, &sides, effort)?;
-        let rivals = workload.goals.iter().filter(|goal| goal.floor.is_some());
-        for rival in rivals.filter_map(|goal| goal.side) {
+        for rival in workload.goals.iter().filter_map(|goal| goal.side) {
             let is_chosen = sides.iter().any(|side| side.name == rival);
             if is_chosen && timings.iter().all(|timing| timing.side != rival) {
                 report.absent.push([workload.name, rival]);

@@ -36,9 +36,14 @@ pub enum Job {
         /// Then it can no longer tell a row from an id. It makes no difference to the peers.
         stirred: bool,
     },
-    /// Move the root of a tree of this many [`Pose`](crate::Pose)s, and bring every node's transform up
+    /// Move the root of a tree of [`Pose`](crate::Pose)s, and bring every node's transform up
     /// to date. The checksum is [`transform_digest`](crate::transform_digest).
-    Propagate(usize),
+    Propagate {
+        /// The size of the tree.
+        nodes: usize,
+        /// As for [`Job::Lookup`].
+        stirred: bool,
+    },
     /// Switch, move, reparent or rebind 100 nodes of a tree of this many with bindings, then propagate.
     /// The checksum is the state hash.
     Churn(usize),
@@ -70,6 +75,15 @@ pub enum Job {
         birds: usize,
         /// The steps in one run.
         steps: usize,
+        /// Whether a bird starts with about 30 others in sight, instead of one or two.
+        dense: bool,
+    },
+    /// Run the first steps of the wolf-sheep model. The checksum covers its last three counts.
+    WolfSheep {
+        /// How many there are at the start.
+        animals: usize,
+        /// The steps in one run.
+        steps: usize,
     },
 }
 
@@ -97,6 +111,8 @@ pub enum Law {
     Drift,
     /// The thirty lines of [`orbit!`](crate::orbit).
     Orbit,
+    /// Another for each of eight systems: those of [`medley`](crate::medley).
+    Medley,
 }
 
 /// A writer adds 1 to `x` of some positions. Each reader tallies the bits of `x` of exactly those.
@@ -111,6 +127,8 @@ pub struct Changes {
     pub writes: Writes,
     /// How many systems read the changes.
     pub readers: usize,
+    /// As for [`Job::Lookup`].
+    pub stirred: bool,
 }
 
 /// Which entities a writer touches in one step.

@@ -7,6 +7,7 @@
 mod cli;
 mod data;
 mod job;
+pub mod medley;
 mod memory;
 mod motion;
 mod report;

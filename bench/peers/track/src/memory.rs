@@ -49,7 +49,7 @@ pub(crate) fn weigh_here(side: &Side, workload: &str, entities: usize) -> Result
     // Enough steps for the lists to be rebuilt and the rows to be sorted again.
     let job = match workload {
         "lj" => Job::Melt { atoms: entities, steps: 30 },
-        "flock" => Job::Flock { birds: entities, steps: 30 },
+        "flock" => Job::Flock { birds: entities, steps: 30, dense: false },
         _ => Job::Move(drift(entities)),
     };
     (side.forms)(job).first().map(weigh).transpose()

@@ -165,7 +165,7 @@ mod tests {
 
     #[test]
     fn a_side_with_another_result_fails_the_race() {
-        let workload = &workloads(Size::Smoke)[0];
+        let workload = &workloads(Size::Smoke).into_iter().find(|it| it.name == "iterate").unwrap();
         let effort = Effort { rounds: 3, turn: Duration::ZERO };
         let throng = Side { name: THRONG, forms: counts_by::<1> };
         let right = Side { name: "right", forms: counts_by::<1> };

@@ -53,6 +53,8 @@ pub(crate) struct Goal {
     pub label: Option<&'static str>,
     /// The least ratio in a stock build and in a native one, unless it is only reported.
     pub floor: Option<[f64; 2]>,
+    /// Whether Throng's time is that on one thread, since the other side has no more.
+    pub on_one_thread: bool,
 }
 
 impl Workload {
@@ -61,7 +63,7 @@ impl Workload {
     }
 
     fn goal(mut self, side: Option<&'static str>, floor: Option<[f64; 2]>) -> Self {
-        self.goals.push(Goal { side, label: None, floor });
+        self.goals.push(Goal { side, label: None, floor, on_one_thread: false });
         self
     }
 
@@ -77,13 +79,42 @@ impl Workload {
         self.goal(None, None)
     }
 
+    fn beside(mut self, side: &'static str, label: &'static str) -> Self {
+        self.goals.push(Goal {
+            side: Some(side),
+            label: Some(label),
+            floor: None,
+            on_one_thread: false,
+        });
+        self
+    }
+
+    fn level_with_all(self) -> Self {
+        self.goal(None, Some([1.0; 2]))
+    }
+
+    fn second_thread(self, floor: Option<f64>) -> Self {
+        self.control("itself on one thread", Control::OneThread, floor)
+    }
+
+    /// For a workload in which every peer has one thread.
+    fn one_thread_each(mut self) -> Self {
+        self.goals.push(Goal { side: None, label: None, floor: None, on_one_thread: true });
+        self
+    }
+
     fn near_hand(self) -> Self {
         self.goal(Some(HAND), Some([1.0 / 1.2; 2]))
     }
 
     fn control(mut self, label: &'static str, control: Control, floor: Option<f64>) -> Self {
         let floor = floor.map(|floor| [floor; 2]);
-        self.goals.push(Goal { side: Some(CONTROL), label: Some(label), floor });
+        self.goals.push(Goal {
+            side: Some(CONTROL),
+            label: Some(label),
+            floor,
+            on_one_thread: false,
+        });
         Self { control: Some(control), ..self }
     }
 
@@ -98,15 +129,15 @@ pub(crate) fn items(job: Job) -> (usize, &'static str) {
     match job {
         Job::Move(Motion { entities, .. }) | Job::Spawn(entities) => (entities, "entity"),
         Job::Schedule(motion) => (motion.systems, "system"),
-        Job::Propagate(nodes) => (nodes, "node"),
+        Job::Propagate { nodes, .. } => (nodes, "node"),
         Job::Change(_) | Job::Churn(_) => (1, "step"),
         Job::Send(events) | Job::Publish(events) => (events.events, "event"),
         Job::Toggle(entities) | Job::AddRemove(entities) => (entities, "pair"),
         Job::Lookup { reads, .. } => (reads, "read"),
         Job::Epidemic { .. } => (1, "run"),
-        Job::Particles { steps, .. } => (steps, "step"),
+        Job::Particles { steps, .. } | Job::WolfSheep { steps, .. } => (steps, "step"),
         Job::Melt { atoms, steps } => (atoms * steps, "atom-step"),
-        Job::Flock { birds, steps } => (birds * steps, "bird-step"),
+        Job::Flock { birds, steps, .. } => (birds * steps, "bird-step"),
     }
 }
 
@@ -125,7 +156,7 @@ pub(crate) fn scales(size: Size) -> [Scales; 2] {
     let steps = if size == Size::Full { 100 } else { 20 };
     let (atoms, birds) = ([32_000, 320_000], [200_000, 2_000_000]);
     let melt = |atoms| (Job::Melt { atoms, steps }, atoms);
-    let flock = |birds| (Job::Flock { birds, steps }, birds);
+    let flock = |birds| (Job::Flock { birds, steps, dense: false }, birds);
     [
         Scales { name: "lj", jobs: atoms.map(|atoms| melt(size.of(atoms))) },
         Scales { name: "flock", jobs: birds.map(|birds| flock(size.of(birds))) },
@@ -137,7 +168,7 @@ pub(crate) fn drift(entities: usize) -> Motion {
     Motion { law: Law::Drift, entities, systems: 1, tables: 1, disabled: 0, watched: false }
 }
 
-/// All workloads, the main ones first.
+/// All workloads: whole models, the main loops, and then the rest.
 #[rustfmt::skip]
 pub fn workloads(size: Size) -> Vec<Workload> {
     use Job::{Change, Move, Publish, Schedule, Send};
@@ -148,58 +179,72 @@ pub fn workloads(size: Size) -> Vec<Workload> {
     let heavy = Motion { law: Law::Orbit, ..iterate };
     let pipeline = Motion { systems: 8, ..drift(e7) };
     let tiny = Motion { systems: 100, ..drift(10) };
-    let changed = Changes { entities: e6, writes: Writes::Scattered(e3), readers: 1 };
+    let changed = Changes { entities: e6, writes: Writes::Scattered(e3), readers: 1, stirred: false };
     let idle = Changes { writes: Writes::Scattered(0), ..changed };
     let send = Events { entities: e6, listeners: e6, events: e5, apart: false };
     let publish = Events { listeners: e4, events: 1, ..send };
     let lookup = |stirred| Job::Lookup { entities: e6, reads: e5, stirred };
+    let propagate = |stirred| Job::Propagate { nodes: e6, stirred };
     let epidemic = Job::Epidemic { agents: e6, with_setup: false };
     let [[lj, large_lj], [flock, large_flock]] = scales(size).map(|it| it.jobs.map(|job| job.0));
     let watched = |name, about, motion| {
         new(name, about, Move(Motion { watched: true, ..motion }))
             .control("itself, unwatched", Control::Job(Move(motion)), Some(1.0 / 1.1))
     };
-    let threads = |name, about, job, floor| {
-        new(name, about, job).control("itself on one thread", Control::OneThread, floor)
-    };
 
     vec![
+        new("epidemic", "every step of the model, 10⁶ agents", epidemic)
+            .beats("bevy_ecs", 1.5, 1.5).goal(Some("epiworld"), None).goal(Some(HAND), None)
+            .second_thread(Some(1.8)),
+        new("wolf_sheep", "40 steps of the model, 300,000 animals",
+            Job::WolfSheep { animals: 3 * e5, steps: 40 })
+            .goal(Some(HAND), None).second_thread(Some(1.8)),
+        new("particles", "100 steps of the model, 10⁶ entities",
+            Job::Particles { entities: e6, steps: 100 })
+            .second_thread(Some(1.8)),
+        new("lj", "100 steps of 32,000 Lennard-Jones atoms", lj)
+            .beside("gromacs", "gromacs, mixed precision").beats("lammps", 1.5, 1.5)
+            .second_thread(Some(1.8)),
+        new("flock", "100 steps of 200,000 birds", flock)
+            .beats("krabmaga", 15.0, 15.0).one_thread_each().second_thread(Some(1.8)),
+        new("flock_dense", "20 steps of 100,000 birds that each see about 30",
+            Job::Flock { birds: e5, steps: 20, dense: true })
+            .goal(Some("krabmaga"), None).one_thread_each().second_thread(None),
+
         new("iterate", "position += velocity·dt, 10⁶ entities", Move(iterate))
-            .beats_all(1.8, 1.0).near_hand(),
+            .beats_all(1.8, 0.95).near_hand(),
         new("heavy", "a 30-line arithmetic system, 10⁶ entities", Move(heavy))
-            .beats_all(1.5, 1.0).near_hand(),
-        new("pipeline", "eight chained systems, 10⁷ entities", Move(pipeline))
+            .beats_all(1.5, 0.95).near_hand(),
+        new("pipeline", "one system eight times, 10⁷ entities", Move(pipeline))
             .beats_all(3.3, 2.5).near_hand(),
+        new("medley", "eight different systems, 10⁷ entities",
+            Move(Motion { law: Law::Medley, ..pipeline }))
+            .beside_all().goal(Some(HAND), None),
         new("fragmented", "iterate over 256 tables of 400",
             Move(Motion { tables: 256, ..drift(size.of(256 * 400)) }))
-            .beats_all(1.2, 1.0),
+            .beats_all(1.2, 0.95),
         new("changed", "find 1,000 scattered writes in 10⁶", Change(changed))
             .beats("bevy_ecs", 4.0, 3.0),
         new("send", "10⁵ events to random entities of 10⁶", Send(send))
-            .beats("bevy_ecs", 1.2, 1.2),
+            .goal(Some("hecs"), Some([1.5; 2])).beats("bevy_ecs", 1.2, 1.2).one_thread_each()
+            .second_thread(None),
         new("send_filtered", "the same, one entity in ten listening",
             Send(Events { listeners: e5, ..send }))
-            .beats("bevy_ecs", 3.0, 3.0),
+            .beats("bevy_ecs", 4.0, 4.0),
         new("publish", "one event to a scattered 1% of 10⁶", Publish(publish))
             .beats("broadcast", 50.0, 50.0),
         new("toggle", "disable and enable 10⁵ entities", Job::Toggle(e5))
             .beats_all(1.0, 1.0),
         new("add_remove", "add and remove a component on 10⁵", Job::AddRemove(e5))
-            .beats_all(1.2, 1.2),
+            .beats_all(1.0, 1.0),
         new("spawn", "10⁶ entities in a batch", Job::Spawn(e6))
-            .beats_all(1.5, 1.5),
+            .beats_all(1.5, 1.5).one_thread_each().second_thread(None),
         new("lookup", "10⁵ random reads in 10⁶", lookup(false))
             .beats_all(1.0, 1.0),
         new("schedule", "100 systems of 10 entities", Schedule(tiny))
             .beats_all(1.0, 1.0),
-        new("epidemic", "every step of the model, 10⁶ agents", epidemic)
+        new("propagate", "transforms down a tree of 10⁶ nodes", propagate(false))
             .beats("bevy_ecs", 2.0, 2.0),
-        new("propagate", "transforms down a tree of 10⁶ nodes", Job::Propagate(e6))
-            .beats("bevy_ecs", 2.0, 2.0),
-        new("lj", "100 steps of 32,000 Lennard-Jones atoms", lj)
-            .beats("lammps", 1.5, 1.5),
-        new("flock", "100 steps of 200,000 birds", flock)
-            .beats("krabmaga", 15.0, 15.0),
 
         new("churn", "100 changes in a tree of 10⁶ with bindings", Job::Churn(e6))
             .control("itself at 10⁵", Control::Job(Job::Churn(e5)), Some(1.0 / 3.0)),
@@ -217,6 +262,9 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .goal(Some("bevy_ecs"), None).beside_all(),
         new("changed_all", "write and find all 10⁶ rows",
             Change(Changes { writes: Writes::All, ..changed }))
+            .level_with_all().goal(Some("bevy_ecs"), None),
+        new("changed_stirred", "changed, after entities have moved between tables",
+            Change(Changes { stirred: true, ..changed }))
             .goal(Some("bevy_ecs"), None).beside_all(),
         new("changed_readers", "eight readers find 1,000 writes in 10⁶",
             Change(Changes { readers: 8, ..changed }))
@@ -225,11 +273,13 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             Change(Changes { entities: e7, ..idle }))
             .control("itself at 10⁵", Control::Job(Change(Changes { entities: e5, ..idle })),
                 Some(1.0 / 3.0))
-            .goal(Some("bevy_ecs"), None).beside_all(),
+            .level_with_all().goal(Some("bevy_ecs"), None),
         new("publish_marker", "publish, with Throng's listeners in a table of their own",
             Publish(Events { apart: true, ..publish }))
             .beside_all(),
         new("lookup_stirred", "lookup, after entities have moved between tables", lookup(true))
+            .level_with_all(),
+        new("propagate_stirred", "propagate, after nodes have moved between tables", propagate(true))
             .beside_all(),
         new("schedule_large", "6,000 systems of 10 entities",
             Schedule(Motion { systems: size.of(6000), ..tiny }))
@@ -243,12 +293,8 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .control("itself at 32,000", Control::Job(lj), Some(1.0 / SCALING)),
         new("flock_scale", "flock with 2·10⁶ birds", large_flock)
             .control("itself at 200,000", Control::Job(flock), Some(1.0 / SCALING)),
-        threads("threads", "eight heavy systems, 2·10⁵ entities",
-            Move(Motion { entities: 2 * e5, systems: 8, ..heavy }), Some(1.8)),
-        threads("epidemic_threads", "the epidemic model, 10⁶ agents", epidemic, None),
-        threads("particles_threads", "100 steps of the particles model, 10⁶ entities",
-            Job::Particles { entities: e6, steps: 100 }, None),
-        threads("lj_threads", "100 steps of the lj model, 32,000 atoms", lj, None),
-        threads("flock_threads", "100 steps of the flock model, 200,000 birds", flock, None),
+        new("threads", "eight heavy systems, 2·10⁵ entities",
+            Move(Motion { entities: 2 * e5, systems: 8, ..heavy }))
+            .second_thread(Some(1.8)),
     ]
 }

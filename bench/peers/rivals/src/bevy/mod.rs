@@ -30,10 +30,11 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::AddRemove(entities) => structure::add_remove_forms(entities),
         Job::Spawn(entities) => structure::spawn_forms(entities),
         Job::Lookup { entities, reads, .. } => structure::lookup_forms(entities, reads),
-        Job::Propagate(nodes) => tree::forms(nodes),
+        Job::Propagate { nodes, .. } => tree::forms(nodes),
         Job::Churn(_)
         | Job::Epidemic { .. }
         | Job::Particles { .. }
+        | Job::WolfSheep { .. }
         | Job::Melt { .. }
         | Job::Flock { .. } => Vec::new(),
     }

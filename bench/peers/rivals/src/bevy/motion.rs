@@ -49,24 +49,28 @@ fn time(job: Motion, executor: Executor, batch: Batch, clock: Clock) {
             components::drift(positions.bypass_change_detection(), velocities, dt.0);
         });
     };
-    type Orbiting<'a> = (&'a mut Position, &'a mut Velocity, &'a mut Acceleration, &'a Mass);
-    let orbit = move |query: Query<Orbiting>, dt: Res<Dt>| {
-        batch.for_each(query, |(mut positions, mut velocities, mut accelerations, masses)| {
-            components::orbit(
-                positions.bypass_change_detection(),
-                velocities.bypass_change_detection(),
-                accelerations.bypass_change_detection(),
-                masses,
-                dt.0,
-            );
-        });
+    type Bodies<'a> = (&'a mut Position, &'a mut Velocity, &'a mut Acceleration, &'a Mass);
+    let other = |nth| {
+        move |query: Query<Bodies>, dt: Res<Dt>| {
+            batch.for_each(query, |(mut positions, mut velocities, mut accelerations, masses)| {
+                components::apply(
+                    (job.law, nth),
+                    positions.bypass_change_detection(),
+                    velocities.bypass_change_detection(),
+                    accelerations.bypass_change_detection(),
+                    masses,
+                    dt.0,
+                );
+            });
+        }
     };
     let mut schedule = executor.schedule();
-    for _ in 0..job.systems {
-        match job.law {
-            Law::Drift => schedule.add_systems(drift),
-            Law::Orbit => schedule.add_systems(orbit),
-        };
+    if job.law == Law::Drift {
+        (0..job.systems).for_each(|_| _ = schedule.add_systems(drift));
+    } else {
+        let systems = (0..job.systems).map(|nth| other(nth).into_configs());
+        schedule
+            .add_systems(systems.reduce(|all, next| (all, next).chain()).expect("there is one"));
     }
     clock.time(world, |world| schedule.run(world), checksum);
 }

@@ -27,12 +27,12 @@ fn time(job: Motion, threads: usize, clock: Clock) {
     if threads > 1 {
         world.set_threads(threads as i32);
     }
-    for _ in 0..job.systems {
+    for nth in 0..job.systems {
         match job.law {
             Law::Drift => world.system::<(&mut Position, &Velocity)>().par_run(drift),
-            Law::Orbit => world
+            law => world
                 .system::<(&mut Position, &mut Velocity, &mut Acceleration, &Mass)>()
-                .par_run(orbit),
+                .par_run(move |tables| apply((law, nth), tables)),
         };
     }
     clock.time(world, |world| _ = world.progress_time(DT), |world| checksum(world));
@@ -48,9 +48,10 @@ fn drift(mut tables: TableIter) {
     }
 }
 
-fn orbit(mut tables: TableIter) {
+fn apply(system: (Law, usize), mut tables: TableIter) {
     while tables.next() {
-        components::orbit(
+        components::apply(
+            system,
             tables.field_mut::<Position>(0).as_mut_slice(),
             tables.field_mut::<Velocity>(1).as_mut_slice(),
             tables.field_mut::<Acceleration>(2).as_mut_slice(),

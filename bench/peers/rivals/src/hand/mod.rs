@@ -32,7 +32,7 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::Lookup { entities, reads, .. } => {
             Form::new("index", move |clock| sparse::lookup(entities, reads, clock))
         }
-        Job::Propagate(nodes) => {
+        Job::Propagate { nodes, .. } => {
             Form::new("level by level, two threads", move |clock| tree::time(nodes, clock))
                 .in_pool()
         }

@@ -4,7 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use glam::Vec3;
 use multiversion::multiversion;
 use rayon::prelude::*;
-use throng_track::{Clock, Form, Law, Motion, orbit, scattered};
+use throng_track::{Clock, Form, Law, Motion, medley, orbit, scattered};
 
 use super::Table;
 use crate::components::dt;
@@ -35,10 +35,11 @@ fn time(job: Motion, parallel: bool, clock: Clock) {
     let tables: Vec<_> = (0..job.tables).map(table).collect();
 
     let block = |(p, v, a, m): (&mut [Vec3], &mut [Vec3], &mut [Vec3], &[f32])| {
-        for _ in 0..job.systems {
+        for nth in 0..job.systems {
             match job.law {
                 Law::Drift => drift(cast_slice_mut(p), cast_slice(v), dt()),
                 Law::Orbit => orbit(p, v, a, m, dt()),
+                Law::Medley => part_of_medley(nth, p, v, a, m, dt()),
             }
         }
     };
@@ -76,4 +77,9 @@ fn orbit(
     for (((position, velocity), acceleration), mass) in rows {
         orbit!(*position, *velocity, *acceleration, *mass, dt);
     }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn part_of_medley(nth: usize, p: &mut [Vec3], v: &mut [Vec3], a: &mut [Vec3], m: &[f32], dt: f32) {
+    medley::over_slices(nth, p, v, a, m, dt);
 }

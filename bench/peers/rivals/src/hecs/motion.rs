@@ -14,17 +14,18 @@ type Drifting<'a> = (&'a mut Position, &'a Velocity);
 type Orbiting<'a> = (&'a mut Position, &'a mut Velocity, &'a mut Acceleration, &'a Mass);
 
 pub(super) fn forms(job: Motion) -> Vec<Form> {
-    let on_rayon = |name, system: fn(Law, &mut World)| {
-        Form::new(name, move |clock| time(job, |world| system(job.law, world), clock)).in_pool()
-    };
-    vec![
-        Form::new("prepared query", move |clock| time(job, prepared(job.law), clock)),
-        on_rayon("batches on rayon", batches),
-        on_rayon("archetype columns on rayon", columns),
-    ]
+    let law = job.law;
+    let columns = move |clock: Clock| time(job, |world, nth| columns((law, nth), world), clock);
+    let mut forms = vec![Form::new("archetype columns on rayon", columns).in_pool()];
+    if law != Law::Medley {
+        let batches = move |clock: Clock| time(job, |world, _| batches(law, world), clock);
+        forms.push(Form::new("batches on rayon", batches).in_pool());
+        forms.push(Form::new("prepared query", move |clock| time(job, prepared(law), clock)));
+    }
+    forms
 }
 
-fn time(job: Motion, mut system: impl FnMut(&mut World), clock: Clock) {
+fn time(job: Motion, mut system: impl FnMut(&mut World, usize), clock: Clock) {
     let (mut world, handles) = populate(job.entities);
     for i in scattered(job.entities, job.disabled) {
         world.insert_one(handles[i], Disabled).expect("it is alive");
@@ -32,17 +33,17 @@ fn time(job: Motion, mut system: impl FnMut(&mut World), clock: Clock) {
     for (i, entity) in handles.into_iter().enumerate() {
         for_each_tag!(i % job.tables, |tag| world.insert_one(entity, tag).expect("it is alive"));
     }
-    clock.time(world, |world| (0..job.systems).for_each(|_| system(world)), checksum);
+    clock.time(world, |world| (0..job.systems).for_each(|nth| system(world, nth)), checksum);
 }
 
-fn prepared(law: Law) -> impl FnMut(&mut World) {
+fn prepared(law: Law) -> impl FnMut(&mut World, usize) {
     let mut drifting = PreparedQuery::<Without<Drifting, &Disabled>>::new();
     let mut orbiting = PreparedQuery::<Without<Orbiting, &Disabled>>::new();
-    move |world| {
+    move |world, _| {
         let dt = dt();
         match law {
             Law::Drift => drifting.query_mut(world).for_each(|(p, v)| p.0 += v.0 * dt),
-            Law::Orbit => {
+            _ => {
                 orbiting.query_mut(world).for_each(|(p, v, a, m)| orbit!(p.0, v.0, a.0, m.0, dt));
             }
         }
@@ -61,12 +62,12 @@ fn batches(law: Law, world: &mut World) {
     let dt = dt();
     match law {
         Law::Drift => each::<Drifting>(world, move |(p, v)| p.0 += v.0 * dt),
-        Law::Orbit => each::<Orbiting>(world, move |(p, v, a, m)| orbit!(p.0, v.0, a.0, m.0, dt)),
+        _ => each::<Orbiting>(world, move |(p, v, a, m)| orbit!(p.0, v.0, a.0, m.0, dt)),
     }
 }
 
 /// Unlike batches, columns give the compiler slices, which it knows not to overlap.
-fn columns(law: Law, world: &mut World) {
+fn columns(system: (Law, usize), world: &mut World) {
     let enabled = world.archetypes().filter(|archetype| !archetype.has::<Disabled>());
     let borrowed = enabled.filter_map(|table| {
         let (p, v) = (table.get::<&mut Position>()?, table.get::<&mut Velocity>()?);
@@ -76,8 +77,6 @@ fn columns(law: Law, world: &mut World) {
     let batches = borrowed.iter_mut().flat_map(|(p, v, a, m)| {
         p.chunks_mut(BATCH).zip(v.chunks_mut(BATCH)).zip(a.chunks_mut(BATCH)).zip(m.chunks(BATCH))
     });
-    batches.collect::<Vec<_>>().into_par_iter().for_each(|(((p, v), a), m)| match law {
-        Law::Drift => components::drift(p, v, dt()),
-        Law::Orbit => components::orbit(p, v, a, m, dt()),
-    });
+    let apply = |(((p, v), a), m)| components::apply(system, p, v, a, m, dt());
+    batches.collect::<Vec<_>>().into_par_iter().for_each(apply);
 }

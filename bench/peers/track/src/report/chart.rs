@@ -8,7 +8,7 @@ use throng_common::numbers::{nanoseconds, rounded};
 
 use super::outcome::Comparison;
 use super::{Outcome, Report};
-use crate::side::HAND;
+use crate::side::{CONTROL, HAND};
 
 const WIDTH: i32 = 1000;
 const MARGIN: i32 = 32;
@@ -67,7 +67,7 @@ pub(super) fn draw(report: &Report) -> Result<String> {
 
 /// The comparisons with peers.
 fn bars(outcome: &Outcome) -> impl Iterator<Item = &Comparison> {
-    outcome.comparisons.iter().filter(|comparison| comparison.side != HAND)
+    outcome.comparisons.iter().filter(|it| ![HAND, CONTROL].contains(&it.side) && !it.on_one_thread)
 }
 
 fn height(outcome: &Outcome) -> i32 {
@@ -149,7 +149,7 @@ impl Chart<'_> {
         let clear = parity.max(end).max(floor.unwrap_or(0)) + 8;
         let ratio = format!("{}×", rounded(bar.ratio, 3));
         self.text(&ratio, (clear, y), bold(style(16, &INK, HPos::Left)))?;
-        self.text(bar.against, (PLOT[1] + 70, y), style(16, &INK, HPos::Left))
+        self.text(&bar.against, (PLOT[1] + 70, y), style(16, &INK, HPos::Left))
     }
 
     fn floor(&self, x: i32, y: i32) -> Result<()> {

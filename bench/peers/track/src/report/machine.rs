@@ -61,8 +61,17 @@ pub(super) fn versions() -> BTreeMap<&'static str, String> {
     let commit = output("git", &["describe", "--always", "--dirty"]);
     let lammps = output("lmp", &["-h"])
         .and_then(|help| Some(help.split_once("Simulator - ")?.1.lines().next()?.to_owned()));
+    let gromacs = output("gmx", &["--version"]).and_then(|text| {
+        Some(text.split_once("GROMACS version:")?.1.lines().next()?.trim().to_owned())
+    });
+    let epiworld = "import importlib.metadata as it; print(it.version('epiworldpy'))";
+    let programs = [
+        ("lammps", lammps),
+        ("gromacs", gromacs),
+        ("epiworldpy", output("python3", &["-c", epiworld])),
+    ];
     let crates = CRATES.into_iter().map(|name| (name, locked(name)));
-    let all = crates.chain([("lammps", lammps), ("rustc", rustc), ("commit", commit)]);
+    let all = crates.chain(programs).chain([("rustc", rustc), ("commit", commit)]);
     all.filter_map(|(name, version)| Some((name, version?))).collect()
 }
 

@@ -32,7 +32,7 @@ pub(crate) struct Report {
     pub bytes_per_entity: BTreeMap<&'static str, f64>,
     /// At the size of the model's workload, and at ten times that.
     pub model_bytes_per_entity: BTreeMap<&'static str, [f64; 2]>,
-    /// Each workload whose floor is against a side that is not installed, with that side.
+    /// Each workload that is compared with a side that is not installed, with that side.
     pub absent: Vec<[&'static str; 2]>,
     #[serde(rename = "peak_memory")]
     pub peak: Option<Peak>,

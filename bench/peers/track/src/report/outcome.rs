@@ -9,7 +9,7 @@ use throng_common::numbers::{nanoseconds, rounded};
 use crate::Workload;
 use crate::rounds::{Timing, median};
 use crate::side::{CONTROL, HAND, THRONG};
-use crate::workloads::{Control, items};
+use crate::workloads::{Control, Goal, items};
 
 /// The result of one workload. Times are in nanoseconds per item.
 #[derive(Serialize)]
@@ -44,7 +44,9 @@ struct FormTime {
 #[derive(Serialize)]
 pub(super) struct Comparison {
     pub side: &'static str,
-    pub against: &'static str,
+    pub against: String,
+    /// Whether Throng had one thread, as the other side has.
+    pub on_one_thread: bool,
     pub ns: f64,
     /// The other side's time over Throng's.
     pub ratio: f64,
@@ -69,14 +71,25 @@ impl Outcome {
         let mut comparisons: Vec<Comparison> = Vec::new();
         for goal in &workload.goals {
             let other = goal.side.map_or_else(|| forms.iter().find(is_peer), best);
-            if let (Some(ours), Some(&FormTime { side, ns, .. })) = (throng_ns, other)
-                && comparisons.iter().all(|earlier| earlier.side != side)
+            let Goal { on_one_thread, label, .. } = *goal;
+            let ours = if on_one_thread { best(CONTROL).map(|form| form.ns) } else { throng_ns };
+            if let (Some(ours), Some(&FormTime { side, ns, .. })) = (ours, other)
+                && comparisons.iter().all(|it| (it.side, it.on_one_thread) != (side, on_one_thread))
             {
                 let ratio = ns / ours;
                 let floor = goal.floor.map(|floor| floor[usize::from(native)]);
                 let met = floor.map(|floor| ratio >= floor);
-                let against = goal.label.unwrap_or(side);
-                comparisons.push(Comparison { side, against, ns, ratio, floor, met });
+                let threads = if on_one_thread { ", one thread each" } else { "" };
+                let against = format!("{}{threads}", label.unwrap_or(side));
+                comparisons.push(Comparison {
+                    side,
+                    against,
+                    on_one_thread,
+                    ns,
+                    ratio,
+                    floor,
+                    met,
+                });
             }
         }
         let speed_up = comparisons.iter().find(|comparison| comparison.side == CONTROL);
@@ -162,7 +175,24 @@ mod tests {
         ];
         let timings =
             timings.map(|(side, form, rounds)| Timing { side, form: form.into(), rounds });
-        Outcome::new(&workloads(Size::Full)[0], timings.into(), native)
+        outcome("iterate", timings.into(), native)
+    }
+
+    fn outcome(name: &str, timings: Vec<Timing>, native: bool) -> Outcome {
+        let workload = workloads(Size::Full).into_iter().find(|it| it.name == name);
+        Outcome::new(&workload.unwrap(), timings, native)
+    }
+
+    #[test]
+    fn a_peer_with_one_thread_is_also_compared_with_throng_on_one() {
+        let timing = |(side, ns)| Timing { side, form: "only".into(), rounds: vec![ns] };
+        let timings = [(THRONG, 2.0), (CONTROL, 4.0), ("hecs", 6.0)].map(timing);
+        let outcome = outcome("spawn", timings.into(), false);
+        let ratios = Vec::from_iter(outcome.comparisons.iter().map(|it| (&*it.against, it.ratio)));
+        assert_eq!(
+            ratios,
+            [("hecs", 3.0), ("hecs, one thread each", 1.5), ("itself on one thread", 2.0)]
+        );
     }
 
     #[test]
@@ -170,7 +200,7 @@ mod tests {
         let outcome = iterate(false);
         assert_eq!(outcome.peers, [("hecs", 3.0), ("legion", 5.0)].into());
         assert_eq!(outcome.fastest_form["hecs"], "parallel");
-        assert_eq!((outcome.comparisons[0].against, outcome.comparisons[0].ratio), ("hecs", 1.5));
+        assert_eq!((&*outcome.comparisons[0].against, outcome.comparisons[0].ratio), ("hecs", 1.5));
     }
 
     #[test]

@@ -101,7 +101,7 @@ impl Report {
                 vec![
                     once(format!("`{}`", outcome.name)),
                     once(outcome.about.to_owned()),
-                    comparison.against.to_owned(),
+                    comparison.against.clone(),
                     format!("{}×", rounded(comparison.ratio, 3)),
                     comparison
                         .floor
