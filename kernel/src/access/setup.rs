@@ -106,7 +106,7 @@ impl<'w> Setup<'w> {
         StateId { system: self.system.clone(), piece: self.pieces }
     }
 
-    /// To other systems, it holds for all rows.
+    /// Declares a use that keeps other systems from all rows of a column, whatever the filters say.
     pub(crate) fn claim(&mut self, place: Place, mode: Mode) {
         let claim = Claim::anywhere(place, mode);
         self.uses.push(Use { claim, row_set: self.current, watches: false });

@@ -63,6 +63,7 @@ impl Gathered<'_> {
 pub(crate) struct HandlerQueue {
     pub(crate) event: EventId,
     reader: usize,
+    /// The blocks of the handler's tables are numbered in one sequence. This has each table's first number.
     first_blocks: Vec<Option<u32>>,
     blocks: usize,
     /// The tables that have such numbers, each with its first.

@@ -59,12 +59,14 @@ impl<'a> Conflicts<'a> {
                 }));
         }
         for later @ (_, Claim { place, mode, .. }) in members.iter().flat_map(claims) {
-            let rivals = [true, false].into_iter().filter(|&writes| writes || mode == Mode::Write);
-            for &earlier in rivals.filter_map(|writes| self.earlier.get(&(place, writes))).flatten()
-            {
+            let writes = mode == Mode::Write;
+            let rivals = [true, false].into_iter().filter(|&other_writes| writes || other_writes);
+            for &earlier in rivals.filter_map(|it| self.earlier.get(&(place, it))).flatten() {
                 if !are_apart(nodes, earlier, later) {
                     awaited.push((earlier.0, Obstacle::Conflict { earlier, later }));
-                } else if let (Place::Column(component), true) = (place, mode == earlier.1.mode)
+                } else if let Place::Column(component) = place
+                    && writes
+                    && earlier.1.mode == Mode::Write
                     && !self.written_apart.contains(&component)
                 {
                     self.written_apart.push(component);

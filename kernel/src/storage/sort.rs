@@ -3,6 +3,7 @@
 //! Invariant: whatever is kept by row goes along: values, switches, mutes, marks and last step's
 //! copies. The user's function has run, and all memory is there, before the first of them moves.
 
+use std::hint::black_box;
 use std::mem::MaybeUninit;
 
 use super::previous::Previous;
@@ -12,6 +13,8 @@ use crate::base::{Entity, Error, Phase, Result, Sorter, Threads};
 
 /// Rows that are worth another thread.
 const TASK_ROWS: usize = 8 * BLOCK_ROWS;
+/// What finding the order takes for each row: two copies of its key, its group and its number.
+const SORTING_BYTES: usize = 38;
 
 type Byte = MaybeUninit<u8>;
 
@@ -28,6 +31,8 @@ impl Storage {
         let Some(component) = self.registry.id::<C>() else { return Ok(()) };
         for table in 0..self.tables.len() {
             let Some(values) = self.tables[table].values(component) else { continue };
+            // The sort allocates in its tasks, where it cannot report a lack of memory. So that is tried first.
+            drop(black_box(room_for(values.len(), SORTING_BYTES)?));
             if let Some(order) = RowOrder::by(values, &sort_key) {
                 self.reorder(table, &order)?;
             }
@@ -38,9 +43,7 @@ impl Storage {
     fn reorder(&mut self, table: usize, order: &RowOrder) -> Result<()> {
         let (table, rows) = (&mut self.tables[table], &order.0);
         let sizes = table.columns.iter().map(|column| column.declaration.ops().layout.size());
-        let (bytes, mut scratch) =
-            (rows.len() * sizes.fold(size_of::<Entity>(), usize::max), Vec::new());
-        scratch.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory(rows.len()))?;
+        let mut scratch = room_for(rows.len(), sizes.fold(size_of::<Entity>(), usize::max))?;
 
         table.reorder_cells(order, &mut scratch);
         self.entities.follow_all(table, Threads::of_current_pool());
@@ -50,6 +53,12 @@ impl Storage {
         }
         Ok(())
     }
+}
+
+fn room_for(rows: usize, bytes_each: usize) -> Result<Vec<u8>> {
+    let mut room = Vec::new();
+    room.try_reserve_exact(rows * bytes_each).map_err(|_| Error::OutOfMemory(rows))?;
+    Ok(room)
 }
 
 impl RowOrder {

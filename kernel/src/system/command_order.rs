@@ -1,4 +1,4 @@
-//! The order of the commands in some lists: by their senders' keys, and else as they lie.
+//! The order of the commands in some lists: by their senders' keys, then by list and position.
 
 use crate::base::{Key, Sorter, Threads};
 

@@ -153,7 +153,7 @@ impl CommandBuffer {
 
     /// Takes its list back. All the commands in that have been applied.
     fn reset(&mut self, mut applied: Vec<Command>) {
-        // SAFETY: nothing is left to initialise. Each closure or bundle was taken, so none leaks.
+        // SAFETY: any list can be cut short. It skips dropping the commands, which hold nothing any more.
         unsafe { applied.set_len(0) };
         (self.commands, self.has_others) = (applied, false);
         self.arena.reset();
@@ -276,7 +276,7 @@ impl Command {
     fn load_indexes(&self, births: &Births, core: &Core) {
         core.storage.entities.prefetch(self.slot());
         match self.kind {
-            // Mostly it is the sender itself.
+            // Mostly a sender despawns itself.
             Kind::Despawn(_) => core.storage.keys.prefetch(self.sender),
             Kind::Spawn { inherits, bundle } => {
                 prefetch(bundle.as_ptr().cast::<u8>());

@@ -24,8 +24,8 @@ use super::sorted::{Entry, Placement, Read, Sorted};
 /// #[derive(Resource, Clone, Default)]
 /// struct Seats(Claims);
 ///
-/// fn draw(ghosts: Query<(Key, &Guest)>, mut seats: ResMut<Seats>, rng: Rng) {
-///     seats.0.settle(&ghosts, &rng, |(key, guest)| Some((key, guest.wants)));
+/// fn draw(guests: Query<(Key, &Guest)>, mut seats: ResMut<Seats>, rng: Rng) {
+///     seats.0.settle(&guests, &rng, |(key, guest)| Some((key, guest.wants)));
 /// }
 ///
 /// fn sit(key: Key, guest: &mut Guest, seats: Res<Seats>) {

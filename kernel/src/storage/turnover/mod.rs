@@ -7,8 +7,9 @@
 //! 3. One thread goes through the turns in order, and [plans](Storage::plan) slots and rows.
 //! 4. The rows that fill the holes are moved, and the newborn are written to their final rows.
 //!
-//! Invariant: no user code runs in it, since the order would show. A batch that needs any, or that would
-//! fail, is declined before anything has changed, and the caller applies it one by one.
+//! Invariant: no hook, default or `Drop` runs in it, since their order would show. A batch that needs one, or
+//! that would fail, is declined before anything has changed, and the caller applies it one by one. The only
+//! user code is the `Clone` for last step's copies, which has no order anywhere, and it comes last.
 #![allow(unsafe_code)]
 
 mod plan;

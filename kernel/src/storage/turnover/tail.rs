@@ -4,8 +4,8 @@
 //! rows and the newborn can ever move. They are the *tail*. Each is known by its row before the series, and
 //! the newborn by the numbers after those.
 //!
-//! Invariant: an old row moves only when it is the last, and ends up before the lowest row that was ever
-//! last. So no row is both the source and the target of a move, and the moves can be made in any order.
+//! Invariant: an old row moves only when it is the last, and ends up within the shortest length that the table
+//! had. So no row is both the source and the target of a move, and the moves can be made in any order.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub(in crate::storage) struct Tail {
     pub(super) births: usize,
     /// The numbers of the requests that the newborn come from.
     pub(in crate::storage) born: Vec<u32>,
-    /// The tail's first row. The next two are counted from that.
+    /// The tail's first row. The next two lists begin with its entry.
     first: usize,
     /// For each member of the tail, its row.
     rows: Vec<u32>,
