@@ -67,12 +67,16 @@ impl Workload {
         self
     }
 
+    fn in_chart(self) -> Self {
+        Self { headline: true, ..self }
+    }
+
     fn beats_all(self, stock: f64, native: f64) -> Self {
-        Self { headline: true, ..self }.goal(None, Some([stock, native]))
+        self.in_chart().goal(None, Some([stock, native]))
     }
 
     fn beats(self, side: &'static str, stock: f64, native: f64) -> Self {
-        Self { headline: true, ..self }.goal(Some(side), Some([stock, native])).beside_all()
+        self.in_chart().goal(Some(side), Some([stock, native])).beside_all()
     }
 
     fn beside_all(self) -> Self {
@@ -209,7 +213,7 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .beats("krabmaga", 15.0, 15.0).one_thread_each().second_thread(Some(1.8)),
         new("flock_dense", "20 steps of 100,000 birds that each see about 30",
             Job::Flock { birds: e5, steps: 20, dense: true })
-            .goal(Some("krabmaga"), None).one_thread_each().second_thread(None),
+            .in_chart().goal(Some("krabmaga"), None).one_thread_each().second_thread(None),
 
         new("iterate", "position += velocity·dt, 10⁶ entities", Move(iterate))
             .beats_all(1.8, 0.95).near_hand(),
@@ -219,7 +223,7 @@ pub fn workloads(size: Size) -> Vec<Workload> {
             .beats_all(3.3, 2.5).near_hand(),
         new("medley", "eight different systems, 10⁷ entities",
             Move(Motion { law: Law::Medley, ..pipeline }))
-            .beside_all().goal(Some(HAND), None),
+            .in_chart().beside_all().goal(Some(HAND), None),
         new("fragmented", "iterate over 256 tables of 400",
             Move(Motion { tables: 256, ..drift(size.of(256 * 400)) }))
             .beats_all(1.2, 0.95),
