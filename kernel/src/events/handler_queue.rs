@@ -307,7 +307,8 @@ impl HandlerQueue {
     fn list_sent(&self, block: Block, mask: &[u64; BLOCK_WORDS], list: &mut Vec<Delivery>) {
         list.clear();
         let Some(Some(first_block)) = self.first_blocks.get(block.table.index()) else { return };
-        for (rows, events) in self.routers().map(|it| it.of_block(first_block + block.index)) {
+        let parts = self.routers().map(|it| it.of_block(first_block + block.index));
+        for (rows, events) in parts.filter(|(rows, _)| !rows.is_empty()) {
             let delivery = |row: &u16, event| Delivery { row: (*row).into(), earlier: 0, event };
             match self.counted {
                 Some(event) => list.extend(rows.iter().map(|row| delivery(row, event))),

@@ -131,6 +131,7 @@ impl Router {
         for (group, slots) in slots[..addresses.len()].chunks(64).enumerate() {
             let listens = |bits, &slot| bits << 1 | u64::from(to.listening.get(slot as usize));
             for bit in ones(slots.iter().rev().fold(0, listens)) {
+                locator.prefetch(slots[bit]);
                 offsets[heard % CHUNK] = (64 * group + bit) as u8;
                 heard += 1;
             }

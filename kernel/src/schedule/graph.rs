@@ -16,6 +16,8 @@ pub(super) struct Graph {
     passes: Vec<Vertex>,
     /// Those that wait for none.
     roots: Vec<usize>,
+    /// Whether each waits for the one before it.
+    is_chain: bool,
 }
 
 #[derive(Default)]
@@ -34,7 +36,7 @@ impl Graph {
     /// Takes what each pass from `first` on waits for. Those are earlier ones. Any before `first` is
     /// left to the caller.
     pub(super) fn new(first: usize, awaited: impl Iterator<Item: Iterator<Item = usize>>) -> Self {
-        let mut graph = Self { first, passes: Vec::new(), roots: Vec::new() };
+        let mut graph = Self { first, passes: Vec::new(), roots: Vec::new(), is_chain: true };
         for (pass, awaited) in awaited.enumerate() {
             let mut vertex = Vertex::default();
             for earlier in awaited.filter_map(|it| it.checked_sub(first)) {
@@ -44,6 +46,7 @@ impl Graph {
                     vertex.awaited += 1;
                 }
             }
+            graph.is_chain &= graph.passes.last().is_none_or(|it| it.next.last() == Some(&pass));
             graph.roots.extend((vertex.awaited == 0).then_some(pass));
             graph.passes.push(vertex);
         }
@@ -58,8 +61,8 @@ impl Graph {
         threads: Threads,
         run: &(dyn Fn(usize) -> Result<()> + Sync),
     ) -> Result<()> {
-        if self.passes.len() == 1 {
-            return run(self.first);
+        if self.is_chain {
+            return (self.first..self.first + self.passes.len()).try_for_each(run);
         }
         self.passes.iter().for_each(|pass| pass.ended.store(0, Relaxed));
         let failure = match is_measuring() {

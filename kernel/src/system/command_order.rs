@@ -2,6 +2,9 @@
 
 use crate::base::{Key, Sorter, Threads};
 
+/// Commands that are worth a task.
+const TASK_COMMANDS: usize = 2048;
+
 /// It keeps its memory from one use to the next.
 #[derive(Default)]
 pub(super) struct CommandOrder {
@@ -28,20 +31,28 @@ impl CommandOrder {
         });
         self.sorted.resize(self.len.max(self.sorted.len()), 0);
         let sorted = &mut self.sorted[..self.len];
-        let size = threads.chunk_size(self.len, 2048);
-        threads.for_each_part(
-            sorted,
-            0..lists.len(),
-            &|list| self.starts[list],
-            &|list, places| {
-                threads.for_each_chunk(places, size, &|first, places| {
-                    for (place, position) in places.iter_mut().zip(first..) {
-                        let Key(key) = sender(&lists[list][position]);
-                        *place = u128::from(key) << 64 | (list as u128) << 32 | position as u128;
-                    }
-                });
-            },
-        );
+        let fill = |list: usize, first: usize, places: &mut [u128]| {
+            for (place, position) in places.iter_mut().zip(first..) {
+                let Key(key) = sender(&lists[list][position]);
+                *place = u128::from(key) << 64 | (list as u128) << 32 | position as u128;
+            }
+        };
+        if self.len <= TASK_COMMANDS {
+            for (list, &start) in self.starts.iter().enumerate() {
+                fill(list, 0, &mut sorted[start..][..lists[list].len()]);
+            }
+        } else {
+            let size = threads.chunk_size(self.len, TASK_COMMANDS);
+            threads.for_each_part(
+                sorted,
+                0..lists.len(),
+                &|it| self.starts[it],
+                &|list, places| {
+                    threads
+                        .for_each_chunk(places, size, &|first, places| fill(list, first, places));
+                },
+            );
+        }
         self.sorter.sort(sorted, threads);
     }
 

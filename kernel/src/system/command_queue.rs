@@ -103,6 +103,8 @@ pub struct CommandBuffer {
     commands: Vec<Command>,
     /// Whether any neither spawns nor despawns.
     has_others: bool,
+    /// Whether the queue took its list, the last time that it applied commands.
+    is_lent: bool,
     arena: Bump,
 }
 
@@ -187,8 +189,11 @@ impl CommandQueue {
         // A local, so that a panic drops the commands while their arenas are still borrowed.
         let (mut lists, mut has_others) = (mem::take(&mut self.lists), false);
         for_each_buffer(&mut |buffer| {
-            has_others |= buffer.has_others;
-            lists.push(mem::take(&mut buffer.commands));
+            buffer.is_lent = buffer.len() != 0;
+            if buffer.is_lent {
+                has_others |= buffer.has_others;
+                lists.push(mem::take(&mut buffer.commands));
+            }
         });
         let threads =
             threads.only_if(lists.iter().map(Vec::len).sum::<usize>() >= PARALLEL_COMMANDS);
@@ -206,7 +211,11 @@ impl CommandQueue {
             one_by_one(command, count, &mut self.births, world)?;
         }
         let mut applied = lists.drain(..);
-        for_each_buffer(&mut |buffer| buffer.reset(applied.next().expect("each gave a list")));
+        for_each_buffer(&mut |buffer| {
+            if buffer.is_lent {
+                buffer.reset(applied.next().expect("each gave a list"));
+            }
+        });
         drop(applied);
         self.lists = lists;
         Ok(())

@@ -147,9 +147,8 @@ unsafe fn call_masked<P: RowParam>(
 ) -> usize {
     let mut calls = 0;
     if mask.is_sparse() {
-        let (first, rows) = mask.list_rows(list);
         // First a short loop that only starts the loads, so that they overlap.
-        rows.iter().for_each(|&row| prefetch_row::<P>(cursors, keys, first + usize::from(row)));
+        let (first, rows) = mask.list_rows(list, |row| prefetch_row::<P>(cursors, keys, row));
         for row in rows.iter().map(|&row| first + usize::from(row)) {
             // SAFETY: the caller's promise.
             unsafe { code.call_row(cursors, keys.get(row), row, event) };

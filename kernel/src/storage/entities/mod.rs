@@ -80,6 +80,14 @@ impl Locator<'_> {
         }
     }
 
+    /// Starts loading a slot, unless pages answer for most.
+    #[inline]
+    pub(crate) fn prefetch(self, index: u32) {
+        if self.pages.is_empty() {
+            prefetch(self.slots.as_ptr().wrapping_add(index as usize));
+        }
+    }
+
     /// Where the entity in a slot is, if its page knows that. It is then in its first generation.
     #[inline]
     pub(crate) fn in_page(self, index: u32) -> Option<Location> {
