@@ -149,7 +149,10 @@ impl Chart<'_> {
         let clear = parity.max(end).max(floor.unwrap_or(0)) + 8;
         let ratio = format!("{}×", rounded(bar.ratio, 3));
         self.text(&ratio, (clear, y), bold(style(16, &INK, HPos::Left)))?;
-        self.text(&bar.against, (PLOT[1] + 70, y), style(16, &INK, HPos::Left))
+        if let Some((_, remark)) = bar.against.split_once(", ") {
+            self.text(remark, (PLOT[1] + 58, y), style(14, &FAINT, HPos::Right))?;
+        }
+        self.text(bar.side, (PLOT[1] + 70, y), style(16, &INK, HPos::Left))
     }
 
     fn floor(&self, x: i32, y: i32) -> Result<()> {
