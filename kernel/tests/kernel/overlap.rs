@@ -7,25 +7,23 @@ use throng::IntoSystem;
 
 use crate::*;
 
-/// Neither of its two callers returns until the other has come. The time-out only keeps a failure from hanging.
-fn meeting() -> impl Fn() -> Result<(), &'static str> + Clone {
+/// Neither of the two returns until the other is called. The time-out only keeps a failure from hanging.
+fn meeting() -> [impl Fn() -> Result<(), &'static str>; 2] {
     let come = Arc::new((Mutex::new(0), Condvar::new()));
-    move || {
+    let meet = move || {
         let mut count = come.0.lock().unwrap();
         *count += 1;
         come.1.notify_all();
         let (_both, wait) =
             come.1.wait_timeout_while(count, Duration::from_secs(120), |it| *it < 2).unwrap();
         if wait.timed_out() { Err("it ran alone") } else { Ok(()) }
-    }
+    };
+    [meet.clone(), meet]
 }
 
 #[test]
 fn a_later_wave_starts_while_a_pass_that_it_does_not_need_is_running() {
-    let (meet, also_meet) = {
-        let it = meeting();
-        (it.clone(), it)
-    };
+    let [meet, also_meet] = meeting();
     let mut schedule = Schedule::new()
         .system(move |_: Query<&mut A>| meet())
         .system(|_: Query<&mut B>| ())
@@ -38,10 +36,7 @@ fn a_later_wave_starts_while_a_pass_that_it_does_not_need_is_running() {
 
 #[test]
 fn writers_of_one_component_overlap_if_their_filters_exclude_each_other() {
-    let (meet, also_meet) = {
-        let it = meeting();
-        (it.clone(), it)
-    };
+    let [meet, also_meet] = meeting();
     let mut schedule = Schedule::new()
         .system(move |_: Query<&mut A, With<Marker>>| meet())
         .system(move |_: Query<&mut A, Without<Marker>>| also_meet());

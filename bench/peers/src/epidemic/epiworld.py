@@ -16,4 +16,5 @@ def main(agents: int, cases: int, days: int, contacts: float, transmit: float, r
     print(seconds, agents - susceptible)
 
 
-main(*map(int, sys.argv[1:4]), *map(float, sys.argv[4:]))
+agents, cases, days = map(int, sys.argv[1:4])
+main(agents, cases, days, *map(float, sys.argv[4:]))
