@@ -10,6 +10,7 @@
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;
+use std::ptr;
 
 use throng::__private::prefetch;
 use throng::Simd;
@@ -77,6 +78,10 @@ impl Page {
         assert!((self.padding as usize) < sites.len());
         // SAFETY: it is called with this page's slots, none of which is above `padding`.
         let site = |slot: u32| unsafe { sites.get_unchecked(slot as usize) };
+        // Volatile reads stay single loads. For some processors the compiler would otherwise pick gather
+        // instructions, which their microcode makes several times slower.
+        // SAFETY: each read is through a reference.
+        let position = |slot| V::from_fn(|axis| unsafe { ptr::read_volatile(&site(slot).0[axis]) });
         let mut lanes = [[V::Real::default(); LANES]; N];
         let Aligned(offsets) = &mut Aligned([[MaybeUninit::uninit(); BATCH]; 3]);
         let Aligned(squares) = &mut Aligned([MaybeUninit::uninit(); BATCH]);
@@ -90,10 +95,12 @@ impl Page {
             let groups = batch.len().min(BATCH) / LANES;
             // A plain count proves that each index is in bounds, so the compiler leaves no pairs for a scalar loop.
             let pairs = || (0..groups * LANES).map(|at| (at, batch[at]));
-            for (at, slot) in pairs() {
-                let offset = offset_to(site(slot).0);
-                (0..V::AXES).for_each(|axis| _ = offsets[axis][at].write(offset[axis]));
-                squares[at].write(offset.length_squared());
+            for (group, slots) in batch.as_chunks::<LANES>().0[..groups].iter().enumerate() {
+                for (at, position) in (group * LANES..).zip(slots.map(position)) {
+                    let offset = offset_to(position);
+                    (0..V::AXES).for_each(|axis| _ = offsets[axis][at].write(offset[axis]));
+                    squares[at].write(offset.length_squared());
+                }
             }
             for (at, slot) in pairs() {
                 // SAFETY: the first loop has written each axis at each position of the batch.
@@ -171,7 +178,7 @@ mod tests {
                 let list = |mut all: Query<Listed<Key>>| build_lists(&mut all);
                 let mut schedule = Schedule::new().system(list);
                 schedule.settings_mut().simd = simd;
-                (world, schedule, u32::from(simd.instruction_set() == "avx2"))
+                (world, schedule, u32::from(simd.instruction_set() != "baseline"))
             });
             for (world, schedule, wide_calls) in &mut runs {
                 Schedule::step(schedule, world).unwrap();
