@@ -15,8 +15,8 @@ const SAMPLES_PER_GROUP: usize = 8;
 /// It keeps its memory from one use to the next.
 #[derive(Default)]
 pub(crate) struct Sorter {
-    /// The least number of each group but the first.
-    cuts: Vec<u128>,
+    /// The least upper half of a number in each group but the first.
+    cuts: Vec<u64>,
     groups: Groups<u128>,
 }
 
@@ -28,12 +28,12 @@ impl Sorter {
         }
         let Self { cuts, groups } = self;
         cuts.clear();
-        cuts.extend(numbers.iter().step_by(len / (count * SAMPLES_PER_GROUP)));
+        cuts.extend(numbers.iter().step_by(len / (count * SAMPLES_PER_GROUP)).map(upper_half));
         cuts.sort_unstable();
         (1..count).for_each(|group| cuts[group - 1] = cuts[group * cuts.len() / count]);
         cuts.truncate(count - 1);
 
-        let group_of = |at: usize| Some(count_up_to(numbers[at], cuts));
+        let group_of = |at: usize| Some(count_up_to(upper_half(&numbers[at]), cuts));
         groups.fill(threads, (len, count), group_of, |at| numbers[at]);
         threads.for_each_part(numbers, 0..count, &|group| groups.start(group), &|group, sorted| {
             groups.of(group).fold(0, |start, some| {
@@ -45,9 +45,15 @@ impl Sorter {
     }
 }
 
+/// Only that decides a number's group, since the compiler compares whole ones with a branch.
+#[inline(always)]
+fn upper_half(number: &u128) -> u64 {
+    (number >> 64) as u64
+}
+
 /// How many of some sorted `cuts` are at most `number`. It has no branch to guess, so that searches overlap.
 #[inline(always)]
-fn count_up_to(number: u128, cuts: &[u128]) -> usize {
+fn count_up_to(number: u64, cuts: &[u64]) -> usize {
     let (mut below, mut unknown) = (0, cuts.len());
     while unknown > 1 {
         let half = unknown / 2;
@@ -65,7 +71,7 @@ mod tests {
     #[cfg_attr(miri, ignore = "it has too many numbers")]
     fn it_sorts_numbers_however_they_are_spread() {
         let shapes: [fn(u128) -> u128; 4] =
-            [|at| at * 7919 % 50_021, |at| !at, |at| at % 3, |at| (at % 2) << 127 | at ^ 5];
+            [|at| (at * 7919 % 50_021) << 60, |at| !at, |at| at % 3, |at| (at % 2) << 127 | at ^ 5];
         let mut sorter = Sorter::default();
         for (shape, len) in shapes.into_iter().flat_map(|it| [9, 4096, 50_021].map(|len| (it, len)))
         {

@@ -83,7 +83,7 @@ impl<E: Edit> Approved<'_, E> {
 
 impl Storage {
     /// Makes every check and allocation that an edit needs, so that applying it returns no error.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn approve<E: Edit>(
         &mut self,
         entity: Entity,
@@ -140,7 +140,7 @@ impl Storage {
         if let Some(&filler) = source.entities.get(from.row()) {
             self.entities.relocate(filler, from);
         }
-        self.entities.relocate(entity, to);
+        self.entities.append(entity, to);
         for missing in &transition.defaults {
             target
                 .column(missing.component)
@@ -155,7 +155,7 @@ impl Storage {
         self.previous.moved(from, Some(target));
 
         let end = source.len();
-        for &component in &transition.removes {
+        for &component in transition.removes.iter().take_while(|_| transition.drops) {
             let column =
                 source.column_mut(component).expect("a transition removes what its source has");
             // SAFETY: `move_row` left the values that the target has no column for at `end`.

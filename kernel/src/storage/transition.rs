@@ -4,14 +4,17 @@
 //! table is worked out once, so that a move costs one look-up by type and one by index.
 
 use std::any::TypeId;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::registry::{ComponentId, Registry};
 use super::requirements::Missing;
-use super::table::{Table, TableId};
+use super::table::{Column, Table, TableId};
 use super::{Bundle, Storage};
 use crate::base::{Error, Result};
+
+const RECENT: usize = 32;
 
 #[derive(Default)]
 struct KnownEdit {
@@ -41,6 +44,8 @@ pub(crate) struct Transition {
     pub(crate) removes: Vec<ComponentId>,
     pub(super) defaults: Vec<Missing>,
     pub(crate) changes_key: bool,
+    /// Whether any of `removes` needs dropping.
+    pub(super) drops: bool,
     /// For each of the source's columns: its position in the target, or a number past their end.
     pub(super) kept: Vec<u32>,
     /// For each of `adds`: its position in the target, and whether the source has it.
@@ -52,6 +57,9 @@ pub(crate) struct Transitions {
     by_type: FxHashMap<TypeId, KnownEdit>,
     /// The untyped edits of one component. The flag is true for adding it, and false for removing it.
     by_component: FxHashMap<(ComponentId, bool), KnownEdit>,
+    /// Some of `by_type` that were used lately, with their source tables. Each has one place here, which
+    /// the compiler works out from its type.
+    recent: [Option<(TypeId, TableId, TransitionId)>; RECENT],
     all: Vec<Transition>,
     tables: FxHashMap<Vec<ComponentId>, TableId>,
 }
@@ -76,10 +84,19 @@ impl Storage {
         &mut self,
         source: TableId,
     ) -> Result<TransitionId> {
-        let edit = self.transitions.by_type.get(&TypeId::of::<(Old, New)>());
-        match edit.and_then(|edit| edit.from(source)) {
-            Some(transition) => Ok(transition),
-            None => self.new_transition::<Old, New>(source),
+        let edit = TypeId::of::<(Old, New)>();
+        let place = FxBuildHasher.hash_one(edit) as usize % RECENT;
+        match self.transitions.recent[place] {
+            Some((recent, table, transition)) if (recent, table) == (edit, source) => {
+                Ok(transition)
+            }
+            _ => {
+                let known = self.transitions.by_type.get(&edit).and_then(|it| it.from(source));
+                let transition =
+                    known.map_or_else(|| self.new_transition::<Old, New>(source), Ok)?;
+                self.transitions.recent[place] = Some((edit, source, transition));
+                Ok(transition)
+            }
         }
     }
 
@@ -158,6 +175,7 @@ impl Storage {
         let (from, to) = (self.table(source), self.table(target));
         let kept = from.components().map(|id| to.position(id)).collect();
         let cells = adds.iter().map(|&id| (to.position(id), from.column(id).is_some())).collect();
+        let drops = removes.iter().filter_map(|&id| from.column(id)).any(Column::needs_drop);
         self.transitions.all.push(Transition {
             source,
             target,
@@ -165,6 +183,7 @@ impl Storage {
             removes,
             defaults,
             changes_key,
+            drops,
             kept,
             cells,
         });

@@ -3,8 +3,8 @@
 //! A new entity takes the lowest free slot, so ids do not depend on the order of despawning.
 //! A slot whose generation is used up is never given out again, so dead handles stay dead.
 //!
-//! Reading a random slot of a large world misses the cache. But entities that were spawned together and
-//! have stayed where they were lie in consecutive rows, so one entry of a small index of *pages* stands
+//! Reading a random slot of a large world misses the cache. But entities that were spawned or moved
+//! together lie in consecutive rows, so one entry of a small index of *pages* stands
 //! for 1,024 of them. Invariant: a page has a location only if that is true of all its slots.
 
 mod free_slots;
@@ -168,6 +168,25 @@ impl Entities {
         self.disturb(entity.index());
     }
 
+    /// Notes that an entity has come to the end of a table. If it is the last of its page, the others may
+    /// have gone there just before it, as when each of a population is given a component.
+    #[inline]
+    pub(super) fn append(&mut self, entity: Entity, location: Location) {
+        self.relocate(entity, location);
+        if entity.index() as usize % PAGE_SLOTS == PAGE_SLOTS - 1 {
+            self.reindex(entity.index() as usize / PAGE_SLOTS);
+        }
+    }
+
+    /// For a page that has just been disturbed.
+    #[cold]
+    fn reindex(&mut self, page: usize) {
+        if let Some(entry) = self.pages.get_mut(page) {
+            *entry = start_of_run(&self.slots.as_chunks().0[page]);
+            self.intact += usize::from(entry.table != TableId::NONE);
+        }
+    }
+
     /// Notes that the entity in a slot leaves its row.
     #[inline]
     pub(super) fn disturb(&mut self, index: u32) {
@@ -224,12 +243,9 @@ impl Entities {
     pub(crate) fn index_pages(&mut self, first_fresh: usize) {
         while let Some(page) = self.slots.as_chunks::<PAGE_SLOTS>().0.get(self.pages.len()) {
             let is_fresh = self.pages.len() * PAGE_SLOTS >= first_fresh;
-            let follows = |(offset, &slot)| slot == Slot::following(page[0].location, offset);
-            let is_run = is_fresh
-                || (page[0].location.table != TableId::NONE
-                    && page.iter().enumerate().all(follows));
-            self.intact += usize::from(is_run);
-            self.pages.push(if is_run { page[0].location } else { Location::NOWHERE });
+            let first = if is_fresh { page[0].location } else { start_of_run(page) };
+            self.intact += usize::from(first.table != TableId::NONE);
+            self.pages.push(first);
         }
     }
 
@@ -256,6 +272,17 @@ impl Entities {
     }
 }
 
+/// Where the first entity of a page is, if all are in their first generation and follow it.
+fn start_of_run(page: &[Slot; PAGE_SLOTS]) -> Location {
+    let first = page[0].location;
+    let follows = |(offset, &slot)| slot == Slot::following(first, offset);
+    if first.table != TableId::NONE && page.iter().enumerate().all(follows) {
+        first
+    } else {
+        Location::NOWHERE
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -278,6 +305,20 @@ mod tests {
             assert!(dead.iter().all(|&old| entities.locate(old).is_none()));
             entities.free(entity);
             dead.push(entity);
+        }
+    }
+
+    #[test]
+    fn a_page_is_found_again_only_once_all_its_entities_have_moved_in_order() {
+        for (straggler, intact) in [(None, 2), (Some(7), 1)] {
+            let mut entities = Entities::default();
+            for (row, entity) in allocate(&mut entities, 2 * PAGE_SLOTS).into_iter().enumerate() {
+                if Some(row) != straggler {
+                    entities.append(entity, Location::new(TableId(1), row + 3));
+                }
+            }
+            entities.validate();
+            assert_eq!(entities.intact, intact);
         }
     }
 

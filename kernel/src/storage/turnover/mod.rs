@@ -31,6 +31,8 @@ use crate::base::{Entity, Key, SyncCell, Threads, prefetch};
 
 /// Births or deaths that are worth a task.
 const TASK_TURNS: usize = 256;
+/// How many births before its own each one's slot and bundle are loaded.
+const LOOK_AHEAD: usize = 12;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Request {
@@ -272,14 +274,27 @@ struct Rows<'a> {
 impl Rows<'_> {
     fn fill_holes(&self, threads: Threads) {
         threads.for_each_range(self.tail.movable(), TASK_TURNS, &|some| {
-            let moves = self.tail.moves(some);
-            // SAFETY: by the invariant of a tail, a row is in one move at most. Each has its own slot.
-            unsafe {
-                self.table
-                    .columns
-                    .iter()
-                    .for_each(|column| column.buffer.copy_cells(moves.clone()));
-                moves.for_each(|(from, to)| self.place(self.ids[from].read().index(), to));
+            for first in some.clone().step_by(TASK_TURNS) {
+                let moves = &mut [(0, 0); TASK_TURNS];
+                let moves = self.tail.list_moves(first..some.end.min(first + TASK_TURNS), moves);
+                let moves = moves.iter().map(|&(from, to)| (from as usize, to as usize));
+                // Stores that miss the cache wait for each other, and prefetches do not.
+                for (from, to) in moves.clone() {
+                    self.table.columns.iter().for_each(|it| prefetch(it.buffer.cell(to)));
+                    prefetch(&self.ids[to]);
+                    // SAFETY: nobody writes a row that is moved from.
+                    prefetch(&self.slots[unsafe { self.ids[from].read() }.index() as usize]);
+                }
+                // SAFETY: by the invariant of a tail, a row is in one move at most. Each has its own slot.
+                unsafe {
+                    self.table.columns.iter().for_each(|it| it.buffer.copy_cells(moves.clone()));
+                    for (from, to) in moves {
+                        let id = *self.ids[from].read();
+                        *self.ids[to].write() = id;
+                        self.slots[id.index() as usize].write().location =
+                            Location::new(self.table.id, to);
+                    }
+                }
             }
         });
     }
@@ -287,6 +302,12 @@ impl Rows<'_> {
     fn add_newborn(&self, batch: Batch<'_>, turns: &[Turn], known: &Transitions) {
         batch.threads.for_each_range(self.tail.born.len(), TASK_TURNS, &|some| {
             for nth in some {
+                if let Some(&later) = self.tail.born.get(nth + LOOK_AHEAD) {
+                    prefetch(&self.slots[turns[later as usize].slot_of_newborn() as usize]);
+                    if let Request::Spawn(bundle, _) = batch.requests[later as usize] {
+                        prefetch(bundle.as_ptr().cast::<u8>());
+                    }
+                }
                 let (number, row) = (self.tail.born[nth] as usize, self.tail.row_of_newborn(nth));
                 let Request::Spawn(mut bundle, key) = batch.requests[number] else {
                     unreachable!("it is a birth")

@@ -90,6 +90,21 @@ impl Tail {
         rows.map(|(from, &to)| (from, to as usize)).filter(|&(from, to)| to < from)
     }
 
+    /// The same, written into a `list` that has room for all. It has no branch to guess.
+    #[inline]
+    pub(super) fn list_moves<'a>(
+        &self,
+        some: Range<usize>,
+        list: &'a mut [(u32, u32)],
+    ) -> &'a [(u32, u32)] {
+        let mut count = 0;
+        for (from, &to) in ((self.first + some.start) as u32..).zip(&self.rows[some]) {
+            list[count] = (from, to);
+            count += usize::from(to < from);
+        }
+        &list[..count]
+    }
+
     #[inline]
     pub(in crate::storage) fn row_of_newborn(&self, nth: usize) -> usize {
         self.rows[self.deaths + nth] as usize
