@@ -84,12 +84,9 @@ impl Predicate {
                 table.view(id).map_or([0; N], |view| and(view.words(first), active(id.component)))
             }
             Self::Declares(event) => [if table.declares(event).is_some() { !0 } else { 0 }; N],
-            Self::Listens(event) => table.declares(event).map_or([0; N], |declared| {
-                and(
-                    not(table.inactive_listeners(declared, first)),
-                    not(declared.muted.words(first)),
-                )
-            }),
+            Self::Listens(event) => {
+                table.declares(event).map_or([0; N], |it| table.listeners(it, first))
+            }
             Self::All(ref parts) => Self::all(parts, table, first, switches),
             Self::Any(ref parts) => Self::any(parts, table, first, switches),
         }

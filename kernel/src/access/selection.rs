@@ -86,6 +86,13 @@ impl Selection {
         }
     }
 
+    /// Whether the table's selected rows are just those that listen to an event.
+    #[inline]
+    pub(crate) fn takes_all_listeners(&self, table: &Table) -> bool {
+        matches!(self.fits[table.id.index()].simplified, Predicate::Listens(_))
+            && !table.any_switched_off()
+    }
+
     /// The selected rows in `N` words of one block.
     pub(crate) fn words<const N: usize>(&self, table: &Table, first: usize) -> [u64; N] {
         let mut words = match self.heeds_switches(table) {

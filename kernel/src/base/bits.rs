@@ -164,23 +164,19 @@ impl BlockMask {
         self.words.iter().fold(0, |any, &word| any | runs_of_eight(word)) == 0
     }
 
-    /// The block's first row, and the mask's rows counted from that. They are written into `list`, and
+    /// The mask's rows, counted within their block. They are written into `list`, and
     /// each is shown to `found` as early as can be, counted in its table.
     #[inline]
-    pub(crate) fn list_rows<'a>(
-        &self,
-        list: &'a mut Vec<u16>,
-        found: impl Fn(usize),
-    ) -> (usize, &'a [u16]) {
+    pub(crate) fn list_rows<'a>(&self, list: &'a mut Vec<u16>, found: impl Fn(usize)) -> &'a [u16] {
         list.resize(BLOCK_ROWS + 4, 0);
         let found = |row: u16| found(self.first_row + usize::from(row));
         if self.occupied != (1 << BLOCK_WORDS) - 1 {
             let count = self.list_few(list, found);
-            return (self.first_row, &list[..count]);
+            return &list[..count];
         }
         let count = self.list_many(list);
         list[..count].iter().copied().for_each(found);
-        (self.first_row, &list[..count])
+        &list[..count]
     }
 
     #[inline]

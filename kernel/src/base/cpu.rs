@@ -29,19 +29,39 @@ pub(crate) fn top_bits(bytes: &[u8; 64]) -> u64 {
     bytes.as_chunks().0.iter().rev().fold(0, |bits, bytes| bits << 16 | sixteen(bytes))
 }
 
-/// Proof that the processor has AVX2.
+/// Proof that the processor has AVX2, and perhaps AVX-512 too.
 #[derive(Clone, Copy)]
-pub(crate) struct Avx2(());
+pub(crate) struct Wide {
+    has_avx512: bool,
+}
 
-impl Avx2 {
-    /// `None` if the processor lacks it, or if only the baseline is allowed.
+impl Wide {
+    /// `None` if the processor lacks AVX2.
     #[inline]
-    pub(crate) fn unless(is_baseline_only: bool) -> Option<Self> {
+    pub(crate) fn up_to_avx2() -> Option<Self> {
         #[cfg(target_arch = "x86_64")]
-        let is_there = is_x86_feature_detected!("avx2");
+        return is_x86_feature_detected!("avx2").then_some(Self { has_avx512: false });
         #[cfg(not(target_arch = "x86_64"))]
-        let is_there = false;
-        (is_there && !is_baseline_only).then_some(Self(()))
+        None
+    }
+
+    /// The same, with AVX-512 if the processor has it. Those from before VBMI2 are left out, since it
+    /// lowers their clock for all code.
+    #[inline]
+    pub(crate) fn widest() -> Option<Self> {
+        #[cfg(target_arch = "x86_64")]
+        let has_avx512 = is_x86_feature_detected!("avx512vbmi2")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vl");
+        #[cfg(not(target_arch = "x86_64"))]
+        let has_avx512 = false;
+        Self::up_to_avx2().map(|_| Self { has_avx512 })
+    }
+
+    /// Whether code may use `avx512vbmi2`, `avx512dq` and `avx512vl`, and what those imply.
+    #[inline]
+    pub(crate) fn has_avx512(self) -> bool {
+        self.has_avx512
     }
 }
 
@@ -50,7 +70,7 @@ impl Avx2 {
 #[inline(always)]
 pub(crate) fn vectorised<T>(is_baseline_only: bool, work: impl FnOnce() -> T) -> T {
     #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
-    if Avx2::unless(is_baseline_only).is_some() {
+    if !is_baseline_only && Wide::up_to_avx2().is_some() {
         #[target_feature(enable = "avx2")]
         fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
@@ -60,4 +80,20 @@ pub(crate) fn vectorised<T>(is_baseline_only: bool, work: impl FnOnce() -> T) ->
     }
     let _ = is_baseline_only;
     work()
+}
+
+/// Calls `work`, which multiplies many 64-bit numbers. Only AVX-512 has a vector instruction for that.
+/// Mark it `#[inline(always)]`.
+#[inline(always)]
+pub(super) fn with_wide_products(wide: Option<Wide>, work: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    if wide.is_some_and(Wide::has_avx512) {
+        #[target_feature(enable = "avx512dq,avx512vl")]
+        fn with_avx512(work: impl FnOnce()) {
+            work();
+        }
+        // SAFETY: the processor has both.
+        return unsafe { with_avx512(work) };
+    }
+    vectorised(wide.is_none(), work);
 }

@@ -23,7 +23,7 @@ mod work;
 pub(crate) use busy::Busy;
 pub use combining::{Combiner, Comparable, Summable};
 pub use cpu::prefetch;
-pub(crate) use cpu::{Avx2, top_bits, vectorised};
+pub(crate) use cpu::{Wide, top_bits, vectorised};
 pub use entity::{Entity, Key};
 pub use error::{Error, Result};
 pub(crate) use exact_sum::ExactSum;

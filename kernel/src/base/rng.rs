@@ -7,7 +7,8 @@ use std::convert::Infallible;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Result;
+use super::cpu::with_wide_products;
+use super::{Result, Wide};
 
 /// 2⁶⁴ over the golden ratio: the counter's stride.
 const STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -63,6 +64,29 @@ impl Rng {
         Self { counter: scramble(self.counter ^ scramble(key.wrapping_add(STRIDE))) }
     }
 
+    /// Makes each of `streams` its fork by a key, and then by a second one if there are `seconds`: one
+    /// for all, or one for each.
+    pub(crate) fn fork_all(
+        &self,
+        streams: &mut [Self],
+        keys: &[u64],
+        seconds: Option<&[u64]>,
+        wide: Option<Wide>,
+    ) {
+        let (own, pairs) = (self.clone(), streams.iter_mut().zip(keys));
+        with_wide_products(
+            wide,
+            #[inline(always)]
+            move || match seconds {
+                None => pairs.for_each(|(stream, &key)| *stream = own.fork(key)),
+                Some(&[all]) => pairs.for_each(|(stream, &key)| *stream = own.fork(key).fork(all)),
+                Some(seconds) => pairs
+                    .zip(seconds)
+                    .for_each(|((stream, &key), &second)| *stream = own.fork(key).fork(second)),
+            },
+        );
+    }
+
     /// 64 random bits.
     #[inline(always)]
     pub fn bits(&mut self) -> u64 {
@@ -99,7 +123,8 @@ impl Rng {
     /// True with the given probability.
     #[inline(always)]
     pub fn chance(&mut self, probability: f64) -> bool {
-        self.uniform() < probability
+        // That is `uniform() < probability`, with the exact scaling done while the bits are worked out.
+        ((self.bits() >> 11) as f64) < probability * (1u64 << 53) as f64
     }
 }
 
@@ -121,5 +146,40 @@ impl rand_core::TryRng for Rng {
             chunk.copy_from_slice(&self.bits().to_le_bytes()[..chunk.len()]);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Rng, Wide};
+
+    #[test]
+    fn forks_made_together_are_those_made_one_by_one_with_any_instructions() {
+        let mut rng = Rng::new(1, 2, "forks");
+        let [keys, seconds] = [(); 2].map(|()| Vec::from_iter((0..45).map(|_| rng.bits())));
+        for wide in [None, Wide::up_to_avx2(), Wide::widest()] {
+            for seconds in [None, Some(&seconds[..1]), Some(&seconds[..])] {
+                let mut streams = vec![rng.clone(); keys.len()];
+                rng.fork_all(&mut streams, &keys, seconds, wide);
+                for (at, (stream, &key)) in streams.iter().zip(&keys).enumerate() {
+                    let first = rng.fork(key);
+                    let expected =
+                        seconds.map_or(first.clone(), |it| first.fork(it[at % it.len()]));
+                    assert_eq!(stream.counter, expected.counter);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_chance_holds_just_when_the_uniform_draw_is_below_it() {
+        for key in 0..200 {
+            let rng = Rng::new(0, 0, "chance").fork(key);
+            let drawn = rng.clone().uniform();
+            let odd = [0.0, 1.0, -1.0, f64::MAX, f64::MIN_POSITIVE / 8.0, f64::NAN];
+            for chance in [drawn.next_down(), drawn, drawn.next_up()].into_iter().chain(odd) {
+                assert_eq!(rng.clone().chance(chance), drawn < chance);
+            }
+        }
     }
 }

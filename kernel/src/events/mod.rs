@@ -6,6 +6,7 @@
 mod bubbling;
 mod buffer;
 mod channel;
+mod delivery;
 mod handler_queue;
 mod router;
 
@@ -15,4 +16,5 @@ pub(crate) use buffer::{
     Address, EventBuffer, EventIndex, SavedBuffer, SavedBufferBuilder, Writer,
 };
 pub(crate) use channel::{Channel, Channels, SavedChannel};
-pub(crate) use handler_queue::{Deliveries, Delivery, DeliveryScratch, Gathered, HandlerQueue};
+pub(crate) use delivery::{Deliveries, Gathered, PerCall, SentEvents};
+pub(crate) use handler_queue::HandlerQueue;

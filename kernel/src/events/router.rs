@@ -13,16 +13,17 @@ use crate::base::bits::{BLOCK_ROWS, Bits, ones};
 use crate::storage::{Slot, Storage};
 
 const CHUNK: usize = 256;
-const NOBODY: u32 = u32::MAX;
+pub(super) const NOBODY: u32 = u32::MAX;
 
 /// Where a handler's events can go.
 #[derive(Clone, Copy)]
 pub(super) struct Destinations<'a> {
     pub(super) storage: &'a Storage,
     pub(super) listening: &'a Bits,
-    /// The blocks of the handler's tables are numbered in one sequence. This has each table's first
-    /// number.
-    pub(super) first_blocks: &'a [Option<u32>],
+    /// The rows of the handler's tables are numbered in one sequence of whole blocks. This has each
+    /// table's first number, or [`NOBODY`].
+    pub(super) first_rows: &'a [u32],
+    /// How many blocks those are. Events that turn out to be for nobody go to one more.
     pub(super) blocks: usize,
     /// Whether the events are all alike, so that only their number for each row matters.
     pub(super) are_counted: bool,
@@ -32,14 +33,13 @@ pub(super) struct Destinations<'a> {
 struct Chunk {
     /// For each event.
     slots: [u32; CHUNK],
-    /// For each that is heard: its position among those, and what is in its slot.
+    /// For each that is heard: its position among those.
     offsets: [u8; CHUNK],
-    occupants: [Slot; CHUNK],
 }
 
 impl Default for Chunk {
     fn default() -> Self {
-        Self { slots: [NOBODY; CHUNK], offsets: [0; CHUNK], occupants: [Slot::VACANT; CHUNK] }
+        Self { slots: [NOBODY; CHUNK], offsets: [0; CHUNK] }
     }
 }
 
@@ -88,7 +88,7 @@ impl Router {
             }
             before += buffer.len();
         }
-        self.group();
+        self.group(to.blocks);
     }
 
     /// Routes bubbling events to where they are now.
@@ -102,14 +102,14 @@ impl Router {
                 .for_each(|(to, it)| *to = Address::Entity(it.at).pack());
             self.find(to, |offset| events[offset].index, &addresses[..events.len()]);
         }
-        self.group();
+        self.group(to.blocks);
     }
 
     fn clear(&mut self, to: Destinations<'_>) {
         hit_blocks(&self.hit).for_each(|block| self.ranges[block] = 0..0);
-        self.ranges.resize(to.blocks.max(self.ranges.len()), 0..0);
+        self.ranges.resize(self.ranges.len().max(to.blocks + 1), 0..0);
         self.hit.clear();
-        self.hit.resize(to.blocks.div_ceil(64), 0);
+        self.hit.resize(to.blocks / 64 + 1, 0);
         self.found_rows.clear();
         self.found_events.clear();
         self.published.clear();
@@ -121,7 +121,7 @@ impl Router {
         event_at: impl Fn(usize) -> EventIndex,
         addresses: &[PackedAddress],
     ) {
-        let Chunk { slots, offsets, occupants } = &mut *self.chunk;
+        let Chunk { slots, offsets } = &mut *self.chunk;
 
         let are_all_keys =
             find_slots(to.storage, addresses, slots, |it| self.published.push(event_at(it)));
@@ -136,45 +136,51 @@ impl Router {
                 heard += 1;
             }
         }
-        for (occupant, &offset) in occupants.iter_mut().zip(&offsets[..heard]) {
-            *occupant = locator.slot(slots[usize::from(offset)]).unwrap_or(Slot::VACANT);
-        }
 
-        let (ranges, hit) = (&mut self.ranges[..], &mut self.hit[..]);
-        let rows = occupants.iter().zip(&offsets[..heard]).filter_map(|(occupant, &offset)| {
-            // The listener may be a later owner of the slot that the event was sent to.
-            if !are_all_keys
-                && let Address::Entity(entity) = addresses[usize::from(offset)].unpack()
-                && entity.generation() != occupant.generation
-            {
-                return None;
-            }
-            let at = occupant.location;
-            Some((to.first_blocks[at.table.index()]? * BLOCK_ROWS as u32 + at.row() as u32, offset))
-        });
-        for (row, offset) in rows {
-            let block = row as usize / BLOCK_ROWS;
-            if ranges[block].end == 0 {
-                hit[block / 64] |= 1 << (block % 64);
-            }
-            ranges[block].end += 1;
-            self.found_rows.push(row);
-            if !to.are_counted {
-                self.found_events.push(event_at(offset.into()));
-            }
+        let (offsets, nowhere) = (&offsets[..heard], (to.blocks * BLOCK_ROWS) as u32);
+        let (slots, first_rows) = (&*slots, to.first_rows);
+        let occupant =
+            move |offset: u8| locator.slot(slots[usize::from(offset)]).unwrap_or(Slot::VACANT);
+        let row_of = move |Slot { location, .. }: Slot| match first_rows.get(location.table.index())
+        {
+            Some(&first) if first != NOBODY => first + location.row() as u32,
+            _ => nowhere,
+        };
+        if are_all_keys {
+            self.found_rows.extend(offsets.iter().map(move |&offset| row_of(occupant(offset))));
+        } else {
+            self.found_rows.extend(offsets.iter().map(move |&offset| {
+                match (addresses[usize::from(offset)].unpack(), occupant(offset)) {
+                    // The listener is a later owner of the slot that the event was sent to.
+                    (Address::Entity(to), now) if to.generation() != now.generation => nowhere,
+                    (_, occupant) => row_of(occupant),
+                }
+            }));
+        }
+        if !to.are_counted {
+            self.found_events.extend(offsets.iter().map(|&offset| event_at(offset.into())));
         }
     }
 
-    /// Turns the counts in `ranges` into ranges, and fills them.
-    fn group(&mut self) {
+    /// Sorts what was found into this many `blocks`, by counting.
+    fn group(&mut self, blocks: usize) {
         let Self { found_rows, found_events, rows, events, ranges, hit, .. } = self;
+        let (ranges, hit) = (&mut ranges[..=blocks], &mut hit[..]);
+        let found_blocks = found_rows.iter().map(|&row| row as usize / BLOCK_ROWS);
+        found_blocks.clone().for_each(|block| ranges[block].end += 1);
+        let note =
+            |block: usize| hit[block / 64] |= u64::from(ranges[block].end != 0) << (block % 64);
+        match found_rows.len() < blocks {
+            true => found_blocks.for_each(note),
+            false => (0..=blocks).for_each(note),
+        }
         let mut start = 0;
         for block in hit_blocks(hit) {
             (ranges[block], start) = (start..start, start + ranges[block].end);
         }
         rows.resize(found_rows.len().max(rows.len()), 0);
         events.resize(found_events.len().max(events.len()), EventIndex::default());
-        let (ranges, rows, events) = (&mut ranges[..], &mut rows[..], &mut events[..]);
+        let (rows, events) = (&mut rows[..], &mut events[..]);
         let mut place = |row: u32| {
             let end = &mut ranges[row as usize / BLOCK_ROWS].end;
             let at = std::mem::replace(end, *end + 1) as usize;
@@ -189,6 +195,8 @@ impl Router {
                 .zip(&*found_events)
                 .for_each(|(&row, &event)| events[place(row)] = event);
         }
+        ranges[blocks] = 0..0;
+        hit[blocks / 64] &= !(1 << (blocks % 64));
     }
 }
 

@@ -188,7 +188,11 @@ impl RowParam for Hierarchy<'_> {
     }
 
     #[inline(always)]
-    fn item<'a, 'w: 'a>(hierarchy: &'a mut Hierarchy<'w>, _: &'a mut (), _: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(
+        hierarchy: &'a mut Hierarchy<'w>,
+        _: &'a mut (),
+        _: Row<'_>,
+    ) -> Self::Item<'a> {
         *hierarchy
     }
 }

@@ -186,7 +186,7 @@ impl Runner<'_> {
             for (position, node) in nodes.iter().enumerate() {
                 if let Node { body: Body::Rows(system, _), due: true, .. } = node {
                     // SAFETY: the caller's promise.
-                    done(position, unsafe { system.run_block(world, block, task, self.avx2) });
+                    done(position, unsafe { system.run_block(world, block, task, self.wide) });
                 }
             }
         }

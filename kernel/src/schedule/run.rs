@@ -7,7 +7,7 @@ use super::plan::Stage;
 use super::profile::Trace;
 use super::{Schedule, Settings, set_simd};
 use crate::access::Epoch;
-use crate::base::{Avx2, Error, Phase, Result, Threads, now};
+use crate::base::{Error, Phase, Result, Threads, Wide, now};
 use crate::world::World;
 
 impl Schedule {
@@ -74,7 +74,7 @@ impl Stepping<'_> {
             let Schedule { nodes, layout, settings, trace, .. } = schedule;
             let runner = Runner {
                 threads,
-                avx2: settings.simd.avx2(),
+                wide: settings.simd.wide(),
                 settings,
                 trace,
                 step: world.state.core.steps,
@@ -95,7 +95,7 @@ impl Stepping<'_> {
 /// What all the work of one stage shares.
 pub(super) struct Runner<'a> {
     pub(super) threads: Threads,
-    pub(super) avx2: Option<Avx2>,
+    pub(super) wide: Option<Wide>,
     pub(super) settings: &'a Settings,
     pub(super) trace: &'a Trace,
     pub(super) step: u64,

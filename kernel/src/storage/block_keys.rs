@@ -21,7 +21,17 @@ impl BlockKeys<'_> {
     pub(crate) fn get(self, row: usize) -> Key {
         match self.offset {
             Some(offset) => Key(offset.wrapping_add(row as u64)),
-            None => self.all[row],
+            // It cannot panic, so it costs nothing in a system that has no use for the key.
+            None => self.all.get(row).copied().unwrap_or(Key(0)),
+        }
+    }
+
+    /// Appends the keys of some `rows`, which are counted from `first`.
+    pub(crate) fn append_to(self, keys: &mut Vec<u64>, first: usize, rows: &[u16]) {
+        let rows = rows.iter().map(|&row| first + usize::from(row));
+        match self.offset {
+            Some(offset) => keys.extend(rows.map(|row| offset.wrapping_add(row as u64))),
+            None => keys.extend(rows.map(|row| self.all[row].0)),
         }
     }
 

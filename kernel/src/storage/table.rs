@@ -12,7 +12,7 @@ use super::change_set::ChangeSet;
 use super::registry::{ComponentId, EventId, Registry};
 use super::requirements::Missing;
 use super::watch::{Change, ViewId, Watchers};
-use crate::base::bits::{BLOCK_ROWS, Bits};
+use crate::base::bits::{BLOCK_ROWS, Bits, and, not};
 use crate::base::{Entity, Error, Key, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -239,29 +239,20 @@ impl Table {
         found.ok().map(|position| &self.declared[position])
     }
 
-    /// Of `N` words of rows, those that cannot hear an event even when they are not muted.
+    /// Of `N` words of rows, those that hear an event. Bits past the last row mean nothing.
     #[inline]
-    pub(crate) fn inactive_listeners<const N: usize>(
-        &self,
-        declared: &Declared,
-        first: usize,
-    ) -> [u64; N] {
+    pub(crate) fn listeners<const N: usize>(&self, declared: &Declared, first: usize) -> [u64; N] {
+        let unmuted = not(declared.muted.words(first));
         if !self.any_switched_off() {
-            return [0; N];
+            return unmuted;
         }
-        let mut inactive_listeners = [!0; N];
-        for &position in &declared.columns {
-            let disabled = self.columns[position].disabled.words::<N>(first);
-            (0..N).for_each(|word| inactive_listeners[word] &= disabled[word]);
-        }
-        let disabled = self.disabled.words::<N>(first);
-        std::array::from_fn(|word| inactive_listeners[word] | disabled[word])
+        let disabled = declared.columns.iter().map(|&at| self.columns[at].disabled.words(first));
+        and(and(unmuted, not(disabled.fold([!0; N], and))), not(self.disabled.words(first)))
     }
 
     #[inline]
     pub(crate) fn is_listening(&self, declared: &Declared, row: usize) -> bool {
-        let [inactive_listeners] = self.inactive_listeners(declared, row / 64);
-        (inactive_listeners | declared.muted.word(row / 64)) >> (row % 64) & 1 == 0
+        self.listeners::<1>(declared, row / 64)[0] >> (row % 64) & 1 != 0
     }
 
     /// Makes room for `count` more rows. Cells past `len` keep their bytes.

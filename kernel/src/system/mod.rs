@@ -13,6 +13,7 @@ mod params;
 mod row;
 mod row_block;
 mod row_loop;
+mod streams;
 mod worklist;
 
 pub(crate) use command_queue::{CommandBuffer, CommandQueue, CommandTarget};

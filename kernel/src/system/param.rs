@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::{CommandBuffer, Row, SpanRows};
 use crate::access::{Setup, WorldCell};
-use crate::base::Result;
+use crate::base::{Result, Rng};
 use crate::events::Gathered;
 use crate::query::TableRef;
 
@@ -96,6 +96,8 @@ pub trait RowParam: Param {
     #[doc(hidden)]
     const DRAWS: bool = false;
     #[doc(hidden)]
+    const MUTES: bool = false;
+    #[doc(hidden)]
     const READS_KEY: bool = Self::DRAWS;
 
     /// Begins a block.
@@ -116,8 +118,15 @@ pub trait RowParam: Param {
     fn item<'a, 'w: 'a>(
         cursor: &'a mut Self::Cursor<'w>,
         span: &'a mut Self::Span<'w>,
-        row: Row,
+        row: Row<'_>,
     ) -> Self::Item<'a>;
+
+    /// The system's random stream, if this parameter draws.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn stream(_: &Self::Cursor<'_>) -> Option<Rng> {
+        None
+    }
 
     /// Announces that a row will be fetched soon.
     #[doc(hidden)]
@@ -190,6 +199,7 @@ macro_rules! tuple_param {
             const HANDLES: bool = false $(|| $P::HANDLES)*;
             const COMBINES: bool = false $(|| $P::COMBINES)*;
             const DRAWS: bool = false $(|| $P::DRAWS)*;
+            const MUTES: bool = false $(|| $P::MUTES)*;
             const READS_KEY: bool = false $(|| $P::READS_KEY)*;
 
             #[inline]
@@ -211,9 +221,14 @@ macro_rules! tuple_param {
             fn item<'a, 'w: 'a>(
                 cursor: &'a mut Self::Cursor<'w>,
                 span: &'a mut Self::Span<'w>,
-                row: Row,
+                row: Row<'_>,
             ) -> Self::Item<'a> {
                 ($($P::item(&mut cursor.$index, &mut span.$index, row),)*)
+            }
+
+            #[inline(always)]
+            fn stream(cursor: &Self::Cursor<'_>) -> Option<Rng> {
+                None$(.or($P::stream(&cursor.$index)))*
             }
 
             #[inline(always)]

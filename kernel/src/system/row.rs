@@ -7,7 +7,7 @@ use super::row_block::Scratch;
 use super::row_loop::RowFunction;
 use super::{CommandBuffer, RowParam, Worklist};
 use crate::access::{Extent, ReadPermit, Selection, Setup, WorldCell};
-use crate::base::{Avx2, Padded, Result, SyncCell, Threads};
+use crate::base::{Padded, Result, SyncCell, Threads, Wide};
 use crate::events::HandlerQueue;
 use crate::query::TableRef;
 use crate::storage::{Block, EventId};
@@ -45,7 +45,7 @@ pub(crate) trait RowSystem: Send + Sync {
         world: WorldCell<'_>,
         block: Block,
         task: usize,
-        avx2: Option<Avx2>,
+        wide: Option<Wide>,
     ) -> usize;
 
     /// For the handler of a bubbling event, whose blocks have all run: asks for those of the next round,
@@ -103,7 +103,7 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
         world: WorldCell<'_>,
         block: Block,
         task: usize,
-        avx2: Option<Avx2>,
+        wide: Option<Wide>,
     ) -> usize {
         let bound = self.bound.as_ref().expect("the schedule binds its systems");
         let (selection, table) = (&bound.selection, world.storage().table(block.table));
@@ -119,15 +119,10 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
                 let Task { buffer, scratch } = bound.tasks[task].0.write();
                 let cursors = &mut P::open(&bound.state, buffer, world, source);
                 calls = match P::HANDLES {
-                    true => bound.handle(&self.code, cursors, world, block, scratch, avx2),
-                    false => bound.visit(
-                        &self.code,
-                        cursors,
-                        world.storage(),
-                        block,
-                        &mut scratch.rows,
-                        avx2,
-                    ),
+                    true => bound.handle(&self.code, cursors, world, block, scratch, wide),
+                    false => {
+                        bound.visit(&self.code, cursors, world.storage(), block, scratch, wide)
+                    }
                 };
             }
         }

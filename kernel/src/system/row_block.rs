@@ -3,18 +3,20 @@
 
 use super::RowParam;
 use super::row::Bound;
-use super::row_loop::RowFunction;
+use super::row_loop::{RowFunction, RowList};
+use super::streams::Streams;
 use crate::access::{Extent, WorldCell};
-use crate::base::Avx2;
-use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, BlockMask, and, not};
-use crate::events::{Deliveries, Delivery, DeliveryScratch, EventIndex};
+use crate::base::Wide;
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, BlockMask, and, not};
+use crate::events::{Deliveries, EventIndex, PerCall, SentEvents};
 use crate::storage::{Block, BlockKeys, Storage};
 
 /// The memory that a task needs for one block at a time.
 #[derive(Default)]
 pub(super) struct Scratch {
-    deliveries: DeliveryScratch,
-    pub(super) rows: Vec<u16>,
+    sent: SentEvents,
+    rows: Vec<u16>,
+    streams: Streams,
 }
 
 impl<P: RowParam> Bound<P> {
@@ -35,22 +37,22 @@ impl<P: RowParam> Bound<P> {
         cursors: &mut P::Cursor<'_>,
         storage: &Storage,
         block: Block,
-        list: &mut Vec<u16>,
-        avx2: Option<Avx2>,
+        Scratch { rows: list, streams, .. }: &mut Scratch,
+        wide: Option<Wide>,
     ) -> usize {
         let (table, index) = (storage.table(block.table), block.index as usize);
+        let first = index * BLOCK_ROWS;
         if self.selection.extent(table) == Extent::Whole {
-            let rows = index * BLOCK_ROWS..table.len().min((index + 1) * BLOCK_ROWS);
+            let rows = first..table.len().min(first + BLOCK_ROWS);
             // SAFETY: every row is selected.
-            unsafe { code.call_run(cursors, table.keys(), rows.clone(), None, avx2) };
+            unsafe { code.call_run(cursors, table.keys(), rows.clone(), None, wide) };
             return rows.len();
         }
-        let (mask, keys) = (
-            BlockMask::new(index, self.selection.block_words(table, index)),
-            storage.block_keys(block, P::READS_KEY),
-        );
+        let mask = BlockMask::new(index, self.selection.block_words(table, index));
+        let keys = storage.block_keys(block, P::READS_KEY);
+        let mut caller = Caller { code, cursors, first, keys, round: 0, streams, wide };
         // SAFETY: these rows are selected.
-        unsafe { call_masked(code, cursors, keys, mask, list, None, avx2) }
+        unsafe { caller.call_masked(mask, list, None) }
     }
 
     /// Calls a handler for the events of a block.
@@ -64,59 +66,52 @@ impl<P: RowParam> Bound<P> {
         cursors: &mut P::Cursor<'_>,
         world: WorldCell<'_>,
         block: Block,
-        Scratch { deliveries: scratch, rows: list }: &mut Scratch,
-        avx2: Option<Avx2>,
+        Scratch { sent, rows: list, streams }: &mut Scratch,
+        wide: Option<Wide>,
     ) -> usize {
         let ((channel, queue), table) =
             (self.handler.as_deref().expect("it takes `On`"), world.storage().table(block.table));
-        let muted = &table.declares(queue.event).expect("the selection requires the event").muted;
         let (keys, index) = (world.storage().block_keys(block, P::READS_KEY), block.index as usize);
-        let mask = self.selection.block_words(table, index);
-        let buffers = world.read(channel).buffers();
+        let (first, mut events) = (index * BLOCK_ROWS, queue.take(block, sent));
+        // The router has sent events only to rows that listen. None has been muted since, because a
+        // system that mutes has a pass of its own.
+        let mut mask = [0; BLOCK_WORDS];
+        if queue.has_published() || !self.selection.takes_all_listeners(table) {
+            mask = self.selection.block_words(table, index);
+            events.keep_only(&mask);
+        }
         let mut calls = 0;
         if P::COMBINES {
-            let (first, rows) = (index * BLOCK_ROWS, queue.gather(block, &mask, scratch));
+            let rows = events.gather(&mask);
             rows.clone().for_each(|it| prefetch_row::<P>(cursors, keys, first + it.row));
             rows.for_each(|events| {
                 let row = first + events.row;
                 P::combine(cursors, events);
-                // SAFETY: the queue gathers events of the channel, for rows of the mask.
-                unsafe { code.call_row(cursors, keys.get(row), row, Some((events.nth(0), 0))) };
+                // SAFETY: the queue gathers events of the channel, for selected rows.
+                unsafe { code.call_row(cursors, keys.get(row), row, Some(events.nth(0)), None) };
                 calls += 1;
             });
             return calls;
         }
-        // Each call draws from a stream of its own, numbered by the round and the entity's earlier calls.
+        let muted = P::MUTES.then(|| table.declares(queue.event)).flatten().map(|it| &it.muted);
         let round = u64::from(queue.round().unwrap_or(0)) << 32;
-        queue.deliver(buffers, block, &mask, scratch, P::DRAWS, &mut |some| match some {
-            Deliveries::ForAll(event, before) => {
-                let event = Some((event, round | u64::from(before)));
-                let mask = if calls == 0 {
-                    mask
-                } else {
-                    and(mask, not(muted.words(index * BLOCK_WORDS)))
-                };
-                // SAFETY: the queue delivers events of the channel, and the mask's rows are selected.
-                calls += unsafe {
-                    call_masked(code, cursors, keys, BlockMask::new(index, mask), list, event, avx2)
-                };
-            }
-            Deliveries::Each(deliveries) => {
-                let first = index * BLOCK_ROWS;
-                deliveries
-                    .iter()
-                    .for_each(|it| prefetch_row::<P>(cursors, keys, first + it.row as usize));
-                let mut count = 0;
-                for &Delivery { row, earlier, event } in deliveries {
-                    let (row, event) =
-                        (first + row as usize, Some((event, round | u64::from(earlier))));
-                    if !muted.get(row) {
-                        // SAFETY: the queue delivers events of the channel, to rows of the mask.
-                        unsafe { code.call_row(cursors, keys.get(row), row, event) };
-                        count += 1;
-                    }
+        let mut caller = Caller { code, cursors, first, keys, round, streams, wide };
+        events.deliver(world.read(channel).buffers(), &mask, P::DRAWS, &mut |some| {
+            calls += match some {
+                Deliveries::ForAll(event, earlier) => {
+                    let muted =
+                        muted.filter(|_| calls != 0).map(|it| it.words(index * BLOCK_WORDS));
+                    let mask = BlockMask::new(index, muted.map_or(mask, |it| and(mask, not(it))));
+                    // SAFETY: the queue delivers events of the channel, and the mask's rows are selected.
+                    unsafe { caller.call_masked(mask, list, Some((event, earlier))) }
                 }
-                calls += count;
+                Deliveries::Listed { rows, events, earlier } => {
+                    for &row in rows {
+                        prefetch_row::<P>(caller.cursors, keys, first + usize::from(row));
+                    }
+                    // SAFETY: the queue delivers events of the channel, to selected rows.
+                    unsafe { caller.call_listed(rows, Some((events, earlier)), muted) }
+                }
             }
         });
         calls
@@ -131,35 +126,68 @@ fn prefetch_row<P: RowParam>(cursors: &P::Cursor<'_>, keys: BlockKeys<'_>, row: 
     }
 }
 
-/// Calls a function for the rows of a mask, and returns how many.
-///
-/// # Safety
-/// As for [`RowFunction::call_run`], for each of the rows.
-#[inline(always)]
-unsafe fn call_masked<P: RowParam>(
-    code: &impl RowFunction<P>,
-    cursors: &mut P::Cursor<'_>,
-    keys: BlockKeys<'_>,
-    mask: BlockMask,
-    list: &mut Vec<u16>,
-    event: Option<(EventIndex, u64)>,
-    avx2: Option<Avx2>,
-) -> usize {
-    let mut calls = 0;
-    if mask.is_sparse() {
-        // First a short loop that only starts the loads, so that they overlap.
-        let (first, rows) = mask.list_rows(list, |row| prefetch_row::<P>(cursors, keys, row));
-        for row in rows.iter().map(|&row| first + usize::from(row)) {
+/// A function, and what its calls in one block share.
+struct Caller<'a, 'w, Code, P: RowParam> {
+    code: &'a Code,
+    cursors: &'a mut P::Cursor<'w>,
+    /// The block's first row.
+    first: usize,
+    keys: BlockKeys<'a>,
+    /// The round of bubbling, in the upper half. With the number of an entity's earlier calls in the lower,
+    /// it gives each call of a handler a random stream of its own.
+    round: u64,
+    streams: &'a mut Streams,
+    wide: Option<Wide>,
+}
+
+impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
+    /// Calls it for the rows of a mask, and returns how many. A handler gets an event, and is told how
+    /// many each row has had before.
+    ///
+    /// # Safety
+    /// As for [`RowFunction::call_run`], for each of the rows.
+    #[inline(always)]
+    unsafe fn call_masked(
+        &mut self,
+        mask: BlockMask,
+        list: &mut Vec<u16>,
+        event: Option<(EventIndex, u32)>,
+    ) -> usize {
+        if mask.is_sparse() {
+            // First a short loop that only starts the loads, so that they overlap.
+            let rows = mask.list_rows(list, |row| prefetch_row::<P>(self.cursors, self.keys, row));
+            let events =
+                event.map(|(event, earlier)| (PerCall::Same(event), PerCall::Same(earlier)));
             // SAFETY: the caller's promise.
-            unsafe { code.call_row(cursors, keys.get(row), row, event) };
+            return unsafe { self.call_listed(rows, events, None) };
         }
-        calls = rows.len();
-    } else {
+        let event = event.map(|(event, earlier)| (event, self.round | u64::from(earlier)));
+        let mut calls = 0;
         for rows in mask {
             calls += rows.len();
             // SAFETY: the caller's promise.
-            unsafe { code.call_run(cursors, keys.all, rows, event, avx2) };
+            unsafe { self.code.call_run(self.cursors, self.keys.all, rows, event, self.wide) };
         }
+        calls
     }
-    calls
+
+    /// The same for a list of rows, but for those that are `muted` when their turn comes.
+    ///
+    /// # Safety
+    /// As for [`RowFunction::call_list`].
+    #[inline(always)]
+    unsafe fn call_listed(
+        &mut self,
+        rows: &[u16],
+        events: Option<(PerCall<'_, EventIndex>, PerCall<'_, u32>)>,
+        muted: Option<&Bits>,
+    ) -> usize {
+        let (&mut Self { first, keys, wide, .. }, (events, earlier)) = (&mut *self, events.unzip());
+        let earlier = earlier.map(|earlier| (self.round, earlier));
+        let streams = P::stream(self.cursors)
+            .map_or(&[][..], |it| self.streams.derive(&it, (keys, first, rows), earlier, wide));
+        let list = RowList { first, rows, keys, events, streams, muted };
+        // SAFETY: the caller's promise, and a system that draws has just been given a stream for each row.
+        unsafe { self.code.call_list(self.cursors, &list) }
+    }
 }

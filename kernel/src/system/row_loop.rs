@@ -1,7 +1,7 @@
 //! The innermost loop: a user's function over a run of rows.
 //!
-//! The loop is compiled twice, for the baseline and for AVX2, with the function inlined into both.
-//! Rust never contracts `a * b + c`, so both give the same bits. Each column reaches the loop as a
+//! The loop is compiled for the baseline, for AVX2 and for AVX-512, with the function inlined into each.
+//! Rust never contracts `a * b + c`, so all give the same bits. Each column reaches the loop as a
 //! slice argument of a function that is never inlined: only then does the compiler know that the
 //! columns do not overlap, and vectorise. The dispatch crates hand their loop a closure, which hides
 //! that, so the standard library's `target_feature` is used directly.
@@ -10,9 +10,13 @@
 use std::ops::Range;
 
 use super::RowParam;
-use crate::base::bits::BLOCK_ROWS;
-use crate::base::{Avx2, Key};
-use crate::events::EventIndex;
+use crate::base::bits::{BLOCK_ROWS, Bits};
+use crate::base::{Key, Rng, Wide};
+use crate::events::{EventIndex, PerCall};
+use crate::storage::BlockKeys;
+
+/// A shorter run of rows leaves too many of them to the scalar end of a loop in AVX-512.
+const LEAST_AVX512_ROWS: usize = 256;
 
 /// Which vector instructions systems use. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,16 +27,23 @@ pub enum Simd {
     Auto,
     /// Only those that the program was compiled for.
     Baseline,
+    /// The widest up to AVX2. A system that reads many scattered values may be faster without AVX-512.
+    Avx2,
 }
 
 impl Simd {
-    /// What it comes to on this processor: `"avx2"` or `"baseline"`.
+    /// What it comes to on this processor: `"avx512"`, `"avx2"` or `"baseline"`.
     pub fn instruction_set(self) -> &'static str {
-        if self.avx2().is_some() { "avx2" } else { "baseline" }
+        self.wide().map_or("baseline", |wide| if wide.has_avx512() { "avx512" } else { "avx2" })
     }
 
-    pub(crate) fn avx2(self) -> Option<Avx2> {
-        Avx2::unless(self == Self::Baseline)
+    #[inline]
+    pub(crate) fn wide(self) -> Option<Wide> {
+        match self {
+            Self::Auto => Wide::widest(),
+            Self::Avx2 => Wide::up_to_avx2(),
+            Self::Baseline => None,
+        }
     }
 }
 
@@ -54,14 +65,15 @@ impl SpanRows {
 /// One call of a row system. Only this file makes one, and so shows that the row lies in the span that
 /// is passed with it, and that a handler's call has an event of its channel.
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct Row<'a> {
     first: usize,
     offset: usize,
     key: Key,
     event: Option<(EventIndex, u64)>,
+    stream: Option<&'a Rng>,
 }
 
-impl Row {
+impl<'a> Row<'a> {
     /// Its position in the table.
     #[inline(always)]
     pub(crate) fn number(self) -> usize {
@@ -90,6 +102,27 @@ impl Row {
     pub(crate) fn event(self) -> Option<(EventIndex, u64)> {
         self.event
     }
+
+    /// The call's random stream, if it has been worked out ahead.
+    #[inline(always)]
+    pub(crate) fn stream(self) -> Option<&'a Rng> {
+        self.stream
+    }
+}
+
+/// Calls for scattered rows of one block.
+#[derive(Clone, Copy)]
+pub(crate) struct RowList<'a> {
+    /// The block's first row, from which the others are counted.
+    pub(super) first: usize,
+    pub(super) rows: &'a [u16],
+    pub(super) keys: BlockKeys<'a>,
+    /// For a handler.
+    pub(super) events: Option<PerCall<'a, EventIndex>>,
+    /// At least one for each call, if the system draws.
+    pub(super) streams: &'a [Rng],
+    /// The rows to leave out, for a handler that may mute them as it goes.
+    pub(super) muted: Option<&'a Bits>,
 }
 
 /// A function of the parameters `P`.
@@ -104,7 +137,7 @@ pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
         keys: &[Key],
         rows: Range<usize>,
         event: Option<(EventIndex, u64)>,
-        avx2: Option<Avx2>,
+        wide: Option<Wide>,
     );
 
     /// Calls it for one row, without the loop's overhead.
@@ -116,8 +149,36 @@ pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
         cursors: &mut P::Cursor<'w>,
         key: Key,
         row: usize,
-        event: Option<(EventIndex, u64)>,
+        event: Option<EventIndex>,
+        stream: Option<&Rng>,
     );
+
+    /// Calls it for a list of rows, and returns how many times.
+    ///
+    /// # Safety
+    /// As for `call_run`. Where the list has a value for each call, it has as many as rows.
+    #[inline(never)]
+    unsafe fn call_list(&self, cursors: &mut P::Cursor<'_>, list: &RowList<'_>) -> usize {
+        let &RowList { first, rows, keys, events, streams, muted } = list;
+        let mut calls = rows.len();
+        for (at, &row) in rows.iter().enumerate() {
+            let row = first + usize::from(row);
+            if P::HANDLES && P::MUTES && muted.is_some_and(|muted| muted.get(row)) {
+                calls -= 1;
+                continue;
+            }
+            // SAFETY: the caller's promise.
+            unsafe {
+                let event = P::HANDLES.then(|| match events.unwrap_unchecked() {
+                    PerCall::Same(event) => event,
+                    PerCall::Each(events) => *events.get_unchecked(at),
+                });
+                let stream = P::DRAWS.then(|| streams.get_unchecked(at));
+                self.call_row(cursors, keys.get(row), row, event, stream);
+            }
+        }
+        calls
+    }
 }
 
 /// Defines the loop, under some attributes. Each span is an argument named after its type.
@@ -134,7 +195,7 @@ macro_rules! define_loop {
             $(mut $P: $P::Span<'w>),*
         ) {
             for (offset, &key) in keys.iter().enumerate() {
-                let row = Row { first, offset, key, event };
+                let row = Row { first, offset, key, event, stream: None };
                 (*code)($($P::item(&mut cursors.$index, &mut $P, row)),*);
             }
         }
@@ -156,21 +217,28 @@ macro_rules! row_function {
                 keys: &[Key],
                 rows: Range<usize>,
                 event: Option<(EventIndex, u64)>,
-                avx2: Option<Avx2>,
+                wide: Option<Wide>,
             ) {
                 define_loop!(fn baseline_loop($($P $index),*));
                 define_loop! {
                     #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
                     fn avx2_loop($($P $index),*)
                 }
+                define_loop! {
+                    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx512vbmi2,avx512dq,avx512vl"))]
+                    fn avx512_loop($($P $index),*)
+                }
                 let keys = &keys[rows.clone()];
                 $(let $P = $P::span(&cursors.$index, SpanRows { start: rows.start, end: rows.end });)*
-                // SAFETY: the spans are as long as `keys`, and `avx2` is proof of the instructions.
+                // SAFETY: the spans are as long as `keys`, and `wide` is proof of the instructions.
                 unsafe {
-                    if cfg!(target_arch = "x86_64") && avx2.is_some() {
-                        avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*);
-                    } else {
-                        baseline_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*);
+                    match wide.filter(|_| cfg!(target_arch = "x86_64")) {
+                        // A handler's runs are rare, and not worth compiling once more.
+                        Some(wide) if const { !<($($P,)*)>::HANDLES } && wide.has_avx512() && keys.len() >= LEAST_AVX512_ROWS => {
+                            avx512_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*)
+                        }
+                        Some(_) => avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*),
+                        None => baseline_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*),
                     }
                 }
                 $($P::end_span(&mut cursors.$index, rows.clone());)*
@@ -182,9 +250,10 @@ macro_rules! row_function {
                 cursors: &mut ($($P::Cursor<'w>,)*),
                 key: Key,
                 first: usize,
-                event: Option<(EventIndex, u64)>,
+                event: Option<EventIndex>,
+                stream: Option<&Rng>,
             ) {
-                let row = Row { first, offset: 0, key, event };
+                let row = Row { first, offset: 0, key, event: event.map(|it| (it, 0)), stream };
                 {
                     $(let mut $P = $P::span(&cursors.$index, SpanRows { start: first, end: first + 1 });)*
                     (*self)($($P::item(&mut cursors.$index, &mut $P, row)),*);

@@ -257,6 +257,7 @@ fn named<'a, const N: usize>(
 pub(super) enum Simd {
     Auto,
     Baseline,
+    Avx2,
 }
 
 impl From<Simd> for throng::Simd {
@@ -264,6 +265,7 @@ impl From<Simd> for throng::Simd {
         match simd {
             Simd::Auto => Self::Auto,
             Simd::Baseline => Self::Baseline,
+            Simd::Avx2 => Self::Avx2,
         }
     }
 }

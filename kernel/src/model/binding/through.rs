@@ -180,7 +180,7 @@ impl<T: ?Sized + 'static> RowParam for Through<'_, T> {
     fn item<'a, 'w: 'a>(
         through: &'a mut Self::Cursor<'w>,
         _: &'a mut (),
-        _: Row,
+        _: Row<'_>,
     ) -> Self::Item<'a> {
         through.duplicate()
     }
@@ -214,7 +214,7 @@ impl<T: ?Sized + 'static> RowParam for ThroughMut<'_, T> {
     fn item<'a, 'w: 'a>(
         (through, entities): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
-        row: Row,
+        row: Row<'_>,
     ) -> Self::Item<'a> {
         let through = through.duplicate();
         ThroughMut { through, owner: entities[row.number()], not_send: PhantomData }

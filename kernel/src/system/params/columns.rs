@@ -54,7 +54,7 @@ macro_rules! slice_param {
             fn item<'a, 'w: 'a>(
                 _: &'a mut Self::Cursor<'w>,
                 $slice: &'a mut Self::Span<'w>,
-                row: Row,
+                row: Row<'_>,
             ) -> Self::Item<'a> {
                 let $offset = row.offset();
                 // SAFETY: `Row` shows that it lies in the span.
@@ -93,7 +93,7 @@ impl RowParam for Key {
     fn open<'w>(_: &'w (), _: &'w mut (), _: WorldCell<'w>, _: TableRef<'w>) -> Self::Cursor<'w> {}
 
     #[inline(always)]
-    fn item<'a, 'w: 'a>(_: &'a mut (), _: &'a mut (), row: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(_: &'a mut (), _: &'a mut (), row: Row<'_>) -> Self::Item<'a> {
         row.key()
     }
 }
@@ -126,7 +126,7 @@ impl<D: OneComponent> RowParam for Option<D> {
     fn item<'a, 'w: 'a>(
         columns: &'a mut Self::Cursor<'w>,
         _: &'a mut (),
-        row: Row,
+        row: Row<'_>,
     ) -> Self::Item<'a> {
         // SAFETY: the row is selected and this task's own, and the item borrows the cursor.
         unsafe { <Self as QueryData>::item(*columns, row.number()) }
@@ -189,7 +189,7 @@ impl<C: Mutable> RowParam for Mut<'_, C> {
     fn item<'a, 'w: 'a>(
         (.., written): &'a mut Self::Cursor<'w>,
         values: &'a mut Self::Span<'w>,
-        row: Row,
+        row: Row<'_>,
     ) -> Self::Item<'a> {
         // SAFETY: the row lies in the span, and the span in one block.
         let (value, byte) = unsafe {
@@ -236,7 +236,7 @@ macro_rules! filter_params {
             fn open<'w>(_: &'w (), _: &'w mut (), _: WorldCell<'w>, _: TableRef<'w>) -> Self::Cursor<'w> {}
 
             #[inline(always)]
-            fn item<'a, 'w: 'a>(_: &'a mut Self::Cursor<'w>, _: &'a mut Self::Span<'w>, _: Row) -> Self::Item<'a> {
+            fn item<'a, 'w: 'a>(_: &'a mut Self::Cursor<'w>, _: &'a mut Self::Span<'w>, _: Row<'_>) -> Self::Item<'a> {
                 Self(PhantomData)
             }
         }

@@ -178,7 +178,7 @@ impl RowParam for Commands<'_> {
     fn item<'a, 'w: 'a>(
         (buffer, keyed): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
-        row: Row,
+        row: Row<'_>,
     ) -> Self::Item<'a> {
         Commands::new(buffer, row.key(), *keyed)
     }

@@ -91,7 +91,11 @@ impl<E: Event> RowParam for Sender<'_, E> {
     }
 
     #[inline(always)]
-    fn item<'a, 'w: 'a>(writer: &'a mut Writer<'w, E>, _: &'a mut (), row: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(
+        writer: &'a mut Writer<'w, E>,
+        _: &'a mut (),
+        row: Row<'_>,
+    ) -> Self::Item<'a> {
         Sender { writer: writer.reborrow(), sender: Some(row.key()) }
     }
 }
@@ -165,7 +169,7 @@ impl<E: Event> RowParam for On<'_, E> {
     fn item<'a, 'w: 'a>(
         (buffers, combined): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
-        row: Row,
+        row: Row<'_>,
     ) -> Self::Item<'a> {
         if Self::COMBINES {
             return On { event: combined.as_ref().expect("it was just combined"), bubble: None };

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::access::{Mode, Place, Predicate, Setup, WorldCell};
-use crate::base::bits::{BLOCK_ROWS, Bits};
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits};
 use crate::base::{Result, prefetch};
 use crate::query::TableRef;
 use crate::storage::{Block, Declared, Event, EventId, Storage, Table};
@@ -42,10 +42,13 @@ impl Drop for Switched<'_> {
         let rows = self.rows.iter().map(|&row| row as usize);
         match first.map(|first| first as usize) {
             // The block then owns whole words of these bits, as it does of its own.
-            Some(first) if first % 64 == 0 => rows.for_each(|row| {
-                self.listening
-                    .set(first + row % BLOCK_ROWS, table.is_listening(self.declared, row));
-            }),
+            Some(first) if first % 64 == 0 => {
+                let from = block.index as usize * BLOCK_WORDS;
+                let words = table.listeners::<BLOCK_WORDS>(self.declared, from);
+                for (at, word) in words.into_iter().enumerate() {
+                    self.listening.update(first / 64 + at, |_| word);
+                }
+            }
             _ => {
                 let ids = table.entities();
                 rows.clone().for_each(|row| prefetch(&ids[row]));
@@ -104,6 +107,7 @@ impl<E: Event> Param for Listener<'_, E> {
 
 impl<E: Event> RowParam for Listener<'_, E> {
     type Cursor<'w> = Switched<'w>;
+    const MUTES: bool = true;
     no_span!();
 
     #[inline]
@@ -119,7 +123,11 @@ impl<E: Event> RowParam for Listener<'_, E> {
     }
 
     #[inline(always)]
-    fn item<'a, 'w: 'a>(block: &'a mut Switched<'w>, _: &'a mut (), row: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(
+        block: &'a mut Switched<'w>,
+        _: &'a mut (),
+        row: Row<'_>,
+    ) -> Self::Item<'a> {
         let (row, muted) = (row.number(), &block.declared.muted);
 
         Listener { muted, switched: block.rows, row, event: PhantomData }

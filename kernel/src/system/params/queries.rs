@@ -56,7 +56,11 @@ impl<D: ReadOnlyData, F: QueryFilter> RowParam for Query<'_, D, F> {
     }
 
     #[inline(always)]
-    fn item<'a, 'w: 'a>(query: &'a mut Self::Cursor<'w>, _: &'a mut (), _: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(
+        query: &'a mut Self::Cursor<'w>,
+        _: &'a mut (),
+        _: Row<'_>,
+    ) -> Self::Item<'a> {
         query.duplicate()
     }
 }

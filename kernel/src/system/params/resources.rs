@@ -82,7 +82,7 @@ impl<R: Resource> RowParam for Res<'_, R> {
     }
 
     #[inline(always)]
-    fn item<'a, 'w: 'a>(_: &'a mut &'w R, resource: &'a mut &'w R, _: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(_: &'a mut &'w R, resource: &'a mut &'w R, _: Row<'_>) -> Self::Item<'a> {
         Res(resource)
     }
 }
@@ -189,7 +189,11 @@ impl<R: Resource + From<f64>> RowParam for Sum<'_, R> {
     }
 
     #[inline(always)]
-    fn item<'a, 'w: 'a>(part: &'a mut Self::Cursor<'w>, _: &'a mut (), _: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(
+        part: &'a mut Self::Cursor<'w>,
+        _: &'a mut (),
+        _: Row<'_>,
+    ) -> Self::Item<'a> {
         Sum(part, PhantomData)
     }
 }

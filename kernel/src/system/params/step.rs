@@ -41,7 +41,7 @@ impl RowParam for Step {
     }
 
     #[inline(always)]
-    fn item<'a, 'w: 'a>(step: &'a mut Self, _: &'a mut (), _: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(step: &'a mut Self, _: &'a mut (), _: Row<'_>) -> Self::Item<'a> {
         *step
     }
 }
@@ -81,11 +81,19 @@ impl RowParam for Rng {
     }
 
     #[inline(always)]
-    fn item<'a, 'w: 'a>(stream: &'a mut Self, _: &'a mut (), row: Row) -> Self::Item<'a> {
+    fn item<'a, 'w: 'a>(stream: &'a mut Self, _: &'a mut (), row: Row<'_>) -> Self::Item<'a> {
+        if let Some(ready) = row.stream() {
+            return ready.clone();
+        }
         let stream = stream.fork(row.key().0);
         match row.event() {
             Some((_, call)) => stream.fork(call),
             None => stream,
         }
+    }
+
+    #[inline(always)]
+    fn stream(stream: &Self) -> Option<Self> {
+        Some(stream.clone())
     }
 }

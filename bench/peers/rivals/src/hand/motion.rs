@@ -1,4 +1,4 @@
-//! Moving entities in AVX2 where the processor has it, with all systems fused block by block.
+//! Moving entities in the same vector instructions as Throng, with all systems fused block by block.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::Vec3;
@@ -16,8 +16,9 @@ const TASK: usize = 32;
 
 pub(super) fn forms(job: Motion) -> Vec<Form> {
     vec![
-        Form::new("AVX2, fused, one thread", move |clock| time(job, false, clock)),
-        Form::new("AVX2, fused, two threads", move |clock| time(job, true, clock)).in_pool(),
+        Form::new("widest vectors, fused, one thread", move |clock| time(job, false, clock)),
+        Form::new("widest vectors, fused, two threads", move |clock| time(job, true, clock))
+            .in_pool(),
     ]
 }
 
@@ -58,14 +59,14 @@ fn time(job: Motion, parallel: bool, clock: Clock) {
     clock.time(tables, run, |tables| tables.iter().map(Table::checksum).fold(0, u64::wrapping_add));
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512vbmi2+avx512dq+avx512vl", "x86_64+avx2"))]
 fn drift(positions: &mut [f32], velocities: &[f32], dt: f32) {
     for (position, velocity) in positions.iter_mut().zip(velocities) {
         *position += velocity * dt;
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512vbmi2+avx512dq+avx512vl", "x86_64+avx2"))]
 fn orbit(
     positions: &mut [Vec3],
     velocities: &mut [Vec3],
@@ -79,7 +80,7 @@ fn orbit(
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512vbmi2+avx512dq+avx512vl", "x86_64+avx2"))]
 fn part_of_medley(nth: usize, p: &mut [Vec3], v: &mut [Vec3], a: &mut [Vec3], m: &[f32], dt: f32) {
     medley::over_slices(nth, p, v, a, m, dt);
 }
