@@ -21,6 +21,7 @@ mod signals;
 mod sparkline;
 mod start;
 mod sweep;
+mod turns;
 mod watch;
 
 use std::io::{self, Write};

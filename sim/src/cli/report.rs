@@ -33,6 +33,12 @@ pub(super) struct Report {
     /// The steps and state hashes that a probe asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) hashes: Vec<(u64, String)>,
+    /// For a probe: the time of all threads, from the first step to the last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) cpu_seconds: Option<f64>,
+    /// The parts of `run_seconds`, if the run took turns with another.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) turn_seconds: Vec<f64>,
 }
 
 /// What a run on several ranks adds.

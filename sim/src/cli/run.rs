@@ -12,10 +12,11 @@ use super::probe::Probe;
 use super::profile::Profiler;
 use super::report::{Cluster, Report, Summary, shown};
 use super::start::start;
+use super::turns::Turns;
 use super::watch::{ClaimedFiles, Watchers};
 use super::{pool, progress, signals};
 use crate::formats::scene_file::SceneOutput;
-use crate::io::{Error, Result};
+use crate::io::{Error, Result, machine};
 use crate::model::{ModelType, Reading};
 use crate::simulation::{AnySimulation, Simulation};
 
@@ -64,8 +65,11 @@ struct Session {
     probe: Option<Probe>,
     /// Those that the probe asks for.
     hashes: Vec<(u64, String)>,
+    turns: Turns,
     setup_time: Duration,
     run_time: Duration,
+    /// That of all threads, from the first step to the last.
+    cpu_time: Option<Duration>,
     entity_steps: u64,
     /// To other ranks, in the steps.
     bytes_sent: u64,
@@ -111,8 +115,13 @@ impl Session {
             profiler: profile.then(Profiler::new),
             probe,
             hashes: Vec::new(),
+            turns: match probe.is_some() && !ranks.are_several() {
+                true => Turns::from_environment(),
+                false => Turns::default(),
+            },
             setup_time,
             run_time: Duration::ZERO,
+            cpu_time: None,
             entity_steps: 0,
             bytes_sent: 0,
         })
@@ -149,6 +158,11 @@ impl Session {
                 .map(|it| it.finish(schedule, world, self.run_time))
                 .transpose()?,
             hashes: self.hashes,
+            turn_seconds: self.turns.seconds,
+            cpu_seconds: self
+                .cpu_time
+                .filter(|_| self.probe.is_some() && totals.len() == 1)
+                .map(|it| it.as_secs_f64()),
             simd: schedule.settings().simd.instruction_set(),
             state_hash: state_hash(world),
             setup_seconds: self.setup_time.as_secs_f64(),
@@ -167,9 +181,15 @@ impl Session {
     /// Returns the metrics of the last state, unless a signal came first.
     fn step_to_end(&mut self) -> Result<Option<Vec<Reading>>> {
         let (mut refreshed, ranks) = (Instant::now(), self.simulation.world.ranks().clone());
+        let cpu_before = machine::cpu_time();
         loop {
             let is_finished = self.answer_probe() || self.simulation.is_finished()?;
             let is_last = is_finished || ranks.any("a signal", signals::is_received())?;
+            if is_last {
+                self.cpu_time =
+                    machine::cpu_time().zip(cpu_before).map(|(now, before)| now - before);
+                self.turns.await_end();
+            }
             let mut view = self.watchers.observe(&mut self.simulation, is_last)?;
             let notes = view.notes.iter().filter(|_| ranks.number() == 0);
             notes.for_each(|note| progress::note(&self.bar, note));
@@ -186,13 +206,16 @@ impl Session {
     }
 
     fn step(&mut self) -> Result<()> {
+        self.turns.await_step();
         self.entity_steps += self.simulation.world.len() as u64;
         let (sent, start) = (self.simulation.world.ranks().bytes_sent(), Instant::now());
         let outcome = match &mut self.profiler {
             Some(profiler) => profiler.step(&mut self.simulation),
             None => self.simulation.step(),
         };
-        self.run_time += start.elapsed();
+        let time = start.elapsed();
+        self.run_time += time;
+        self.turns.add_step(time);
         self.bytes_sent += self.simulation.world.ranks().bytes_sent().saturating_sub(sent);
         outcome.map_err(|error| error.within(&format!("step {}", self.simulation.world.steps())))
     }

@@ -32,3 +32,11 @@ fn ranks_sharing(ranks: &Ranks, part: impl FnOnce() -> String) -> Result<usize> 
     let own = (System::host_name().ok(), part());
     Ok(ranks.gather("the machines", own.clone())?.iter().filter(|&other| *other == own).count())
 }
+
+/// The time that all threads of this process have had on a processor, where the system tells that.
+pub(crate) fn cpu_time() -> Option<std::time::Duration> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    return rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).try_into().ok();
+    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    None
+}

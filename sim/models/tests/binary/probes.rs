@@ -62,3 +62,34 @@ fn unknown_probe_is_refused() {
         assert_failed(&output.unwrap(), 2, "THRONG_PROBE");
     }
 }
+
+/// Plays the gate: notes what a run of 5 steps says, and gives it the turns in `$1`.
+#[cfg(target_os = "linux")]
+const GATE: &str = r#"
+mkfifo go done
+exec 3<>go 4<>done
+THRONG_PROBE=json THRONG_TURNS=. "$0" run particles --entities 100 --steps 5 3>&- 4>&- &
+for steps in $1; do read -r line <&4; echo "$line" >>heard; echo "$steps" >&3; done
+read -r line <&4; echo "$line" >>heard
+exec 3>&- 4>&-
+wait
+"#;
+
+#[test]
+#[cfg(target_os = "linux")]
+fn run_takes_the_turns_that_it_is_given_and_goes_on_alone_without_the_gate() {
+    let alone = probed("json", "run particles --entities 100 --steps 5");
+    assert!(alone["cpu_seconds"].as_f64().unwrap() > 0.0);
+    for (given, heard, turns) in [("2 1 9", "ready ready ready end", 3), ("2", "ready ready", 0)] {
+        let folder = Folder::new();
+        let mut gate = folder.program("sh");
+        let output = gate.args(["-c", GATE, env!("CARGO_BIN_EXE_throng"), given]).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert!(folder.read("heard").lines().eq(heard.split(' ')));
+        assert_eq!(report["state_hash"], alone["state_hash"]);
+        let seconds = report["turn_seconds"].as_array().cloned().unwrap_or_default();
+        let total: f64 = seconds.iter().map(|it| it.as_f64().unwrap()).sum();
+        assert_eq!(seconds.len(), turns);
+        assert!(turns == 0 || (total - report["run_seconds"].as_f64().unwrap()).abs() < 1e-9);
+    }
+}
