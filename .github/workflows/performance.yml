@@ -1,5 +1,4 @@
-# Gates pull requests on their speed, keeps a history of the default branch, and publishes it as a page.
-# The page needs Settings > Pages > Source: GitHub Actions.
+# Gates pull requests on their speed, keeps a history of the default branch, and draws it as a page.
 name: Performance
 
 on:
@@ -19,9 +18,10 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       # This is the pull request merged into its base, so the first parent is the base.
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
-          fetch-depth: 2
+          fetch-depth: 0
+          submodules: recursive
           persist-credentials: false
       - name: Install throng-perf
         run: "cargo install --locked --path bench/perf throng-perf"
@@ -34,13 +34,18 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+          submodules: recursive
       - name: Install throng-perf
         run: "cargo install --locked --path bench/perf throng-perf"
       - name: Record a run
         run: throng-perf record --suite "$SUITE" --history "$RUNNER_TEMP/history"
       # Every run is a file of its own, so after losing a race it is simply added to the winner's commit.
+      # A run in which a workload failed is kept too, so that the page shows the failure.
       - name: Push it to the history's branch
+        if: ${{ !cancelled() }}
         env:
           GIT_AUTHOR_NAME: throng-perf
           GIT_AUTHOR_EMAIL: throng-perf@invalid
@@ -66,21 +71,10 @@ jobs:
           echo "::error::The run could not be pushed to $HISTORY_BRANCH."
           exit 1
       - name: Build the dashboard
+        if: ${{ !cancelled() }}
         run: throng-perf dashboard --history "$RUNNER_TEMP/history" --title "$GITHUB_REPOSITORY" --out "$RUNNER_TEMP/site/index.html"
-      - uses: actions/upload-pages-artifact@v4
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
+          name: dashboard
           path: ${{ runner.temp }}/site
-
-  publish:
-    needs: record
-    runs-on: ubuntu-latest
-    concurrency: performance-page
-    permissions:
-      pages: write
-      id-token: write
-    environment:
-      name: github-pages
-      url: ${{ steps.page.outputs.page_url }}
-    steps:
-      - id: page
-        uses: actions/deploy-pages@v4

@@ -12,7 +12,7 @@ use crate::output;
 pub(crate) fn export(call: &Export) -> Result<()> {
     let store = Store::at(&call.history);
     let out = call.out.as_deref().map(|path| store.claim_output(path)).transpose()?;
-    let runs = store.runs()?;
+    let runs = store.read()?.runs;
     let latest = runs.last().with_context(|| format!("{} holds no run", call.history.display()))?;
     let machine = call.machine.as_ref().unwrap_or(&latest.machine);
     let machines: BTreeSet<_> = runs.iter().map(|run| &run.machine).collect();
@@ -23,7 +23,9 @@ pub(crate) fn export(call: &Export) -> Result<()> {
 
     let own_runs: Vec<_> = runs.iter().filter(|run| run.machine == *machine).cloned().collect();
     let mut series = Series::all(&own_runs);
-    series.retain(|it| !it.is_removed && call.better.is_none_or(|better| it.better == better));
+    series.retain(|it| {
+        !it.is_removed && !it.is_failing && call.better.is_none_or(|better| it.better == better)
+    });
     let text = output::json(&match call.format {
         Format::Action => action(&series)?,
         Format::Bencher => bencher(&series, |measures| measures),

@@ -36,6 +36,16 @@ pub(crate) fn percent_between(before: f64, after: f64) -> Option<f64> {
     change.is_finite().then_some(change)
 }
 
+/// The larger of two values over the smaller, so that halving is as large a change as doubling. It is infinite
+/// from or to zero.
+pub(crate) fn ratio_between(a: f64, b: f64) -> f64 {
+    match a * b.signum() {
+        _ if a == b => 1.0,
+        ..=0.0 => f64::INFINITY,
+        _ => (a / b).abs().max((b / a).abs()),
+    }
+}
+
 /// A change as a percentage, or else as a difference.
 pub(crate) fn change(before: f64, after: f64, unit: &str) -> String {
     percent_between(before, after).map_or_else(|| signed(amount(after - before, unit)), percent)

@@ -1,4 +1,4 @@
-//! What is asked of git. Nothing here changes a working tree, an index or a reference.
+//! What is asked of git. Nothing here changes the user's working tree, index or references.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -8,8 +8,14 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
+use crate::web::web_address;
+
 /// The mode of a submodule in an index.
 const SUBMODULE: &str = "160000 ";
+
+/// Those by which a hook's environment would lead git from a copy back to the real repository.
+pub(crate) const REPOSITORY_VARIABLES: [&str; 4] =
+    ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
 
 pub(crate) struct Repository {
     pub(crate) root: PathBuf,
@@ -46,17 +52,59 @@ impl Repository {
         Ok(!output(git(&self.root).args(status))?.is_empty())
     }
 
-    /// Writes a commit's files into a folder, with those of the submodules that are checked out.
+    pub(crate) fn merge_base(&self, ids: &[String; 2]) -> Result<String> {
+        Ok(output(git(&self.root).arg("merge-base").args(ids))?.trim().into())
+    }
+
+    /// The commits after `from`, up to `to`, oldest first. A merge stands for its branch.
+    pub(crate) fn line_between(&self, from: &str, to: &str) -> Result<Vec<Commit>> {
+        let list = ["rev-list", "--first-parent", "--reverse", &format!("{from}..{to}")];
+        output(git(&self.root).args(list))?.lines().map(|id| self.commit(id)).collect()
+    }
+
+    /// Where the remote `origin` is on the web.
+    pub(crate) fn web_address(&self) -> Option<String> {
+        web_address(output(git(&self.root).args(["config", "remote.origin.url"])).ok()?.trim())
+    }
+
+    /// Makes a new folder a repository whose index and `HEAD` are at a commit, so that a build there can ask git.
+    /// It borrows this one's objects, and has its own copy of the references.
+    fn lend_to(&self, folder: &Path, commit: &str) -> Result<()> {
+        let ask = |arguments: &[&str]| {
+            anyhow::Ok(output(git(&self.root).args(arguments))?.trim_end().to_owned())
+        };
+        let own = |name| anyhow::Ok(self.root.join(ask(&["rev-parse", "--git-path", name])?));
+        let format = format!("--object-format={}", ask(&["rev-parse", "--show-object-format"])?);
+        fs::create_dir_all(folder)?;
+        output(git_in_copy(folder).args(["init", "-q", "--template=", &format]))?;
+        fs::write(
+            folder.join(".git/objects/info/alternates"),
+            own("objects")?.as_os_str().as_encoded_bytes(),
+        )?;
+        if let Ok(cut_off) = fs::read(own("shallow")?) {
+            fs::write(folder.join(".git/shallow"), cut_off)?;
+        }
+        let updates = folder.join(".git/updates");
+        output(git_in_copy(folder).args(["update-ref", "--no-deref", "HEAD", commit]))?;
+        let list = ["for-each-ref", "--format=create %(refname) %(objectname)"];
+        fs::write(&updates, output(git(&self.root).args(list))?)?;
+        output(git_in_copy(folder).args(["update-ref", "--stdin"]).stdin(File::open(updates)?))?;
+        output(git_in_copy(folder).args(["read-tree", "--no-recurse-submodules", commit])).map(drop)
+    }
+
+    /// Writes a commit's files into a new folder, with those of the submodules that are checked out.
     pub(crate) fn export(&self, commit: &str, to: &Path) -> Result<()> {
-        fs::create_dir_all(to)?;
-        let scratch = tempfile::tempdir()?;
+        self.lend_to(to, commit)?;
+        // Our own settings apply, such as the filters of large files.
         let with_own_index = |arguments: &[&str]| {
             let mut git = git(&self.root);
-            git.env("GIT_INDEX_FILE", scratch.path().join("index")).arg("--work-tree").arg(to);
-            output(git.args(["-c", "core.sparseCheckout=false"]).args(arguments))
+            git.env("GIT_INDEX_FILE", to.join(".git/index")).arg("--work-tree").arg(to);
+            output(
+                git.args(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"])
+                    .args(arguments),
+            )
         };
-        with_own_index(&["read-tree", "--no-recurse-submodules", commit])?;
-        with_own_index(&["checkout-index", "--all"])?;
+        with_own_index(&["checkout-index", "--all", "--index"])?;
         for entry in with_own_index(&["ls-files", "--stage", "-z"])?.split('\0') {
             if let Some((id, path)) =
                 entry.strip_prefix(SUBMODULE).and_then(|it| it.split_once(" 0\t"))
@@ -70,6 +118,9 @@ impl Repository {
 
     /// Copies the working tree as it is, without what git ignores and without the folder `except`.
     pub(crate) fn copy(&self, to: &Path, except: Option<&Path>) -> Result<()> {
+        if let Ok(head) = self.commit("HEAD") {
+            self.lend_to(to, &head.id)?;
+        }
         let list =
             ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"];
         for path in output(git(&self.root).args(list))?.split_terminator('\0') {
@@ -116,6 +167,12 @@ pub(crate) fn link(to: &Path, at: &Path) -> Result<()> {
 fn git(folder: &Path) -> Command {
     let mut git = Command::new("git");
     git.arg("--no-optional-locks").arg("-C").arg(folder);
+    git
+}
+
+fn git_in_copy(folder: &Path) -> Command {
+    let mut git = git(folder);
+    REPOSITORY_VARIABLES.iter().for_each(|name| _ = git.env_remove(name));
     git
 }
 

@@ -15,6 +15,7 @@ mod history;
 mod import;
 mod init;
 mod output;
+mod peak_memory;
 mod record;
 mod sample;
 mod shell;
@@ -22,6 +23,7 @@ mod statistics;
 mod suite;
 mod text;
 mod trend;
+mod web;
 
 use std::process::ExitCode;
 
@@ -53,11 +55,13 @@ fn execute(call: Call) -> Result<Status> {
         Call::Compare(call) => return gate::compare(&call),
         Call::Check(call) => return gate::check(&call),
         Call::Record(call) => return record::record(&call),
+        Call::Changes(call) => return changes::list(&call),
+        Call::Bisect(call) => gate::bisect(&call)?,
         Call::Import(call) => import::import(&call)?,
         Call::Export(call) => export::export(&call)?,
-        Call::Changes(call) => changes::list(&call)?,
         Call::Dashboard(call) => dashboard::write(&call)?,
         Call::Init(call) => init::init(&call)?,
+        Call::PeakMemory { file } => peak_memory::write_that_of_children(&file)?,
     }
     Ok(Status::Success)
 }

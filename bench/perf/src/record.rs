@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use throng_common::numbers::counted;
 
@@ -11,7 +11,7 @@ use crate::Status;
 use crate::arguments::Record;
 use crate::figures::seconds;
 use crate::git::Repository;
-use crate::history::{Better, Measurement, Run, Store, this_machine};
+use crate::history::{Better, Failure, Measurement, Run, Store, this_machine};
 use crate::output::{self, one_line, tell};
 use crate::sample::{Sample, probe_for};
 use crate::shell::{Job, OutOfTime, check_interruption};
@@ -25,14 +25,22 @@ pub(crate) fn record(call: &Record) -> Result<Status> {
     let suite = Suite::read(&call.suite.path)?;
     let mut run = describe(call, &suite)?;
     let store = Store::create(&call.history)?;
-    suite.build()?;
+    let built = suite.build(&[]).map_err(|error| format!("{error:#}"));
+    check_interruption()?;
+    if let Err(reason) = built {
+        let failure = |it: &Workload| Failure { name: it.name.clone(), reason: reason.clone() };
+        run.failures = suite.workloads.iter().map(failure).collect();
+        add(&store, &run)?;
+        bail!(reason);
+    }
 
     let mut lines = String::new();
     for workload in &suite.workloads {
         let job = suite.job(workload);
-        let samples = take_samples(&job, call.budget.or(workload.budget).unwrap_or_default());
+        let samples =
+            take_samples(&job, call.budget.or(workload.settings.budget).unwrap_or_default());
         check_interruption()?;
-        match samples.with_context(|| format!("the workload `{}`, {job}", workload.name)) {
+        match samples {
             Ok(samples) => {
                 let measurement = summarise(workload, &samples);
                 let (time, runs) =
@@ -40,18 +48,20 @@ pub(crate) fn record(call: &Record) -> Result<Status> {
                 lines += &format!("{}: {time}, the median of {runs}\n", one_line(&workload.name));
                 run.measurements.push(measurement);
             }
-            Err(error) => tell("error", &format!("{error:#}")),
+            Err(error) => {
+                tell("error", &format!("the workload `{}`, {job}: {error:#}", workload.name));
+                run.failures
+                    .push(Failure { name: workload.name.clone(), reason: format!("{error:#}") });
+            }
         }
     }
-    if !run.measurements.is_empty() {
-        store.add(&run, format!("{} {}", run.time, fastrand::u128(..)).as_bytes())?;
-    }
+    add(&store, &run)?;
     output::print(&lines)?;
-    Ok(if run.measurements.len() == suite.workloads.len() {
-        Status::Success
-    } else {
-        Status::Failure
-    })
+    Ok(if run.failures.is_empty() { Status::Success } else { Status::Failure })
+}
+
+fn add(store: &Store, run: &Run) -> Result<()> {
+    store.add(run, format!("{} {}", run.time, fastrand::u128(..)).as_bytes()).map(drop)
 }
 
 /// The run without its measurements. Outside a repository it has no commit.
@@ -66,6 +76,7 @@ fn describe(call: &Record, suite: &Suite) -> Result<Run> {
     match head {
         Ok((commit, repository)) => {
             run.dirty = repository.is_dirty()?;
+            run.repository = repository.web_address();
             run.commit_time = commit.time.filter(|_| !run.dirty);
             (run.commit, run.subject) = (Some(commit.id), commit.subject);
         }

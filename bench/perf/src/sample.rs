@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Map, Value};
 
-use crate::shell::{Job, last_lines};
+use crate::shell::{Finished, Job, last_lines};
 
 /// No run takes thirty years, and below this no sum or product of times overflows.
 const MOST_SECONDS: f64 = 1e9;
@@ -19,6 +19,15 @@ const MOST_SECONDS: f64 = 1e9;
 #[derive(Clone, Default)]
 pub(crate) struct Sample {
     pub(crate) seconds: f64,
+    /// The parts of `seconds`, if it took turns.
+    pub(crate) turn_seconds: Vec<f64>,
+    /// Of all threads, in the steps.
+    pub(crate) cpu_seconds: Option<f64>,
+    /// The same from its start to its end.
+    pub(crate) process_cpu_seconds: f64,
+    pub(crate) setup_seconds: Option<f64>,
+    pub(crate) serial_share: Option<f64>,
+    pub(crate) threads: Option<u64>,
     pub(crate) peak_bytes: u64,
     pub(crate) state_hash: Option<String>,
     pub(crate) steps: Option<u64>,
@@ -59,8 +68,15 @@ pub(crate) fn probe_for(run: usize) -> &'static str {
 
 impl Sample {
     pub(crate) fn take(job: &Job, probe: &str, deadline: Instant) -> Result<Self> {
-        let finished = job.run(probe, deadline)?;
-        Ok(Self { peak_bytes: finished.peak_bytes, ..Self::parse(&finished.output)? })
+        Self::of(job.start(probe, &[])?.finish(deadline)?)
+    }
+
+    pub(crate) fn of(Finished { output, peak_bytes, cpu_time }: Finished) -> Result<Self> {
+        Ok(Self {
+            peak_bytes,
+            process_cpu_seconds: cpu_time.as_secs_f64(),
+            ..Self::parse(&output)?
+        })
     }
 
     fn parse(output: &str) -> Result<Self> {
@@ -80,9 +96,18 @@ impl Sample {
                 *systems.entry(system.name).or_default() += system.seconds;
             }
         }
+        let figure = |field| optional::<Option<f64>>(&report, field).filter(is_time);
         let hash = report.get("state_hash").filter(|hash| !hash.is_null());
         Ok(Self {
             seconds,
+            turn_seconds: Some(optional::<Vec<f64>>(&report, "turn_seconds"))
+                .filter(|it| it.iter().all(is_time))
+                .unwrap_or_default(),
+            cpu_seconds: figure("cpu_seconds"),
+            process_cpu_seconds: 0.0,
+            setup_seconds: figure("setup_seconds"),
+            serial_share: figure("serial_share"),
+            threads: optional(&report, "threads"),
             peak_bytes: 0,
             state_hash: hash.map(|hash| hash.as_str().map_or_else(|| hash.to_string(), Into::into)),
             steps: optional(&report, "steps"),

@@ -1,28 +1,35 @@
 //! Running a user's command through `sh`.
 //!
-//! Invariant: a command that is cut short, by its deadline or by a signal to this process, is killed
-//! together with all that it started.
+//! Invariant: a command that fails or is cut short, by its deadline, an error or a signal to this process, is
+//! killed together with all that it started.
 
-use std::fmt;
+use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Once, mpsc};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
 use anyhow::{Context, Result, bail, ensure};
+use tempfile::NamedTempFile;
 use throng_common::text::decode;
 use wait4::{ResUse, Wait4};
 
+use crate::git::REPOSITORY_VARIABLES;
+use crate::peak_memory::Gauge;
+
 const MOST_OUTPUT: u64 = 64 << 20;
 /// How often a running command is looked at.
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const LINES_OF_ERROR: usize = 10;
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Names and values for a command's environment.
+pub(crate) type Variables<'a> = &'a [(&'a str, OsString)];
 
 /// A command, and where it runs.
 #[derive(Clone)]
@@ -37,6 +44,8 @@ pub(crate) struct Finished {
     pub(crate) output: String,
     /// Of the largest of its processes.
     pub(crate) peak_bytes: u64,
+    /// Of all its processes.
+    pub(crate) cpu_time: Duration,
 }
 
 /// The error of a command that met its deadline.
@@ -50,42 +59,42 @@ impl Job {
     }
 
     /// Runs it for as long as it takes, with all its output on our standard error.
-    pub(crate) fn build(&self) -> Result<()> {
-        let ended = supervise(self.shell().stdout(io::stderr()), || Ok(()))?;
-        ensure!(ended.status.success(), "the build {self} ended with {}", ended.status);
-        Ok(())
-    }
-
-    /// Runs it with `probe` in the variable that Throng models answer.
-    pub(crate) fn run(&self, probe: &str, deadline: Instant) -> Result<Finished> {
-        // Files, unlike pipes, need no reader that would compete with the command for a core.
-        let scratch = || tempfile::tempfile().context("cannot create a temporary file");
-        let (output, errors) = (scratch()?, scratch()?);
-        let mut shell = self.shell();
-        shell.env("THRONG_PROBE", probe).stdout(output.try_clone()?).stderr(errors.try_clone()?);
-        let check_size = || {
-            let size = output.metadata()?.len().max(errors.metadata()?.len());
-            ensure!(size <= MOST_OUTPUT, "it printed more than {} MiB", MOST_OUTPUT >> 20);
-            Ok(())
-        };
-        let ended = supervise(&mut shell, || {
-            ensure!(Instant::now() < deadline, OutOfTime);
-            check_size()
-        })?;
-        check_size()?;
-        if !ended.status.success() {
-            bail!("it ended with {}{}", ended.status, last_lines(&contents(&errors)?));
+    pub(crate) fn build(&self, variables: Variables) -> Result<()> {
+        let log = scratch()?;
+        let mut shell = self.shell(&["-c".into(), self.command.clone().into()], variables);
+        shell.stdout(log.as_file().try_clone()?).stderr(log.as_file().try_clone()?);
+        let (mut process, mut unseen) = (Process::start(&mut shell)?, log.reopen()?);
+        loop {
+            let ended = process.wait(POLL_INTERVAL)?;
+            let _ = io::copy(&mut unseen, &mut io::stderr());
+            match ended {
+                Some(ResUse { status, .. }) if status.success() => return Ok(()),
+                Some(ResUse { status, .. }) => {
+                    bail!("the build {self} ended with {status}{}", last_lines(&contents(&log)?))
+                }
+                None => {}
+            }
         }
-        Ok(Finished { output: contents(&output)?, peak_bytes: ended.rusage.maxrss })
     }
 
-    fn shell(&self) -> Command {
+    /// Starts it with `probe` in the variable that Throng models answer.
+    pub(crate) fn start(&self, probe: &str, variables: Variables) -> Result<Running> {
+        // Files, unlike pipes, need no reader that would compete with the command for a core.
+        let (output, errors, gauge) = (scratch()?, scratch()?, Gauge::new()?);
+        let mut shell = self.shell(&gauge.arguments_of_shell(&self.command), variables);
+        shell.env("THRONG_PROBE", probe).stdout(output.as_file().try_clone()?);
+        let process = Process::start(shell.stderr(errors.as_file().try_clone()?))?;
+        Ok(Running { process, output, errors, gauge })
+    }
+
+    fn shell(&self, arguments: &[OsString], variables: Variables) -> Command {
         let mut shell = Command::new("sh");
-        shell.arg("-c").arg(&self.command).stdin(Stdio::null());
+        shell.args(arguments).envs(variables.iter().cloned()).stdin(Stdio::null());
         if let Some(folder) = &self.folder {
             // With a build folder in common, two revisions would run the same binary.
             let target = folder.join("target");
             shell.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", target);
+            REPOSITORY_VARIABLES.iter().for_each(|name| _ = shell.env_remove(name));
             shell.current_dir(folder);
         }
         shell
@@ -98,32 +107,82 @@ impl fmt::Display for Job {
     }
 }
 
+/// A command that has been started.
+pub(crate) struct Running {
+    process: Process,
+    output: NamedTempFile,
+    errors: NamedTempFile,
+    gauge: Gauge,
+}
+
+impl Running {
+    /// Waits for at most so long. It is an error if the command has failed, or runs past its deadline.
+    pub(crate) fn has_ended(&mut self, within: Duration, deadline: Instant) -> Result<bool> {
+        let ended = self.process.wait(within)?;
+        ensure!(ended.is_some() || Instant::now() < deadline, OutOfTime);
+        for file in [&self.output, &self.errors] {
+            let is_small = file.as_file().metadata()?.len() <= MOST_OUTPUT;
+            ensure!(is_small, "it printed more than {} MiB", MOST_OUTPUT >> 20);
+        }
+        if let Some(ResUse { status, .. }) = ended.filter(|it| !it.status.success()) {
+            bail!("it ended with {status}{}", last_lines(&contents(&self.errors)?));
+        }
+        Ok(ended.is_some())
+    }
+
+    pub(crate) fn finish(mut self, deadline: Instant) -> Result<Finished> {
+        while !self.has_ended(POLL_INTERVAL, deadline)? {}
+        let usage = self.process.ended.as_ref().expect("it has ended").rusage;
+        Ok(Finished {
+            output: contents(&self.output)?,
+            peak_bytes: self.gauge.read().unwrap_or(usage.maxrss),
+            cpu_time: usage.utime + usage.stime,
+        })
+    }
+}
+
 /// Fails once this process has been asked to stop.
 pub(crate) fn check_interruption() -> Result<()> {
     ensure!(!IS_INTERRUPTED.load(Ordering::Relaxed), "interrupted");
     Ok(())
 }
 
-/// Waits for a process, and kills it as soon as `may_go_on` fails.
-fn supervise(command: &mut Command, may_go_on: impl Fn() -> Result<()>) -> Result<ResUse> {
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| _ = ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed)));
-    check_interruption()?;
+/// The leader of a group of processes, which are killed when this is dropped unless it has succeeded.
+struct Process {
+    id: u32,
+    end: mpsc::Receiver<io::Result<ResUse>>,
+    ended: Option<ResUse>,
+}
 
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    let child = command.spawn().context("cannot start `sh`")?;
-    let id = child.id();
-    let (sender, end) = mpsc::channel();
-    thread::spawn(move || sender.send(child.wait4()));
-    loop {
-        if let Ok(ended) = end.recv_timeout(POLL_INTERVAL) {
-            return ended.context("cannot wait for `sh`");
+impl Process {
+    fn start(command: &mut Command) -> Result<Self> {
+        static HANDLER: Once = Once::new();
+        HANDLER
+            .call_once(|| _ = ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed)));
+        check_interruption()?;
+
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        let child = command.spawn().context("cannot start `sh`")?;
+        let (id, (sender, end)) = (child.id(), mpsc::channel());
+        thread::spawn(move || sender.send(child.wait4()));
+        Ok(Self { id, end, ended: None })
+    }
+
+    fn wait(&mut self, within: Duration) -> Result<Option<ResUse>> {
+        if self.ended.is_none() {
+            self.ended =
+                self.end.recv_timeout(within).ok().transpose().context("cannot wait for `sh`")?;
         }
-        if let Err(reason) = check_interruption().and_then(|()| may_go_on()) {
-            kill_with_descendants(id);
-            let _ = end.recv_timeout(POLL_INTERVAL);
-            return Err(reason);
+        check_interruption().map(|()| self.ended)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if !self.ended.is_some_and(|it| it.status.success()) {
+            kill_with_descendants(self.id);
+            let _ = self.end.recv_timeout(POLL_INTERVAL);
         }
     }
 }
@@ -141,10 +200,13 @@ fn kill_with_descendants(leader: u32) {
     let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &leader.to_string()]).output();
 }
 
-fn contents(mut file: &File) -> Result<String> {
+fn scratch() -> Result<NamedTempFile> {
+    NamedTempFile::new().context("cannot create a temporary file")
+}
+
+fn contents(file: &NamedTempFile) -> Result<String> {
     let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(MOST_OUTPUT).read_to_end(&mut bytes)?;
+    File::open(file)?.take(MOST_OUTPUT).read_to_end(&mut bytes)?;
     Ok(decode(bytes).text)
 }
 

@@ -28,6 +28,18 @@ pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     quantile(values, 0.5)
 }
 
+/// The value that has half of the weight on either side. There must be some.
+pub(crate) fn weighted_median(values_and_weights: impl Iterator<Item = (f64, f64)>) -> f64 {
+    let mut all: Vec<_> = values_and_weights.collect();
+    all.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut left = all.iter().map(|it| it.1).sum::<f64>() / 2.0;
+    let middle = all.iter().find(|(_, weight)| {
+        left -= weight;
+        left <= 0.0
+    });
+    middle.unwrap_or(&all[0]).0
+}
+
 /// The centre of some paired differences.
 #[derive(Clone, Copy)]
 pub(crate) struct Shift {
@@ -50,6 +62,13 @@ impl Shift {
         let position = critical_sum(differences.len(), risk);
         let interval = position.map(|position| [nth_least(position), nth_least(last - position)]);
         Self { centre: median(means), interval, risk }
+    }
+
+    /// For differences that repeat so well that their own range is the interval.
+    pub(crate) fn spanning(differences: &[f64]) -> Self {
+        let [least, centre, most] =
+            [0.0, 0.5, 1.0].map(|it| quantile(differences.iter().copied(), it));
+        Self { centre, interval: Some([least, most]), risk: 0.5 }
     }
 
     /// The smallest true centre whose interval would leave out zero four times in five.

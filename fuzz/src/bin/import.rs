@@ -11,12 +11,13 @@ mod perf {
     pub(crate) mod output;
     pub(crate) mod statistics;
     pub(crate) mod text;
+    pub(crate) mod web;
 }
 
 use std::fs;
 use std::path::PathBuf;
 
-use perf::{history, import, output, statistics, text};
+use perf::{history, import, output, statistics, text, web};
 use throng_fuzz::as_file;
 
 /// Stands in for the command line.
@@ -47,13 +48,23 @@ mod git {
             Ok(Self)
         }
 
+        pub(crate) fn web_address(&self) -> Option<String> {
+            None
+        }
+
         pub(crate) fn commit(&self, id: &str) -> anyhow::Result<Commit> {
             Ok(Commit { id: id.into(), subject: String::new() })
         }
     }
 }
 
-const SEEDS: [&str; 6] = [
+const SEEDS: [&str; 12] = [
+    "walk\n   time:   [990.0 ns 1.20 µs 1.30 µs]\nb fastest │ slowest │ median │ mean\n╰─ walk 3 µs │ 9 µs │ 4 µs │ 5 µs",
+    r#"{"results": [{"command": "walk", "mean": 1.2, "stddev": 0.1, "exit_codes": [0, null]}]}"#,
+    r#"{"context": {}, "benchmarks": [{"name": "walk", "real_time": 1.2, "time_unit": "ms", "x": NaN}]}"#,
+    r#"{"benchmarks": [{"fullname": "walk", "stats": {"median": 2, "q1": 1, "q3": 3}}]}"#,
+    r#"[{"benchmark": "a", "params": {"n": "1"}, "primaryMetric": {"score": 1, "scoreUnit": "ops/s"}}]"#,
+    r#"{"a": {"latency": {"value": 1}}, "b": [{"parameters": {"n": 1}, "measures": {"B": {"p99": 2}}}]}"#,
     "test a ... ok\ntest µ/sum of 3 ... bench:  18,794.12 ns/iter (+/- 4,321.00) = 64 MB/s\n\
      09:00 test talks ... hello\n\x1b[36mbench\x1b[0m: 2 KiB/ms (+/- 0)\n",
     r#"window.BENCHMARK_DATA = {"entries": {"Go": [{"commit": {"id": "a", "message": "b\nc"},
@@ -87,7 +98,7 @@ libfuzzer_sys::fuzz_target!(init: throng_fuzz::seed("import", SEEDS), |input: &[
         _ => as_file("results", input),
     };
     let call = arguments::Import { path, machine: Some("any".into()), ..Default::default() };
-    let Ok(imported) = import::understand(&call) else { return };
+    let Ok(imported) = import::understand(&call, &[]) else { return };
     let read_back = |it: &import::Imported| serde_json::from_str(&output::json(&it.run)).unwrap();
     let runs: Vec<history::Run> = imported.iter().map(read_back).collect();
     for series in history::Series::all(&runs) {

@@ -38,7 +38,8 @@ pub(super) fn plot_area() -> Value {
     })
 }
 
-/// The values that a trend's plot spans. A far outlier lies on its edge, so that it flattens nothing.
+/// The values that a trend's plot spans. A far outlier is marked on its edge, so that it flattens nothing,
+/// unless it is the last value: that may be the news.
 pub(super) fn span(values: &[f64], trend: &Trend) -> Range<f64> {
     let ends = |values: &[f64]| [0.0, 1.0].map(|share| quantile(values.iter().copied(), share));
     let [mut low, mut high] = ends(values);
@@ -47,6 +48,8 @@ pub(super) fn span(values: &[f64], trend: &Trend) -> Range<f64> {
         let reach = 1.5 * (most - least);
         (low, high) = (low.clamp(least - reach, least), high.clamp(most, most + reach));
     }
+    let last = values[values.len() - 1];
+    (low, high) = (low.min(last), high.max(last));
     let size = low.abs().max(high.abs());
     let margin = if size < 1e-100 { 1.0 } else { (0.08 * (high - low)).max(0.01 * size) };
     let floor = if values.iter().all(|&value| value >= 0.0) { 0.0 } else { f64::MIN };
@@ -74,6 +77,11 @@ pub(super) fn trend(series: &Series, trend: &Trend, span: &Range<f64>) -> Result
         }
 
         let runs: Vec<_> = (0..).map(f64::from).zip(series.values()).collect();
+        for &(x, y) in runs.iter().filter(|(_, y)| !(span.start..=span.end).contains(y)) {
+            let (edge, tip) = if y > span.end { (span.end, -20) } else { (span.start, 20) };
+            let arrow = Polygon::new([(-12, 0), (12, 0), (0, tip)], FAINT.filled());
+            chart.draw_series([EmptyElement::at((x, edge)) + arrow])?;
+        }
         let runs: Vec<_> =
             runs.into_iter().map(|(x, y)| (x, y.clamp(span.start, span.end))).collect();
         if runs.len() <= MOST_DOTS {

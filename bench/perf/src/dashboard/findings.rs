@@ -1,144 +1,258 @@
-//! The top of the page: the changes that still stand, the worst first, each with its likely cause.
+//! The top of the page: what has failed, what is worse now, what is not yet confirmed, and what is stale.
+//!
+//! Invariant: the page says that all is well only if it has none of those, and has read every run.
 
+use indexmap::IndexMap;
 use maud::{Markup, html};
 use throng_common::numbers::counted;
 
 use super::card::Card;
-use crate::figures::{self, amount, percent_between, seconds, signed};
-use crate::history::{Point, Series};
-use crate::statistics::median;
-use crate::suite::Threshold;
-use crate::trend::{Change, FEWEST_VALUES, Kind, Trend};
+use super::links::{self, breakable};
+use crate::figures::{self, amount, number, ratio_between, seconds, signed};
+use crate::history::{Failure, History, Run, Series, is_retired};
+use crate::trend::{FEWEST_VALUES, Kind, Standing};
 
 /// More than these are folded away.
 const MOST_SHOWN: usize = 6;
-/// The runs on each side of a change by which its cause is judged.
-const RUNS_COMPARED: usize = 5;
 
-pub(super) struct Finding {
-    change: Change,
-    pub(super) is_worse: bool,
+struct Section {
+    id: &'static str,
+    heading: &'static str,
+    /// What follows their number in the summary.
+    word: &'static str,
+    tone: &'static str,
+    rows: Vec<Markup>,
 }
 
-impl Finding {
-    /// A change stands until the level has once come back to where it was. A repair is no news.
-    pub(super) fn all(series: &Series, trend: &Trend, threshold: Threshold) -> Vec<Self> {
-        let mut standing: Vec<Self> = Vec::new();
-        for &change in trend.changes.iter().filter(|_| !series.is_removed) {
-            let is_near = |level| {
-                percent_between(level, change.after)
-                    .is_some_and(|it| it.abs() < threshold.0 || it == 0.0)
-            };
-            let is_undone = |Self { change: earlier, .. }: &mut Self| {
-                is_near(earlier.before)
-                    || (earlier.after > earlier.before) != (change.after > earlier.before)
-            };
-            let undone: Vec<_> = standing.extract_if(.., is_undone).collect();
-            let is_worse = series.better.is_worse(change.before, change.after);
-            let is_mere_repair =
-                !is_worse && undone.iter().any(|it| it.is_worse && is_near(it.change.before));
-            if !is_mere_repair {
-                standing.push(Self { change, is_worse });
-            }
-        }
-        standing
-    }
-
-    /// In percent. A change from nothing is the largest.
-    pub(super) fn size(&self) -> f64 {
-        self.change.percent().map_or(f64::INFINITY, f64::abs)
-    }
-
-    pub(super) fn class(&self) -> &'static str {
-        if self.is_worse { "worse" } else { "better" }
-    }
-
-    pub(super) fn figure(&self, unit: &str) -> String {
-        figures::change(self.change.before, self.change.after, unit)
-    }
-
-    fn row(&self, card: &Card) -> Markup {
-        let Series { label, unit, points, .. } = &card.series;
-        let Change { kind, index, last_index, before, after } = self.change;
-        let sides = [
-            &points[index.saturating_sub(RUNS_COMPARED)..index],
-            &points[last_index..points.len().min(last_index + RUNS_COMPARED)],
-        ];
-        let (old, new, run) = (points[index - 1], points[last_index], points[index].run);
-        html! {
-            a.finding.(self.class()) href={ "#" (card.anchor) } data-terms=(card.terms()) {
-                strong { (self.figure(unit)) }
-                div {
-                    b { (label) }
-                    p.facts {
-                        span { (amount(before, unit)) " → " (amount(after, unit)) }
-                        @if let Some((name, added)) = main_system(sides, self.is_worse) {
-                            span { code { (name) } " " (signed(seconds(added))) }
-                        }
-                        @if old.measurement.state_hash != new.measurement.state_hash { span { "the work changed" } }
-                        @if old.run.compiler != new.run.compiler { span { "the compiler changed" } }
-                    }
-                }
-                div.cause {
-                    @match kind {
-                        Kind::Step => "since ",
-                        Kind::Drift => { "a drift over " (counted((last_index + 1 - index) as u64, "run", "runs")) " from " },
-                    }
-                    @if run.commit.is_some() { code { (run.short_commit()) } } @else { "run #" (index) }
-                    p { (run.subject) }
-                }
-            }
-        }
-    }
-}
-
-/// The system whose time moved furthest the way of the change, and by how many seconds.
-fn main_system<'a>(sides: [&[Point<'a>]; 2], is_worse: bool) -> Option<(&'a str, f64)> {
-    let [old, new] = [sides[0].last()?, sides[1].first()?].map(|it| &it.measurement.systems);
-    let time = |side: &[Point], name: &str| {
-        median(side.iter().map(|it| it.measurement.systems.get(name).copied().unwrap_or(0.0)))
+pub(super) fn sections(history: &History, cards: &[Card]) -> Markup {
+    let mut standings: Vec<_> =
+        cards.iter().filter_map(|card| Some((card, card.standing?))).collect();
+    standings.sort_by(|a, b| b.1.ratio().total_cmp(&a.1.ratio()));
+    let rows = |is_current: bool, is_worse: bool| -> Vec<_> {
+        let chosen = standings
+            .iter()
+            .filter(|(card, it)| card.is_current() == is_current && it.is_worse == is_worse);
+        chosen.map(|(card, standing)| standing_row(card, standing)).collect()
     };
-    let names = old.keys().chain(new.keys()).filter(|_| !old.is_empty() && !new.is_empty());
-    let moves = names.map(|name| (&**name, time(sides[1], name) - time(sides[0], name)));
-    let along = moves.filter(|&(_, added)| if is_worse { added > 0.0 } else { added < 0.0 });
-    along.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
-}
-
-pub(super) fn sections(cards: &[Card]) -> Markup {
-    let all =
-        cards.iter().flat_map(|card| card.findings.iter().map(move |finding| (finding, card)));
-    let mut all: Vec<_> = all.collect();
-    all.sort_by(|a, b| b.0.size().total_cmp(&a.0.size()));
-    let (worse, better): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|(finding, _)| finding.is_worse);
+    let section = |id, heading, word, tone, rows| Section { id, heading, word, tone, rows };
+    let sections = [
+        section("failed", "What failed", "failed", "worse", failures(&history.runs, cards)),
+        section("worse", "What got worse", "worse", "worse", rows(true, true)),
+        section(
+            "unconfirmed",
+            "Not yet confirmed",
+            "not yet confirmed",
+            "doubt",
+            cards.iter().filter_map(unconfirmed_row).collect(),
+        ),
+        section(
+            "unreadable",
+            "Runs that cannot be read",
+            "unreadable",
+            "doubt",
+            unreadable(history),
+        ),
+        section(
+            "stale",
+            "What is stale",
+            "stale",
+            "",
+            [rows(false, true), retired_machines(cards)].concat(),
+        ),
+        section("better", "What got better", "better", "better", rows(true, false)),
+    ];
+    let is_all_well = sections.iter().all(|it| it.rows.is_empty() || it.id == "better");
     html! {
-        section #worse {
-            h2 { "What got worse" }
-            @if !worse.is_empty() {
-                (list(&worse))
-            } @else if cards.iter().any(|card| card.series.points.len() >= FEWEST_VALUES) {
-                p.calm { "Nothing: no series has a lasting regression." }
-            } @else {
-                p.calm.early { "It is too early to say: telling a change from noise takes " (FEWEST_VALUES) " runs." }
+        @if !is_all_well {
+            nav.summary aria-label="Summary" {
+                @for it in sections.iter().filter(|it| !it.rows.is_empty()) {
+                    a.chip.(it.tone) href={ "#" (it.id) } { (it.rows.len()) " " (it.word) }
+                }
             }
         }
-        @if !better.is_empty() {
-            section #better { h2 { "What got better" } (list(&better)) }
+        @for it in sections.iter().filter(|it| !it.rows.is_empty() || it.id == "worse") {
+            section id=(it.id) {
+                h2 { (it.heading) }
+                @if it.rows.is_empty() { (nothing_worse(history, cards, is_all_well)) } @else { (list(&it.rows)) }
+            }
         }
     }
 }
 
-fn list(findings: &[(&Finding, &Card)]) -> Markup {
-    let (shown, folded) = findings.split_at(findings.len().min(MOST_SHOWN));
+fn nothing_worse(history: &History, cards: &[Card], is_all_well: bool) -> Markup {
+    html! {
+        @if history.runs.is_empty() {
+            p.calm.early {
+                "It is too early to say, since the history has no run. Add one with " code { "throng-perf record --history DIR" }
+                ", or another tool's results with " code { "throng-perf import FILE --history DIR" } ", and make this page again."
+            }
+        } @else if cards.iter().all(|card| card.series.points.len() < FEWEST_VALUES) {
+            p.calm.early { "It is too early to say: telling a change from noise takes " (FEWEST_VALUES) " runs." }
+        } @else if is_all_well {
+            p.calm { "Nothing: no series has a lasting regression." }
+        } @else {
+            p.calm.early { "No lasting regression is known in what is measured now." }
+        }
+    }
+}
+
+fn list(rows: &[Markup]) -> Markup {
+    let (shown, folded) = rows.split_at(rows.len().min(MOST_SHOWN));
     html! {
         div.findings {
-            @for (finding, card) in shown { (finding.row(card)) }
+            @for row in shown { (row) }
             @if !folded.is_empty() {
-                details {
-                    summary { (folded.len()) " more" }
-                    @for (finding, card) in folded { (finding.row(card)) }
-                }
+                details { summary { (folded.len()) " more" } @for row in folded { (row) } }
             }
         }
     }
+}
+
+/// One row of a section. If it has a chart, the filter shows and hides both together.
+fn row(
+    tone: &str,
+    figure: &str,
+    (name, card): (&str, Option<&Card>),
+    facts: &Markup,
+    cause: &Markup,
+) -> Markup {
+    html! {
+        div.finding.(tone) data-chart=[card.map(|it| &it.id)] data-terms=[card.is_none().then_some(name)] {
+            strong { (figure) }
+            div {
+                @match card {
+                    Some(card) => a href={ "#" (card.id) } { b { (breakable(name)) } },
+                    None => b { (breakable(name)) },
+                }
+                (facts)
+            }
+            div.cause { (cause) }
+        }
+    }
+}
+
+fn standing_row(card: &Card, standing: &Standing) -> Markup {
+    let &Standing { is_worse, before, now, first, largest, changes, .. } = standing;
+    let (series @ Series { points, .. }, last) = (&card.series, card.series.last());
+    let (good, bad) = (points[first.index - 1], points[first.index]);
+    let more = html! {
+        @if first.kind == Kind::Drift { span { "a drift over " (counted((first.last_index + 1 - first.index) as u64, "run", "runs")) } }
+        @if changes > 1 { span { "after " (changes) " changes" } }
+        @if !card.is_current() { span { "last measured " (links::date(last.run)) } }
+    };
+    let cause = html! {
+        (links::since(Some(good.run), bad.run))
+        // Another machine may have measured commits in between, and those are as likely.
+        @if card.are_neighbours(first.index) { p { (bad.run.subject) } }
+    };
+    let tone = if !card.is_current() {
+        ""
+    } else if is_worse {
+        "worse"
+    } else {
+        "better"
+    };
+    let facts = facts(card, [before, now], [largest.index, largest.last_index], (good.run, &more));
+    row(
+        tone,
+        &figures::change(before, now, &series.unit),
+        (&series.label, Some(card)),
+        &facts,
+        &cause,
+    )
+}
+
+fn unconfirmed_row(card: &Card) -> Option<Markup> {
+    let (expected, Series { label, unit, points, .. }) = (card.unconfirmed?, &card.series);
+    let &[.., good, last] = &points[..] else { return None };
+    let facts = facts(
+        card,
+        [expected, last.value()],
+        [points.len() - 1; 2],
+        (good.run, &html! { span { "in one run" } }),
+    );
+    let figure = figures::change(expected, last.value(), unit);
+    Some(row(
+        "doubt",
+        &figure,
+        (label, Some(card)),
+        &facts,
+        &links::since(Some(good.run), last.run),
+    ))
+}
+
+/// From where to where a series went, and what else changed between the values at two indexes.
+fn facts(
+    card: &Card,
+    [before, now]: [f64; 2],
+    [first, last]: [usize; 2],
+    (good, more): (&Run, &Markup),
+) -> Markup {
+    let series @ Series { unit, points, .. } = &card.series;
+    let (old, new, ratio) = (points[first - 1], points[last], ratio_between(before, now));
+    html! {
+        p.facts {
+            span { (amount(before, unit)) " → " (amount(now, unit)) }
+            @if (2.0..f64::INFINITY).contains(&ratio) { span { "a factor of " (number(ratio)) } }
+            @if let Some((name, added)) = series.main_system([first, last], now > before) {
+                span { code { (breakable(name)) } " " (signed(seconds(added))) }
+            }
+            @if old.measurement.state_hash != new.measurement.state_hash { span { "the work changed" } }
+            @if old.run.compiler != new.run.compiler { span { "the compiler changed" } }
+            (more)
+            span { a href=(links::comparison(good, series.last().run)) { "compare the runs" } }
+        }
+    }
+}
+
+/// Those of the latest run of each machine that is still in use.
+fn failures(runs: &[Run], cards: &[Card]) -> Vec<Markup> {
+    let latest: IndexMap<_, _> =
+        runs.iter().enumerate().map(|(at, run)| (run.origin(), at)).collect();
+    let mut rows = Vec::new();
+    for &at in latest.values().filter(|&&at| !is_retired(runs, at)) {
+        let own = || runs[..=at].iter().rev().filter(|run| run.origin() == runs[at].origin());
+        for Failure { name, reason } in &runs[at].failures {
+            let failed: Vec<_> =
+                own().take_while(|run| run.failures.iter().any(|it| it.name == *name)).collect();
+            let is_its = |card: &&Card| {
+                card.series.is_failing
+                    && card.series.name() == *name
+                    && card.series.machine() == runs[at].machine
+            };
+            let facts = html! {
+                p.facts { span { "in " (counted(failed.len() as u64, "run", "runs")) } span { (runs[at].machine) } }
+                pre { (reason) }
+            };
+            let cause = links::since(own().nth(failed.len()), failed[failed.len() - 1]);
+            rows.push(row(
+                "worse failed",
+                "failed",
+                (name, cards.iter().find(is_its)),
+                &facts,
+                &cause,
+            ));
+        }
+    }
+    rows
+}
+
+fn unreadable(history: &History) -> Vec<Markup> {
+    let row = |(file, why): &(String, String)| {
+        row("doubt", "left out", (file, None), &html! { p.facts { (why) } }, &html! {})
+    };
+    history.unreadable.iter().map(row).collect()
+}
+
+fn retired_machines(cards: &[Card]) -> Vec<Markup> {
+    let mut machines: IndexMap<&str, Vec<&Run>> = IndexMap::new();
+    for Card { series, .. } in cards.iter().filter(|card| card.series.is_stale) {
+        machines.entry(series.machine()).or_default().push(series.last().run);
+    }
+    let row = |(machine, runs): (&&str, &Vec<&Run>)| {
+        let last = runs.iter().max_by_key(|run| run.date()).expect("it has a series");
+        let facts = html! { p.facts { "The history has gone on without " (counted(runs.len() as u64, "series", "series")) " of this machine." } };
+        row("", "stale", (machine, None), &facts, &html! { "last run " (links::date(last)) })
+    };
+    machines.iter().map(row).collect()
 }

@@ -1,12 +1,13 @@
 //! `dashboard`: a history as one page that asks nothing of the network.
 //!
-//! The charts are SVG, drawn here. The page's script only filters, switches the theme, and shows the
-//! run under the pointer. Users' text reaches the page through templates that escape it.
+//! The charts are SVG, drawn here. The page's script filters, sorts, and shows and compares single runs.
+//! Users' text reaches the page through templates that escape it.
 
 mod canvas;
 mod card;
 mod charts;
 mod findings;
+mod links;
 mod race;
 
 use std::collections::BTreeSet;
@@ -20,7 +21,7 @@ use throng_common::numbers::counted;
 use self::card::Card;
 use self::race::Race;
 use crate::arguments::Dashboard;
-use crate::history::{Run, Series, Store, UNKNOWN_MACHINE};
+use crate::history::{History, Run, Series, Store, UNKNOWN_MACHINE};
 use crate::output;
 
 const RACE: &str = "results/peers.json";
@@ -32,18 +33,24 @@ pub(crate) fn write(call: &Dashboard) -> Result<()> {
     let race_file = call.race.as_deref().or(Some(Path::new(RACE)).filter(|path| path.exists()));
     let race = race_file.map(|path| Race::read(path, &call.out)).transpose()?;
     let out = store.claim_output(&call.out)?;
-    let runs = store.runs()?;
+    let mut history = store.read()?;
+    links::settle_repositories(&mut history.runs, call.repository.as_deref());
 
-    let cards = Series::all(&runs).into_iter().enumerate();
-    let mut cards: Vec<_> =
-        cards.map(|(id, series)| Card::new(id, series, call.threshold)).collect();
+    let card = |series| Card::new(series, &history.runs, call.threshold);
+    let mut cards: Vec<_> = Series::all(&history.runs).into_iter().map(card).collect();
     cards.sort_by(|a, b| b.priority().total_cmp(&a.priority()));
-    out.write(&page(&call.title, &runs, &cards, race.as_ref())?.into_string())?;
+    out.write(&page(call, &history, &cards, race.as_ref())?.into_string())?;
     output::tell("wrote", &call.out.display().to_string());
     Ok(())
 }
 
-fn page(title: &str, runs: &[Run], cards: &[Card], race: Option<&Race>) -> Result<Markup> {
+fn page(
+    call: &Dashboard,
+    history: &History,
+    cards: &[Card],
+    race: Option<&Race>,
+) -> Result<Markup> {
+    let (title, runs) = (&call.title, &history.runs);
     Ok(html! {
         (DOCTYPE)
         html lang="en" {
@@ -58,7 +65,10 @@ fn page(title: &str, runs: &[Run], cards: &[Card], race: Option<&Race>) -> Resul
             body data-page=(script_data(runs)) {
                 (header(title, runs, cards.len()))
                 main {
-                    (findings::sections(cards))
+                    p #lost.notice.doubt hidden { "This link names a chart or a run that the history does not have." }
+                    p #old.notice.doubt hidden {}
+                    (findings::sections(history, cards))
+                    @if runs.len() > 1 { (comparison(call)) }
                     @if !cards.is_empty() {
                         section #trends {
                             h2 { "Trends" }
@@ -70,7 +80,7 @@ fn page(title: &str, runs: &[Run], cards: &[Card], race: Option<&Race>) -> Resul
                     p #nothing hidden { "Nothing matches the filter." }
                 }
                 div #tip role="status" hidden {}
-                script type="module" { (PreEscaped(include_str!("page.js"))) }
+                script type="module" { (PreEscaped(script())) }
             }
         }
     })
@@ -91,17 +101,53 @@ fn header(title: &str, runs: &[Run], series: usize) -> Markup {
                         _ => {}
                     }
                     @if let Some(last) = runs.last() {
-                        span { "latest " code { (last.short_commit()) } " " (last.date().strftime("%-d %b %Y")) }
+                        span { "latest " (links::commit(last)) " " (links::date(last)) }
                     }
                 }
             }
             div.controls {
-                input #filter type="search" placeholder="Filter by workload, system or machine"
+                input #filter type="search" placeholder="Workload, system or commit"
                     aria-label="Filter" autocomplete="off";
+                select #sort aria-label="Sort" {
+                    option value="" { "Worst first" }
+                    option value="name" { "By name" }
+                    option value="change" { "Latest change" }
+                    option value="value" { "Largest value" }
+                }
                 button #theme type="button" aria-label="Switch between light and dark" title="Light or dark" {}
             }
         }
     }
+}
+
+/// The script fills it in.
+fn comparison(call: &Dashboard) -> Markup {
+    html! {
+        section #compare data-threshold=(call.threshold.0) {
+            h2 { "Compare two runs" }
+            div.choices {
+                @for (name, label) in [("a", "From"), ("b", "To")] {
+                    label { (label) select name=(name) { option value="" { "Choose a run" } } }
+                }
+            }
+            table hidden { thead { tr { th { "benchmark and system" } th { "from" } th { "to" } th { "change" } } } }
+        }
+    }
+}
+
+/// Its files as one module, since the page is one file.
+fn script() -> String {
+    let files = [
+        include_str!("common.js"),
+        include_str!("chart.js"),
+        include_str!("compare.js"),
+        include_str!("page.js"),
+    ];
+    files
+        .iter()
+        .flat_map(|file| file.split_inclusive('\n'))
+        .filter(|line| !line.starts_with("import "))
+        .collect()
 }
 
 fn key() -> Markup {
@@ -110,6 +156,8 @@ fn key() -> Markup {
             span { i.run {} "a run" }
             span { i.band {} "the level, within its noise" }
             span { i.mark.worse {} i.mark.better {} "a lasting change" }
+            span { i.beyond {} "off the scale" }
+            span #keys { "Click a run, or choose it with the arrow keys and Enter, to see its commit and all its systems." }
         }
     }
 }
@@ -117,11 +165,15 @@ fn key() -> Markup {
 /// What the script needs to know of the whole page.
 fn script_data(runs: &[Run]) -> String {
     let run = |run: &Run| {
-        json!([
-            run.short_commit(),
-            run.subject,
-            run.date().strftime("%-d %b %Y, %H:%M UTC").to_string()
-        ])
+        json!({
+            "id": links::run_id(run),
+            "commit": run.commit.as_deref().unwrap_or_default(),
+            "short": run.short_commit(),
+            "address": links::commit_address(run),
+            "subject": run.subject,
+            "date": run.date().strftime("%-d %b %Y, %H:%M UTC").to_string(),
+            "machine": run.machine,
+        })
     };
     json!({"runs": runs.iter().map(run).collect::<Vec<_>>(), "plot": charts::plot_area()})
         .to_string()

@@ -1,53 +1,88 @@
-// The page's behaviour: the filter, the theme, and the run under the pointer.
+// The page as a whole. It always shows the view that its address holds, so every view can be shared.
+
+import { hideTip, showRun, watch } from "./chart.js";
+import { all, cards, changeView, currentView, holds, page, seriesOf } from "./common.js";
+import { offerRuns, showComparison } from "./compare.js";
+
+/** A page whose latest run is older than this many days says so. */
+const STALE_DAYS = 30;
+
+const search = /** @type {HTMLInputElement} */ (all("#filter")[0]);
+const order = /** @type {HTMLSelectElement} */ (all("#sort")[0]);
 
 /**
- * @typedef {object} Page
- * @property {[commit: string, subject: string, date: string][]} runs
- * @property {{left: number, width: number, top: number, height: number}} plot in fractions of a chart
- *
- * @typedef {object} Series
- * @property {number[]} runs positions in the page's runs
- * @property {number[]} values
- * @property {[low: number, high: number]} span
- * @property {string} unit
- */
-
-/** @type {Page} */
-const page = JSON.parse(document.body.dataset.page ?? "");
-
-/**
- * @param {string} selector
- * @param {ParentNode} within
- * @returns {HTMLElement[]}
- */
-function all(selector, within = document) {
-  return /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
-}
-
-/**
- * @param {string} tag
- * @param {string} text
- * @returns {HTMLElement}
- */
-function element(tag, text = "") {
-  return Object.assign(document.createElement(tag), { textContent: text });
-}
-
-/**
- * Shows what holds every word of the query, and the sections that have any of it.
+ * Shows what holds every word of the query, and the charts with a commit that does.
  * @param {string} query
  */
 function filter(query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  for (const item of all("[data-terms]")) {
-    const terms = (item.dataset.terms ?? "").toLowerCase();
-    item.hidden = !words.every((word) => terms.includes(word));
+  const isActive = query.trim() !== "";
+  const isFound = page.runs.map(({ commit, subject }) => isActive && holds(`${commit} ${subject}`, query));
+  const items = all("[data-terms]");
+  items.forEach((item) => (item.hidden = !holds(item.dataset.terms ?? "", query)));
+  // A word such as `drag` is in many subjects, so commits are looked at only if no name matches.
+  if (items.every((item) => item.hidden)) {
+    cards.forEach((card) => (card.hidden = !seriesOf(card).runs.some((position) => isFound[position])));
   }
-  for (const section of all("section")) {
-    section.hidden = words.length > 0 && all("[data-terms]:not([hidden])", section).length === 0;
+  for (const row of all("[data-chart]")) {
+    row.hidden = document.getElementById(row.dataset.chart ?? "")?.hidden ?? false;
   }
-  all("details").forEach((folded) => folded.toggleAttribute("open", words.length > 0));
-  all("#nothing")[0].hidden = all("section:not([hidden])").length > 0;
+  for (const section of all("section:not(#compare)")) {
+    section.hidden = isActive && all(":is([data-terms], [data-chart]):not([hidden])", section).length === 0;
+  }
+  all("#nothing")[0].hidden = all("section:not(#compare, [hidden])").length > 0;
+  all("#compare").forEach((section) => (section.hidden = isActive && !currentView().a && !currentView().b));
+  if (isActive) all("details").forEach((folded) => folded.setAttribute("open", ""));
+}
+
+/**
+ * Returns the cards in their new order.
+ * @param {string} by
+ * @returns {HTMLElement[]}
+ */
+function sort(by) {
+  /** @type {(card: HTMLElement) => number} */
+  const size = (card) => (seriesOf(card).values.at(-1) ?? 0) * seriesOf(card).scale;
+  /** @type {Map<string, (a: HTMLElement, b: HTMLElement) => number>} */
+  const orders = new Map([
+    ["name", (a, b) => seriesOf(a).name.localeCompare(seriesOf(b).name, "en", { numeric: true })],
+    ["change", (a, b) => (seriesOf(b).lastChange ?? -1) - (seriesOf(a).lastChange ?? -1)],
+    ["value", (a, b) => seriesOf(a).kind.localeCompare(seriesOf(b).kind) || size(b) - size(a)],
+  ]);
+  const sorted = cards.toSorted(orders.get(by) ?? (() => 0));
+  // Moving a card would take the focus from it.
+  if (all("[data-series]").some((card, at) => card !== sorted[at])) all(".cards")[0].append(...sorted);
+  return sorted;
+}
+
+/**
+ * A chart also answers to the ids of its former names.
+ * @param {string} place
+ * @returns {HTMLElement | undefined}
+ */
+function find(place) {
+  return document.getElementById(place) ?? cards.find((card) => place && card.dataset.former?.split(" ").includes(place));
+}
+
+function showView() {
+  const view = currentView();
+  const place = find(view.place);
+  if (search.value !== view.filter) search.value = view.filter;
+  order.value = view.sort;
+  filter(view.filter);
+  showComparison(view, sort(view.sort));
+  all(".card").forEach((card) => card.classList.toggle("target", card === place));
+  showRun(cards.find((card) => card === place), view.run);
+  const isLost = (/** @type {string} */ id) => id !== "" && !page.runs.some((run) => run.id === id);
+  all("#lost")[0].hidden = !((view.place && !place) || [view.run, view.a, view.b].some(isLost));
+}
+
+/** Goes to where a link leads, and takes the keyboard there too. */
+function arrive() {
+  showView();
+  const place = find(currentView().place);
+  place?.closest("details")?.setAttribute("open", "");
+  place?.scrollIntoView();
+  if (place) all(".plots, select", place)[0]?.focus({ preventScroll: true });
 }
 
 function switchTheme() {
@@ -56,76 +91,31 @@ function switchTheme() {
   root.dataset.theme = (root.dataset.theme ?? preferred) === "dark" ? "light" : "dark";
 }
 
-const [tip] = all("#tip");
-const cursor = Object.assign(element("div"), { className: "cursor" });
-
-/**
- * @param {HTMLElement} plots
- * @param {Series} series
- * @param {number} index
- */
-function showRun(plots, series, index) {
-  const [commit, subject, date] = page.runs[series.runs[index]];
-  const [value, [low, high]] = [series.values[index], series.span];
-  const figure = value.toLocaleString("en", { maximumSignificantDigits: 4 });
-  tip.replaceChildren(
-    element("strong", `${figure} ${series.unit}`),
-    element("code", commit),
-    element("p", subject),
-    element("small", `#${index} · ${date}`),
-  );
-  tip.hidden = false;
-
-  const chart = all("svg", plots)[0].getBoundingClientRect();
-  const depth = Math.min(Math.max((high - value) / (high - low), 0), 1);
-  const x = chart.width * (page.plot.left + (page.plot.width * (index + 0.5)) / series.runs.length);
-  const y = chart.height * (page.plot.top + page.plot.height * depth);
-  const bottom = all("svg", plots).at(-1)?.getBoundingClientRect().bottom ?? chart.bottom;
-  cursor.style.cssText = `left: ${x}px; height: ${bottom - chart.top - 20}px; --y: ${y}px`;
-  plots.append(cursor);
-
-  const fitsRight = chart.left + x + 16 + tip.offsetWidth < document.documentElement.clientWidth;
-  tip.style.left = `${Math.max(4, chart.left + x + (fitsRight ? 14 : -14 - tip.offsetWidth))}px`;
-  tip.style.top = `${Math.max(4, Math.min(chart.top + y + 12, innerHeight - tip.offsetHeight - 4))}px`;
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  if (event.key === "/" && event.target !== search) {
+    event.preventDefault();
+    search.focus();
+  } else if (event.key === "Escape") {
+    hideTip();
+    const card = document.activeElement?.closest("[data-series]");
+    if (card) all(".plots", card)[0].focus();
+    changeView(event.target === search ? { filter: "" } : { run: "" });
+  }
 }
 
-function hideRun() {
-  tip.hidden = true;
-  cursor.remove();
+function tellAge() {
+  const days = Math.floor((Date.now() - Date.parse(all("header time")[0]?.getAttribute("datetime") ?? "")) / 864e5);
+  Object.assign(all("#old")[0], { hidden: !(days > STALE_DAYS), textContent: `This page is stale: its latest run is ${days} days old.` });
 }
 
-/**
- * Lets the pointer and the arrow keys choose a run. The series is read when it is first needed.
- * @param {HTMLElement} plots
- */
-function watch(plots) {
-  /** @type {Series | undefined} */
-  let known;
-  let index = Infinity;
-  /** @param {(count: number) => number} wanted */
-  const choose = (wanted) => {
-    const series = (known ??= /** @type {Series} */ (JSON.parse(plots.dataset.series ?? "")));
-    index = Math.min(Math.max(wanted(series.runs.length), 0), series.runs.length - 1);
-    showRun(plots, series, index);
-  };
-  /** @param {PointerEvent} event */
-  const follow = (event) => {
-    const box = plots.getBoundingClientRect();
-    const share = ((event.clientX - box.left) / box.width - page.plot.left) / page.plot.width;
-    choose((count) => Math.floor(share * count));
-  };
-  plots.addEventListener("pointermove", follow);
-  plots.addEventListener("pointerdown", follow);
-  plots.addEventListener("keydown", (event) => {
-    const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (move) choose(() => index + move);
-  });
-  plots.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && hideRun());
-  plots.addEventListener("blur", hideRun);
-}
-
-const query = /** @type {HTMLInputElement} */ (all("#filter")[0]);
-query.addEventListener("input", () => filter(query.value));
+search.addEventListener("input", () => changeView({ filter: search.value, place: "", run: "" }));
+order.addEventListener("change", () => changeView({ sort: order.value }));
 all("#theme")[0].addEventListener("click", switchTheme);
-all(".plots").forEach(watch);
-addEventListener("scroll", hideRun, { passive: true });
+addEventListener("keydown", onKey);
+addEventListener("viewchange", showView);
+addEventListener("hashchange", arrive);
+cards.forEach(watch);
+offerRuns();
+tellAge();
+arrive();

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use maud::{Markup, html};
 use serde::Deserialize;
 
+use super::links;
 use crate::figures::{amount, number};
 use crate::text;
 
@@ -96,10 +97,11 @@ impl Workload {
         let terms: Vec<_> = sides.iter().map(|side| side.0).chain([&*self.name]).collect();
         let longest = rival.map_or(f64::MAX, |rival| rival.1 * WIDEST_RATIO);
         let longest = longest.max(self.throng_ns.unwrap_or(0.0)).min(sides[sides.len() - 1].1);
+        let id = links::id(&format!("race {}", self.name), &[]);
         html! {
-            article.card data-terms=(terms.join("\n")) {
+            article.card id=(id) data-terms=(terms.join("\n")) {
                 div.heading {
-                    h3 { (self.name) }
+                    div.title { h3 { (links::breakable(&self.name)) } (links::to_chart(&id, &self.name)) }
                     @match lead {
                         Some((name, lead @ 1.0..)) => span.chip.better { (number(lead)) "× ahead of " (name) },
                         Some((name, lead)) => span.chip.worse { (number(1.0 / lead)) "× behind " (name) },

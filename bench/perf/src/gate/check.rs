@@ -1,32 +1,39 @@
-//! `check`: the working tree against a revision, on every workload of the suite.
+//! `check`: the working tree against a revision, on the workloads of the suite.
 //!
-//! Both are built in temporary folders whose paths are equally long, since the length of a path
-//! alone can move code and data, and so change a timing.
+//! Invariant: a fault of the base never fails the check, so a change that mends one can pass.
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
-use serde::{Serialize, Serializer};
-use tempfile::TempDir;
+use anyhow::{Context, Error, Result, ensure};
+use serde::Serialize;
 
-use super::comparison::{Comparison, Rules};
+use super::comparison::Comparison;
+use super::revisions::{Build, Workshop};
+use super::rules::Rules;
+use super::side::FailedSide;
 use super::timing::Verdict;
-use super::{Outputs, SIDES, words};
 use crate::Status;
-use crate::arguments::{Check, Gate};
-use crate::git::{self, Repository};
+use crate::arguments::Check;
+use crate::git::Repository;
 use crate::output::tell;
-use crate::shell::{OutOfTime, check_interruption};
-use crate::suite::{DifferentWork, Suite, Workload};
+use crate::sample::Sample;
+use crate::shell::check_interruption;
+use crate::suite::{Suite, Workload};
 
 /// The shape of `check --json`.
 #[derive(Serialize)]
 pub(super) struct Checked {
     pub(super) against: String,
     pub(super) base_commit: String,
+    pub(super) failed_build: Option<FailedBuild>,
     pub(super) workloads: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+pub(super) struct FailedBuild {
+    /// `base` or `head`.
+    pub(super) side: &'static str,
+    pub(super) reason: String,
 }
 
 #[derive(Serialize)]
@@ -34,6 +41,8 @@ pub(super) struct Entry {
     pub(super) name: String,
     #[serde(flatten)]
     pub(super) outcome: Outcome,
+    /// Of the working tree's suite, which would have made this check laxer.
+    pub(super) ignored_edits: Vec<String>,
     #[serde(skip)]
     must_do_same_work: bool,
 }
@@ -45,27 +54,14 @@ pub(super) enum Outcome {
     Skipped { verdict: Skipped, reason: Option<String> },
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub(super) enum Skipped {
     New,
     Removed,
     Failed,
-}
-
-impl Skipped {
-    pub(super) fn word(self) -> &'static str {
-        match self {
-            Self::New => "new",
-            Self::Removed => "removed",
-            Self::Failed => "failed",
-        }
-    }
-}
-
-impl Serialize for Skipped {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.word())
-    }
+    /// And the head has run.
+    BaseFailed,
 }
 
 impl Checked {
@@ -78,140 +74,167 @@ impl Checked {
 }
 
 impl Entry {
+    fn new(workload: &Workload, outcome: Outcome) -> Self {
+        Self {
+            name: workload.name.clone(),
+            outcome,
+            ignored_edits: Vec::new(),
+            must_do_same_work: false,
+        }
+    }
+
     fn status(&self) -> Status {
         match &self.outcome {
             Outcome::Skipped { verdict: Skipped::Failed, .. } => Status::Failure,
-            Outcome::Skipped { .. } => Status::Success,
-            Outcome::Compared(comparison) => match comparison.verdict {
-                Verdict::Regression => Status::Regression,
-                Verdict::DifferentWork if self.must_do_same_work => Status::DifferentWork,
-                _ => Status::Success,
-            },
+            Outcome::Compared(it) if it.is_regression() => Status::Regression,
+            Outcome::Compared(it)
+                if it.verdict == Verdict::DifferentWork && self.must_do_same_work =>
+            {
+                Status::DifferentWork
+            }
+            _ => Status::Success,
         }
     }
 }
 
-pub(crate) fn check(call: &Check) -> Result<Status> {
-    let suite = Suite::read(&call.suite.path)?;
-    let repository = Repository::around(&suite.folder)?;
-    let commit = repository.commit(&call.against)?;
-    let outputs = Outputs::claim(&call.gate)?;
-    let revisions = Revisions::build(call, suite, &repository, &commit.id)?;
-    let workloads = revisions.compare(&call.gate)?;
-    let checked = Checked { against: call.against.clone(), base_commit: commit.id, workloads };
-    outputs.write(&checked, &words::check(&checked))?;
-    Ok(checked.status())
+fn skipped(verdict: Skipped, reason: Option<&Error>) -> Outcome {
+    Outcome::Skipped { verdict, reason: reason.map(|error| format!("{error:#}")) }
 }
 
-/// Two builds, for as long as this lives.
-struct Revisions {
-    base: Suite,
-    head: Suite,
-    _folder: TempDir,
-    _cache: Option<Cache>,
+/// What a call asks for, once it is known to be sound.
+pub(super) struct Request<'a> {
+    call: &'a Check,
+    suite: Suite,
+    repository: Repository,
+    commit: String,
 }
 
-impl Revisions {
-    fn build(call: &Check, suite: Suite, repository: &Repository, commit: &str) -> Result<Self> {
-        let cache = call.cache.as_deref().map(Cache::open).transpose()?;
-        let folder =
-            TempDir::with_prefix("throng-perf-").context("cannot create a temporary folder")?;
-        let roots = SIDES.map(|side| folder.path().join(side));
-        repository.export(commit, &roots[0])?;
-        repository.copy(&roots[1], cache.as_ref().map(|cache| &*cache.folder))?;
+impl<'a> Request<'a> {
+    pub(super) fn new(call: &'a Check) -> Result<Self> {
+        let mut suite = Suite::read(&call.suite.path)?;
+        call.workload.iter().try_for_each(|name| suite.workload(name).map(drop))?;
+        suite.workloads.retain(|it| {
+            call.workload.is_empty() || call.workload.iter().any(|name| it.has_name(name))
+        });
+        let repository = Repository::around(&suite.folder)?;
+        let commit = base_commit(&repository, &call.against)?;
+        Ok(Self { call, suite, repository, commit })
+    }
 
-        let within = suite.folder.strip_prefix(&repository.root)?;
-        let folders = roots.map(|root| root.join(within));
-        for (side, folder) in SIDES.iter().zip(&folders) {
-            fs::create_dir_all(folder)?;
-            cache.iter().try_for_each(|cache| cache.link_into(side, folder))?;
-        }
-        let head = Suite { folder: folders[1].canonicalize()?, ..suite };
+    pub(super) fn check(self) -> Result<Checked> {
+        let Self { call, suite, repository, commit } = &self;
+        let workshop = Workshop::new(repository, (suite, &call.suite.path), call.cache.as_deref())?;
+        let folders = (workshop.check_out(0, Some(commit))?, workshop.check_out(1, None)?);
+        let failure = |side, error: Error| {
+            tell("error", &format!("in the {side}, {error:#}"));
+            Some(FailedBuild { side, reason: format!("{error:#}") })
+        };
         tell("building", "the working tree");
-        head.build()?;
-
-        tell("building", &call.against);
-        let base_file = folders[0].join(call.suite.path.file_name().unwrap_or_default());
-        let base = match base_file.exists() {
-            true => Suite::read_any(&base_file).and_then(|base| base.build().map(|()| base)),
-            false => suite_from_head(&head, &folders[0], &call.gate),
+        let (failed_build, workloads) = match workshop.build(folders.1, true) {
+            Err(error) => {
+                let failed = |it| Entry::new(it, skipped(Skipped::Failed, None));
+                (failure("head", error), suite.workloads.iter().map(failed).collect())
+            }
+            Ok(head) => {
+                tell("building", &call.against);
+                match workshop.build(folders.0, false) {
+                    Ok(base) => (None, self.compare(&base, &head)?),
+                    Err(error) => {
+                        let alone = |it| {
+                            Entry::new(it, self.run_alone(&head, it, Skipped::BaseFailed, None))
+                        };
+                        (failure("base", error), suite.workloads.iter().map(alone).collect())
+                    }
+                }
+            }
         };
-        let base = base.with_context(|| format!("in `{}`", call.against))?;
-        Ok(Self { base, head, _folder: folder, _cache: cache })
+        check_interruption()?;
+        Ok(Checked {
+            against: call.against.clone(),
+            base_commit: commit.clone(),
+            failed_build,
+            workloads,
+        })
     }
 
-    fn compare(&self, call: &Gate) -> Result<Vec<Entry>> {
-        let Self { base, head, .. } = self;
-        let named = |name: &String| base.workloads.iter().find(|old| old.name == *name);
-        let former =
-            |new: &Workload| named(&new.name).or_else(|| new.aliases.iter().find_map(named));
-        let compared: Vec<_> = head.workloads.iter().filter_map(former).collect();
-        let skipped = |verdict, reason| Outcome::Skipped { verdict, reason };
-        let entry = |workload: &Workload, outcome| Entry {
-            name: workload.name.clone(),
-            outcome,
-            must_do_same_work: workload.different_work == Some(DifferentWork::Fail),
-        };
-
-        let mut entries = Vec::new();
-        for new in &head.workloads {
-            let outcome = former(new).map_or(skipped(Skipped::New, None), |old| {
-                tell("comparing", &new.name);
-                let (budget, threshold) =
-                    (call.budget.or(new.budget), call.threshold.or(new.threshold));
-                let rules = Rules::new(budget, threshold, compared.len());
-                match Comparison::of(&[base.job(old), head.job(new)], rules) {
-                    Ok(comparison) => Outcome::Compared(Box::new(comparison)),
-                    Err(error) => skipped(Skipped::Failed, Some(format!("{error:#}"))),
-                }
-            });
-            check_interruption()?;
-            entries.push(entry(new, outcome));
+    fn compare(&self, base: &Build, head: &Build) -> Result<Vec<Entry>> {
+        if !base.has_own_suite {
+            tell("note", "the base has no suite, so the working tree's is tried on it");
         }
-        let removed =
-            base.workloads.iter().filter(|old| compared.iter().all(|it| it.name != old.name));
-        entries.extend(removed.map(|old| entry(old, skipped(Skipped::Removed, None))));
+        let compared: Vec<_> =
+            head.suite.workloads.iter().filter_map(|it| base.suite.former(it)).collect();
+        let mut entries = Vec::new();
+        for new in &head.suite.workloads {
+            let Some(old) = base.suite.former(new) else {
+                entries.push(Entry::new(new, skipped(Skipped::New, None)));
+                continue;
+            };
+            tell("comparing", &new.name);
+            let (rules, ignored_edits) =
+                Rules::agreed(&self.call.gate, [&old.settings, &new.settings], compared.len());
+            let outcome = match Comparison::of(&[base.side(old), head.side(new)], &rules) {
+                Ok(comparison) => Outcome::Compared(Box::new(comparison)),
+                Err(error) if error.downcast_ref::<FailedSide>().is_some_and(|it| it.side == 0) => {
+                    match base.has_own_suite {
+                        true => self.run_alone(head, new, Skipped::BaseFailed, Some(&error)),
+                        false => self.run_alone(head, new, Skipped::New, None),
+                    }
+                }
+                Err(error) => skipped(Skipped::Failed, Some(&error)),
+            };
+            check_interruption()?;
+            let must_do_same_work = rules.must_do_same_work;
+            entries.push(Entry { ignored_edits, must_do_same_work, ..Entry::new(new, outcome) });
+        }
+        let is_removed = |old: &&Workload| {
+            self.call.workload.is_empty() && compared.iter().all(|it| it.name != old.name)
+        };
+        let removed = base.suite.workloads.iter().filter(is_removed);
+        entries.extend(removed.map(|old| Entry::new(old, skipped(Skipped::Removed, None))));
         Ok(entries)
     }
+
+    /// For a workload that the base cannot run. It gets the verdict only if the head can, and quickly enough
+    /// for a comparison, so that too small a budget does not pass for a base that hangs.
+    fn run_alone(
+        &self,
+        head: &Build,
+        workload: &Workload,
+        verdict: Skipped,
+        reason: Option<&Error>,
+    ) -> Outcome {
+        let budget = self.call.gate.settings().or(&workload.settings).budget.unwrap_or_default().0;
+        let job = head.suite.job(workload);
+        match Sample::take(&job, "json", Instant::now() + budget / 4)
+            .with_context(|| format!("the head command {job}"))
+        {
+            Ok(_) => skipped(verdict, reason),
+            Err(error) if error.is::<crate::shell::OutOfTime>() => {
+                skipped(Skipped::Failed, reason.or(Some(&error)))
+            }
+            Err(error) => skipped(Skipped::Failed, Some(&error)),
+        }
+    }
 }
 
-/// For a base from before the suite: those of the head's workloads that build and run there.
-fn suite_from_head(head: &Suite, folder: &Path, call: &Gate) -> Result<Suite> {
-    tell("note", "the base has no suite, so the working tree's is tried on it");
-    let mut base = head.clone();
-    base.folder = folder.canonicalize()?;
-    let is_built = base.build().is_ok();
-    let runs = |workload: &Workload| {
-        let budget = call.budget.or(workload.budget).unwrap_or_default();
-        let outcome = base.job(workload).run("json", Instant::now() + budget.0);
-        outcome.map_or_else(|error| error.is::<OutOfTime>(), |_| true)
+/// A revision, or for `A...B` the commit at which those two parted.
+fn base_commit(repository: &Repository, against: &str) -> Result<String> {
+    let Some(ends) = against.split_once("...") else {
+        ensure!(
+            !against.contains(".."),
+            "`{against}` is a range; give one revision, or `A...HEAD` for where HEAD left A"
+        );
+        return Ok(repository.commit(against)?.id);
     };
-    base.workloads = head.workloads.iter().filter(|it| is_built && runs(it)).cloned().collect();
-    check_interruption()?;
-    Ok(base)
-}
-
-/// A build folder for each side that outlives the check. One check has it at a time.
-struct Cache {
-    folder: PathBuf,
-    _lock: File,
-}
-
-impl Cache {
-    fn open(folder: &Path) -> Result<Self> {
-        let open = || {
-            fs::create_dir_all(folder)?;
-            let lock = File::create(folder.join("throng-perf.lock"))?;
-            lock.lock()?;
-            std::io::Result::Ok(Self { folder: folder.canonicalize()?, _lock: lock })
-        };
-        open().with_context(|| format!("cannot use --cache {}", folder.display()))
-    }
-
-    /// The sources are newer than anything in it, so Cargo builds them again.
-    fn link_into(&self, side: &str, project: &Path) -> Result<()> {
-        let target = self.folder.join(side);
-        fs::create_dir_all(&target)?;
-        git::link(&target, &project.join("target"))
-    }
+    let id = |revision: &str| {
+        anyhow::Ok(repository.commit(if revision.is_empty() { "HEAD" } else { revision })?.id)
+    };
+    let ids = [id(ends.0)?, id(ends.1)?];
+    ensure!(
+        ids.contains(&id("HEAD")?),
+        "the working tree is what is checked, so one end of `{against}` must be HEAD"
+    );
+    repository.merge_base(&ids).with_context(|| {
+        format!("the ends of `{against}` have no commit in common; a shallow clone may lack it")
+    })
 }

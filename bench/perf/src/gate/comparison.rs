@@ -1,63 +1,58 @@
 //! All that comparing two commands finds. It is also the shape of `compare --json`.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::divergence::{Work, first_different_step};
+use super::instructions::Counter as InstructionCounter;
 use super::pairs::Pairs;
 use super::plan;
-use super::timing::{Change, Verdict};
+use super::rules::Rules;
+use super::side::{FailedSide, SIDES, Side};
+use super::timing::{Change, Verdict, both};
+use crate::figures::percent_between;
 use crate::sample::Sample;
-use crate::shell::Job;
+use crate::shell::OutOfTime;
 use crate::statistics::Shift;
-use crate::suite::{Budget, Threshold};
+use crate::suite::{Limits, Measure, Threshold};
 
-/// The chance that any interval of a call's verdicts misses the truth.
-const RISK: f64 = 0.01;
-
-#[derive(Clone, Copy)]
-pub(super) struct Rules {
-    pub(super) budget: Duration,
-    /// In percent.
-    pub(super) threshold: f64,
-    /// The chance that this comparison's interval misses the truth.
-    pub(super) risk: f64,
-}
-
-impl Rules {
-    /// The `comparisons` of one call share the risk, after Bonferroni.
-    pub(super) fn new(
-        budget: Option<Budget>,
-        threshold: Option<Threshold>,
-        comparisons: usize,
-    ) -> Self {
-        Self {
-            budget: budget.unwrap_or_default().0,
-            threshold: threshold.unwrap_or_default().0,
-            risk: RISK / comparisons as f64,
-        }
-    }
-}
+/// A slowdown is put down to lost parallelism if idle threads explain this share of it.
+const SHARE_OF_IDLENESS: f64 = 2.0 / 3.0;
 
 #[derive(Serialize)]
 pub(super) struct Comparison {
     pub(super) verdict: Verdict,
-    /// Of `run_seconds`.
+    pub(super) measure: Measure,
+    /// Of `run_seconds`, or of the instructions.
     #[serde(flatten)]
-    pub(super) time: Change,
+    pub(super) change: Change,
     pub(super) confidence: f64,
     pub(super) detectable_percent: Option<f64>,
     pub(super) threshold_percent: f64,
     pub(super) pairs: usize,
     pub(super) elapsed_seconds: f64,
+    pub(super) lock_step: bool,
+    /// The sides that kept the runs from going in lock step.
+    pub(super) take_no_turns: Vec<&'static str>,
+    /// Of each side's code.
+    pub(super) layouts: usize,
+    pub(super) counted_by: Option<InstructionCounter>,
     pub(super) work: Work,
     /// The largest slowdown first.
     pub(super) systems: Vec<SystemChange>,
+    pub(super) cpu_seconds: Change,
+    /// Whether that is of the steps alone, and not of the whole processes.
+    pub(super) cpu_is_of_steps: bool,
+    pub(super) serial_share: Option<Change>,
+    pub(super) lost_parallelism: bool,
+    pub(super) setup_seconds: Option<Change>,
     pub(super) peak_bytes: Change,
     pub(super) counters: Vec<Counter>,
+    /// The figures that have grown by more than their limits allow.
+    pub(super) over_limits: Limits,
     pub(super) plan_changes: Vec<String>,
 }
 
@@ -80,51 +75,148 @@ pub(super) struct Counter {
 }
 
 impl Comparison {
-    pub(super) fn of(jobs: &[Job; 2], rules: Rules) -> Result<Self> {
+    pub(super) fn of(sides: &[Side; 2], rules: &Rules) -> Result<Self> {
         let start = Instant::now();
-        let mut pairs = Pairs::begin(jobs, rules)?;
+        let mut pairs = Pairs::begin(sides, rules)?;
+        Self::from_samples(&pairs.samples, rules).find_over_limits(&rules.limits)?;
         let is_different = |pairs: &Pairs| Work::of(&pairs.samples).same == Some(false);
         // With different work the step matters more than the timing, so the search for it gets the budget first.
         let step = is_different(&pairs)
-            .then(|| first_different_step(jobs, &pairs.samples[0], pairs.deadline))
+            .then(|| first_different_step(sides, &pairs.samples[0], pairs.deadline))
             .flatten();
-        pairs.complete()?;
-        if let Some(error) = pairs.too_slow().filter(|_| !is_different(&pairs)) {
-            return Err(error);
+        let counts =
+            (rules.measure == Measure::Instructions).then(|| count(sides, &pairs)).transpose()?;
+        // A count needs no more pairs, but a limit on a time or on memory does.
+        if counts.is_none()
+            || rules.limits.keys().any(|it| !pairs.samples[0][0].counters.contains_key(it))
+        {
+            pairs.complete()?;
+            if let Some(error) = pairs.too_slow().filter(|_| !is_different(&pairs)) {
+                return Err(error);
+            }
         }
         let mut comparison = Self::from_samples(&pairs.samples, rules);
+        if let Some((counter, counts)) = counts {
+            comparison.go_by_counts(counter, counts);
+        }
+        comparison.over_limits = comparison.find_over_limits(&rules.limits)?;
         comparison.work.first_different_step =
             step.filter(|_| comparison.work.unrepeatable.is_none());
+        comparison.take_no_turns =
+            (0..2).filter(|&it| pairs.take_no_turns[it]).map(|it| SIDES[it]).collect();
+        comparison.layouts =
+            sides.iter().map(|side| side.layouts.count()).fold(pairs.samples.len(), usize::min);
         comparison.elapsed_seconds = start.elapsed().as_secs_f64();
         Ok(comparison)
     }
 
-    fn from_samples(pairs: &[[Sample; 2]], rules: Rules) -> Self {
-        let time = Change::of(&both(pairs, |it| Some(it.seconds)), rules.risk);
-        let work = Work::of(pairs);
+    /// Whether it fails the gate, whatever the work was.
+    pub(super) fn is_regression(&self) -> bool {
+        self.verdict == Verdict::Regression || !self.over_limits.is_empty()
+    }
+
+    fn from_samples(pairs: &[[Sample; 2]], rules: &Rules) -> Self {
+        let change_of = |figure: fn(&Sample) -> Option<f64>| {
+            Some(both(pairs, figure))
+                .filter(|it| !it.is_empty())
+                .map(|it| Change::of(&it, rules.risk))
+        };
+        let (change, work) = (Change::of_run_time(pairs, rules.risk), Work::of(pairs));
+        let cpu_is_of_steps = pairs.as_flattened().iter().all(|it| it.cpu_seconds.is_some());
+        let cpu: fn(&Sample) -> Option<f64> = match cpu_is_of_steps {
+            true => |it| it.cpu_seconds,
+            false => |it| Some(it.process_cpu_seconds),
+        };
+        let idleness = change_of(|it| Some(it.seconds / it.cpu_seconds.filter(|&cpu| cpu > 0.0)?));
+        let is_idler = |idleness: Change| {
+            idleness.is_surely_above(0.0)
+                && idleness.log_ratio() >= SHARE_OF_IDLENESS * change.log_ratio()
+        };
         Self {
-            verdict: match work.same {
-                Some(false) => Verdict::DifferentWork,
-                _ => time.verdict(rules.threshold),
-            },
+            verdict: verdict(&work, &change, rules.threshold),
+            measure: Measure::Time,
             confidence: 1.0 - rules.risk,
-            detectable_percent: time.detectable_percent(),
-            time,
+            detectable_percent: change.detectable_percent(),
             threshold_percent: rules.threshold,
             pairs: pairs.len(),
             elapsed_seconds: 0.0,
+            lock_step: pairs.as_flattened().iter().all(|it| !it.turn_seconds.is_empty()),
+            take_no_turns: Vec::new(),
+            layouts: 1,
+            counted_by: None,
             work,
             systems: systems(pairs, rules.risk),
-            peak_bytes: Change::of(&both(pairs, |it| Some(it.peak_bytes as f64)), rules.risk),
+            cpu_seconds: change_of(cpu).expect("every sample has it"),
+            cpu_is_of_steps,
+            serial_share: change_of(|it| it.serial_share),
+            lost_parallelism: change.is_surely_above(rules.threshold)
+                && idleness.is_some_and(is_idler),
+            setup_seconds: change_of(|it| it.setup_seconds),
+            peak_bytes: change_of(|it| Some(it.peak_bytes as f64)).expect("every sample has it"),
             counters: counters(pairs),
+            over_limits: Limits::default(),
             plan_changes: plan::changes(&pairs[0][0].plan, &pairs[0][1].plan),
+            change,
         }
+    }
+
+    /// Puts instructions in the place of time. What little was timed says nothing of the systems.
+    fn go_by_counts(&mut self, counter: InstructionCounter, counts: [[f64; 2]; 2]) {
+        self.change = Change::of_counts(counts);
+        self.verdict = verdict(&self.work, &self.change, self.threshold_percent);
+        (self.measure, self.counted_by) = (Measure::Instructions, Some(counter));
+        (self.detectable_percent, self.lost_parallelism) = (None, false);
+        self.systems.clear();
+    }
+
+    /// It is an error if a limit is on something that the sides do not report.
+    fn find_over_limits(&self, limits: &Limits) -> Result<Limits> {
+        let figures = [
+            ("peak_memory", Some(&self.peak_bytes)),
+            ("setup_time", self.setup_seconds.as_ref()),
+            ("cpu_time", Some(&self.cpu_seconds)),
+        ];
+        let figures = || figures.iter().filter_map(|&(name, change)| Some((name, change?)));
+        let mut over = Limits::default();
+        for (name, &Threshold(limit)) in limits {
+            let counter = self.counters.iter().find(|it| it.name == *name).map(|it| {
+                it.changed
+                    && it.head > it.base
+                    && percent_between(it.base, it.head).is_none_or(|it| it > limit)
+            });
+            let figure = figures().find(|it| it.0 == name).map(|it| it.1.is_surely_above(limit));
+            let is_over = figure.or(counter).with_context(|| {
+                let known =
+                    figures().map(|it| it.0).chain(self.counters.iter().map(|it| &*it.name));
+                format!(
+                    "there is a limit on `{name}`, but both sides report only {}",
+                    Vec::from_iter(known).join(", ")
+                )
+            })?;
+            over.extend(is_over.then(|| (name.clone(), Threshold(limit))));
+        }
+        Ok(over)
     }
 }
 
-/// One figure from each pair whose samples both have it.
-fn both(pairs: &[[Sample; 2]], figure: impl Fn(&Sample) -> Option<f64>) -> Vec<[f64; 2]> {
-    pairs.iter().filter_map(|[base, head]| Some([figure(base)?, figure(head)?])).collect()
+fn verdict(work: &Work, change: &Change, threshold: f64) -> Verdict {
+    if work.same == Some(false) { Verdict::DifferentWork } else { change.verdict(threshold) }
+}
+
+/// Two counts of each side's instructions.
+fn count(sides: &[Side; 2], pairs: &Pairs) -> Result<(InstructionCounter, [[f64; 2]; 2])> {
+    let counter = InstructionCounter::find()?;
+    let count = |side: usize| {
+        let counts = counter.count_twice(&sides[side].job, &pairs.samples[0][side], pairs.deadline);
+        counts.map_err(|error| match error.is::<OutOfTime>() {
+            true => anyhow::anyhow!(
+                "counting takes longer than the budget; raise that, or make the workload smaller"
+            ),
+            false if pairs.samples[0][side].threads > Some(1) => error,
+            false => error.context(FailedSide::new(sides, side)),
+        })
+    };
+    Ok((counter, [count(0)?, count(1)?]))
 }
 
 /// They are ordered by the time that they added, since a tiny system can double and mean nothing.

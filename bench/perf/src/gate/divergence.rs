@@ -4,9 +4,8 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use super::SIDES;
+use super::side::{SIDES, Side};
 use crate::sample::Sample;
-use crate::shell::Job;
 
 /// The first steps are hashed one by one, which also shows what a hash costs.
 const OPENING: u64 = 8;
@@ -43,7 +42,7 @@ impl Work {
 
 /// `None` if a command does not answer the probe, or not before the deadline.
 pub(super) fn first_different_step(
-    jobs: &[Job; 2],
+    sides: &[Side; 2],
     pair: &[Sample; 2],
     deadline: Instant,
 ) -> Option<u64> {
@@ -65,8 +64,8 @@ pub(super) fn first_different_step(
         };
         let first = low + stride - 1;
         let probe = format!("hashes {first} {stride} {last}");
-        let base = Sample::take(&jobs[0], &probe, deadline).ok()?.hashes;
-        let head = Sample::take(&jobs[1], &probe, deadline).ok()?.hashes;
+        let base = Sample::take(&sides[0].job, &probe, deadline).ok()?.hashes;
+        let head = Sample::take(&sides[1].job, &probe, deadline).ok()?.hashes;
         seconds_per_hash.get_or_insert(start.elapsed().as_secs_f64() / OPENING as f64);
 
         let (mut base, mut head) = (base.into_iter(), head.into_iter());

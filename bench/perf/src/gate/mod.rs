@@ -1,39 +1,62 @@
 //! The gate: whether the head is slower than the base, at the same work, and where.
 
+mod bisect;
 mod check;
 mod comparison;
 mod divergence;
+mod headlines;
+mod instructions;
+mod layouts;
+mod lock_step;
 mod pairs;
 mod plan;
 mod report;
+mod revisions;
+mod rules;
+mod side;
 mod timing;
+mod turn_times;
 mod words;
 
 use anyhow::Result;
 use serde::Serialize;
 
-pub(crate) use self::check::check;
-use self::comparison::{Comparison, Rules};
+use self::comparison::Comparison;
+use self::layouts::Layouts;
 use self::report::Report;
+use self::rules::Rules;
+use self::side::Side;
 use self::timing::Verdict;
 use crate::Status;
-use crate::arguments::{Compare, Gate};
+use crate::arguments::{Bisect, Check, Compare, Gate};
 use crate::output::{self, Output};
 use crate::shell::Job;
 
-/// Of the two things in an array, the first is the base's and the second the head's.
-const SIDES: [&str; 2] = ["base", "head"];
-
 pub(crate) fn compare(call: &Compare) -> Result<Status> {
-    let outputs = Outputs::claim(&call.gate)?;
-    let jobs = [&call.base, &call.head].map(|it| Job { command: it.clone(), folder: None });
-    let comparison = Comparison::of(&jobs, Rules::new(call.gate.budget, call.gate.threshold, 1))?;
+    let (outputs, layouts) = (Outputs::claim(&call.gate)?, &Layouts::default());
+    let sides = [&call.base, &call.head]
+        .map(|it| Side { job: Job { command: it.clone(), folder: None }, layouts });
+    let comparison = Comparison::of(&sides, &Rules::new(&call.gate.settings(), 1))?;
     outputs.write(&comparison, &words::comparison(&comparison))?;
     Ok(match comparison.verdict {
-        Verdict::Regression => Status::Regression,
+        _ if comparison.is_regression() => Status::Regression,
         Verdict::DifferentWork => Status::DifferentWork,
-        Verdict::Improvement | Verdict::Unchanged | Verdict::Inconclusive => Status::Success,
+        _ => Status::Success,
     })
+}
+
+pub(crate) fn check(call: &Check) -> Result<Status> {
+    let request = check::Request::new(call)?;
+    let outputs = Outputs::claim(&call.gate)?;
+    let checked = request.check()?;
+    outputs.write(&checked, &words::check(&checked))?;
+    Ok(checked.status())
+}
+
+pub(crate) fn bisect(call: &Bisect) -> Result<()> {
+    let outputs = Outputs::claim(&call.gate)?;
+    let bisected = bisect::bisect(call)?;
+    outputs.write(&bisected, &words::bisection(&bisected))
 }
 
 struct Outputs {

@@ -4,6 +4,24 @@ use console::{Alignment, measure_text_width, pad_str, style};
 
 use crate::output::one_line;
 
+/// Stands for a backtick of users' text. That has no control characters, since they are spelled out.
+const BACKTICK: char = '\u{1}';
+
+/// Users' text, as part of a block's.
+pub(super) fn plain(text: &str) -> String {
+    one_line(text).replace('`', &BACKTICK.to_string())
+}
+
+/// The same, marked as a name.
+pub(super) fn name(text: &str) -> String {
+    format!("`{}`", plain(text))
+}
+
+/// A block's text, or part of it, as it is shown.
+fn shown(text: &str) -> String {
+    one_line(&text.replace(BACKTICK, "`"))
+}
+
 #[derive(Default)]
 pub(super) struct Report(pub(super) Vec<Block>);
 
@@ -43,8 +61,8 @@ impl Block {
     /// The terminal shows only the open parts.
     fn plain(&self) -> Option<String> {
         Some(match self {
-            Self::Heading(text) => format!("{}\n", style(one_line(text)).bold()),
-            Self::Paragraph(text) => one_line(text) + "\n",
+            Self::Heading(text) => format!("{}\n", style(shown(text)).bold()),
+            Self::Paragraph(text) => shown(text) + "\n",
             Self::List(items) => items.iter().map(|it| format!("  - {}\n", one_line(it))).collect(),
             Self::Table(rows) => plain_table(rows),
             Self::Verbatim(text) => text.lines().map(|line| one_line(line) + "\n").collect(),
@@ -84,7 +102,7 @@ impl Block {
 }
 
 fn plain_table(rows: &[Vec<Cell>]) -> String {
-    let text = |(Cell::Text(text) | Cell::Name(text)): &Cell| one_line(text);
+    let text = |(Cell::Text(text) | Cell::Name(text)): &Cell| shown(text);
     let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(text).collect()).collect();
     let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max();
     let widths: Vec<_> = (0..rows[0].len()).filter_map(width).collect();
@@ -101,17 +119,21 @@ fn plain_table(rows: &[Vec<Cell>]) -> String {
 /// Names become code, and nothing else means anything to Markdown, whatever the names hold.
 fn prose(text: &str) -> String {
     let escape = |letter| match letter {
-        '\\' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '#' | '$' | '@' => {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '#' | '$' | '@' => {
             format!("\\{letter}")
         }
         _ => letter.to_string(),
     };
     let parts = text.split('`').enumerate().filter(|(_, part)| !part.is_empty());
     let parts = parts.map(|(index, part)| match index % 2 {
-        0 => one_line(part).chars().map(escape).collect(),
-        _ => code(part),
+        0 => shown(part).chars().map(escape).collect(),
+        _ => code(&shown(part)),
     });
-    parts.collect::<Vec<String>>().concat().replace("``", "` `")
+    // Two names in a row would make one longer fence.
+    parts.fold(String::new(), |all, part: String| {
+        let gap = if all.ends_with('`') && part.starts_with('`') { " " } else { "" };
+        all + gap + &part
+    })
 }
 
 fn code(name: &str) -> String {
@@ -138,5 +160,9 @@ mod tests {
             "| `P<A>` | \\<b\\> |\n| --- | ---: |\n| `a\\|b\\n` | \\<b\\> |\n| `` `x` `` | \\<b\\> |\n"
         );
         assert_eq!(prose("`a`<img>`b` and `P<A>`"), "`a`\\<img\\>`b` and `P<A>`");
+        assert_eq!(
+            prose(&format!("{} or {}", name("a`<b>"), plain("`c`"))),
+            "`` a`<b> `` or \\`c\\`"
+        );
     }
 }

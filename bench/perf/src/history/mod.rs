@@ -14,8 +14,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::machine::{UNKNOWN_MACHINE, this_machine};
-pub(crate) use self::series::{Point, Series};
-pub(crate) use self::store::Store;
+pub(crate) use self::series::{Point, Series, is_retired};
+pub(crate) use self::store::{History, Store};
 pub(crate) use self::unit::Unit;
 
 /// What one machine measured of one commit.
@@ -40,7 +40,25 @@ pub(crate) struct Run {
     /// The suite of a `data.js`. Benchmarks of different suites never share a series.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) suite: String,
+    /// Where its commit is on the web.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) repository: Option<String>,
     pub(crate) measurements: Vec<Measurement>,
+    /// The workloads that should have been measured, and were not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) failures: Vec<Failure>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub(crate) name: String,
+    pub(crate) reason: String,
+}
+
+/// A commit as people quote it.
+pub(crate) fn short(commit: &str) -> &str {
+    let is_hash = commit.len() >= 40 && commit.bytes().all(|it| it.is_ascii_hexdigit());
+    if is_hash { &commit[..7] } else { commit }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -88,7 +106,9 @@ impl Run {
             compiler: None,
             source: source.into(),
             suite: String::new(),
+            repository: None,
             measurements,
+            failures: Vec::new(),
         }
     }
 
@@ -99,10 +119,13 @@ impl Run {
 
     /// The commit as people quote it, or nothing.
     pub(crate) fn short_commit(&self) -> String {
-        let commit = self.commit.as_deref().unwrap_or_default();
-        let is_hash = commit.len() >= 40 && commit.bytes().all(|it| it.is_ascii_hexdigit());
         let changes = if self.dirty { " with changes" } else { "" };
-        format!("{}{changes}", if is_hash { &commit[..7] } else { commit })
+        format!("{}{changes}", short(self.commit.as_deref().unwrap_or_default()))
+    }
+
+    /// A run is expected to hold the same benchmarks as the one before it of this origin.
+    pub(crate) fn origin(&self) -> [&str; 3] {
+        [&self.machine, &self.source, &self.suite]
     }
 }
 

@@ -4,7 +4,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+use jiff::SignedDuration;
+
 use super::{Better, Measurement, Run, Unit};
+use crate::statistics::median;
+
+/// The runs on each side of a change by which its cause is judged.
+const RUNS_COMPARED: usize = 5;
+const STALE_AFTER: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// Of the same benchmarks on other machines.
+const STALE_AFTER_RUNS: usize = 20;
 
 pub(crate) struct Series<'a> {
     /// The name with its suite, and with whatever else tells it from the other series.
@@ -14,8 +23,12 @@ pub(crate) struct Series<'a> {
     pub(crate) better: Better,
     /// There is at least one.
     pub(crate) points: Vec<Point<'a>>,
-    /// Whether the latest runs of its machine and source have lacked it.
+    /// Whether the latest runs of its machine and source have lacked it, and not because it failed.
     pub(crate) is_removed: bool,
+    /// Whether it has failed in those.
+    pub(crate) is_failing: bool,
+    /// Whether its machine seems to be retired, so that its last value says nothing of the present.
+    pub(crate) is_stale: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -41,12 +54,12 @@ impl Point<'_> {
 impl<'a> Series<'a> {
     /// All series of a history, ordered by label.
     pub(crate) fn all(runs: &'a [Run]) -> Vec<Self> {
-        let origin = |run: &'a Run| (&run.machine, &run.source, &run.suite);
         let latest: HashMap<_, _> =
-            runs.iter().enumerate().map(|(at, run)| (origin(run), at)).collect();
+            runs.iter().enumerate().map(|(at, run)| (run.origin(), at)).collect();
         let series = gather(runs).into_iter().map(|points| {
             let Point { position, run, measurement, .. } = points[points.len() - 1];
-            let latest = latest[&origin(run)];
+            let latest = latest[&run.origin()];
+            let is_failing = runs[latest].failures.iter().any(|it| it.name == measurement.name);
             // The benchmarks of one commit may have come in several runs.
             let is_current =
                 position == latest || run.commit.is_some() && run.commit == runs[latest].commit;
@@ -55,7 +68,9 @@ impl<'a> Series<'a> {
                 unit: Unit::of(&measurement.unit).name,
                 better: measurement.better,
                 points,
-                is_removed: !is_current,
+                is_removed: !is_current && !is_failing,
+                is_failing,
+                is_stale: is_retired(runs, latest),
             }
         });
         let mut series: Vec<_> = series.collect();
@@ -81,9 +96,39 @@ impl<'a> Series<'a> {
         }
     }
 
+    /// The system whose time moved furthest from before the value at one index to from that at another on, up or
+    /// else down, and by how many seconds.
+    pub(crate) fn main_system(
+        &self,
+        [first, last]: [usize; 2],
+        is_up: bool,
+    ) -> Option<(&'a str, f64)> {
+        let points = &self.points;
+        let sides = [
+            &points[first.saturating_sub(RUNS_COMPARED)..first],
+            &points[last..points.len().min(last + RUNS_COMPARED)],
+        ];
+        let [old, new] = [sides[0].last()?, sides[1].first()?].map(|it| &it.measurement.systems);
+        let time = |side: &[Point], name: &str| {
+            median(side.iter().map(|it| it.measurement.systems.get(name).copied().unwrap_or(0.0)))
+        };
+        let names = old.keys().chain(new.keys()).filter(|_| !old.is_empty() && !new.is_empty());
+        let moves = names.map(|name| (&**name, time(sides[1], name) - time(sides[0], name)));
+        let along = moves.filter(|&(_, added)| if is_up { added > 0.0 } else { added < 0.0 });
+        along.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
+    }
+
     pub(crate) fn values(&self) -> Vec<f64> {
         self.points.iter().map(Point::value).collect()
     }
+}
+
+/// Whether the history has long gone on since the last run of some machine, source and suite, which is at this position.
+pub(crate) fn is_retired(runs: &[Run], last: usize) -> bool {
+    let (own, later) = (&runs[last], &runs[last + 1..]);
+    let successors = later.iter().filter(|it| (&it.source, &it.suite) == (&own.source, &own.suite));
+    later.last().is_some_and(|it| it.date().duration_since(own.date()) > STALE_AFTER)
+        || successors.count() >= STALE_AFTER_RUNS
 }
 
 fn gather(runs: &[Run]) -> Vec<Vec<Point<'_>>> {

@@ -33,6 +33,13 @@ struct File<'a> {
     run: &'a Run,
 }
 
+pub(crate) struct History {
+    /// Oldest first.
+    pub(crate) runs: Vec<Run>,
+    /// For each file that cannot be read: its name, and why.
+    pub(crate) unreadable: Vec<(String, String)>,
+}
+
 pub(crate) struct Store {
     folder: PathBuf,
 }
@@ -69,19 +76,27 @@ impl Store {
         Ok(!path.exists() && write().with_context(|| self.cannot("write to"))?)
     }
 
-    /// All runs, oldest first. A file that cannot be read is named, and left out.
-    pub(crate) fn runs(&self) -> Result<Vec<Run>> {
+    /// A file that cannot be read is named, and left out.
+    pub(crate) fn read(&self) -> Result<History> {
         let entries = fs::read_dir(&self.folder).and_then(|entries| {
             entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()
         });
         let mut paths = entries.with_context(|| self.cannot("read"))?;
         paths.retain(|path| has_name_of_a_run(path));
         paths.sort_unstable();
-        let warn = |error: &anyhow::Error| tell("warning", &format!("{error:#}; it is left out"));
-        let mut runs: Vec<_> =
-            paths.iter().filter_map(|it| read(it).inspect_err(warn).ok()).collect();
+        let (mut runs, mut unreadable) = (Vec::new(), Vec::new());
+        for path in paths {
+            match read(&path) {
+                Ok(run) => runs.push(run),
+                Err(error) => {
+                    tell("warning", &format!("{error:#}; it is left out"));
+                    let name = path.file_name().unwrap_or_default().to_string_lossy();
+                    unreadable.push((name.into(), error.root_cause().to_string()));
+                }
+            }
+        }
         runs.sort_by_key(|run| (run.date(), run.time));
-        Ok(runs)
+        Ok(History { runs, unreadable })
     }
 
     /// Claims a file for something made of the history, unless that could pass for one of its runs.

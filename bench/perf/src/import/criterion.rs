@@ -1,18 +1,25 @@
 //! criterion's output folder. Each benchmark's latest results are in its folder `new`.
+//!
+//! criterion never removes a folder, so some may be those of benchmarks that were deleted, or not run this time.
 
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::modified;
-use crate::history::{Better, Measurement};
+use crate::history::{Better, Measurement, Run};
+use crate::output::tell;
 use crate::statistics::{median, quantile};
 use crate::text::read_json;
 
+pub(super) const SOURCE: &str = "criterion";
+const FILES: [&str; 2] = ["estimates.json", "sample.json"];
 const UNIT: &str = "ns/iter";
+/// A result that was written this long before the next is of an earlier `cargo bench`.
+const LONGEST_BENCHMARK: Duration = Duration::from_secs(3600);
 
 #[derive(Deserialize)]
 struct Benchmark {
@@ -48,33 +55,60 @@ struct Sample {
     times: Vec<f64>,
 }
 
-/// The benchmarks anywhere below `folder`, and when the last was written.
-pub(super) fn read(folder: &Path) -> Result<(Vec<Measurement>, SystemTime)> {
-    let (mut measurements, mut written) = (Vec::new(), SystemTime::UNIX_EPOCH);
+/// The benchmarks anywhere below `folder` that have just been run, and when the last was written. `None` if the
+/// `known` runs have all of them.
+pub(super) fn read(folder: &Path, known: &[Run]) -> Result<Option<(Vec<Measurement>, SystemTime)>> {
+    let mut results = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name() {
         let path = entry?.into_path();
         if path.ends_with("new/benchmark.json") {
-            let Benchmark { full_id } = read_json(&path)?;
-            let (value, range) = time(&path)?;
-            measurements.push(Measurement {
-                range,
-                ..Measurement::new(&full_id, value, UNIT, Better::Lower)
-            });
-            written = written.max(modified(&path));
+            let (Benchmark { full_id }, (value, range)) = (read_json(&path)?, time(&path)?);
+            let written = FILES
+                .map(|it| path.with_file_name(it))
+                .iter()
+                .filter(|it| it.exists())
+                .map(|it| modified(it))
+                .fold(modified(&path), SystemTime::max);
+            results.push((
+                Measurement { range, ..Measurement::new(&full_id, value, UNIT, Better::Lower) },
+                written,
+            ));
         }
     }
-    let folder = folder.display();
-    ensure!(
-        !measurements.is_empty(),
-        "{folder} holds no new/benchmark.json, as criterion writes them"
-    );
-    Ok((measurements, written))
+    let mut times: Vec<_> = results.iter().map(|it| it.1).collect();
+    times.sort_unstable();
+    let last = *times.last().with_context(|| {
+        format!("{} holds no new/benchmark.json, as criterion writes them", folder.display())
+    })?;
+    let start = times
+        .array_windows()
+        .rfind(|&&[a, b]| a + LONGEST_BENCHMARK < b)
+        .map_or(times[0], |it| it[1]);
+
+    let is_old = |(result, written): &(Measurement, SystemTime)| {
+        let mut since = known.iter().filter(|run| {
+            run.source == SOURCE
+                && jiff::Timestamp::try_from(*written).is_ok_and(|it| it <= run.time)
+        });
+        let is_same = |it: &Measurement| {
+            (&it.name, it.value, it.range) == (&result.name, result.value, result.range)
+        };
+        *written < start || since.any(|run| run.measurements.iter().any(is_same))
+    };
+    let (old, new): (Vec<_>, Vec<_>) = results.into_iter().partition(is_old);
+    if !old.is_empty() {
+        let names: Vec<_> = old.iter().map(|(it, _)| format!("`{}`", it.name)).collect();
+        tell(
+            "note",
+            &format!("these results are of an earlier run, and are left out: {}", names.join(", ")),
+        );
+    }
+    Ok((!new.is_empty()).then(|| (new.into_iter().map(|it| it.0).collect(), last)))
 }
 
 /// The estimate that criterion itself prints, or else the median of its sample.
 fn time(benchmark: &Path) -> Result<(f64, Option<[f64; 2]>)> {
-    let [estimates, sample] =
-        ["estimates.json", "sample.json"].map(|it| benchmark.with_file_name(it));
+    let [estimates, sample] = FILES.map(|it| benchmark.with_file_name(it));
     if estimates.exists() || !sample.exists() {
         let Estimates { slope, mean, median } = read_json(&estimates)?;
         let estimate = slope.or(mean).or(median);

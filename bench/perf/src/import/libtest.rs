@@ -1,8 +1,8 @@
 //! libtest's lines: `test NAME ... bench:  1,234.5 ns/iter (+/- 4.5) = 64 MB/s`, among any others.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::{direction, parse_number};
+use super::results::{direction, parse_number};
 use crate::history::{Better, Measurement};
 
 const RESULT: &str = "bench:";
@@ -11,7 +11,7 @@ pub(super) fn read(text: &str, better: Option<Better>) -> Result<Vec<Measurement
     let mut measurements = Vec::new();
     // What a benchmark prints comes between its name and its result.
     let mut awaited = None;
-    for (number, line) in (1..).zip(console::strip_ansi_codes(text).lines()) {
+    for (number, line) in (1..).zip(text.lines()) {
         let result = match named(line) {
             Some((name, rest)) => {
                 let is_test =
@@ -29,11 +29,6 @@ pub(super) fn read(text: &str, better: Option<Better>) -> Result<Vec<Measurement
             );
         }
     }
-    ensure!(
-        !measurements.is_empty(),
-        "found no line like `test NAME ... bench: 1,234 ns/iter`, and it is neither a data.js nor \
-         JSON like {{\"values\": [1, 2]}}; for criterion, give its output folder"
-    );
     Ok(measurements)
 }
 
@@ -62,8 +57,5 @@ fn measurement(name: &str, result: &str, better: Option<Better>) -> Result<Measu
     let spread = result
         .split_once("(+/-")
         .and_then(|(_, rest)| parse_number(rest.split_once(')')?.0.trim()));
-    Ok(Measurement {
-        range: spread.map(|spread| [(value - spread).max(value.min(0.0)), value + spread]),
-        ..Measurement::new(name, value, unit, direction(better, name, unit)?)
-    })
+    Ok(Measurement::new(name, value, unit, direction(better, name, unit)?).give_or_take(spread))
 }

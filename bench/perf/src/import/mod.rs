@@ -4,8 +4,17 @@
 //! nothing. A `data.js` knows the time of each run; any other run is known by its file's path and time.
 
 mod action;
+mod bencher;
 mod criterion;
+mod criterion_console;
+mod divan;
+mod format;
+mod google;
+mod hyperfine;
+mod jmh;
 mod libtest;
+mod pytest;
+mod results;
 mod units;
 mod values;
 
@@ -14,13 +23,13 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
-use throng_common::digits::first_group;
 use throng_common::numbers::counted;
 
+use self::format::Contents;
 use self::units::KnownUnits;
 use crate::arguments::Import;
 use crate::git::Repository;
-use crate::history::{Better, Measurement, Run, Series, Store, Unit, this_machine};
+use crate::history::{Measurement, Run, Series, Store, Unit, this_machine};
 use crate::output::{self, tell};
 use crate::text;
 
@@ -34,9 +43,10 @@ pub(crate) struct Imported {
 }
 
 pub(crate) fn import(call: &Import) -> Result<()> {
-    let imported = understand(call)?;
-    let store = Store::create(&call.history)?;
-    let mut units = KnownUnits::of(&store.runs()?);
+    let known =
+        if call.history.is_dir() { Store::at(&call.history).read()?.runs } else { Vec::new() };
+    let imported = understand(call, &known)?;
+    let (store, mut units) = (Store::create(&call.history)?, KnownUnits::of(&known));
     let mut added = 0;
     for Imported { run, identity } in &imported {
         if store.add(run, format!("{:?} {identity}", run.machine).as_bytes())? {
@@ -56,9 +66,9 @@ pub(crate) fn import(call: &Import) -> Result<()> {
     ))
 }
 
-/// The runs that the call would add.
-pub(crate) fn understand(call: &Import) -> Result<Vec<Imported>> {
-    let mut imported = read(call)?;
+/// The runs that the call would add to those that are `known`.
+pub(crate) fn understand(call: &Import, known: &[Run]) -> Result<Vec<Imported>> {
+    let Some(mut imported) = read(call, known)? else { return Ok(Vec::new()) };
     let place = || call.path.display().to_string();
     ensure!(
         imported.iter().any(|it| !it.run.measurements.is_empty()),
@@ -79,25 +89,22 @@ fn check_count(runs: usize) -> Result<()> {
     Ok(())
 }
 
-fn read(call: &Import) -> Result<Vec<Imported>> {
+/// `None` if the history has all of it.
+fn read(call: &Import, known: &[Run]) -> Result<Option<Vec<Imported>>> {
     let path = &call.path;
     if path.is_dir() {
-        let (measurements, written) = criterion::read(path)?;
-        return Ok(vec![single_run(call, "criterion", measurements, written)]);
+        let new = criterion::read(path, known)?;
+        return Ok(new.map(|(results, written)| {
+            vec![single_run(call, criterion::SOURCE, results, written)]
+        }));
     }
-    let text = text::read(path)?;
-    let written = modified(path);
-    let start = text.trim_start();
-    let parse = || match start.as_bytes() {
-        _ if start.starts_with(action::PREFIX) => action::history(&text, call),
-        [b'{', ..] if values::is_list(&text)? => values::read(&text, call, written),
-        [b'{', ..] => action::history(&text, call),
-        [b'[', ..] if start[1..].trim_start().starts_with(['{', ']']) => {
-            Ok(vec![single_run(call, "custom", action::custom(&text, call.better)?, written)])
-        }
-        _ => Ok(vec![single_run(call, "libtest", libtest::read(&text, call.better)?, written)]),
+    let (text, written) = (text::read(path)?, modified(path));
+    let parse = || match format::recognise(&text, call.better)? {
+        Contents::History => action::history(&text, call),
+        Contents::Values => values::read(&text, call, written),
+        Contents::Run(source, results) => Ok(vec![single_run(call, source, results, written)]),
     };
-    parse().with_context(|| path.display().to_string())
+    parse().map(Some).with_context(|| path.display().to_string())
 }
 
 /// Standard input is new every time.
@@ -120,8 +127,12 @@ fn single_run(
     let mut run =
         Run::new(source, &call.machine.clone().unwrap_or_else(this_machine), measurements);
     let revision = call.commit.as_deref().unwrap_or("HEAD");
-    match Repository::around(Path::new(".")).and_then(|it| it.commit(revision)) {
-        Ok(commit) => (run.commit, run.subject) = (Some(commit.id), commit.subject),
+    match Repository::around(Path::new("."))
+        .and_then(|it| Ok((it.commit(revision)?, it.web_address())))
+    {
+        Ok((commit, address)) => {
+            (run.commit, run.subject, run.repository) = (Some(commit.id), commit.subject, address)
+        }
         Err(_) => run.commit = call.commit.clone(),
     }
     let results = output::json(&run.measurements);
@@ -129,24 +140,6 @@ fn single_run(
         identity: format!("{} {:?} {results}", origin(&call.path, written), call.commit),
         run,
     }
-}
-
-/// The direction that was stated, or else the one that the unit implies.
-fn direction(stated: Option<Better>, name: &str, unit: &str) -> Result<Better> {
-    stated.or_else(|| Unit::of(unit).implied_direction()).with_context(|| {
-        format!(
-            "is more or less `{unit}` better for `{name}`? Give --better lower or --better higher"
-        )
-    })
-}
-
-/// A number with or without commas between its groups of three, and a point before its decimals.
-fn parse_number(text: &str) -> Option<f64> {
-    let whole = text.split('.').next().unwrap_or_default();
-    let is_lead = |first: &str| (1..=3).contains(&first.len()) && first != "0";
-    let is_grouped = first_group(whole, |letter| letter == ',').is_some_and(is_lead);
-    let is_sound = (is_grouped || !whole.contains(',')) && !text[whole.len()..].contains(',');
-    text.replace(',', "").parse().ok().filter(|number: &f64| is_sound && number.is_finite())
 }
 
 /// Two test binaries may each have a benchmark of one name.
@@ -175,18 +168,4 @@ fn apply_aliases(aliases: &[String], imported: &mut [Imported]) -> Result<()> {
         renamed.for_each(|measurement| measurement.aliases.push(old.clone()));
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn comma_is_read_only_between_groups_of_three() {
-        assert_eq!(
-            ["18,794.12", "1,000", "0.5"].map(parse_number),
-            [18_794.12, 1000.0, 0.5].map(Some)
-        );
-        assert_eq!(["1,5", "0,125", "1.234,5", "1234,567", "NaN", ""].map(parse_number), [None; 6]);
-    }
 }

@@ -4,36 +4,25 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
-use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Imported, check_count, origin};
 use crate::arguments::Import;
-use crate::history::{Better, Measurement, Run, UNKNOWN_MACHINE};
+use crate::history::{Better, Measurement, Run, UNKNOWN_MACHINE, Unit};
+use crate::output::tell;
 
 #[derive(Deserialize)]
 struct List {
-    values: Vec<f64>,
+    /// `null` is a run that has no value.
+    values: Vec<Option<f64>>,
     #[serde(alias = "direction")]
     better: Option<String>,
     name: Option<String>,
     #[serde(default)]
     unit: String,
     commits: Option<Vec<String>>,
-}
-
-/// Whether a JSON object is such a list. If not, it is a `data.js` without its prefix.
-pub(super) fn is_list(text: &str) -> Result<bool> {
-    let fields: IndexMap<String, IgnoredAny> = serde_json::from_str(text)?;
-    let is_list = fields.contains_key("values");
-    ensure!(
-        is_list || fields.contains_key("entries"),
-        "expected `values`, or the `entries` of a data.js"
-    );
-    Ok(is_list)
 }
 
 pub(super) fn read(text: &str, call: &Import, written: SystemTime) -> Result<Vec<Imported>> {
@@ -43,9 +32,14 @@ pub(super) fn read(text: &str, call: &Import, written: SystemTime) -> Result<Vec
         Better::from_str(&word.replace(['_', ' '], "-"), true)
             .map_err(|_| anyhow!("its direction is {word:?}; expected \"lower\" or \"higher\""))
     });
-    let better = call.better.map(Ok).or(stated).context(
+    let (stated, implied) = (stated.transpose(), Unit::of(&unit).implied_direction());
+    let better = match implied {
+        None if call.better.is_some() => call.better,
+        _ => stated?.or(implied),
+    };
+    let better = better.context(
         "which way is better? Give --better lower or --better higher, or put \"better\" in the file",
-    )??;
+    )?;
     let stem = || call.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let name = call.name.clone().or(name).unwrap_or_else(stem);
     let commits = commits
@@ -64,7 +58,20 @@ pub(super) fn read(text: &str, call: &Import, written: SystemTime) -> Result<Vec
         xxh3_128(text.as_bytes())
     );
     let now = Timestamp::now();
-    let imported = values.iter().enumerate().map(|(index, &value)| {
+    let gaps = Vec::from_iter((0..values.len()).filter(|&at| values[at].is_none()));
+    if let [first, others @ ..] = &gaps[..] {
+        let others = if others.is_empty() {
+            String::new()
+        } else {
+            format!(", as are {} more", others.len())
+        };
+        tell(
+            "note",
+            &format!("the value at index {first} of `{name}` is null and is left out{others}"),
+        );
+    }
+    let present = values.iter().enumerate().filter_map(|(index, &value)| Some((index, value?)));
+    let imported = present.map(|(index, value)| {
         let measurement = Measurement::new(&name, value, &unit, better);
         let commit = commits.get(index).cloned();
         // A value that has a commit stays the same run when the list grows.

@@ -1,6 +1,6 @@
 //! `init`: a suite and a GitHub Actions workflow for the project in the current folder.
 //!
-//! Invariant: a file that exists is left as it is.
+//! Invariant: nothing in a file that exists is lost. The suite may get one more workload.
 
 mod project;
 
@@ -13,12 +13,17 @@ use anyhow::{Context, Result};
 use self::project::Project;
 use crate::arguments::Init;
 use crate::git::Repository;
-use crate::output::{self, folder_of, tell};
-use crate::suite;
+use crate::output::{self, Output, folder_of, tell};
+use crate::suite::{self, Suite};
+use crate::text;
 
 const SUITE: &str = include_str!("suite.toml");
 const WORKFLOW: &str = include_str!("workflow.yml");
+const PAGES: &str = include_str!("pages.yml");
 const WORKFLOW_PATH: &str = ".github/workflows/performance.yml";
+/// The step of a workflow that does not know where to get the tool.
+const NO_SOURCE: &str =
+    "echo '::error::Put the command that installs throng-perf into this step.'; exit 1";
 
 pub(crate) fn init(call: &Init) -> Result<()> {
     let here = Path::new(".").canonicalize().context("cannot find the current folder")?;
@@ -29,48 +34,109 @@ pub(crate) fn init(call: &Init) -> Result<()> {
         None => project.workloads(),
     };
     let suite_path = here.join(suite::FILE_NAME);
-    let install = call.install.clone().unwrap_or_else(|| project.install_command(&root));
-    let workflow = workflow(suite_path.strip_prefix(&root)?, &install);
+    let install = call.install.clone().or_else(|| project.install_command(&root));
+    let workflow = workflow(
+        suite_path.strip_prefix(&root)?,
+        install.as_deref().unwrap_or(NO_SOURCE),
+        call.pages,
+    );
 
-    let wrote_suite = create(&suite_path, &suite(project.build_command(), &workloads))?;
-    let wrote_workflow = create(&root.join(WORKFLOW_PATH), &workflow)?;
-    if wrote_suite && workloads.is_empty() {
+    match &call.command {
+        Some(command) if suite_path.exists() => add_workload(&suite_path, command)?,
+        _ => {
+            if create(&suite_path, &suite(project.build_command(), &workloads))?
+                && workloads.is_empty()
+            {
+                tell(
+                    "note",
+                    &format!(
+                        "found no Throng model here: add a [[workload]] to {}",
+                        suite::FILE_NAME
+                    ),
+                );
+            }
+        }
+    }
+    let is_new = create(&root.join(WORKFLOW_PATH), &workflow)?;
+    match install {
+        _ if !is_new && (call.pages || call.install.is_some()) => {
+            tell(
+                "warning",
+                &format!(
+                    "--pages and --install only shape a new workflow; delete {WORKFLOW_PATH} to get one"
+                ),
+            );
+        }
+        None if is_new => tell(
+            "warning",
+            "throng-perf is not on crates.io, and this project has it from no place that a runner can reach. Until you \
+             put a command such as `cargo install --locked --git URL throng-perf` into the workflow, its jobs fail",
+        ),
+        _ => {}
+    }
+    if is_new && call.pages {
+        tell(
+            "warning",
+            "the workflow replaces this repository's site on GitHub Pages, which is public even if the repository is \
+             private. Set the source of Pages to \"GitHub Actions\" in the repository's settings",
+        );
+    } else if is_new {
         tell(
             "note",
-            &format!("found no Throng model here: add a [[workload]] to {}", suite::FILE_NAME),
+            "the dashboard is kept with each run of the workflow. --pages publishes it on GitHub Pages too, which \
+             replaces the repository's site, and is public even if the repository is private",
         );
     }
-    if wrote_workflow && call.install.is_none() {
-        tell("note", &format!("the workflow runs `{install}`; change that if a runner cannot"));
+    output::print("Try `throng-perf check --against HEAD`, and commit both files.\n")
+}
+
+fn add_workload(path: &Path, command: &str) -> Result<()> {
+    let known = Suite::read_any(path)?.workloads;
+    if let Some(same) = known.iter().find(|it| it.command == command) {
+        return output::print(&format!(
+            "{} has that command, as `{}`\n",
+            path.display(),
+            same.name
+        ));
     }
-    output::print(
-        "Try `throng-perf check --against HEAD`, and commit both files. For the dashboard, set the \
-         source of\nGitHub Pages to \"GitHub Actions\" in the repository's settings.\n",
-    )
+    let mut names = (1..).map(|nth| if nth == 1 { "main".into() } else { format!("main-{nth}") });
+    let name: String = names
+        .find(|name| !known.iter().any(|it| it.has_name(name)))
+        .expect("there is no last name");
+    let text = format!("{}\n{}", text::read(path)?.trim_end(), workload(&name, command));
+    Suite::parse(&text)
+        .with_context(|| format!("cannot add a [[workload]] to {}", path.display()))?;
+    Output::claim(path)?.write(&text)?;
+    output::print(&format!("Added the workload `{name}` to {}\n", path.display()))
+}
+
+fn string(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
+fn workload(name: &str, command: &str) -> String {
+    format!("\n[[workload]]\nname = {}\ncommand = {}\n", string(name), string(command))
 }
 
 fn suite(build: Option<String>, workloads: &[(String, String)]) -> String {
-    let string = |text: &str| toml::Value::from(text).to_string();
     let build = build.map_or("# build = \"make\"".into(), |it| format!("build = {}", string(&it)));
-    let workload = |(name, command): &(String, String)| {
-        format!("\n[[workload]]\nname = {}\ncommand = {}\n", string(name), string(command))
-    };
     let example = "\n# [[workload]]\n# name = \"main\"\n# command = \"./benchmark --json\"\n";
     let listed = if workloads.is_empty() {
         example.into()
     } else {
-        workloads.iter().map(workload).collect::<String>()
+        workloads.iter().map(|(name, command)| workload(name, command)).collect::<String>()
     };
     SUITE.replace("@BUILD@", &build) + &listed
 }
 
 /// `suite` is relative to the repository's root.
-fn workflow(suite: &Path, install: &str) -> String {
+fn workflow(suite: &Path, install: &str, has_pages: bool) -> String {
     // A JSON string is also a YAML string.
     let string = |text: &str| serde_json::Value::from(text).to_string();
     WORKFLOW
         .replace("@SUITE@", &string(&suite.to_string_lossy()))
         .replace("@INSTALL@", &string(install))
+        + if has_pages { PAGES } else { "" }
 }
 
 /// Returns whether the file was missing.

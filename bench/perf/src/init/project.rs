@@ -8,6 +8,8 @@ use std::process::Command;
 use serde::Deserialize;
 use walkdir::WalkDir;
 
+use crate::git::Repository;
+
 /// Large enough to use every core, and short enough for many pairs.
 const SIZE: &str = "--entities 100k --steps 50";
 
@@ -72,15 +74,26 @@ impl Project {
         workloads
     }
 
-    /// It takes throng-perf from the same place as throng-sim. `root` is where the command will run.
-    pub(super) fn install_command(&self, root: &Path) -> String {
-        let sim = self.packages.iter().find_map(Package::throng_sim);
-        let repository = sim.and_then(|sim| sim.path.as_deref()?.parent());
-        let url = sim.and_then(|sim| sim.source.as_deref()?.strip_prefix("git+"));
-        let source = match (repository, url) {
-            (Some(repository), _) => {
-                let path = repository.strip_prefix(root).unwrap_or(repository).join("bench/perf");
-                format!("--path {}", quoted(&path.to_string_lossy()))
+    /// It takes throng-perf from the same place as throng-sim, unless a runner cannot reach that. `root` is where
+    /// the command will run.
+    pub(super) fn install_command(&self, root: &Path) -> Option<String> {
+        let sim = self.packages.iter().find_map(Package::throng_sim)?;
+        let copy = sim.path.as_deref().and_then(Path::parent);
+        let url = sim.source.as_deref().and_then(|it| it.strip_prefix("git+"));
+        let source = match (copy, url) {
+            (Some(copy), _) if copy.starts_with(root) => {
+                format!(
+                    "--path {}",
+                    quoted(&copy.strip_prefix(root).ok()?.join("bench/perf").to_string_lossy())
+                )
+            }
+            (Some(copy), _) => {
+                let clone = Repository::around(copy).ok()?;
+                format!(
+                    "--git {} --rev {}",
+                    quoted(&clone.web_address()?),
+                    clone.commit("HEAD").ok()?.id
+                )
             }
             (_, Some(url)) => {
                 let pin =
@@ -92,9 +105,9 @@ impl Project {
                     None => format!("--git {}", quoted(url)),
                 }
             }
-            _ => format!("--version {}", env!("CARGO_PKG_VERSION")),
+            _ => return None,
         };
-        format!("cargo install --locked {source} throng-perf")
+        Some(format!("cargo install --locked {source} throng-perf"))
     }
 
     /// The binaries that use throng-sim's command line.

@@ -1,16 +1,19 @@
 //! What lasts in a series: its level, its noise, and its steps and drifts.
 //!
 //! The analysis works on logarithms, so that noise and changes are relative. Outliers are clipped to
-//! their neighbours, the series is cut into flat and sloping segments, and the way from one level to
-//! the next is a step if it is sudden and large enough, and else part of a drift.
+//! their neighbours, the series is cut into flat and sloping segments, and bursts are left out.
+//! The way from one level to the next is a step if it is sudden and large enough, and else part of a drift.
 
+mod bursts;
 mod noise;
 mod segments;
+mod standing;
 
 use serde::Serialize;
 
 use self::segments::Segment;
-use crate::figures::percent_between;
+pub(crate) use self::standing::Standing;
+use crate::figures::{percent_between, ratio_between};
 use crate::statistics::{median, quantile};
 use crate::suite::Threshold;
 
@@ -20,6 +23,8 @@ pub(crate) const FEWEST_VALUES: usize = 6;
 const BAND: f64 = 2.0;
 /// But no further than this, so that the edges of a wild series stay finite.
 const WIDEST_BAND: f64 = 5.0;
+/// Leaving bursts out can bring others to light.
+const MOST_ROUNDS: usize = 4;
 
 pub(crate) struct Trend {
     /// For each value: the band's lower edge, the level, and the upper edge.
@@ -50,11 +55,15 @@ impl Change {
         percent_between(self.before, self.after)
     }
 
+    pub(crate) fn ratio(&self) -> f64 {
+        ratio_between(self.before, self.after)
+    }
+
     fn reaches(&self, threshold: Threshold) -> bool {
         self.before != self.after && self.percent().is_none_or(|it| it.abs() >= threshold.0)
     }
 
-    fn rises(&self) -> bool {
+    pub(crate) fn rises(&self) -> bool {
         self.after > self.before
     }
 }
@@ -100,7 +109,7 @@ impl Trend {
         let scale = Scale::of(values);
         let scaled: Vec<_> = values.iter().map(|&value| scale.enter(value)).collect();
         let noise = noise::deviations(&scaled);
-        let segments = segments::find(&noise::clip(&scaled, &noise), &noise);
+        let (values, segments) = without_bursts(values, scale, &noise);
 
         let [least, most] = [0.0, 1.0].map(|share| quantile(scaled.iter().copied(), share));
         let mut band = Vec::new();
@@ -120,6 +129,25 @@ impl Trend {
             jump.abs() > 2.0 * slope + BAND * noise[index]
         };
         Self { changes: changes(&segments, level, is_sudden, threshold), band }
+    }
+}
+
+/// The values with each burst brought to the level before it, and their segments.
+fn without_bursts(values: &[f64], scale: Scale, noise: &[f64]) -> (Vec<f64>, Vec<Segment>) {
+    let (mut values, mut rounds) = (values.to_vec(), 0..MOST_ROUNDS);
+    loop {
+        let scaled: Vec<_> = values.iter().map(|&value| scale.enter(value)).collect();
+        let segments = segments::find(&noise::clip(&scaled, noise), noise);
+        let bursts = bursts::find(&segments, |Segment { range, line }, index| {
+            line.map_or_else(|| median(scaled[range.clone()].iter().copied()), |it| it.at(index))
+        });
+        if bursts.is_empty() || rounds.next().is_none() {
+            return (values, segments);
+        }
+        for burst in bursts {
+            let level = median(values[burst.start.saturating_sub(3)..burst.start].iter().copied());
+            values[burst].fill(level);
+        }
     }
 }
 

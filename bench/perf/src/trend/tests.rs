@@ -6,6 +6,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::*;
+use crate::history::Better;
 use crate::statistics::tests::normal;
 
 fn changes_in(values: &[f64]) -> Vec<Change> {
@@ -42,6 +43,81 @@ fn single_outlier_is_no_change_wherever_it_lies() {
             let mut values = noisy(index as u64, noise, vec![100.0; length]);
             values[index] *= factor;
             assert_eq!(changes_in(&values).len(), 0, "{values:?}");
+        }
+    }
+}
+
+#[test]
+fn burst_that_returns_is_no_lasting_change_and_hides_no_step() {
+    let levels = |parts: &[(f64, usize)]| {
+        Vec::from_iter(parts.iter().flat_map(|&(it, runs)| vec![it; runs]))
+    };
+    for seed in 0..20 {
+        let one = levels(&[(100.0, 32), (160.0, 1), (220.0, 2), (100.0, 32)]);
+        assert_eq!(outline(&noisy(seed, 0.01, one)), []);
+        let calm_then_burst =
+            |runs| [(100.0, 25), (if runs % 2 == 0 { 170.0 } else { 60.0 }, runs)];
+        let many =
+            Vec::from_iter((2..14).flat_map(calm_then_burst).chain([(100.0, 25), (130.0, 25)]));
+        let found = outline(&noisy(seed, 0.01, levels(&many)));
+        assert!(matches!(found[..], [(Kind::Step, 415, 28.0..=32.0)]), "{found:?}");
+    }
+}
+
+#[test]
+fn what_is_outstanding_is_measured_from_the_best_level() {
+    for (levels, expected) in [
+        (&[100.0, 200.0, 103.0][..], Some((true, 3.0, 10))),
+        (&[100.0, 200.0, 150.0], Some((true, 50.0, 10))),
+        (&[100.0, 120.0, 144.0], Some((true, 44.0, 10))),
+        (&[100.0, 80.0, 100.0], Some((true, 25.0, 20))),
+        (&[100.0, 200.0, 101.0, 150.0], Some((true, 49.0, 30))),
+        (&[100.0, 200.0, 150.0, 80.0], Some((false, -20.0, 30))),
+        (&[100.0, 200.0, 100.0], None),
+    ] {
+        // A rate that falls is as a time that rises.
+        for (better, power) in [(Better::Lower, 1), (Better::Higher, -1)] {
+            let values = Vec::from_iter(levels.iter().flat_map(|it: &f64| [it.powi(power); 10]));
+            let standing = Standing::of(
+                &Trend::of(&values, Threshold::default()),
+                better,
+                Threshold::default(),
+            );
+            let percent = |it: Standing| (100.0 * (it.now / it.before).powi(power) - 100.0).round();
+            assert_eq!(
+                standing.map(|it| (it.is_worse, percent(it), it.first.index)),
+                expected,
+                "{levels:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn mended_regression_in_a_noisy_series_is_seldom_outstanding() {
+    let outstanding = (0..100).filter_map(|seed| {
+        let values = noisy(seed, 0.06, [100.0, 200.0, 100.0].into_iter().flat_map(|it| [it; 12]));
+        Standing::of(&Trend::of(&values, Threshold::default()), Better::Lower, Threshold::default())
+    });
+    assert!(outstanding.count() <= 10);
+}
+
+#[test]
+fn last_value_is_unconfirmed_only_if_it_is_far_worse() {
+    for length in [2, 5, 6, 40] {
+        for (factor, is_unconfirmed) in [(10.0, true), (1.5, true), (1.03, false), (0.1, false)] {
+            let mut values = noisy(1, 0.01, vec![100.0; length]);
+            values[length - 1] *= factor;
+            let expected = Trend::of(&values, Threshold::default()).unconfirmed(
+                &values,
+                Better::Lower,
+                Threshold::default(),
+            );
+            assert_eq!(
+                expected.is_some_and(|it| (97.0..103.0).contains(&it)),
+                is_unconfirmed,
+                "{values:?}"
+            );
         }
     }
 }

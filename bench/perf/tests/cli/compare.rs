@@ -162,6 +162,81 @@ fn state_that_varies_between_runs_is_different_work() {
 }
 
 #[test]
+fn slowdown_at_the_same_cpu_time_is_named_as_lost_parallelism() {
+    let report = |seconds: f64, cpu: f64, share: f64| {
+        let systems = json!([{"name": "drag", "seconds": cpu}]);
+        json!({"run_seconds": seconds, "cpu_seconds": cpu, "serial_share": share, "systems": systems})
+    };
+    let idle = reporting(&report(1.0, 2.0, 0.02), &report(1.5, 2.02, 0.5)).text(1, CALL);
+    assert_has(
+        &idle,
+        &["regression: +50.0%, mostly from lost parallelism", "CPU time", "serial share"],
+    );
+    let busy = reporting(&report(1.0, 2.0, 0.02), &report(1.5, 3.0, 0.02)).text(1, CALL);
+    assert_has(&busy, &["regression: +50.0%, most of all in `drag`"]);
+}
+
+#[test]
+fn set_up_time_and_counters_are_shown_and_fail_only_over_a_limit() {
+    let report = |set_up: f64, rows: u64| json!({"run_seconds": 1, "setup_seconds": set_up, "counters": {"rows": rows}});
+    let folder = reporting(&report(0.1, 100), &report(0.2, 103));
+    assert_has(&folder.text(0, CALL), &["set-up time went from 100 ms to 200 ms"]);
+    for (limits, status, over) in [
+        ("--limit setup_time=150 --limit rows=5", 0, json!({})),
+        ("--limit setup_time=50%", 1, json!({"setup_time": 50.0})),
+        ("--limit rows=0", 1, json!({"rows": 0.0})),
+    ] {
+        assert_eq!(folder.json(status, &format!("{CALL} --json {limits}"))["over_limits"], over);
+    }
+    folder.assert_refused(
+        &format!("{CALL} --limit row=1"),
+        "a limit on `row`, but both sides report only",
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn peak_memory_is_the_commands_own_and_can_fail_the_comparison() {
+    let head = "dd if=/dev/zero of=/dev/null bs=20000000 count=1; cat head";
+    let call = format!(
+        "compare --base 'cat base' --head '{head}' --budget 600 --limit peak_memory=50 --json"
+    );
+    let result = taking(1.0, 1.0).json(1, &call);
+    let [base, head] = ["base", "head"].map(|side| result["peak_bytes"][side].as_f64().unwrap());
+    assert!(base < 4e6 && head > 20e6, "{base} and {head}");
+    assert_eq!(result["verdict"], "unchanged");
+}
+
+#[test]
+#[ignore = "needs valgrind, or the processor's counters"]
+fn one_percent_more_instructions_in_the_steps_is_a_regression() {
+    let model = r#"
+        steps=$1 done=0; [ "$THRONG_PROBE" != "hashes 1 1 0" ] || steps=0
+        while [ $done -lt $((steps + 2000)) ]; do done=$((done + 1)); done
+        echo "{\"run_seconds\": 1, \"steps\": $steps, \"threads\": ${2:-1}}""#;
+    let folder = Folder::new().with("model", model);
+    let call = |head| {
+        format!(
+            "compare --base 'exec sh model 1000' --head 'exec sh model {head}' --measure instructions --budget 600"
+        )
+    };
+    assert_has(
+        &folder.text(1, &call("1010")),
+        &["regression: +1.0% instructions", "cannot see cache misses"],
+    );
+    assert_has(&folder.text(0, &call("1000")), &["unchanged"]);
+    folder.assert_refused(&call("1000 2"), "--threads 1");
+}
+
+#[test]
+fn backtick_in_a_state_hash_stays_text() {
+    let report = |hash| json!({"run_seconds": 1, "state_hash": hash});
+    let folder = reporting(&report("a`b"), &report("<i>"));
+    assert_has(&folder.text(3, &format!("{CALL} --markdown report.md")), &["the state `a`b`"]);
+    assert_has(&folder.read("report.md"), &["the state `` a`b ``, and the head in `<i>`."]);
+}
+
+#[test]
 fn command_that_fails_or_prints_no_result_is_named_with_its_output() {
     let folder = taking(1.0, 1.0);
     folder.write("old.md", "old");

@@ -1,16 +1,16 @@
-//! `dashboard`: what the page says, and how it behaves in a browser.
+//! `dashboard`: what the page says.
 
 use serde_json::{Value, json};
-use throng_testing::{Browser, Folder, assert_has};
+use throng_testing::{Folder, assert_has};
 
 use crate::Calls;
 use crate::history::awkward_names;
 
-const BUILD: &str = "dashboard --history h --out site/page.html";
-const SUBJECT: &str = "</script><img src=x onerror=alert(1)>";
+pub(crate) const BUILD: &str = "dashboard --history h --out site/page.html";
+pub(crate) const SUBJECT: &str = "</script><img src=x onerror=alert(1)>";
 
 /// A history in which each run has these benchmarks' names and seconds. All of a change is in `drag`.
-fn history(runs: usize, benchmarks: impl Fn(usize) -> Vec<(String, f64)>) -> Folder {
+pub(crate) fn history(runs: usize, benchmarks: impl Fn(usize) -> Vec<(String, f64)>) -> Folder {
     let folder = Folder::new();
     for index in 0..runs {
         let measurement = |(name, seconds): (String, f64)| {
@@ -28,7 +28,7 @@ fn history(runs: usize, benchmarks: impl Fn(usize) -> Vec<(String, f64)>) -> Fol
     folder
 }
 
-fn story() -> Folder {
+pub(crate) fn story() -> Folder {
     let folder = history(30, |run| {
         let during =
             |runs: std::ops::Range<usize>, seconds| if runs.contains(&run) { seconds } else { 1.0 };
@@ -79,7 +79,7 @@ fn any_history_gives_a_page() {
     let folder = Folder::new();
     folder.sh("mkdir h");
     folder.text(0, BUILD);
-    assert_has(&folder.read("site/page.html"), &["too early"]);
+    assert_has(&folder.read("site/page.html"), &["too early", "throng-perf record --history"]);
     let tiny = [1e-300, 2e-300, 0.0, 1e-300, 0.0, 1e-300];
     let wild = [1e100, 1e-100, 1e100, 1e-100, 1e-100, 1e100, 1e100, 1e-100];
     for values in
@@ -115,70 +115,91 @@ fn bad_race_file_is_named_and_no_input_is_overwritten() {
     folder.assert_refused("dashboard --history h --out h/0.json", "is a run");
 }
 
+fn page_of(folder: &Folder) -> String {
+    folder.text(0, BUILD);
+    folder.read("site/page.html")
+}
+
+/// Changes the file of one run.
+pub(crate) fn edit(folder: &Folder, run: usize, change: impl FnOnce(&mut Value)) {
+    let file = format!("h/{run}.json");
+    let mut value = serde_json::from_str(&folder.read(&file)).unwrap();
+    change(&mut value);
+    folder.write(&file, value.to_string());
+}
+
+const ALL_IS_WELL: &str = "Nothing: no series";
+
 #[test]
-#[ignore = "needs chromium on PATH"]
-fn page_works_in_a_browser_with_no_error_and_no_request() {
-    let folder = story();
-    let mut browser = Browser::open(&folder.path("site/page.html"));
-    assert_eq!(browser.texts("h2")[0], "What got worse");
-    assert_eq!(browser.texts("#worse b"), json!(["a lot", "a little"]));
-    assert_eq!(browser.texts("#worse code"), json!(["drag", "commit10", "drag", "commit20"]));
-    assert_eq!(browser.texts("#better b"), json!(["won"]));
-    let names = browser.texts("#trends h3");
-    assert!(
-        names.as_array().unwrap()[..3] == ["a lot", "a little", "won"]
-            && awkward_names().iter().all(|it| names.as_array().unwrap().contains(&json!(it)))
-    );
-
-    for (across, commit, value) in
-        [(0.01, "commit0", "1 s"), (0.565, "commit15", "1.5 s"), (0.99, "commit29", "1.5 s")]
-    {
-        browser.hover(".plots", across);
-        assert_eq!(browser.texts("#tip > :not(small)"), json!([value, commit, SUBJECT]));
-    }
-
-    browser.click("#filter");
-    browser.call("Input.insertText", json!({"text": "p<a"}));
-    assert_eq!((browser.texts("h2"), browser.texts("h3")), (json!(["Trends"]), json!(["P<A>"])));
-    browser.call("Input.insertText", json!({"text": " nonsense"}));
-    assert_eq!(browser.texts("h3, #nothing"), json!(["Nothing matches the filter."]));
-
-    let colours = "[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.querySelector('svg text')).fill]";
-    let [light, dark] = ["light", "dark"].map(|scheme| {
-        browser.call(
-            "Emulation.setEmulatedMedia",
-            json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
-        );
-        browser.eval(colours)
+fn regression_stays_when_its_workload_hangs_and_the_failure_is_shown() {
+    let folder = history(24, |run| {
+        Vec::from_iter((run < 22).then(|| ("a".into(), if run < 12 { 1.0 } else { 3.0 })))
     });
-    assert!(light[0] != dark[0] && light[1] != dark[1], "{light} {dark}");
-    browser.click("#theme");
-    assert_eq!(browser.eval(colours), light);
-    assert_eq!(browser.complaints(), [] as [&Value; 0]);
-
-    browser.eval("document.body.append(Object.assign(new Image(), {src: 'canary.png'})), new Promise((done) => setTimeout(done, 500))");
-    assert!(!browser.complaints().is_empty());
+    // A history that does not say why the workload is missing.
+    assert_has(&page_of(&folder), &["What is stale", "<strong>+200%", "last measured"]);
+    for run in [22, 23] {
+        edit(&folder, run, |it| {
+            it["failures"] = json!([{"name": "a", "reason": "it hangs <now>"}])
+        });
+    }
+    let page = page_of(&folder);
+    assert_has(
+        &page,
+        &["What failed", "it hangs &lt;now&gt;", "in 2 runs", "finding worse", "<strong>+200%"],
+    );
+    assert!(!page.contains(">removed<") && !page.contains(ALL_IS_WELL));
 }
 
 #[test]
-#[ignore = "needs chromium on PATH"]
-fn thousand_runs_of_a_hundred_benchmarks_make_a_light_page_that_fits_a_phone() {
-    let folder = history(1000, |run| {
-        let mut rng = fastrand::Rng::with_seed(run as u64);
-        let level = |number| if number % 10 == 0 && run >= 700 { 1.2 } else { 1.0 };
-        (0..100)
-            .map(|number| (format!("benchmark {number:02}"), level(number) + 0.05 * rng.f64()))
-            .collect()
+fn far_worse_last_run_is_not_yet_confirmed_and_lies_within_the_chart() {
+    let page = page_of(&history(20, |run| vec![("a".into(), if run == 19 { 10.0 } else { 1.0 })]));
+    assert_has(&page, &["not yet confirmed", "<strong>+900%", "\n10 s\n"]);
+    assert!(!page.contains(">steady<") && !page.contains(ALL_IS_WELL));
+}
+
+#[test]
+fn retired_machines_regression_is_stale_and_dated() {
+    let folder =
+        history(50, |run| vec![("a".into(), if (10..20).contains(&run) { 2.0 } else { 1.0 })]);
+    (0..20).for_each(|run| edit(&folder, run, |it| it["machine"] = json!("retired")));
+    let page = page_of(&folder);
+    assert_has(&page, &["What is stale", "<strong>+100%", "1 Jan 1970"]);
+    assert!(!page.contains("finding worse"));
+}
+
+#[test]
+fn rate_that_falls_to_a_tenth_ranks_above_a_time_that_doubles() {
+    let folder = history(20, |run| vec![("time".into(), (1 + run / 10) as f64)]);
+    let rate = |run| json!({"name": "rate", "value": if run < 10 { 100 } else { 10 }, "unit": "ops/s", "better": "higher"});
+    (0..20).for_each(|run| {
+        edit(&folder, run, |it| it["measurements"].as_array_mut().unwrap().push(rate(run)))
     });
-    folder.text(0, BUILD);
-    let mut browser = Browser::open(&folder.path("site/page.html"));
-    assert_eq!(browser.eval("document.querySelectorAll('.finding').length"), 10);
-    assert!(browser.eval("document.querySelectorAll('*').length").as_u64().unwrap() < 15_000);
-    browser.resize(375);
-    assert_eq!(browser.eval("document.documentElement.scrollWidth <= innerWidth"), true);
-    browser.click("#filter");
-    browser.call("Input.insertText", json!({"text": "99"}));
-    browser.hover(".card:not([hidden]) .plots", 0.995);
-    assert_eq!(browser.texts("h3, #tip code"), json!(["benchmark 99", "commit999"]));
-    assert_eq!(browser.complaints(), [] as [&Value; 0]);
+    let page = page_of(&folder);
+    assert!(page.find("<strong>-90.0%").unwrap() < page.find("<strong>+100%").unwrap());
+}
+
+#[test]
+fn run_that_cannot_be_read_is_named_on_the_page() {
+    let folder = history(8, |_| vec![("a".into(), 1.0)]);
+    assert_has(&page_of(&folder), &[ALL_IS_WELL]);
+    let page = page_of(folder.write("h/cut.json", "{"));
+    assert!(page.contains("cannot be read") && page.contains("EOF") && !page.contains(ALL_IS_WELL));
+}
+
+#[test]
+fn with_two_runners_in_turn_the_range_since_the_last_good_run_is_linked() {
+    let folder = history(30, |run| vec![("a".into(), if run < 15 { 1.0 } else { 2.0 })]);
+    (0..30).step_by(2).for_each(|run| edit(&folder, run, |it| it["machine"] = json!("other")));
+    edit(&folder, 0, |it| it["repository"] = json!("javascript:alert(1)"));
+    edit(&folder, 29, |it| it["repository"] = json!("https://example.org/a/b"));
+    let page = page_of(&folder);
+    let links = ["commit/commit15", "compare/commit13...commit15", "compare/commit14...commit16"];
+    assert_has(
+        &page,
+        &links
+            .map(|it| format!("href=\"https://example.org/a/b/{it}\""))
+            .each_ref()
+            .map(|it| &**it),
+    );
+    assert!(!page.contains("javascript:") && !page.contains("<p>&lt;/script"));
 }

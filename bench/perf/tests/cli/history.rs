@@ -185,8 +185,27 @@ fn failing_workload_fails_the_record_and_the_others_are_kept() {
     );
     folder.text(2, "record --history h");
     assert_eq!(each(&folder.latest().into(), "series"), json!(["flock"]));
-    folder.assert_refused("record --history built", "cannot write to the history built");
+    folder.sh("rm built");
+    folder.text(2, "record --history h");
+    assert_eq!(each(&folder.latest().into(), "kind"), json!(["failed"]));
+    folder
+        .write("built", "")
+        .assert_refused("record --history built", "cannot write to the history built");
     folder.assert_refused("changes --history nowhere", "cannot read the history nowhere");
+}
+
+#[test]
+fn outstanding_regression_names_its_system_and_can_fail_the_job() {
+    let stepped = |levels: [f64; 3]| {
+        crate::dashboard::history(30, |run| vec![("a".into(), levels[run / 10])])
+    };
+    let folder = stepped([1.0, 5.44, 5.44]);
+    assert_has(&folder.text(0, "changes --history h"), &["+444% (worse)", "most of all in `drag`"]);
+    assert_eq!(folder.json(1, "changes --history h --fail --json")[0]["system"], "drag");
+    folder.text(1, "changes --history h --fail --within 20");
+    folder.text(0, "changes --history h --fail --within 19");
+    folder.text(0, "changes --history h --fail --latest");
+    stepped([1.0, 5.44, 1.0]).text(0, "changes --history h --fail");
 }
 
 #[test]

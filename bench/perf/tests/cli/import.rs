@@ -15,13 +15,13 @@ test copy ... bench: 7 ns/iter (+/- 0)
 test result: ok. 1 passed; 4 measured
 ";
 
-fn imported(contents: impl AsRef<[u8]>, options: &str) -> Folder {
+pub(crate) fn imported(contents: impl AsRef<[u8]>, options: &str) -> Folder {
     let folder = Folder::new();
     folder.write("input", contents).text(0, &format!("import input --history h {options}"));
     folder
 }
 
-fn latest_values(folder: &Folder) -> Value {
+pub(crate) fn latest_values(folder: &Folder) -> Value {
     let named = |it: Value| (it["series"].as_str().unwrap().to_owned(), it["after"].clone());
     folder.latest().into_iter().map(named).collect()
 }
@@ -115,7 +115,7 @@ fn criterion_is_read_from_new_and_named_by_its_full_id() {
 fn bad_input_is_refused_with_its_place_and_adds_nothing() {
     let folder = Folder::new();
     for (contents, words) in [
-        ("", "input: found no line like"),
+        ("", "input: found no result in a known format"),
         (
             "test a ... bench: 1 ns/iter\ntest b ... bench: 1,5 ns/iter",
             "input: line 2: expected a number",
@@ -128,7 +128,7 @@ fn bad_input_is_refused_with_its_place_and_adds_nothing() {
         (r#"{"values": [1e300], "better": "lower"}"#, "beyond 1e100"),
         (r#"{"values": [1], "better": "left"}"#, "\"left\""),
         (r#"{"values": [1], "better": "lower", "name": ""}"#, "name is empty"),
-        (r#"{"value": 1}"#, "expected `values`"),
+        (r#"{"value": 1}"#, "no known format"),
     ] {
         folder.write("input", contents).assert_refused("import input --history h", words);
     }

@@ -77,6 +77,54 @@ fn any_folder_gets_both_files_and_none_is_overwritten() {
 }
 
 #[test]
+fn further_command_is_added_once_and_the_suite_keeps_what_it_had() {
+    let folder = Folder::new();
+    let commands = ["a", "b", "b"]
+        .map(|it| format!("init --command 'echo {{\\\"run_seconds\\\": 1}} # {it}'"));
+    folder.text(0, &commands[0]);
+    let before = folder.read("throng-perf.toml");
+    commands[1..].iter().for_each(|call| _ = folder.text(0, call));
+    assert!(folder.read("throng-perf.toml").starts_with(&before));
+    assert_eq!(folder.text(0, "record --history h").lines().count(), 2);
+}
+
+#[test]
+fn pages_are_published_only_if_that_is_asked_for_and_with_a_warning() {
+    for (call, is_published) in [("init", false), ("init --pages", true)] {
+        let folder = Folder::new();
+        let said = messages(&folder.command(call).output().unwrap());
+        assert_has(&said, &["replaces", "public even if the repository is private"]);
+        assert_eq!(folder.read(WORKFLOW).contains("pages"), is_published);
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn workflow_installs_the_tool_only_from_where_a_runner_can_get_it() {
+    let workflow = |copy: &str, script: &str| {
+        let folder = Folder::new();
+        let package = |name: &str| {
+            format!("[package]\nname = '{name}'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n")
+        };
+        folder.write(
+            "town/Cargo.toml",
+            package("town") + &format!("[dependencies]\nthrong-sim.path = '{copy}/sim'"),
+        );
+        folder.write(&format!("town/{copy}/sim/Cargo.toml"), package("throng-sim"));
+        folder.sh(&format!("cd town; git init -q; cd {copy}; {script}"));
+        init_in(&folder, "town", "");
+        folder.read(&format!("town/{WORKFLOW}"))
+    };
+    assert_has(&workflow("throng", ":"), &["--path throng/bench/perf", "submodules: recursive"]);
+    let cloned = "git init -q; git commit -q --allow-empty -m one; git remote add origin git@example.org:a/throng.git";
+    assert_has(&workflow("../throng", cloned), &["--git https://example.org/a/throng --rev "]);
+    assert_has(
+        &workflow("../throng", ":"),
+        &["::error::Put the command that installs throng-perf"],
+    );
+}
+
+#[test]
 #[ignore = "reads this repository, and needs git and actionlint"]
 fn this_projects_workflow_is_what_init_writes_and_passes_actionlint() {
     let folder = Folder::new();
@@ -86,6 +134,8 @@ fn this_projects_workflow_is_what_init_writes_and_passes_actionlint() {
         folder.read(WORKFLOW),
         std::fs::read_to_string(Path::new(REPOSITORY).join(WORKFLOW)).unwrap()
     );
+    assert_eq!(folder.sh("actionlint && rm -r .github"), "");
+    folder.text(0, "init --pages");
     assert_eq!(folder.sh("actionlint"), "");
 }
 
@@ -140,9 +190,10 @@ fn workflow_records_and_gates_a_new_crate() {
     edit("town/src/main.rs", ".each(give)", ".each(give).each(audit)");
     folder.write("town/src/main.rs", folder.read("town/src/main.rs") + "fn audit(_: &Wallet) {}\n");
     folder.sh("git -C town init -q");
-    init_in(&folder, "town", "");
+    let install = format!("cargo install --locked --path {REPOSITORY}/bench/perf");
+    init_in(&folder, "town", &format!("--install '{install}'"));
     edit("town/throng-perf.toml", "--entities 100k", "--entities 200");
-    edit("town/throng-perf.toml", "budget = 30", "budget = 15");
+    edit("town/throng-perf.toml", "budget = 30", "budget = 15\nlayouts = 2");
     // The gate's two builds start from a copy of the first, which has built the dependencies.
     let head_start =
         format!("[ -d target ] || cp -a '{}' .;", folder.path("town/target").display());
@@ -164,6 +215,7 @@ fn workflow_records_and_gates_a_new_crate() {
     stdout(3, run_job(&folder, "town", "gate"));
     let parts = [
         "The first step that differs is step 12",
+        "in lock step",
         "| rows moved | 0 | 200 | +200 |",
         "`audit` is no longer fused with `give`: it now reads `Wallet` of any entity",
     ];

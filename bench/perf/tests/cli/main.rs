@@ -3,12 +3,16 @@
 //! The commands that it times print made-up times, so no test depends on this machine's speed.
 #![cfg(unix)]
 
+mod bisect;
+mod browser;
 mod check;
 mod compare;
 mod dashboard;
 mod history;
 mod import;
 mod init;
+mod lock_step;
+mod tools;
 
 use std::fs;
 use std::path::PathBuf;

@@ -7,6 +7,7 @@ use crate::gate::pairs::orders;
 use crate::gate::timing::is_decided;
 use crate::sample::probe_for;
 use crate::statistics::tests::normal;
+use crate::suite::Settings;
 
 const PAIRS: usize = 80;
 /// Each system's share of the time. The slowdown goes into the smallest.
@@ -38,7 +39,7 @@ impl Runner {
     }
 }
 
-fn trial(seed: u64, slowdown: f64, rules: Rules) -> Comparison {
+fn trial(seed: u64, slowdown: f64, rules: &Rules) -> Comparison {
     let mut runner = Runner { rng: Rng::with_seed(seed), drift: 0.0 };
     let mut pairs = Vec::new();
     for order in orders(runner.rng.fork()).take(PAIRS) {
@@ -48,7 +49,7 @@ fn trial(seed: u64, slowdown: f64, rules: Rules) -> Comparison {
             pair[side] = runner.run(slowdown * side as f64, side == order[1], is_profiled);
         }
         pairs.push(pair);
-        if is_decided(&both(&pairs, |it| Some(it.seconds)), rules.risk, rules.threshold) {
+        if is_decided(&pairs, rules.risk, rules.threshold) {
             break;
         }
     }
@@ -56,7 +57,7 @@ fn trial(seed: u64, slowdown: f64, rules: Rules) -> Comparison {
 }
 
 /// In how many of 200 comparisons the outcome is as described.
-fn count(slowdown: f64, rules: Rules, holds: impl Fn(&Comparison) -> bool) -> usize {
+fn count(slowdown: f64, rules: &Rules, holds: impl Fn(&Comparison) -> bool) -> usize {
     (0..200).filter(|&seed| holds(&trial(seed, slowdown, rules))).count()
 }
 
@@ -66,32 +67,35 @@ fn is_caught(comparison: &Comparison) -> bool {
 
 #[test]
 fn identical_builds_regress_at_most_once_in_forty() {
-    let alarms = count(0.0, Rules::new(None, None, 1), |it| it.verdict == Verdict::Regression);
+    let alarms =
+        count(0.0, &Rules::new(&Settings::default(), 1), |it| it.verdict == Verdict::Regression);
     assert!(alarms <= 5, "{alarms} of 200");
 }
 
 #[test]
 fn ten_percent_is_caught_and_named_nineteen_times_in_twenty() {
-    let caught = count(0.10, Rules::new(None, None, 1), is_caught);
+    let caught = count(0.10, &Rules::new(&Settings::default(), 1), is_caught);
     assert!(caught >= 190, "{caught} of 200");
 }
 
 #[test]
 fn five_percent_is_caught_and_named_fifteen_times_in_twenty() {
-    let caught = count(0.05, Rules::new(None, None, 1), is_caught);
+    let caught = count(0.05, &Rules::new(&Settings::default(), 1), is_caught);
     assert!(caught >= 150, "{caught} of 200");
 }
 
 #[test]
 fn slowdown_well_below_the_threshold_passes() {
-    let rules = Rules::new(None, Some(Threshold(10.0)), 1);
+    let rules =
+        &Rules::new(&Settings { threshold: Some(Threshold(10.0)), ..Settings::default() }, 1);
     assert_eq!(count(0.04, rules, |it| it.verdict == Verdict::Regression), 0);
 }
 
 #[test]
 fn more_workloads_widen_each_interval() {
-    let [alone, among_many] = [1, 20]
-        .map(|workloads| trial(0, 0.0, Rules::new(None, None, workloads)).time.interval.unwrap());
+    let [alone, among_many] = [1, 20].map(|workloads| {
+        trial(0, 0.0, &Rules::new(&Settings::default(), workloads)).change.interval.unwrap()
+    });
     assert!(among_many[0] < alone[0] && alone[1] < among_many[1]);
 }
 
