@@ -36,7 +36,7 @@ fn ranks_sharing(ranks: &Ranks, part: impl FnOnce() -> String) -> Result<usize> 
 /// The time that all threads of this process have had on a processor, where the system tells that.
 pub(crate) fn cpu_time() -> Option<std::time::Duration> {
     #[cfg(any(target_os = "linux", target_os = "macos"))]
-    return rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).try_into().ok();
+    return nix::time::ClockId::CLOCK_PROCESS_CPUTIME_ID.now().ok().map(Into::into);
     #[cfg(not(any(target_os = "linux", target_os = "macos")))]
     None
 }

@@ -93,3 +93,14 @@ fn run_takes_the_turns_that_it_is_given_and_goes_on_alone_without_the_gate() {
         assert!(turns == 0 || (total - report["run_seconds"].as_f64().unwrap()).abs() < 1e-9);
     }
 }
+
+#[test]
+#[ignore = "needs valgrind"]
+fn run_reaches_the_same_state_under_valgrind_which_counts_its_instructions() {
+    let call = "run particles --entities 300 --steps 2 --threads 1";
+    let mut valgrind = std::process::Command::new("valgrind");
+    valgrind.args(["--tool=none", env!("CARGO_BIN_EXE_throng")]).args(call.split(' '));
+    let output = throng_testing::succeed(valgrind.env("THRONG_PROBE", "json"));
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["state_hash"], probed("json", call)["state_hash"]);
+}
