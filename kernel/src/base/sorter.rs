@@ -1,7 +1,8 @@
 //! Sorting numbers on all threads.
 //!
 //! It is a sample sort. A few of the numbers show where to cut their range into groups of about one size.
-//! All numbers are put into those groups, and then each group is sorted by itself.
+//! All numbers are put into those groups, and then each group is sorted by itself. Only a number's upper
+//! half decides its group, so that is where a caller puts the key to sort by.
 
 use std::hint::select_unpredictable;
 

@@ -69,7 +69,7 @@ impl RowOrder {
         let mut keys = vec![0; values.len()];
         threads.for_each_chunk(&mut keys, TASK_ROWS, &|first, keys| {
             for ((key, value), row) in keys.iter_mut().zip(&values[first..]).zip(first..) {
-                *key = u128::from(sort_key(value)) << 32 | row as u128;
+                *key = u128::from(sort_key(value)) << 64 | row as u128;
             }
         });
         if keys.is_sorted() {
