@@ -45,6 +45,7 @@ jobs:
       # Every run is a file of its own, so after losing a race it is simply added to the winner's commit.
       # A run in which a workload failed is kept too, so that the page shows the failure.
       - name: Push it to the history's branch
+        id: push
         if: ${{ !cancelled() }}
         env:
           GIT_AUTHOR_NAME: throng-perf
@@ -71,9 +72,10 @@ jobs:
           echo "::error::The run could not be pushed to $HISTORY_BRANCH."
           exit 1
       - name: Build the dashboard
-        if: ${{ !cancelled() }}
+        id: page
+        if: ${{ !cancelled() && steps.push.outcome == 'success' }}
         run: throng-perf dashboard --history "$RUNNER_TEMP/history" --title "$GITHUB_REPOSITORY" --out "$RUNNER_TEMP/site/index.html"
-      - if: ${{ !cancelled() }}
+      - if: ${{ !cancelled() && steps.page.outcome == 'success' }}
         uses: actions/upload-artifact@v7
         with:
           name: dashboard

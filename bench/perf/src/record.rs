@@ -1,7 +1,7 @@
 //! `record`: run the suite in the working tree, and add one run to a history.
 
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use indexmap::IndexMap;
@@ -14,7 +14,7 @@ use crate::git::Repository;
 use crate::history::{Better, Failure, Measurement, Run, Store, this_machine};
 use crate::output::{self, one_line, tell};
 use crate::sample::{Sample, probe_for};
-use crate::shell::{Job, OutOfTime, check_interruption};
+use crate::shell::{Job, OutOfTime, check_interruption, hangs};
 use crate::statistics::{median, quantile};
 use crate::suite::{Budget, Suite, Workload};
 
@@ -87,6 +87,7 @@ fn describe(call: &Record, suite: &Suite) -> Result<Run> {
 
 fn take_samples(job: &Job, budget: Budget) -> Result<Vec<Sample>> {
     let (deadline, mut samples) = (Instant::now() + budget.0, Vec::new());
+    let mut slowest = Duration::ZERO;
     while samples.len() < MOST_SAMPLES {
         let start = Instant::now();
         match Sample::take(job, probe_for(samples.len()), deadline) {
@@ -98,8 +99,9 @@ fn take_samples(job: &Job, budget: Budget) -> Result<Vec<Sample>> {
                     seconds(budget.0.as_secs_f64())
                 )
             }
-            Err(_) => break,
+            Err(_) => return hangs(start.elapsed(), slowest).map_or(Ok(samples), Err),
         }
+        slowest = slowest.max(start.elapsed());
         if Instant::now() + start.elapsed() > deadline {
             break;
         }

@@ -18,6 +18,7 @@ use tempfile::NamedTempFile;
 use throng_common::text::decode;
 use wait4::{ResUse, Wait4};
 
+use crate::figures::seconds;
 use crate::git::REPOSITORY_VARIABLES;
 use crate::peak_memory::Gauge;
 
@@ -52,6 +53,17 @@ pub(crate) struct Finished {
 #[derive(Debug, thiserror::Error)]
 #[error("it was stopped at the end of the budget")]
 pub(crate) struct OutOfTime;
+
+/// Whether a run that its deadline stopped after this long hangs, and has not merely begun late. It must have taken
+/// ten times as long as the `slowest` before it, and a second, since a busy machine can stall a short run.
+pub(crate) fn hangs(ran: Duration, slowest: Duration) -> Option<anyhow::Error> {
+    let [ran_for, before] = [ran, slowest].map(|it| seconds(it.as_secs_f64()));
+    (ran > Duration::from_secs(1).max(slowest * 10)).then(|| {
+        anyhow::anyhow!(
+            "it hangs: it was stopped after {ran_for}, and took at most {before} before"
+        )
+    })
+}
 
 impl Job {
     pub(crate) fn in_folder(command: &str, folder: &Path) -> Self {
@@ -187,10 +199,25 @@ impl Drop for Process {
     }
 }
 
+/// A program such as `timeout` makes a group of its own, so each descendant's is killed too.
 #[cfg(unix)]
 fn kill_with_descendants(leader: u32) {
     use rustix::process::{Pid, Signal, kill_process_group};
-    if let Some(group) = Pid::from_raw(leader as i32) {
+    use sysinfo::{ProcessRefreshKind, RefreshKind, System};
+
+    let mut family = vec![leader];
+    if let Ok(system) = System::new_with_specifics(
+        RefreshKind::nothing().with_processes(ProcessRefreshKind::nothing()),
+    ) {
+        let parent = |id: &sysinfo::Pid| system.process(*id)?.parent();
+        let is_descendant = |&id: &sysinfo::Pid| {
+            std::iter::successors(parent(&id), parent).take(256).any(|it| it.as_u32() == leader)
+        };
+        family.extend(
+            system.processes().keys().copied().filter(is_descendant).map(sysinfo::Pid::as_u32),
+        );
+    }
+    for group in family.into_iter().filter_map(|id| Pid::from_raw(id as i32)) {
         let _ = kill_process_group(group, Signal::KILL);
     }
 }

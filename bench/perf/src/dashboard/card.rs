@@ -12,7 +12,7 @@ use super::{charts, links};
 use crate::figures::{self, amount, multiple, number, ratio_between, seconds};
 use crate::history::{Better, Measurement, Run, Series, UNKNOWN_MACHINE, Unit};
 use crate::suite::Threshold;
-use crate::trend::{Standing, Trend};
+use crate::trend::{Standing, Trend, Unconfirmed};
 
 pub(super) struct Card<'a> {
     pub(super) id: String,
@@ -21,8 +21,7 @@ pub(super) struct Card<'a> {
     runs: &'a [Run],
     trend: Trend,
     pub(super) standing: Option<Standing>,
-    /// What its last value should have been, if it is far worse.
-    pub(super) unconfirmed: Option<f64>,
+    pub(super) unconfirmed: Option<Unconfirmed>,
     /// Each system's seconds over all runs, in the order of their first appearance.
     systems: IndexMap<&'a str, f64>,
 }
@@ -66,7 +65,9 @@ impl<'a> Card<'a> {
         match self.unconfirmed {
             _ if !self.is_current() => -2.0,
             _ if self.series.is_failing => f64::INFINITY,
-            Some(expected) => standing.max(ratio_between(expected, self.series.last().value())),
+            Some(Unconfirmed { expected, .. }) => {
+                standing.max(ratio_between(expected, self.series.last().value()))
+            }
             None => standing,
         }
     }
@@ -162,11 +163,10 @@ impl<'a> Card<'a> {
 
     /// The systems that a finding names.
     fn blamed(&self) -> Vec<&str> {
-        let last = self.series.points.len() - 1;
         let standing =
             self.standing.map(|it| ([it.largest.index, it.largest.last_index], it.now > it.before));
         let unconfirmed =
-            self.unconfirmed.map(|expected| ([last; 2], self.series.last().value() > expected));
+            self.unconfirmed.map(|it| ([it.index; 2], self.series.last().value() > it.expected));
         let moves = standing.into_iter().chain(unconfirmed);
         moves.filter_map(|(ends, is_up)| Some(self.series.main_system(ends, is_up)?.0)).collect()
     }

@@ -1,6 +1,6 @@
 // A chart's runs: the one under the pointer or the arrow keys, and the one that is shown in full.
 
-import { addressWith, all, changeView, duration, element, figure, link, page, seriesOf } from "./common.js";
+import { addressWith, all, changeView, currentView, duration, element, figure, link, page, seriesOf } from "./common.js";
 
 const [tip] = all("#tip");
 const cursor = element("div.cursor");
@@ -94,6 +94,10 @@ export function watch(card) {
     choose(Math.floor(share * seriesOf(card).runs.length));
   };
   const open = () => changeView({ place: card.id, run: page.runs[seriesOf(card).runs[index]].id });
+  plots.addEventListener("focus", () => {
+    const opened = card.contains(details) ? seriesOf(card).runs.findIndex((at) => page.runs[at].id === currentView().run) : -1;
+    if (opened >= 0) index = opened;
+  });
   plots.addEventListener("pointermove", follow);
   plots.addEventListener("click", (event) => {
     follow(event);

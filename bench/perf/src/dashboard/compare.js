@@ -1,6 +1,6 @@
 // Any two runs side by side, by benchmark and by system. They may be of different machines.
 
-import { all, cards, changeView, duration, element, figure, holds, link, page, seriesOf } from "./common.js";
+import { all, cards, changeView, duration, element, figure, link, page, seriesOf } from "./common.js";
 
 /**
  * @typedef {object} Result
@@ -72,7 +72,7 @@ function comparison(results) {
  * @param {import("./common.js").View} view
  * @param {HTMLElement[]} sorted the cards in their order on the page
  */
-export function showComparison({ a, b, filter, sort }, sorted) {
+export function showComparison({ a, b, sort }, sorted) {
   const [table] = all("#compare table");
   if (!table) return;
   [choices[0].value, choices[1].value] = [a, b];
@@ -83,7 +83,7 @@ export function showComparison({ a, b, filter, sort }, sorted) {
   const benchmarks = [...new Set(sides.flatMap((side) => [...side.keys()]))];
   const compared = benchmarks.map((name) => comparison(sides.map((side) => side.get(name))));
   compared.sort((x, y) => (sort ? sorted.indexOf(x.card) - sorted.indexOf(y.card) : y.worse - x.worse));
-  table.append(...compared.filter(({ card }) => holds(card.dataset.terms ?? "", filter)).map(({ rows }) => rows));
+  table.append(...compared.filter(({ card }) => !card.hidden).map(({ rows }) => rows));
 }
 
 export function offerRuns() {

@@ -9,8 +9,8 @@ use throng_common::numbers::counted;
 use super::card::Card;
 use super::links::{self, breakable};
 use crate::figures::{self, amount, number, ratio_between, seconds, signed};
-use crate::history::{Failure, History, Run, Series, is_retired};
-use crate::trend::{FEWEST_VALUES, Kind, Standing};
+use crate::history::{Failing, Failure, History, Run, Series, failing};
+use crate::trend::{FEWEST_VALUES, Kind, Standing, Unconfirmed};
 
 /// More than these are folded away.
 const MOST_SHOWN: usize = 6;
@@ -163,21 +163,18 @@ fn standing_row(card: &Card, standing: &Standing) -> Markup {
 }
 
 fn unconfirmed_row(card: &Card) -> Option<Markup> {
-    let (expected, Series { label, unit, points, .. }) = (card.unconfirmed?, &card.series);
-    let &[.., good, last] = &points[..] else { return None };
-    let facts = facts(
-        card,
-        [expected, last.value()],
-        [points.len() - 1; 2],
-        (good.run, &html! { span { "in one run" } }),
-    );
-    let figure = figures::change(expected, last.value(), unit);
+    let (Unconfirmed { expected, index }, Series { label, unit, points, .. }) =
+        (card.unconfirmed?, &card.series);
+    let (good, now) = (points[index - 1].run, card.series.last().value());
+    let runs = html! { span { "in " (counted((points.len() - index) as u64, "run", "runs")) } };
+    let facts = facts(card, [expected, now], [index; 2], (good, &runs));
+    let figure = figures::change(expected, now, unit);
     Some(row(
         "doubt",
         &figure,
         (label, Some(card)),
         &facts,
-        &links::since(Some(good.run), last.run),
+        &links::since(Some(good), points[index].run),
     ))
 }
 
@@ -205,36 +202,25 @@ fn facts(
     }
 }
 
-/// Those of the latest run of each machine that is still in use.
 fn failures(runs: &[Run], cards: &[Card]) -> Vec<Markup> {
-    let latest: IndexMap<_, _> =
-        runs.iter().enumerate().map(|(at, run)| (run.origin(), at)).collect();
-    let mut rows = Vec::new();
-    for &at in latest.values().filter(|&&at| !is_retired(runs, at)) {
-        let own = || runs[..=at].iter().rev().filter(|run| run.origin() == runs[at].origin());
-        for Failure { name, reason } in &runs[at].failures {
-            let failed: Vec<_> =
-                own().take_while(|run| run.failures.iter().any(|it| it.name == *name)).collect();
-            let is_its = |card: &&Card| {
-                card.series.is_failing
-                    && card.series.name() == *name
-                    && card.series.machine() == runs[at].machine
-            };
-            let facts = html! {
-                p.facts { span { "in " (counted(failed.len() as u64, "run", "runs")) } span { (runs[at].machine) } }
-                pre { (reason) }
-            };
-            let cause = links::since(own().nth(failed.len()), failed[failed.len() - 1]);
-            rows.push(row(
-                "worse failed",
-                "failed",
-                (name, cards.iter().find(is_its)),
-                &facts,
-                &cause,
-            ));
-        }
-    }
-    rows
+    let row = |Failing { failure: Failure { name, reason }, runs, good }| {
+        let machine = &runs[0].machine;
+        let is_its = |Card { series, .. }: &&Card| {
+            series.is_failing && series.name() == *name && series.machine() == machine
+        };
+        let facts = html! {
+            p.facts { span { "in " (counted(runs.len() as u64, "run", "runs")) } span { (machine) } }
+            pre { (reason) }
+        };
+        row(
+            "worse failed",
+            "failed",
+            (name, cards.iter().find(is_its)),
+            &facts,
+            &links::since(good, runs[runs.len() - 1]),
+        )
+    };
+    failing(runs).into_iter().map(row).collect()
 }
 
 fn unreadable(history: &History) -> Vec<Markup> {

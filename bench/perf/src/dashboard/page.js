@@ -115,6 +115,8 @@ all("#theme")[0].addEventListener("click", switchTheme);
 addEventListener("keydown", onKey);
 addEventListener("viewchange", showView);
 addEventListener("hashchange", arrive);
+// A link to the view that is shown changes no address, but should still lead there.
+addEventListener("click", ({ target }) => target instanceof Element && target.closest("a")?.href === location.href && arrive());
 cards.forEach(watch);
 offerRuns();
 tellAge();

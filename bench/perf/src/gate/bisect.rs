@@ -45,6 +45,13 @@ pub(super) fn bisect(call: &Bisect) -> Result<Bisected> {
     let (good, bad) = (repository.commit(&ends[0])?, repository.commit(&ends[1])?);
     let commits = repository.line_between(&good.id, &bad.id)?;
     ensure!(!commits.is_empty(), "{} does not follow {}", short(&bad.id), short(&good.id));
+    let fork = repository.commit(&format!("{}^", commits[0].id))?.id;
+    let (good_id, bad_id) = (short(&good.id), short(&bad.id));
+    ensure!(
+        fork == good.id,
+        "{good_id} is not on the main line of {bad_id}; try --good {}, where they part",
+        short(&fork)
+    );
 
     let own_cache = tempfile::tempdir()?;
     let cache = call.cache.as_deref().unwrap_or(own_cache.path());
@@ -53,7 +60,7 @@ pub(super) fn bisect(call: &Bisect) -> Result<Bisected> {
     let base = workshop.build(workshop.check_out(0, Some(&good.id))?, false);
     let base = base.with_context(|| format!("in {}", short(&good.id)))?;
     let rules = Rules::new(&call.gate.settings().or(&workload.settings), 1);
-    Search { workshop, base, workload, rules }.run(&good, &commits)
+    Search { workshop, base, workload, rules }.run(&good, &commits, call.good.is_none())
 }
 
 struct Search<'a> {
@@ -64,13 +71,11 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn run(&self, good: &Commit, commits: &[Commit]) -> Result<Bisected> {
+    fn run(&self, good: &Commit, commits: &[Commit], is_slowdown: bool) -> Result<Bisected> {
         let mut high = commits.len() - 1;
         let mut comparison = self.compare(&commits[high])??;
-        if !matches!(
-            comparison.change.verdict(self.rules.threshold),
-            Verdict::Regression | Verdict::Improvement
-        ) {
+        let verdict = comparison.change.verdict(self.rules.threshold);
+        if verdict != Verdict::Regression && (is_slowdown || verdict != Verdict::Improvement) {
             bail!(
                 "the step does not show here: {} differs from {} by {}. The machine may have changed and not the code, or it takes a larger --budget",
                 short(&commits[high].id),

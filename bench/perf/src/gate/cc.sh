@@ -1,8 +1,9 @@
 #!/bin/sh
 # Stands in for `cc` during a build. When rustc links a program with lld, this links it again in other
 # layouts: $THRONG_LAYOUTS/*/0 is the program as it was asked for, and 1, 2 and so on have their functions shuffled.
-PATH=$THRONG_PATH
+PATH=${THRONG_PATH:-$PATH}
 cc "$@" || exit
+[ -n "$THRONG_LAYOUTS" ] || exit 0
 
 output='' previous='' has_lld=''
 for argument; do

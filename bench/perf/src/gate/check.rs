@@ -124,7 +124,7 @@ impl<'a> Request<'a> {
     pub(super) fn check(self) -> Result<Checked> {
         let Self { call, suite, repository, commit } = &self;
         let workshop = Workshop::new(repository, (suite, &call.suite.path), call.cache.as_deref())?;
-        let folders = (workshop.check_out(0, Some(commit))?, workshop.check_out(1, None)?);
+        let folders = (workshop.check_out(0, Some(commit)), workshop.check_out(1, None)?);
         let failure = |side, error: Error| {
             tell("error", &format!("in the {side}, {error:#}"));
             Some(FailedBuild { side, reason: format!("{error:#}") })
@@ -137,7 +137,7 @@ impl<'a> Request<'a> {
             }
             Ok(head) => {
                 tell("building", &call.against);
-                match workshop.build(folders.0, false) {
+                match folders.0.and_then(|folder| workshop.build(folder, false)) {
                     Ok(base) => (None, self.compare(&base, &head)?),
                     Err(error) => {
                         let alone = |it| {

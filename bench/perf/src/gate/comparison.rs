@@ -2,17 +2,17 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::divergence::{Work, first_different_step};
 use super::instructions::Counter as InstructionCounter;
 use super::pairs::Pairs;
-use super::plan;
 use super::rules::Rules;
 use super::side::{FailedSide, SIDES, Side};
 use super::timing::{Change, Verdict, both};
+use super::{limits, plan};
 use crate::figures::percent_between;
 use crate::sample::Sample;
 use crate::shell::OutOfTime;
@@ -53,6 +53,8 @@ pub(super) struct Comparison {
     pub(super) counters: Vec<Counter>,
     /// The figures that have grown by more than their limits allow.
     pub(super) over_limits: Limits,
+    /// Those with a limit that a side does not report.
+    pub(super) unjudged_limits: Vec<String>,
     pub(super) plan_changes: Vec<String>,
 }
 
@@ -78,28 +80,37 @@ impl Comparison {
     pub(super) fn of(sides: &[Side; 2], rules: &Rules) -> Result<Self> {
         let start = Instant::now();
         let mut pairs = Pairs::begin(sides, rules)?;
-        Self::from_samples(&pairs.samples, rules).find_over_limits(&rules.limits)?;
+        limits::check_names(&rules.own_limits, &pairs.samples[0][1])?;
         let is_different = |pairs: &Pairs| Work::of(&pairs.samples).same == Some(false);
+        let has_limits_to_time = rules.limits.keys().any(|name| limits::needs_interval(name));
         // With different work the step matters more than the timing, so the search for it gets the budget first.
+        let left = pairs.deadline.saturating_duration_since(Instant::now());
+        let deadline =
+            if has_limits_to_time { pairs.deadline - left * 2 / 3 } else { pairs.deadline };
         let step = is_different(&pairs)
-            .then(|| first_different_step(sides, &pairs.samples[0], pairs.deadline))
+            .then(|| first_different_step(sides, &pairs.samples[0], deadline))
             .flatten();
         let counts =
             (rules.measure == Measure::Instructions).then(|| count(sides, &pairs)).transpose()?;
-        // A count needs no more pairs, but a limit on a time or on memory does.
-        if counts.is_none()
-            || rules.limits.keys().any(|it| !pairs.samples[0][0].counters.contains_key(it))
-        {
-            pairs.complete()?;
-            if let Some(error) = pairs.too_slow().filter(|_| !is_different(&pairs)) {
-                return Err(error);
-            }
+        match counts {
+            Some(_) => pairs.take_fewest()?,
+            None => pairs.complete()?,
+        }
+        let needs_interval = has_limits_to_time || counts.is_none() && !is_different(&pairs);
+        if let Some(error) = pairs.too_slow().filter(|_| needs_interval) {
+            return Err(error);
         }
         let mut comparison = Self::from_samples(&pairs.samples, rules);
         if let Some((counter, counts)) = counts {
             comparison.go_by_counts(counter, counts);
         }
-        comparison.over_limits = comparison.find_over_limits(&rules.limits)?;
+        for (name, &limit) in &rules.limits {
+            match comparison.is_over(name, limit) {
+                Some(true) => _ = comparison.over_limits.insert(name.clone(), limit),
+                Some(false) => {}
+                None => comparison.unjudged_limits.push(name.clone()),
+            }
+        }
         comparison.work.first_different_step =
             step.filter(|_| comparison.work.unrepeatable.is_none());
         comparison.take_no_turns =
@@ -155,6 +166,7 @@ impl Comparison {
             peak_bytes: change_of(|it| Some(it.peak_bytes as f64)).expect("every sample has it"),
             counters: counters(pairs),
             over_limits: Limits::default(),
+            unjudged_limits: Vec::new(),
             plan_changes: plan::changes(&pairs[0][0].plan, &pairs[0][1].plan),
             change,
         }
@@ -169,33 +181,23 @@ impl Comparison {
         self.systems.clear();
     }
 
-    /// It is an error if a limit is on something that the sides do not report.
-    fn find_over_limits(&self, limits: &Limits) -> Result<Limits> {
-        let figures = [
-            ("peak_memory", Some(&self.peak_bytes)),
-            ("setup_time", self.setup_seconds.as_ref()),
-            ("cpu_time", Some(&self.cpu_seconds)),
-        ];
-        let figures = || figures.iter().filter_map(|&(name, change)| Some((name, change?)));
-        let mut over = Limits::default();
-        for (name, &Threshold(limit)) in limits {
-            let counter = self.counters.iter().find(|it| it.name == *name).map(|it| {
-                it.changed
-                    && it.head > it.base
-                    && percent_between(it.base, it.head).is_none_or(|it| it > limit)
-            });
-            let figure = figures().find(|it| it.0 == name).map(|it| it.1.is_surely_above(limit));
-            let is_over = figure.or(counter).with_context(|| {
-                let known =
-                    figures().map(|it| it.0).chain(self.counters.iter().map(|it| &*it.name));
-                format!(
-                    "there is a limit on `{name}`, but both sides report only {}",
-                    Vec::from_iter(known).join(", ")
-                )
-            })?;
-            over.extend(is_over.then(|| (name.clone(), Threshold(limit))));
-        }
-        Ok(over)
+    /// Whether a figure has grown past a limit. `None` unless both sides report it.
+    fn is_over(&self, name: &str, Threshold(limit): Threshold) -> Option<bool> {
+        let change = match name {
+            limits::PEAK_MEMORY => &self.peak_bytes,
+            limits::SETUP_TIME => self.setup_seconds.as_ref()?,
+            limits::CPU_TIME => &self.cpu_seconds,
+            _ => {
+                let &Counter { base, head, changed, .. } =
+                    self.counters.iter().find(|it| it.name == name)?;
+                return Some(
+                    changed
+                        && head > base
+                        && percent_between(base, head).is_none_or(|it| it > limit),
+                );
+            }
+        };
+        Some(change.is_surely_above(limit))
     }
 }
 
@@ -212,11 +214,12 @@ fn count(sides: &[Side; 2], pairs: &Pairs) -> Result<(InstructionCounter, [[f64;
             true => anyhow::anyhow!(
                 "counting takes longer than the budget; raise that, or make the workload smaller"
             ),
-            false if pairs.samples[0][side].threads > Some(1) => error,
             false => error.context(FailedSide::new(sides, side)),
         })
     };
-    Ok((counter, [count(0)?, count(1)?]))
+    // A fault that both have must not pass for the base's alone.
+    let head = count(1)?;
+    Ok((counter, [count(0)?, head]))
 }
 
 /// They are ordered by the time that they added, since a tiny system can double and mean nothing.

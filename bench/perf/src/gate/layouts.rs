@@ -28,20 +28,22 @@ struct Program {
 }
 
 impl Layouts {
-    /// Runs a suite's build, and keeps this many layouts of each program.
-    pub(super) fn build(suite: &Suite, count: usize) -> Result<Self> {
+    /// Runs a suite's build, and keeps this many layouts of each program. `tools` is a folder that outlives
+    /// all builds, since some remember where `cc` was.
+    pub(super) fn build(suite: &Suite, count: usize, tools: &Path) -> Result<Self> {
         if count < 2 || suite.build.is_none() || cfg!(not(unix)) {
             return suite.build(&[]).map(|()| Self::default());
         }
-        let (folder, tools) = (suite.folder.join(FOLDER), tempfile::tempdir()?);
+        let folder = suite.folder.join(FOLDER);
+        fs::create_dir_all(tools)?;
         let _ = fs::remove_dir_all(&folder);
-        let linker = tools.path().join("cc");
+        let linker = tools.join("cc");
         fs::write(&linker, include_str!("cc.sh"))?;
         #[cfg(unix)]
         fs::set_permissions(&linker, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         let path = env::var_os("PATH").unwrap_or_default();
         let with_tools =
-            env::join_paths([tools.path().into()].into_iter().chain(env::split_paths(&path)))?;
+            env::join_paths([tools.into()].into_iter().chain(env::split_paths(&path)))?;
         suite.build(&[
             ("PATH", with_tools),
             ("THRONG_PATH", path),

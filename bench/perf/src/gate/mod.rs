@@ -7,6 +7,7 @@ mod divergence;
 mod headlines;
 mod instructions;
 mod layouts;
+mod limits;
 mod lock_step;
 mod pairs;
 mod plan;

@@ -14,14 +14,10 @@ use super::side::{FailedSide, Side};
 use super::timing::is_decided;
 use crate::figures::{number, seconds};
 use crate::sample::{Sample, probe_for};
-use crate::shell::OutOfTime;
+use crate::shell::{OutOfTime, hangs};
 use crate::statistics::fewest_differences;
 
 const MOST_PAIRS: usize = 512;
-/// A run that the deadline stops is said to hang if it took this many times its side's slowest.
-const HANG_FACTOR: u32 = 10;
-/// And at least this long, since a busy machine can stall a short run.
-const SHORTEST_HANG: Duration = Duration::from_secs(1);
 
 /// The order of the sides in each pair.
 pub(super) fn orders(mut rng: fastrand::Rng) -> impl Iterator<Item = [usize; 2]> {
@@ -81,6 +77,15 @@ impl<'a> Pairs<'a> {
     /// Takes pairs until the verdict is sure or the time is up, or until enough cannot be had.
     pub(super) fn complete(&mut self) -> Result<()> {
         while self.wants_more() && self.add()? {}
+        Ok(())
+    }
+
+    /// Takes just as many as an interval needs, if there is time.
+    pub(super) fn take_fewest(&mut self) -> Result<()> {
+        while self.samples.len() < fewest_differences(self.rules.risk)
+            && self.wants_more()
+            && self.add()?
+        {}
         Ok(())
     }
 
@@ -208,10 +213,7 @@ impl<'a> Pairs<'a> {
                 with_margin(pair * fewest_differences(self.rules.risk) as u32)
             ));
         };
-        let before = seconds(slowest.as_secs_f64());
-        (durations[side] > SHORTEST_HANG.max(slowest * HANG_FACTOR)).then(|| {
-            anyhow!("it hangs: it was stopped after {ran}, and took at most {before} before")
-        })
+        hangs(durations[side], slowest)
     }
 }
 

@@ -80,7 +80,11 @@ impl<'a> Workshop<'a> {
         let is_timed = |it: &Workload| it.settings.measure != Some(Measure::Instructions);
         let count = self.suite.layouts.unwrap_or(LAYOUTS);
         let count = if self.suite.workloads.iter().any(is_timed) { count } else { 1 };
-        Ok(Build { layouts: Layouts::build(&suite, count)?, suite, has_own_suite })
+        Ok(Build {
+            layouts: Layouts::build(&suite, count, &self.folder.path().join("tools"))?,
+            suite,
+            has_own_suite,
+        })
     }
 }
 

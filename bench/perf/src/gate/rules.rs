@@ -16,6 +16,8 @@ pub(super) struct Rules {
     /// In percent.
     pub(super) threshold: f64,
     pub(super) limits: Limits,
+    /// Those of them that the head or the call asks for. A mistake in another is the base's.
+    pub(super) own_limits: Vec<String>,
     pub(super) must_do_same_work: bool,
     /// The chance that this comparison's interval misses the truth.
     pub(super) risk: f64,
@@ -30,6 +32,7 @@ impl Rules {
             budget: settings.budget.unwrap_or_default().0,
             threshold: settings.threshold.unwrap_or(measure.usual_threshold()).0,
             limits: settings.limits.clone(),
+            own_limits: settings.limits.keys().cloned().collect(),
             must_do_same_work: settings.different_work == Some(DifferentWork::Fail),
             risk: RISK / comparisons as f64,
         }

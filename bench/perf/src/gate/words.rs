@@ -33,6 +33,7 @@ pub(super) fn check(checked: &Checked) -> Report {
                 Outcome::Compared(it) => {
                     let is_quiet = matches!(it.verdict, Verdict::Unchanged | Verdict::Inconclusive)
                         && !it.is_regression()
+                        && it.unjudged_limits.is_empty()
                         && headlines::notable(it).is_empty()
                         && it.plan_changes.is_empty()
                         && !it.counters.iter().any(|counter| counter.changed);
@@ -121,6 +122,12 @@ fn details(comparison: &Comparison) -> Report {
         Block::Table(totals(comparison)),
         Block::Paragraph(precision(comparison)),
     ];
+    for figure in &comparison.unjudged_limits {
+        blocks.push(Block::Paragraph(format!(
+            "The limit on {} does not apply, since a side does not report it.",
+            name(figure)
+        )));
+    }
     if !comparison.systems.is_empty() {
         blocks.push(Block::Table(systems(comparison)));
     }
@@ -192,13 +199,9 @@ fn totals(comparison: &Comparison) -> Vec<Vec<Cell>> {
             Some(&comparison.change),
             unit_of(comparison),
         ),
-        (cpu, Some(cpu_seconds).filter(|it| is_timed || it.interval.is_some()), seconds),
+        (cpu, Some(cpu_seconds), seconds),
         ("serial share", serial_share.as_ref().filter(|_| is_timed), number),
-        (
-            "set-up time",
-            setup_seconds.as_ref().filter(|it| is_timed || it.interval.is_some()),
-            seconds,
-        ),
+        ("set-up time", setup_seconds.as_ref(), seconds),
         ("peak memory", Some(peak_bytes), |bytes| amount(bytes, "B")),
     ];
     let mut rows = vec![header(["", "base", "head", "change", "interval"])];

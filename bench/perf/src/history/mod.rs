@@ -1,9 +1,10 @@
 //! A history: a folder with one immutable file for each run.
 //!
-//! The types here are that file's format, which docs/regressions.md describes. Every later version
+//! The types here are that file's format, which docs/history.md describes. Every later version
 //! must read it: add only optional fields, or raise the version and keep reading the old one.
 
 mod machine;
+mod present;
 mod series;
 mod store;
 mod unit;
@@ -14,7 +15,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::machine::{UNKNOWN_MACHINE, this_machine};
-pub(crate) use self::series::{Point, Series, is_retired};
+pub(crate) use self::present::{Failing, failing};
+pub(crate) use self::series::{Point, Series};
 pub(crate) use self::store::{History, Store};
 pub(crate) use self::unit::Unit;
 

@@ -4,16 +4,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jiff::SignedDuration;
-
+use super::present::{Failing, failing, is_retired, latest_runs};
 use super::{Better, Measurement, Run, Unit};
 use crate::statistics::median;
 
 /// The runs on each side of a change by which its cause is judged.
 const RUNS_COMPARED: usize = 5;
-const STALE_AFTER: SignedDuration = SignedDuration::from_hours(30 * 24);
-/// Of the same benchmarks on other machines.
-const STALE_AFTER_RUNS: usize = 20;
 
 pub(crate) struct Series<'a> {
     /// The name with its suite, and with whatever else tells it from the other series.
@@ -54,12 +50,13 @@ impl Point<'_> {
 impl<'a> Series<'a> {
     /// All series of a history, ordered by label.
     pub(crate) fn all(runs: &'a [Run]) -> Vec<Self> {
-        let latest: HashMap<_, _> =
-            runs.iter().enumerate().map(|(at, run)| (run.origin(), at)).collect();
+        let (latest, failing) = (latest_runs(runs), failing(runs));
         let series = gather(runs).into_iter().map(|points| {
             let Point { position, run, measurement, .. } = points[points.len() - 1];
             let latest = latest[&run.origin()];
-            let is_failing = runs[latest].failures.iter().any(|it| it.name == measurement.name);
+            let is_failing = failing.iter().any(|Failing { failure, runs, .. }| {
+                (&failure.name, runs[0].origin()) == (&measurement.name, run.origin())
+            });
             // The benchmarks of one commit may have come in several runs.
             let is_current =
                 position == latest || run.commit.is_some() && run.commit == runs[latest].commit;
@@ -121,14 +118,6 @@ impl<'a> Series<'a> {
     pub(crate) fn values(&self) -> Vec<f64> {
         self.points.iter().map(Point::value).collect()
     }
-}
-
-/// Whether the history has long gone on since the last run of some machine, source and suite, which is at this position.
-pub(crate) fn is_retired(runs: &[Run], last: usize) -> bool {
-    let (own, later) = (&runs[last], &runs[last + 1..]);
-    let successors = later.iter().filter(|it| (&it.source, &it.suite) == (&own.source, &own.suite));
-    later.last().is_some_and(|it| it.date().duration_since(own.date()) > STALE_AFTER)
-        || successors.count() >= STALE_AFTER_RUNS
 }
 
 fn gather(runs: &[Run]) -> Vec<Vec<Point<'_>>> {

@@ -86,10 +86,12 @@ pub(super) fn read(folder: &Path, known: &[Run]) -> Result<Option<(Vec<Measureme
         .map_or(times[0], |it| it[1]);
 
     let is_old = |(result, written): &(Measurement, SystemTime)| {
-        let mut since = known.iter().filter(|run| {
-            run.source == SOURCE
-                && jiff::Timestamp::try_from(*written).is_ok_and(|it| it <= run.time)
-        });
+        // No two measurements have the same interval, so one that has is old even if its file was copied.
+        let is_older =
+            |run: &Run| jiff::Timestamp::try_from(*written).is_ok_and(|it| it <= run.time);
+        let mut since = known
+            .iter()
+            .filter(|run| run.source == SOURCE && (result.range.is_some() || is_older(run)));
         let is_same = |it: &Measurement| {
             (&it.name, it.value, it.range) == (&result.name, result.value, result.range)
         };

@@ -12,7 +12,7 @@ mod standing;
 use serde::Serialize;
 
 use self::segments::Segment;
-pub(crate) use self::standing::Standing;
+pub(crate) use self::standing::{Standing, Unconfirmed};
 use crate::figures::{percent_between, ratio_between};
 use crate::statistics::{median, quantile};
 use crate::suite::Threshold;
@@ -132,7 +132,8 @@ impl Trend {
     }
 }
 
-/// The values with each burst brought to the level before it, and their segments.
+/// The values with each burst brought to the level after it, and their segments. If it has not quite come back,
+/// what is left so begins where the burst did.
 fn without_bursts(values: &[f64], scale: Scale, noise: &[f64]) -> (Vec<f64>, Vec<Segment>) {
     let (mut values, mut rounds) = (values.to_vec(), 0..MOST_ROUNDS);
     loop {
@@ -145,7 +146,7 @@ fn without_bursts(values: &[f64], scale: Scale, noise: &[f64]) -> (Vec<f64>, Vec
             return (values, segments);
         }
         for burst in bursts {
-            let level = median(values[burst.start.saturating_sub(3)..burst.start].iter().copied());
+            let level = median(values[burst.end..].iter().take(3).copied());
             values[burst].fill(level);
         }
     }

@@ -3,7 +3,6 @@
 use super::{BAND, Change, Trend};
 use crate::figures::{percent_between, ratio_between};
 use crate::history::Better;
-use crate::statistics::median;
 use crate::suite::Threshold;
 
 /// Two levels differ if they are this many of their standard errors apart.
@@ -25,6 +24,14 @@ pub(crate) struct Standing {
     pub(crate) latest: Change,
     /// How many changes there have been since, either way.
     pub(crate) changes: usize,
+}
+
+/// The last values, where they are far worse than before but too few to be a step.
+#[derive(Clone, Copy)]
+pub(crate) struct Unconfirmed {
+    pub(crate) expected: f64,
+    /// That of the first of them.
+    pub(crate) index: usize,
 }
 
 impl Standing {
@@ -90,22 +97,27 @@ impl Trend {
         (self.band[index][2] - self.band[index][0]) / (2.0 * BAND)
     }
 
-    /// What the last of the `values` should have been, if it is far worse. One run confirms nothing.
+    /// A series that is too short to have a level is expected at its best value.
     pub(crate) fn unconfirmed(
         &self,
         values: &[f64],
         better: Better,
         threshold: Threshold,
-    ) -> Option<f64> {
-        let (&last, earlier) = values.split_last().filter(|(_, earlier)| !earlier.is_empty())?;
+    ) -> Option<Unconfirmed> {
+        let best =
+            values.iter().copied().reduce(|a, b| if better.is_worse(a, b) { a } else { b })?;
         let (expected, reach, least) = match self.band.last() {
             Some(&[_, level, _]) => {
-                (level, SURPRISE * self.deviation(earlier.len()), LEAST_SURPRISE[0])
+                (level, SURPRISE * self.deviation(values.len() - 1), LEAST_SURPRISE[0])
             }
-            None => (median(earlier.iter().copied()), 0.0, LEAST_SURPRISE[1]),
+            None => (best, 0.0, LEAST_SURPRISE[1]),
         };
-        let is_far = (last - expected).abs() > reach
-            && ratio_between(expected, last) >= least.max(1.0 + threshold.0 / 100.0);
-        (is_far && better.is_worse(expected, last)).then_some(expected)
+        let is_far_worse = |&value: &f64| {
+            better.is_worse(expected, value)
+                && (value - expected).abs() > reach
+                && ratio_between(expected, value) >= least.max(1.0 + threshold.0 / 100.0)
+        };
+        let index = values.iter().rposition(|it| !is_far_worse(it))? + 1;
+        (index < values.len()).then_some(Unconfirmed { expected, index })
     }
 }

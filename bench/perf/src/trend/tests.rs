@@ -65,6 +65,20 @@ fn burst_that_returns_is_no_lasting_change_and_hides_no_step() {
 }
 
 #[test]
+fn what_a_burst_leaves_begins_with_the_burst() {
+    let values = [vec![100.0; 10], vec![200.0; 3], vec![115.0; 10]].concat();
+    assert_eq!(outline(&values), [(Kind::Step, 10, 15.0)]);
+}
+
+#[test]
+fn short_series_stays_unconfirmed_for_as_long_as_it_is_far_worse() {
+    let (values, threshold) = ([100.0, 1000.0, 1000.0, 1000.0, 1000.0], Threshold::default());
+    let found =
+        Trend::of(&values, threshold).unconfirmed(&values, Better::Lower, threshold).unwrap();
+    assert_eq!((found.expected, found.index), (100.0, 1));
+}
+
+#[test]
 fn what_is_outstanding_is_measured_from_the_best_level() {
     for (levels, expected) in [
         (&[100.0, 200.0, 103.0][..], Some((true, 3.0, 10))),
@@ -114,7 +128,7 @@ fn last_value_is_unconfirmed_only_if_it_is_far_worse() {
                 Threshold::default(),
             );
             assert_eq!(
-                expected.is_some_and(|it| (97.0..103.0).contains(&it)),
+                expected.is_some_and(|it| (97.0..103.0).contains(&it.expected)),
                 is_unconfirmed,
                 "{values:?}"
             );

@@ -79,6 +79,9 @@ fn step_that_does_not_show_blames_no_commit() {
     let folder = project(&[Some(1.0); 3]);
     folder.assert_refused("bisect --good c0 --budget 600", "the step does not show here");
     folder.assert_refused("bisect --good c2 --bad c0", "does not follow");
+    folder
+        .sh("git checkout -qb aside c1; git commit -q --allow-empty -m aside; git checkout -q c2");
+    folder.assert_refused("bisect --good aside", "is not on the main line");
     folder.sh("mkdir h");
     folder.assert_refused("bisect --history h", "has no regression");
 }

@@ -104,6 +104,18 @@ fn change_cannot_make_its_own_check_laxer() {
 
 #[test]
 #[ignore = "needs git"]
+fn misspelt_limit_fails_the_check_until_it_is_mended() {
+    let folder = project(&["a"]);
+    folder
+        .write("throng-perf.toml", suite("limits = { peak_memroy = 900 }", &["a"]))
+        .sh("git commit -qam slip");
+    assert_has(&folder.text(2, CHECK), &["there is a limit on `peak_memroy`"]);
+    folder.write("throng-perf.toml", suite("limits = { peak_memory = 900 }", &["a"]));
+    assert_has(&folder.text(0, CHECK), &["The limit on `peak_memroy` does not apply"]);
+}
+
+#[test]
+#[ignore = "needs git"]
 fn failed_build_is_reported_with_its_side_and_a_broken_base_fails_no_change() {
     let (folder, check) = (project(&["a"]), format!("{CHECK} --markdown report.md"));
     folder.sh("rm -r src");

@@ -190,7 +190,7 @@ fn set_up_time_and_counters_are_shown_and_fail_only_over_a_limit() {
     }
     folder.assert_refused(
         &format!("{CALL} --limit row=1"),
-        "a limit on `row`, but both sides report only",
+        "a limit on `row`, but the head reports only",
     );
 }
 
@@ -290,6 +290,25 @@ fn hanging_command_is_killed_with_its_children() {
     let output = gate.wait_with_output().unwrap();
     assert_has(&messages(&output), &["unless it hangs", "--budget"]);
     stdout(2, output);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn command_that_makes_a_process_group_of_its_own_is_killed_too() {
+    let folder = Folder::new();
+    folder.sh("mkfifo alive");
+    let hang = "timeout 1000 sleep 1000 >alive; :";
+    let mut gate = folder.command(&format!("compare --base '{hang}' --head '{hang}' --budget 2"));
+    let gate = gate.stderr(Stdio::piped()).spawn().unwrap();
+    assert_eq!(folder.read("alive"), "");
+    stdout(2, gate.wait_with_output().unwrap());
+}
+
+#[test]
+fn limit_that_the_budget_leaves_unjudged_is_an_error_even_at_different_work() {
+    let report = |hash| json!({"run_seconds": 1, "state_hash": hash});
+    let call = "compare --base 'sleep 0.3; cat base' --head 'sleep 0.3; cat head' --budget 3 --limit peak_memory=10";
+    reporting(&report("a"), &report("b")).assert_refused(call, "--budget");
 }
 
 #[test]

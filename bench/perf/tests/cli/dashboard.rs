@@ -142,6 +142,12 @@ fn regression_stays_when_its_workload_hangs_and_the_failure_is_shown() {
             it["failures"] = json!([{"name": "a", "reason": "it hangs <now>"}])
         });
     }
+    // Another suite's run of the same commit comes last.
+    folder.sh("cp h/21.json h/24.json");
+    edit(&folder, 24, |it| {
+        (it["time"], it["commit"]) = (json!("1970-01-02T00:00:00Z"), json!("commit23"))
+    });
+    edit(&folder, 24, |it| it["measurements"][0]["name"] = json!("b"));
     let page = page_of(&folder);
     assert_has(
         &page,

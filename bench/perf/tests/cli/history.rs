@@ -195,6 +195,15 @@ fn failing_workload_fails_the_record_and_the_others_are_kept() {
 }
 
 #[test]
+fn workload_that_hangs_in_a_later_run_is_recorded_as_failed() {
+    let folder = Folder::new().with_suite(1.0);
+    let command = "[ ! -e ran ] || sleep 1000; : >ran; cat built";
+    folder.write("throng-perf.toml", folder.read("throng-perf.toml").replace("cat built", command));
+    folder.assert_refused("record --history h --budget 8", "it hangs");
+    assert_has(&fs::read_to_string(&folder.runs()[0]).unwrap(), &["\"failures\""]);
+}
+
+#[test]
 fn outstanding_regression_names_its_system_and_can_fail_the_job() {
     let stepped = |levels: [f64; 3]| {
         crate::dashboard::history(30, |run| vec![("a".into(), levels[run / 10])])
