@@ -33,6 +33,7 @@ pub(crate) fn top_bits(bytes: &[u8; 64]) -> u64 {
 #[derive(Clone, Copy)]
 pub(crate) struct Wide {
     has_avx512: bool,
+    prefers_avx512: bool,
 }
 
 impl Wide {
@@ -40,7 +41,8 @@ impl Wide {
     #[inline]
     pub(crate) fn up_to_avx2() -> Option<Self> {
         #[cfg(target_arch = "x86_64")]
-        return is_x86_feature_detected!("avx2").then_some(Self { has_avx512: false });
+        return is_x86_feature_detected!("avx2")
+            .then_some(Self { has_avx512: false, prefers_avx512: false });
         #[cfg(not(target_arch = "x86_64"))]
         None
     }
@@ -55,13 +57,19 @@ impl Wide {
             && is_x86_feature_detected!("avx512vl");
         #[cfg(not(target_arch = "x86_64"))]
         let has_avx512 = false;
-        Self::up_to_avx2().map(|_| Self { has_avx512 })
+        Self::up_to_avx2().map(|_| Self { has_avx512, prefers_avx512: false })
     }
 
-    /// Whether code may use `avx512vbmi2`, `avx512dq` and `avx512vl`, and what those imply.
+    /// Asks for AVX-512 in users' loops too, if the processor has it.
     #[inline]
-    pub(crate) fn has_avx512(self) -> bool {
-        self.has_avx512
+    pub(crate) fn preferring_avx512(self) -> Self {
+        Self { prefers_avx512: self.has_avx512, ..self }
+    }
+
+    /// Whether users' loops are to use `avx512vbmi2`, `avx512dq` and `avx512vl`. If so, the processor has them.
+    #[inline]
+    pub(crate) fn prefers_avx512(self) -> bool {
+        self.prefers_avx512
     }
 }
 
@@ -87,7 +95,7 @@ pub(crate) fn vectorised<T>(is_baseline_only: bool, work: impl FnOnce() -> T) ->
 #[inline(always)]
 pub(super) fn with_wide_products(wide: Option<Wide>, work: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]
-    if wide.is_some_and(Wide::has_avx512) {
+    if wide.is_some_and(|wide| wide.has_avx512) {
         #[target_feature(enable = "avx512dq,avx512vl")]
         fn with_avx512(work: impl FnOnce()) {
             work();

@@ -4,6 +4,8 @@
 //! slice from each share. Invariant: within a group, the items keep their order, however many tasks
 //! there were.
 
+use std::ops::Range;
+
 use super::{Padded, Threads, share};
 
 /// Items that are worth a task.
@@ -90,21 +92,25 @@ impl<T: Copy> Grouped<T> {
     #[inline]
     pub fn sort(&mut self, groups: usize, item: impl Fn(usize) -> T) {
         assert!(groups < LEFT_OUT.into());
-        let kept = || self.groups.iter().enumerate().filter(|&(_, &group)| group != LEFT_OUT);
         self.starts.clear();
         self.starts.resize(groups + 1, 0);
         // Each group's entry first holds its size, then its start, and in the end the next one's start.
         let ends = &mut self.starts[1..];
-        kept().for_each(|(_, &group)| ends[usize::from(group)] += 1);
+        for_each_run(&self.groups, |group, run| ends[group] += run.len() as u32);
         let count = ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
-        if let Some((any, _)) = kept().next() {
+        if let Some(any) = self.groups.iter().position(|&group| group != LEFT_OUT) {
             self.items.resize(self.items.len().max(count as usize), item(any));
         }
-        for (offset, &group) in kept() {
-            let end = &mut ends[usize::from(group)];
-            self.items[*end as usize] = item(offset);
-            *end += 1;
-        }
+        let items = &mut self.items[..];
+        for_each_run(
+            &self.groups,
+            #[inline(always)]
+            |group, run| {
+                let targets = &mut items[ends[group] as usize..][..run.len()];
+                ends[group] += run.len() as u32;
+                targets.iter_mut().zip(run).for_each(|(target, offset)| *target = item(offset));
+            },
+        );
     }
 
     /// The items of a group.
@@ -120,6 +126,21 @@ impl<T: Copy> Grouped<T> {
     }
 }
 
+/// Visits the items that are not left out, in order, with their group. Items that are nearly sorted come
+/// several at a time, since each would otherwise wait for the one before to update their group's counter.
+#[inline(always)]
+fn for_each_run(groups: &[u16], mut visit: impl FnMut(usize, Range<usize>)) {
+    const RUN: usize = 16;
+    for (first, groups) in (0..).step_by(RUN).zip(groups.chunks(RUN)) {
+        if groups[0] != LEFT_OUT && groups == [groups[0]; RUN] {
+            visit(groups[0].into(), first..first + RUN);
+        } else {
+            let kept = (first..).zip(groups).filter(|&(_, &group)| group != LEFT_OUT);
+            kept.for_each(|(at, &group)| visit(group.into(), at..at + 1));
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -127,7 +148,11 @@ mod tests {
     #[test]
     fn each_group_has_its_items_in_order_on_any_number_of_threads() {
         let mut groups = Groups::default();
-        let group_of = |at: usize| (!at.is_multiple_of(3)).then_some(at * at % 7);
+        let group_of = |at: usize| match at / 100 % 3 {
+            0 => (!at.is_multiple_of(3)).then_some(at * at % 7),
+            1 => Some(at / 40 % 7),
+            _ => None,
+        };
         for (count, len) in [(3, 5000), (1, 2100), (2, 0), (1, 1)] {
             groups.fill(Threads { count, parallel: count > 1 }, (len, 7), group_of, |at| at);
             for group in 0..7 {

@@ -8,7 +8,7 @@
 //! thread takes from the pool meanwhile is charged to the step that it belongs to, or to none.
 
 use std::cell::RefCell;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::work::{Phase, Work};
 
@@ -158,15 +158,15 @@ impl Divisible {
     /// Ends a piece and begins the next.
     #[inline]
     pub(crate) fn end_piece(&mut self) {
-        if self.0.is_some() {
-            self.end_piece_at(now());
+        if let Some(pieces) = &mut self.0 {
+            pieces.finished = pieces.finished.beside(&take_work(now()));
         }
     }
 
-    /// The same, for a caller who has just read the clock.
-    pub(crate) fn end_piece_at(&mut self, time: Instant) {
-        if let Some(pieces) = &mut self.0 {
-            pieces.finished = pieces.finished.beside(&take_work(time));
+    /// Ends pieces that the caller has timed, which costs less than ending each.
+    pub(crate) fn end_timed_pieces(mut self, longest: Duration, all: Duration) {
+        if let Some(pieces) = self.0.as_mut().filter(|_| !longest.is_zero()) {
+            pieces.parts = all.div_duration_f64(longest);
         }
     }
 }

@@ -204,8 +204,10 @@ impl Runner<'_> {
         start: Instant,
     ) {
         let (mut totals, mut last) = ([(Duration::ZERO, 0); MOST_FUSED], start);
-        let (_phase, mut pieces) = (Phase::Systems.enter(), Divisible::in_pieces());
+        let (_phase, pieces) = (Phase::Systems.enter(), Divisible::in_pieces());
+        let mut longest = Duration::ZERO;
         for block in blocks {
+            let block_start = last;
             let done = |position: usize, calls| {
                 if self.settings.profile {
                     let (now, total) = (now(), &mut totals[position]);
@@ -214,8 +216,9 @@ impl Runner<'_> {
             };
             // SAFETY: the caller's promise.
             unsafe { self.run_blocks(nodes, slice::from_ref(block), task, world, done) };
-            pieces.end_piece_at(last);
+            longest = longest.max(last - block_start);
         }
+        pieces.end_timed_pieces(longest, last - start);
         nodes.iter().zip(totals).for_each(|(node, (time, calls))| node.cost.add(time, calls));
         if self.settings.trace {
             self.trace.add(pass_name(nodes), start, start.elapsed(), self.step);

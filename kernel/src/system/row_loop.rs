@@ -22,26 +22,27 @@ const LEAST_AVX512_ROWS: usize = 256;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Simd {
-    /// The widest that this processor has.
+    /// AVX2, if this processor has it.
     #[default]
     Auto,
     /// Only those that the program was compiled for.
     Baseline,
-    /// The widest up to AVX2. A system that reads many scattered values may be faster without AVX-512.
-    Avx2,
+    /// AVX-512 for row systems, if this processor has it. It is faster for those with much arithmetic, and
+    /// slower for those that write one field of a component.
+    Avx512,
 }
 
 impl Simd {
     /// What it comes to on this processor: `"avx512"`, `"avx2"` or `"baseline"`.
     pub fn instruction_set(self) -> &'static str {
-        self.wide().map_or("baseline", |wide| if wide.has_avx512() { "avx512" } else { "avx2" })
+        self.wide().map_or("baseline", |wide| if wide.prefers_avx512() { "avx512" } else { "avx2" })
     }
 
     #[inline]
     pub(crate) fn wide(self) -> Option<Wide> {
         match self {
             Self::Auto => Wide::widest(),
-            Self::Avx2 => Wide::up_to_avx2(),
+            Self::Avx512 => Wide::widest().map(Wide::preferring_avx512),
             Self::Baseline => None,
         }
     }
@@ -234,7 +235,7 @@ macro_rules! row_function {
                 unsafe {
                     match wide.filter(|_| cfg!(target_arch = "x86_64")) {
                         // A handler's runs are rare, and not worth compiling once more.
-                        Some(wide) if const { !<($($P,)*)>::HANDLES } && wide.has_avx512() && keys.len() >= LEAST_AVX512_ROWS => {
+                        Some(wide) if const { !<($($P,)*)>::HANDLES } && wide.prefers_avx512() && keys.len() >= LEAST_AVX512_ROWS => {
                             avx512_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*)
                         }
                         Some(_) => avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*),

@@ -98,7 +98,7 @@ fn fusion_and_vector_instructions_change_nothing() {
     let expected = history(1, 2, |_, _| ());
     assert!(history(1, 2, |schedule, _| schedule.settings_mut().fuse = false) == expected);
     assert!(history(1, 2, |schedule, _| schedule.settings_mut().simd = Simd::Baseline) == expected);
-    assert!(history(1, 2, |schedule, _| schedule.settings_mut().simd = Simd::Avx2) == expected);
+    assert!(history(1, 2, |schedule, _| schedule.settings_mut().simd = Simd::Avx512) == expected);
 }
 
 #[test]

@@ -257,7 +257,7 @@ fn named<'a, const N: usize>(
 pub(super) enum Simd {
     Auto,
     Baseline,
-    Avx2,
+    Avx512,
 }
 
 impl From<Simd> for throng::Simd {
@@ -265,7 +265,7 @@ impl From<Simd> for throng::Simd {
         match simd {
             Simd::Auto => Self::Auto,
             Simd::Baseline => Self::Baseline,
-            Simd::Avx2 => Self::Avx2,
+            Simd::Avx512 => Self::Avx512,
         }
     }
 }

@@ -20,6 +20,8 @@ const BUCKETS_PER_ENTRY: usize = 3;
 /// A bucket has up to two to the power of this many bits in `taken`.
 const TAKEN_BITS: u32 = 2;
 const MOST_STRIPS: usize = 1024;
+/// About what one core keeps in its own cache.
+const CACHE_BYTES: usize = 1 << 20;
 /// Up to this many entries are quicker to go through one by one than by halves.
 const FEW: usize = 32;
 
@@ -130,7 +132,8 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         self.entries.resize(self.parts.iter().map(|part| part.entries.len()).sum(), filler);
         self.starts.resize(last_bucket as usize + 2, 0);
         let order = |a: &Entry<T>, b: &Entry<T>| a.place.cmp(&b.place).then_with(|| tie(a, b));
-        let sorter = Sorter { parts: &self.parts, shift, strip_shift, order };
+        let fits_in_cache = size_of_val(&self.entries[..]) <= CACHE_BYTES;
+        let sorter = Sorter { parts: &self.parts, shift, strip_shift, fits_in_cache, order };
         sorter.strips(0..strips, 0, &mut self.starts[1..], &mut self.entries);
         Ok(())
     }
@@ -219,6 +222,7 @@ struct Sorter<'a, T, Order> {
     shift: u32,
     /// From a bucket to its strip.
     strip_shift: u32,
+    fits_in_cache: bool,
     order: Order,
 }
 
@@ -252,12 +256,14 @@ where
         let (shift, first_bucket) = (self.shift, strip << self.strip_shift);
         let bucket = |entry: &Entry<T>| (entry.place >> shift) as usize - first_bucket;
         // The strip's entries lie scattered among the others. Asking for all at once overlaps the misses.
-        for part in self.parts {
-            part.of_strip(strip).for_each(|entry| prefetch(entry));
+        if !self.fits_in_cache {
+            for part in self.parts {
+                part.of_strip(strip).for_each(|entry| prefetch(entry));
+            }
+            let per_line = (64 / size_of::<Entry<T>>()).max(1);
+            entries.iter().step_by(per_line).for_each(|target| prefetch(target));
         }
         ends.fill(0);
-        let per_line = (64 / size_of::<Entry<T>>()).max(1);
-        entries.iter().step_by(per_line).for_each(|target| prefetch(target));
         for part in self.parts {
             part.of_strip(strip).for_each(|entry| ends[bucket(entry)] += 1);
         }

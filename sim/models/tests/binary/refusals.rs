@@ -43,7 +43,7 @@ fn value_out_of_range_gets_the_range() {
     folder.assert_refused("run epidemic --entities 0", "at least 1");
     folder.assert_refused("run epidemic --entities 50 --set initial=51", "from 0 to 50");
     folder.assert_refused("run epidemic --entities 50 --set first=50", "from 0 to 49");
-    folder.assert_refused("run epidemic --simd avx512", "auto, baseline");
+    folder.assert_refused("run epidemic --simd sse9", "auto, baseline");
 }
 
 #[test]
