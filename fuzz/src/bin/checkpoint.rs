@@ -19,7 +19,7 @@ const HEADER: usize = 24;
 const MARK: &[u8] = b"<frame>";
 
 fn seal(mut input: &[u8]) -> Vec<u8> {
-    let (mut file, mut checksum) = (FIXTURE[..HEADER].to_vec(), 0);
+    let (mut file, mut checksum) = (save(&World::new()).unwrap()[..HEADER].to_vec(), 0);
     while let Some(end) = input.windows(MARK.len()).position(|it| it[0] == MARK[0] && it == MARK) {
         checksum = xxh3_64_with_seed(&input[..end], checksum);
         file.extend([end as u64, !end as u64, checksum].map(u64::to_le_bytes).as_flattened());
@@ -62,7 +62,12 @@ fn running() -> World {
 
 fn seed() {
     let [empty, own] = [World::new(), running()].map(|world| save(&world).unwrap());
-    throng_fuzz::seed("checkpoint", [unseal(FIXTURE), unseal(&own), unseal(&empty), empty]);
+    let old = save(&restore(FIXTURE).unwrap()).unwrap();
+    let sealed = [FIXTURE.to_vec(), empty.clone()];
+    throng_fuzz::seed(
+        "checkpoint",
+        [old, own, empty].map(|it| unseal(&it)).into_iter().chain(sealed),
+    );
 }
 
 libfuzzer_sys::fuzz_target!(init: seed(), |input: &[u8]| {

@@ -31,6 +31,8 @@ pub(crate) struct Core {
     pub(crate) stepping: Busy,
     /// Whether its schedule forbids wider vector instructions than the program was compiled for.
     pub(crate) is_baseline_only: bool,
+    /// Whether every type of event arrives in random order.
+    pub(crate) shuffles_events: bool,
     pub(crate) skipped_commands: u64,
     pub(crate) storage: Storage,
     pub(crate) resources: Resources,

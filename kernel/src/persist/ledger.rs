@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::moving_rows::CHANGES;
 use super::scene::Origins;
+use super::sections::Sections;
 use super::{Flags, State};
 use crate::access::SavedSystems;
 use crate::base::bits::ones;
@@ -35,6 +36,8 @@ pub(super) struct Ledger {
     pub(super) disposed_components: Vec<(Entity, u32)>,
     pub(super) systems: SavedSystems,
     pub(super) origins: Origins,
+    /// Format 1 ends before these.
+    pub(super) sections: Sections,
 }
 
 #[derive(Clone, Fields)]
@@ -97,12 +100,19 @@ impl Ledger {
                 .collect(),
             systems: core.save_systems()?,
             origins: state.origins.clone(),
+            sections: sections_of(state)?,
         })
     }
 
     pub(super) fn entities(&self) -> usize {
         self.tables.iter().map(|table| table.rows as usize).sum()
     }
+}
+
+fn sections_of(state: &State) -> Result<Sections> {
+    let mut sections = Sections::default();
+    sections.put("event order", state.core.shuffles_events.then_some(true))?;
+    Ok(sections)
 }
 
 impl SavedTable {

@@ -27,6 +27,8 @@ mod rebuild;
 #[cfg(feature = "saving")]
 mod scene;
 #[cfg(feature = "saving")]
+mod sections;
+#[cfg(feature = "saving")]
 mod snapshot;
 #[cfg(feature = "saving")]
 pub(crate) use self::{

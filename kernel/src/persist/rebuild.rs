@@ -37,11 +37,13 @@ impl<'a> Rebuild<'a> {
         components: impl Iterator<Item = Option<&'static Declaration>>,
         events: impl Iterator<Item = Option<&'static Declaration>>,
     ) -> Result<Self> {
+        ledger.sections.check_known()?;
         let mut state = State::default();
         state.model.hooks_off = true;
         let core = &mut state.core;
         (core.seed, core.steps, core.skipped_commands) =
             (ledger.seed, ledger.steps, ledger.skipped_commands);
+        core.shuffles_events = ledger.sections.get("event order")?.unwrap_or(false);
         let registry = &mut state.core.storage.registry;
         let events: Vec<_> = events
             .map(|it| it.map(|event| (registry.register_event(EventType(event)), event)))

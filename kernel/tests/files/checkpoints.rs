@@ -208,8 +208,8 @@ fn every_cut_and_every_flipped_bit_is_named() {
     assert!(refusal(b"Entities: []").starts_with("the file is not a Throng checkpoint"));
     assert!(refusal(&[&file[..], b"\n"].concat()).ends_with("1 bytes follow its end"));
     assert!(
-        refusal(&[&file[..8], &2u64.to_le_bytes(), &(!2u64).to_le_bytes()].concat())
-            .contains("the newer format 2")
+        refusal(&[&file[..8], &3u64.to_le_bytes(), &(!3u64).to_le_bytes()].concat())
+            .contains("the newer format 3")
     );
 }
 

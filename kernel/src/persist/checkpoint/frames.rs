@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::base::{Error, Result};
 
 const SIGNATURE: [u8; 8] = *b"\x89THRONG\n";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 pub(super) struct FrameWriter<W> {
     out: W,
@@ -38,6 +38,7 @@ impl<W: Write> FrameWriter<W> {
 
 pub(super) struct FrameReader<R> {
     input: R,
+    pub(super) version: u64,
     position: u64,
     len: u64,
     checksum: u64,
@@ -47,7 +48,8 @@ pub(super) struct FrameReader<R> {
 impl<R: Read> FrameReader<R> {
     /// `len` is how many bytes there are.
     pub(super) fn begin(input: R, len: u64) -> Result<Self> {
-        let mut frames = Self { input, position: 0, len, checksum: 0, payload: Vec::new() };
+        let mut frames =
+            Self { input, version: 0, position: 0, len, checksum: 0, payload: Vec::new() };
         let start = frames.bytes(len.min(SIGNATURE.len() as u64))?;
         if start.is_empty() {
             return Err(Error::Checkpoint("the file is empty".into()));
@@ -57,7 +59,7 @@ impl<R: Read> FrameReader<R> {
             ));
         }
         match frames.guarded_number()? {
-            VERSION => Ok(frames),
+            version @ 1..=VERSION => Ok(Self { version, ..frames }),
             version => Err(Error::Checkpoint(format!(
                 "the checkpoint has the newer format {version}, and this program reads up to {VERSION}; upgrade Throng"
             ))),

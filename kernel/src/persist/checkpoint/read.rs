@@ -73,8 +73,10 @@ impl Head {
     pub(super) fn read(frames: &mut FrameReader<impl Read>) -> Result<Self> {
         let types =
             Decoder::run(frames.next()?, Types::decode).map_err(|_| inconsistent("types"))?;
-        let ledger =
-            Decoder::run(frames.next()?, Ledger::decode).map_err(|_| inconsistent("records"))?;
+        // A ledger of format 1 lacks only its count of sections.
+        let no_sections: &[u8] = if frames.version == 1 { &[0] } else { &[] };
+        let ledger = Decoder::run(&[frames.next()?, no_sections].concat(), Ledger::decode)
+            .map_err(|_| inconsistent("records"))?;
         // Each row has an id in the file, so this bounds all that is allocated for rows.
         if ledger.entities() as u64 > frames.bytes_left() / size_of::<Entity>() as u64 {
             return Err(frames.truncated());

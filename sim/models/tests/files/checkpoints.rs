@@ -105,8 +105,8 @@ fn damaged_or_foreign_file_gets_its_cause_and_no_output_is_touched() {
         flipped[at] ^= 4;
         assert_refused(&flipped, "damaged");
     }
-    let newer = [&good[..8], &2_u64.to_le_bytes(), &(!2_u64).to_le_bytes(), &good[24..]].concat();
-    assert_refused(&newer, "the newer format 2");
+    let newer = [&good[..8], &3_u64.to_le_bytes(), &(!3_u64).to_le_bytes(), &good[24..]].concat();
+    assert_refused(&newer, "the newer format 3");
     folder.assert_refused("run flock --resume c", r#"of the model "particles", not "flock""#);
     folder.assert_refused("run particles --resume text", "not a Throng checkpoint");
     for file in ["empty", "missing", "."] {
