@@ -268,7 +268,7 @@ fn file_without_edges_or_of_another_format_is_refused_by_name() {
         (b"", "no edges"),
         (b"# nothing\n\n", "no edges"),
         (b"source,target\n", "no edges"),
-        (b"\x1f\x8b\x08\0", "gzip"),
+        (b"\xfd7zXZ\0", "xz"),
         (b"PK\x03\x04", "workbook"),
         (b"<?xml version=\"1.0\"?>", "XML"),
         (b"graph [\n node [\n", "GML"),

@@ -31,7 +31,7 @@ enum Contents {
 impl SceneInput {
     /// `name` picks one of the scenes of a dacha file.
     pub(crate) fn read(path: &Path, name: Option<&str>, notes: &mut Vec<String>) -> Result<Self> {
-        let contents = match &*ending(path) {
+        let contents = match &*text::ending(path) {
             "csv" | "tsv" | "txt" if name.is_some() => {
                 let cause = "a table has no named scenes, so leave out --scene";
                 return Err(Remark::on_file(cause).error(path));

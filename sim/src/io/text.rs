@@ -1,10 +1,13 @@
 //! Reading an input file as text, within the memory that there is, and saying what is wrong with it.
+//!
+//! Users' files are opened here, so each reader takes gzip, zstd and, under the name `-`, standard input.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
-use throng_common::files::reason;
+use flate2::read::MultiGzDecoder;
+use throng_common::files::{is_device, reason};
 use throng_common::numbers;
 use throng_common::text::{OPENING, decode, other_format};
 
@@ -42,20 +45,90 @@ impl Remark {
     }
 }
 
+impl From<io::Error> for Remark {
+    fn from(error: io::Error) -> Self {
+        Self::on_file(reason(&error))
+    }
+}
+
+/// The bytes of a user's file, unpacked.
+pub(crate) type Input<'a> = Box<dyn Read + 'a>;
+
 /// Opens a file for [`read`].
-pub(crate) fn open(path: &Path) -> Result<File, Remark> {
+pub(crate) fn open(path: &Path) -> Result<Input<'static>, Remark> {
     open_shared(path, 1)
 }
 
 /// The same, where so many ranks each read a share.
-pub(crate) fn open_shared(path: &Path, ranks: usize) -> Result<File, Remark> {
+pub(crate) fn open_shared(path: &Path, ranks: usize) -> Result<Input<'static>, Remark> {
     open_within(path, most_bytes().saturating_mul(ranks as u64))
 }
 
-/// Opens a file, unless its size is known to be above `most`. That of a pipe is not.
-pub(crate) fn open_within(path: &Path, most: u64) -> Result<File, Remark> {
-    let file = File::open(path).map_err(|error| Remark::on_file(reason(&error)))?;
-    check_size(file.metadata().map_or(0, |metadata| metadata.len()), most).map(|()| file)
+/// Opens a file, unless its size is known to be above `most`. What a pipe or a compressed file holds is
+/// not known, so the caller limits what it reads.
+pub(crate) fn open_within(path: &Path, most: u64) -> Result<Input<'static>, Remark> {
+    if is_standard_input(path) {
+        return unpacked(io::stdin());
+    }
+    check_file_size(path, most)?;
+    unpacked(File::open(path)?)
+}
+
+/// What `source` holds if it is gzip or zstd, and else its own bytes.
+pub(crate) fn unpacked<'a>(source: impl Read + 'a) -> Result<Input<'a>, Remark> {
+    let (opening, source) = peek(source, 4)?;
+    Ok(match opening[..] {
+        [0x1f, 0x8b, ..] => Box::new(Unpacking("gzip", MultiGzDecoder::new(source))),
+        // `pzstd` starts with a frame that is to be skipped.
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            Box::new(Unpacking("zstd", zstd::Decoder::new(source)?))
+        }
+        _ => Box::new(source),
+    })
+}
+
+/// Up to `count` of the first bytes, and a reader that still gives all.
+pub(crate) fn peek<R: Read>(
+    mut source: R,
+    count: usize,
+) -> io::Result<(Vec<u8>, impl Read + use<R>)> {
+    let mut opening = Vec::new();
+    source.by_ref().take(count as u64).read_to_end(&mut opening)?;
+    Ok((opening.clone(), Cursor::new(opening).chain(source)))
+}
+
+/// A decoder whose errors name its format.
+struct Unpacking<R>(&'static str, R);
+
+impl<R: Read> Read for Unpacking<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.read(buffer).map_err(|error| {
+            let cause = format!("this cannot be unpacked as {}: {}", self.0, reason(&error));
+            io::Error::new(error.kind(), cause)
+        })
+    }
+}
+
+fn is_standard_input(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Whether `path` gives its bytes only once, as standard input and pipes do.
+pub(crate) fn is_pipe(path: &Path) -> bool {
+    is_standard_input(path) || is_device(path)
+}
+
+/// The ending that tells an input's format, in lower case: `csv` for `people.CSV.gz`.
+pub(crate) fn ending(path: &Path) -> String {
+    let of = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match &*of(path) {
+        "gz" | "gzip" | "zst" | "zstd" => of(&path.with_extension("")),
+        ending => ending.into(),
+    }
+}
+
+pub(crate) fn check_file_size(path: &Path, most: u64) -> Result<(), Remark> {
+    check_size(path.metadata()?.len(), most)
 }
 
 pub(crate) fn check_size(bytes: u64, most: u64) -> Result<(), Remark> {
@@ -73,10 +146,7 @@ fn most_bytes() -> u64 {
 /// Returns text whose lines end in `\n`. Anything that is not wholly text is refused.
 pub(crate) fn read(mut source: impl Read, notes: &mut Vec<Remark>) -> Result<String, Remark> {
     let mut bytes = Vec::new();
-    let mut read_more = |bytes: &mut Vec<u8>, most| {
-        let read = source.by_ref().take(most).read_to_end(bytes);
-        read.map_err(|error| Remark::on_file(reason(&error)))
-    };
+    let mut read_more = |bytes: &mut Vec<u8>, most| source.by_ref().take(most).read_to_end(bytes);
     let may_go_on = read_more(&mut bytes, OPENING as u64)? == OPENING;
     check_is_text(&bytes)?;
     if may_go_on {

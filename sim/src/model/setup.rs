@@ -1,14 +1,14 @@
 //! What a run starts from, besides its model's parameters.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use throng::{Ranks, World};
-use throng_common::files::is_device;
 use throng_common::numbers::{amount, bytes, grouped};
 
 use super::{AnyModel, Division};
 use crate::formats::Network;
-use crate::io::{Error, Result, machine};
+use crate::io::{Error, Result, machine, text};
 use crate::space::Bounds;
 
 /// The command line's `--entities`, `--steps`, `--seed`, `--input` and `--scene`.
@@ -97,7 +97,7 @@ impl Setup {
                 refuse(&format!("`{}` reads no --input", model_type.name))
             }
             (Some(_), Some(_)) => refuse("--input gives the population, so leave out --entities"),
-            (Some(path), None) if setup.ranks.are_several() && is_device(path) => {
+            (Some(path), None) if setup.ranks.are_several() && text::is_pipe(path) => {
                 refuse("each rank reads --input, so it must be a file and not a pipe")
             }
             (Some(_), None) => Ok(setup),
@@ -119,6 +119,13 @@ impl Setup {
     /// The file given with `--input`.
     pub fn input(&self) -> Option<&Path> {
         self.input.as_deref()
+    }
+
+    /// Opens the input file, if there is one, for a model that reads a format of its own. It unpacks
+    /// gzip and zstd, and takes `-` for standard input.
+    pub fn open_input(&self) -> Result<Option<impl Read + use<>>> {
+        let open = |path| text::open_within(path, u64::MAX).map_err(|fault| fault.error(path));
+        self.input().map(open).transpose()
     }
 
     /// Reads the input file, if there is one, as an edge list, and passes its notes on.

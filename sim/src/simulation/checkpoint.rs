@@ -71,7 +71,7 @@ impl Saved {
         let refuse = |cause: String| Remark::on_file(cause).error(path);
         let shards = Shards::find(path)?;
         let (first, room) = (shards.of_rank(0), memory::available());
-        text::open_within(&first, room.saturating_mul(ranks.count() as u64))
+        text::check_file_size(&first, room.saturating_mul(ranks.count() as u64))
             .map_err(|it| it.error(&first))?;
         let checkpoint = regroup::open_checkpoint(&first)?;
         let metadata: Metadata = serde_json::from_str(checkpoint.metadata())

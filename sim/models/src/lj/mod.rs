@@ -131,8 +131,8 @@ impl Model for Lj {
 
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {
         let input = setup.input().map(ToOwned::to_owned);
-        let start = match &input {
-            Some(path) => data_file::read(path, self, world.ranks(), setup)?,
+        let start = match setup.open_input()?.zip(input.as_deref()) {
+            Some((file, path)) => data_file::read(file, path, self, world.ranks(), setup)?,
             None => lattice::fcc(self, world, setup)?,
         };
         let lists = VerletLists::new(start.space, self.cutoff, self.skin, self.rebuild)?;

@@ -6,6 +6,7 @@ mod calls;
 mod checkpoints;
 mod fixtures;
 mod new;
+mod packed;
 mod plot;
 mod populations;
 mod python;

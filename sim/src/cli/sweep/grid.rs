@@ -10,13 +10,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexSet;
 use throng::Rng;
-use throng_common::files::{is_device, reason};
+use throng_common::files::reason;
 use throng_common::numbers::grouped;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::range;
 use crate::cli::arguments::{Start, Sweep, count};
-use crate::io::text::Remark;
+use crate::io::text::{self, Remark};
 use crate::io::words::{quoted, unknown};
 use crate::io::{Error, Result};
 use crate::model::{AnyModel, ModelType, Options};
@@ -235,7 +235,7 @@ fn identify(model_type: &ModelType, start: &Start, axes: &[Axis]) -> Result<Stri
 }
 
 fn hash_file(path: &Path, hasher: &mut Xxh3) -> io::Result<()> {
-    if is_device(path) {
+    if text::is_pipe(path) {
         return Err(io::Error::other("each run of a sweep reads this, so it must be a file"));
     }
     let mut file = BufReader::new(File::open(path)?);

@@ -78,7 +78,8 @@ impl Network {
 
     /// Reads an edge list from anywhere. Errors and notes call it `name`.
     pub fn from_reader(source: impl Read, name: impl AsRef<Path>) -> Result<Self> {
-        Self::parse(source, name.as_ref(), &Ranks::default())
+        let name = name.as_ref();
+        Self::parse(text::unpacked(source).map_err(|it| it.error(name))?, name, &Ranks::default())
     }
 
     fn parse(source: impl Read, name: &Path, ranks: &Ranks) -> Result<Self> {

@@ -8,6 +8,7 @@ mod header;
 mod sections;
 mod text;
 
+use std::io::Read;
 use std::path::Path;
 
 use throng::glam::DVec3;
@@ -34,20 +35,27 @@ impl Fault {
     }
 }
 
-pub(super) fn read(path: &Path, model: &Lj, ranks: &Ranks, setup: &mut Setup) -> Result<Start> {
+pub(super) fn read(
+    file: impl Read,
+    path: &Path,
+    model: &Lj,
+    ranks: &Ranks,
+    setup: &mut Setup,
+) -> Result<Start> {
     let mut note = |note: String| setup.note(format!("{}: {note}", path.display()));
-    let start = parse(path, model, ranks, &mut note);
+    let start = parse(file, path, model, ranks, &mut note);
     start.map_err(|Fault { line, cause }| Error::Input { path: path.into(), line, cause })
 }
 
 fn parse(
+    file: impl Read,
     path: &Path,
     model: &Lj,
     ranks: &Ranks,
     note: &mut impl FnMut(String),
 ) -> Result<Start, Fault> {
     let (mut header, mut sections) = (Header::default(), Sections::new(ranks));
-    text::for_each_line(path, ranks.count() as u64, |line| match line.number {
+    text::for_each_line(file, path, ranks.count() as u64, |line| match line.number {
         1 => header.read_title(line),
         _ if line.words.is_empty() => Ok(()),
         _ if line.is_heading() => sections.open(line),

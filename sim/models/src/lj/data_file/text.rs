@@ -1,6 +1,5 @@
 //! From a file's bytes to numbered lines of words.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
@@ -18,15 +17,16 @@ const PIECE: u64 = OPENING as u64;
 
 /// Reads a piece at a time, so that no more than a line of the file is ever held.
 pub(super) fn for_each_line(
+    file: impl Read,
     path: &Path,
     ranks: u64,
     mut visit: impl FnMut(&Line<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let (file, most) = (File::open(path).map_err(read_fault)?, MOST_GIGABYTES * ranks);
+    let most = MOST_GIGABYTES * ranks;
     let too_large =
         Fault::of_file(format!("this is larger than {most} GB, the most that can be read"));
-    // The size of a pipe shows only in reading.
-    if file.metadata().is_ok_and(|metadata| metadata.len() > most * GIGABYTE) {
+    // The size of a pipe, or of what is compressed, shows only in reading.
+    if path.metadata().is_ok_and(|metadata| metadata.len() > most * GIGABYTE) {
         return Err(too_large);
     }
     let mut file = BufReader::new(file);
