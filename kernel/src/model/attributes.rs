@@ -16,6 +16,8 @@ pub(crate) struct Attributes {
     pub(crate) parent: Option<Entity>,
     /// The sibling that it comes before, unless it is the last so far.
     pub(crate) before: Option<Entity>,
+    /// The scene that it is a member of.
+    pub(crate) scene: Option<u32>,
     pub(crate) switched_off: bool,
     pub(crate) disabled: Vec<ComponentId>,
     pub(crate) muted: Vec<EventId>,
@@ -38,6 +40,7 @@ impl Model {
         Attributes {
             parent: storage.parent(entity),
             before: None,
+            scene: self.scenes.members.get(entity),
             switched_off: !self.is_enabled(storage, entity),
             disabled: disabled.map(|column| column.component).collect(),
             muted: table
@@ -67,7 +70,7 @@ impl Model {
             storage.append(table, rows);
         }
         storage.entities.index_pages(usize::MAX);
-        for (entity, Attributes { parent, before, switched_off, disabled, muted, tags }) in
+        for (entity, Attributes { parent, before, scene, switched_off, disabled, muted, tags }) in
             attributes
         {
             let at = storage.entities.slot(entity.index()).location;
@@ -77,6 +80,7 @@ impl Model {
                 .for_each(|&component| _ = storage.set_enabled(at, Some(component), false));
             muted.iter().for_each(|&event| _ = storage.set_muted(at, event, true));
             tags.iter().for_each(|tag| self.tags.add(*entity, tag));
+            self.scenes.members.set(*entity, *scene);
             if let Some(parent) = parent {
                 storage.tree.link_under(entity.index(), parent.index(), before.map(Entity::index));
             }
@@ -90,10 +94,10 @@ impl Model {
         let (storage, mut parts) = (&mut core.storage, Vec::new());
         for &entity in entities {
             let at = storage.entities.slot(entity.index()).location;
-            if let Some(parent) = storage.parent(entity) {
+            if self.keeps_switch(storage, entity) {
                 let enabled = storage.is_active(entity);
                 self.switched_off.replace(entity.index() as usize, !enabled);
-                storage.set_enabled(at, None, enabled && storage.is_active(parent));
+                storage.set_enabled(at, None, enabled && self.may_be_active(storage, entity));
             }
             parts.extend(self.parts(storage, entity));
         }

@@ -37,7 +37,7 @@ impl<'a> Hierarchy<'a> {
         self.storage.contains(entity)
     }
 
-    /// Whether the entity and all its ancestors are enabled.
+    /// Whether the entity and all its ancestors are enabled, and none is in a scene that is left.
     pub fn is_active(self, entity: Entity) -> bool {
         self.storage.is_active(entity)
     }
@@ -61,6 +61,12 @@ impl<'a> Hierarchy<'a> {
     /// The entity's descendants in tree order: each child, then its descendants, then the next child.
     pub fn descendants(self, entity: Entity) -> impl Iterator<Item = Entity> + 'a {
         self.walk(entity, move |slot| self.storage.tree.subtree(slot).skip(1))
+    }
+
+    /// The entities, which exist, each followed by its descendants.
+    pub(crate) fn subtrees(self, roots: &[Entity]) -> Vec<Entity> {
+        let slots = roots.iter().flat_map(|root| self.storage.tree.subtree(root.index()));
+        slots.map(|slot| self.storage.entities.at(slot)).collect()
     }
 
     fn walk<I: Iterator<Item = u32> + 'a>(
@@ -133,25 +139,39 @@ impl Model {
         enabled: bool,
         changes: &mut PendingChanges,
     ) {
-        let parent = storage.parent(root);
-        self.switched_off.replace(root.index() as usize, !enabled && parent.is_some());
-        let active = enabled && parent.is_none_or(|parent| storage.is_active(parent));
+        let is_kept = self.keeps_switch(storage, root);
+        self.switched_off.replace(root.index() as usize, !enabled && is_kept);
+        let active = enabled && self.may_be_active(storage, root);
         let mut next = (active != storage.is_active(root)).then_some(root.index());
         while let Some(slot) = next {
-            let follows = slot == root.index() || !self.switched_off.get(slot as usize);
+            let entity = storage.entities.at(slot);
+            let follows = entity == root
+                || !(self.switched_off.get(slot as usize) || self.scenes.holds_back(entity));
             if follows {
                 storage.set_enabled(storage.entities.slot(slot).location, None, active);
-                changes.touch_entity(self, storage, storage.entities.at(slot));
+                changes.touch_entity(self, storage, entity);
             }
             next = storage.tree.after(slot, root.index(), follows);
         }
     }
 
-    /// Whether the entity exists and its own switch is on, whatever its ancestors'.
+    /// Whether its parent and its scene let an entity be active.
+    pub(super) fn may_be_active(&self, storage: &Storage, entity: Entity) -> bool {
+        storage.parent(entity).is_none_or(|parent| storage.is_active(parent))
+            && !self.scenes.holds_back(entity)
+    }
+
+    /// Whether the model keeps an entity's own switch, since more than that decides its row's bit.
+    pub(super) fn keeps_switch(&self, storage: &Storage, entity: Entity) -> bool {
+        storage.parent(entity).is_some()
+            || (self.scenes.holds_back(entity) && storage.contains(entity))
+    }
+
+    /// Whether the entity exists and its own switch is on, whatever its ancestors' and its scene's.
     pub(crate) fn is_enabled(&self, storage: &Storage, entity: Entity) -> bool {
-        match storage.parent(entity) {
-            Some(_) => !self.switched_off.get(entity.index() as usize),
-            None => storage.is_active(entity),
+        match self.keeps_switch(storage, entity) {
+            true => !self.switched_off.get(entity.index() as usize),
+            false => storage.is_active(entity),
         }
     }
 }

@@ -42,7 +42,8 @@ use crate::system::Commands;
 /// For a generic component, implement it for all the type arguments that the type itself allows.
 #[expect(unused_variables, reason = "the names are the documentation's")]
 pub trait Hooks: Mutable {
-    /// It has been added to its entity, and its bindings are resolved.
+    /// It has been added to its entity, and its bindings point at what is active now. Even a required one
+    /// may still be empty; it has its target by `activated`.
     fn added(&mut self, hook: Hook<'_>) {}
     /// It has become active.
     fn activated(&mut self, hook: Hook<'_>) {}

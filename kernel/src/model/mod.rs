@@ -1,4 +1,4 @@
-//! The component model: hierarchy, tags, lifecycle hooks, bindings and disposal.
+//! The component model: hierarchy, tags, scenes, lifecycle hooks, bindings and disposal.
 //!
 //! Storage moves the data. Around each operation that concerns it, the model *settles*: it compares
 //! what is active now with what bindings and hooks were last told, and tells them the difference.
@@ -12,11 +12,13 @@
 mod attributes;
 mod binding;
 mod disposal;
+mod entity_map;
 mod hierarchy;
 mod hook_commands;
 mod hooks;
 mod operations;
 mod propagate;
+mod scenes;
 mod settle;
 mod tags;
 mod update;
@@ -28,11 +30,13 @@ pub(crate) use attributes::{AddedBy, Attributes};
 pub use binding::{
     Binding, BindingList, BindingOptions, BindingState, Source, Through, ThroughMut,
 };
+pub(crate) use entity_map::EntityMap;
 pub use hierarchy::Hierarchy;
 pub(crate) use hook_commands::HookCommands;
 pub use hooks::{Hook, Hooks};
 pub(crate) use propagate::propagation;
 use rustc_hash::FxHashSet;
+pub(crate) use scenes::Scenes;
 pub use tags::Name;
 pub use update::Update;
 
@@ -96,9 +100,12 @@ pub(crate) struct Model {
     read_through: FxHashSet<TypeId>,
     /// By name.
     pub(crate) updaters: Vec<Updater>,
-    /// Which children are switched off themselves. A row's bit cannot tell, being also set under a
-    /// disabled ancestor.
+    /// Which children, and members of scenes that are left, are switched off themselves. A row's bit
+    /// cannot tell that of them. For any other entity this bit means nothing.
     switched_off: Bits,
+    pub(crate) scenes: Scenes,
+    /// How often a command could not give an entity its parent, which was gone, and so left it without any.
+    pub(crate) orphans: u64,
     pub(crate) tags: tags::Tags,
     pub(crate) disposals: disposal::Disposals,
     pub(crate) hook_commands: HookCommands,

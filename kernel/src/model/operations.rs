@@ -155,7 +155,9 @@ impl Model {
     /// Whether despawning or switching an entity concerns the model.
     #[inline]
     pub(crate) fn manages_entity(&mut self, core: &mut Core, entity: Entity, at: Location) -> bool {
-        core.storage.tree.is_linked(entity.index()) || self.manages(core, at.table)
+        core.storage.tree.is_linked(entity.index())
+            || self.manages(core, at.table)
+            || self.scenes.holds_back(entity)
     }
 
     /// Whether storage can spawn a row of a table alone, or despawn an entity there that has no relatives.
@@ -172,15 +174,15 @@ impl Model {
         if !self.manages_entity(core, entity, at) && self.tags.of(entity).is_empty() {
             return core.storage.despawn(entity);
         }
-        self.despawn_subtree(core, entity);
+        self.despawn_subtrees(core, &[entity]);
         Ok(())
     }
 
-    fn despawn_subtree(&mut self, core: &mut Core, root: Entity) {
+    /// Removes entities and their descendants in one teardown. No root lies below another.
+    pub(crate) fn despawn_subtrees(&mut self, core: &mut Core, roots: &[Entity]) {
         self.sync_with_storage(core);
         let storage = &core.storage;
-        let subtree: Vec<Entity> =
-            [root].into_iter().chain(self.hierarchy(storage).descendants(root)).collect();
+        let subtree = self.hierarchy(storage).subtrees(roots);
         let parts: Vec<ComponentRef> =
             subtree.iter().flat_map(|&entity| self.parts(storage, entity)).collect();
         PendingChanges::tear_down(self, core, &parts, |_| true);

@@ -127,6 +127,9 @@ impl State {
             (&self.core.storage, self.core.storage.entities.slot(entity.index()).location);
         let (table, mut parts) =
             (storage.table(at.table), Parts::from_iter(self.attribute_values(entity)));
+        if self.is_left_root(entity) {
+            parts.insert("Enabled".into(), false.into());
+        }
         for component in table.components().filter(|&it| it != ComponentId::KEY) {
             let schema = storage.registry.component(component).declaration.schema();
             let value = self.keyed_value(schema, |out| {

@@ -56,8 +56,8 @@ impl State {
                 // Each child's parent and next sibling fix the whole hierarchy.
                 let next =
                     storage.tree.next_sibling(entity.index()).map(|it| storage.entities.at(it));
-                (table.keys()[row], self.is_enabled(entity), storage.parent(entity), next)
-                    .encode(out);
+                let is_on = self.is_enabled(entity) && !self.is_left_root(entity);
+                (table.keys()[row], is_on, storage.parent(entity), next).encode(out);
                 self.hierarchy().tags(entity).for_each(|tag| text(tag).encode(out));
             });
             std::mem::swap(&mut out.bytes, bytes);

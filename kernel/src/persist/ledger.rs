@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::moving_rows::CHANGES;
-use super::scene::Origins;
+use super::scene::SavedOrigins;
 use super::sections::Sections;
 use super::{Flags, State};
 use crate::access::SavedSystems;
@@ -35,7 +35,7 @@ pub(super) struct Ledger {
     pub(super) disposed_entities: BTreeSet<Entity>,
     pub(super) disposed_components: Vec<(Entity, u32)>,
     pub(super) systems: SavedSystems,
-    pub(super) origins: Origins,
+    pub(super) origins: SavedOrigins,
     /// Format 1 ends before these.
     pub(super) sections: Sections,
 }
@@ -99,7 +99,7 @@ impl Ledger {
                 .map(|&(entity, id)| (entity, id.index() as u32))
                 .collect(),
             systems: core.save_systems()?,
-            origins: state.origins.clone(),
+            origins: SavedOrigins::of(state),
             sections: sections_of(state)?,
         })
     }
@@ -112,6 +112,7 @@ impl Ledger {
 fn sections_of(state: &State) -> Result<Sections> {
     let mut sections = Sections::default();
     sections.put("event order", state.core.shuffles_events.then_some(true))?;
+    sections.put("orphans", Some(state.model.orphans).filter(|&count| count != 0))?;
     Ok(sections)
 }
 

@@ -57,7 +57,9 @@ impl State {
         let mut add = |flag, holds: &dyn Fn(usize) -> bool| {
             flags.push((flag, MovingRows::flags_of(rows.iter().map(|&row| holds(row)))));
         };
-        add(Flag::SwitchedOff, &|row| !self.is_enabled(entity(row)));
+        add(Flag::SwitchedOff, &|row| {
+            !self.is_enabled(entity(row)) || self.is_left_root(entity(row))
+        });
         for it in &table.declared {
             add(Flag::Muted(storage.registry.event_name(it.event).into()), &|row| {
                 it.muted.get(row)

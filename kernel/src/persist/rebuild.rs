@@ -131,20 +131,18 @@ impl<'a> Rebuild<'a> {
         self.state.core.storage.entities.index_pages(usize::MAX);
         self.state.model.sync_with_storage(&mut self.state.core);
         self.switches();
+        self.ledger.origins.restore(&mut self.state);
         self.relatives().ok_or_else(|| inconsistent("relatives and tags"))?;
         let storage = &self.state.core.storage;
         let mut to_set_up: Vec<Entity> =
             self.ledger.family.iter().map(|&(entity, _)| entity).collect();
         for table in storage.tables.iter().map(|table| table.id).collect::<Vec<_>>() {
-            if self.state.model.manages(&mut self.state.core, table) {
-                let storage = &self.state.core.storage;
-                to_set_up.extend(
-                    storage
-                        .table(table)
-                        .entities()
-                        .iter()
-                        .filter(|it| !storage.tree.is_linked(it.index())),
-                );
+            let is_managed = self.state.model.manages(&mut self.state.core, table);
+            let (storage, scenes) = (&self.state.core.storage, &self.state.model.scenes);
+            if is_managed || !scenes.left.is_empty() {
+                to_set_up.extend(storage.table(table).entities().iter().filter(|&&it| {
+                    !storage.tree.is_linked(it.index()) && (is_managed || scenes.holds_back(it))
+                }));
             }
         }
         self.state.model.set_up(&mut self.state.core, &to_set_up, AddedBy::Other);
@@ -158,7 +156,7 @@ impl<'a> Rebuild<'a> {
             ledger.disposed_components.iter().filter_map(known).collect();
         state.core.systems =
             SystemStates::restore(ledger.systems.clone()).ok_or_else(|| inconsistent("systems"))?;
-        state.origins = ledger.origins.clone();
+        state.model.orphans = ledger.sections.get("orphans")?.unwrap_or(0);
         Ok(state)
     }
 

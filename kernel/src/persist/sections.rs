@@ -9,7 +9,7 @@ use crate::base::fields::{Bytes, Decoder, Encoder, Fields};
 use crate::base::{Error, Result, quoted};
 
 /// `docs/checkpoints.md` says what each holds.
-const NAMES: &[&str] = &["entered scenes", "event order", "lost events", "timers"];
+const NAMES: &[&str] = &["event order", "lost events", "orphans", "timers"];
 
 #[derive(Clone, Default, Fields)]
 pub(super) struct Sections(BTreeMap<String, Bytes>);

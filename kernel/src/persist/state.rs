@@ -28,6 +28,13 @@ impl State {
         self.model.is_enabled(&self.core.storage, entity)
     }
 
+    /// Whether the entity is a root of a scene that is left. Where scenes are not known, as in the state
+    /// hash and on another rank, it counts as switched off.
+    pub(crate) fn is_left_root(&self, entity: Entity) -> bool {
+        let scenes = &self.model.scenes;
+        scenes.holds_back(entity) && scenes.is_root(&self.core.storage, entity)
+    }
+
     /// Runs `act` with hooks off, and then drops the removals that it recorded, so no system sees them.
     pub(crate) fn unobserved<T>(&mut self, act: impl FnOnce(&mut Model, &mut Core) -> T) -> T {
         let Self { core, model, .. } = self;

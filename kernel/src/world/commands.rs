@@ -30,6 +30,21 @@ impl CommandTarget for World {
     }
 }
 
+impl World {
+    /// How often a command left an entity without a parent, because the one that it was to get was gone.
+    ///
+    /// That happens when one system despawns an entity, and a later one of the stage spawns a child for
+    /// it. [`dispose`](Self::dispose) takes such a child along.
+    pub fn orphans(&self) -> u64 {
+        self.state.model.orphans
+    }
+
+    fn count_orphan(&mut self, child: Entity) {
+        let orphans = self.orphans().saturating_add(self.storage().parent(child).is_none().into());
+        self.state.model.orphans = orphans;
+    }
+}
+
 impl<'a> Commands<'a> {
     /// Makes an entity. If the issuing entity has a [`Key`](crate::Key) component and the bundle has none, the new
     /// one gets a key derived from its parent's, the step, the system and its place among the births.
@@ -83,14 +98,16 @@ impl<'a> Commands<'a> {
         self.queue(target, move |world, entity| world.set_muted::<E>(entity, muted));
     }
 
-    /// Makes an entity the last child of another. It is skipped if either is gone.
+    /// Makes an entity the last child of another. It is skipped if either is gone, and a child that so
+    /// stays without any parent is [counted](World::orphans).
     pub fn set_parent(&mut self, child: impl Into<Target<'a>>, parent: impl Into<Target<'a>>) {
-        self.push_pair([child.into(), parent.into()], World::set_parent);
+        self.push_pair([child.into(), parent.into()], World::set_parent, World::count_orphan);
     }
 
-    /// Makes an entity the sibling just before another. It is skipped if either is gone.
+    /// Makes an entity the sibling just before another. It is skipped, and counted, as
+    /// [`set_parent`](Self::set_parent) is.
     pub fn place_before(&mut self, target: impl Into<Target<'a>>, sibling: impl Into<Target<'a>>) {
-        self.push_pair([target.into(), sibling.into()], World::place_before);
+        self.push_pair([target.into(), sibling.into()], World::place_before, World::count_orphan);
     }
 
     /// Makes an entity a root.

@@ -31,37 +31,46 @@ impl World {
         self.state.scenes()
     }
 
-    /// Activates a scene that was left or only preloaded.
+    /// The scene that an entity belongs to: the one that it was loaded with or
+    /// [added to](Self::add_to_scene), and else its parent's.
+    pub fn scene_of(&self, entity: Entity) -> Option<SceneId> {
+        self.state.scene_of(entity)
+    }
+
+    /// Makes an entity and its descendants part of a scene, in place of any other. They are then
+    /// entered, left, saved and unloaded with it.
+    pub fn add_to_scene(&mut self, entity: Entity, scene: SceneId) -> Result<()> {
+        self.state.add_to_scene(entity, scene)?;
+        self.apply_hook_commands()
+    }
+
+    /// Whether a scene is loaded, and neither left nor only preloaded.
+    pub fn is_scene_entered(&self, scene: SceneId) -> bool {
+        self.state.is_entered(scene)
+    }
+
+    /// Activates a scene that was left or only preloaded. All of it is active before any hook fires.
     pub fn enter_scene(&mut self, scene: SceneId) -> Result<()> {
-        let roots = self.state.begin_entering(scene)?;
-        self.for_each_living(roots, |world, root| world.set_enabled(root, true))
+        self.state.set_entered(scene, true)?;
+        self.apply_hook_commands()
     }
 
-    /// Deactivates a scene, by switching off its topmost entities. They keep their state.
+    /// Deactivates a scene, and whatever joins it until it is entered again. Its entities keep their
+    /// state, and their own switches.
     pub fn leave_scene(&mut self, scene: SceneId) -> Result<()> {
-        let roots = self.state.begin_leaving(scene)?;
-        self.for_each_living(roots.into_iter().rev(), |world, root| world.set_enabled(root, false))
+        self.state.set_entered(scene, false)?;
+        self.apply_hook_commands()
     }
 
-    /// Despawns a scene's entities with their descendants, and forgets its templates.
+    /// Despawns a scene's entities with their descendants, and forgets its templates. All `deactivated`
+    /// hooks fire before any `removing`.
     pub fn unload_scene(&mut self, scene: SceneId) -> Result<()> {
         self.state.check_loaded(scene)?;
-        let roots = self.state.scene_roots(scene);
-        let outcome = self.for_each_living(roots.into_iter().rev(), Self::despawn);
+        self.state.despawn_scene(scene);
+        // The hooks' commands may still spawn its templates.
+        let outcome = self.apply_hook_commands();
         self.state.forget_scene(scene);
-        outcome
-    }
-
-    /// It goes on after a hook's command has failed, and returns the first such error.
-    fn for_each_living(
-        &mut self,
-        entities: impl IntoIterator<Item = Entity>,
-        action: fn(&mut Self, Entity) -> Result<()>,
-    ) -> Result<()> {
-        let outcomes = entities
-            .into_iter()
-            .map(|entity| if self.contains(entity) { action(self, entity) } else { Ok(()) });
-        outcomes.fold(Ok(()), Result::and)
+        outcome.and(self.apply_hook_commands())
     }
 
     /// The templates of the loaded scenes, as [`spawn_template`](Self::spawn_template) takes them: by
@@ -70,8 +79,9 @@ impl World {
         self.state.templates()
     }
 
-    /// Makes an instance of a template of the latest scene that has it, and returns its root. It belongs
-    /// to that scene, and its hooks fire as they do on loading.
+    /// Makes an instance of a template, and returns its root. It belongs to the template's scene, and its
+    /// hooks fire as they do on loading. Of several scenes that have the template, it takes the latest
+    /// that is entered, and else the latest.
     pub fn spawn_template(&mut self, name: &str) -> Result<Entity> {
         let root = self.state.spawn_template(name)?;
         self.apply_hook_commands().map(|()| root)

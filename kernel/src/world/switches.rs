@@ -49,7 +49,7 @@ impl World {
         self.state.is_enabled(entity)
     }
 
-    /// Whether the entity exists, and it and all its ancestors are enabled.
+    /// Whether the entity exists, it and all its ancestors are enabled, and none is in a scene that is left.
     pub fn is_active(&self, entity: Entity) -> bool {
         self.storage().is_active(entity)
     }

@@ -57,3 +57,28 @@ fn a_checkpoint_of_format_1_opens_whole_and_goes_on_the_same() {
     );
     assert_eq!(run(world, 10, 2).first_difference(&run(running(), 10, 1)), None);
 }
+
+/// The same scene three times: entered, left and preloaded. The second has lost its fourth entity.
+#[test]
+fn left_and_preloaded_scenes_in_a_checkpoint_of_format_1_keep_their_own_switches() {
+    let file = include_bytes!("../fixtures/format-1-left-scenes.checkpoint");
+    let (mut world, _) = restore(file).unwrap();
+    assert_eq!(world.state_hash(), 0xfc9303465ca17302);
+    let scenes: Vec<_> = world.scenes().map(|(id, _)| id).collect();
+    assert!(scenes.iter().map(|&it| world.is_scene_entered(it)).eq([true, false, false]));
+    let names = |world: &World, wanted: &dyn Fn(Entity) -> bool| {
+        let mut entities: Vec<_> = world.entities().filter(|&it| wanted(it)).collect();
+        entities.sort();
+        Vec::from_iter(entities.iter().map(|&it| &*world.get::<Name>(it).unwrap().0)).join(" ")
+    };
+    assert_eq!(names(&world, &|it| !world.is_enabled(it)), "off off off");
+    assert_eq!(names(&world, &|it| world.is_active(it)), "on child gone alone");
+
+    world.unload_scene(scenes[0]).unwrap();
+    world.enter_scene(scenes[1]).unwrap();
+    assert_eq!(names(&world, &|it| world.is_active(it)), "on child alone");
+    world.enter_scene(scenes[2]).unwrap();
+    assert_eq!(names(&world, &|it| !world.is_active(it)), "off off");
+    let text = world.save_scene(Some(scenes[1])).unwrap().to_yaml();
+    assert!(text.contains("Entity: 5\n    Name: alone\n    Sprite:"), "{text}");
+}

@@ -240,3 +240,32 @@ fn a_chain_of_100_000_binders_is_built_and_switched() {
         assert_eq!(world.query::<&Clicker>().unwrap().count(), attached);
     }
 }
+
+#[test]
+fn a_new_target_fires_no_hook_but_counts_as_a_change() {
+    #[derive(Component, Clone, Default)]
+    struct Compass {
+        #[bind(source = World)]
+        north: Binding<Value>,
+    }
+    logs_hooks!(Compass);
+
+    #[derive(Resource, Clone, Default)]
+    struct Seen(Vec<Option<Entity>>);
+
+    fn notice(compasses: Query<&Compass, Changed<Compass>>, mut seen: ResMut<Seen>) {
+        seen.0.extend(compasses.iter().map(|compass| compass.north.entity()));
+    }
+
+    let (mut world, mut schedule) = (World::new(), Schedule::new().system(notice));
+    world.insert_resource(Seen::default());
+    world.spawn(Compass::default()).unwrap();
+    assert_eq!(hooks(), "added 0.Compass");
+    let poles = world.spawn_batch([Value(0), Value(1)]).unwrap().to_vec();
+    assert_eq!(hooks(), "on 0.Compass");
+    (0..2).for_each(|_| schedule.step(&mut world).unwrap());
+    world.despawn(poles[0]).unwrap();
+    schedule.step(&mut world).unwrap();
+    assert_eq!(hooks(), "");
+    assert_eq!(world.resource::<Seen>().unwrap().0, [Some(poles[0]), Some(poles[1])]);
+}

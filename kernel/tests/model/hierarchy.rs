@@ -144,3 +144,30 @@ fn many_children_can_be_put_first_or_into_one_gap() {
     world.validate();
     assert!((2..50_000).rev().chain(50_000..50_100).chain([1]).eq(children(&world, all[0])));
 }
+
+#[test]
+fn a_child_whose_parent_went_earlier_in_the_stage_is_counted_as_an_orphan() {
+    fn die(parent: Entity, value: &Value, mut commands: Commands) {
+        match value.0 {
+            0 => commands.despawn(parent),
+            1 => commands.dispose(parent),
+            _ => {}
+        }
+    }
+
+    fn bear(parent: Entity, _: &Value, mut commands: Commands) {
+        let child = commands.spawn(());
+        commands.set_parent(child, parent);
+    }
+
+    let mut world = World::new();
+    world.spawn_batch([0, 0, 1, 2].map(Value)).unwrap();
+    Schedule::new().each(die).each(bear).step(&mut world).unwrap();
+    assert_eq!((world.len(), world.orphans()), (4, 2));
+
+    let mut file = Vec::new();
+    world.write_checkpoint(&mut file, "").unwrap();
+    let (world, _) =
+        throng::Checkpoint::open(std::io::Cursor::new(file)).unwrap().restore().unwrap();
+    assert_eq!(world.orphans(), 2);
+}

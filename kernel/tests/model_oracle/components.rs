@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 use std::sync::Mutex;
 
 use throng::__private::Source;
+use throng::Schema;
 use throng::prelude::*;
 
-/// 10 places to look in × required × exact or trait × tag × one or a list.
-pub(crate) const BINDERS: usize = 160;
+/// 11 places to look in × required × exact or trait × tag × one or a list.
+pub(crate) const BINDERS: usize = 176;
 /// An exact binding is to the first.
 pub(crate) const PLAIN: [usize; 2] = [BINDERS, BINDERS + 1];
 /// It requires the first plain kind.
@@ -25,12 +26,13 @@ pub(crate) struct Options {
 }
 
 pub(crate) const fn options(kind: usize) -> Options {
-    let (place, flags) = (kind % 10, kind / 10);
+    let (place, flags) = (kind % 11, kind / 11);
     let source = match place {
         0..4 => Source::Children,
         4..8 => Source::Parents,
         8 => Source::Owner,
-        _ => Source::World,
+        9 => Source::World,
+        _ => Source::Scene,
     };
     Options {
         source,
@@ -141,6 +143,7 @@ macro_rules! unbound {
 }
 
 unbound!(Plain, Requirer);
+throng::instances!(Component: First, Plain<{ PLAIN[1] }>, Requirer<REQUIRER>);
 
 impl<const KIND: usize> Update for Requirer<KIND> {
     type Params<'a> = Entity;
@@ -172,6 +175,8 @@ pub(crate) fn fall_back(clicks: Bubbled<Click>) {
 /// The world's calls for one component type.
 pub(crate) struct Kind {
     pub(crate) name: &'static str,
+    /// As an entry of a scene's item.
+    pub(crate) in_a_scene: fn() -> String,
     pub(crate) spawn: fn(&mut World) -> throng::Result<Entity>,
     pub(crate) insert: fn(&mut World, Entity) -> throng::Result<()>,
     pub(crate) remove: fn(&mut World, Entity) -> throng::Result<()>,
@@ -185,6 +190,7 @@ pub(crate) struct Kind {
 fn kind<C: Component + Default + Any>() -> Kind {
     Kind {
         name: std::any::type_name::<C>(),
+        in_a_scene: || format!("{:?}: null", Schema::of::<C>().name()),
         spawn: |world| world.spawn(C::default()),
         insert: |world, entity| world.insert(entity, C::default()),
         remove: World::remove::<C>,
@@ -199,8 +205,11 @@ fn kind<C: Component + Default + Any>() -> Kind {
 
 pub(crate) fn kinds() -> &'static [Kind] {
     macro_rules! binders {
-        ($($Type:ident: $($tens:literal)+;)+) => { [$($(binders!(@ $Type $tens 0 1 2 3 4 5 6 7 8 9)),+),+] };
-        (@ $Type:ident $tens:literal $($ones:literal)+) => { [$(kind::<$Type<{ 10 * $tens + $ones }>>()),+] };
+        ($($Type:ident: $($flags:literal)+;)+) => { [$($(binders!(@ $Type $flags 0 1 2 3 4 5 6 7 8 9 10)),+),+] };
+        (@ $Type:ident $flags:literal $($place:literal)+) => {{
+            throng::instances!(Component: $($Type<{ 11 * $flags + $place }>),+);
+            [$(kind::<$Type<{ 11 * $flags + $place }>>()),+]
+        }};
     }
     static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         let binders =

@@ -22,15 +22,34 @@ pub(crate) enum Operation {
     PlaceBefore(Entity, Entity),
     Tag(Entity, bool),
     SetKey(Entity, Key),
+    Duplicate(Entity),
+    /// Scenes go by number, in the order of loading.
+    Load(usize, Layout),
+    Enter(usize, bool),
+    Unload(usize),
+    AddToScene(Entity, usize),
+    SpawnTemplate,
+}
+
+/// A scene of three entities, and of a template with a child.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    pub(crate) entities: [usize; 3],
+    pub(crate) template: [usize; 2],
+    pub(crate) second_is_child: bool,
+    pub(crate) third_is_disabled: bool,
+    pub(crate) is_entered: bool,
 }
 
 type Part = (Entity, usize);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Record {
     parent: Option<Entity>,
     children: Vec<Entity>,
     disabled: bool,
+    /// Its own, which it keeps wherever it is moved.
+    scene: Option<usize>,
     tagged: bool,
     key: Option<Key>,
     /// With each one's own switch.
@@ -41,20 +60,45 @@ struct Record {
 pub(crate) struct Naive {
     entities: BTreeMap<Entity, Record>,
     generations: Vec<u64>,
+    scenes: BTreeMap<usize, Layout>,
     disposed_entities: BTreeSet<Entity>,
     disposed_parts: BTreeSet<Part>,
     /// What the hooks have said: the components that exist, and whether each is active.
     told: BTreeMap<Part, bool>,
     /// The lives that should have begun, and the updates that should have run, since the last comparison.
     added: Vec<Part>,
+    /// Bindings decide the order among those of several entities.
+    added_several: bool,
     updated: Vec<Part>,
     clicks: Vec<(&'static str, Entity)>,
     pub(crate) ignores_tags: bool,
+    pub(crate) ignores_scenes: bool,
 }
 
 impl Naive {
     pub(crate) fn living(&self) -> Vec<Entity> {
         self.entities.keys().copied().collect()
+    }
+
+    pub(crate) fn scenes(&self) -> Vec<usize> {
+        self.scenes.keys().copied().collect()
+    }
+
+    /// The entity and its descendants.
+    fn subtree(&self, entity: Entity) -> Vec<Entity> {
+        [vec![entity], self.descendants(entity)].concat()
+    }
+
+    /// The keys of copies are random.
+    pub(crate) fn can_predict_a_copy(&self, entity: Entity) -> bool {
+        self.subtree(entity).iter().all(|it| self.entities[it].key.is_none())
+    }
+
+    fn scene_of(&self, entity: Entity) -> Option<usize> {
+        [vec![entity], self.ancestors(entity)]
+            .concat()
+            .iter()
+            .find_map(|it| self.entities[it].scene)
     }
 
     fn record(&mut self, entity: Entity) -> &mut Record {
@@ -72,25 +116,30 @@ impl Naive {
     }
 
     fn is_active(&self, entity: Entity) -> bool {
-        self.ancestors(entity).iter().chain([&entity]).all(|it| !self.entities[it].disabled)
+        let is_on =
+            |it: &Record| !it.disabled && it.scene.is_none_or(|it| self.scenes[&it].is_entered);
+        self.ancestors(entity).iter().chain([&entity]).all(|it| is_on(&self.entities[it]))
     }
 
     fn targets(&self, (entity, kind): Part, active: &BTreeSet<Part>) -> Vec<Part> {
         let (options, record) = (options(kind), &self.entities[&entity]);
         let mut places = match (options.source, options.recursive) {
             (Source::Owner, _) => vec![entity],
-            (Source::World, _) => self.living(),
+            (Source::World | Source::Scene, _) => self.living(),
             (Source::Children, true) => self.descendants(entity),
             (Source::Children, false) => record.children.clone(),
             (Source::Parents, true) => self.ancestors(entity),
             (Source::Parents, false) => record.parent.into_iter().collect(),
         };
         match options.source {
-            Source::World => {
+            Source::World | Source::Scene => {
                 places.sort_by_key(|it| self.entities[it].key.unwrap_or(Key(it.to_bits())))
             }
             Source::Children | Source::Parents if options.include_owner => places.insert(0, entity),
             _ => {}
+        }
+        if options.source == Source::Scene && !self.ignores_scenes {
+            places.retain(|&it| self.scene_of(it) == self.scene_of(entity));
         }
         places.retain(|it| self.entities[it].tagged || !options.tagged || self.ignores_tags);
         let matches = places.into_iter().flat_map(|place| {
@@ -129,6 +178,26 @@ impl Naive {
         self.added.push((entity, kind));
     }
 
+    fn spawn(&mut self, kind: usize, scene: Option<usize>) -> Entity {
+        let entity = self.next_id();
+        self.entities.insert(entity, Record { scene, ..Record::default() });
+        self.insert(entity, kind);
+        self.added_several |= scene.is_some();
+        entity
+    }
+
+    /// Copies a subtree, and returns the copy of its root, which has no parent.
+    fn copy(&mut self, original: Entity) -> Entity {
+        let (copy, record) = (self.next_id(), self.entities[&original].clone());
+        self.added.extend(record.components.keys().map(|&kind| (copy, kind)));
+        self.entities.insert(copy, Record { parent: None, children: Vec::new(), ..record });
+        for child in record.children {
+            let child = self.copy(child);
+            self.relink(child, Some(copy), None);
+        }
+        copy
+    }
+
     fn relink(&mut self, entity: Entity, parent: Option<Entity>, next: Option<Entity>) {
         if let Some(old) = std::mem::replace(&mut self.record(entity).parent, parent) {
             self.record(old).children.retain(|&child| child != entity);
@@ -164,17 +233,14 @@ impl Naive {
             Operation::SetKey(entity, key) => {
                 self.entities.iter().all(|(&id, it)| id == entity || it.key != Some(key))
             }
+            Operation::SpawnTemplate => !self.scenes.is_empty(),
             _ => true,
         }
     }
 
     pub(crate) fn apply(&mut self, operation: Operation) {
         match operation {
-            Operation::Spawn(kind) => {
-                let entity = self.next_id();
-                self.entities.insert(entity, Record::default());
-                self.insert(entity, kind);
-            }
+            Operation::Spawn(kind) => _ = self.spawn(kind, None),
             Operation::Despawn(entity) => {
                 self.relink(entity, None, None);
                 self.descendants(entity)
@@ -203,6 +269,35 @@ impl Naive {
             }
             Operation::Tag(entity, on) => self.record(entity).tagged = on,
             Operation::SetKey(entity, key) => self.record(entity).key = Some(key),
+            Operation::Duplicate(entity) => {
+                let (copy, parent) = (self.copy(entity), self.entities[&entity].parent);
+                let siblings = parent.iter().flat_map(|it| &self.entities[it].children);
+                let next = siblings.copied().skip_while(|&it| it != entity).nth(1);
+                self.relink(copy, parent, next);
+                self.added_several = true;
+            }
+            Operation::Load(scene, layout) => {
+                self.scenes.insert(scene, layout);
+                let [first, second, third] = layout.entities.map(|it| self.spawn(it, Some(scene)));
+                self.relink(second, layout.second_is_child.then_some(first), None);
+                self.record(third).disabled = layout.third_is_disabled;
+            }
+            Operation::Enter(scene, on) => self.scenes.get_mut(&scene).unwrap().is_entered = on,
+            Operation::Unload(scene) => {
+                while let Some((&it, _)) = self.entities.iter().find(|it| it.1.scene == Some(scene))
+                {
+                    self.apply(Operation::Despawn(it));
+                }
+                self.scenes.remove(&scene);
+            }
+            Operation::AddToScene(entity, scene) => {
+                self.subtree(entity).into_iter().for_each(|it| self.record(it).scene = Some(scene));
+            }
+            Operation::SpawnTemplate => {
+                let (&scene, layout) = self.scenes.iter().max_by_key(|it| it.1.is_entered).unwrap();
+                let [root, child] = layout.template.map(|kind| self.spawn(kind, Some(scene)));
+                self.relink(child, Some(root), None);
+            }
         }
     }
 
@@ -236,11 +331,18 @@ impl Naive {
     }
 
     /// Checks the order of one direct call's hooks. A requirer comes after what it requires. A child comes
-    /// after its parent, unless a binding may pull it ahead. Teardown goes the other way.
+    /// after its parent, unless a binding may pull it ahead. Teardown goes the other way. No kind of hook
+    /// fires again after the next kind has begun.
     pub(crate) fn check_order(&self, hooks: &[Heard]) -> Result<(), String> {
         let pulls = |&(_, _, kind): &Heard| kind < BINDERS;
         let in_tree_order = !hooks.iter().any(pulls);
         for (position, earlier) in hooks.iter().enumerate() {
+            let is_overdue = |later: &&Heard| {
+                matches!((earlier.0, later.0), ("removing", "deactivated") | ("activated", "added"))
+            };
+            if let Some(later) = hooks[position + 1..].iter().find(is_overdue) {
+                return Err(format!("{earlier:?} came before {later:?}"));
+            }
             for later in hooks[position + 1..].iter().filter(|later| later.0 == earlier.0) {
                 let is_set_up = matches!(earlier.0, "added" | "activated");
                 let (first, second) = if is_set_up { (earlier, later) } else { (later, earlier) };
@@ -274,6 +376,10 @@ impl Naive {
             }
         }
         updated.sort();
+        if std::mem::take(&mut self.added_several) {
+            added.sort();
+            self.added.sort();
+        }
         same("added", added, std::mem::take(&mut self.added))?;
         same("an event's way", clicks, std::mem::take(&mut self.clicks))?;
         same("updated", updated, std::mem::take(&mut self.updated))
@@ -283,6 +389,13 @@ impl Naive {
         self.hear(hooks)?;
         let (active, hierarchy) = (self.active_parts(), world.hierarchy());
         same("entities", world.len(), self.entities.len())?;
+        let scenes: BTreeMap<_, usize> =
+            world.scenes().map(|(id, name)| (id, name.parse().unwrap())).collect();
+        same(
+            "scenes",
+            Vec::from_iter(scenes.iter().map(|(&id, &it)| (it, world.is_scene_entered(id)))),
+            Vec::from_iter(self.scenes.iter().map(|(&it, layout)| (it, layout.is_entered))),
+        )?;
         let mut parts = BTreeMap::new();
         for (&entity, record) in &self.entities {
             same(
@@ -290,6 +403,7 @@ impl Naive {
                 (hierarchy.parent(entity), hierarchy.descendants(entity).collect()),
                 (record.parent, self.descendants(entity)),
             )?;
+            same("its scene", world.scene_of(entity).map(|id| scenes[&id]), self.scene_of(entity))?;
             let flags = [
                 world.is_enabled(entity),
                 world.is_active(entity),

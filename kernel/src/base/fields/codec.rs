@@ -107,7 +107,7 @@ impl<'a> Encoder<'a> {
 
     /// Seven bits to a byte, lowest first.
     #[inline]
-    pub(super) fn count(&mut self, mut count: usize) {
+    pub(crate) fn count(&mut self, mut count: usize) {
         while count >= 0x80 {
             self.bytes.push(count as u8 | 0x80);
             count >>= 7;

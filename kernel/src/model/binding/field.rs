@@ -14,7 +14,7 @@ use crate::storage::{ComponentRef, Description, Mutable, Storage};
 ///
 /// | option | values |
 /// | --- | --- |
-/// | `source = ..` | `Owner` (default), `World`, `Children` or `Parents` |
+/// | `source = ..` | `Owner` (default), `World`, `Scene`, `Children` or `Parents` |
 /// | `include_owner = true` | with `Children` or `Parents`: look at the owner first |
 /// | `recursive = false` | with `Children` or `Parents`: only the direct ones |
 /// | `required = false` | attach the component even if nothing matches |
@@ -45,7 +45,8 @@ use crate::storage::{ComponentRef, Description, Mutable, Storage};
 /// ```
 ///
 /// The kernel fills the field in when the component is inserted, and whenever its target changes.
-/// So replace such a component with `insert`, not by assigning to it.
+/// That counts as a write, which `Changed` sees, and fires no hook. Replace such a component with
+/// `insert`, not by assigning to it.
 pub struct Binding<T: ?Sized> {
     pub(super) target: Option<ComponentRef>,
     to: PhantomData<fn() -> Box<T>>,
@@ -60,7 +61,7 @@ impl<T: ?Sized> Binding<T> {
 
 /// A field that is kept pointed at all the active components that its options allow. See [`Binding`].
 ///
-/// Ancestors come nearest first, descendants in tree order, and the whole world in the order of keys. One
+/// Ancestors come nearest first, descendants in tree order, and a scene or the world in the order of keys. One
 /// entity's components come in the order of their names. A required list must not be empty.
 pub struct BindingList<T: ?Sized> {
     /// The rule that keeps the list, and for whom.
@@ -132,6 +133,8 @@ pub enum Source {
     Children,
     /// Above its entity.
     Parents,
+    /// On every entity that belongs to the same scene as its own, or like its own to none.
+    Scene,
 }
 
 /// The options of `#[bind(..)]`, which [`Binding`] describes.
@@ -191,6 +194,7 @@ impl BindingSpec {
         let place = match (source, recursive) {
             (Source::Owner, _) => "its own entity",
             (Source::World, _) => "any entity",
+            (Source::Scene, _) => "any entity of its scene",
             (Source::Children, true) => "a descendant",
             (Source::Children, false) => "a child",
             (Source::Parents, true) => "an ancestor",

@@ -114,6 +114,7 @@ impl Model {
                 for part in
                     table.entities().iter().map(|&entity| ComponentRef { entity, component })
                 {
+                    self.tell_rules_of_scenes(storage, &[part]);
                     let on_offer = is_part_active(storage, part, &Default::default())
                         && self.rules[number].accepts(&self.tags, part.entity);
                     self.rules[number].set_offer(storage, part, on_offer);

@@ -47,6 +47,7 @@ impl Resolution {
         touched: &[ComponentRef],
         leaving: &FxHashSet<ComponentRef>,
     ) -> Vec<ComponentRef> {
+        model.tell_rules_of_scenes(storage, touched);
         let mut concerned = mem::take(&mut self.found);
         self.sweep(model, storage, touched, &mut concerned, leaving, |model, storage, part| {
             model.might_attach(storage, part, leaving)
@@ -114,6 +115,21 @@ impl Resolution {
 }
 
 impl Model {
+    /// Tells the rules whose source is the scene where these components are now.
+    pub(super) fn tell_rules_of_scenes(&mut self, storage: &Storage, parts: &[ComponentRef]) {
+        let mut last = None;
+        for &ComponentRef { entity, component } in parts {
+            let info = &self.types[component.index()];
+            for &rule in info.rules.iter().chain(&info.matched_by) {
+                if self.rules[rule].follows_scenes() {
+                    let scene = self.scenes.of(storage, entity, last);
+                    last = Some((entity, scene));
+                    self.rules[rule].set_scene(entity, scene);
+                }
+            }
+        }
+    }
+
     /// For a component with bindings: whether the first sweep should take it as attached.
     fn might_attach(
         &self,

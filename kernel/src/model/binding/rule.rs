@@ -1,8 +1,8 @@
 //! One binding field of one component type: what is on offer to it, and what each binder has of that.
 //!
 //! A component is *on offer* while it is active, of a matching type, and on an entity with the tag.
-//! The offers of the whole world are one list that all binders share. Invariant: a binder's list of descendants
-//! holds exactly the offers within its reach, in tree order.
+//! The offers of the whole world, or of one scene, are one list that all binders there share. Invariant: a
+//! binder's list of descendants holds exactly the offers within its reach, in tree order.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -24,6 +24,8 @@ struct Target {
     on_offer: Bits,
 }
 
+type SharedList = BTreeMap<(Key, Arc<str>, Entity), ComponentId>;
+
 pub(crate) struct Rule {
     pub(super) binder: ComponentId,
     pub(super) spec: BindingSpec,
@@ -31,7 +33,11 @@ pub(crate) struct Rule {
     targets: Vec<Target>,
     /// Whether any of them has bindings itself, and so may be waiting for this binder to attach.
     pub(super) matches_binders: bool,
-    shared: BTreeMap<(Key, Arc<str>, Entity), ComponentId>,
+    /// By scene, or all under `None` if the source is the world. None of the lists is empty.
+    shared: BTreeMap<Option<u32>, SharedList>,
+    /// If the source is the scene, by entity slot: that of each binder and offer. It changes only while
+    /// the entity's offers are withdrawn.
+    scenes: Vec<Option<u32>>,
     /// For a binding to children, and for any other list but the shared one.
     lists: FxHashMap<Entity, SortedList<ComponentRef>>,
     /// By entity slot: whether the binder's field has been filled in, and a single one's target.
@@ -43,8 +49,9 @@ pub(crate) struct Rule {
 
 impl Rule {
     pub(super) fn new(binder: ComponentId, spec: BindingSpec) -> Self {
-        let (targets, matches_binders, shared, lists, written, shortcut) = Default::default();
-        Self { binder, spec, targets, matches_binders, shared, lists, written, shortcut }
+        let (targets, matches_binders, shared, scenes, lists, written, shortcut) =
+            Default::default();
+        Self { binder, spec, targets, matches_binders, shared, scenes, lists, written, shortcut }
     }
 
     fn options(&self) -> BindingOptions {
@@ -52,11 +59,27 @@ impl Rule {
     }
 
     pub(crate) fn follows_tree(&self) -> bool {
-        matches!(self.options().source, Source::Children | Source::Parents)
+        matches!(self.options().source, Source::Children | Source::Parents | Source::Scene)
     }
 
     pub(crate) fn follows_keys(&self) -> bool {
-        self.options().source == Source::World
+        matches!(self.options().source, Source::World | Source::Scene)
+    }
+
+    pub(crate) fn follows_scenes(&self) -> bool {
+        self.options().source == Source::Scene
+    }
+
+    fn scene(&self, entity: Entity) -> Option<u32> {
+        self.scenes.get(entity.index() as usize).copied().flatten()
+    }
+
+    pub(super) fn set_scene(&mut self, entity: Entity, scene: Option<u32>) {
+        if self.scene(entity) != scene {
+            let slot = entity.index() as usize;
+            self.scenes.resize(self.scenes.len().max(slot + 1), None);
+            self.scenes[slot] = scene;
+        }
     }
 
     pub(super) fn add_target(
@@ -109,7 +132,9 @@ impl Rule {
     pub(super) fn list(&self, binder: Entity) -> impl Iterator<Item = ComponentRef> {
         let shared = self
             .shared
-            .iter()
+            .get(&self.scene(binder))
+            .into_iter()
+            .flatten()
             .map(|(&(_, _, entity), &component)| ComponentRef { entity, component });
         shared.chain(self.lists.get(&binder).into_iter().flat_map(SortedList::iter))
     }
@@ -122,7 +147,7 @@ impl Rule {
                     .or_else(|| self.first_from(storage, storage.parent(binder)?))
             }
             Source::Owner | Source::Parents => self.search_upwards(storage, binder).next(),
-            Source::World | Source::Children => self.list(binder).next(),
+            Source::World | Source::Scene | Source::Children => self.list(binder).next(),
         }
     }
 
@@ -166,14 +191,18 @@ impl Rule {
         }
         self.shortcut = Mutex::default();
         match self.options().source {
-            Source::World => {
+            Source::World | Source::Scene => {
                 let key = storage.key(part.entity).expect("the entity exists");
                 let entry = (key, self.targets[target].sort_key.clone(), part.entity);
-                self.shared.remove(&entry);
-                let is_first =
-                    self.shared.first_key_value().is_none_or(|(first, _)| entry < *first);
-                let matters = self.shared.is_empty() || (is_first && !self.spec.is_list);
-                self.shared.extend(on.then_some((entry, part.component)));
+                let scene = self.scene(part.entity);
+                let shared = self.shared.entry(scene).or_default();
+                shared.remove(&entry);
+                let is_first = shared.first_key_value().is_none_or(|(first, _)| entry < *first);
+                let matters = shared.is_empty() || (is_first && !self.spec.is_list);
+                shared.extend(on.then_some((entry, part.component)));
+                if shared.is_empty() {
+                    self.shared.remove(&scene);
+                }
                 return matters;
             }
             Source::Children if !self.lists.is_empty() => {
@@ -210,7 +239,7 @@ impl Rule {
             );
         };
         match self.options().source {
-            Source::World => {
+            Source::World | Source::Scene => {
                 let tables =
                     storage.tables.iter().filter(|table| table.column(self.binder).is_some());
                 tables.flat_map(|table| table.entities()).copied().for_each(consider);

@@ -147,9 +147,7 @@ impl Head {
         })?;
         let mut state = rebuild.finish()?;
         state.restore_kept_values(&mut unknowns).map_err(does_not_fit)?;
-        kept_parts
-            .into_iter()
-            .for_each(|(entity, kept)| state.origins.entry(entity).kept.push(kept));
+        kept_parts.into_iter().for_each(|(entity, kept)| state.origins.keep(entity, [kept]));
         state.origins.resources.extend(kept_resources);
         state.model.hooks_off = false;
         state.model.hook_commands.resume_panic();
@@ -204,7 +202,7 @@ impl State {
                 Some((schema, values)) => {
                     self.model.assign(&mut self.core, entity, schema.declaration, values)?
                 }
-                None => self.origins.entry(entity).kept.push(kept),
+                None => self.origins.keep(entity, [kept]),
             }
         }
         Ok(())

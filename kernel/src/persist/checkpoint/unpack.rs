@@ -101,6 +101,8 @@ fn check_free_of_ids(ledger: &Ledger) -> Result<()> {
         "a system has yet to read its `Removed`"
     } else if ledger.origins.keeps_anything() {
         "entities have components or fields that a program did not know"
+    } else if ledger.origins.has_left_scenes() {
+        "a scene is left or only preloaded"
     } else if !ledger.family.is_empty() {
         "entities have parents"
     } else if !(ledger.disposed_entities.is_empty() && ledger.disposed_components.is_empty()) {

@@ -122,7 +122,7 @@ impl<'a> EntityView<'a> {
     /// What its file held and the program does not know: components by name, and fields by their path,
     /// such as `Health.armour`.
     pub fn kept(self) -> Vec<(String, &'a Value)> {
-        let kept = self.state.origins.get(self.entity).into_iter().flat_map(|origin| &origin.kept);
+        let kept = self.state.origins.kept(self.entity).iter();
         kept.map(|it| {
             ([std::slice::from_ref(&it.component), &it.path].concat().join("."), &it.value)
         })

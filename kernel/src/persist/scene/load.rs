@@ -7,7 +7,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instances::{Instance, Scopes, expand};
 use super::item::{Item, Templates};
-use super::origins::Origin;
 use super::parts::{ATTRIBUTE_KEYS, Keys, Part};
 use super::refuse;
 use crate::base::fields::Value;
@@ -22,7 +21,8 @@ use crate::storage::{ComponentId, TypeKind, UntypedRows};
 pub(super) struct NewEntities {
     groups: Vec<UntypedRows>,
     pub(super) attributes: Vec<(Entity, Attributes)>,
-    pub(super) origins: Vec<Origin>,
+    /// For each: its id in the file, its template, and what is kept.
+    origins: Vec<(Option<u64>, Option<u64>, Vec<Kept>)>,
     pub(super) unknowns: Unknowns,
 }
 
@@ -65,9 +65,11 @@ impl State {
             .zip(&entities)
             .filter_map(|(it, &entity)| Some((it.item?.id, entity)))
             .collect();
-        let origins = self.origins.clone();
+        let (origins, scenes) = (self.origins.clone(), self.model.scenes.clone());
         let earlier = LazyCell::new(|| {
-            FxHashMap::from_iter(origins.of_scene(scene).filter_map(|it| Some((it.id?, it.entity))))
+            FxHashMap::from_iter(
+                scenes.members_of(scene).filter_map(|it| Some((origins.ids.get(it)?, it))),
+            )
         });
         let (scopes, is_loaded) = (Scopes::new(&instances), origins.scenes.contains_key(&scene));
 
@@ -84,11 +86,15 @@ impl State {
             let (attributes, kept) = reader.read(instance, entity, &entity_of)?;
             reader.new.attributes.push((
                 entity,
-                Attributes { parent: instance.parent.map(|it| entities[it]), ..attributes },
+                Attributes {
+                    parent: instance.parent.map(|it| entities[it]),
+                    scene: Some(scene),
+                    ..attributes
+                },
             ));
             let [id, template] = [instance.item.filter(|_| !is_loaded), instance.template]
                 .map(|item| item.map(|it| it.id));
-            reader.new.origins.push(Origin { entity, scene: Some(scene), id, template, kept });
+            reader.new.origins.push((id, template, kept));
         }
         let mut new = reader.new;
         self.check_keys(&mut new, &instances)?;
@@ -122,7 +128,11 @@ impl State {
         self.model
             .insert_rows(&mut self.core, &mut new.groups, &new.attributes)
             .map_err(|error| refuse(0, error))?;
-        new.origins.drain(..).for_each(|origin| self.origins.set(origin));
+        for ((id, template, kept), &(entity, _)) in new.origins.drain(..).zip(&new.attributes) {
+            self.origins.ids.set(entity, id);
+            self.origins.templates.set(entity, template);
+            self.origins.keep(entity, kept);
+        }
         Ok(new.attributes.iter().map(|&(entity, _)| entity).collect())
     }
 }

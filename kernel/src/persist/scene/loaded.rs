@@ -33,20 +33,11 @@ impl State {
     pub(crate) fn add_scene(&mut self, scene: &Scene, is_entered: bool) -> Result<Loaded> {
         let (id, unknowns) = (self.origins.next_scene, self.check_templates(&scene.templates)?);
         let mut new = self.read_items(&scene.entities, &scene.templates, id, unknowns)?;
-        let suspended = (!is_entered).then(|| {
-            let roots = new.attributes.iter_mut().filter(|(_, it)| it.parent.is_none());
-            roots
-                .filter_map(|(root, it)| {
-                    (!std::mem::replace(&mut it.switched_off, true)).then_some(*root)
-                })
-                .collect()
-        });
         let entities = self.insert_entities(&mut new)?;
         let (templates, extras) =
             (Arc::new(scene.templates.clone()), Arc::new(scene.extras.clone()));
-        self.origins
-            .scenes
-            .insert(id, LoadedScene { name: scene.name.clone(), templates, extras, suspended });
+        self.origins.scenes.insert(id, LoadedScene { name: scene.name.clone(), templates, extras });
+        self.model.scenes.left.extend((!is_entered).then_some(id));
         self.origins.next_scene = id.wrapping_add(1);
         self.model.set_up(&mut self.core, &entities, AddedBy::Scene);
         Ok(Loaded { id: SceneId(id), entities, unknown: new.unknowns.found })
@@ -57,44 +48,73 @@ impl State {
         self.origins.scenes.iter().map(|(&id, scene)| (SceneId(id), &*scene.name))
     }
 
-    fn loaded_scene(&mut self, SceneId(id): SceneId) -> Result<&mut LoadedScene> {
-        self.origins
-            .scenes
-            .get_mut(&id)
-            .ok_or_else(|| Error::Invalid("the scene is not loaded in this world".into()))
+    pub(crate) fn check_loaded(&self, SceneId(id): SceneId) -> Result<()> {
+        match self.origins.scenes.contains_key(&id) {
+            true => Ok(()),
+            false => Err(Error::Invalid("the scene is not loaded in this world".into())),
+        }
     }
 
-    /// Its entities that have no ancestor in it. Whatever lies below them counts as the scene's too.
-    pub(crate) fn scene_roots(&self, SceneId(id): SceneId) -> Vec<Entity> {
-        let is_member =
-            |entity| self.origins.get(entity).is_some_and(|origin| origin.scene == Some(id));
-        let members = self
-            .origins
-            .of_scene(id)
-            .map(|origin| origin.entity)
-            .filter(|&entity| self.core.storage.contains(entity));
-        members.filter(|&entity| !self.hierarchy().ancestors(entity).any(is_member)).collect()
+    /// Its members that have no ancestor in it, by slot. Whatever lies below them counts as the scene's too.
+    pub(super) fn scene_roots(&self, SceneId(id): SceneId) -> Vec<Entity> {
+        let (scenes, storage) = (&self.model.scenes, &self.core.storage);
+        let is_root =
+            |&entity: &Entity| storage.contains(entity) && scenes.is_root(storage, entity);
+        scenes.members_of(id).filter(is_root).collect()
     }
 
-    /// Counts a scene as entered, and returns the entities that are to be switched on for that.
-    pub(crate) fn begin_entering(&mut self, scene: SceneId) -> Result<Vec<Entity>> {
-        Ok(self.loaded_scene(scene)?.suspended.take().unwrap_or_default())
+    pub(crate) fn scene_of(&self, entity: Entity) -> Option<SceneId> {
+        self.core.storage.entities.locate(entity)?;
+        self.model.scenes.of(&self.core.storage, entity, None).map(SceneId)
     }
 
-    /// Counts a scene as left, and returns the entities that are to be switched off for that.
-    pub(crate) fn begin_leaving(&mut self, scene: SceneId) -> Result<Vec<Entity>> {
-        let mut roots = self.scene_roots(scene);
-        roots.retain(|&root| self.is_enabled(root));
-        self.loaded_scene(scene)?.suspended.get_or_insert_default().extend(&roots);
-        Ok(roots)
+    pub(crate) fn is_entered(&self, scene: SceneId) -> bool {
+        self.check_loaded(scene).is_ok() && !self.model.scenes.left.contains(&scene.0)
     }
 
-    pub(crate) fn check_loaded(&mut self, scene: SceneId) -> Result<()> {
-        self.loaded_scene(scene).map(drop)
+    pub(crate) fn set_entered(&mut self, scene: SceneId, is_entered: bool) -> Result<()> {
+        self.check_loaded(scene)?;
+        let roots = self.scene_roots(scene);
+        self.model.change_scenes(&mut self.core, &roots, |scenes| match is_entered {
+            true => _ = scenes.left.remove(&scene.0),
+            false => _ = scenes.left.insert(scene.0),
+        });
+        Ok(())
     }
 
+    /// Makes an entity and its descendants members of a scene.
+    pub(crate) fn add_to_scene(&mut self, root: Entity, scene: SceneId) -> Result<()> {
+        self.core.storage.locate(root)?;
+        self.check_loaded(scene)?;
+        let mut newcomers = self.hierarchy().subtrees(&[root]);
+        newcomers.retain(|&entity| self.model.scenes.members.get(entity) != Some(scene.0));
+        newcomers.iter().for_each(|&entity| self.origins.forget_place(entity));
+        self.model.change_scenes(&mut self.core, &[root], |scenes| {
+            newcomers.iter().for_each(|&entity| scenes.members.set(entity, Some(scene.0)));
+        });
+        Ok(())
+    }
+
+    pub(crate) fn despawn_scene(&mut self, scene: SceneId) {
+        let roots = self.scene_roots(scene);
+        self.model.despawn_subtrees(&mut self.core, &roots);
+    }
+
+    /// Any members that it still has, such as those that its last hooks spawned, stay in the world.
     pub(crate) fn forget_scene(&mut self, scene: SceneId) {
-        self.origins.remove_scene(scene.0);
+        let roots = self.scene_roots(scene);
+        let members: Vec<Entity> = self.model.scenes.members_of(scene.0).collect();
+        self.origins.scenes.remove(&scene.0);
+        for &entity in &members {
+            match self.core.storage.contains(entity) {
+                true => self.origins.forget_place(entity),
+                false => self.origins.forget_entity(entity),
+            }
+        }
+        self.model.change_scenes(&mut self.core, &roots, |scenes| {
+            members.iter().for_each(|&entity| scenes.members.set(entity, None));
+            scenes.left.remove(&scene.0);
+        });
     }
 
     /// Names each template of the loaded scenes, by its id where its name is missing or not unique.
@@ -112,7 +132,8 @@ impl State {
         )
     }
 
-    /// Makes an instance of a template of the latest scene that has it, and returns its root.
+    /// Makes an instance of a template, and returns its root. Of the scenes that have one of that name,
+    /// those that are entered come first, and among those the latest.
     pub(crate) fn spawn_template(&mut self, name: &str) -> Result<Entity> {
         let find = |(&id, scene): (&u32, &LoadedScene)| {
             Some((
@@ -121,8 +142,14 @@ impl State {
                 Templates::new(&*scene.templates).find(&Value::from(name)).ok()?,
             ))
         };
+        let (left, entered): (Vec<_>, _) = self
+            .origins
+            .scenes
+            .iter()
+            .rev()
+            .partition(|(id, _)| self.model.scenes.left.contains(id));
         let (scene, templates, template) =
-            self.origins.scenes.iter().rev().find_map(find).ok_or_else(|| {
+            entered.into_iter().chain(left).find_map(find).ok_or_else(|| {
                 let hint = suggestion(nearest(name, self.templates().iter().map(String::as_str)));
                 Error::Value(format!("no loaded scene has one template {}{hint}", quoted(name)))
             })?;

@@ -13,6 +13,7 @@ mod origins;
 mod parts;
 mod rename;
 mod save;
+mod saved_origins;
 mod text;
 
 use std::fmt::Display;
@@ -21,6 +22,7 @@ use std::str::FromStr;
 use item::Item;
 pub use loaded::{Loaded, SceneId};
 pub(crate) use origins::Origins;
+pub(crate) use saved_origins::SavedOrigins;
 use text::Node;
 
 use crate::base::fields::Value;

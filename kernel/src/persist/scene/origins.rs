@@ -1,70 +1,60 @@
 //! What files have said of a world that no component holds: ids, templates and all that is unknown.
 //!
-//! It decides nothing in a run, so the state hash leaves it out. A checkpoint holds it in this encoding.
+//! It decides nothing in a run, so the state hash leaves it out.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Item;
 use crate::base::Entity;
-use crate::base::fields::{Fields, Value};
+use crate::base::fields::Value;
+use crate::model::EntityMap;
 use crate::persist::checkpoint::SavedResource;
 use crate::persist::schema::{Kept, unversioned};
 
-/// Snapshots share the large parts until they change.
-#[derive(Clone, Default, Fields)]
+/// Snapshots share the large parts until they change. Despawning does not look here, so an entry may be a
+/// dead entity's.
+#[derive(Clone, Default)]
 pub(crate) struct Origins {
-    /// By slot. Despawning does not look here, so an entry may be a dead entity's.
-    entities: Arc<BTreeMap<u32, Origin>>,
+    /// Of each member of a scene whose file listed it.
+    pub(super) ids: EntityMap<u64>,
+    /// Of each member of a scene that is an instance of one of that scene's.
+    pub(super) templates: EntityMap<u64>,
+    /// By slot.
+    pub(super) kept: Arc<BTreeMap<u32, (Entity, Vec<Kept>)>>,
     pub(super) scenes: BTreeMap<u32, LoadedScene>,
     pub(super) next_scene: u32,
     pub(crate) resources: Vec<SavedResource>,
 }
 
-#[derive(Clone, Fields)]
-pub(crate) struct Origin {
-    pub(super) entity: Entity,
-    pub(super) scene: Option<u32>,
-    /// Its id in the file, if that listed it.
-    pub(super) id: Option<u64>,
-    pub(super) template: Option<u64>,
-    pub(crate) kept: Vec<Kept>,
-}
-
-#[derive(Clone, Fields)]
+#[derive(Clone)]
 pub(super) struct LoadedScene {
     pub(super) name: String,
     pub(super) templates: Arc<Vec<Item>>,
     pub(super) extras: Arc<Vec<(String, Value)>>,
-    /// While it is not entered: the entities that were switched off for that.
-    pub(super) suspended: Option<Vec<Entity>>,
 }
 
 impl Origins {
-    pub(crate) fn get(&self, entity: Entity) -> Option<&Origin> {
-        self.entities.get(&entity.index()).filter(|origin| origin.entity == entity)
+    pub(crate) fn kept(&self, entity: Entity) -> &[Kept] {
+        self.kept.get(&entity.index()).filter(|it| it.0 == entity).map_or(&[], |it| &it.1)
     }
 
-    /// Some may be dead.
-    pub(super) fn of_scene(&self, scene: u32) -> impl Iterator<Item = &Origin> {
-        self.entities.values().filter(move |origin| origin.scene == Some(scene))
+    pub(crate) fn keep(&mut self, entity: Entity, kept: impl IntoIterator<Item = Kept>) {
+        kept.into_iter().for_each(|kept| self.kept_mut(entity).push(kept));
     }
 
-    pub(super) fn set(&mut self, origin: Origin) {
-        Arc::make_mut(&mut self.entities).insert(origin.entity.index(), origin);
-    }
-
-    pub(crate) fn entry(&mut self, entity: Entity) -> &mut Origin {
-        if self.get(entity).is_none() {
-            self.set(Origin { entity, scene: None, id: None, template: None, kept: Vec::new() });
+    fn kept_mut(&mut self, entity: Entity) -> &mut Vec<Kept> {
+        let entry = Arc::make_mut(&mut self.kept).entry(entity.index());
+        let (owner, kept) = entry.or_insert((entity, Vec::new()));
+        if std::mem::replace(owner, entity) != entity {
+            kept.clear();
         }
-        Arc::make_mut(&mut self.entities).get_mut(&entity.index()).expect("it was just set")
+        kept
     }
 
     pub(crate) fn copy(&mut self, original: Entity, copy: Entity) {
-        if let Some(origin) = self.get(original) {
-            self.set(Origin { entity: copy, id: None, ..origin.clone() });
-        }
+        self.templates.set(copy, self.templates.get(original));
+        self.keep(copy, self.kept(original).to_vec());
     }
 
     /// Drops what is kept under a component's name, with the switches that a scene could no longer
@@ -72,10 +62,10 @@ impl Origins {
     pub(crate) fn forget(&mut self, entity: Entity, component: &str) -> bool {
         let name = unversioned(component).0;
         let is_it = |kept: &Kept| unversioned(&kept.component).0 == name;
-        if !self.get(entity).is_some_and(|origin| origin.kept.iter().any(is_it)) {
+        if !self.kept(entity).iter().any(is_it) {
             return false;
         }
-        let all = &mut self.entry(entity).kept;
+        let all = self.kept_mut(entity);
         all.retain(|kept| !is_it(kept));
         let may_listen = all.iter().any(|kept| kept.path.is_empty());
         all.retain(|kept| match &*kept.component {
@@ -88,24 +78,24 @@ impl Origins {
 
     pub(crate) fn take_kept(&mut self, wanted: impl Fn(&Kept) -> bool) -> Vec<(Entity, Kept)> {
         let mut taken = Vec::new();
-        if self.entities.values().flat_map(|origin| &origin.kept).any(&wanted) {
-            for Origin { entity, kept, .. } in Arc::make_mut(&mut self.entities).values_mut() {
+        if self.kept.values().flat_map(|(_, kept)| kept).any(&wanted) {
+            for (entity, kept) in Arc::make_mut(&mut self.kept).values_mut() {
                 taken.extend(kept.extract_if(.., |kept| wanted(kept)).map(|kept| (*entity, kept)));
             }
         }
         taken
     }
 
-    pub(crate) fn keeps_anything(&self) -> bool {
-        self.entities.values().any(|origin| !origin.kept.is_empty())
+    /// Forgets an entity's id and template, which mean something only within its scene.
+    pub(super) fn forget_place(&mut self, entity: Entity) {
+        self.ids.set(entity, None);
+        self.templates.set(entity, None);
     }
 
-    pub(crate) fn forget_entities(&mut self) {
-        self.entities = Arc::default();
-    }
-
-    pub(super) fn remove_scene(&mut self, scene: u32) {
-        self.scenes.remove(&scene);
-        Arc::make_mut(&mut self.entities).retain(|_, origin| origin.scene != Some(scene));
+    pub(super) fn forget_entity(&mut self, entity: Entity) {
+        self.forget_place(entity);
+        if !self.kept(entity).is_empty() {
+            Arc::make_mut(&mut self.kept).remove(&entity.index());
+        }
     }
 }

@@ -29,10 +29,7 @@ impl State {
         };
         let mut roots = scene.map_or_else(all_roots, |scene| self.scene_roots(scene));
         roots.sort_unstable_by_key(|root| root.index());
-        roots
-            .into_iter()
-            .flat_map(|root| [root].into_iter().chain(self.hierarchy().descendants(root)))
-            .collect()
+        self.hierarchy().subtrees(&roots)
     }
 
     pub(crate) fn write_scene(&self, only: Option<SceneId>) -> Result<Scene> {
@@ -46,11 +43,8 @@ impl State {
         let (entities, templates) = (self.entities_of(only), Templates::new(items.iter().copied()));
         let positions: FxHashMap<Entity, usize> = entities.iter().copied().zip(0..).collect();
         let instance = |&entity| {
-            let origin = self
-                .origins
-                .get(entity)
-                .filter(|origin| origin.scene.is_some_and(|it| sources.contains(&it)));
-            let template = origin.and_then(|origin| templates.get(origin.template?));
+            let scene = self.model.scenes.members.get(entity).filter(|it| sources.contains(it));
+            let template = scene.and_then(|_| templates.get(self.origins.templates.get(entity)?));
             Instance {
                 item: None,
                 template,
@@ -62,17 +56,8 @@ impl State {
         let mut writer = Writer {
             state: self,
             by_id: ids.iter().copied().zip(entities.iter().copied()).collect(),
-            suspended: scenes
-                .iter()
-                .flat_map(|(_, scene)| &scene.suspended)
-                .flatten()
-                .copied()
-                .collect(),
             scopes: Scopes::new(&instances),
-            is_needed: entities
-                .iter()
-                .map(|&it| self.origins.get(it).is_some_and(|it| it.id.is_some()))
-                .collect(),
+            is_needed: entities.iter().map(|&it| self.origins.ids.get(it).is_some()).collect(),
             entities: &entities,
             positions: &positions,
             ids: &ids,
@@ -107,8 +92,8 @@ impl State {
         let mut taken = FxHashSet::default();
         let own = |&entity| {
             self.origins
-                .get(entity)?
-                .id
+                .ids
+                .get(entity)
                 .filter(|&id| templates.get(id).is_none() && taken.insert(id))
         };
         let own: Vec<Option<u64>> = entities.iter().map(own).collect();
@@ -146,8 +131,6 @@ struct Writer<'a> {
     by_id: FxHashMap<u64, Entity>,
     templates: &'a Templates<'a>,
     scopes: Scopes,
-    /// Those that are switched off only because their scene was left.
-    suspended: FxHashSet<Entity>,
     /// Those that must be listed: their file did, or something that is written refers to them.
     is_needed: Vec<bool>,
     keys: Keys<'a>,
@@ -206,13 +189,9 @@ impl<'a> Writer<'a> {
 
     /// `Name` first, then switches and tags, then the components by name.
     fn parts(&mut self, entity: Entity) -> Result<Vec<Written>> {
-        let (view, kept) = (
-            self.state.view(entity)?,
-            self.state.origins.get(entity).map_or(&[][..], |it| &it.kept),
-        );
+        let (view, kept) = (self.state.view(entity)?, self.state.origins.kept(entity));
         let plain = |(key, value)| Written { key, value, schema: None, references: Vec::new() };
         let mut attributes = BTreeMap::from_iter(self.state.attribute_values(entity));
-        attributes.retain(|key, _| key != "Enabled" || !self.suspended.contains(&entity));
         for key in
             ATTRIBUTE_KEYS.into_iter().filter(|&key| kept.iter().any(|it| it.component == key))
         {

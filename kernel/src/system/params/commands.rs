@@ -119,17 +119,22 @@ impl<'a> Commands<'a> {
         });
     }
 
-    /// A command that is skipped if either of two entities is gone.
+    /// A command that is skipped if either of two entities is gone. If only the second is, the first is
+    /// given to `left_alone`.
     pub(crate) fn push_pair<W: CommandTarget>(
         &mut self,
         pair: [Target<'a>; 2],
         action: fn(&mut W, Entity, Entity) -> Result<()>,
+        left_alone: fn(&mut W, Entity),
     ) {
         let (pair, spawns) = (pair.map(|target| target.0), self.spawns);
         self.buffer.push(self.sender, None, move |births, world: &mut W| {
             match pair.map(|target| target.find(births, spawns, world.core())) {
                 [Some(first), Some(second)] => action(world, first, second)?,
-                _ => world.core().skipped_commands += 1,
+                [first, _] => {
+                    world.core().skipped_commands += 1;
+                    first.inspect(|&first| left_alone(world, first));
+                }
             }
             Ok(())
         });
