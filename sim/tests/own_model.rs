@@ -17,6 +17,9 @@ parameters! {
         /// The step that fails
         #[range(1..)]
         fault: Option<u64> = None,
+        /// The bytes that each step takes and keeps
+        #[range(0..)]
+        leak: u64 = 0,
     }
 }
 
@@ -35,10 +38,13 @@ impl Model for Probe {
     }
 
     fn schedule(&self) -> Schedule {
-        let fault = self.fault;
+        let Self { fault, leak } = *self;
         let fuse = move |world: &mut World| match Some(world.steps()) == fault {
             true => Err(std::io::Error::other("it blew")),
-            false => Ok(()),
+            false => {
+                std::hint::black_box(Vec::<u8>::with_capacity(leak as usize).leak());
+                Ok(())
+            }
         };
         Schedule::new().exclusive(fuse).named("fuse")
     }
@@ -76,8 +82,35 @@ fn failed_step_has_status_1_and_leaves_whole_files() {
     assert!(serde_json::from_str::<Value>(&trace).unwrap()["traceEvents"].is_array());
 }
 
+/// This program has the system's allocator, and its own code is what asks for the memory.
+fn end_of_memory_is_a_failure_of_that_run_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let limited = |call: &str| {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!(r#"ulimit -v 300000 && exec "$0" {call} --threads 2"#)]);
+        shell.arg(env::current_exe().unwrap()).env(AS_MODEL, "1").env_remove("RUST_BACKTRACE");
+        shell.current_dir(&folder).output().unwrap()
+    };
+    for (call, words) in [
+        (
+            "run --set leak=1M --checkpoint c --checkpoint-every 1k",
+            "that ulimit sets; c holds step 0",
+        ),
+        (
+            "sweep --vary leak=1,1M,2,2M,3 --out s.csv",
+            "2 of 5 runs failed, first that with leak=1000000",
+        ),
+    ] {
+        let output = limited(call);
+        let text = throng_testing::messages(&output);
+        assert!(output.status.code() == Some(1) && text.contains(words), "{text}");
+    }
+    assert_eq!(std::fs::read_to_string(folder.path().join("s.csv")).unwrap().lines().count(), 4);
+}
+
 fn parameter_set_from_code_is_held_to_its_range() {
-    let error = Simulation::new(Probe { fault: Some(0) }, &Options::default()).err().unwrap();
+    let error =
+        Simulation::new(Probe { fault: Some(0), leak: 0 }, &Options::default()).err().unwrap();
     assert_eq!(error.to_string(), r#"`fault` must be a whole number of at least 1, not "0""#);
 }
 
@@ -89,5 +122,8 @@ fn main() -> ExitCode {
     costly_metric_is_measured_only_where_it_is_shown_or_written();
     failed_step_has_status_1_and_leaves_whole_files();
     parameter_set_from_code_is_held_to_its_range();
+    if cfg!(target_os = "linux") {
+        end_of_memory_is_a_failure_of_that_run_alone();
+    }
     ExitCode::SUCCESS
 }

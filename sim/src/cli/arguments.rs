@@ -6,7 +6,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use throng::Ranks;
 use throng_common::digits::parse_count;
 
-use super::watch::Interval;
+use super::watch::{ChosenStep, Interval};
 use crate::io::machine;
 use crate::io::output::NamedFile;
 use crate::model::{AnyModel, ModelType, Options};
@@ -196,10 +196,13 @@ pub(super) struct Run {
     /// Record only the steps that are multiples of this [default: 1]
     #[arg(long, value_name = "N", value_parser = positive, requires = "record")]
     pub(super) record_every: Option<u64>,
+    /// Record only these steps, or these too with --record-every; `last` is where the run ends
+    #[arg(long, value_name = "N,last", value_delimiter = ',', value_parser = ChosenStep::parse, requires = "record")]
+    pub(super) record_at: Vec<ChosenStep>,
     /// Record only these components [default: all]
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "record")]
     pub(super) record_components: Vec<String>,
-    /// Write all that --resume needs, at the end and on Ctrl-C or SIGTERM
+    /// Write all that --resume needs, at the end and on Ctrl-C, SIGTERM or the like
     #[arg(long, value_name = "FILE")]
     pub(super) checkpoint: Option<PathBuf>,
     /// Also write it every so many steps, or after a time such as 30s or 10min

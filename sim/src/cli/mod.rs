@@ -3,12 +3,13 @@
 //! Results go to standard output, and everything else to standard error. Nothing here uses
 //! `println!`, which panics when its stream is closed.
 
-mod allocator;
 mod arguments;
+mod exhaustion;
 mod history;
 #[cfg(feature = "inspector")]
 mod inspect;
 mod listing;
+mod low_level;
 mod new;
 mod phases;
 mod probe;
@@ -32,8 +33,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use throng::Ranks;
 use throng_common::files::reason;
 
-pub use self::allocator::CountingAllocator;
 use self::arguments::{Arguments, Command};
+pub use self::low_level::CountingAllocator;
+use self::probe::Probe;
 use crate::cluster;
 use crate::io::words::unknown;
 use crate::io::{Error, Result};
@@ -104,6 +106,8 @@ impl Catalog {
 
     /// Returns what is to be printed.
     fn execute(&self, command: &Command, ranks: &Ranks) -> Result<String> {
+        // A tool may be counting instructions, and looking at the memory takes some.
+        exhaustion::stand_by(matches!(Probe::from_environment(), Ok(None)), ranks.count());
         match command {
             Command::Run(call) => run::run(self.find(call.start.model.as_deref())?, call, ranks),
             Command::Sweep(call) => {

@@ -10,7 +10,7 @@ use throng::__private::{Work, measure};
 use throng::{Plan, Schedule, World};
 use throng_common::numbers::{grouped, rounded, seconds};
 
-use super::allocator::Allocations;
+use super::low_level::Allocations;
 use super::phases::Phases;
 use crate::io::Result;
 use crate::simulation::AnySimulation;

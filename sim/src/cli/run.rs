@@ -14,7 +14,7 @@ use super::report::{Cluster, Report, Summary, shown};
 use super::start::start;
 use super::turns::Turns;
 use super::watch::{ClaimedFiles, Watchers};
-use super::{pool, progress, signals};
+use super::{exhaustion, pool, progress, signals};
 use crate::formats::scene_file::SceneOutput;
 use crate::io::{Error, Result, machine};
 use crate::model::{ModelType, Reading};
@@ -207,6 +207,7 @@ impl Session {
 
     fn step(&mut self) -> Result<()> {
         self.turns.await_step();
+        exhaustion::set_step(self.simulation.world.steps() + 1);
         self.entity_steps += self.simulation.world.len() as u64;
         let (sent, start) = (self.simulation.world.ranks().bytes_sent(), Instant::now());
         let outcome = match &mut self.profiler {

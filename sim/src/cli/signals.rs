@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM: the run stops between two steps, completes its files, and ends by that signal.
+//! Ctrl-C, SIGTERM and their kin: the run stops between two steps, completes its files, and ends by that signal.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -21,7 +21,7 @@ pub(super) fn catch() -> Result<()> {
     let ends_at_once = Arc::new(AtomicBool::new(false));
     let start = || {
         flag::register_conditional_default(SIGINT, ends_at_once.clone())?;
-        for signal in [SIGINT, SIGTERM] {
+        for signal in [SIGINT, SIGTERM].into_iter().chain(warnings()) {
             flag::register_usize(signal, RECEIVED.clone(), signal as usize)?;
         }
         thread::Builder::new().spawn(move || {
@@ -33,6 +33,19 @@ pub(super) fn catch() -> Result<()> {
         })
     };
     start().map(drop).map_err(|error| Error::Failure(format!("cannot catch signals: {error}")))
+}
+
+/// What a terminal sends when it closes, and a batch system before a job's time is up. Those that the
+/// caller or the program has made other arrangements for are left out.
+fn warnings() -> Vec<i32> {
+    #[cfg(unix)]
+    return {
+        use signal_hook::consts::{SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
+        let all = [SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU].into_iter();
+        all.filter(|&signal| super::low_level::has_default_action(signal)).collect()
+    };
+    #[cfg(not(unix))]
+    Vec::new()
 }
 
 pub(super) fn is_received() -> bool {

@@ -1,8 +1,8 @@
 //! Ranks on one machine share its cores and its memory. Both calls are collective.
 
-use std::fs;
 use std::num::NonZero;
 use std::thread::available_parallelism;
+use std::{fs, process};
 
 use sysinfo::System;
 use throng::Ranks;
@@ -20,7 +20,10 @@ pub(crate) fn cores(ranks: &Ranks) -> Result<usize> {
 
 /// How many more bytes each rank can take.
 pub(crate) fn memory(ranks: &Ranks) -> Result<u64> {
-    let share = memory::available() / ranks_sharing(ranks, String::new)? as u64;
+    let of_machine = memory::unused() / ranks_sharing(ranks, String::new)? as u64;
+    let of_process =
+        memory::available() / ranks_sharing(ranks, || process::id().to_string())? as u64;
+    let share = of_machine.min(of_process);
     Ok(ranks.gather("the memory", share)?.into_iter().fold(share, u64::min))
 }
 

@@ -5,6 +5,7 @@
 pub(crate) mod error;
 pub(crate) mod machine;
 pub(crate) mod memory;
+pub(crate) mod numerals;
 pub(crate) mod output;
 pub(crate) mod sheet;
 pub(crate) mod text;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use throng::{Key, Schema, Shape, World};
 
 use crate::formats::column_name;
+use crate::io::words::unknown;
 use crate::io::{Error, Result};
 
 pub(crate) struct Columns {
@@ -17,6 +18,9 @@ pub(super) struct Column {
     /// `Position.x`, or `Age` for a component that is one value or none.
     pub(super) name: String,
     pub(super) kind: Kind,
+    /// Whether it holds whole numbers that an `f64` would round.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    pub(super) is_wide: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,12 +40,17 @@ impl Columns {
         if names.is_empty() {
             return Self::usual_on_any_rank(world).map(Self::of);
         }
-        let named = names.iter().map(|name| Schema::named(name.as_ref().trim()));
-        let named = named.collect::<Result<Vec<_>, _>>().map_err(|error| {
-            let usual: Vec<_> = Self::usual(world).map(Schema::name).collect();
-            Error::Usage(format!("{error} (this model has {})", usual.join(", ")))
-        })?;
-        Ok(Self::of(named))
+        let find = |name: &str| {
+            Schema::named(name).map_err(|error| {
+                let usual: Vec<_> = Self::usual(world).map(Schema::name).collect();
+                Error::Usage(match error {
+                    throng::Error::Value(_) => unknown("component", name, &usual),
+                    other => other.to_string(),
+                })
+            })
+        };
+        let named = names.iter().map(|name| find(name.as_ref().trim()));
+        named.collect::<Result<Vec<_>>>().map(Self::of)
     }
 
     /// The components that the world has met, except hidden ones and the key, which is `entity`.
@@ -71,10 +80,15 @@ impl Columns {
             }
             let start = columns.all.len();
             match schema.leaves() {
-                [] => columns.all.push(Column { name: schema.name().into(), kind: Kind::Bool }),
+                [] => columns.all.push(Column {
+                    name: schema.name().into(),
+                    kind: Kind::Bool,
+                    is_wide: false,
+                }),
                 leaves => columns.all.extend(leaves.iter().map(|leaf| Column {
                     name: column_name(schema, leaf),
                     kind: Kind::of(&leaf.shape),
+                    is_wide: matches!(leaf.shape, Shape::Integer { bytes: 8, .. } | Shape::Entity),
                 })),
             }
             columns.components.push((schema, start..columns.all.len()));

@@ -42,6 +42,7 @@ impl Parquet {
             ("options", json!(origin.options).to_string()),
             ("seed", seed.to_string()),
             ("version", env!("CARGO_PKG_VERSION").into()),
+            ("pandas", types_for_pandas(columns)),
         ];
         let pairs = metadata.map(|(key, value)| KeyValue::new(key.into(), value));
         let mut properties = WriterProperties::builder()
@@ -103,6 +104,18 @@ impl Parquet {
             output::failure(self.parts.named().1, &error)
         })
     }
+}
+
+/// pandas turns a column of integers into floats if a cell is empty, unless it is told to use a type
+/// that can hold both.
+fn types_for_pandas(columns: &Columns) -> String {
+    let wide = columns.all.iter().filter(|column| column.is_wide).map(|column| {
+        let (name, nullable) = (&column.name, if column.kind == Kind::Signed { "Int64" } else { "UInt64" });
+        let plain = nullable.to_lowercase();
+        json!({"name": name, "field_name": name, "pandas_type": plain, "numpy_type": nullable, "metadata": null})
+    });
+    json!({"index_columns": [], "column_indexes": [], "columns": wide.collect::<Vec<_>>()})
+        .to_string()
 }
 
 impl Writer for Parquet {

@@ -1,7 +1,8 @@
 //! A recording as extended XYZ: a frame for each step, with a line for each entity that has a position.
 //!
 //! Readers take an integer for 32 bits, which a key does not fit. So `id` is the entity's slot, the
-//! key is text, and all other numbers are declared as reals.
+//! key is text, and all other numbers are declared as reals. OVITO takes velocities from `velo`.
+//! ASE knows only `momenta`, which are the same numbers, since the species `X` has the mass 1.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -59,6 +60,7 @@ impl Xyz {
             };
             let _ = write!(properties, ":{}:{kind}:1", identifier(&column.name));
         }
+        properties.extend(velocity.map(|_| ":momenta:R:3"));
         let description = format!("Properties={properties} model={} seed={seed}", word(model));
         Ok(Self { stream, position: position.0, vectors, rest, description })
     }
@@ -71,12 +73,13 @@ impl Xyz {
                 out.push_str("nan");
             }
         };
+        let vector = |axes: &Range<usize>, row, out: &mut String| {
+            axes.clone().for_each(|axis| number(axis, row, out));
+            out.extend((axes.len() == 2).then_some(" 0.0"));
+        };
         for (row, (entity, key)) in batch.entities.iter().zip(&batch.keys).enumerate() {
             out.push('X');
-            for vector in &self.vectors {
-                vector.clone().for_each(|axis| number(axis, row, &mut out));
-                out.extend((vector.len() == 2).then_some(" 0.0"));
-            }
+            self.vectors.iter().for_each(|axes| vector(axes, row, &mut out));
             let _ = write!(out, " {} {key}", entity.index());
             for &column in &self.rest {
                 match &batch.columns[column] {
@@ -89,6 +92,7 @@ impl Xyz {
                     _ => number(column, row, &mut out),
                 }
             }
+            self.vectors[1..].iter().for_each(|velocity| vector(velocity, row, &mut out));
             out.push('\n');
         }
         out

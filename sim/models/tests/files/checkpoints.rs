@@ -147,10 +147,13 @@ fn long_plot_is_the_same_after_a_resume() {
 
 #[test]
 #[cfg(unix)]
-fn ctrl_c_and_sigterm_leave_a_checkpoint_of_the_last_step() {
+fn signals_that_ask_a_run_to_end_leave_a_checkpoint_of_the_last_step() {
     use std::os::unix::process::ExitStatusExt;
 
-    for (signal, number) in [("INT", 2), ("TERM", 15)] {
+    let [first, second] = if cfg!(target_os = "linux") { [10, 12] } else { [30, 31] };
+    for (signal, number) in
+        [("INT", 2), ("TERM", 15), ("HUP", 1), ("USR1", first), ("USR2", second), ("XCPU", 24)]
+    {
         let (folder, unbroken) = (Folder::new(), Folder::new());
         let running = folder.start(&format!("{RUN} {OUTPUTS} --steps 1e9 --checkpoint c"));
         folder.await_lines("m.csv", 3);
@@ -164,6 +167,21 @@ fn ctrl_c_and_sigterm_leave_a_checkpoint_of_the_last_step() {
         assert_eq!(folder.hash(&format!("{rest} --resume c")), unbroken.hash(&rest));
         assert_same_outputs(&folder, &unbroken);
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn run_under_nohup_outlives_its_terminal() {
+    let folder = Folder::new();
+    let call =
+        format!("trap '' HUP && exec \"$0\" {RUN} --steps 1e9 --metrics m.csv --checkpoint c");
+    let arguments = ["-c", &call, env!("CARGO_BIN_EXE_throng")];
+    let running = throng_testing::Running::start(folder.program("sh").args(arguments));
+    folder.await_lines("m.csv", 3);
+    throng_testing::signal("HUP", running.id());
+    folder.await_lines("m.csv", folder.lines_so_far("m.csv") + 1000);
+    let status = running.stop_with("TERM").status;
+    assert_eq!(std::os::unix::process::ExitStatusExt::signal(&status), Some(15));
 }
 
 #[test]

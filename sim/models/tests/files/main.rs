@@ -5,6 +5,8 @@
 mod calls;
 mod checkpoints;
 mod fixtures;
+#[cfg(target_os = "linux")]
+mod memory;
 mod new;
 mod packed;
 mod plot;

@@ -59,3 +59,27 @@ fn after_kills_and_resumes_pandas_reads_the_records_of_an_unbroken_run() {
     folder.python("import pandas as pd; assert pd.read_parquet('r.parquet').equals(pd.read_parquet('whole.parquet'))",
     );
 }
+
+#[test]
+#[ignore = "needs Python with pandas, pyarrow and ase"]
+fn pandas_gets_exact_keys_beside_empty_cells_and_ase_gets_velocities() {
+    let scene = "Entities: [{Entity: 1, Key: 12345678901234567891, Age: 1}, {Entity: 2, Age: 1}]";
+    let folder = Folder::new().with("s.yaml", scene);
+    folder.json(
+        "run particles --scene s.yaml --steps 0 --record r.parquet --record-components Key,Age",
+    );
+    for file in ["f.csv", "f.xyz"] {
+        folder.json(&format!("run flock --entities 5 --steps 0 --record {file}"));
+    }
+    folder.python(
+        "
+import ase.io, pandas as pd
+rows = pd.read_parquet('r.parquet')
+assert list(rows) == ['step', 'entity', 'Key', 'Age'] and rows['Key'].isna().sum() == 1
+assert [int(key) for key in rows['Key'].dropna()] == [12345678901234567891]
+assert len(rows.merge(rows, left_on='Key', right_on='entity')) == 1
+birds = pd.read_csv('f.csv', float_precision='round_trip')
+assert list(ase.io.read('f.xyz').get_velocities()[:, 1]) == list(birds['BirdVelocity.y'])
+",
+    );
+}

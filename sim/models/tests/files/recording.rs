@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use throng_testing::{Folder, assert_failed};
+use throng_testing::{Folder, assert_failed, messages};
 
 use crate::calls::Calls;
 
@@ -36,12 +36,45 @@ fn rows_are_the_entities_that_the_metrics_describe() {
 }
 
 #[test]
+fn steps_can_be_chosen_and_those_that_are_missed_get_a_note() {
+    let folder = Folder::new();
+    for (options, steps, note) in [
+        ("--record-at 3,last", "3 5", ""),
+        ("--record-at last,5,0 --record-at 1", "0 1 5", ""),
+        ("--record-every 2 --record-at last", "0 2 4 5", ""),
+        ("--record-at 2,30", "2", "ended at step 5, so --record-at 30 was not reached"),
+        ("--record-every 120", "0", "took only step 0; --record-at last"),
+    ] {
+        let notes =
+            folder.notes(&format!("run flock --entities 1 --steps 5 --record r.csv {options}"));
+        assert_eq!(folder.column("r.csv", "step").join(" "), steps);
+        assert!(notes.contains(note) && notes.is_empty() == note.is_empty(), "{notes}");
+    }
+    folder.assert_refused(&format!("{RUN} --record r.csv --record-at end"), "or `last`");
+    folder.assert_refused(&format!("{RUN} --record r.csv --record-at 1,000"), "1000 or 1k");
+}
+
+#[test]
+fn resumed_run_records_the_chosen_steps_of_an_unbroken_one() {
+    let folder = Folder::new();
+    folder.json(&format!("{RUN} --steps 9 --record whole.csv --record-at 2,7,last"));
+    folder.json(&format!("{RUN} --record r.csv --record-at 2,7,last --checkpoint c"));
+    let rest = format!("{RUN} --steps 9 --record r.csv --resume c");
+    folder.assert_refused(&format!("{rest} --record-at 8"), "with --record-at 2,7,last");
+    folder.json(&rest);
+    assert_eq!(folder.read("r.csv"), folder.read("whole.csv"));
+}
+
+#[test]
 fn components_can_be_chosen_and_ordered() {
     let folder = Folder::new();
     folder.json(&format!("{RUN} --record r.csv --record-components Opacity,Age"));
     assert!(folder.read("r.csv").starts_with("step,entity,Opacity,Age\n"));
     let call = format!("{RUN} --record r.csv --record-components Postion");
     folder.assert_refused(&call, "did you mean `Position`?");
+    let call = "run flock --entities 2 --record r.csv --record-components Postion";
+    folder.assert_refused(call, "are: BirdPosition, BirdVelocity");
+    assert!(!messages(&folder.command(call).output().unwrap()).contains("`Position`"));
     let notes = folder.notes("run flock --entities 2 --record r.csv --record-components Position");
     assert!(notes.contains("`Position` yet; this model has BirdPosition"), "{notes}");
 }
@@ -79,9 +112,10 @@ fn xyz_has_a_frame_for_each_step_with_the_box() {
     let lines: Vec<_> = text.lines().collect();
     assert_eq!((lines.len(), lines[0], lines[4]), (8, "2", "2"));
     let cell = r#"Lattice="10.0 0 0 0 10.0 0 0 0 1.0" Origin="0.0 0.0 -0.5" pbc="T T F""#;
-    let properties = "Properties=species:S:1:pos:R:3:velo:R:3:id:I:1:entity:S:1";
+    let properties = "Properties=species:S:1:pos:R:3:velo:R:3:id:I:1:entity:S:1:momenta:R:3";
     assert_eq!(lines[5], format!("{cell} {properties} model=flock seed=0 step=1"));
-    assert_eq!(lines[7].split(' ').count(), 9);
+    let cells: Vec<_> = lines[7].split(' ').collect();
+    assert_eq!(cells[4..7], cells[9..]);
     folder.assert_refused("run epidemic --entities 50 --record r.xyz", "XYZ needs positions");
     assert_eq!(folder.read("r.xyz"), text);
 }
@@ -150,12 +184,36 @@ fn memory_stays_flat_however_long_the_recording() {
 #[cfg(unix)]
 fn second_run_cannot_write_into_the_files_of_one_that_is_going_on() {
     let folder = Folder::new();
-    let running = folder.start(&format!("{RUN} --steps 1e9 --record r.parquet --metrics m.csv"));
+    let all = "--record r.parquet --metrics m.csv --plot p.svg --save-scene s.json --checkpoint c";
+    let running = folder.start(&format!("{RUN} --steps 1e9 {all}"));
     folder.await_lines("m.csv", 2);
-    for options in ["--record r.parquet", "--metrics m.csv", "--record m.csv"] {
+    for options in [
+        "--record r.parquet",
+        "--metrics m.csv",
+        "--record m.csv",
+        "--plot p.svg",
+        "--save-scene ./s.json",
+        "--checkpoint c",
+        "--trace s.json",
+        "--checkpoint m.csv",
+    ] {
         folder.assert_refused(&format!("{RUN} {options}"), "another run is writing it");
     }
     drop(running);
-    folder.json(&format!("{RUN} --record r.parquet --metrics m.csv"));
-    assert_eq!(parts(&folder, "r.parquet"), ["part-00000000.parquet"]);
+    folder.json(&format!("{RUN} {all}"));
+    assert_eq!(parts(&folder, ""), ["c", "m.csv", "p.svg", "r.parquet", "s.json"]);
+}
+
+#[test]
+fn trace_of_a_killed_run_is_a_list_of_events() {
+    let folder = Folder::new();
+    let running = folder.start(&format!("{RUN} --steps 1e9 --trace t.json"));
+    folder.await_lines("t.json", 2000);
+    drop(running);
+    // A kill in the middle of a write cuts the last event, which viewers forgive in a list.
+    let text = folder.read("t.json");
+    let whole = text[..text.rfind(",\n").unwrap()].to_owned() + "]";
+    let text = if text.ends_with("]\n") { text } else { whole };
+    let events: Vec<serde_json::Value> = serde_json::from_str(&text).unwrap();
+    assert!(events.iter().filter(|event| event["ph"] == "X").count() > 1900);
 }

@@ -77,6 +77,23 @@ fn grid_may_grow_or_shrink_and_be_saved_by_a_spreadsheet_in_between() {
 }
 
 #[test]
+fn table_is_known_again_whatever_a_spreadsheet_did_to_its_numbers() {
+    let sweep = "sweep particles --entities 20 --steps 2 --vary mist=0.1,0.25 --replicates 2";
+    let folder = Folder::new();
+    folder.text(&format!("{sweep} --out whole.csv"));
+    let whole = folder.read("whole.csv");
+    let german = whole.replace(',', ";").replace('.', ",");
+    let seeds = folder.column("whole.csv", "seed");
+    let rounded = seeds.iter().fold(german.clone(), |text, seed| text.replace(seed, "2,79096E+14"));
+    let with_dates = whole.replace("\n0.25,", "\nJan 25,");
+    for saved in [german, rounded, with_dates] {
+        folder.write("s.csv", &saved);
+        assert!(folder.text(&format!("{sweep} --out s.csv")).contains("4 done before"), "{saved}");
+        assert_eq!(folder.read("s.csv"), whole);
+    }
+}
+
+#[test]
 fn file_of_other_settings_is_refused_and_kept() {
     let folder = Folder::new().with("notes.csv", "a,b\n").with("net", "1 2\n");
     folder.assert_refused(&format!("{SWEEP} --out notes.csv"), "not a sweep with the columns");

@@ -3,9 +3,11 @@
 //! Invariant: a run and its seed follow from its values and its replicate alone, so they stay the
 //! same when the grid grows, and whoever is given its number can do it.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexSet;
@@ -33,6 +35,7 @@ pub(super) struct Grid<'a> {
     /// Stands for everything that all runs have in common.
     pub(super) id: String,
     model_type: &'a ModelType,
+    runs_by_seed: OnceLock<BTreeMap<u64, usize>>,
 }
 
 /// What one `--vary` changes.
@@ -61,7 +64,14 @@ impl<'a> Grid<'a> {
         }
         let id = identify(model_type, &call.start, &axes)?;
         let replicates = call.replicates as usize;
-        Ok(Self { start: &call.start, axes, replicates, id, model_type })
+        Ok(Self {
+            start: &call.start,
+            axes,
+            replicates,
+            id,
+            model_type,
+            runs_by_seed: OnceLock::new(),
+        })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -80,13 +90,34 @@ impl<'a> Grid<'a> {
     }
 
     /// The run that a row of the table holds, unless it lies outside this grid.
+    ///
+    /// Where a spreadsheet has rounded a value or made a date of it, the seed may still tell.
     pub(super) fn find(&self, row: &[String]) -> Option<usize> {
+        let seed: Option<u64> = row[self.axes.len() + 1].trim().parse().ok();
+        let by_values = self.find_by_values(row);
+        let by_seed = || {
+            let all = || (0..self.len()).map(|run| (self.seed(run), run)).collect();
+            let run = *self.runs_by_seed.get_or_init(all).get(&seed?)?;
+            (row[self.axes.len()].trim().parse() == Ok(run % self.replicates)).then_some(run)
+        };
+        by_values.filter(|&run| Some(self.seed(run)) == seed).or_else(by_seed).or(by_values)
+    }
+
+    fn find_by_values(&self, row: &[String]) -> Option<usize> {
         let point = self.axes.iter().zip(row).try_fold(0, |point, (axis, cell)| {
             let value = canonical(self.model_type, &axis.name, cell).ok()?;
             Some(point * axis.values.len() + axis.values.get_index_of(&value)?)
         })?;
         let replicate: usize = row[self.axes.len()].trim().parse().ok()?;
         (replicate < self.replicates).then(|| point * self.replicates + replicate)
+    }
+
+    /// What a run's row starts with: its values, its replicate and its seed.
+    pub(super) fn first_cells(&self, run: usize) -> Vec<String> {
+        let values = self.values(run).map(|(_, value)| value.into());
+        values
+            .chain([(run % self.replicates) as u64, self.seed(run)].map(|it| it.to_string()))
+            .collect()
     }
 
     /// `transmit=0.5, replicate 3 (--seed 81…)`.
@@ -125,9 +156,8 @@ impl<'a> Grid<'a> {
             return Ok(None);
         }
 
-        let mut row: Vec<String> = self.values(run).map(|(_, value)| value.into()).collect();
-        let replicate = (run % self.replicates) as u64;
-        row.extend([replicate, options.seed, world.steps()].map(|number| number.to_string()));
+        let mut row = self.first_cells(run);
+        row.push(world.steps().to_string());
         for metric in self.model_type.metrics {
             row.push(metric.measure(world)?.to_string());
         }

@@ -5,6 +5,7 @@
 
 mod grid;
 mod range;
+mod restart;
 mod table;
 mod workers;
 
@@ -16,6 +17,7 @@ use throng_common::files::is_device;
 use throng_common::numbers::{counted, grouped, seconds};
 
 use self::grid::Grid;
+use self::restart::Findings;
 use self::table::Table;
 use self::workers::Report;
 use super::arguments::Sweep;
@@ -28,17 +30,22 @@ pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Resu
     let start = Instant::now();
     let grid = Grid::new(model_type, call)?;
     if ranks.number() > 0 {
-        return do_share(call, &grid, ranks, Vec::new(), |_| Ok(())).map(|()| String::new());
+        return do_share(call, &grid, ranks, Vec::new(), None, |_| Ok(())).map(|()| String::new());
     }
     output::check_distinct(&call.start.files(), &[("--out", &call.out)])?;
     let mut table = Table::open(&call.out, &grid)?;
-    let waiting: Vec<_> = (0..grid.len()).filter(|&run| !table.has(run)).collect();
-    let missing = waiting.len();
+    let mut waiting: Vec<_> = (0..grid.len()).filter(|&run| !table.has(run)).collect();
+    let findings = Findings::inherited().unwrap_or_else(|| Findings::none(waiting.len()));
+    waiting.retain(|run| !findings.out_of_memory.contains(run));
+    let missing = findings.missing;
 
     let bar = progress::setting_up(model_type.name);
-    progress::start_runs(&bar, missing);
-    let (mut failures, mut notes) = (BTreeMap::new(), BTreeSet::new());
-    do_share(call, &grid, ranks, waiting, |report| {
+    progress::start_runs(&bar, waiting.len());
+    let out_of_memory = |&run| (run, Error::Failure("out of memory".into()));
+    let mut failures = BTreeMap::from_iter(findings.out_of_memory.iter().map(out_of_memory));
+    let mut notes = BTreeSet::new();
+    let findings = Some(&findings).filter(|_| !ranks.are_several());
+    do_share(call, &grid, ranks, waiting, findings, |report| {
         bar.inc(u64::from(!matches!(report, Report::Note(_))));
         match report {
             // Most runs have the same to say, and it is told once.
@@ -76,19 +83,29 @@ pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Resu
 }
 
 /// Does this rank's share of the runs that are `waiting` on the first, as many at once as fit.
+/// Those that lack memory beside others are done again alone.
 fn do_share(
     call: &Sweep,
     grid: &Grid,
     ranks: &Ranks,
     waiting: Vec<usize>,
-    on_report: impl FnMut(Report) -> Result<()>,
+    findings: Option<&Findings>,
+    mut on_report: impl FnMut(Report) -> Result<()>,
 ) -> Result<()> {
     let share = |rank| waiting.iter().copied().skip(rank).step_by(ranks.count()).collect();
     let runs = ranks.exchange("a sweep's runs", (0..ranks.count()).map(share).collect())?.concat();
 
     let threads = call.start.threads(ranks)?;
     let fitting = machine::memory(ranks)? / grid.bytes_per_run()?;
-    let workers = threads.min(runs.len()).min(fitting.try_into().unwrap_or(threads)).max(1);
-    let pools = (0..workers).map(|worker| pool((threads + worker) / workers));
-    workers::work(grid, &runs, &pools.collect::<Result<Vec<_>>>()?, ranks, on_report)
+    let mut work = |runs: &[usize], most: usize| {
+        let workers = threads.min(most).max(1).min(runs.len());
+        let pools = (0..workers).map(|worker| pool((threads + worker) / workers));
+        let pools = pools.collect::<Result<Vec<_>>>()?;
+        workers::work(grid, runs, &pools, ranks, findings, &mut on_report)
+    };
+    let is_suspect = |run: &usize| findings.is_some_and(|it| it.to_do_alone.contains(run));
+    let (suspects, others): (Vec<_>, Vec<_>) = runs.into_iter().partition(is_suspect);
+    work(&suspects, 1)?;
+    let crowded_out = work(&others, fitting.try_into().unwrap_or(threads))?;
+    work(&crowded_out, 1).map(drop)
 }

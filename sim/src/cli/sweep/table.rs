@@ -12,6 +12,7 @@ use throng_common::files::{is_device, reason};
 
 use super::grid::Grid;
 use crate::io::Result;
+use crate::io::numerals::Numerals;
 use crate::io::output::{self, Replacement};
 use crate::io::sheet::{self, Sheet};
 use crate::io::text::{self, Remark};
@@ -65,13 +66,25 @@ impl Table {
             return Err(Remark::on_file(cause));
         };
         let unfinished_line = text.matches('\n').count() + 1;
-        for row in sheet.rows() {
-            let row = row?;
-            let cells: Vec<String> =
-                row.cells.iter().map(|it| sheet::unguarded(it).into()).collect();
+        let rows = sheet.rows().collect::<Result<Vec<_>, _>>()?;
+        let numerals = Numerals::of(rows.iter().flat_map(|row| &row.cells));
+        // No value and no metric has a comma, unless a spreadsheet has put it there.
+        let as_written = |cell: &str| match numerals.has_decimal_comma() || cell.contains(',') {
+            true => numerals.read(cell, false).unwrap_or_else(|_| cell.into()),
+            false => cell.into(),
+        };
+        for row in rows {
+            let mut cells: Vec<String> =
+                row.cells.iter().map(sheet::unguarded).map(as_written).collect();
             if cells.len() == names.len() && cells.last() == Some(&grid.id) {
                 match grid.find(&cells).filter(|&run| !self.has(run)) {
-                    Some(run) => _ = self.rows.insert(run, sheet::line(cells)),
+                    Some(run) => {
+                        cells
+                            .iter_mut()
+                            .zip(grid.first_cells(run))
+                            .for_each(|(cell, exact)| *cell = exact);
+                        self.rows.insert(run, sheet::line(cells));
+                    }
                     None => self.others.push(sheet::line(cells)),
                 }
             } else if row.line < unfinished_line || cells.len() > names.len() {

@@ -11,6 +11,7 @@ use throng_common::digits::parse_count;
 
 use super::Watcher;
 use super::record::RecordingMark;
+use crate::cli::exhaustion;
 use crate::io::Result;
 use crate::io::output::{Mark, Replacement};
 use crate::simulation::AnySimulation;
@@ -82,6 +83,7 @@ impl Checkpoints {
         watchers.iter_mut().try_for_each(|watcher| watcher.mark(step, &mut self.marks))?;
         let marks = serde_json::to_value(&self.marks).expect("every key is a string");
         simulation.write_checkpoint(&self.file, marks)?;
+        exhaustion::set_checkpoint(self.file.path(), step);
         self.last = Some((step, Instant::now()));
         Ok(())
     }

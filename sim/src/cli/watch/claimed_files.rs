@@ -14,7 +14,7 @@ use super::{Watcher, Watchers};
 use crate::cli::arguments::Run;
 use crate::formats::Shards;
 use crate::io::Result;
-use crate::io::output::{self, Mark, Replacement, Stream};
+use crate::io::output::{self, Mark, Replacement, Reservation, Stream};
 use crate::record::Destination;
 use crate::simulation::AnySimulation;
 
@@ -27,11 +27,12 @@ pub(in crate::cli) struct ClaimedFiles {
     plot: Option<Replacement>,
     record: Option<Destination>,
     checkpoint: Option<Replacement>,
+    reservations: Vec<Reservation>,
 }
 
 impl ClaimedFiles {
     pub(in crate::cli) fn new(call: &Run, ranks: &Ranks) -> Result<Self> {
-        let mut outputs = call.outputs();
+        let outputs = call.outputs();
         output::check_distinct(&call.start.files(), &outputs)?;
         let file = |wanted| outputs.iter().copied().find(|&(option, _)| option == wanted);
         let [checkpoint, record] = ["--checkpoint", "--record"].map(file);
@@ -40,10 +41,16 @@ impl ClaimedFiles {
         };
         let [metrics, trace, plot] = ["--metrics", "--trace", "--plot"].map(|it| file(it).map(own));
         if let Some(resumed) = &call.resume {
-            outputs.retain(|&output| Some(output) != checkpoint);
-            output::check_distinct(&[("--resume", resumed)], &outputs)?;
+            let others = outputs.iter().copied().filter(|&output| Some(output) != checkpoint);
+            output::check_distinct(&[("--resume", resumed)], &others.collect::<Vec<_>>())?;
+        }
+        let mut reservations = Vec::new();
+        for &named in outputs.iter().filter(|_| ranks.number() == 0) {
+            let locks_itself = ["--metrics", "--trace", "--record"].contains(&named.0);
+            reservations.extend(Reservation::take(named)?.filter(|_| !locks_itself));
         }
         Ok(Self {
+            reservations,
             metrics: metrics.map(Stream::claim).transpose()?,
             trace: trace.map(Stream::claim).transpose()?,
             plot: plot.map(PlotFile::claim).transpose()?,
@@ -100,6 +107,6 @@ impl ClaimedFiles {
         }
         marks.every = call.checkpoint_every.or(marks.every);
         let checkpoints = self.checkpoint.map(|file| Checkpoints::new(file, marks));
-        Ok(Watchers { watchers, checkpoints })
+        Ok(Watchers { watchers, checkpoints, _reservations: self.reservations })
     }
 }

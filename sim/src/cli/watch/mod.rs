@@ -8,6 +8,7 @@ mod claimed_files;
 mod metrics;
 mod plot;
 mod record;
+mod steps;
 mod trace;
 
 use std::path::Path;
@@ -17,7 +18,9 @@ use throng::{Schedule, World};
 use self::checkpoints::Checkpoints;
 pub(super) use self::checkpoints::{Interval, Marks};
 pub(super) use self::claimed_files::ClaimedFiles;
+pub(super) use self::steps::ChosenStep;
 use crate::io::Result;
+use crate::io::output::Reservation;
 use crate::model::{AnyModel, Reading};
 use crate::simulation::AnySimulation;
 use crate::space::Bounds;
@@ -51,6 +54,8 @@ trait Watcher {
 pub(super) struct Watchers {
     watchers: Vec<Box<dyn Watcher>>,
     checkpoints: Option<Checkpoints>,
+    /// For the files that the run replaces, its last scene among them.
+    _reservations: Vec<Reservation>,
 }
 
 impl Watchers {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use throng::{Schema, World};
 
+use super::steps::RecordedSteps;
 use super::{Marks, StepView, Watcher};
 use crate::cli::arguments::Run;
 use crate::io::output::Mark;
@@ -12,7 +13,7 @@ use crate::simulation::AnySimulation;
 
 pub(super) struct Recording {
     recorder: Recorder,
-    every: u64,
+    steps: RecordedSteps,
     /// The unrecorded components that the user knows of. It is `None` if they chose the components.
     left_out: Option<Vec<&'static Schema>>,
 }
@@ -22,7 +23,8 @@ pub(super) struct Recording {
 pub(super) struct RecordingMark {
     #[serde(flatten)]
     pub(super) mark: Mark,
-    every: u64,
+    #[serde(flatten)]
+    steps: RecordedSteps,
     components: Vec<String>,
     columns: Vec<String>,
     is_chosen: bool,
@@ -38,7 +40,7 @@ impl Recording {
         is_continued: bool,
     ) -> Result<Self> {
         let AnySimulation { world, origin, .. } = simulation;
-        let every = call.record_every.or(before.map(|it| it.every)).unwrap_or(1);
+        let steps = RecordedSteps::of(call, before.map(|it| &it.steps));
         let (columns, is_chosen) = match (before, &call.record_components[..]) {
             (Some(before), []) if is_continued || before.is_chosen => {
                 let still_known = before.components.iter().filter_map(|it| Schema::named(it).ok());
@@ -50,16 +52,16 @@ impl Recording {
             }
         };
         if let Some(before) = before.filter(|_| is_continued)
-            && (every != before.every || columns.names().ne(&before.columns))
+            && (steps != before.steps || columns.names().ne(&before.columns))
         {
             return Err(Error::Usage(format!(
-                "this recording has the columns {} with --record-every {}; for others, name another file",
+                "this recording has the columns {} with {}; for others, name another file",
                 before.columns.join(", "),
-                before.every,
+                before.steps,
             )));
         }
         let recorder = Recorder::new(destination, columns, origin, world)?;
-        Ok(Self { recorder, every, left_out: (!is_chosen).then(Vec::new) })
+        Ok(Self { recorder, steps, left_out: (!is_chosen).then(Vec::new) })
     }
 
     /// A note for each chosen component that the model has not used, as it may be another model's.
@@ -88,7 +90,9 @@ impl Watcher for Recording {
     }
 
     fn observe(&mut self, view: &mut StepView) -> Result<()> {
-        if !view.world.steps().is_multiple_of(self.every) {
+        let step = view.world.steps();
+        view.notes.extend(view.is_last.then(|| self.steps.note_on_end(step)).flatten());
+        if !self.steps.has(step, view.is_last) {
             return Ok(());
         }
         for component in self.new_components(view.world) {
@@ -107,7 +111,7 @@ impl Watcher for Recording {
     fn mark(&mut self, step: u64, marks: &mut Marks) -> Result<()> {
         marks.record = Some(RecordingMark {
             mark: self.recorder.mark(step)?,
-            every: self.every,
+            steps: self.steps.clone(),
             components: self.recorder.columns().component_names(),
             columns: self.recorder.columns().names().map(String::from).collect(),
             is_chosen: self.left_out.is_none(),

@@ -1,4 +1,7 @@
 //! The file of `--trace`: Chrome's trace format, written as the run goes, with a track per thread.
+//!
+//! The format is an object with a list of events, or that list alone, and viewers forgive a missing
+//! end only in the list. So a file is a list, closed after each write, until its run has ended.
 
 use std::collections::BTreeSet;
 
@@ -9,15 +12,23 @@ use super::{StepView, Watcher};
 use crate::io::Result;
 use crate::io::output::Stream;
 
+/// What comes before the events and after them, in the object and in the list.
+const OBJECT: [&str; 2] = ["{\"traceEvents\": [", "\n]}\n"];
+const LIST: [&str; 2] = ["[                ", "\n]\n"];
+const _: () = assert!(OBJECT[0].len() == LIST[0].len());
+const MOST_WAITING: usize = 1 << 16;
+
 pub(super) struct TraceFile {
     stream: Stream,
     model: &'static str,
     named_threads: BTreeSet<usize>,
+    /// Events that are not yet in the file.
+    waiting: String,
 }
 
 impl TraceFile {
     pub(super) fn new(stream: Stream, model: &'static str) -> Self {
-        Self { stream, model, named_threads: BTreeSet::new() }
+        Self { stream, model, named_threads: BTreeSet::new(), waiting: String::new() }
     }
 
     fn write_span(&mut self, span: &Span) -> Result<()> {
@@ -37,7 +48,8 @@ impl TraceFile {
     }
 
     fn write(&mut self, event: &Value) -> Result<()> {
-        self.stream.write(&format!(",\n{event}"))
+        self.waiting += &format!(",\n{event}");
+        if self.waiting.len() < MOST_WAITING { Ok(()) } else { self.flush() }
     }
 }
 
@@ -45,16 +57,29 @@ impl Watcher for TraceFile {
     fn begin(&mut self) -> Result<()> {
         let args = json!({"name": self.model});
         let process = json!({"ph": "M", "name": "process_name", "pid": 1, "args": args});
-        self.stream.begin(&format!("{{\"traceEvents\": [\n{process}"))
+        let [opening, _] = if self.stream.is_file() { LIST } else { OBJECT };
+        self.waiting = format!("{opening}\n{process}");
+        self.stream.begin("").and_then(|()| self.flush())
     }
 
     fn observe(&mut self, view: &mut StepView) -> Result<()> {
         view.schedule.take_trace().iter().try_for_each(|span| self.write_span(span))
     }
 
+    fn flush(&mut self) -> Result<()> {
+        let events = std::mem::take(&mut self.waiting);
+        match self.stream.is_file() {
+            true => self.stream.write_ending_in(&(events + LIST[1]), LIST[1].len()),
+            false => self.stream.write(&events).and_then(|()| self.stream.flush()),
+        }
+    }
+
     fn end(&mut self, view: &mut StepView) -> Result<()> {
         self.observe(view)?;
-        self.stream.write("\n]}\n")?;
-        self.stream.flush()
+        self.stream.write(&(std::mem::take(&mut self.waiting) + OBJECT[1]))?;
+        match self.stream.is_file() {
+            true => self.stream.end_with_opening(OBJECT[0]),
+            false => self.stream.flush(),
+        }
     }
 }

@@ -4,7 +4,6 @@
 //! Invariant: a cell that could mean two things is an error, never a guess.
 
 mod columns;
-mod numerals;
 
 use std::path::{Path, PathBuf};
 
@@ -13,8 +12,8 @@ use throng_common::numbers::{bytes, counted};
 
 pub(crate) use self::columns::column_name;
 use self::columns::{KnownColumns, Meaning};
-use self::numerals::Numerals;
 use crate::io::error::in_file;
+use crate::io::numerals::Numerals;
 use crate::io::sheet::{self, Row, Sheet};
 use crate::io::text::{self, Remark};
 use crate::io::words::quoted;

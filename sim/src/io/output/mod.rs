@@ -6,6 +6,7 @@
 
 mod mark;
 mod replacement;
+mod reservation;
 mod stream;
 
 use std::fs::{File, TryLockError};
@@ -17,6 +18,7 @@ use throng_common::files::{is_device, reason, resolved};
 
 pub(crate) use self::mark::{Mark, Resumable, fingerprint};
 pub(crate) use self::replacement::Replacement;
+pub(crate) use self::reservation::Reservation;
 pub(crate) use self::stream::Stream;
 use crate::io::{Error, Result};
 

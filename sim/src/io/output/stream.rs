@@ -59,6 +59,25 @@ impl Stream {
         self.check(outcome)
     }
 
+    /// Whether what has been written can still be changed, unlike in a pipe.
+    pub(crate) fn is_file(&self) -> bool {
+        !is_device(&self.path)
+    }
+
+    /// Writes `text` at once, and lets what follows replace its last `provisional` bytes.
+    pub(crate) fn write_ending_in(&mut self, text: &str, provisional: usize) -> Result<()> {
+        self.write(text)?;
+        self.length -= provisional as u64;
+        let outcome = self.file.seek(SeekFrom::Start(self.length));
+        self.check(outcome).map(drop)
+    }
+
+    /// Completes a file by writing `opening` over as many bytes at its start.
+    pub(crate) fn end_with_opening(&mut self, opening: &str) -> Result<()> {
+        let outcome = self.file.rewind().and_then(|()| self.file.write_all(opening.as_bytes()));
+        self.check(outcome).and_then(|()| self.flush())
+    }
+
     pub(crate) fn flush(&mut self) -> Result<()> {
         let outcome = self.file.flush();
         self.check(outcome)

@@ -4,21 +4,21 @@
 
 use throng_common::digits::{first_group, is_digits};
 
-use crate::io::sheet;
-use crate::io::words::quoted;
+use super::sheet;
+use super::words::quoted;
 
 /// What may stand between groups of digits, besides a point or a comma.
 const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
 
 /// Which decimal marks a file is seen to use.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Numerals {
+pub(crate) struct Numerals {
     point: bool,
     comma: bool,
 }
 
 impl Numerals {
-    pub(super) fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+    pub(crate) fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
         cells.fold(Self::default(), |seen, cell| match readings(cell.trim()) {
             [Some(_), None] => Self { point: true, ..seen },
             [None, Some(_)] => Self { comma: true, ..seen },
@@ -26,8 +26,12 @@ impl Numerals {
         })
     }
 
+    pub(crate) fn has_decimal_comma(self) -> bool {
+        self.comma
+    }
+
     /// The number with a decimal point and no groups. What is no number is left for the scene to refuse.
-    pub(super) fn read(self, cell: &str, is_whole: bool) -> Result<String, String> {
+    pub(crate) fn read(self, cell: &str, is_whole: bool) -> Result<String, String> {
         let cell_in_quotes = || quoted(cell);
         let number = match (readings(cell), self) {
             ([Some(point), Some(comma)], _) if point == comma => point,

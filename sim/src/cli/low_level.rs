@@ -1,0 +1,142 @@
+//! What the command line needs from beneath the standard library: an allocator that counts for
+//! `--profile` and notices a refusal, and three calls about signals and the C library's heap.
+//!
+//! Until a profile asks for the count, an allocation costs one more load and branch. Only the
+//! threads of a rayon pool count, each in a cache line of its own, so the progress bar adds nothing.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::hint::black_box;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::thread::Thread;
+
+/// Wraps a binary's allocator, so that `--profile` can report the allocations per step.
+///
+/// ```
+/// #[global_allocator]
+/// static ALLOCATOR: throng_sim::CountingAllocator = throng_sim::CountingAllocator(std::alloc::System);
+/// ```
+pub struct CountingAllocator<A = System>(pub A);
+
+#[repr(align(128))]
+struct Counter(AtomicU64);
+
+static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
+static IS_COUNTING: AtomicBool = AtomicBool::new(false);
+static COUNTERS: [Counter; 64] = [const { Counter(AtomicU64::new(0)) }; 64];
+
+#[inline]
+fn count() {
+    #[cold]
+    fn add_one() {
+        if let Some(worker) = rayon::current_thread_index() {
+            COUNTERS[worker % COUNTERS.len()].0.fetch_add(1, Relaxed);
+        }
+    }
+    if IS_COUNTING.load(Relaxed) {
+        add_one();
+    }
+}
+
+#[inline]
+fn noticed(block: *mut u8) -> *mut u8 {
+    if block.is_null() {
+        HAS_REFUSED.store(true, Relaxed);
+    }
+    block
+}
+
+// SAFETY: every call is passed on unchanged, and `count` and `noticed` neither allocate nor unwind.
+unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count();
+        // SAFETY: the caller's promise.
+        noticed(unsafe { self.0.alloc(layout) })
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count();
+        // SAFETY: the caller's promise.
+        noticed(unsafe { self.0.alloc_zeroed(layout) })
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        count();
+        // SAFETY: the caller's promise, and the block came from the wrapped allocator.
+        noticed(unsafe { self.0.realloc(block, layout, size) })
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise, and the block came from the wrapped allocator.
+        unsafe { self.0.dealloc(block, layout) }
+    }
+}
+
+/// Proof that allocations are being counted.
+#[derive(Clone, Copy)]
+pub(crate) struct Allocations(());
+
+impl Allocations {
+    /// To be called within a pool. `None` if the binary has no [`CountingAllocator`].
+    pub(crate) fn start_counting() -> Option<Self> {
+        IS_COUNTING.store(true, Relaxed);
+        drop(black_box(Box::new(0_u8)));
+        Some(Self(())).filter(|allocations| allocations.so_far() > 0)
+    }
+
+    pub(crate) fn so_far(self) -> u64 {
+        COUNTERS.iter().map(|counter| counter.0.load(Relaxed)).sum()
+    }
+}
+
+/// A thread that aborts for lack of memory will set `flag`, wake `helper`, and wait for that to end
+/// the process. Any other abort goes on. Without a [`CountingAllocator`], `errno` tells the two apart.
+#[cfg(unix)]
+pub(super) fn on_refused_allocation(flag: &'static AtomicBool, helper: Thread) {
+    use std::io::{Error, ErrorKind};
+    use std::time::Duration;
+
+    use signal_hook::low_level::{exit, register};
+
+    let on_abort = move || {
+        if Error::last_os_error().kind() == ErrorKind::OutOfMemory || HAS_REFUSED.load(Relaxed) {
+            flag.store(true, Relaxed);
+            helper.unpark();
+            // The helper may lack memory too. Rust has then told of the allocation that failed.
+            std::thread::sleep(Duration::from_secs(10));
+            exit(1);
+        }
+    };
+    // SAFETY: the handler does not allocate or panic. Its one lock, where `unpark` needs any, is that
+    // of the helper's parking, and no thread aborts while it holds that.
+    let _ = unsafe { register(signal_hook::consts::SIGABRT, on_abort) };
+}
+
+#[cfg(not(unix))]
+pub(super) fn on_refused_allocation(_: &'static AtomicBool, _: Thread) {}
+
+/// Whether a signal is neither ignored, as SIGHUP is under `nohup`, nor caught by the program itself.
+#[cfg(unix)]
+pub(super) fn has_default_action(signal: i32) -> bool {
+    use nix::libc;
+    // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only fills that in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_DFL
+    }
+}
+
+/// Keeps glibc from setting 64 MB of addresses aside for each further thread.
+pub(super) fn share_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it sets a number under glibc's own lock, and any value is allowed.
+    unsafe {
+        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1);
+    }
+}
