@@ -21,7 +21,7 @@ pub use base::fields::{
     Choice, Field, Fields, Foreign, Form, Leaf, Number, Range, Record, Scalar, Shape, Value,
 };
 pub use base::{Entity, Error, Key, Result, Rng};
-pub use events::Recipient;
+pub use events::{LostEvents, Recipient};
 pub use glam;
 pub use model::{
     Binding, BindingList, BindingState, Hierarchy, Hook, Hooks, Name, Through, ThroughMut, Update,
@@ -33,21 +33,24 @@ pub use persist::{
 pub use persist::{Schema, Unknown};
 pub use query::{
     Added, Changed, IncludeDisabled, Iter, Mut, Or, Previous, Query, QueryData, QueryFilter,
-    ReadOnlyData, SliceData, With, Without,
+    ReadOnlyData, SliceData, With, Without, Written,
 };
 pub use ranks::Ranks;
 pub use schedule::{
     PassKind, Plan, PlannedPass, PlannedSystem, Schedule, Settings, Span, SystemProfile,
 };
-pub use storage::{Bubbling, Bundle, Component, Event, Mutable, Resource};
+pub use storage::{
+    Bins, Bubbling, Bundle, Component, Event, Mutable, Property, Resource, States, Tallied,
+};
 pub use system::{
-    Bubbled, Commands, IntoRowSystem, IntoSystem, Listener, Local, On, Outcome, Removed, Res,
-    ResMut, RowParam, Sender, Simd, Spawned, Step, Sum, SystemParam, Target,
+    Bubbled, Commands, Inbox, IntoRowSystem, IntoSystem, IntoTurnSystem, Listener, Local, On,
+    Outcome, Pair, Removed, Res, ResMut, RowParam, Sender, Simd, Spawned, Step, Sum, SystemParam,
+    Tally, Target, TurnParam,
 };
 pub use throng_derive::system;
 #[cfg(feature = "saving")]
 pub use world::EntityEditor;
-pub use world::World;
+pub use world::{EventOrder, World};
 
 /// What a model needs: `use throng::prelude::*;`.
 pub mod prelude {
@@ -55,10 +58,10 @@ pub mod prelude {
     pub use throng_derive::system;
 
     pub use crate::{
-        Added, Binding, BindingList, Bubbled, Changed, Commands, Component, Entity, Event, Fields,
-        Hierarchy, Hook, Hooks, IncludeDisabled, Key, Listener, Local, Mut, Name, On, Or, Previous,
-        Query, Removed, Res, ResMut, Resource, Rng, Schedule, Sender, Step, Sum, Through,
-        ThroughMut, Update, With, Without, World,
+        Added, Binding, BindingList, Bins, Bubbled, Changed, Commands, Component, Entity, Event,
+        Fields, Hierarchy, Hook, Hooks, Inbox, IncludeDisabled, Key, Listener, Local, Mut, Name,
+        On, Or, Pair, Previous, Query, Removed, Res, ResMut, Resource, Rng, Schedule, Sender, Step,
+        Sum, Tally, Through, ThroughMut, Update, With, Without, World, Written,
     };
 }
 
@@ -80,9 +83,10 @@ pub mod __private {
     #[cfg(feature = "saving")]
     pub use crate::persist::Unpacking;
     pub use crate::ranks::{Failure, Message, Transport};
-    pub use crate::schedule::{set_simd, simd_of};
+    pub use crate::schedule::{place_of_panic, set_simd, simd_of};
     pub use crate::storage::{
-        Declaration, Description, EventType, Fallback, GenericListener, Requirement,
+        Declaration, Description, EventType, Fallback, GenericListener, Requirement, Selector,
+        StateType,
     };
     pub use crate::system::RowCode;
 }

@@ -8,6 +8,7 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Expr, Field, Member, Result, Token, Type, parenthesized};
 
 use crate::naming::Naming;
+use crate::states::{self, States};
 use crate::{for_each_option, implement, is_binding};
 
 #[derive(Default)]
@@ -16,17 +17,21 @@ struct Options {
     requires: Vec<Type>,
     implements: Vec<Type>,
     immutable: bool,
+    states: bool,
     naming: Naming,
 }
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
-    let Options { listens, requires, implements, immutable, naming } = options(input)?;
+    let Options { mut listens, requires, implements, immutable, states, naming } = options(input)?;
+    let States { events, items: states, beside } = states::derive(input, states, &listens)?;
+    listens.extend(events);
     let bindings = bindings(input)?;
     let items = quote! {
         const LISTENS: &'static [::throng::__private::EventType] =
             &[#(::throng::__private::EventType::of::<#listens>()),*];
         const REQUIRES: &'static [::throng::__private::Requirement] =
             &[#(::throng::__private::Requirement::of::<#requires>()),*];
+        #states
 
         fn describe(description: &mut ::throng::__private::Description<Self>) {
             use ::throng::__private::Fallback as _;
@@ -43,7 +48,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let notice = is_generic_listener.then(
         || quote!(::throng::__private::inventory::submit!(::throng::__private::GenericListener);),
     );
-    Ok(quote!(#component #mutable #notice))
+    Ok(quote!(#component #mutable #notice #beside))
 }
 
 fn options(input: &DeriveInput) -> Result<Options> {
@@ -57,13 +62,16 @@ fn options(input: &DeriveInput) -> Result<Options> {
                 options.immutable = true;
                 return Ok(());
             }
+            "states" => {
+                options.states = true;
+                return Ok(());
+            }
             "hidden" => {
                 options.naming.hidden = true;
                 return Ok(());
             }
             _ => {
-                let own =
-                    "`listens(..)`, `requires(..)`, `implements(..)`, `immutable`, `hidden`, ";
+                let own = "`listens(..)`, `requires(..)`, `implements(..)`, `states`, `immutable`, `hidden`, ";
                 return options.naming.parse(&option, own);
             }
         };

@@ -10,6 +10,7 @@ use crate::{for_each_option, implement};
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let (mut bubbles, mut combine, mut naming) = (false, None::<Ident>, Naming::default());
+    let mut order = None::<Ident>;
     for_each_option(&input.attrs, "event", |option| {
         if option.path.is_ident("bubbles") {
             bubbles = true;
@@ -17,8 +18,10 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
             if combine.replace(option.value()?.parse()?).is_some() {
                 return Err(option.error("an event is combined in one way; give `combine` once"));
             }
+        } else if option.path.is_ident("order") {
+            order = Some(option.value()?.parse()?);
         } else {
-            naming.parse(&option, "`bubbles`, `combine`, ")?;
+            naming.parse(&option, "`bubbles`, `combine`, `order`, ")?;
         }
         Ok(())
     })?;
@@ -26,8 +29,17 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         let message = "an event that bubbles cannot be combined, since each is stopped by itself";
         return Err(Error::new(way.span(), message));
     }
+    if let Some(order) = &order {
+        if order != "random" {
+            return Err(Error::new(order.span(), "expected `random`"));
+        } else if combine.is_some() {
+            return Err(Error::new(order.span(), "events that are combined have no order"));
+        }
+    }
+    let is_shuffled = order.is_some();
     let combiner = combine.map(|way| combiner(input, &way)).transpose()?;
-    let items = quote!(const BUBBLES: bool = #bubbles; #combiner);
+    let items =
+        quote!(const BUBBLES: bool = #bubbles; const IS_SHUFFLED: bool = #is_shuffled; #combiner);
     let event = naming.derive(input, quote!(Event), items)?;
     let bubbling = bubbles.then(|| implement(input, quote!(::throng::Bubbling), quote!()));
     Ok(quote!(#event #bubbling))

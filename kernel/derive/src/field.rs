@@ -29,10 +29,23 @@ pub(crate) struct Field<'a> {
     range: Option<Expr>,
     former_names: Vec<LitStr>,
     via_serde: bool,
+    /// It is the `bool` that says whether its struct has been built. That is only for `throng-sim`.
+    tells_if_built: bool,
     doc: String,
 }
 
 impl<'a> Field<'a> {
+    /// For `Fields::unbuilt_part` of the struct called `owner`.
+    pub(crate) fn unbuilt_part(&self, owner: &str) -> Option<TokenStream> {
+        let member = &self.member;
+        if self.tells_if_built {
+            return Some(quote!((!self.#member).then_some(#owner)));
+        }
+        let (has_fields, ty) = (!self.via_serde && self.keeping != Keeping::Cache, self.ty);
+        let find = quote_spanned!(ty.span()=> <#ty as ::throng::Fields>::unbuilt_part);
+        has_fields.then(|| quote!(#find(&self.#member)))
+    }
+
     pub(crate) fn parse((source, member): (&'a syn::Field, Member)) -> Result<Self> {
         let local = local_for(&quote!(#member).to_string());
         // A binding follows from the rest of the world.
@@ -49,6 +62,7 @@ impl<'a> Field<'a> {
             range,
             former_names,
             via_serde,
+            tells_if_built: false,
             doc,
         };
         for_each_option(&source.attrs, "field", |option| {
@@ -57,6 +71,7 @@ impl<'a> Field<'a> {
                 "range" => field.range = Some(option.value()?.parse()?),
                 "was" => field.former_names.push(option.value()?.parse()?),
                 "serde" => field.via_serde = true,
+                "__is_built" => field.tells_if_built = true,
                 name @ ("runtime" | "cache") => {
                     field.keeping = if name == "cache" { Keeping::Cache } else { Keeping::Runtime };
                     if option.input.peek(Token![=]) {

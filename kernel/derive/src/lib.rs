@@ -5,6 +5,8 @@ mod event;
 mod field;
 mod fields;
 mod naming;
+mod resource;
+mod states;
 mod system;
 
 use proc_macro::TokenStream;
@@ -19,7 +21,7 @@ pub fn derive_fields(input: TokenStream) -> TokenStream {
 }
 
 /// Implements `Component` and `Fields`. Those traits' pages list the attributes.
-#[proc_macro_derive(Component, attributes(bind, component, field))]
+#[proc_macro_derive(Component, attributes(bind, component, field, listens))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     finish(component::derive(&parse_macro_input!(input)))
 }
@@ -33,9 +35,7 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
 /// Implements `Resource` and `Fields`. Those traits' pages list the attributes.
 #[proc_macro_derive(Resource, attributes(field, resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
-    let (input, mut naming) = (parse_macro_input!(input as DeriveInput), naming::Naming::default());
-    let parsed = for_each_option(&input.attrs, "resource", |option| naming.parse(&option, ""));
-    finish(parsed.and_then(|()| naming.derive(&input, quote!(Resource), quote!())))
+    finish(resource::derive(&parse_macro_input!(input)))
 }
 
 /// Makes sure that a row system or handler is compiled into the kernel's vectorised loop.

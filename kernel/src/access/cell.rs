@@ -8,8 +8,8 @@
 use std::any::Any;
 
 use super::system_states::AnyLocal;
-use super::{Core, Epoch, LocalId, Totals};
-use crate::base::{Entity, SyncCell};
+use super::{Core, Epoch, LocalId, Notes, Totals};
+use crate::base::{Entity, Rng, SyncCell};
 use crate::events::Channel;
 use crate::storage::{AnyResource, EventId, RemovalsId, ResourceId, Storage};
 
@@ -63,6 +63,18 @@ impl<'w> WorldCell<'w> {
     #[inline]
     pub(crate) fn totals(self) -> &'w Totals {
         &self.core.totals
+    }
+
+    pub(crate) fn notes(self) -> &'w Notes {
+        &self.core.notes
+    }
+
+    /// The stream that shuffles the events of a type in this step, if they arrive in random order.
+    #[inline]
+    pub(crate) fn shuffle(self, event: EventId, is_always_shuffled: bool) -> Option<Rng> {
+        let name = || self.storage().registry.event_name(event);
+        (is_always_shuffled || self.core.shuffles_events)
+            .then(|| self.core.rng(name()).fork_named("order of events"))
     }
 
     /// The state of the component model, whose type is `M`.

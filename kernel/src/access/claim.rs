@@ -1,7 +1,7 @@
 //! What a system reads and writes, and when two such claims conflict.
 
 use super::{Core, RowSet};
-use crate::storage::{ComponentId, EventId, ResourceId};
+use crate::storage::{AnyResource, ComponentId, EventId, ResourceId};
 
 /// A part of the world that systems contend for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,7 +53,12 @@ impl Claim {
         };
         match (self.place, self.mode) {
             (Place::Channel(_), Mode::Write) => format!("sends `{name}`"),
-            (Place::Listening(_), Mode::Write) => format!("mutes or unmutes `{name}`"),
+            (Place::Listening(event), Mode::Write) => {
+                match registry.event(event).deciding_component() {
+                    Some(_) => format!("changes who listens to `{name}`"),
+                    None => format!("mutes or unmutes `{name}`"),
+                }
+            }
             (Place::Channel(_) | Place::Listening(_), _) => format!("handles `{name}`"),
             (_, Mode::Write) => format!("writes `{name}`"),
             (Place::Column(_), Mode::ReadAny) => format!("reads `{name}` of any entity"),
@@ -62,6 +67,9 @@ impl Claim {
     }
 }
 
+/// What is done to a resource when a step begins.
+pub(crate) type Reset = fn(&mut dyn AnyResource);
+
 /// All that a schedule needs to know of a system's signature.
 #[derive(Default)]
 pub(crate) struct Access {
@@ -69,6 +77,13 @@ pub(crate) struct Access {
     pub(super) row_sets: Vec<RowSet>,
     /// The components whose last step's values it reads.
     pub(crate) previous: Vec<ComponentId>,
+    /// The components with states that it writes.
+    pub(crate) states: Vec<ComponentId>,
+    /// The resources that it sets through `Sum`.
+    pub(crate) sums: Vec<ResourceId>,
+    /// The resources that it adds to through `Tally`.
+    pub(crate) tallies: Vec<(ResourceId, Reset)>,
+    pub(crate) takes_pair: bool,
     pub(crate) issues_commands: bool,
     pub(crate) has_query: bool,
     /// It handles a bubbling event, and so runs in rounds.

@@ -12,13 +12,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::cell::Contended;
-use super::{SystemStates, Totals};
+use super::{Notes, SystemStates, Totals};
 use crate::base::fields::{Encoder, Values};
 use crate::base::{Busy, Entity, Result, Rng};
 use crate::events::Channels;
 use crate::storage::{
     AnyResource, Change, Column, Component, ComponentId, ComponentRef, Declaration, Resource,
-    ResourceCopies, Resources, Storage, TableId,
+    ResourceCopies, Resources, StateSet, Storage, TableId,
 };
 
 /// All of a world that systems run on. The component model and what files have said lie beside it.
@@ -39,6 +39,7 @@ pub(crate) struct Core {
     pub(crate) channels: Channels,
     pub(crate) systems: SystemStates,
     pub(crate) totals: Totals,
+    pub(crate) notes: Notes,
     /// The state of each type of query that was made outside a system.
     pub(crate) queries: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
     /// How many cells have borrowed it.
@@ -106,6 +107,19 @@ impl Core {
         let (column, row) = self.storage.cell::<C>(entity)?;
         // SAFETY: the cell holds a `C`, and by the invariant of this module nobody writes it.
         Some(unsafe { &*column.buffer.start().cast::<C>().add(row) })
+    }
+
+    /// The rows of a word whose values are in some states, even if the column's index is stale.
+    pub(crate) fn rows_in(
+        &self,
+        table: TableId,
+        component: ComponentId,
+        states: StateSet,
+        word: usize,
+    ) -> u64 {
+        let column = self.storage.table(table).column(component).expect("the table has the column");
+        // SAFETY: only stale rows are classified, and by the invariant of this module nobody writes them.
+        column.rows_in(states, word, unsafe { column.classifier() })
     }
 
     /// Encodes some rows of a column.

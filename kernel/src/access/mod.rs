@@ -6,9 +6,12 @@
 //! keeps apart the systems that conflict with each other. `docs/safety.md` has the whole argument.
 
 mod cell;
+mod census;
 mod claim;
 mod core;
+mod notes;
 mod predicate;
+mod refusals;
 mod row_set;
 mod selection;
 mod setup;
@@ -16,7 +19,8 @@ mod system_states;
 mod totals;
 
 pub(crate) use cell::{Loan, ReadPermit, WorldCell, WritePermit};
-pub(crate) use claim::{Access, Claim, Mode, Place};
+pub(crate) use claim::{Access, Claim, Mode, Place, Reset};
+pub(crate) use notes::Notes;
 pub(crate) use predicate::{Extent, Predicate};
 pub(crate) use row_set::RowSet;
 pub(crate) use selection::{Runs, Selection};

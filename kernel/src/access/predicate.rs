@@ -4,12 +4,14 @@
 //! generic. A disabled component counts as absent, wherever switches are heeded.
 
 use crate::base::bits::{and, not};
-use crate::storage::{ComponentId, EventId, Table, ViewId};
+use crate::storage::{ComponentId, EventId, StateSet, Table, ViewId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Predicate {
     With(ComponentId),
     Without(ComponentId),
+    /// The row has the component, in one of these states.
+    InState(ComponentId, StateSet),
     /// The row is marked in a reader's view.
     Marked(ViewId),
     /// A component of the row declares the event, active or not.
@@ -40,6 +42,7 @@ impl Predicate {
             }
             Self::With(component) if has(component) => Extent::Whole,
             Self::Without(component) if !has(component) => Extent::Whole,
+            Self::InState(component, _) if has(component) => Extent::Part,
             Self::Marked(view) if has(view.component) => Extent::Marked,
             Self::Declares(event) if table.declares(event).is_some() => Extent::Whole,
             Self::Listens(event) if table.declares(event).is_some() => Extent::Part,
@@ -80,6 +83,9 @@ impl Predicate {
         match *self {
             Self::With(component) => active(component),
             Self::Without(component) => not(active(component)),
+            Self::InState(component, states) => table
+                .column(component)
+                .map_or([0; N], |it| and(it.states.words(states, first), active(component))),
             Self::Marked(id) => {
                 table.view(id).map_or([0; N], |view| and(view.words(first), active(id.component)))
             }
@@ -114,7 +120,9 @@ impl Predicate {
     /// Whether every row for which it holds has a component for which `excluded` is true.
     pub(crate) fn requires(&self, excluded: &impl Fn(ComponentId) -> bool) -> bool {
         match *self {
-            Self::With(component) | Self::Marked(ViewId { component, .. }) => excluded(component),
+            Self::With(component)
+            | Self::InState(component, _)
+            | Self::Marked(ViewId { component, .. }) => excluded(component),
             Self::All(ref parts) => parts.iter().any(|part| part.requires(excluded)),
             Self::Any(ref parts) => parts.iter().all(|part| part.requires(excluded)),
             Self::Without(_) | Self::Declares(_) | Self::Listens(_) => false,
@@ -128,6 +136,26 @@ impl Predicate {
             Self::All(ref parts) => parts.iter().any(|part| part.excludes(component)),
             Self::Any(ref parts) => parts.iter().all(|part| part.excludes(component)),
             _ => false,
+        }
+    }
+
+    /// The states of a component that a row can be in if it holds.
+    pub(super) fn states_of(&self, component: ComponentId) -> StateSet {
+        match *self {
+            Self::InState(own, states) if own == component => states,
+            Self::All(ref parts) => parts.iter().fold(!0, |all, it| all & it.states_of(component)),
+            Self::Any(ref parts) => parts.iter().fold(0, |any, it| any | it.states_of(component)),
+            _ => !0,
+        }
+    }
+
+    /// What is left of it if every row counts as changed.
+    pub(super) fn without_views(&self) -> Self {
+        match self {
+            Self::Marked(view) => Self::With(view.component),
+            Self::All(parts) => Self::All(parts.iter().map(Self::without_views).collect()),
+            Self::Any(parts) => Self::Any(parts.iter().map(Self::without_views).collect()),
+            _ => self.clone(),
         }
     }
 

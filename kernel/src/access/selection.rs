@@ -8,9 +8,9 @@ use std::ops::Range;
 use super::predicate::{Extent, Predicate};
 use crate::base::Entity;
 use crate::base::bits::{BLOCK_WORDS, and, mask_of, not, take_run};
-use crate::storage::{Block, ChangeSet, Storage, Table, TableId, ViewId};
+use crate::storage::{Block, ChangeSet, Location, Storage, Table, TableId, ViewId};
 
-pub(crate) struct Selection {
+pub struct Selection {
     predicate: Predicate,
     pub(crate) include_disabled: bool,
     views: Vec<ViewId>,
@@ -20,6 +20,10 @@ pub(crate) struct Selection {
     candidates: Vec<TableId>,
     /// The tables that have one of the views.
     watched: Vec<TableId>,
+    /// Whether it is a query of a system that runs in turn.
+    leaves_one_out: bool,
+    /// The row whose turn it is then.
+    left_out: Option<Location>,
 }
 
 /// How a selection applies to one table.
@@ -34,7 +38,34 @@ impl Selection {
     pub(crate) fn new(predicate: Predicate, include_disabled: bool) -> Self {
         let (mut views, fits, candidates, watched) = Default::default();
         predicate.collect_views(&mut views);
-        Self { predicate, include_disabled, views, fits, candidates, watched }
+        let (leaves_one_out, left_out) = (false, None);
+        Self {
+            predicate,
+            include_disabled,
+            views,
+            fits,
+            candidates,
+            watched,
+            leaves_one_out,
+            left_out,
+        }
+    }
+
+    /// Makes a new selection ready for [`leave_out`](Self::leave_out).
+    pub(super) fn leaving_one_out(self) -> Self {
+        Self { leaves_one_out: true, ..self }
+    }
+
+    /// Hides one row, in place of the last.
+    #[inline]
+    pub(crate) fn leave_out(&mut self, row: Location) {
+        assert!(self.leaves_one_out, "no table may count as selected whole");
+        self.left_out = Some(row);
+    }
+
+    /// The same rows, whether they have changed or not.
+    pub(crate) fn without_views(&self) -> Self {
+        Self::new(self.predicate.without_views(), self.include_disabled)
     }
 
     /// Looks at the tables made since the last call. The other methods rely on it.
@@ -47,7 +78,8 @@ impl Selection {
 
     #[cold]
     fn add_table(&mut self, table: &Table) {
-        let plain = self.predicate.extent(table, false);
+        let most = if self.leaves_one_out { Extent::Part } else { Extent::Whole };
+        let plain = self.predicate.extent(table, false).min(most);
         let switched = match self.include_disabled {
             true => plain,
             false => self.predicate.extent(table, true).min(Extent::Part),
@@ -80,10 +112,17 @@ impl Selection {
     /// The view whose marks are exactly the table's selected rows, as for a plain `Changed`.
     #[inline]
     fn sole_view<'a>(&self, table: &'a Table) -> Option<&'a ChangeSet> {
-        match self.fits[table.id.index()].simplified {
-            Predicate::Marked(view) if !self.heeds_switches(table) => table.view(view),
+        match self.sole_condition(table)? {
+            &Predicate::Marked(view) => table.view(view),
             _ => None,
         }
+    }
+
+    /// What is left of the predicate in a table, if nothing else limits its rows.
+    #[inline]
+    fn sole_condition(&self, table: &Table) -> Option<&Predicate> {
+        let is_all = !self.heeds_switches(table) && !self.leaves_one_out;
+        is_all.then(|| &self.fits[table.id.index()].simplified)
     }
 
     /// Whether the table's selected rows are just those that listen to an event.
@@ -101,6 +140,11 @@ impl Selection {
         };
         if table.len() < 64 * (first + N) {
             (0..N).for_each(|word| words[word] &= mask_of(&(0..table.len()), first + word));
+        }
+        if let Some(at) = self.left_out.filter(|at| at.table == table.id)
+            && let Some(word) = words.get_mut((at.row() / 64).wrapping_sub(first))
+        {
+            *word &= !(1 << (at.row() % 64));
         }
         words
     }
@@ -162,9 +206,12 @@ impl Selection {
     }
 
     pub(crate) fn count(&self, storage: &Storage) -> usize {
-        let count = |table: &Table| match self.sole_view(table) {
-            Some(view) => view.count(),
-            None => self.runs(table, 0..table.len()).map(|run| run.len()).sum(),
+        let count = |table: &Table| match self.sole_condition(table) {
+            Some(&Predicate::Marked(view)) => table.view(view).map_or(0, ChangeSet::count),
+            Some(&Predicate::InState(component, states)) => {
+                table.column(component).map_or(0, |column| column.states.count(states))
+            }
+            _ => self.runs(table, 0..table.len()).map(|run| run.len()).sum(),
         };
         self.candidates.iter().map(|&table| count(storage.table(table))).sum()
     }
@@ -188,6 +235,12 @@ impl Selection {
     #[inline]
     pub(crate) fn consume(&self, table: &Table, block: usize) {
         self.views.iter().for_each(|&view| self.consume_blocks(table, view, |_| [block]));
+    }
+
+    /// Counts the marks of one row as seen.
+    #[inline]
+    pub(crate) fn consume_row(&self, table: &Table, row: usize) {
+        self.views_in(table).for_each(|view| view.unmark(row));
     }
 
     /// Consumes every block, and ends the run.

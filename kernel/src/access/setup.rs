@@ -1,20 +1,21 @@
-//! Collecting what a system's parameters declare, and refusing a system that conflicts with itself.
+//! Collecting what a system's parameters declare.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::mem;
 use std::sync::Arc;
 
 use super::{
-    Access, Claim, Core, LocalId, Mode, Place, Predicate, ReadPermit, RowSet, Selection,
+    Access, Claim, Core, LocalId, Mode, Place, Predicate, ReadPermit, Reset, RowSet, Selection,
     WritePermit,
 };
 use crate::base::fields::Fields;
 use crate::base::{Error, Result, Rng, name_of};
-use crate::events::HandlerQueue;
+use crate::events::{Handled, HandlerQueue};
 use crate::storage::{
     Change, Component, ComponentId, Event, EventId, EventType, RemovalsId, Resource, ResourceId,
-    StateId, ViewId,
+    Selector, StateId, ViewId,
 };
 
 /// What is being set up.
@@ -23,6 +24,7 @@ pub(crate) enum SystemKind {
     Row,
     Handler,
     General,
+    InTurn,
     /// A system's run condition with this number, from 1.
     Condition(u32),
     /// A query outside any system.
@@ -30,34 +32,32 @@ pub(crate) enum SystemKind {
 }
 
 pub struct Setup<'w> {
-    core: &'w mut Core,
+    pub(super) core: &'w mut Core,
     model: &'w mut dyn Any,
-    kind: SystemKind,
+    pub(super) kind: SystemKind,
     system: Arc<str>,
     /// How many pieces of state the system has been given.
     pieces: u32,
     /// The system's own row, then each of its queries.
-    row_sets: Vec<RowSet>,
+    pub(super) row_sets: Vec<RowSet>,
     /// The one that parameters are now declared for.
     current: usize,
-    uses: Vec<Use>,
+    pub(super) uses: Vec<Use>,
     /// The parameters that a system may take only once.
-    singletons: Vec<&'static str>,
-    /// The event that a handler handles, and whether that bubbles.
-    handles: Option<(EventId, bool)>,
-    /// Whether that event holds any data.
-    event_has_fields: bool,
-    previous: Vec<ComponentId>,
+    pub(super) singletons: Vec<&'static str>,
+    handles: Option<Handled>,
+    /// Its lists of components and resources, so far.
+    access: Access,
 }
 
-struct Use {
-    claim: Claim,
-    row_set: usize,
-    /// It reads which rows changed, not their values.
-    watches: bool,
+pub(super) struct Use {
+    pub(super) claim: Claim,
+    pub(super) row_set: usize,
+    /// It reads which rows changed or are in a state, not their values.
+    pub(super) watches: bool,
 }
 
-const OWN_ROW: usize = 0;
+pub(super) const OWN_ROW: usize = 0;
 
 impl<'w> Setup<'w> {
     /// `model` is the state of the component model, for the parameters that know its type.
@@ -67,7 +67,7 @@ impl<'w> Setup<'w> {
         kind: SystemKind,
         system: Arc<str>,
     ) -> Self {
-        let (uses, singletons, handles, previous) = Default::default();
+        let (uses, singletons, handles, access) = Default::default();
         let pieces = if let SystemKind::Condition(number) = kind { number << 16 } else { 0 };
         let row_sets = vec![RowSet::default()];
         Self {
@@ -81,8 +81,7 @@ impl<'w> Setup<'w> {
             uses,
             singletons,
             handles,
-            event_has_fields: true,
-            previous,
+            access,
         }
     }
 
@@ -92,12 +91,16 @@ impl<'w> Setup<'w> {
     }
 
     /// An error whose sentence starts with what is being set up.
-    fn refuse(&self, reason: impl Display) -> Error {
+    pub(crate) fn refuse(&self, reason: impl Display) -> Error {
         Error::Invalid(match self.kind {
             SystemKind::Query => format!("a query {reason}"),
             SystemKind::Condition(_) => format!("the run condition of `{}` {reason}", self.system),
             _ => format!("system `{}` {reason}", self.system),
         })
+    }
+
+    pub(crate) fn name(&self) -> Arc<str> {
+        self.system.clone()
     }
 
     /// The name for the system's next piece of state in the world.
@@ -180,6 +183,39 @@ impl<'w> Setup<'w> {
         self.resource::<R>(Mode::Write).map(WritePermit)
     }
 
+    pub(crate) fn sum_into<R: Resource>(&mut self) -> Result<WritePermit<ResourceId>> {
+        self.write_resource::<R>().inspect(|permit| self.access.sums.push(permit.0))
+    }
+
+    pub(crate) fn tally_into<R: Resource>(
+        &mut self,
+        reset: Reset,
+    ) -> Result<WritePermit<ResourceId>> {
+        self.write_resource::<R>().inspect(|permit| self.access.tallies.push((permit.0, reset)))
+    }
+
+    /// Lets a row system mute its own entity.
+    pub(crate) fn mute<E: Event>(&mut self) -> Result<EventId> {
+        let event = self.event::<E>();
+        if let Some(component) = self.core.storage.registry.event(event).deciding_component() {
+            let name = name_of::<E>();
+            return Err(self.refuse(format!(
+                "takes `Listener<{name}>`, but the state of `{component}` decides who hears that; \
+                 write the state instead"
+            )));
+        }
+        self.claim(Place::Listening(event), Mode::Write);
+        self.require(Predicate::Declares(event));
+        Ok(event)
+    }
+
+    pub(crate) fn pair(&mut self) -> Result<()> {
+        if self.kind == SystemKind::Handler {
+            return Err(self.refuse("is a handler, and cannot take `Pair`; pair in a row system"));
+        }
+        self.once("Pair")
+    }
+
     fn resource<R: Resource>(&mut self, mode: Mode) -> Result<ResourceId> {
         let Some(resource) = self.core.resources.id::<R>() else {
             let name = name_of::<R>();
@@ -224,9 +260,35 @@ impl<'w> Setup<'w> {
         self.need_system::<C>("Previous")?;
         let component = self.component::<C>();
         self.core.storage.previous.register::<C>(component);
-        self.previous.push(component);
+        self.access.previous.push(component);
         self.require(Predicate::With(component));
         Ok(component)
+    }
+
+    /// What holds for the rows that have a component or a state, or else for those that lack it.
+    pub(crate) fn select(
+        &mut self,
+        Selector { component, states }: Selector,
+        has: bool,
+    ) -> Predicate {
+        let component = self.core.storage.registry.declare(component);
+        let Some(states) = states else {
+            return if has { Predicate::With(component) } else { Predicate::Without(component) };
+        };
+        self.read_flags(component);
+        match has {
+            true => Predicate::InState(component, states),
+            false => Predicate::Any(vec![
+                Predicate::Without(component),
+                Predicate::InState(component, !states),
+            ]),
+        }
+    }
+
+    /// Declares a read of the marks or the states of a column, also in rows that are not selected.
+    fn read_flags(&mut self, component: ComponentId) {
+        let claim = Claim::anywhere(Place::Column(component), self.reading());
+        self.uses.push(Use { claim, row_set: self.current, watches: true });
     }
 
     pub(crate) fn watch<C: Component>(&mut self, change: Change) -> Result<ViewId> {
@@ -234,11 +296,18 @@ impl<'w> Setup<'w> {
         let (component, owner) = (self.component::<C>(), self.state_id());
         // Components are added only between stages, so watching for that conflicts with nothing.
         if change == Change::Changed {
-            // A reader clears the marks of rows that it does not select too.
-            let claim = Claim::anywhere(Place::Column(component), self.reading());
-            self.uses.push(Use { claim, row_set: self.current, watches: true });
+            self.read_flags(component);
         }
         Ok(self.core.storage.watch(component, change, owner))
+    }
+
+    /// Watches for changes other than additions.
+    pub(crate) fn watch_writes<C: Component>(&mut self) -> Result<ViewId> {
+        self.need_system::<C>("Written")?;
+        let (component, mut owner) = (self.component::<C>(), self.state_id());
+        owner.piece |= StateId::ONLY_WRITES;
+        self.read_flags(component);
+        Ok(self.core.storage.watch(component, Change::Changed, owner))
     }
 
     fn need_system<C>(&self, parameter: impl Display) -> Result<()> {
@@ -274,22 +343,31 @@ impl<'w> Setup<'w> {
     /// The rows declared so far: those of the current query, or else a row system's own.
     pub(crate) fn selection(&self) -> Selection {
         let row_set = &self.row_sets[self.current];
-        Selection::new(row_set.predicate(), row_set.include_disabled)
+        let selection = Selection::new(row_set.predicate(), row_set.include_disabled);
+        match self.kind == SystemKind::InTurn && self.current != OWN_ROW {
+            true => selection.leaving_one_out(),
+            false => selection,
+        }
     }
 
     /// Makes the system a handler of `E`. Its claims on the channel are added later, by `finish`.
-    pub(crate) fn handle<E: Event>(&mut self) -> Result<ReadPermit<EventId>> {
+    pub(crate) fn handle<E: Event>(
+        &mut self,
+        parameter: &'static str,
+    ) -> Result<ReadPermit<EventId>> {
         if self.kind != SystemKind::Handler {
             let name = name_of::<E>();
-            return Err(
-                self.refuse(format!("takes `On<{name}>`, so it is a handler; add it with `on`"))
-            );
+            return Err(self.refuse(format!(
+                "takes `{parameter}<{name}>`, so it is a handler; add it with `on`"
+            )));
         }
-        self.once("On")?;
+        self.once(parameter)?;
+        if self.handles.is_some() {
+            return Err(self.refuse("takes both `On` and `Inbox`; keep one"));
+        }
         let event = self.event::<E>();
         self.require(Predicate::Listens(event));
-        self.handles = Some((event, E::BUBBLES));
-        self.event_has_fields = size_of::<E>() != 0;
+        self.handles = Some(Handled::of::<E>(event));
         Ok(ReadPermit(event))
     }
 
@@ -299,7 +377,7 @@ impl<'w> Setup<'w> {
             return Err(self.refuse("takes no `On<Event>`; give it one, or add it with `each`"));
         }
         let registry = &self.core.storage.registry;
-        if let Some((event, _)) = self.handles
+        if let Some(Handled { event, .. }) = self.handles
             && !registry.event(event).may_have_listener()
         {
             let name = registry.event_name(event);
@@ -308,68 +386,54 @@ impl<'w> Setup<'w> {
                  to one"
             )));
         }
-        Ok(self.handles.map(|(event, bubbles)| {
-            let (channel, reader) = self.subscribe(event);
-            (channel, HandlerQueue::new(event, reader, bubbles, self.event_has_fields))
+        Ok(self.handles.map(|handled| {
+            let (channel, reader) = self.subscribe(handled.event);
+            (channel, HandlerQueue::new(handled, reader))
         }))
     }
 
+    /// The components with states that the parameters write.
+    pub(crate) fn states_written(&self) -> Vec<ComponentId> {
+        let has_states = |id| !self.core.storage.registry.component(id).ops.states.is_empty();
+        let written = self.uses.iter().filter_map(|it| match it.claim {
+            Claim { place: Place::Column(id), mode: Mode::Write, .. } if has_states(id) => Some(id),
+            _ => None,
+        });
+        BTreeSet::from_iter(written).into_iter().collect()
+    }
+
     pub(crate) fn finish(self) -> Result<Access> {
-        for (position, first) in self.uses.iter().enumerate() {
-            self.uses[..position].iter().try_for_each(|second| self.check(first, second))?;
-        }
-        let mut claims: Vec<Claim> = self.uses.iter().map(|it| it.claim).collect();
-        let issues_commands = self.singletons.contains(&"Commands");
-        if let SystemKind::Condition(_) = self.kind {
-            let write = claims.iter().find(|claim| claim.mode == Mode::Write);
-            let write = write.map(|claim| claim.describe(self.core));
-            if let Some(write) = write.or(issues_commands.then(|| "issues commands".into())) {
-                return Err(
-                    self.refuse(format!("{write}, but may only read; move that into a system"))
-                );
+        self.check_uses()?;
+        let (states, takes_pair) = (self.states_written(), self.singletons.contains(&"Pair"));
+        let claim = |&Use { claim, watches, .. }: &Use| match claim.place {
+            // The index is brought up to date in every table, whichever rows were written.
+            Place::Column(id) if claim.mode == Mode::Write && states.contains(&id) => {
+                Claim::anywhere(claim.place, Mode::Write)
             }
-        }
+            // All rows are paired before the first is visited.
+            _ if watches && takes_pair => Claim::anywhere(claim.place, Mode::ReadAny),
+            _ => claim,
+        };
+        let mut claims: Vec<Claim> = self.uses.iter().map(claim).collect();
+        let following =
+            states.iter().flat_map(|&id| self.core.storage.registry.events_of_states(id));
+        claims.extend(following.map(|event| Claim::anywhere(Place::Listening(event), Mode::Write)));
         // A handler reads these before its first row, so it may also send its event and mute itself.
-        if let Some((event, bubbles)) = self.handles {
+        if let Some(Handled { event, bubbles, .. }) = self.handles {
             let places = [Place::Channel(event), Place::Listening(event)];
             claims.extend(places.map(|place| Claim::anywhere(place, Mode::ReadAny)));
             // Stopping an event changes it for the later handlers.
             claims.extend(bubbles.then_some(Claim::anywhere(places[0], Mode::Write)));
         }
-        let bubbles = self.handles.is_some_and(|(_, bubbles)| bubbles);
-        let has_query = self.row_sets.len() > 1;
-        let Self { row_sets, previous, .. } = self;
-        Ok(Access { claims, row_sets, previous, issues_commands, has_query, bubbles })
-    }
-
-    fn check(&self, a: &Use, b: &Use) -> Result<()> {
-        let (writer, other) = if a.claim.mode == Mode::Write { (a, b) } else { (b, a) };
-        if writer.claim.place != other.claim.place || writer.claim.mode != Mode::Write {
-            return Ok(());
-        }
-        let Place::Column(component) = writer.claim.place else {
-            let (first, second) =
-                (writer.claim.describe(self.core), other.claim.describe(self.core));
-            return Err(self.refuse(format!(
-                "{first} through one parameter and {second} through another; keep the first"
-            )));
-        };
-        let apart = self.row_sets[writer.row_set].is_apart_from(&self.row_sets[other.row_set]);
-        let name = &self.core.storage.registry.component(component).name;
-        Err(self.refuse(match (writer.row_set == other.row_set, writer.row_set) {
-            (true, _) if other.watches => return Ok(()),
-            (true, _) => format!(
-                "borrows one entity's `{name}` twice, once mutably; keep the mutable borrow"
-            ),
-            _ if apart => return Ok(()),
-            (_, OWN_ROW) => format!(
-                "reads `{name}` of other entities while writing its own; \
-                 read last step's copy, `Previous<{name}>`, or split it in two"
-            ),
-            _ => format!(
-                "has two queries that can reach one entity's `{name}`, and one of them writes it; \
-                 merge them, or keep them apart with `With` and `Without`"
-            ),
-        }))
+        Ok(Access {
+            claims,
+            states,
+            takes_pair,
+            issues_commands: self.singletons.contains(&"Commands"),
+            bubbles: self.handles.is_some_and(|handled| handled.bubbles),
+            has_query: self.row_sets.len() > 1,
+            row_sets: self.row_sets,
+            ..self.access
+        })
     }
 }

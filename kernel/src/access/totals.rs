@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use crate::base::ExactSum;
+use crate::base::{BinTotals, ExactSum, Key};
 
 /// What a layer above provides when the world is divided. Each call waits for the other parts.
 pub(crate) trait Combine: Any + Send + Sync {
@@ -10,6 +10,10 @@ pub(crate) trait Combine: Any + Send + Sync {
     fn sum(&self, own: ExactSum) -> ExactSum;
     /// The same for a count.
     fn count(&self, own: u64) -> u64;
+    /// The same for a tally.
+    fn tally(&self, own: BinTotals) -> BinTotals;
+    /// Every part's `own`, one after another.
+    fn concatenate(&self, own: Vec<(u64, Key)>) -> Vec<(u64, Key)>;
 }
 
 /// Turns what this process has added up into the total of the world. By default those are the same.

@@ -2,17 +2,21 @@
 //!
 //! Nothing here knows of tables or systems.
 
+mod bin_totals;
 pub(crate) mod bits;
 mod busy;
 mod combining;
 mod cpu;
+mod distributions;
 mod entity;
 mod error;
 mod exact_sum;
 pub(crate) mod fields;
 mod groups;
 mod meter;
+mod pairing;
 mod parallel;
+mod portable;
 mod rng;
 mod sorter;
 mod sync_cell;
@@ -20,6 +24,7 @@ mod tuples;
 mod words;
 mod work;
 
+pub(crate) use bin_totals::{BinTotal, BinTotals};
 pub(crate) use busy::Busy;
 pub use combining::{Combiner, Comparable, Summable};
 pub use cpu::prefetch;
@@ -33,6 +38,7 @@ pub use meter::measure;
 #[cfg(test)]
 pub(crate) use meter::spend;
 pub(crate) use meter::{Divisible, add_work, is_measuring, now};
+pub(crate) use pairing::pair_up;
 pub use parallel::Threads;
 pub(crate) use parallel::{Padded, copy_slice, overwrite, share};
 pub use rng::Rng;

@@ -64,6 +64,11 @@ impl Rng {
         Self { counter: scramble(self.counter ^ scramble(key.wrapping_add(STRIDE))) }
     }
 
+    /// The same for one of the kernel's own uses, which no key of an entity is likely to equal.
+    pub(crate) fn fork_named(&self, purpose: &str) -> Self {
+        self.fork(xxh3_64(purpose.as_bytes()))
+    }
+
     /// Makes each of `streams` its fork by a key, and then by a second one if there are `seconds`: one
     /// for all, or one for each.
     pub(crate) fn fork_all(

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::Bubble;
 use super::bubbling::SavedBubble;
-use crate::base::fields::{Bytes, Encoder, Fault, Fields, Values};
+use crate::base::fields::{Bytes, Encoder, Fault, Fields, Values, retain_flagged};
 use crate::base::{Entity, Key, Result};
 use crate::storage::{Event, Storage};
 
@@ -63,6 +63,15 @@ impl Address {
         }
     }
 
+    /// What the timers to it are cancelled by.
+    pub(super) fn key(self, storage: &Storage) -> Key {
+        match self {
+            Self::Entity(entity) => storage.key(entity).unwrap_or(Key(entity.to_bits())),
+            Self::Key(key) => key,
+            Self::Listeners => Key(0),
+        }
+    }
+
     /// The one living entity that it stands for.
     pub(crate) fn resolve(self, storage: &Storage) -> Option<Entity> {
         match self {
@@ -108,6 +117,8 @@ impl EventIndex {
 pub struct EventBuffer {
     /// The buffers of one run of one system share this number, and later runs have higher ones.
     pub(super) batch: u64,
+    /// Whether it holds timers that have come due, which can still be cancelled.
+    pub(super) is_timed: bool,
     pub(super) addresses: Vec<PackedAddress>,
     /// Empty unless rows sent the events and their order can show: by bubbling, or by a payload that
     /// is not combined.
@@ -123,7 +134,8 @@ impl EventBuffer {
     }
 
     fn holding(payloads: Box<dyn Values>) -> Self {
-        Self { batch: 0, addresses: Vec::new(), senders: Vec::new(), bubbles: Vec::new(), payloads }
+        let (addresses, senders, bubbles) = Default::default();
+        Self { batch: 0, is_timed: false, addresses, senders, bubbles, payloads }
     }
 
     /// An empty buffer for the same type of event.
@@ -143,6 +155,14 @@ impl EventBuffer {
 
     pub(crate) fn encode_payload(&self, index: usize, out: &mut Encoder<'_>) {
         self.payloads.encode_one(index, out);
+    }
+
+    /// Keeps the events whose flag is set.
+    pub(super) fn retain(&mut self, flags: &[bool]) {
+        retain_flagged(&mut self.addresses, flags);
+        retain_flagged(&mut self.senders, flags);
+        retain_flagged(&mut self.bubbles, flags);
+        self.payloads.retain(flags);
     }
 
     pub(super) fn clear(&mut self) {
@@ -230,12 +250,27 @@ impl EventBuffer {
         })
     }
 
+    /// Some of the events of a buffer that no handler has seen, and that has no senders.
+    pub(super) fn save_some(
+        &self,
+        some: impl Iterator<Item = usize>,
+    ) -> Result<SavedBuffer, Fault> {
+        let mut builder = SavedBufferBuilder::default();
+        for index in some {
+            let PackedAddress { bits, is_key } = self.addresses[index];
+            builder.addresses.push((bits, is_key));
+            self.encode_payload(index, &mut builder.payloads);
+        }
+        builder.close()
+    }
+
     /// `payloads` has an event for each address.
     pub(crate) fn restore(saved: &SavedBuffer, payloads: Box<dyn Values>, bubbles: bool) -> Self {
         assert_eq!(payloads.len(), saved.addresses.len());
         let bubble = |at| saved.bubbles.get(at).map_or_else(Bubble::new, Bubble::restore);
         Self {
             batch: saved.batch,
+            is_timed: false,
             addresses: saved
                 .addresses
                 .iter()

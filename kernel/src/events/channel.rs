@@ -9,10 +9,12 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::buffer::SavedBuffer;
-use super::{Address, EventBuffer};
+use super::calendar::Calendar;
+use super::losses::Losses;
+use super::{Address, EventBuffer, LostEvents};
 use crate::base::fields::{Fault, Fields};
-use crate::base::{Result, SyncCell};
-use crate::storage::{Event, EventId, StateId};
+use crate::base::{Key, Result, SyncCell};
+use crate::storage::{Event, EventId, StateId, Storage};
 
 #[derive(Default)]
 pub(crate) struct Channel {
@@ -24,6 +26,8 @@ pub(crate) struct Channel {
     /// The batch that takes the events sent through the world, until a system sends or reads.
     open_batch: Option<u64>,
     readers: Vec<Reader>,
+    pub(crate) calendar: Calendar,
+    pub(crate) losses: Losses,
 }
 
 struct Reader {
@@ -59,7 +63,7 @@ impl Channel {
         let &SavedChannel { next_batch, open_batch, ref readers, .. } = saved;
         let readers =
             readers.iter().cloned().map(|(owner, next)| Reader { owner, next_batch: next.into() });
-        Self { buffers, spare: VecDeque::new(), next_batch, open_batch, readers: readers.collect() }
+        Self { buffers, next_batch, open_batch, readers: readers.collect(), ..Self::default() }
     }
 
     /// Finds or adds a handler, and returns its position. A new one reads all that is still here.
@@ -147,11 +151,68 @@ impl Channel {
         }
         let slowest = self.readers.iter().min_by_key(|reader| reader.next_batch.load(Relaxed));
         let read = self.first_of(slowest.map_or(u64::MAX, |it| it.next_batch.load(Relaxed)));
-        for mut buffer in self.buffers.drain(..read) {
+        if slowest.is_none() {
+            let no_handler = self.buffers.iter().map(|buffer| buffer.len() as u64).sum();
+            self.losses.add(LostEvents { no_handler, ..LostEvents::default() });
+        }
+        // Timers bring a buffer of their own each step, so those would pile up.
+        for mut buffer in self.buffers.drain(..read).filter(|buffer| !buffer.is_timed) {
             buffer.clear();
             self.spare.push_back(buffer);
         }
         Some((&slowest?.owner, self.buffers.iter().map(EventBuffer::len).sum()))
+    }
+}
+
+/// Timers.
+impl Channel {
+    /// The channel must be `E`'s.
+    pub(crate) fn set_timer<E: Event>(
+        &mut self,
+        due: u64,
+        to: Address,
+        storage: &Storage,
+        event: E,
+    ) {
+        self.calendar.set(due, to, to.key(storage), event);
+    }
+
+    /// Cancels a recipient's timers that are not yet due, and returns its key.
+    pub(crate) fn cancel_timers(&mut self, to: Address, storage: &Storage) -> Key {
+        let key = to.key(storage);
+        self.calendar.cancel(key);
+        key
+    }
+
+    /// Cancels those that are due, for the handlers that have yet to take them.
+    pub(crate) fn withdraw_due_timers(&mut self, recipients: &mut [Key], storage: &Storage) {
+        recipients.sort_unstable();
+        for buffer in self.buffers.iter_mut().filter(|it| it.is_timed && !recipients.is_empty()) {
+            let stays = |(_, to): (_, Address)| recipients.binary_search(&to.key(storage)).is_err();
+            buffer.retain(&Vec::from_iter(buffer.senders_and_addresses().map(stays)));
+        }
+    }
+
+    #[inline]
+    fn release_timers(&mut self, step: u64) {
+        while let Some(mut buffer) = self.calendar.take_due(step) {
+            if buffer.len() != 0 {
+                (buffer.batch, buffer.is_timed) = (self.next_batch, true);
+                self.buffers.push(buffer);
+                self.end_batch();
+            }
+        }
+    }
+
+    /// The batches of timers that are due.
+    pub(crate) fn timed_batches(&self) -> Vec<u64> {
+        self.buffers.iter().filter(|buffer| buffer.is_timed).map(|buffer| buffer.batch).collect()
+    }
+
+    pub(crate) fn restore_timed_batches(&mut self, batches: &[u64]) {
+        self.buffers
+            .iter_mut()
+            .for_each(|buffer| buffer.is_timed = batches.contains(&buffer.batch));
     }
 }
 
@@ -178,6 +239,19 @@ impl Channels {
     #[inline]
     pub(crate) fn get(&self, event: EventId) -> &SyncCell<Channel> {
         &self.0[event.index()].1
+    }
+
+    /// Begins a step: the timers that are due become events.
+    #[inline]
+    pub(crate) fn release_timers(&mut self, step: u64) {
+        self.0.iter_mut().for_each(|(_, channel)| channel.get_mut().release_timers(step));
+    }
+
+    /// Any type of event that has timers.
+    pub(crate) fn with_timers(&mut self) -> Option<EventId> {
+        self.0
+            .iter_mut()
+            .find_map(|(event, it)| event.filter(|_| !it.get_mut().calendar.is_empty()))
     }
 
     /// Ends a step, and yields each channel's slowest handler with the events that wait for it.

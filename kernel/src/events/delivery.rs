@@ -2,10 +2,14 @@
 //!
 //! Order shows only among the events to one entity, so only those are sorted. Events without fields
 //! are all alike, so they have no order: each entity's are only counted. Those that are combined are only
-//! brought together.
+//! brought together. For a random order, each entity's events are sorted and then shuffled.
 
 use super::{EventBuffer, EventIndex};
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, ones};
+use crate::base::{Key, Rng};
+
+/// A stream, and the keys of a block's rows to fork it by.
+type Shuffle<'a> = Option<(&'a Rng, &'a [Key])>;
 
 type Mask = [u64; BLOCK_WORDS];
 
@@ -36,6 +40,7 @@ pub struct Gathered<'a> {
     pub(crate) row: usize,
     sent: &'a [(u16, EventIndex)],
     published: &'a [EventIndex],
+    shuffle: Shuffle<'a>,
 }
 
 impl Gathered<'_> {
@@ -48,6 +53,21 @@ impl Gathered<'_> {
     pub(crate) fn nth(self, at: usize) -> EventIndex {
         self.sent.get(at).map_or_else(|| self.published[at - self.sent.len()], |it| it.1)
     }
+
+    /// Appends them to a list, in the order in which they arrive.
+    #[inline]
+    pub(crate) fn append_in_order(self, buffers: &[EventBuffer], list: &mut Vec<EventIndex>) {
+        let first = list.len();
+        list.extend(
+            self.sent.iter().map(|&(_, event)| event).chain(self.published.iter().copied()),
+        );
+        if let events @ [_, _, ..] = &mut list[first..] {
+            events.sort_unstable_by_key(|event| event.order(buffers));
+            if let Some((stream, keys)) = self.shuffle {
+                stream.fork(keys[self.row].0).shuffle(events);
+            }
+        }
+    }
 }
 
 /// The events that were sent to the rows of a block. A task keeps the memory for its next.
@@ -59,6 +79,15 @@ pub(crate) struct SentEvents {
     /// Those two side by side, while they are sorted.
     pairs: Vec<(u16, EventIndex)>,
     counter: Counter,
+    shuffled: Shuffled,
+}
+
+/// The lists of a [`Deliveries::Listed`] in random order.
+#[derive(Default)]
+struct Shuffled {
+    rows: Vec<u16>,
+    events: Vec<EventIndex>,
+    earlier: Vec<u32>,
 }
 
 pub(crate) struct BlockEvents<'a> {
@@ -69,6 +98,7 @@ pub(crate) struct BlockEvents<'a> {
     pub(super) counted: Option<EventIndex>,
     /// Whether the buffers' own order may not be the order of keys.
     pub(super) needs_sorting: bool,
+    pub(super) shuffle: Shuffle<'a>,
 }
 
 impl<'a> BlockEvents<'a> {
@@ -91,7 +121,9 @@ impl<'a> BlockEvents<'a> {
         needs_counts: bool,
         handle: &mut dyn FnMut(Deliveries<'_>),
     ) {
-        if self.sent.rows.is_empty() {
+        if self.shuffle.is_some() && self.sent.rows.len() + self.published.len() > 1 {
+            return self.deliver_shuffled(buffers, mask, handle);
+        } else if self.sent.rows.is_empty() {
             let published = (0..).zip(self.published);
             return published.for_each(|(nth, &event)| handle(Deliveries::ForAll(event, nth)));
         }
@@ -105,7 +137,7 @@ impl<'a> BlockEvents<'a> {
             self.separate();
         }
 
-        let (SentEvents { rows, events, pairs, counter }, counted) = (self.sent, self.counted);
+        let (SentEvents { rows, events, pairs, counter, .. }, counted) = (self.sent, self.counted);
         let sent = rows.len();
         if needs_counts {
             counter.counts.clear();
@@ -138,18 +170,49 @@ impl<'a> BlockEvents<'a> {
         list(&rows[done..sent], events_in(done..sent), handle);
     }
 
+    fn deliver_shuffled(
+        self,
+        buffers: &[EventBuffer],
+        mask: &Mask,
+        handle: &mut dyn FnMut(Deliveries<'_>),
+    ) {
+        let mut lists = std::mem::take(&mut self.sent.shuffled);
+        let Self { sent, published, counted, needs_sorting, shuffle } = self;
+        let Shuffled { rows, events, earlier } = &mut lists;
+        let block = BlockEvents { sent: &mut *sent, published, counted, needs_sorting, shuffle };
+        let mut by_row = block.gather(mask).peekable();
+        while by_row.peek().is_some() {
+            rows.clear();
+            events.clear();
+            earlier.clear();
+            // Each row gets all that was published, which could be too much to list at once.
+            while let Some(own) = by_row.next_if(|_| rows.len() < BLOCK_ROWS) {
+                own.append_in_order(buffers, events);
+                rows.resize(events.len(), own.row as u16);
+                earlier.extend(0..own.count() as u32);
+            }
+            handle(Deliveries::Listed {
+                rows,
+                events: PerCall::Each(events),
+                earlier: PerCall::Each(earlier),
+            });
+        }
+        drop(by_row);
+        sent.shuffled = lists;
+    }
+
     /// The events of each row that has any. Those that were published go to the rows of `mask`.
     pub(crate) fn gather(
         mut self,
         mask: &Mask,
     ) -> impl Iterator<Item = Gathered<'a>> + Clone + use<'a> {
         move_repeated_rows_last(self.pair_up()).sort_unstable_by_key(|&(row, _)| row);
-        let (published, pairs) = (self.published, &self.sent.pairs);
+        let (published, pairs, shuffle) = (self.published, &self.sent.pairs, self.shuffle);
         let mut others = if published.is_empty() { [0; BLOCK_WORDS] } else { *mask };
         pairs.iter().map(|&(row, _)| place(row)).for_each(|(word, bit)| others[word] &= !bit);
         let sent = pairs.chunk_by(|a, b| a.0 == b.0).map(|sent| (sent[0].0, sent));
         let rows = sent.chain(rows_of(others).map(|row| (row, &[][..])));
-        rows.map(move |(row, sent)| Gathered { row: row.into(), sent, published })
+        rows.map(move |(row, sent)| Gathered { row: row.into(), sent, published, shuffle })
     }
 
     fn pair_up(&mut self) -> &mut [(u16, EventIndex)] {

@@ -3,16 +3,33 @@
 use super::bubbling::BubblingEvents;
 use super::delivery::{BlockEvents, SentEvents};
 use super::router::{Destinations, NOBODY, Router};
-use super::{Channel, EventBuffer, EventIndex};
+use super::{Address, Channel, EventBuffer, EventIndex, LostEvents};
 use crate::base::bits::{BLOCK_ROWS, ones};
-use crate::base::{Padded, Threads, share};
-use crate::storage::{Block, EventId, Storage, TableId};
+use crate::base::{Key, Padded, Rng, Threads, share};
+use crate::storage::{Block, Event, EventId, Storage, TableId};
 
 /// Events that are worth a task of their own.
 const ROUTER_EVENTS: usize = 4096;
 
-pub(crate) struct HandlerQueue {
+/// What a queue needs to know of its type of event.
+#[derive(Clone, Copy)]
+pub(crate) struct Handled {
     pub(crate) event: EventId,
+    pub(crate) bubbles: bool,
+    pub(crate) is_shuffled: bool,
+    has_fields: bool,
+    is_combined: bool,
+}
+
+impl Handled {
+    pub(crate) fn of<E: Event>(event: EventId) -> Self {
+        let (has_fields, is_combined) = (size_of::<E>() != 0, E::COMBINE.is_some());
+        Self { event, bubbles: E::BUBBLES, is_shuffled: E::IS_SHUFFLED, has_fields, is_combined }
+    }
+}
+
+pub(crate) struct HandlerQueue {
+    pub(crate) handled: Handled,
     reader: usize,
     /// As in [`Destinations`].
     first_rows: Vec<u32>,
@@ -28,18 +45,19 @@ pub(crate) struct HandlerQueue {
     needs_sorting: bool,
     /// If the events are only counted: any one of them, which stands for all.
     counted: Option<EventIndex>,
-    has_fields: bool,
+    /// If the events arrive in random order: the stream for that.
+    shuffle: Option<Rng>,
     /// For an event that bubbles.
     bubbling: Option<BubblingEvents>,
 }
 
 impl HandlerQueue {
-    pub(crate) fn new(event: EventId, reader: usize, bubbles: bool, has_fields: bool) -> Self {
+    pub(crate) fn new(handled: Handled, reader: usize) -> Self {
         let (first_rows, blocks, tables, routers, in_use, published, needs_sorting, counted) =
             Default::default();
-        let bubbling = bubbles.then(BubblingEvents::default);
+        let bubbling = handled.bubbles.then(BubblingEvents::default);
         Self {
-            event,
+            handled,
             reader,
             first_rows,
             blocks,
@@ -49,7 +67,7 @@ impl HandlerQueue {
             published,
             needs_sorting,
             counted,
-            has_fields,
+            shuffle: None,
             bubbling,
         }
     }
@@ -60,6 +78,7 @@ impl HandlerQueue {
         channel: &Channel,
         storage: &Storage,
         tables: impl Iterator<Item = TableId>,
+        shuffle: Option<Rng>,
         threads: Threads,
     ) {
         self.in_use = 0;
@@ -67,14 +86,16 @@ impl HandlerQueue {
         self.bubbling.iter_mut().for_each(|bubbling| bubbling.round = 0);
         let (buffers, first) = (channel.buffers(), channel.read(self.reader));
         let events: usize = buffers[first..].iter().map(EventBuffer::len).sum();
-        let Some(listening) = storage.listeners.of(self.event).filter(|_| events != 0) else {
-            return;
+        let Some(listening) = storage.listeners.of(self.handled.event).filter(|_| events != 0)
+        else {
+            return self.count_losses_one_by_one(channel, first, storage);
         };
         assert!(u32::try_from(events).is_ok(), "a handler takes fewer than 2³² events in one run");
 
         self.needs_sorting = buffers[first..].iter().any(|buffer| !buffer.senders.is_empty());
         let any = EventIndex::all(buffers, first).next();
-        self.counted = any.filter(|_| !self.has_fields && self.bubbling.is_none());
+        self.counted = any.filter(|_| !self.handled.has_fields && self.bubbling.is_none());
+        self.shuffle = shuffle.filter(|_| self.counted.is_none() && !self.handled.is_combined);
         self.blocks = 0;
         self.tables.clear();
         self.first_rows.clear();
@@ -113,13 +134,44 @@ impl HandlerQueue {
             self.published.extend(routers.iter().flat_map(|router| &router.0.published));
         }
         drop(divisible);
+        match self.bubbling {
+            Some(_) => self.count_losses_one_by_one(channel, first, storage),
+            None => self.count_losses(channel, events),
+        }
         self.published.sort_unstable_by_key(|event| event.order(buffers));
+    }
+
+    /// Every handler gets every event, so only a channel's first reader counts those that are lost.
+    fn count_losses(&self, channel: &Channel, events: usize) {
+        if self.reader == 0 {
+            let unknown: usize = self.routers().map(|router| router.unknown_keys).sum();
+            let routed: usize = self.routers().map(|router| router.routed).sum();
+            let unheard = (events - self.published.len() - unknown - routed) as u64;
+            channel.losses.add(LostEvents { unknown_key: unknown as u64, unheard, no_handler: 0 });
+        }
+    }
+
+    /// The same for events that bubble, or that no table declares.
+    #[inline]
+    fn count_losses_one_by_one(&self, channel: &Channel, first: usize, storage: &Storage) {
+        let buffers = channel.buffers();
+        for event in EventIndex::all(buffers, first).take_while(|_| self.reader == 0) {
+            let (address, mut lost) = (event.address(buffers), LostEvents::default());
+            match (address, address.resolve(storage)) {
+                (Address::Listeners, _) => continue,
+                (_, Some(_)) if self.handled.bubbles => continue,
+                (Address::Key(_), None) => lost.unknown_key = 1,
+                _ => lost.unheard = 1,
+            }
+            channel.losses.add(lost);
+        }
     }
 
     /// Moves bubbling events on to the next ancestors that listen. False if none is left.
     pub(crate) fn next_round(&mut self, buffers: &[EventBuffer], storage: &Storage) -> bool {
         let bubbling = self.bubbling.as_mut().filter(|bubbling| !bubbling.all.is_empty());
-        let Some((bubbling, listening)) = bubbling.zip(storage.listeners.of(self.event)) else {
+        let Some((bubbling, listening)) = bubbling.zip(storage.listeners.of(self.handled.event))
+        else {
             return false;
         };
         bubbling.advance(storage, buffers, listening, 1);
@@ -166,9 +218,14 @@ impl HandlerQueue {
         }
     }
 
-    /// Gives the events of a block to a task, which delivers them.
+    /// Gives the events of a block to a task, which delivers them. `keys` are those of its table.
     #[inline]
-    pub(crate) fn take<'a>(&'a self, block: Block, sent: &'a mut SentEvents) -> BlockEvents<'a> {
+    pub(crate) fn take<'a>(
+        &'a self,
+        block: Block,
+        keys: &'a [Key],
+        sent: &'a mut SentEvents,
+    ) -> BlockEvents<'a> {
         sent.rows.clear();
         sent.events.clear();
         if let Some(&first_row) =
@@ -183,6 +240,8 @@ impl HandlerQueue {
             }
         }
         let Self { published, counted, needs_sorting, .. } = self;
-        BlockEvents { sent, published, counted: *counted, needs_sorting: *needs_sorting }
+        let shuffle =
+            self.shuffle.as_ref().map(|it| (it, &keys[block.index as usize * BLOCK_ROWS..]));
+        BlockEvents { sent, published, counted: *counted, needs_sorting: *needs_sorting, shuffle }
     }
 }

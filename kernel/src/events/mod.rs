@@ -2,19 +2,26 @@
 //!
 //! A sending task fills an [`EventBuffer`], and hands it whole to the event's [`Channel`]. Each handler
 //! has a [`HandlerQueue`] that sorts the buffers it has not read by the block of their recipients.
+//! An event for a later step waits in the channel's calendar, and joins the buffers when that step begins.
 
 mod bubbling;
 mod buffer;
+mod calendar;
 mod channel;
 mod delivery;
 mod handler_queue;
+mod losses;
 mod router;
+mod timer_requests;
 
 pub(crate) use bubbling::Bubble;
 pub use buffer::Recipient;
 pub(crate) use buffer::{
     Address, EventBuffer, EventIndex, SavedBuffer, SavedBufferBuilder, Writer,
 };
+pub(crate) use calendar::{Calendar, SavedDay};
 pub(crate) use channel::{Channel, Channels, SavedChannel};
 pub(crate) use delivery::{Deliveries, Gathered, PerCall, SentEvents};
-pub(crate) use handler_queue::HandlerQueue;
+pub(crate) use handler_queue::{Handled, HandlerQueue};
+pub use losses::LostEvents;
+pub(crate) use timer_requests::TimerRequests;

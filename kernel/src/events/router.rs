@@ -58,6 +58,10 @@ pub(super) struct Router {
     /// A bit for each block that was hit.
     pub(super) hit: Vec<u64>,
     pub(super) published: Vec<EventIndex>,
+    /// How many events were for a key that nobody has.
+    pub(super) unknown_keys: usize,
+    /// How many have found a row.
+    pub(super) routed: usize,
 }
 
 impl Router {
@@ -113,6 +117,7 @@ impl Router {
         self.found_rows.clear();
         self.found_events.clear();
         self.published.clear();
+        self.unknown_keys = 0;
     }
 
     fn find(
@@ -123,8 +128,9 @@ impl Router {
     ) {
         let Chunk { slots, offsets } = &mut *self.chunk;
 
+        let publish = |offset| self.published.push(event_at(offset));
         let are_all_keys =
-            find_slots(to.storage, addresses, slots, |it| self.published.push(event_at(it)));
+            find_slots(to.storage, addresses, slots, &mut self.unknown_keys, publish);
 
         // No address of a store waits for a load here, so no later load waits for a store.
         let (mut heard, locator) = (0, to.storage.entities.locator());
@@ -164,7 +170,7 @@ impl Router {
 
     /// Sorts what was found into this many `blocks`, by counting.
     fn group(&mut self, blocks: usize) {
-        let Self { found_rows, found_events, rows, events, ranges, hit, .. } = self;
+        let Self { found_rows, found_events, rows, events, ranges, hit, routed, .. } = self;
         let (ranges, hit) = (&mut ranges[..=blocks], &mut hit[..]);
         let found_blocks = found_rows.iter().map(|&row| row as usize / BLOCK_ROWS);
         found_blocks.clone().for_each(|block| ranges[block].end += 1);
@@ -195,6 +201,7 @@ impl Router {
                 .zip(&*found_events)
                 .for_each(|(&row, &event)| events[place(row)] = event);
         }
+        *routed = found_rows.len() - ranges[blocks].len();
         ranges[blocks] = 0..0;
         hit[blocks / 64] &= !(1 << (blocks % 64));
     }
@@ -211,6 +218,7 @@ fn find_slots(
     storage: &Storage,
     addresses: &[PackedAddress],
     slots: &mut [u32],
+    unknown_keys: &mut usize,
     mut publish: impl FnMut(usize),
 ) -> bool {
     let (mut are_all_keys, mut later, mut count) = (true, [0u8; CHUNK], 0);
@@ -233,6 +241,7 @@ fn find_slots(
     for offset in later[..count].iter().map(|&offset| usize::from(offset)) {
         if let Address::Key(key) = addresses[offset].unpack() {
             slots[offset] = storage.slot_of(key).unwrap_or(NOBODY);
+            *unknown_keys += usize::from(slots[offset] == NOBODY);
         }
     }
     are_all_keys

@@ -193,6 +193,8 @@ impl GeneralParam for Hierarchy<'_> {
     }
 }
 
+crate::system::same_in_turn!([] Hierarchy<'_>);
+
 impl RowParam for Hierarchy<'_> {
     type Cursor<'w> = Hierarchy<'w>;
     no_span!();

@@ -1,6 +1,6 @@
 //! Where two worlds differ, in all that the state hash covers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use rayon::prelude::*;
@@ -17,8 +17,8 @@ use crate::storage::ComponentId;
 pub struct Difference {
     /// The key of the entity, or `None` for a resource.
     pub entity: Option<Key>,
-    /// The name of the component or resource, or one of `Enabled`, `Disabled`, `Muted`, `Tags`, `Parent`
-    /// and `Next sibling`. It is empty if only one world has the entity.
+    /// The name of the component or resource, or one of `Enabled`, `Disabled`, `Muted`, `Tags`, `Parent`,
+    /// `Next sibling` and `Timers<Event>`. It is empty if only one world has the entity.
     pub component: String,
     /// The path to the field. It is empty if only one world has the component, or if that has no fields.
     pub field: String,
@@ -52,13 +52,20 @@ impl fmt::Display for Difference {
 type Parts = BTreeMap<String, Value>;
 
 impl State {
-    /// Compares entities in the order of their keys, their components by name, and then the resources.
+    /// Compares entities in the order of their keys, their components by name, then the resources, and then
+    /// the timers.
     pub(crate) fn first_difference(&self, other: &Self) -> Option<Difference> {
         let [ours, theirs] = [self, other].map(Self::hashes_by_key);
         let same = ours.iter().zip(&theirs).take_while(|(a, b)| (a.0, a.1) == (b.0, b.1)).count();
         let (a, b) = (ours.get(same), theirs.get(same));
         let Some(key) = a.into_iter().chain(b).map(|it| it.0).min() else {
-            return self.compare(None, [self, other].map(Self::resource_values));
+            return self.compare(None, [self, other].map(Self::resource_values)).or_else(|| {
+                let [ours, theirs] = [self, other].map(Self::timer_values);
+                let keys = BTreeSet::from_iter(ours.keys().chain(theirs.keys()));
+                let of = |all: &BTreeMap<_, Parts>, key| all.get(key).cloned().unwrap_or_default();
+                keys.into_iter()
+                    .find_map(|key| self.compare(Some(*key), [of(&ours, key), of(&theirs, key)]))
+            });
         };
         match [a, b].map(|it| it.filter(|it| it.0 == key)) {
             [Some(a), Some(b)] => {
@@ -120,6 +127,27 @@ impl State {
             (it.name.into(), self.keyed_value(it.declaration.schema(), |out| it.value.encode(out)))
         };
         self.core.all_resources().map(value).collect()
+    }
+
+    /// For each recipient and type of event: the steps left until each timer, with its event.
+    fn timer_values(&self) -> BTreeMap<Key, Parts> {
+        let mut all = BTreeMap::<Key, Parts>::new();
+        for (event, calendar) in self.calendars() {
+            let schema = self.core.storage.registry.event(event).schema();
+            for (due, recipient, events, index) in calendar.timers() {
+                let steps_left = due.saturating_sub(self.core.steps).into();
+                let event = self.keyed_value(schema, |out| events.encode_payload(index, out));
+                let timers =
+                    all.entry(recipient).or_default().entry(format!("Timers<{}>", schema.name()));
+                if let Value::List(timers) = timers.or_insert(Value::List(Vec::new())) {
+                    timers.push(Value::Map(vec![
+                        ("steps_left".into(), steps_left),
+                        ("event".into(), event),
+                    ]));
+                }
+            }
+        }
+        all
     }
 
     fn entity_values(&self, entity: Entity) -> Parts {

@@ -1,6 +1,6 @@
 //! The state hash.
 //!
-//! Each component, entity and resource is hashed by itself, and the hashes are added. Addition
+//! Each component, entity, resource and timer is hashed by itself, and the hashes are added. Addition
 //! commutes, so the order of columns, rows and tables cannot show, and parts of a world can be
 //! hashed apart.
 
@@ -11,15 +11,37 @@ use super::State;
 use crate::base::bits::BLOCK_ROWS;
 use crate::base::fields::{Encoder, Fields};
 use crate::base::scramble;
-use crate::storage::{ComponentId, Table};
+use crate::events::Calendar;
+use crate::storage::{ComponentId, EventId, Table};
 
 impl State {
     /// The state hash. `total` adds up the hashes of the entities over all parts of a divided world.
     pub(crate) fn hash(&self, total: impl FnOnce(u64) -> u64) -> u64 {
         let tables = self.core.storage.tables.iter();
         let entities = tables.map(|table| self.row_hashes(table).reduce(|| 0, u64::wrapping_add));
-        let entities = total(entities.fold(0, u64::wrapping_add));
+        let entities = total(entities.fold(self.hash_of_timers(), u64::wrapping_add));
         scramble(self.resource_hashes().map(|(_, hash)| hash).fold(entities, u64::wrapping_add))
+    }
+
+    fn hash_of_timers(&self) -> u64 {
+        let key_of = |entity| self.core.storage.key(entity);
+        let (out, mut hash) = (&mut Encoder::for_hashing(&key_of), 0_u64);
+        for (event, calendar) in self.calendars() {
+            let name = text(self.core.storage.registry.event_name(event));
+            for (due, recipient, events, index) in calendar.timers() {
+                hash = hash.wrapping_add(digest(name, out, |out| {
+                    (due.saturating_sub(self.core.steps), recipient).encode(out);
+                    events.encode_payload(index, out);
+                }));
+            }
+        }
+        hash
+    }
+
+    pub(super) fn calendars(&self) -> impl Iterator<Item = (EventId, &Calendar)> {
+        let events = self.core.storage.registry.events().map(|(event, _)| event);
+        let open = events.filter(|&event| self.core.channels.is_open(event));
+        open.map(|event| (event, &self.core.read(event).calendar))
     }
 
     pub(crate) fn resource_hashes(&self) -> impl Iterator<Item = (&str, u64)> {

@@ -14,7 +14,7 @@ use crate::access::SavedSystems;
 use crate::base::bits::ones;
 use crate::base::fields::Fields;
 use crate::base::{Entity, Error, Result};
-use crate::events::SavedChannel;
+use crate::events::{LostEvents, SavedChannel, SavedDay};
 use crate::storage::{Column, ComponentId, Declaration, StateId, Table, Vacancy};
 
 #[derive(Clone, Default, Fields)]
@@ -54,6 +54,15 @@ pub(super) struct SavedColumn {
     pub(super) switched_off: Flags,
     /// For each of [`CHANGES`], and each of its readers.
     pub(super) unread: [Vec<Flags>; 2],
+}
+
+/// An entry of the section `timers`.
+#[derive(Fields)]
+pub(super) struct SavedTimers {
+    pub(super) event: u32,
+    /// The channel's batches that hold timers which have come due.
+    pub(super) due: Vec<u64>,
+    pub(super) days: Vec<SavedDay>,
 }
 
 #[derive(Clone, Fields)]
@@ -113,6 +122,18 @@ fn sections_of(state: &State) -> Result<Sections> {
     let mut sections = Sections::default();
     sections.put("event order", state.core.shuffles_events.then_some(true))?;
     sections.put("orphans", Some(state.model.orphans).filter(|&count| count != 0))?;
+    let (core, mut lost, mut timers) = (&state.core, Vec::new(), Vec::new());
+    for (id, declaration) in core.storage.registry.events().filter(|it| core.channels.is_open(it.0))
+    {
+        let (channel, event) = (core.read(id), id.index() as u32);
+        let LostEvents { unknown_key, unheard, no_handler } = channel.losses.get();
+        lost.extend(Some((event, [unknown_key, unheard, no_handler])).filter(|it| it.1 != [0; 3]));
+        let days = channel.calendar.save().map_err(|fault| declaration.schema().error(&fault))?;
+        let saved = SavedTimers { event, due: channel.timed_batches(), days };
+        timers.extend(Some(saved).filter(|it| it.due.len() + it.days.len() != 0));
+    }
+    sections.put("lost events", Some(lost).filter(|all| !all.is_empty()))?;
+    sections.put("timers", Some(timers).filter(|all| !all.is_empty()))?;
     Ok(sections)
 }
 
@@ -124,8 +145,10 @@ impl SavedTable {
             switched_off: own(column.disabled.to_words(), |row| {
                 state.model.is_switched_off(entity(row), column, row)
             }),
-            unread: CHANGES
-                .map(|change| column.views(change).iter().map(|view| view.to_words()).collect()),
+            unread: CHANGES.map(|change| {
+                let readers = state.core.storage.watchers.owners(column.component, change).len();
+                column.views(change)[..readers].iter().map(|view| view.to_words()).collect()
+            }),
         };
         Self {
             rows: table.len() as u32,

@@ -102,7 +102,7 @@ impl State {
         if self.model.manages(&mut self.core, first.table) {
             self.unobserved(|model, core| model.set_up(core, &entities, AddedBy::Other));
         }
-        // Inserting marked the new rows for every reader. Unmark those that it had seen in the old world.
+        // Each reader gets the marks that it had in the old world, in place of those from inserting.
         for (flag, unread) in &flags {
             let Flag::Unread(at, change, owner) = flag else { continue };
             let (component, change) = (components[*at], CHANGES[*change]);
@@ -112,7 +112,12 @@ impl State {
             for (_, view) in owners.iter().zip(column.views(change)).filter(|it| it.0 == owner) {
                 let is_read =
                     |row: &usize| unread.get(row / 64).unwrap_or(&0) >> (row % 64) & 1 == 0;
-                (0..rows).filter(is_read).for_each(|row| view.unmark(first.row() + row));
+                for row in 0..rows {
+                    match is_read(&row) {
+                        true => view.unmark(first.row() + row),
+                        false => view.mark(first.row() + row),
+                    }
+                }
             }
         }
         Ok(())

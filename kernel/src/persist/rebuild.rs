@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::ledger::Ledger;
+use super::ledger::{Ledger, SavedTimers};
 use super::moving_rows::CHANGES;
 use super::{Flags, State};
 use crate::access::SystemStates;
 use crate::base::bits::{Bits, mask_of, ones};
 use crate::base::fields::Values;
 use crate::base::{Entity, Error, Result};
-use crate::events::{Channel, EventBuffer};
+use crate::events::{Channel, EventBuffer, LostEvents, SavedBuffer};
 use crate::model::AddedBy;
 use crate::storage::{
     ComponentId, Declaration, Entities, EventId, EventType, Location, Role, TableId, UntypedRows,
@@ -103,27 +103,47 @@ impl<'a> Rebuild<'a> {
         Ok(())
     }
 
-    /// `decode` gives this many events of a known type, from the bytes of one buffer.
+    /// `decode` gives this many events of a known type, from the bytes of one buffer. Returns the positions of
+    /// the unknown types that have events or timers waiting.
     pub(super) fn channels(
         &mut self,
         mut decode: impl FnMut(usize, &[u8], usize, &mut dyn Values) -> Result<()>,
-    ) -> Result<()> {
-        for (position, (saved, known)) in self.ledger.channels.iter().zip(&self.events).enumerate()
-        {
-            let Some((event, declaration)) = *known else { continue };
-            let buffers = saved.buffers.iter().map(|buffer| {
+    ) -> Result<Vec<usize>> {
+        let Ledger { channels, sections, .. } = self.ledger;
+        let timers: Vec<SavedTimers> = sections.get("timers")?.unwrap_or_default();
+        let lost: Vec<(u32, [u64; 3])> = sections.get("lost events")?.unwrap_or_default();
+        let mut unknown = Vec::new();
+        for (position, (saved, known)) in channels.iter().zip(&self.events).enumerate() {
+            let timers = timers.iter().find(|it| it.event as usize == position);
+            let Some((event, declaration)) = *known else {
+                unknown.extend((timers.is_some() || !saved.buffers.is_empty()).then_some(position));
+                continue;
+            };
+            let mut restore = |buffer: &SavedBuffer| {
                 let mut payloads = (declaration.values)();
                 decode(position, &buffer.payloads.0, buffer.addresses.len(), &mut *payloads)?;
-                Ok(EventBuffer::restore(
-                    buffer,
-                    payloads,
-                    matches!(declaration.role, Role::Event { bubbles: true }),
-                ))
-            });
-            *self.state.core.channels.open(event) =
-                Channel::restore(saved, buffers.collect::<Result<_>>()?);
+                let bubbles = matches!(declaration.role, Role::Event { bubbles: true });
+                Ok(EventBuffer::restore(buffer, payloads, bubbles))
+            };
+            let channel = self.state.core.channels.open(event);
+            *channel = Channel::restore(
+                saved,
+                saved.buffers.iter().map(&mut restore).collect::<Result<_>>()?,
+            );
+            if let Some(SavedTimers { due, days, .. }) = timers {
+                channel.restore_timed_batches(due);
+                for day in days {
+                    let restored = channel.calendar.restore(day, restore(&day.events)?);
+                    restored.ok_or_else(|| inconsistent("timers"))?;
+                }
+            }
+            for &(_, [unknown_key, unheard, no_handler]) in
+                lost.iter().filter(|it| it.0 as usize == position)
+            {
+                channel.losses.add(LostEvents { unknown_key, unheard, no_handler });
+            }
         }
-        Ok(())
+        Ok(unknown)
     }
 
     /// Hooks are still off.
@@ -231,6 +251,7 @@ impl<'a> Rebuild<'a> {
                     {
                         Some(flags) => flagged(flags, rows).for_each(|row| marks.mark(row)),
                         // The saved table lacked this component, which is now required, so every row is new.
+                        None if owner.wants_only_writes() => {}
                         None => marks.mark_range(rows.clone()),
                     }
                 }

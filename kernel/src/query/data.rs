@@ -74,6 +74,7 @@ pub trait SliceData: QueryData {
 pub trait OneComponent: QueryData<Ids = ComponentId> {
     /// The same as `ReadOnly`, but known to be one component.
     type Shared: OneComponent<Shared = Self::Shared, Columns = Self::Columns> + ReadOnlyData;
+    const WRITES_STATE: bool;
 }
 
 /// A table, as a selection sees it.
@@ -254,14 +255,20 @@ impl<'b, C: Mutable> QueryData for Mut<'b, C> {
 }
 
 macro_rules! one_component {
-    ($($Data:ty: $Bound:ident),+) => {$(
+    ($($Data:ty: $Bound:ident, $writes:literal);+) => {$(
         impl<C: $Bound> OneComponent for $Data {
             type Shared = Self::ReadOnly;
+            const WRITES_STATE: bool = $writes && !C::STATES.is_empty();
         }
     )+};
 }
 
-one_component!(&C: Component, &mut C: Mutable, Mut<'_, C>: Mutable, Previous<'_, C>: Component);
+one_component! {
+    &C: Component, false;
+    &mut C: Mutable, true;
+    Mut<'_, C>: Mutable, true;
+    Previous<'_, C>: Component, false
+}
 
 impl<D: OneComponent> QueryData for Option<D> {
     type Item<'a> = Option<D::Item<'a>>;

@@ -4,36 +4,36 @@ use std::marker::PhantomData;
 
 use crate::access::{Predicate, Setup};
 use crate::base::Result;
-use crate::storage::{Change, Component};
+use crate::storage::{Change, Component, Property};
 
-/// A condition on an entity: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`],
+/// A condition on an entity: [`With`], [`Without`], [`Added`], [`Changed`], [`Written`], [`Or`],
 /// [`IncludeDisabled`], or a tuple of filters that must all hold. It is sealed.
 ///
 /// A query takes it as its second type, and a row system as a parameter: `_: With<Wolf>`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter",
-    note = "filters are `With`, `Without`, `Added`, `Changed`, `Or`, `IncludeDisabled` and tuples of them"
+    note = "filters are `With`, `Without`, `Added`, `Changed`, `Written`, `Or`, `IncludeDisabled` and tuples of them"
 )]
 pub trait QueryFilter {
     #[doc(hidden)]
     fn predicate(setup: &mut Setup<'_>) -> Result<Predicate>;
 }
 
-/// The entity has an active `C`.
+/// The entity has an active `C`. That may also be one of a component's [`States`](crate::States).
 pub struct With<C>(pub(crate) PhantomData<C>);
 
-impl<C: Component> QueryFilter for With<C> {
+impl<C: Property> QueryFilter for With<C> {
     fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
-        Ok(Predicate::With(setup.component::<C>()))
+        Ok(setup.select(C::SELECTOR, true))
     }
 }
 
-/// The entity has no `C`, or a disabled one.
+/// The entity has no `C`, or a disabled one. `C` may also be a state.
 pub struct Without<C>(pub(crate) PhantomData<C>);
 
-impl<C: Component> QueryFilter for Without<C> {
+impl<C: Property> QueryFilter for Without<C> {
     fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
-        Ok(Predicate::Without(setup.component::<C>()))
+        Ok(setup.select(C::SELECTOR, false))
     }
 }
 
@@ -74,6 +74,33 @@ pub struct Changed<C>(pub(crate) PhantomData<C>);
 impl<C: Component> QueryFilter for Changed<C> {
     fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
         setup.watch::<C>(Change::Changed).map(Predicate::Marked)
+    }
+}
+
+/// The entity's `C` was written since this system last ran. Unlike [`Changed`], it leaves out what was
+/// only added, so a system's first run does not see every entity.
+///
+/// ```
+/// # use throng::prelude::*;
+/// # #[derive(Component, Clone)] struct Price(u32);
+/// # #[derive(Component, Clone)] struct Revisions(u32);
+/// fn count(_: Written<Price>, revisions: &mut Revisions) {
+///     revisions.0 += 1;
+/// }
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new().each(count));
+/// let good = world.spawn((Price(5), Revisions(0)))?;
+/// schedule.step(&mut world)?;
+/// world.insert(good, Price(6))?;
+/// schedule.step(&mut world)?;
+/// assert_eq!(world.get::<Revisions>(good).unwrap().0, 1);
+/// # Ok::<(), throng::Error>(())
+/// ```
+pub struct Written<C>(pub(crate) PhantomData<C>);
+
+impl<C: Component> QueryFilter for Written<C> {
+    fn predicate(setup: &mut Setup<'_>) -> Result<Predicate> {
+        setup.watch_writes::<C>().map(Predicate::Marked)
     }
 }
 

@@ -69,7 +69,8 @@ impl<C: fmt::Debug> fmt::Debug for Mut<'_, C> {
 /// A component's value when this step began, or its first value if it was added since.
 ///
 /// It conflicts with nothing, so a system can write its own `C` while it reads every other entity's
-/// through `Query<Previous<C>>`. The column is copied once a step.
+/// through `Query<Previous<C>>`. The column is copied once a step, so it lacks what earlier systems of
+/// the step have written, unless [`Schedule::remember`](crate::Schedule::remember) copies it again.
 #[derive(Debug)]
 pub struct Previous<'a, C>(pub(crate) &'a C);
 

@@ -8,10 +8,11 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::MutexGuard;
 
+use super::picks::{Lowest, descending};
 use super::walk::{Scope, TableRuns};
-use super::{QueryData, QueryFilter, ReadOnlyData, SliceData};
+use super::{QueryData, QueryFilter, ReadOnlyData, SliceData, TableRef};
 use crate::access::{Runs, Totals};
-use crate::base::{Entity, ExactSum, vectorised};
+use crate::base::{Entity, ExactSum, Key, Rng, vectorised};
 use crate::storage::{Location, Locator};
 
 type ReadItem<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
@@ -111,6 +112,18 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     pub fn get(&self, entity: Entity) -> Option<ReadItem<'_, D>> {
         // SAFETY: as in `iter`.
         unsafe { self.fetch::<D::ReadOnly>(entity) }
+    }
+
+    /// Reads the entity that has a key, if it is in the query.
+    #[inline]
+    pub fn by_key(&self, key: Key) -> Option<ReadItem<'_, D>> {
+        self.get(self.scope.storage.find(key)?)
+    }
+
+    /// Visits the entity that has a key, if it is in the query.
+    #[inline]
+    pub fn by_key_mut(&mut self, key: Key) -> Option<D::Item<'_>> {
+        self.get_mut(self.scope.storage.find(key)?)
     }
 
     /// Reads an entity's parent, if that is in the query.
@@ -241,6 +254,68 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             sum
         };
         self.totals.sum(self.scope.reduce(&piece, &ExactSum::merge).unwrap_or_default())
+    }
+
+    /// The `count` entities with the highest `value`, highest first, or all if there are fewer.
+    ///
+    /// Lower keys win a tie, and a NaN is below all numbers. It works on all threads, and does not depend on
+    /// the order of rows. On several [`Ranks`](crate::Ranks) it is collective, and each gets its own part.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Component, Clone)] struct Age(f64);
+    /// let mut world = World::new();
+    /// let people = world.spawn_batch([31.0, 84.0, 7.0, 66.0].map(Age))?.to_vec();
+    /// assert_eq!(world.query::<&Age>()?.top(2, |age| age.0), [people[1], people[3]]);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    pub fn top(&self, count: usize, value: impl Fn(ReadItem<'_, D>) -> f64 + Sync) -> Vec<Entity> {
+        self.lowest(count, |_, item| descending(value(item)))
+    }
+
+    /// Any `count` different entities, each with the same chance and in random order, or all if there are
+    /// fewer. It works as [`top`](Self::top) does, with a random value for each key.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Component, Clone)] struct Person;
+    /// # #[derive(Component, Clone)] struct Tested;
+    /// fn test(people: Query<&Person, Without<Tested>>, mut rng: Rng, mut commands: Commands) {
+    ///     for person in people.sample(10, &mut rng) {
+    ///         commands.insert(person, Tested);
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch(vec![Person; 100])?;
+    /// Schedule::new().system(test).step(&mut world)?;
+    /// assert_eq!(world.count::<Tested>(), 10);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    pub fn sample(&self, count: usize, rng: &mut Rng) -> Vec<Entity> {
+        let draw = rng.bits();
+        let stream = rng.fork(draw);
+        self.lowest(count, |key, _| stream.fork(key.0).bits())
+    }
+
+    fn lowest(
+        &self,
+        count: usize,
+        score: impl Fn(Key, ReadItem<'_, D>) -> u64 + Sync,
+    ) -> Vec<Entity> {
+        let ids = self.ids;
+        let piece = |source: TableRef<'_>, runs: Runs<'_>| {
+            let (columns, mut lowest) = (D::ReadOnly::columns(ids, source), Lowest::new(count));
+            let (keys, entities) = (source.table.keys(), source.table.entities());
+            for row in runs.flatten() {
+                // SAFETY: as in `iter`.
+                let score = score(keys[row], unsafe { D::ReadOnly::item(columns, row) });
+                lowest.offer((score, keys[row]), &entities[row]);
+            }
+            lowest
+        };
+        let lowest = self.scope.reduce(&piece, &Lowest::merge);
+        lowest.unwrap_or_else(|| Lowest::new(count)).finish(self.totals)
     }
 }
 

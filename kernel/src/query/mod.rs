@@ -4,12 +4,13 @@ mod data;
 mod filter;
 mod guards;
 mod handle;
+mod picks;
 mod state;
 mod walk;
 
 pub(crate) use data::{ColumnPtr, OneComponent, TableRef};
 pub use data::{QueryData, ReadOnlyData, SliceData};
-pub use filter::{Added, Changed, IncludeDisabled, Or, QueryFilter, With, Without};
+pub use filter::{Added, Changed, IncludeDisabled, Or, QueryFilter, With, Without, Written};
 pub(crate) use guards::Mark;
 pub use guards::{Mut, Previous};
 pub use handle::{Iter, Query};

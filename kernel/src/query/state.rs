@@ -8,7 +8,7 @@ use super::handle::Whole;
 use super::walk::Scope;
 use super::{Query, QueryData, QueryFilter, ReadOnlyData};
 use crate::access::{Core, Extent, Loan, Selection, Setup, SystemKind, WorldCell};
-use crate::base::Result;
+use crate::base::{Result, Threads};
 use crate::storage::{Resources, Storage};
 
 /// It is only ever used with the `D` that it was made for. It cannot name that, since `D` may borrow.
@@ -103,6 +103,7 @@ pub(crate) fn query_outside_systems<D: QueryData + 'static, F: QueryFilter + 'st
         setup.finish()?;
         core.queries.insert(id, Box::new(state));
     }
+    core.storage.reindex_all(Threads::of_current_pool());
     let state = core.queries.get_mut(&id).and_then(|state| state.downcast_mut());
     let state: &mut StateOf<D> = state.expect("it is filed under its type");
     state.refresh::<D>(&core.storage);

@@ -28,7 +28,7 @@ pub(crate) use waiting::inherit_events;
 
 use crate::access::{Combine, Core, Totals};
 use crate::base::fields::{Decoder, Encoder, Fault, Fields};
-use crate::base::{Error, ExactSum, Key, Result};
+use crate::base::{BinTotals, Error, ExactSum, Key, Result};
 use crate::query::{Query, QueryData, QueryFilter};
 
 /// The processes among which a world is divided, as one of them sees it.
@@ -165,6 +165,17 @@ impl Combine for Division {
 
     fn count(&self, own: u64) -> u64 {
         self.ranks.merged("a count", own, u64::wrapping_add)
+    }
+
+    fn tally(&self, own: BinTotals) -> BinTotals {
+        self.ranks.merged("a tally", own, |mut all, mut part| {
+            all.take_from(&mut part);
+            all
+        })
+    }
+
+    fn concatenate(&self, own: Vec<(u64, Key)>) -> Vec<(u64, Key)> {
+        self.ranks.merged("a pick", own, |all, part| [all, part].concat())
     }
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::node::{Body, Node, UPDATE_STAGE, sort_nodes};
 use super::plan::Layout;
-use super::{Schedule, divided, order};
+use super::{Schedule, divided, notes, order};
 use crate::access::{Identity, SystemKind};
 use crate::base::{Error, Result};
 use crate::world::World;
@@ -34,6 +34,7 @@ impl Schedule {
         if world.ranks().are_several() {
             self.nodes.iter().try_for_each(|node| divided::check(node, world))?;
         }
+        notes::add_notes(&self.nodes, &world.state.core);
         self.layout = Layout::new(&mut self.nodes, self.settings.fuse);
         self.prepared = Some((world.state.core.epoch, self.settings.fuse));
         Ok(())

@@ -46,11 +46,13 @@ pub enum PassKind {
     General,
     /// An exclusive system.
     Exclusive,
+    /// A system whose entities take turns.
+    InTurn,
 }
 
 impl fmt::Display for PassKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["row", "fused", "general", "exclusive"][*self as usize])
+        f.write_str(["row", "fused", "general", "exclusive", "in turn"][*self as usize])
     }
 }
 
@@ -162,6 +164,7 @@ fn kind(members: &[Node]) -> PassKind {
     match members {
         [Node { body: Body::General(_), .. }] => PassKind::General,
         [Node { body: Body::Exclusive(_), .. }] => PassKind::Exclusive,
+        [Node { body: Body::InTurn(_), .. }] => PassKind::InTurn,
         [_] => PassKind::Row,
         _ => PassKind::Fused,
     }

@@ -44,8 +44,20 @@ impl Runner<'_> {
     }
 }
 
-/// Refuses a system whose events would depend on the division.
+/// Fails if a divided world has timers, which stay on the rank that set them.
+pub(super) fn check_timers(world: &mut World) -> Result<()> {
+    let Some(event) = world.state.core.channels.with_timers() else { return Ok(()) };
+    let name = world.state.core.storage.registry.event_name(event);
+    Err(Error::Invalid(format!("on several ranks, `{name}` cannot be sent for a later step")))
+}
+
+/// Refuses a system whose results would depend on the division.
 pub(super) fn check(node: &Node, world: &World) -> Result<()> {
+    let is_in_turn = matches!(node.body, Body::InTurn(_));
+    if is_in_turn || node.access.takes_pair {
+        let (name, what) = (&node.name, if is_in_turn { "run in turn" } else { "take `Pair`" });
+        return Err(Error::Invalid(format!("on several ranks, system `{name}` cannot {what}")));
+    }
     for event in
         events(node, Mode::Write).map(|event| world.state.core.storage.registry.event(event))
     {

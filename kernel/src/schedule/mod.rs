@@ -6,8 +6,10 @@ mod description;
 mod divided;
 mod graph;
 mod node;
+mod notes;
 mod order;
 mod pace;
+mod panics;
 mod pass;
 mod plan;
 mod profile;
@@ -15,12 +17,14 @@ mod run;
 mod simd;
 #[cfg(test)]
 mod tests;
+mod turns;
 
 use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
 pub use description::{PassKind, Plan, PlannedPass, PlannedSystem};
 use node::{Body, FIRST_STAGE, Label, Node, UPDATE_STAGE};
+pub use panics::place_of_panic;
 pub use profile::{Span, SystemProfile};
 pub use simd::{set_simd, simd_of};
 
@@ -28,7 +32,7 @@ use crate::access::{Epoch, SystemKind, SystemType};
 use crate::base::{Result, without_paths};
 use crate::model::propagation;
 use crate::storage::{Component, Mutable};
-use crate::system::{IntoRowSystem, IntoSystem, Local, Outcome, Simd};
+use crate::system::{IntoRowSystem, IntoSystem, IntoTurnSystem, Local, Outcome, Simd};
 use crate::world::World;
 
 /// Systems, in the order in which they take effect.
@@ -74,6 +78,7 @@ pub struct Schedule {
     layout: plan::Layout,
     pace: pace::Pace,
     trace: profile::Trace,
+    panics: panics::Panics,
 }
 
 /// How a schedule runs. None of it changes a result.
@@ -123,7 +128,40 @@ impl Schedule {
         self.add::<S>(Body::Rows(system.into_row_system().0, SystemKind::Row))
     }
 
-    /// Adds a handler: a row system that takes [`On<E>`](crate::On), and is called for each event.
+    /// Adds a system that visits its entities one at a time, on one thread, in a new random order each step.
+    /// That order follows from their keys, and not from their rows.
+    ///
+    /// Each turn sees all that the earlier ones did. It may change resources and, through queries, other
+    /// entities; those queries leave out the entity whose turn it is. Its commands are applied before the next
+    /// turn. An entity that is gone by then, or no longer passes the filters, gets no turn, and a new one gets
+    /// its first in the next step. Like an exclusive system, it ends the stage.
+    /// [`TurnParam`](crate::TurnParam) lists the parameters.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// #[derive(Component, Clone)]
+    /// struct Coins(u32);
+    ///
+    /// fn give(coins: &mut Coins, mut others: Query<&mut Coins>, mut rng: Rng) {
+    ///     if let Some(other) = others.by_key_mut(Key(rng.below(100))).filter(|_| coins.0 > 0) {
+    ///         coins.0 -= 1;
+    ///         other.0 += 1;
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..100).map(|key| (Key(key), Coins(1))))?;
+    /// Schedule::new().each_in_turn(give).step(&mut world)?;
+    /// assert_eq!(world.query::<&Coins>()?.iter().map(|coins| coins.0).sum::<u32>(), 100);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    #[must_use]
+    pub fn each_in_turn<S: IntoTurnSystem<Marker>, Marker>(self, system: S) -> Self {
+        self.add::<S>(Body::InTurn(system.into_turn_system()))
+    }
+
+    /// Adds a handler: a row system that takes [`On<E>`](crate::On), and is called for each event, or that
+    /// takes an [`Inbox<E>`](crate::Inbox).
     #[must_use]
     pub fn on<S: IntoRowSystem<Marker>, Marker>(self, handler: S) -> Self {
         self.add::<S>(Body::Rows(handler.into_row_system().0, SystemKind::Handler))
@@ -178,6 +216,20 @@ impl Schedule {
         S: Fn(Option<&Global>, &Local) -> Global + Send + Sync + 'static,
     {
         self.add::<S>(Body::General(propagation(combine)))
+    }
+
+    /// Makes [`Previous<C>`](crate::Previous) give the values as they are at this point, for the rest of the
+    /// step. It costs one more copy of the column. Like an exclusive system, it ends the stage.
+    #[must_use]
+    pub fn remember<C: Component>(self) -> Self {
+        fn remember<C: Component>(world: &mut World) {
+            let storage = &mut world.state.core.storage;
+            if let Some(component) = storage.registry.id::<C>() {
+                storage.previous.retake(component, &mut storage.tables);
+            }
+        }
+        let schedule = self.exclusive(remember::<C>);
+        schedule.adjust("remember", |node| node.remembers = Some(TypeId::of::<C>()))
     }
 
     /// Begins a new stage. The commands of one stage are applied before the next begins.

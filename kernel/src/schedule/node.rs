@@ -7,7 +7,9 @@ use super::profile::Cost;
 use crate::access::{Access, Setup, SystemKind, SystemType, WorldCell};
 use crate::base::{Error, Result, name_of};
 use crate::persist::State;
-use crate::system::{CommandBuffer, CommandQueue, GeneralSystem, RowSystem, SystemResult};
+use crate::system::{
+    CommandBuffer, CommandQueue, GeneralSystem, RowSystem, SystemResult, TurnSystem,
+};
 use crate::world::World;
 
 /// The stage of the components that update themselves.
@@ -19,6 +21,7 @@ pub(super) enum Body {
     /// A row system or a handler.
     Rows(Box<dyn RowSystem>, SystemKind),
     General(Box<dyn GeneralSystem>),
+    InTurn(Box<dyn TurnSystem>),
     Exclusive(Box<dyn Fn(&mut World) -> SystemResult + Send + Sync>),
 }
 
@@ -27,8 +30,13 @@ impl Body {
         match self {
             Self::Rows(system, _) => system.for_each_command_buffer(visit),
             Self::General(system) => system.for_each_command_buffer(visit),
-            Self::Exclusive(_) => {}
+            Self::InTurn(_) | Self::Exclusive(_) => {}
         }
+    }
+
+    /// Whether it has a stage to itself.
+    pub(super) fn is_alone(&self) -> bool {
+        matches!(self, Self::InTurn(_) | Self::Exclusive(_))
     }
 }
 
@@ -71,6 +79,8 @@ pub(super) struct Node {
     /// With that of its conditions.
     pub(super) access: Access,
     pub(super) commands: Option<Box<CommandQueue>>,
+    /// The component whose copy for `Previous` it takes anew.
+    pub(super) remembers: Option<TypeId>,
     pub(super) cost: Cost,
 }
 
@@ -97,17 +107,23 @@ impl Node {
             follows: Vec::new(),
             access: Access::default(),
             commands: None,
+            remembers: None,
             cost: Cost::default(),
         }
     }
 
     pub(super) fn bind(&mut self, world: &mut World) -> Result<()> {
         let State { core, model, .. } = &mut world.state;
-        let kind = if let Body::Rows(_, kind) = self.body { kind } else { SystemKind::General };
+        let kind = match self.body {
+            Body::Rows(_, kind) => kind,
+            Body::InTurn(_) => SystemKind::InTurn,
+            Body::General(_) | Body::Exclusive(_) => SystemKind::General,
+        };
         let mut setup = Setup::new(core, model, kind, self.name.clone());
         match &mut self.body {
             Body::Rows(system, _) => system.bind(&mut setup)?,
             Body::General(system) => system.bind(&mut setup)?,
+            Body::InTurn(system) => system.bind(&mut setup)?,
             Body::Exclusive(_) => {}
         }
         self.access = setup.finish()?;

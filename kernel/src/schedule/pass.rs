@@ -56,7 +56,7 @@ impl Runner<'_> {
     }
 
     #[inline]
-    fn lend<T>(&self, world: &mut World, run: impl FnOnce(WorldCell<'_>) -> T) -> T {
+    pub(super) fn lend<T>(&self, world: &mut World, run: impl FnOnce(WorldCell<'_>) -> T) -> T {
         let State { core, model, .. } = &mut world.state;
         assert!(core.epoch == self.epoch, "the systems are bound to this world");
         let model = &*model as _;
@@ -82,9 +82,20 @@ impl Runner<'_> {
         let Body::General(system) = &mut node.body else { unreachable!("the caller has checked") };
         let rows = if self.settings.profile { system.rows(world) } else { 0 };
         let (_phase, start) = (Phase::Systems.enter(), self.start());
+        let _watch = self.panics.watch(&node.name, (node.sequence, 0), &[]);
         let result = system.run(world);
+        self.reindex(node, world);
         self.record(start, node, "", rows);
         result.map(drop).map_err(|cause| node.failure(cause))
+    }
+
+    /// Follows a system of a pass that is running, once that system has ended.
+    #[inline]
+    fn reindex(&self, node: &Node, world: WorldCell<'_>) {
+        for &component in &node.access.states {
+            // SAFETY: the system has claimed to write the component in every table, so no other pass does.
+            unsafe { world.storage().reindex(component, self.threads) }
+        }
     }
 
     /// Runs a pass of row systems: each task takes some blocks, and runs all systems on one after another.
@@ -110,6 +121,7 @@ impl Runner<'_> {
         for node in nodes.iter_mut().filter(|node| node.due) {
             if let Body::Rows(system, _) = &mut node.body {
                 system.finish(world, tasks);
+                self.reindex(node, world);
             }
         }
     }
@@ -183,8 +195,10 @@ impl Runner<'_> {
         mut done: impl FnMut(usize, usize),
     ) {
         for &block in blocks {
+            let keys = world.storage().table(block.table).keys();
             for (position, node) in nodes.iter().enumerate() {
                 if let Node { body: Body::Rows(system, _), due: true, .. } = node {
+                    let _watch = self.panics.watch(&node.name, (nodes[0].sequence, task), keys);
                     // SAFETY: the caller's promise.
                     done(position, unsafe { system.run_block(world, block, task, self.wide) });
                 }

@@ -12,9 +12,9 @@ use std::ops::Range;
 use super::conflicts::{Conflicts, claims, prevents_fusion};
 use super::graph::Graph;
 use super::node::{Body, Node, sort_nodes};
-use crate::access::Claim;
+use crate::access::{Claim, Reset};
 use crate::base::SyncCell;
-use crate::storage::{Change, ComponentId, Storage};
+use crate::storage::{Change, ComponentId, ResourceId, Storage};
 use crate::system::Worklist;
 
 /// Every system of a pass is offered every block of it, so this bounds what unrelated ones waste.
@@ -27,9 +27,12 @@ pub(super) struct Layout {
     pub(super) stages: Vec<Stage>,
     /// The components whose last step's values some system reads.
     pub(super) previous: Vec<ComponentId>,
+    /// The resources that systems add to, and how each starts a step.
+    pub(super) tallies: Vec<(ResourceId, Reset)>,
 }
 
-/// Systems between two points at which commands are applied. An exclusive one is alone in its stage.
+/// Systems between two points at which commands are applied. An exclusive one is alone in its stage, and
+/// so is one that runs in turn.
 pub(super) struct Stage {
     /// By wave.
     pub(super) passes: Vec<Pass>,
@@ -64,12 +67,11 @@ pub(super) enum Obstacle {
 impl Layout {
     /// Takes the nodes by `sequence`, and sorts them by stage and wave.
     pub(super) fn new(nodes: &mut [Node], fuse: bool) -> Self {
-        let is_exclusive = |node: &Node| matches!(node.body, Body::Exclusive(_));
         let mut layout = Self::default();
         let mut positions = vec![0; nodes.len()];
         let mut placed = 0;
         for stage in
-            nodes.chunk_by(|a, b| a.stage == b.stage && !is_exclusive(a) && !is_exclusive(b))
+            nodes.chunk_by(|a, b| a.stage == b.stage && !a.body.is_alone() && !b.body.is_alone())
         {
             let mut planned = Stage::new(nodes, into_passes(nodes, stage, fuse));
             for pass in &mut planned.passes {
@@ -88,6 +90,7 @@ impl Layout {
         layout.previous.extend(nodes.iter().flat_map(|node| &node.access.previous));
         layout.previous.sort_unstable();
         layout.previous.dedup();
+        layout.tallies.extend(nodes.iter().flat_map(|node| &node.access.tallies));
         layout
     }
 }

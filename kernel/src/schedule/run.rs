@@ -3,10 +3,12 @@
 use std::time::Instant;
 
 use super::node::{Body, Node};
+use super::panics::Panics;
 use super::plan::Stage;
 use super::profile::Trace;
-use super::{Schedule, Settings, set_simd};
-use crate::access::Epoch;
+use super::turns::Waiting;
+use super::{Schedule, Settings, divided, set_simd};
+use crate::access::{Core, Epoch};
 use crate::base::{Error, Phase, Result, Threads, Wide, now};
 use crate::world::World;
 
@@ -36,6 +38,16 @@ impl Schedule {
             step.run(threads)
         }
     }
+
+    #[inline]
+    fn begin_step(&mut self, core: &mut Core) {
+        self.panics.take();
+        core.steps += 1;
+        core.channels.release_timers(core.steps);
+        self.layout.tallies.iter().for_each(|&(id, reset)| reset(core.resources.by_id_mut(id)));
+        let _phase = Phase::Copies.enter();
+        core.storage.remember(&self.layout.previous);
+    }
 }
 
 /// Puts the world and the schedule back in order when a step ends, however it does.
@@ -59,11 +71,9 @@ impl Stepping<'_> {
     fn run(&mut self, threads: Threads) -> Result<()> {
         let Self { schedule, world, finished } = self;
         let start = Instant::now();
-        world.state.core.steps += 1;
-        let copying = Phase::Copies.enter();
-        world.state.core.storage.remember(&schedule.layout.previous);
-        drop(copying);
-        for stage in 0..schedule.layout.stages.len() {
+        schedule.begin_step(&mut world.state.core);
+        let (mut stage, mut waiting) = (0, None);
+        while stage < schedule.layout.stages.len() {
             // An exclusive system or a command may have removed a resource, added a type that a binding
             // matches, or swapped the world. The stages stay the same.
             if !schedule.is_prepared_for(world) {
@@ -71,20 +81,27 @@ impl Stepping<'_> {
             }
             set_simd(world, schedule.settings.simd);
             let (epoch, _) = schedule.prepared.expect("it was just prepared");
-            let Schedule { nodes, layout, settings, trace, .. } = schedule;
+            world.state.core.storage.reindex_all(threads);
+            let Schedule { nodes, layout, settings, trace, panics, .. } = schedule;
             let runner = Runner {
                 threads,
                 wide: settings.simd.wide(),
                 settings,
                 trace,
+                panics,
                 step: world.state.core.steps,
                 epoch,
             };
-            runner.stage(&mut layout.stages[stage], nodes, world)?;
+            runner.stage(&mut layout.stages[stage], nodes, &mut waiting, world)?;
+            stage += usize::from(waiting.is_none());
         }
         if !world.state.model.disposals.is_empty() {
             let _phase = Phase::Commands.enter();
             world.remove_disposed()?;
+        }
+        world.state.core.storage.reindex_all(threads);
+        if world.ranks().are_several() {
+            divided::check_timers(world)?;
         }
         schedule.pace.record(start.elapsed(), threads.parallel, world.len());
         *finished = true;
@@ -98,6 +115,7 @@ pub(super) struct Runner<'a> {
     pub(super) wide: Option<Wide>,
     pub(super) settings: &'a Settings,
     pub(super) trace: &'a Trace,
+    pub(super) panics: &'a Panics,
     pub(super) step: u64,
     /// The one that the systems are bound to.
     pub(super) epoch: Epoch,
@@ -105,9 +123,17 @@ pub(super) struct Runner<'a> {
 
 impl Runner<'_> {
     /// The nodes are bound to this world's epoch, and the stage is laid out for them.
-    fn stage(&self, stage: &mut Stage, nodes: &mut [Node], world: &mut World) -> Result<()> {
+    fn stage(
+        &self,
+        stage: &mut Stage,
+        nodes: &mut [Node],
+        waiting: &mut Waiting,
+        world: &mut World,
+    ) -> Result<()> {
         let first = &mut nodes[stage.passes[0].nodes.start];
-        if let Body::Exclusive(_) = first.body {
+        if let Body::InTurn(_) = first.body {
+            return self.turns(first, waiting, world);
+        } else if let Body::Exclusive(_) = first.body {
             if !self.is_due_alone(first, world) {
                 return Ok(());
             }
@@ -127,6 +153,7 @@ impl Runner<'_> {
     fn exclusive(&self, node: &Node, world: &mut World) -> Result<()> {
         let Body::Exclusive(system) = &node.body else { unreachable!("the caller has checked") };
         let (_phase, start) = (Phase::Systems.enter(), self.start());
+        let _watch = self.panics.watch(&node.name, (node.sequence, 0), &[]);
         let result = system(world);
         self.record(start, node, "", 0);
         result.map(drop).map_err(|cause| node.failure(cause))
@@ -148,6 +175,7 @@ impl Runner<'_> {
             });
         }
         let _phase = Phase::Commands.enter();
+        let _watch = self.panics.watch(&node.name, (node.sequence, 0), &[]);
         let applied = queue.apply(world, self.threads, |visit| body.for_each_command_buffer(visit));
         self.record(start, node, ": commands", 0);
         applied.map_err(|cause| node.failure(cause))

@@ -1,12 +1,12 @@
-//! Reaching the values in columns, for a caller who has the storage to itself.
+//! Reaching the values in columns, for a caller who has the storage, or a part of it, to itself.
 #![allow(unsafe_code)]
 
 use std::{ptr, slice};
 
 use super::sort::RowOrder;
 use super::{
-    Change, Column, Component, ComponentId, Entities, Location, Mutable, Storage, Table,
-    UntypedRows,
+    Block, Change, Classify, Column, Component, ComponentId, Entities, Location, Mutable, Storage,
+    Table, TableId, UntypedRows,
 };
 use crate::base::fields::Values;
 use crate::base::{Entity, SyncCell, Threads, prefetch};
@@ -60,6 +60,72 @@ impl Storage {
         column.views(Change::Changed).iter().for_each(|view| view.mark(row));
         // SAFETY: the cell holds a `C`, and the storage is borrowed mutably.
         Some(unsafe { &mut *column.buffer.start().cast::<C>().add(row) })
+    }
+}
+
+/// Keeping the indexes of states up to date.
+impl Storage {
+    #[inline]
+    pub(crate) fn reindex_all(&mut self, threads: Threads) {
+        for &(table, component) in &self.with_states {
+            // SAFETY: the storage is borrowed mutably.
+            unsafe { self.reindex_column(table, component, threads) }
+        }
+    }
+
+    /// Does so for one component with states.
+    ///
+    /// # Safety
+    /// Nobody else writes the component meanwhile.
+    pub(crate) unsafe fn reindex(&self, component: ComponentId, threads: Threads) {
+        for &(table, _) in self.with_states.iter().filter(|&&(_, it)| it == component) {
+            // SAFETY: the caller's promise.
+            unsafe { self.reindex_column(table, component, threads) }
+        }
+    }
+
+    /// # Safety
+    /// As for `reindex`.
+    unsafe fn reindex_column(&self, table: TableId, component: ComponentId, threads: Threads) {
+        /// Blocks that are worth a task.
+        const TASK_BLOCKS: usize = 16;
+        let stale = self.table(table).column(component).expect("it is listed").stale();
+        // SAFETY: the caller's promise, and each block goes to one task.
+        let reindex =
+            |index| unsafe { self.reindex_block(component, Block { table, index: index as u32 }) };
+        if stale.blocks().nth(TASK_BLOCKS).is_some() {
+            let blocks = self.table(table).blocks();
+            threads.for_each_range(blocks, TASK_BLOCKS, &|some| some.for_each(reindex));
+        } else {
+            stale.blocks().for_each(reindex);
+        }
+        stale.tidy();
+    }
+
+    /// Does so for one block, if its table has the component.
+    ///
+    /// # Safety
+    /// Nobody else writes the component in this block meanwhile.
+    #[inline]
+    pub(crate) unsafe fn reindex_block(&self, component: ComponentId, block: Block) {
+        let column = self.table(block.table).column(component);
+        if let Some(column) = column.filter(|it| it.stale().has_marks_in(block.index as usize)) {
+            // SAFETY: the caller's promise, and only stale rows of the block are classified.
+            self.reindex_block_by(column, block, unsafe { column.classifier() });
+        }
+    }
+}
+
+impl Column {
+    /// # Safety
+    /// It is used only on rows that exist, and that nobody writes meanwhile.
+    #[inline]
+    pub(crate) unsafe fn classifier(&self) -> impl Classify {
+        let classify = self.declaration.ops().classify;
+        // SAFETY: the function is for this column's type, and the rest is the caller's promise.
+        move |word, rows, found: &mut [u64]| unsafe {
+            classify(self.buffer.cell(64 * word), rows, found)
+        }
     }
 }
 

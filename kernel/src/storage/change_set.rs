@@ -45,9 +45,15 @@ pub struct ChangeSet {
     blocks: Vec<AtomicU32>,
     groups: Vec<AtomicBool>,
     any: AtomicBool,
+    /// Its reader wants only writes, so a row that gets the component is not marked.
+    pub(super) ignores_additions: bool,
 }
 
 impl ChangeSet {
+    pub(super) fn new(ignores_additions: bool) -> Self {
+        Self { ignores_additions, ..Self::default() }
+    }
+
     pub(crate) fn grow(&mut self, rows: usize) {
         let blocks = rows.div_ceil(BLOCK_ROWS).max(self.blocks.len());
         self.rows.grow(rows);
@@ -175,6 +181,12 @@ impl ChangeSet {
         summary.store(others | if kept == 0 { 0 } else { bit }, Relaxed);
     }
 
+    #[inline]
+    pub(crate) fn has_marks_in(&self, block: usize) -> bool {
+        self.summary(block).0 != 0
+    }
+
+    #[inline]
     pub(crate) fn get(&self, row: usize) -> bool {
         self.words::<1>(row / 64)[0] >> (row % 64) & 1 != 0
     }

@@ -102,6 +102,13 @@ impl Declaration {
             .any(|component| component.ops().listens.iter().any(|heard| heard.0.id == self.id))
     }
 
+    /// For an event: the first by name of the program's components that declare it in a state.
+    pub(crate) fn deciding_component(&self) -> Option<String> {
+        let components =
+            inventory::iter::<Self>().filter(|it| it.role.kind() == TypeKind::Component);
+        components.filter(|it| it.ops().states_that_hear(self).is_some()).map(Self::name).min()
+    }
+
     #[inline]
     pub(crate) fn ops(&self) -> &ComponentOps {
         let Role::Component(ops) = &self.role else { unreachable!("only components are asked") };

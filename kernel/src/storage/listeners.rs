@@ -4,8 +4,9 @@
 //! Invariant: an entity's bit is set exactly if [`Table::is_listening`] says so of its row.
 
 use super::registry::EventId;
-use super::table::Table;
-use crate::base::bits::Bits;
+use super::{Block, Declared, Storage, Table};
+use crate::base::bits::{BLOCK_WORDS, Bits, ones};
+use crate::base::prefetch;
 
 #[derive(Default)]
 pub(crate) struct Listeners(Vec<Bits>);
@@ -40,11 +41,14 @@ impl Listeners {
         }
     }
 
-    /// Sets the bits of a new entity in `table`, which is neither muted nor switched off.
+    /// Sets the bits of a new entity in `table`, which is not muted, switched off or yet in any state.
     #[inline]
     pub(super) fn enter(&mut self, table: &Table, slot: u32) {
         for declared in &table.declared {
-            self.0[declared.event.index()].replace(slot as usize, true);
+            let listening = &mut self.0[declared.event.index()];
+            listening.grow(slot as usize + 1);
+            let listens = declared.columns.iter().any(|(_, states)| states.is_none());
+            listening.set(slot as usize, listens);
         }
     }
 
@@ -53,6 +57,36 @@ impl Listeners {
     pub(super) fn leave(&mut self, table: &Table, slot: u32) {
         for declared in &table.declared {
             self.0[declared.event.index()].set(slot as usize, false);
+        }
+    }
+}
+
+impl Storage {
+    /// Brings the bits of some `rows` of a block up to date, while other threads do so for other blocks.
+    pub(crate) fn follow_listeners(
+        &self,
+        block: Block,
+        declared: &Declared,
+        rows: &[u64; BLOCK_WORDS],
+    ) {
+        let (table, from) = (self.table(block.table), block.index as usize * BLOCK_WORDS);
+        let listening = self.listeners.of(declared.event).expect("a table declares it");
+        let words = (0..BLOCK_WORDS).filter(|&word| rows[word] != 0);
+        let now = table.listeners::<BLOCK_WORDS>(declared, from);
+        match self.first_of_consecutive_slots(block).map(|first| first as usize) {
+            // The block then owns whole words of these bits, as it does of its own.
+            Some(first) if first % 64 == 0 => {
+                words.for_each(|word| _ = listening.update(first / 64 + word, |_| now[word]));
+            }
+            _ => {
+                let ids = &table.entities[64 * from..];
+                let rows = words.flat_map(|word| ones(rows[word]).map(move |bit| (word, bit)));
+                rows.clone().for_each(|(word, bit)| prefetch(&ids[64 * word + bit]));
+                for (word, bit) in rows {
+                    let slot = ids[64 * word + bit].index() as usize;
+                    listening.set_contended(slot, now[word] >> bit & 1 != 0);
+                }
+            }
         }
     }
 }

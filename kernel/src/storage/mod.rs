@@ -4,6 +4,7 @@
 //! no value that a running system may be writing. Those are reached through `&mut Storage`, or through
 //! the layer `access`.
 
+mod bins;
 mod block_keys;
 mod buffer;
 mod bundle;
@@ -24,6 +25,7 @@ mod restructure;
 mod row_flags;
 mod sort;
 mod spawn;
+mod states;
 mod table;
 mod traits;
 mod transition;
@@ -33,6 +35,7 @@ mod untyped_rows;
 mod validate;
 mod watch;
 
+pub use bins::{Bins, Tallied};
 pub(crate) use block_keys::BlockKeys;
 pub use bundle::Bundle;
 pub(crate) use change_set::ChangeSet;
@@ -46,8 +49,10 @@ pub(crate) use registry::{ComponentId, ComponentRef, ComponentType, EventId};
 pub use requirements::Requirement;
 pub(crate) use resources::{AnyResource, ResourceCopies, ResourceId, Resources};
 pub(crate) use restructure::{Edit, InsertUntyped, RemoveUntyped, Replace};
+pub(crate) use states::{Classify, StateSet};
+pub use states::{Selector, StateType};
 pub(crate) use table::{Block, Column, Declared, Table, TableId};
-pub use traits::{Bubbling, Component, Event, EventType, Mutable, Resource};
+pub use traits::{Bubbling, Component, Event, EventType, Mutable, Property, Resource, States};
 pub(crate) use transition::{Transition, TransitionId};
 pub(crate) use tree::Tree;
 pub(crate) use turnover::{IsPlain, Newborn, Request};
@@ -65,6 +70,8 @@ pub(crate) struct Storage {
     pub(crate) listeners: listeners::Listeners,
     pub(crate) previous: previous::Previous,
     pub(crate) tree: Tree,
+    /// The columns that have states.
+    with_states: Vec<(TableId, ComponentId)>,
     transitions: transition::Transitions,
     turnover: turnover::Scratch,
 }
@@ -80,6 +87,7 @@ impl Default for Storage {
             listeners: Default::default(),
             previous: Default::default(),
             tree: Default::default(),
+            with_states: Vec::new(),
             transitions: Default::default(),
             turnover: Default::default(),
         };
@@ -154,10 +162,11 @@ impl Storage {
         Some(())
     }
 
-    /// `None` if no component of the row declares the event.
+    /// `None` if no component of the row declares the event. It does nothing if a state does.
     pub(crate) fn set_muted(&mut self, at: Location, event: EventId, muted: bool) -> Option<()> {
         let table = &self.tables[at.table.index()];
-        table.declares(event)?.muted.set(at.row(), muted);
+        let declared = table.declares(event)?;
+        declared.muted.set(at.row(), muted && !declared.follows_state);
         self.listeners.refresh(table, at.row());
         Some(())
     }

@@ -9,7 +9,8 @@ use std::mem::needs_drop;
 use std::ops::Range;
 use std::{ptr, slice};
 
-use super::{Component, Declaration, EventType, Requirement, TypeTraits};
+use super::{Component, Declaration, EventType, Requirement, StateSet, StateType, TypeTraits};
+use crate::base::bits::ones;
 use crate::base::copy_slice;
 use crate::base::fields::{Encoder, Values};
 
@@ -23,6 +24,9 @@ pub(crate) struct ComponentOps {
     /// Exchanges one value for the last of some.
     pub(super) swap: unsafe fn(*mut u8, &mut dyn Values),
     pub(crate) as_any: fn(*mut u8) -> *mut dyn Any,
+    /// Sets a bit for each of some values, given as bits, in the entry of its state.
+    pub(super) classify: unsafe fn(*const u8, u64, &mut [u64]),
+    pub(crate) states: &'static [StateType],
     pub(super) listens: &'static [EventType],
     pub(crate) requires: &'static [Requirement],
     pub(crate) traits: fn() -> TypeTraits,
@@ -37,10 +41,19 @@ impl ComponentOps {
             copy: copy_cells::<C>,
             swap: swap_cell::<C>,
             as_any: |cell| cell.cast::<C>(),
+            classify: classify_cells::<C>,
+            states: C::STATES,
             listens: C::LISTENS,
             requires: C::REQUIRES,
             traits: TypeTraits::of::<C>,
         }
+    }
+
+    /// The states that declare an event, if any do.
+    pub(super) fn states_that_hear(&self, event: &Declaration) -> Option<StateSet> {
+        let hears = |state: &StateType| state.listens.iter().any(|heard| heard.0.id == event.id);
+        let states = self.states.iter().rfold(0, |set, state| set << 1 | u64::from(hears(state)));
+        (states != 0).then_some(states)
     }
 }
 
@@ -75,6 +88,13 @@ unsafe fn swap_cell<C: Component>(cell: *mut u8, values: &mut dyn Values) {
     let new = values.typed::<C>().last_mut().expect("a value was decoded");
     // SAFETY: the caller may write the `C` in `cell`.
     std::mem::swap(unsafe { &mut *cell.cast() }, new);
+}
+
+unsafe fn classify_cells<C: Component>(first: *const u8, cells: u64, by_state: &mut [u64]) {
+    for cell in ones(cells).take_while(|_| !C::STATES.is_empty()) {
+        // SAFETY: the caller may read each of these values of `C`.
+        by_state[unsafe { &*first.cast::<C>().add(cell) }.state_number()] |= 1 << cell;
+    }
 }
 
 /// If a default panics, those before it leak.

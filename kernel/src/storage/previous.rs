@@ -35,6 +35,13 @@ impl Previous {
         self.each_live(|copies| copies.take(tables));
     }
 
+    /// Takes a component's copies again, if they are in use.
+    pub(crate) fn retake(&mut self, component: ComponentId, tables: &mut [Table]) {
+        if self.live.contains(&component) {
+            self.copies[component.index()].as_mut().expect("it was registered").take(tables);
+        }
+    }
+
     pub(crate) fn end_step(&mut self) {
         self.live.clear();
     }

@@ -113,6 +113,12 @@ impl Registry {
         &self.components[id.index()]
     }
 
+    /// The events that some states of a component declare.
+    pub(crate) fn events_of_states(&self, id: ComponentId) -> impl Iterator<Item = EventId> {
+        let ComponentType { listens, ops, .. } = self.component(id);
+        listens.iter().copied().filter(|&event| ops.states_that_hear(self.event(event)).is_some())
+    }
+
     #[inline]
     pub(crate) fn event_id(&self, EventType(event): EventType) -> Option<EventId> {
         self.event_ids.get(&event.id).copied()

@@ -98,7 +98,16 @@ impl Resources {
 
     pub(crate) fn get_mut<R: Resource>(&mut self) -> Result<&mut R> {
         let id = self.require::<R>()?;
-        Ok(self.slots[id.0].value.as_mut().expect("it was just found").get_mut().typed_mut())
+        Ok(self.by_id_mut(id).typed_mut())
+    }
+
+    /// A resource that has not been removed.
+    pub(crate) fn by_id_mut(&mut self, id: ResourceId) -> &mut dyn AnyResource {
+        &mut **self.slots[id.0]
+            .value
+            .as_mut()
+            .expect("removing a resource ends the epoch")
+            .get_mut()
     }
 
     /// A resource that has not been removed.

@@ -286,8 +286,10 @@ impl Column {
     #[inline]
     fn mark_inserted(&self, row: usize, overwrote: bool) {
         if self.is_watched() {
-            let added = if overwrote { &[] } else { self.views(Change::Added) };
-            self.views(Change::Changed).iter().chain(added).for_each(|view| view.mark(row));
+            match overwrote {
+                true => self.views(Change::Changed).iter().for_each(|view| view.mark(row)),
+                false => self.views_of_additions().for_each(|view| view.mark(row)),
+            }
         }
     }
 }

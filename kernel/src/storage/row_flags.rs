@@ -1,4 +1,4 @@
-//! Taking the flags of a row along when it leaves its table: its switches, mutes and change marks.
+//! Taking the flags of a row along when it leaves its table: its switches, mutes, states and change marks.
 
 use super::table::Table;
 
@@ -28,10 +28,14 @@ impl Table {
             if declared.muted.swap_remove(row, last)
                 && let Some(kept) = target.and_then(|target| target.declares(declared.event))
             {
-                kept.muted.set(new_row, true);
+                kept.muted.set(new_row, !kept.follows_state);
             }
         }
-        for column in self.columns.iter().filter(|column| self.watched && column.is_watched()) {
+        for column in self.columns.iter_mut().filter(|column| self.watched && column.is_watched()) {
+            if column.states.is_in_use() {
+                let kept = target.and_then(|target| target.column(column.component));
+                column.states.swap_remove(row, last, kept.map(|kept| (&kept.states, new_row)));
+            }
             for (change, views) in column.views.iter().enumerate() {
                 for (position, view) in views.iter().enumerate() {
                     if view.swap_remove(row, last)

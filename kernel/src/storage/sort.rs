@@ -1,13 +1,13 @@
 //! Putting a table's rows in another order.
 //!
-//! Invariant: whatever is kept by row goes along: values, switches, mutes, marks and last step's
+//! Invariant: whatever is kept by row goes along: values, switches, mutes, states, marks and last step's
 //! copies. The user's function has run, and all memory is there, before the first of them moves.
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
 use super::previous::Previous;
-use super::{Component, Location, Storage, Table};
+use super::{ChangeSet, Component, Location, Storage, Table};
 use crate::base::bits::{BLOCK_ROWS, Bits};
 use crate::base::{Entity, Error, Phase, Result, Sorter, Threads};
 
@@ -130,9 +130,13 @@ impl Table {
             declared.muted = reordered(&declared.muted, order);
             declared.muted.grow(capacity);
         }
+        for state in self.columns.iter_mut().flat_map(|column| &mut column.states.0) {
+            state.rows = reordered(&state.rows, order);
+            state.rows.grow(capacity);
+        }
         for view in self.columns.iter_mut().flat_map(|column| column.views.iter_mut().flatten()) {
             if (1..order.len()).contains(&view.count()) {
-                let old = std::mem::take(view);
+                let old = std::mem::replace(view, ChangeSet::new(view.ignores_additions));
                 view.grow(capacity);
                 new_rows(order, |row| old.get(row)).for_each(|row| view.mark(row));
             }

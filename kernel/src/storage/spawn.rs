@@ -54,7 +54,7 @@ impl Storage {
     #[inline]
     pub(super) fn mark_new_rows(&mut self, id: TableId, rows: Range<usize>) {
         let table = &mut self.tables[id.index()];
-        for view in table.columns.iter().flat_map(|column| column.all_views()) {
+        for view in table.columns.iter().flat_map(|column| column.views_of_additions()) {
             view.mark_range(rows.clone());
         }
         if !table.declared.is_empty() {

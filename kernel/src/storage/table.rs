@@ -9,8 +9,9 @@ use std::slice;
 use super::Declaration;
 use super::buffer::Buffer;
 use super::change_set::ChangeSet;
-use super::registry::{ComponentId, EventId, Registry};
+use super::registry::{ComponentId, ComponentType, EventId, Registry};
 use super::requirements::Missing;
+use super::states::{StateIndex, StateSet};
 use super::watch::{Change, ViewId, Watchers};
 use crate::base::bits::{BLOCK_ROWS, Bits, and, not};
 use crate::base::{Entity, Error, Key, Result};
@@ -43,8 +44,10 @@ pub(crate) struct Column {
     pub(crate) declaration: &'static Declaration,
     /// The rows in which this component is disabled.
     pub(crate) disabled: Bits,
-    /// A view for each reader, by [`Change`], in the order of the component's [`Watchers`].
+    /// A view for each reader, by [`Change`], in the order of the component's [`Watchers`]. In a column
+    /// with states, one more view of changes follows: that of its index.
     pub(super) views: [Vec<ChangeSet>; 2],
+    pub(crate) states: StateIndex,
 }
 
 impl Column {
@@ -56,6 +59,12 @@ impl Column {
     #[inline]
     pub(super) fn all_views(&self) -> impl Iterator<Item = &ChangeSet> {
         self.views[0].iter().chain(&self.views[1])
+    }
+
+    /// The views in which a row is marked when it gets the component.
+    #[inline]
+    pub(super) fn views_of_additions(&self) -> impl Iterator<Item = &ChangeSet> {
+        self.all_views().filter(|view| !view.ignores_additions)
     }
 
     #[inline]
@@ -97,9 +106,18 @@ impl Column {
 /// An event that some components of a table declare.
 pub(crate) struct Declared {
     pub(crate) event: EventId,
-    /// The columns that declare it.
-    columns: Vec<usize>,
+    /// The columns that declare it, each with its states that do, unless the whole component does.
+    pub(crate) columns: Vec<(usize, Option<StateSet>)>,
+    /// Whether any of those has such states. No row is muted then.
+    pub(crate) follows_state: bool,
     pub(crate) muted: Bits,
+}
+
+impl Declared {
+    /// Whether it depends on the state in a column.
+    pub(super) fn follows(&self, column: usize) -> bool {
+        self.columns.iter().any(|&(position, states)| position == column && states.is_some())
+    }
 }
 
 pub(crate) struct Table {
@@ -130,25 +148,27 @@ impl Table {
         registry: &Registry,
         watchers: &Watchers,
     ) -> Self {
-        let column = |&component| Column {
-            component,
-            buffer: Buffer::new(registry.component(component).ops.layout),
-            drop: registry.component(component).ops.drop,
-            declaration: registry.component(component).declaration,
-            disabled: Bits::default(),
-            views: watchers.new_views(component),
+        let column = |&component| {
+            let &ComponentType { ops, declaration, .. } = registry.component(component);
+            let (states, mut views) =
+                (StateIndex::new(ops.states.len()), watchers.new_views(component));
+            views[Change::Changed as usize].extend(states.is_in_use().then(ChangeSet::default));
+            let (buffer, disabled) = (Buffer::new(ops.layout), Bits::default());
+            Column { component, buffer, drop: ops.drop, declaration, disabled, views, states }
         };
         let mut positions = vec![u32::MAX; components.last().map_or(0, |last| last.index() + 1)];
         let mut declarations = Vec::new();
         for (position, &component) in components.iter().enumerate() {
             positions[component.index()] = position as u32;
-            let events = &registry.component(component).listens;
-            declarations.extend(events.iter().map(|&event| (event, position)));
+            let ComponentType { listens, ops, .. } = registry.component(component);
+            let states = |event| ops.states_that_hear(registry.event(event));
+            declarations.extend(listens.iter().map(|&event| (event, (position, states(event)))));
         }
         declarations.sort_unstable();
         let declared = declarations.chunk_by(|a, b| a.0 == b.0).map(|same| Declared {
             event: same[0].0,
-            columns: same.iter().map(|&(_, position)| position).collect(),
+            columns: same.iter().map(|&(_, column)| column).collect(),
+            follows_state: same.iter().any(|(_, (_, states))| states.is_some()),
             muted: Bits::default(),
         });
         let columns: Box<[Column]> = components.iter().map(column).collect();
@@ -242,12 +262,32 @@ impl Table {
     /// Of `N` words of rows, those that hear an event. Bits past the last row mean nothing.
     #[inline]
     pub(crate) fn listeners<const N: usize>(&self, declared: &Declared, first: usize) -> [u64; N] {
+        if declared.follows_state {
+            return self.listeners_by(declared, first, |it, states| it.states.words(states, first));
+        }
         let unmuted = not(declared.muted.words(first));
         if !self.any_switched_off() {
             return unmuted;
         }
-        let disabled = declared.columns.iter().map(|&at| self.columns[at].disabled.words(first));
+        let disabled =
+            declared.columns.iter().map(|&(at, _)| self.columns[at].disabled.words(first));
         and(and(unmuted, not(disabled.fold([!0; N], and))), not(self.disabled.words(first)))
+    }
+
+    /// The same for an event that follows a state. `rows_in` gives a column's rows that are in some states.
+    #[inline]
+    pub(crate) fn listeners_by<const N: usize>(
+        &self,
+        declared: &Declared,
+        first: usize,
+        rows_in: impl Fn(&Column, StateSet) -> [u64; N],
+    ) -> [u64; N] {
+        let deaf = declared.columns.iter().map(|&(at, states)| {
+            let column = &self.columns[at];
+            let rows = states.map_or([!0; N], |states| rows_in(column, states));
+            not(and(rows, not(column.disabled.words(first))))
+        });
+        and(not(deaf.fold([!0; N], and)), not(self.disabled.words(first)))
     }
 
     #[inline]
@@ -273,6 +313,7 @@ impl Table {
         for column in &mut self.columns {
             column.buffer.grow(capacity)?;
             column.views.iter_mut().flatten().for_each(|view| view.grow(capacity));
+            column.states.0.iter_mut().for_each(|state| state.rows.grow(capacity));
         }
         self.declared.iter_mut().for_each(|declared| declared.muted.grow(capacity));
         self.capacity = capacity;

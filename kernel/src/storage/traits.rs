@@ -2,7 +2,7 @@
 
 pub use throng_derive::{Component, Event, Resource};
 
-use super::{Declaration, Description, Requirement};
+use super::{Declaration, Description, Requirement, Selector, StateType};
 use crate::base::fields::Fields;
 use crate::base::{Combiner, Key};
 
@@ -13,6 +13,8 @@ use crate::base::{Combiner, Key};
 /// | attribute | meaning |
 /// | --- | --- |
 /// | `#[component(listens(A, B))]` | while the component is active, its entity hears these events |
+/// | `#[listens(A, B)]` on a variant | its entity hears these events while it is in that state: see [`States`] |
+/// | `#[component(states)]` | an enum has [`States`], though none of them listens |
 /// | `#[component(requires(A, B))]` | whichever of these is missing is added with it, as its default, and cannot be removed without it |
 /// | `#[component(implements(Trait))]` | a [`Binding`](crate::Binding) to `dyn Trait` matches it |
 /// | `#[bind(..)]` on a field | see [`Binding`](crate::Binding) |
@@ -69,7 +71,78 @@ pub trait Component: Fields + Clone + Send + Sync + 'static {
     const REQUIRES: &'static [Requirement] = &[];
 
     #[doc(hidden)]
+    const STATES: &'static [StateType] = &[];
+
+    #[doc(hidden)]
     fn describe(_: &mut Description<Self>) {}
+
+    #[doc(hidden)]
+    fn state_number(&self) -> usize {
+        0
+    }
+}
+
+/// An enum component whose variants the world keeps track of, as the *states* of its entity.
+///
+/// An enum has states if a variant is marked `#[listens(..)]`, or the whole `#[component(states)]`. The
+/// derive then adds a module that is named after the enum, with a type for each variant.
+///
+/// - An entity hears a variant's events just while it has that value, whoever wrote it. It cannot be
+///   muted for those. A handler that changes the state gets no more of the events that are waiting.
+/// - [`With`](crate::With) and [`Without`](crate::Without) take a state, and visit only its rows.
+/// - [`World::count`](crate::World::count) knows how many entities are in it.
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Event)]
+/// struct Spark;
+///
+/// #[derive(Component, Clone)]
+/// enum Tree {
+///     #[listens(Spark)]
+///     Green,
+///     Burning,
+///     Burnt,
+/// }
+///
+/// fn burn(_: With<tree::Burning>, Key(me): Key, tree: &mut Tree, mut sparks: Sender<Spark>) {
+///     sparks.send(Key((me + 1) % 10), Spark);
+///     *tree = Tree::Burnt;
+/// }
+///
+/// fn ignite(_: On<Spark>, tree: &mut Tree) {
+///     *tree = Tree::Burning;
+/// }
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new().each(burn).on(ignite));
+/// world.spawn_batch((0..10).map(|key| (Key(key), Tree::Green)))?;
+/// world.send(Key(0), Spark);
+/// schedule.step(&mut world)?;
+/// while world.count::<tree::Burning>() > 0 {
+///     schedule.step(&mut world)?;
+/// }
+/// assert_eq!((world.steps(), world.count::<tree::Burnt>()), (11, 10));
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no states",
+    note = "it must be an enum component, marked `#[component(states)]`"
+)]
+pub trait States: Component {}
+
+/// What an entity can have or lack: a [`Component`], or one of its [`States`]. Only the derive implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a component nor a state",
+    note = "add `#[derive(Component, Clone)]` to it, or name a state as in `health::Infectious`"
+)]
+pub trait Property: 'static {
+    #[doc(hidden)]
+    const SELECTOR: Selector;
+}
+
+#[diagnostic::do_not_recommend]
+impl<C: Component> Property for C {
+    const SELECTOR: Selector = Selector::component::<C>();
 }
 
 impl Component for Key {}
@@ -111,6 +184,13 @@ pub trait Mutable: Component {}
 /// assert_eq!(world.get::<Barrel>(barrel).unwrap().0, 3);
 /// # Ok::<(), throng::Error>(())
 /// ```
+///
+/// # Fair order
+///
+/// One entity's events arrive in the order of their senders' keys. So where the first to arrive wins, the
+/// lowest keys always do. With `#[event(order = random)]`, all the events that wait for an entity are
+/// shuffled instead, by a stream of the seed, the step and the entity's key.
+/// [`World::set_event_order`](crate::World::set_event_order) does that to every type.
 ///
 /// # Combining events
 ///
@@ -156,6 +236,8 @@ pub trait Mutable: Component {}
 pub trait Event: Fields + Send + Sync + 'static {
     #[doc(hidden)]
     const BUBBLES: bool = false;
+    #[doc(hidden)]
+    const IS_SHUFFLED: bool = false;
     #[doc(hidden)]
     const COMBINE: Option<Combiner<Self>> = None;
 }

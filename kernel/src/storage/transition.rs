@@ -199,6 +199,8 @@ impl Storage {
             let id = TableId(self.tables.len() as u32);
             let table = Table::new(id, components, &self.registry, &self.watchers);
             self.listeners.include(&table);
+            let with_states = table.columns.iter().filter(|column| column.states.is_in_use());
+            self.with_states.extend(with_states.map(|column| (id, column.component)));
             self.tables.push(table);
             id
         })

@@ -24,6 +24,14 @@ impl Storage {
         for view in table.columns.iter().flat_map(|column| column.all_views()) {
             view.validate(table.len());
         }
+        for column in table.columns.iter().filter(|column| column.states.is_in_use()) {
+            for (number, state) in column.states.0.iter().enumerate() {
+                assert_eq!(column.states.count(1 << number), count(&state.rows));
+            }
+            for row in (0..table.len()).filter(|&row| !column.stale().get(row)) {
+                assert_eq!(column.states.0.iter().filter(|state| state.rows.get(row)).count(), 1);
+            }
+        }
         for (row, &entity) in table.entities.iter().enumerate() {
             assert_eq!(self.entities.locate(entity), Some(Location::new(table.id, row)));
             assert!(!table.is_keyed() || self.find(table.keys()[row]) == Some(entity));

@@ -19,6 +19,15 @@ pub(crate) struct StateId {
     pub(crate) piece: u32,
 }
 
+impl StateId {
+    /// Set in the `piece` of a view that is marked only by writes, and not by additions.
+    pub(crate) const ONLY_WRITES: u32 = 1 << 31;
+
+    pub(crate) fn wants_only_writes(&self) -> bool {
+        self.piece & Self::ONLY_WRITES != 0
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Change {
     Added,
@@ -96,7 +105,8 @@ impl Watchers {
     /// Empty views for a new column.
     pub(super) fn new_views(&self, component: ComponentId) -> [Vec<ChangeSet>; 2] {
         let Some(readers) = self.0.get(component.index()) else { return Default::default() };
-        readers.views.each_ref().map(|owners| owners.iter().map(|_| ChangeSet::default()).collect())
+        let view = |owner: &StateId| ChangeSet::new(owner.wants_only_writes());
+        readers.views.each_ref().map(|owners| owners.iter().map(view).collect())
     }
 
     /// Finds or starts a reader's queue of removals.
@@ -142,10 +152,10 @@ impl Storage {
             for table in &mut self.tables {
                 let (len, capacity) = (table.len(), table.capacity());
                 if let Some(column) = table.column_mut(component) {
-                    let mut view = ChangeSet::default();
+                    let mut view = ChangeSet::new(owner.wants_only_writes());
                     view.grow(capacity);
-                    view.mark_range(0..len);
-                    column.views[change as usize].push(view);
+                    view.mark_range(0..if view.ignores_additions { 0 } else { len });
+                    column.views[change as usize].insert(owners.len(), view);
                     table.watched = true;
                 }
             }
@@ -161,7 +171,7 @@ impl Storage {
             let Some(readers) = self.watchers.0.get(column.component.index()) else { continue };
             for (views, owners) in column.views.iter_mut().zip(&readers.views) {
                 let mut owners = owners.iter();
-                views.retain(|_| owners.next().is_some_and(|owner| &*owner.system != system));
+                views.retain(|_| owners.next().is_none_or(|owner| &*owner.system != system));
             }
         }
         for readers in &mut self.watchers.0 {

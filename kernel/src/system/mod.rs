@@ -8,22 +8,29 @@ mod births;
 mod command_order;
 mod command_queue;
 mod general;
+mod in_turn;
+mod matching;
+mod panic_place;
 mod param;
 mod params;
 mod row;
 mod row_block;
 mod row_loop;
+mod state_gate;
 mod streams;
 mod worklist;
 
 pub(crate) use command_queue::{CommandBuffer, CommandQueue, CommandTarget};
 pub(crate) use general::{GeneralSystem, SystemResult};
 pub use general::{IntoSystem, Outcome};
+pub use in_turn::{IntoTurnSystem, TurnParam};
+pub(crate) use in_turn::{Turn, TurnSystem, same_in_turn};
+pub(crate) use panic_place::Call;
 pub(crate) use param::{GeneralParam, Param, no_span};
 pub use param::{RowParam, SystemParam};
 pub use params::{
-    Bubbled, Commands, Listener, Local, On, Removed, Res, ResMut, Sender, Spawned, Step, Sum,
-    Target,
+    Bubbled, Commands, Inbox, Listener, Local, On, Pair, Removed, Res, ResMut, Sender, Spawned,
+    Step, Sum, Tally, Target,
 };
 pub use row::{IntoRowSystem, RowCode};
 pub(crate) use row::{RowSystem, row_system};

@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use super::{CommandBuffer, Row, SpanRows};
-use crate::access::{Setup, WorldCell};
-use crate::base::{Result, Rng};
+use crate::access::{Selection, Setup, WorldCell};
+use crate::base::{Result, Rng, Threads};
 use crate::events::Gathered;
 use crate::query::TableRef;
 
@@ -44,11 +44,11 @@ pub trait Param {
 /// What a general system or a run condition can take: [`Query`](crate::Query), [`Res`](crate::Res),
 /// [`ResMut`](crate::ResMut), [`Local`](crate::Local), [`Removed`](crate::Removed),
 /// [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Bubbled`](crate::Bubbled),
-/// [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Rng`](crate::Rng) and
+/// [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Tally`](crate::Tally), [`Rng`](crate::Rng) and
 /// [`Step`](crate::Step). It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a general system cannot take `{Self}`",
-    note = "it takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Rng` and `Step`"
+    note = "it takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Tally`, `Rng` and `Step`"
 )]
 pub trait SystemParam: GeneralParam {}
 
@@ -74,8 +74,9 @@ pub trait GeneralParam: Param {
 /// | [`ThroughMut`](crate::ThroughMut) | its components, through bindings |
 /// | [`Res`](crate::Res), a [`Query`](crate::Query) that only reads, [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Step`](crate::Step) | the rest of the world |
 /// | [`Rng`](crate::Rng) | the entity's random stream |
-/// | [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Sum`](crate::Sum), [`Listener`](crate::Listener) | a way to act |
-/// | [`On<E>`](crate::On) | a handler's event |
+/// | `Option<`[`Pair`](crate::Pair)`>` | a random partner |
+/// | [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Sum`](crate::Sum), [`Tally`](crate::Tally), [`Listener`](crate::Listener) | a way to act |
+/// | [`On<E>`](crate::On), [`Inbox<E>`](crate::Inbox) | a handler's event, or all of them |
 /// | a tuple of these | each of them |
 #[diagnostic::on_unimplemented(
     message = "a row system cannot take `{Self}`",
@@ -92,13 +93,20 @@ pub trait RowParam: Param {
     #[doc(hidden)]
     const HANDLES: bool = false;
     #[doc(hidden)]
-    const COMBINES: bool = false;
+    const GATHERS: bool = false;
     #[doc(hidden)]
     const DRAWS: bool = false;
     #[doc(hidden)]
     const MUTES: bool = false;
     #[doc(hidden)]
+    const WRITES_STATE: bool = false;
+    #[doc(hidden)]
     const READS_KEY: bool = Self::DRAWS;
+
+    /// Comes before a run's first block, with the rows of the whole system.
+    #[doc(hidden)]
+    #[inline]
+    fn select(_: &mut Self::State, _: &Selection, _: WorldCell<'_>, _: Threads) {}
 
     /// Begins a block.
     #[doc(hidden)]
@@ -133,10 +141,10 @@ pub trait RowParam: Param {
     #[inline(always)]
     fn prefetch(_: &Self::Cursor<'_>, _row: usize) {}
 
-    /// Comes before each call of a handler whose events are combined.
+    /// Comes before each call of a handler that takes an entity's events at once.
     #[doc(hidden)]
     #[inline(always)]
-    fn combine(_: &mut Self::Cursor<'_>, _: Gathered<'_>) {}
+    fn gather(_: &mut Self::Cursor<'_>, _: Gathered<'_>) {}
 
     /// Follows the last item of a span.
     #[doc(hidden)]
@@ -197,10 +205,16 @@ macro_rules! tuple_param {
             type Cursor<'w> = ($($P::Cursor<'w>,)*);
             type Span<'w> = ($($P::Span<'w>,)*);
             const HANDLES: bool = false $(|| $P::HANDLES)*;
-            const COMBINES: bool = false $(|| $P::COMBINES)*;
+            const GATHERS: bool = false $(|| $P::GATHERS)*;
             const DRAWS: bool = false $(|| $P::DRAWS)*;
             const MUTES: bool = false $(|| $P::MUTES)*;
+            const WRITES_STATE: bool = false $(|| $P::WRITES_STATE)*;
             const READS_KEY: bool = false $(|| $P::READS_KEY)*;
+
+            #[inline]
+            fn select(state: &mut Self::State, rows: &Selection, world: WorldCell<'_>, threads: Threads) {
+                $($P::select(&mut state.$index, rows, world, threads);)*
+            }
 
             #[inline]
             fn open<'w>(
@@ -237,8 +251,8 @@ macro_rules! tuple_param {
             }
 
             #[inline(always)]
-            fn combine(cursor: &mut Self::Cursor<'_>, events: Gathered<'_>) {
-                $($P::combine(&mut cursor.$index, events);)*
+            fn gather(cursor: &mut Self::Cursor<'_>, events: Gathered<'_>) {
+                $($P::gather(&mut cursor.$index, events);)*
             }
 
             #[inline(always)]

@@ -10,15 +10,15 @@ use crate::access::{Extent, ReadPermit, Selection, Setup, WorldCell};
 use crate::base::{Padded, Result, SyncCell, Threads, Wide};
 use crate::events::HandlerQueue;
 use crate::query::TableRef;
-use crate::storage::{Block, EventId};
+use crate::storage::{Block, ComponentId, EventId};
 
 /// A function or closure of up to twelve [`RowParam`]s, or a [`#[system]`](macro@crate::system).
 /// `Marker` is inferred, and the trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a row system or handler",
-    note = "it takes its entity's components, filters, `Res`, queries that only read, `Through`, `Hierarchy`, `Rng`, `Step`, `Commands`, `Sender`, `Sum` and `Listener`, and returns nothing",
+    note = "it takes its entity's components, filters, `Res`, queries that only read, `Through`, `Hierarchy`, `Rng`, `Step`, `Commands`, `Sender`, `Sum`, `Tally`, `Option<Pair>` and `Listener`, and returns nothing",
     note = "it borrows each component, as `&C` or `&mut C`; each type needs its derive, and the `R` of `Sum<R>` is a resource with `From<f64>`",
-    note = "it runs on many threads at once: for `ResMut`, `Local` or a query that writes, add a general system with `system`"
+    note = "it runs on many threads at once: for `ResMut`, `Local` or a query that writes, add a general system with `system`, or use `each_in_turn`"
 )]
 pub trait IntoRowSystem<Marker>: 'static {
     #[doc(hidden)]
@@ -68,6 +68,8 @@ pub(super) struct Bound<P: RowParam> {
     state: P::State,
     pub(super) selection: Selection,
     pub(super) handler: Option<Box<Handler>>,
+    /// The components with states that it writes.
+    pub(super) states: Vec<ComponentId>,
     tasks: Vec<Padded<SyncCell<Task<P::Buffer>>>>,
 }
 
@@ -84,8 +86,8 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
     fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()> {
         let state = P::init(setup)?;
         let handler = setup.handler_queue()?.map(Box::new);
-        self.bound =
-            Some(Bound { state, selection: setup.selection(), handler, tasks: Vec::new() });
+        let (selection, states) = (setup.selection(), setup.states_written());
+        self.bound = Some(Bound { state, selection, handler, states, tasks: Vec::new() });
         Ok(())
     }
 
@@ -96,6 +98,7 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
         }
         P::begin(&mut bound.state, world);
         ask_for_blocks(&mut bound.selection, bound.handler.as_deref_mut(), world, threads, work);
+        P::select(&mut bound.state, &bound.selection, world, threads);
     }
 
     unsafe fn run_block(
@@ -126,6 +129,8 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
                 };
             }
         }
+        // SAFETY: the block is this thread's.
+        unsafe { bound.reindex(world.storage(), block) };
         if !bound.bubbles() {
             selection.consume(table, block.index as usize);
         }
@@ -175,7 +180,8 @@ fn ask_for_blocks(
     selection.for_each_marked_block(storage, |block| work.add_block(block));
     let tables = selection.candidates().iter().copied();
     if let Some((channel, queue)) = handler {
-        queue.fill(world.read(channel), storage, tables.clone(), threads);
+        let shuffle = world.shuffle(queue.handled.event, queue.handled.is_shuffled);
+        queue.fill(world.read(channel), storage, tables.clone(), shuffle, threads);
         if !queue.has_published() {
             return queue.for_each_block(|block| work.add_block(block));
         }

@@ -4,6 +4,7 @@
 use super::RowParam;
 use super::row::Bound;
 use super::row_loop::{RowFunction, RowList};
+use super::state_gate::StateGate;
 use super::streams::Streams;
 use crate::access::{Extent, WorldCell};
 use crate::base::Wide;
@@ -24,6 +25,18 @@ impl<P: RowParam> Bound<P> {
     #[inline(always)]
     pub(super) fn bubbles(&self) -> bool {
         P::HANDLES && self.handler.as_deref().is_some_and(|(_, queue)| queue.round().is_some())
+    }
+
+    /// Brings the states that it writes up to date in a block.
+    ///
+    /// # Safety
+    /// The block is this thread's, and no call of the system is under way in it.
+    #[inline(always)]
+    pub(super) unsafe fn reindex(&self, storage: &Storage, block: Block) {
+        for &component in self.states.iter().take_while(|_| P::WRITES_STATE) {
+            // SAFETY: the system has claimed to write the component; the rest is the caller's promise.
+            unsafe { storage.reindex_block(component, block) }
+        }
     }
 
     /// Calls a row system for the selected rows of a block.
@@ -72,28 +85,36 @@ impl<P: RowParam> Bound<P> {
         let ((channel, queue), table) =
             (self.handler.as_deref().expect("it takes `On`"), world.storage().table(block.table));
         let (keys, index) = (world.storage().block_keys(block, P::READS_KEY), block.index as usize);
-        let (first, mut events) = (index * BLOCK_ROWS, queue.take(block, sent));
+        let (first, mut events) = (index * BLOCK_ROWS, queue.take(block, table.keys(), sent));
         // The router has sent events only to rows that listen. None has been muted since, because a
-        // system that mutes has a pass of its own.
+        // system that mutes, or writes a state that listens, has a pass of its own.
         let mut mask = [0; BLOCK_WORDS];
         if queue.has_published() || !self.selection.takes_all_listeners(table) {
             mask = self.selection.block_words(table, index);
             events.keep_only(&mask);
         }
         let mut calls = 0;
-        if P::COMBINES {
+        if P::GATHERS {
             let rows = events.gather(&mask);
             rows.clone().for_each(|it| prefetch_row::<P>(cursors, keys, first + it.row));
             rows.for_each(|events| {
                 let row = first + events.row;
-                P::combine(cursors, events);
+                P::gather(cursors, events);
                 // SAFETY: the queue gathers events of the channel, for selected rows.
                 unsafe { code.call_row(cursors, keys.get(row), row, Some(events.nth(0)), None) };
                 calls += 1;
             });
             return calls;
         }
-        let muted = P::MUTES.then(|| table.declares(queue.event)).flatten().map(|it| &it.muted);
+        let muted =
+            P::MUTES.then(|| table.declares(queue.handled.event)).flatten().map(|it| &it.muted);
+        let reselect = || {
+            // SAFETY: the caller's promise, and the gate is asked only between two calls.
+            unsafe { self.reindex(world.storage(), block) };
+            self.selection.block_words(table, index)
+        };
+        let stale = self.states.iter().filter_map(|&it| Some(table.column(it)?.stale()));
+        let gate = P::WRITES_STATE.then(|| StateGate::new(stale, &reselect)).flatten();
         let round = u64::from(queue.round().unwrap_or(0)) << 32;
         let mut caller = Caller { code, cursors, first, keys, round, streams, wide };
         events.deliver(world.read(channel).buffers(), &mask, P::DRAWS, &mut |some| {
@@ -101,6 +122,8 @@ impl<P: RowParam> Bound<P> {
                 Deliveries::ForAll(event, earlier) => {
                     let muted =
                         muted.filter(|_| calls != 0).map(|it| it.words(index * BLOCK_WORDS));
+                    let gate = gate.as_ref().filter(|_| calls != 0);
+                    let mask = gate.map_or(mask, |gate| and(mask, gate.refresh()));
                     let mask = BlockMask::new(index, muted.map_or(mask, |it| and(mask, not(it))));
                     // SAFETY: the queue delivers events of the channel, and the mask's rows are selected.
                     unsafe { caller.call_masked(mask, list, Some((event, earlier))) }
@@ -110,7 +133,9 @@ impl<P: RowParam> Bound<P> {
                         prefetch_row::<P>(caller.cursors, keys, first + usize::from(row));
                     }
                     // SAFETY: the queue delivers events of the channel, to selected rows.
-                    unsafe { caller.call_listed(rows, Some((events, earlier)), muted) }
+                    unsafe {
+                        caller.call_listed(rows, Some((events, earlier)), muted, gate.as_ref())
+                    }
                 }
             }
         });
@@ -159,7 +184,7 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
             let events =
                 event.map(|(event, earlier)| (PerCall::Same(event), PerCall::Same(earlier)));
             // SAFETY: the caller's promise.
-            return unsafe { self.call_listed(rows, events, None) };
+            return unsafe { self.call_listed(rows, events, None, None) };
         }
         let event = event.map(|(event, earlier)| (event, self.round | u64::from(earlier)));
         let mut calls = 0;
@@ -171,7 +196,8 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
         calls
     }
 
-    /// The same for a list of rows, but for those that are `muted` when their turn comes.
+    /// The same for a list of rows, but for those that are `muted` when their turn comes, or that the
+    /// `gate` does not admit then.
     ///
     /// # Safety
     /// As for [`RowFunction::call_list`].
@@ -181,12 +207,13 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
         rows: &[u16],
         events: Option<(PerCall<'_, EventIndex>, PerCall<'_, u32>)>,
         muted: Option<&Bits>,
+        gate: Option<&StateGate<'_>>,
     ) -> usize {
         let (&mut Self { first, keys, wide, .. }, (events, earlier)) = (&mut *self, events.unzip());
         let earlier = earlier.map(|earlier| (self.round, earlier));
         let streams = P::stream(self.cursors)
             .map_or(&[][..], |it| self.streams.derive(&it, (keys, first, rows), earlier, wide));
-        let list = RowList { first, rows, keys, events, streams, muted };
+        let list = RowList { first, rows, keys, events, streams, muted, gate };
         // SAFETY: the caller's promise, and a system that draws has just been given a stream for each row.
         unsafe { self.code.call_list(self.cursors, &list) }
     }

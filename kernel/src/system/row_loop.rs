@@ -9,7 +9,8 @@
 
 use std::ops::Range;
 
-use super::RowParam;
+use super::state_gate::StateGate;
+use super::{Call, RowParam};
 use crate::base::bits::{BLOCK_ROWS, Bits};
 use crate::base::{Key, Rng, Wide};
 use crate::events::{EventIndex, PerCall};
@@ -124,6 +125,8 @@ pub(crate) struct RowList<'a> {
     pub(super) streams: &'a [Rng],
     /// The rows to leave out, for a handler that may mute them as it goes.
     pub(super) muted: Option<&'a Bits>,
+    /// The same for a handler that may change their state.
+    pub(super) gate: Option<&'a StateGate<'a>>,
 }
 
 /// A function of the parameters `P`.
@@ -160,11 +163,13 @@ pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
     /// As for `call_run`. Where the list has a value for each call, it has as many as rows.
     #[inline(never)]
     unsafe fn call_list(&self, cursors: &mut P::Cursor<'_>, list: &RowList<'_>) -> usize {
-        let &RowList { first, rows, keys, events, streams, muted } = list;
+        let &RowList { first, rows, keys, events, streams, muted, gate } = list;
         let mut calls = rows.len();
         for (at, &row) in rows.iter().enumerate() {
             let row = first + usize::from(row);
-            if P::HANDLES && P::MUTES && muted.is_some_and(|muted| muted.get(row)) {
+            if P::HANDLES && P::MUTES && muted.is_some_and(|muted| muted.get(row))
+                || P::HANDLES && P::WRITES_STATE && gate.is_some_and(|gate| !gate.admits(row))
+            {
                 calls -= 1;
                 continue;
             }
@@ -197,7 +202,9 @@ macro_rules! define_loop {
         ) {
             for (offset, &key) in keys.iter().enumerate() {
                 let row = Row { first, offset, key, event, stream: None };
+                let call = Call::Row(first + offset).begin();
                 (*code)($($P::item(&mut cursors.$index, &mut $P, row)),*);
+                call.end();
             }
         }
     };
@@ -257,7 +264,9 @@ macro_rules! row_function {
                 let row = Row { first, offset: 0, key, event: event.map(|it| (it, 0)), stream };
                 {
                     $(let mut $P = $P::span(&cursors.$index, SpanRows { start: first, end: first + 1 });)*
+                    let call = Call::Row(first).begin();
                     (*self)($($P::item(&mut cursors.$index, &mut $P, row)),*);
+                    call.end();
                 }
                 $($P::end_span(&mut cursors.$index, first..first + 1);)*
             }

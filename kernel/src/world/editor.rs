@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::base::fields::{Scalar, Value};
-use crate::base::{Entity, Error, Result};
+use crate::base::{Entity, Result};
 use crate::persist::{EntityView, LeafReader, Schema};
 use crate::storage::{ComponentRef, InsertUntyped, RemoveUntyped};
 
@@ -110,12 +110,11 @@ impl EntityEditor<'_> {
 
     /// Mutes or unmutes it for an event, as [`World::set_muted`] would.
     pub fn set_muted(&mut self, event: &str, muted: bool) -> Result<()> {
-        let (storage, entity) = (&mut self.world.state.core.storage, self.entity);
-        let at = storage.locate(entity)?;
-        let mut declared = storage.table(at.table).declared.iter().map(|declared| declared.event);
+        let storage = self.world.storage();
+        let table = storage.table(storage.locate(self.entity)?.table);
+        let mut declared = table.declared.iter().map(|declared| declared.event);
         let found = declared.find(|&id| storage.registry.event_name(id) == event);
-        let done = found.and_then(|id| storage.set_muted(at, id, muted));
-        done.ok_or_else(|| Error::NotAListener { entity, event: event.into() })
+        self.world.mute(self.entity, found, || event.into(), muted)
     }
 }
 

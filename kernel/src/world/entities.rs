@@ -8,12 +8,31 @@ use super::World;
 use crate::base::{Entity, Key, Result};
 use crate::persist::State;
 use crate::query::{Query, QueryData, QueryFilter, query_outside_systems};
-use crate::storage::{Bundle, Component, Mutable, RemoveUntyped, Replace, TableId};
+use crate::storage::{
+    Bundle, Component, Mutable, Property, RemoveUntyped, Replace, Selector, States, TableId,
+};
 
 impl World {
     /// How many entities exist, enabled or not.
     pub fn len(&self) -> usize {
         self.storage().entities.len()
+    }
+
+    /// How many active entities have a component, or are in one of its [`States`](crate::States), which has an
+    /// example. It reads only the values that were written since the last step, and the switches of a table in
+    /// which something is disabled. On several [`Ranks`](crate::Ranks) it is collective, and covers them all.
+    pub fn count<P: Property>(&self) -> u64 {
+        self.count_selected(P::SELECTOR)
+    }
+
+    /// The same for each state of a component, with the name of its variant.
+    pub fn count_states<C: States>(&self) -> Vec<(&'static str, u64)> {
+        let count = |number| self.count_selected(Selector::state::<C>(number));
+        C::STATES.iter().enumerate().map(|(number, state)| (state.name, count(number))).collect()
+    }
+
+    fn count_selected(&self, selector: Selector) -> u64 {
+        self.state.core.totals.count(self.state.core.count(selector) as u64)
     }
 
     /// Whether no entity exists.
@@ -150,7 +169,7 @@ impl World {
         self.query_filtered()
     }
 
-    /// A query with a filter. `Added`, `Changed` and `Previous` need a system, and are refused here.
+    /// A query with a filter. `Added`, `Changed`, `Written` and `Previous` need a system, and are refused here.
     pub fn query_filtered<D, F>(&mut self) -> Result<Query<'_, D, F>>
     where
         D: QueryData + 'static,

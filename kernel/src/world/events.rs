@@ -1,9 +1,21 @@
 //! The world's calls on events.
 
 use super::World;
+use crate::access::Core;
 use crate::base::{Entity, Error, Result, name_of};
 use crate::events::{Address, Recipient};
-use crate::storage::{Event, EventType};
+use crate::storage::{Event, EventId, EventType};
+
+/// The order in which one entity's events arrive. See [`World::set_event_order`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EventOrder {
+    /// By step, sending system, sender's key and sending.
+    #[default]
+    Keys,
+    /// Shuffled, as if every type were marked [`#[event(order = random)]`](Event#fair-order).
+    Random,
+}
 
 impl World {
     /// Sends an event to one entity. Each handler takes it when it next runs, if the entity listens then.
@@ -23,20 +35,77 @@ impl World {
         self.state.core.channels.open(id).push(address, event);
     }
 
-    /// Mutes or unmutes an entity for one event. It stays muted while it has a component that declares
-    /// the event. No row moves.
-    pub fn set_muted<E: Event>(&mut self, entity: Entity, muted: bool) -> Result<()> {
-        let at = self.storage().locate(entity)?;
-        let event = self.storage().registry.event_id(EventType::of::<E>());
-        event
-            .and_then(|event| self.state.core.storage.set_muted(at, event, muted))
-            .ok_or_else(|| Error::NotAListener { entity, event: name_of::<E>() })
+    /// Sets a timer, as [`Sender::send_after`](crate::Sender::send_after) does. Between two steps, 1 is the next.
+    ///
+    /// A checkpoint keeps timers, but a scene does not. So set them again after loading one.
+    pub fn send_after<E: Event>(&mut self, steps: u64, to: impl Into<Recipient>, event: E) {
+        if steps == 0 {
+            return self.send(to, event);
+        }
+        let Core { storage, channels, steps: now, .. } = &mut self.state.core;
+        let channel = channels.open(storage.registry.register_event(EventType::of::<E>()));
+        channel.set_timer(now.saturating_add(steps), to.into().0, storage, event);
     }
 
-    /// Whether the entity has an active component that declares the event, and is not muted.
+    /// Cancels an entity's timers of one type, as [`Sender::cancel`](crate::Sender::cancel) does.
+    pub fn cancel<E: Event>(&mut self, to: impl Into<Recipient>) {
+        let Core { storage, channels, .. } = &mut self.state.core;
+        let channel = channels.open(storage.registry.register_event(EventType::of::<E>()));
+        let recipient = channel.cancel_timers(to.into().0, storage);
+        channel.withdraw_due_timers(&mut [recipient], storage);
+    }
+
+    /// The order in which an entity's events arrive, unless their type asks for a random one.
+    pub fn event_order(&self) -> EventOrder {
+        if self.state.core.shuffles_events { EventOrder::Random } else { EventOrder::Keys }
+    }
+
+    /// Changes that order. If a model's results differ under [`EventOrder::Random`] by more than they do from
+    /// seed to seed, it favours low keys.
+    ///
+    /// ```
+    /// # use throng::{EventOrder, World};
+    /// let mut world = World::new();
+    /// world.set_event_order(EventOrder::Random);
+    /// assert_eq!(world.event_order(), EventOrder::Random);
+    /// ```
+    pub fn set_event_order(&mut self, order: EventOrder) {
+        self.state.core.shuffles_events = order == EventOrder::Random;
+    }
+
+    /// Mutes or unmutes an entity for one event. It stays muted while it has a component that declares
+    /// the event. No row moves. It fails for an event that one of the entity's [`States`](crate::States) declares.
+    pub fn set_muted<E: Event>(&mut self, entity: Entity, muted: bool) -> Result<()> {
+        let event = self.storage().registry.event_id(EventType::of::<E>());
+        self.mute(entity, event, name_of::<E>, muted)
+    }
+
+    pub(super) fn mute(
+        &mut self,
+        entity: Entity,
+        event: Option<EventId>,
+        name: impl Fn() -> String,
+        muted: bool,
+    ) -> Result<()> {
+        let at = self.storage().locate(entity)?;
+        let Some(declared) = event.and_then(|it| self.storage().table(at.table).declares(it))
+        else {
+            return Err(Error::NotAListener { entity, event: name() });
+        };
+        if declared.follows_state {
+            return Err(Error::Invalid(format!(
+                "entity {entity} cannot be muted or unmuted for `{}`, since its state decides whether it listens",
+                name()
+            )));
+        }
+        let event = declared.event;
+        self.state.core.storage.set_muted(at, event, muted);
+        Ok(())
+    }
+
+    /// Whether the entity has an active component or state that declares the event, and is not muted.
     pub fn is_listening<E: Event>(&self, entity: Entity) -> bool {
         let event = self.storage().registry.event_id(EventType::of::<E>());
-        let listening = event.and_then(|event| self.storage().listeners.of(event));
-        self.contains(entity) && listening.is_some_and(|bits| bits.get(entity.index() as usize))
+        event.is_some_and(|event| self.state.core.is_listening(entity, event))
     }
 }

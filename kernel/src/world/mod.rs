@@ -8,6 +8,7 @@ mod editor;
 mod entities;
 mod events;
 mod hierarchy;
+mod notes;
 mod ranks;
 mod resources;
 #[cfg(feature = "saving")]
@@ -18,6 +19,7 @@ mod switches;
 
 #[cfg(feature = "saving")]
 pub use editor::EntityEditor;
+pub use events::EventOrder;
 
 use crate::access::Core;
 use crate::base::{Entity, Result, Rng};
@@ -104,7 +106,7 @@ impl World {
     }
 
     /// A 64-bit hash of every entity's key, switches, mutes, tags, place in the hierarchy and components,
-    /// and of the resources.
+    /// and of the resources and the timers.
     ///
     /// It is the same on every machine and at any thread count. It covers the names of types and the
     /// values of fields; a reference counts as its target's key, and all NaNs as one value.

@@ -36,7 +36,7 @@ impl World {
     }
 
     /// Compares all that the [state hash](Self::state_hash) covers: entities in the order of their keys,
-    /// their components by name, and then the resources.
+    /// their components by name, then the resources, and then the timers.
     ///
     /// ```
     /// # use throng::prelude::*;

@@ -6,15 +6,23 @@ mod combining;
 mod commands;
 mod delivery;
 mod determinism;
+mod distributions;
 mod events;
+mod fair_order;
+mod notes;
 mod overlap;
+mod pairs;
 mod panics;
 mod queries;
 mod refusals;
 mod schedule;
 mod sorting;
+mod states;
 mod storage;
+mod tallies;
+mod timers;
 mod turnover;
+mod turns;
 
 use throng::prelude::*;
 
@@ -64,4 +72,9 @@ fn seen_in_step(schedule: &mut Schedule, world: &mut World) -> Vec<Entity> {
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+/// Why a schedule is refused on a world.
+fn refusal_on(world: &mut World, mut schedule: Schedule) -> String {
+    schedule.prepare(world).unwrap_err().to_string()
 }

@@ -1,16 +1,18 @@
 //! Random operations and random schedules, on the kernel and on a naive one-thread world.
 //!
 //! After every step the two must agree on every entity's id, key, switches and components, and on the
-//! changes, removals and events that each system saw. Now and then the world is replaced by its snapshot
+//! changes, removals, events, partners and picks that each system saw. Now and then the world is replaced by its snapshot
 //! or its checkpoint, which must not show. `THRONG_CASES=N` runs more cases, and
 //! `THRONG_FIRST_CASE=SEED` others.
 
+mod agents;
 mod naive;
 mod operations;
 mod systems;
 
 use std::io::Cursor;
 
+use agents::Survey;
 use naive::Naive;
 use operations::Operation;
 use rayon::ThreadPoolBuilder;
@@ -48,9 +50,10 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
     let pool =
         ThreadPoolBuilder::new().num_threads([1, 2, 3, 8][seed as usize % 4]).build().unwrap();
     let systems: Vec<_> =
-        (0..1 + rng.below(14)).map(|number| System::random(number, rng)).collect();
+        (0..1 + rng.below(18)).map(|number| System::random(number, rng)).collect();
     let (log, mut world, mut naive) = (Log::default(), World::with_seed(seed), Naive::new(seed));
     world.insert_resource(Total(0.0));
+    world.insert_resource(Survey(Bins::labelled(0..3)));
 
     // One case in five has tables of several blocks.
     let population = if seed.is_multiple_of(5) { 1300 } else { 20 };
@@ -62,6 +65,7 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
         };
         batch.apply_to_both(&mut world, &mut naive)?;
     }
+    Operation::GiveMoods(rng.bits()).apply_to_both(&mut world, &mut naive)?;
     let mut real = schedule(&systems, &log, rng);
     real.prepare(&mut world).map_err(|error| error.to_string())?;
     naive.prepare(&systems);
@@ -70,6 +74,7 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
         for _ in 0..rng.below(25) {
             Operation::random(rng, naive.slots()).apply_to_both(&mut world, &mut naive)?;
         }
+        naive.compare_states(&world)?;
         if rng.chance(0.1) {
             real = schedule(&systems, &log, rng);
         }
@@ -103,8 +108,9 @@ fn the_kernel_agrees_with_a_naive_world() {
 }
 
 #[test]
-fn the_comparison_notices_lost_changes_and_reordered_events() {
-    let canaries: [fn(&mut Naive); 2] = [Naive::forget_changes, Naive::reverse_waiting_events];
+fn the_comparison_notices_lost_changes_reordered_events_and_late_timers() {
+    let canaries: [fn(&mut Naive); 3] =
+        [Naive::forget_changes, Naive::reverse_waiting_events, Naive::delay_timers];
     for sabotage in canaries {
         assert!((0..100).any(|seed| run_case(seed, sabotage).is_err()));
     }

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use throng::prelude::*;
 
-use crate::operations::{A, Address, B, C, Operation, Ping};
+use crate::agents::{MOOD, Survey};
+use crate::operations::{A, Address, B, C, Call, Mood, Operation, Ping, first_mood};
 use crate::systems::{Entry, System, Total};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Record {
-    pub(crate) values: [Option<u64>; 3],
+    pub(crate) values: [Option<u64>; 4],
     pub(crate) key: Option<Key>,
     pub(crate) disabled: bool,
-    pub(crate) component_disabled: [bool; 3],
+    pub(crate) component_disabled: [bool; 4],
     pub(crate) muted: bool,
 }
 
@@ -36,8 +37,11 @@ impl Record {
 pub(crate) struct View {
     pub(crate) added: BTreeSet<(usize, Entity)>,
     pub(crate) changed: BTreeSet<(usize, Entity)>,
+    pub(crate) written: BTreeSet<(usize, Entity)>,
     pub(crate) removed_a: Vec<Entity>,
     pub(crate) events: Vec<(Address, u64)>,
+    /// Each with whether it was a timer.
+    pub(crate) calls: Vec<(Address, u64, bool)>,
 }
 
 #[derive(Default)]
@@ -49,6 +53,9 @@ pub(crate) struct Naive {
     free: BTreeSet<usize>,
     pub(crate) previous_a: BTreeMap<Entity, u64>,
     pub(crate) total: f64,
+    pub(crate) survey: [(u64, f64); 3],
+    /// In the order of setting: each one's step, the key that cancels it, its address and its value.
+    timers: Vec<(u64, Key, Address, u64)>,
     /// By system, for those that watch anything.
     pub(crate) views: BTreeMap<u64, View>,
     pub(crate) commands: Vec<(Entity, Operation)>,
@@ -76,6 +83,35 @@ impl Naive {
             .or_else(|| self.entities.iter().find(|(_, it)| it.key == Some(key)).map(|(&id, _)| id))
     }
 
+    fn key_of_address(&self, address: Address) -> Key {
+        match address {
+            Address::Entity(entity) if self.entities.contains_key(&entity) => self.key(entity),
+            Address::Entity(entity) => Key(entity.to_bits()),
+            Address::Key(key) => key,
+            Address::Everyone => unreachable!(),
+        }
+    }
+
+    /// The values of the events for each of the `entities`.
+    pub(crate) fn inboxes(
+        &self,
+        events: Vec<(Address, u64)>,
+        entities: &[Entity],
+    ) -> BTreeMap<Entity, Vec<u64>> {
+        let mut inboxes = BTreeMap::<Entity, Vec<u64>>::new();
+        for (address, value) in events {
+            let recipients = match address {
+                Address::Entity(entity) => vec![entity],
+                Address::Key(key) => self.find(key).into_iter().collect(),
+                Address::Everyone => entities.to_vec(),
+            };
+            for entity in recipients.into_iter().filter(|it| self.entities.contains_key(it)) {
+                inboxes.entry(entity).or_default().push(value);
+            }
+        }
+        inboxes
+    }
+
     pub(crate) fn prepare(&mut self, systems: &[System]) {
         let existing = self.entities.iter().flat_map(|(&entity, record)| {
             (0..3)
@@ -95,6 +131,7 @@ impl Naive {
             self.entities.get_mut(&entity).unwrap().values[component].replace(value).is_none();
         for view in self.views.values_mut() {
             view.changed.insert((component, entity));
+            view.written.extend((!added).then_some((component, entity)));
             view.added.extend(added.then_some((component, entity)));
         }
         if added && component == 0 {
@@ -103,7 +140,7 @@ impl Naive {
     }
 
     fn replace(&mut self, entity: Entity, old: u64, new: u64, value: u64) {
-        for component in 0..3 {
+        for component in 0..4 {
             let record = self.entities.get_mut(&entity).unwrap();
             if new >> component & 1 == 1 {
                 self.write(entity, component, value);
@@ -112,6 +149,7 @@ impl Naive {
                 for view in self.views.values_mut() {
                     view.added.remove(&(component, entity));
                     view.changed.remove(&(component, entity));
+                    view.written.remove(&(component, entity));
                     view.removed_a.extend((component == 0).then_some(entity));
                 }
             }
@@ -143,7 +181,7 @@ impl Naive {
             }
             Operation::Despawn(entity) => {
                 self.entities.get(&entity)?;
-                self.replace(entity, 7, 0, 0);
+                self.replace(entity, 15, 0, 0);
                 self.entities.remove(&entity);
                 self.free.insert(entity.index() as usize);
             }
@@ -171,16 +209,52 @@ impl Naive {
             Operation::Send(address, value) => {
                 self.views.values_mut().for_each(|view| view.events.push((address, value)));
             }
+            Operation::SetMood(entity, value) => {
+                self.entities.get(&entity)?;
+                self.replace(
+                    entity,
+                    1 << MOOD,
+                    u64::from(value.is_some()) << MOOD,
+                    value.unwrap_or(0),
+                );
+            }
+            Operation::GiveMoods(seed) => {
+                for entity in Vec::from_iter(self.entities.keys().copied()) {
+                    first_mood(seed, entity)
+                        .into_iter()
+                        .for_each(|it| self.write(entity, MOOD, it));
+                }
+            }
+            Operation::Call(to, 0, value) => {
+                self.views.values_mut().for_each(|view| view.calls.push((to, value, false)));
+            }
+            Operation::Call(to, steps, value) => {
+                self.timers.push((self.step + steps, self.key_of_address(to), to, value));
+            }
+            Operation::Cancel(to) => {
+                let (key, mut views) = (self.key_of_address(to), std::mem::take(&mut self.views));
+                self.timers.retain(|timer| timer.1 != key);
+                for view in views.values_mut() {
+                    view.calls
+                        .retain(|&(to, _, is_timer)| !is_timer || self.key_of_address(to) != key);
+                }
+                self.views = views;
+            }
+            Operation::SortRows => {}
         }
         Some(())
     }
 
     pub(crate) fn step(&mut self, systems: &[System]) {
         self.step += 1;
+        self.survey = Default::default();
+        for (_, _, to, value) in self.timers.extract_if(.., |timer| timer.0 == self.step) {
+            self.views.values_mut().for_each(|view| view.calls.push((to, value, true)));
+        }
         self.previous_a =
             self.entities.iter().filter_map(|(&id, it)| Some((id, it.values[0]?))).collect();
         for system in systems {
-            if system.starts_stage || system.is_exclusive() {
+            if system.starts_stage || system.is_alone() {
                 self.apply_commands();
             }
             if self.step.is_multiple_of(system.every) {
@@ -190,7 +264,7 @@ impl Naive {
         self.apply_commands();
     }
 
-    fn apply_commands(&mut self) {
+    pub(crate) fn apply_commands(&mut self) {
         for (issuer, operation) in std::mem::take(&mut self.commands) {
             match self.entities.contains_key(&issuer) {
                 true => _ = self.apply(operation),
@@ -212,27 +286,52 @@ impl Naive {
         same("entities", world.len(), self.entities.len())?;
         same("skipped commands", world.skipped_commands(), self.skipped)?;
         same("the sum", world.resource::<Total>().unwrap().0, self.total)?;
+        let Survey(bins) = world.resource().unwrap();
+        same("the tally", [0, 1, 2].map(|bin| (bins.count(bin), bins.sum(bin))), self.survey)?;
+        self.compare_states(world)?;
         self.entities.iter().try_for_each(|(&entity, expected)| {
             let values = [
                 world.get::<A>(entity).map(|a| a.0),
                 world.get::<B>(entity).map(|b| b.0),
                 world.get::<C>(entity).map(|c| *c.0),
+                world.get::<Mood>(entity).map(Mood::value),
             ];
             let enabled = [
                 world.is_component_enabled::<A>(entity),
                 world.is_component_enabled::<B>(entity),
                 world.is_component_enabled::<C>(entity),
+                world.is_component_enabled::<Mood>(entity),
             ];
             let real = Record {
                 values,
                 key: world.get::<Key>(entity).copied(),
                 disabled: !world.is_enabled(entity),
-                component_disabled: [0, 1, 2].map(|it| values[it].is_some() && !enabled[it]),
+                component_disabled: [0, 1, 2, 3].map(|it| values[it].is_some() && !enabled[it]),
                 muted: expected.muted,
             };
             let listening = world.is_listening::<Ping>(entity);
             same("an entity", (entity, &real, listening), (entity, expected, expected.listens()))
         })
+    }
+
+    /// This also holds between steps.
+    pub(crate) fn compare_states(&self, world: &World) -> Result<(), String> {
+        let mut counts = vec![("Idle", 0), ("Alert", 0), ("Busy", 0)];
+        for (&entity, record) in &self.entities {
+            let state = record.active(MOOD).map(|value| (value % 3) as usize);
+            state.into_iter().for_each(|state| counts[state].1 += 1);
+            same(
+                "hearing calls",
+                (entity, world.is_listening::<Call>(entity)),
+                (entity, state > Some(0)),
+            )?;
+        }
+        same("all in a mood", world.count::<Mood>(), counts.iter().map(|it| it.1).sum())?;
+        same("the states", world.count_states::<Mood>(), counts)
+    }
+
+    pub(crate) fn delay_timers(&mut self) {
+        self.timers.iter_mut().for_each(|timer| timer.0 += 1);
     }
 
     pub(crate) fn forget_changes(&mut self) {

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use throng::Recipient;
 use throng::prelude::*;
 
 use crate::naive::Naive;
@@ -24,6 +25,31 @@ pub(crate) struct C(pub(crate) Box<u64>);
 #[derive(Event)]
 pub(crate) struct Ping(pub(crate) u64);
 
+/// Its state is its value's remainder by three.
+#[derive(Component, Clone)]
+pub(crate) enum Mood {
+    Idle(u64),
+    #[listens(Call)]
+    Alert(u64),
+    #[listens(Call)]
+    Busy(u64),
+}
+
+impl Mood {
+    pub(crate) fn of(value: u64) -> Self {
+        [Self::Idle, Self::Alert, Self::Busy][(value % 3) as usize](value)
+    }
+
+    pub(crate) fn value(&self) -> u64 {
+        let (Self::Idle(value) | Self::Alert(value) | Self::Busy(value)) = *self;
+        value
+    }
+}
+
+#[derive(Event)]
+#[event(order = random)]
+pub(crate) struct Call(pub(crate) u64);
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Address {
     Entity(Entity),
@@ -32,6 +58,14 @@ pub(crate) enum Address {
 }
 
 impl Address {
+    pub(crate) fn recipient(self) -> Recipient {
+        match self {
+            Self::Entity(entity) => entity.into(),
+            Self::Key(key) => key.into(),
+            Self::Everyone => unreachable!(),
+        }
+    }
+
     pub(crate) fn random(rng: &mut Rng, slots: u64) -> Self {
         match rng.below(4) {
             0 => Self::Key(Key(rng.below(40))),
@@ -46,18 +80,42 @@ pub(crate) fn some_entity(rng: &mut Rng, slots: u64) -> Entity {
     Entity::from_bits((1 + rng.below(5) / 4) << 32 | rng.below(slots + 1)).unwrap()
 }
 
-/// A `shape` has a bit for each of A, B and C. A `component` is 0, 1 or 2.
+pub(crate) fn first_mood(seed: u64, entity: Entity) -> Option<u64> {
+    Some(Rng::new(seed, entity.to_bits(), "mood").bits()).filter(|value| value % 5 != 0)
+}
+
+/// A `shape` has a bit for each of A, B and C. A `component` is 0, 1 or 2, or 3 for `Mood`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Operation {
-    Spawn { count: u64, shape: u64, value: u64 },
+    Spawn {
+        count: u64,
+        shape: u64,
+        value: u64,
+    },
     Despawn(Entity),
-    Replace { entity: Entity, old: u64, new: u64, value: u64 },
+    Replace {
+        entity: Entity,
+        old: u64,
+        new: u64,
+        value: u64,
+    },
     SetKey(Entity, Option<Key>),
-    Write { entity: Entity, component: usize, value: u64 },
+    Write {
+        entity: Entity,
+        component: usize,
+        value: u64,
+    },
     Enable(Entity, bool),
     EnableComponent(Entity, usize, bool),
     Mute(Entity, bool),
     Send(Address, u64),
+    SetMood(Entity, Option<u64>),
+    /// To most of the entities.
+    GiveMoods(u64),
+    /// After some steps, with a value.
+    Call(Address, u64, u64),
+    Cancel(Address),
+    SortRows,
 }
 
 /// Evaluates `$body` with `$bundle` as the bundle of a shape, and `$Bundle` as its type.
@@ -85,8 +143,8 @@ macro_rules! with_shape {
 impl Operation {
     pub(crate) fn random(rng: &mut Rng, slots: u64) -> Self {
         let (entity, value, component) =
-            (some_entity(rng, slots), rng.bits(), rng.below(3) as usize);
-        match rng.below(12) {
+            (some_entity(rng, slots), rng.bits(), rng.below(4) as usize);
+        match rng.below(16) {
             0 => Self::Spawn { count: rng.below(4), shape: rng.below(8), value },
             1 => Self::Despawn(entity),
             2 | 3 => {
@@ -101,6 +159,10 @@ impl Operation {
             7 => Self::EnableComponent(entity, component, rng.chance(0.5)),
             8 => Self::Mute(entity, rng.chance(0.5)),
             9 if rng.chance(0.2) => Self::Send(Address::Everyone, value),
+            12 => Self::SetMood(entity, rng.chance(0.7).then_some(value)),
+            13 => Self::Call(Address::random(rng, slots.min(12)), rng.below(4), value),
+            14 => Self::Cancel(Address::random(rng, slots.min(12))),
+            15 if rng.chance(0.1) => Self::SortRows,
             _ => Self::Send(Address::random(rng, slots.min(12)), value),
         }
     }
@@ -118,6 +180,23 @@ impl Operation {
             }),
             Self::SetKey(entity, Some(key)) => world.insert(entity, key).is_ok(),
             Self::SetKey(entity, None) => world.remove::<Key>(entity).is_ok(),
+            Self::SetMood(entity, Some(value)) => world.insert(entity, Mood::of(value)).is_ok(),
+            Self::SetMood(entity, None) => world.remove::<Mood>(entity).is_ok(),
+            Self::GiveMoods(seed) => Vec::from_iter(world.entities()).into_iter().all(|entity| {
+                first_mood(seed, entity).is_none_or(|it| world.insert(entity, Mood::of(it)).is_ok())
+            }),
+            Self::Call(to, steps, value) => {
+                world.send_after(steps, to.recipient(), Call(value));
+                true
+            }
+            Self::Cancel(to) => {
+                world.cancel::<Call>(to.recipient());
+                true
+            }
+            Self::SortRows => world.sort_rows(|a: &A| a.0 % 7).is_ok(),
+            Self::Write { entity, component: 3, value } => {
+                world.get_mut::<Mood>(entity).map(|mood| *mood = Mood::of(value)).is_some()
+            }
             Self::Write { entity, component, value } => {
                 let place = match component {
                     0 => world.get_mut::<A>(entity).map(|a| &mut a.0),
@@ -132,6 +211,9 @@ impl Operation {
             }
             Self::EnableComponent(entity, 1, on) => {
                 world.set_component_enabled::<B>(entity, on).is_ok()
+            }
+            Self::EnableComponent(entity, 3, on) => {
+                world.set_component_enabled::<Mood>(entity, on).is_ok()
             }
             Self::EnableComponent(entity, _, on) => {
                 world.set_component_enabled::<C>(entity, on).is_ok()

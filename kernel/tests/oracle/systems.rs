@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use throng::prelude::*;
 
+use crate::agents;
 use crate::naive::{Naive, Record};
 use crate::operations::{A, Address, B, C, Operation, Ping, some_entity};
 
@@ -45,6 +46,7 @@ enum Kind {
     Report,
     WriteInParallel,
     Exclusive,
+    Agent(agents::Kind),
 }
 
 use Kind::*;
@@ -65,12 +67,12 @@ pub(crate) struct System {
 }
 
 /// Does not commute, so that any change of order shows.
-fn mix(a: u64, b: u64) -> u64 {
+pub(crate) fn mix(a: u64, b: u64) -> u64 {
     a.rotate_left(7).wrapping_mul(31) ^ b
 }
 
 /// An entity that a value points at, in any block of a large world.
-fn link(value: u64) -> Entity {
+pub(crate) fn link(value: u64) -> Entity {
     some_entity(&mut Rng::new(value, 0, "link"), [30, 2500][value as usize % 2])
 }
 
@@ -84,14 +86,17 @@ fn letters(rng: &mut Rng, entity: Entity) -> Vec<(Address, u64)> {
     (0..rng.below(3)).map(|_| (address(rng), rng.bits())).collect()
 }
 
-fn operations(rng: &mut Rng, entity: Entity) -> Vec<Operation> {
+pub(crate) fn operations(rng: &mut Rng, entity: Entity) -> Vec<Operation> {
     let count = if rng.chance(0.1) { 1 + rng.below(2) } else { 0 };
     (0..count).map(|_| Operation::random(rng, 2 * u64::from(entity.index()) + 5)).collect()
 }
 
 impl System {
     pub(crate) fn random(number: u64, rng: &mut Rng) -> Self {
-        let kind = KINDS[rng.below(KINDS.len() as u64) as usize];
+        let kind = match rng.chance(0.4) {
+            true => Agent(*rng.choose(&agents::KINDS).unwrap()),
+            false => *rng.choose(&KINDS).unwrap(),
+        };
         let every = if rng.chance(0.25) { 2 + rng.below(4) } else { 1 };
         Self {
             number,
@@ -103,11 +108,11 @@ impl System {
     }
 
     pub(crate) fn watches(&self) -> bool {
-        matches!(self.kind, FollowChanges | HandleAndMute | HandleAndEcho | Report)
+        matches!(self.kind, FollowChanges | HandleAndMute | HandleAndEcho | Report | Agent(_))
     }
 
-    pub(crate) fn is_exclusive(&self) -> bool {
-        self.kind == Exclusive
+    pub(crate) fn is_alone(&self) -> bool {
+        matches!(self.kind, Exclusive | Agent(agents::Kind::TakeTurns))
     }
 
     pub(crate) fn add_to(&self, schedule: Schedule, log: &Log) -> Schedule {
@@ -215,6 +220,7 @@ impl System {
             Exclusive => schedule.exclusive(move |world: &mut World| {
                 Operation::random(&mut world.rng(&name), 30).apply(world);
             }),
+            Agent(kind) => kind.add_to(schedule, note),
         };
         schedule.named(&self.name).every(self.every)
     }
@@ -224,6 +230,7 @@ impl System {
         let mut entities: Vec<Entity> = naive.entities.keys().copied().collect();
         entities.sort_by_key(|&entity| naive.key(entity));
         match self.kind {
+            Agent(kind) => return kind.run_naively(naive, self.number, &stream, &entities),
             Exclusive => _ = naive.apply(Operation::random(&mut stream, 30)),
             Sum => {
                 naive.total = naive
@@ -305,17 +312,7 @@ impl System {
     /// Entity by entity in the order of their keys, which is the order of what they send in turn.
     fn handle(&self, naive: &mut Naive, stream: &Rng, entities: &[Entity]) {
         let events = std::mem::take(&mut naive.views.get_mut(&self.number).unwrap().events);
-        let mut inboxes: std::collections::BTreeMap<Entity, Vec<u64>> = Default::default();
-        for (address, value) in events {
-            let recipients = match address {
-                Address::Entity(entity) => vec![entity],
-                Address::Key(key) => naive.find(key).into_iter().collect(),
-                Address::Everyone => entities.to_vec(),
-            };
-            recipients
-                .into_iter()
-                .for_each(|entity| inboxes.entry(entity).or_default().push(value));
-        }
+        let inboxes = naive.inboxes(events, entities);
         let component = if self.kind == HandleAndMute { 1 } else { 2 };
         for &entity in entities {
             for (before, &ping) in (0..).zip(inboxes.get(&entity).into_iter().flatten()) {

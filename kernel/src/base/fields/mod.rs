@@ -38,7 +38,7 @@ pub use shape::{
 pub use throng_derive::Fields;
 pub(crate) use to_value::ToValue;
 pub use value::Value;
-pub(crate) use values::Values;
+pub(crate) use values::{Values, retain_flagged};
 
 /// Data that the kernel can hash, copy, save, load and edit by name. Derive it.
 ///
@@ -93,4 +93,11 @@ pub trait Fields: Sized + 'static {
 
     #[doc(hidden)]
     fn decode(input: &mut Decoder<'_>) -> Result<Self, Fault>;
+
+    /// The name of a part that must be built before it is read, and has not been.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn unbuilt_part(&self) -> Option<&'static str> {
+        None
+    }
 }

@@ -10,6 +10,8 @@ pub(crate) trait Values: Any + Send + Sync {
     fn item_type(&self) -> TypeId;
     fn len(&self) -> usize;
     fn clear(&mut self);
+    /// Keeps the values whose flag is set.
+    fn retain(&mut self, flags: &[bool]);
     fn start(&self) -> *const u8;
     /// Empties it without dropping the values.
     fn forget(&mut self);
@@ -47,6 +49,10 @@ impl<T: Fields + Send + Sync> Values for Vec<T> {
         self.clear();
     }
 
+    fn retain(&mut self, flags: &[bool]) {
+        retain_flagged(self, flags);
+    }
+
     fn start(&self) -> *const u8 {
         self.as_ptr().cast()
     }
@@ -72,4 +78,10 @@ impl<T: Fields + Send + Sync> Values for Vec<T> {
         *input = rest;
         Ok(())
     }
+}
+
+/// Keeps the items whose flag is set.
+pub(crate) fn retain_flagged<T>(items: &mut Vec<T>, flags: &[bool]) {
+    let mut flags = flags.iter();
+    items.retain(|_| flags.next() == Some(&true));
 }

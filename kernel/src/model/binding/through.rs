@@ -162,6 +162,8 @@ impl<T: ?Sized + 'static> GeneralParam for Through<'_, T> {
     }
 }
 
+crate::system::same_in_turn!([T: ?Sized + 'static] Through<'_, T>);
+
 impl<T: ?Sized + 'static> RowParam for Through<'_, T> {
     type Cursor<'w> = Through<'w, T>;
     no_span!();
@@ -198,6 +200,7 @@ impl<T: ?Sized + 'static> Param for ThroughMut<'_, T> {
 
 impl<T: ?Sized + 'static> RowParam for ThroughMut<'_, T> {
     type Cursor<'w> = (Through<'w, T>, &'w [Entity]);
+    const WRITES_STATE: bool = true;
     no_span!();
 
     #[inline]

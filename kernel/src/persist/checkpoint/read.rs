@@ -137,14 +137,12 @@ impl Head {
             }
         }
 
-        for (event, channel) in events.iter().zip(&ledger.channels) {
-            if event.schema.is_none() && !channel.buffers.is_empty() {
-                unknowns.note_type(TypeKind::Event, event.name(), None);
-            }
-        }
-        rebuild.channels(|event, bytes, count, values| {
+        let unknown_events = rebuild.channels(|event, bytes, count, values| {
             events[event].decode((bytes, count), Some(values), &mut unknowns, &mut |_, _| ())
         })?;
+        for event in unknown_events {
+            unknowns.note_type(TypeKind::Event, events[event].name(), None);
+        }
         let mut state = rebuild.finish()?;
         state.restore_kept_values(&mut unknowns).map_err(does_not_fit)?;
         kept_parts.into_iter().for_each(|(entity, kept)| state.origins.keep(entity, [kept]));

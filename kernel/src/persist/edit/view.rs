@@ -106,13 +106,15 @@ impl<'a> EntityView<'a> {
         ))
     }
 
-    /// The names of the events that its components declare, each with whether it is muted.
+    /// The names of the events that its components declare, each with whether it is muted. Those that a
+    /// state declares cannot be muted, and are left out.
     pub fn events(self) -> Vec<(&'a str, bool)> {
         let registry = &self.state.core.storage.registry;
         let mut all: Vec<_> = self
             .table
             .declared
             .iter()
+            .filter(|it| !it.follows_state)
             .map(|it| (registry.event_name(it.event), it.muted.get(self.row)))
             .collect();
         all.sort_unstable();

@@ -97,7 +97,7 @@ impl Storage {
                         table
                             .columns
                             .iter()
-                            .flat_map(|it| it.all_views())
+                            .flat_map(|it| it.views_of_additions())
                             .for_each(|it| it.mark(row));
                     }
                 }

@@ -9,14 +9,14 @@ use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, mask_of};
 use crate::base::{Entity, Key, Result, top_bits};
 use crate::query::{
     Added, Changed, ColumnPtr, IncludeDisabled, Mark, Mut, OneComponent, Or, Previous, QueryData,
-    QueryFilter, SliceData, TableRef, With, Without,
+    QueryFilter, SliceData, TableRef, With, Without, Written,
 };
 use crate::storage::{ChangeSet, Component, ComponentId, Mutable};
-use crate::system::{Param, Row, RowParam, SpanRows, no_span};
+use crate::system::{Param, Row, RowParam, SpanRows, Turn, TurnParam, no_span};
 
 /// Data whose span is a slice of its column.
 macro_rules! slice_param {
-    ([$($generics:tt)*] $Data:ty, |$slice:ident, $offset:ident| $item:expr) => {
+    ([$($generics:tt)*] $Data:ty, $writes_state:expr, |$slice:ident, $offset:ident| $item:expr) => {
         impl<$($generics)*> Param for $Data {
             type Item<'a> = <Self as QueryData>::Item<'a>;
             type State = <Self as QueryData>::Ids;
@@ -30,6 +30,7 @@ macro_rules! slice_param {
         impl<$($generics)*> RowParam for $Data {
             type Cursor<'w> = <Self as QueryData>::Columns;
             type Span<'w> = <Self as SliceData>::Slices<'w>;
+            const WRITES_STATE: bool = $writes_state;
 
             #[inline]
             fn open<'w>(
@@ -69,10 +70,10 @@ macro_rules! slice_param {
     };
 }
 
-slice_param!([C: Component] &C, |values, at| values.get_unchecked(at));
-slice_param!([C: Mutable] &mut C, |values, at| values.get_unchecked_mut(at));
-slice_param!([C: Component] Previous<'_, C>, |values, at| Previous(values.get_unchecked(at)));
-slice_param!([] Entity, |entities, at| *entities.get_unchecked(at));
+slice_param!([C: Component] &C, false, |values, at| values.get_unchecked(at));
+slice_param!([C: Mutable] &mut C, !C::STATES.is_empty(), |values, at| values.get_unchecked_mut(at));
+slice_param!([C: Component] Previous<'_, C>, false, |values, at| Previous(values.get_unchecked(at)));
+slice_param!([] Entity, false, |entities, at| *entities.get_unchecked(at));
 
 impl Param for Key {
     type Item<'a> = Self;
@@ -110,6 +111,7 @@ impl<D: OneComponent> Param for Option<D> {
 
 impl<D: OneComponent> RowParam for Option<D> {
     type Cursor<'w> = <Self as QueryData>::Columns;
+    const WRITES_STATE: bool = D::WRITES_STATE;
     no_span!();
 
     #[inline]
@@ -134,15 +136,15 @@ impl<D: OneComponent> RowParam for Option<D> {
 }
 
 /// For each row of a block: `u8::MAX` if it was written, else 0.
-pub struct Written([u8; BLOCK_ROWS]);
+pub struct WriteFlags([u8; BLOCK_ROWS]);
 
-impl Default for Written {
+impl Default for WriteFlags {
     fn default() -> Self {
         Self([0; BLOCK_ROWS])
     }
 }
 
-impl Written {
+impl WriteFlags {
     /// Marks the rows that were written, of these `rows`.
     fn mark(&self, views: &[ChangeSet], rows: Range<usize>) {
         let written =
@@ -156,7 +158,7 @@ impl Written {
 impl<C: Mutable> Param for Mut<'_, C> {
     type Item<'a> = Mut<'a, C>;
     type State = ComponentId;
-    type Buffer = Written;
+    type Buffer = WriteFlags;
 
     fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
         Ok(setup.write::<C>())
@@ -164,13 +166,14 @@ impl<C: Mutable> Param for Mut<'_, C> {
 }
 
 impl<C: Mutable> RowParam for Mut<'_, C> {
-    type Cursor<'w> = (ColumnPtr<C>, &'w [ChangeSet], &'w mut Written);
+    type Cursor<'w> = (ColumnPtr<C>, &'w [ChangeSet], &'w mut WriteFlags);
     type Span<'w> = &'w mut [C];
+    const WRITES_STATE: bool = !C::STATES.is_empty();
 
     #[inline]
     fn open<'w>(
         id: &'w ComponentId,
-        written: &'w mut Written,
+        written: &'w mut WriteFlags,
         _: WorldCell<'w>,
         source: TableRef<'w>,
     ) -> Self::Cursor<'w> {
@@ -216,6 +219,28 @@ impl<C: Mutable> RowParam for Mut<'_, C> {
     }
 }
 
+macro_rules! data_in_turn {
+    ($([$($generics:tt)*] $Data:ty),+) => {$(
+        impl<$($generics)*> TurnParam for $Data {
+            #[inline(always)]
+            fn in_turn<'a>(ids: &'a mut Self::State, _: &'a mut Self::Buffer, _: WorldCell<'a>, turn: Turn<'a>) -> Self::Item<'a> {
+                let (columns, row) = (Self::columns(*ids, turn.source()), turn.at().row());
+                // SAFETY: `Turn` shows that the row is selected, and that no other system runs. This
+                // system's queries leave the row out, and `Setup` refuses any other way to it.
+                unsafe {
+                    Self::touch(columns, row..row + 1);
+                    <Self as QueryData>::item(columns, row)
+                }
+            }
+        }
+    )+};
+}
+
+data_in_turn! {
+    [C: Component] &C, [C: Mutable] &mut C, [C: Mutable] Mut<'_, C>, [C: Component] Previous<'_, C>,
+    [D: OneComponent] Option<D>, [] Entity, [] Key
+}
+
 macro_rules! filter_params {
     ($($Filter:ident$(<$T:ident>)?),+) => {$(
         impl$(<$T>)? Param for $Filter$(<$T>)? where Self: QueryFilter {
@@ -240,7 +265,14 @@ macro_rules! filter_params {
                 Self(PhantomData)
             }
         }
+
+        impl$(<$T>)? TurnParam for $Filter$(<$T>)? where Self: QueryFilter {
+            #[inline(always)]
+            fn in_turn<'a>(_: &'a mut (), _: &'a mut (), _: WorldCell<'a>, _: Turn<'a>) -> Self::Item<'a> {
+                Self(PhantomData)
+            }
+        }
     )+};
 }
 
-filter_params!(With<C>, Without<C>, Added<C>, Changed<C>, Or<F>, IncludeDisabled);
+filter_params!(With<C>, Without<C>, Added<C>, Changed<C>, Written<C>, Or<F>, IncludeDisabled);

@@ -9,7 +9,9 @@ use crate::base::{Entity, Key, Result};
 use crate::query::TableRef;
 use crate::storage::Bundle;
 use crate::system::births::Births;
-use crate::system::{CommandBuffer, CommandTarget, GeneralParam, Param, Row, RowParam, no_span};
+use crate::system::{
+    CommandBuffer, CommandTarget, GeneralParam, Param, Row, RowParam, Turn, TurnParam, no_span,
+};
 
 /// Asks for changes that take effect at the end of the stage.
 ///
@@ -160,6 +162,18 @@ impl GeneralParam for Commands<'_> {
     #[inline]
     fn get<'a>(_: &'a mut (), buffer: &'a mut CommandBuffer, _: WorldCell<'a>) -> Self::Item<'a> {
         Commands::new(buffer, Key(0), false)
+    }
+}
+
+impl TurnParam for Commands<'_> {
+    #[inline]
+    fn in_turn<'a>(
+        _: &'a mut (),
+        buffer: &'a mut CommandBuffer,
+        _: WorldCell<'a>,
+        turn: Turn<'a>,
+    ) -> Self::Item<'a> {
+        Commands::new(buffer, turn.key(), turn.source().table.is_keyed())
     }
 }
 

@@ -1,25 +1,28 @@
 //! Sending and handling events.
 #![allow(unsafe_code)]
 
-use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr;
 
 use crate::access::{ReadPermit, Setup, WorldCell, WritePermit};
 use crate::base::{Entity, Key, Result};
-use crate::events::{Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, Writer};
+use crate::events::{
+    Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, TimerRequests, Writer,
+};
 use crate::query::TableRef;
 use crate::storage::{Bubbling, Event, EventId};
-use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
+use crate::system::{GeneralParam, Param, Row, RowParam, no_span, same_in_turn};
 
 /// Sends events of type `E`.
 ///
 /// Each handler takes each event once: in this step if it comes after the sender, else in the next.
 /// An event to an entity that is gone or does not listen by then is dropped. One entity's events
-/// arrive in the order of step, sending system, sender's key and sending.
+/// arrive in the order of step, sending system, sender's key and sending, unless that is
+/// [made random](Event#fair-order).
 pub struct Sender<'a, E> {
     writer: Writer<'a, E>,
-    /// `None` for a general system.
+    timers: &'a mut TimerRequests<E>,
+    /// `None` unless rows send side by side.
     sender: Option<Key>,
 }
 
@@ -35,34 +38,86 @@ impl<E: Event> Sender<'_, E> {
     pub fn publish(&mut self, event: E) {
         self.writer.push(self.sender, Address::Listeners, event);
     }
+
+    /// Sets a timer: the event is sent when the step begins that comes `steps` after this one. With 0, it is
+    /// sent now. A step costs nothing for the timers that are not due in it.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// #[derive(Event)]
+    /// struct Hatch;
+    ///
+    /// #[derive(Component, Clone)]
+    /// enum Bird { #[listens(Hatch)] Egg, Chick }
+    ///
+    /// fn brood(_: Added<Bird>, me: Entity, mut hatchings: Sender<Hatch>) {
+    ///     hatchings.send_after(21, me, Hatch);
+    /// }
+    ///
+    /// fn hatch(_: On<Hatch>, bird: &mut Bird) {
+    ///     *bird = Bird::Chick;
+    /// }
+    ///
+    /// let (mut world, mut schedule) = (World::new(), Schedule::new().each(brood).on(hatch));
+    /// world.spawn(Bird::Egg)?;
+    /// while world.count::<bird::Chick>() == 0 {
+    ///     schedule.step(&mut world)?;
+    /// }
+    /// assert_eq!(world.steps(), 1 + 21);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    #[inline]
+    pub fn send_after(&mut self, steps: u64, to: impl Into<Recipient>, event: E) {
+        match steps {
+            0 => self.send(to, event),
+            _ => self.timers.push(self.sender, to.into().0, steps, Some(event)),
+        }
+    }
+
+    /// Cancels all timers of this type that have been set for an entity so far, whoever set them. That includes
+    /// those that are due in this step, for the handlers that come later. To put a timer off, cancel it and
+    /// set another.
+    #[inline]
+    pub fn cancel(&mut self, to: impl Into<Recipient>) {
+        self.timers.push(self.sender, to.into().0, 0, None);
+    }
 }
 
 /// The buffer that one task is filling.
-pub struct SendBuffer<E>(EventBuffer, PhantomData<E>);
+pub struct SendBuffer<E>(EventBuffer, TimerRequests<E>);
 
 impl<E: Event> Default for SendBuffer<E> {
     fn default() -> Self {
-        Self(EventBuffer::new::<E>(), PhantomData)
+        Self(EventBuffer::new::<E>(), TimerRequests::default())
     }
 }
 
 impl<E: Event> Param for Sender<'_, E> {
     type Item<'a> = Sender<'a, E>;
-    type State = WritePermit<EventId>;
+    /// With what all tasks have asked of the calendar.
+    type State = (WritePermit<EventId>, TimerRequests<E>);
     type Buffer = SendBuffer<E>;
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        Ok(setup.send::<E>())
+        Ok((setup.send::<E>(), TimerRequests::default()))
     }
 
-    fn collect(channel: &mut Self::State, sent: &mut SendBuffer<E>, world: WorldCell<'_>) {
+    fn collect((channel, all): &mut Self::State, sent: &mut SendBuffer<E>, world: WorldCell<'_>) {
         world.write(channel).post(&mut sent.0);
+        if !sent.1.is_empty() {
+            all.append(&mut sent.1);
+        }
     }
 
-    fn finish(channel: &mut Self::State, world: WorldCell<'_>) {
+    fn finish((channel, all): &mut Self::State, world: WorldCell<'_>) {
         world.write(channel).end_batch();
+        if !all.is_empty() {
+            all.carry_out(world.write(channel), world.storage(), world.step());
+        }
     }
 }
+
+same_in_turn!([E: Event] Sender<'_, E>);
 
 impl<E: Event> GeneralParam for Sender<'_, E> {
     #[inline]
@@ -71,12 +126,12 @@ impl<E: Event> GeneralParam for Sender<'_, E> {
         sent: &'a mut SendBuffer<E>,
         _: WorldCell<'a>,
     ) -> Self::Item<'a> {
-        Sender { writer: sent.0.writer(), sender: None }
+        Sender { writer: sent.0.writer(), timers: &mut sent.1, sender: None }
     }
 }
 
 impl<E: Event> RowParam for Sender<'_, E> {
-    type Cursor<'w> = Writer<'w, E>;
+    type Cursor<'w> = (Writer<'w, E>, &'w mut TimerRequests<E>);
     const READS_KEY: bool = true;
     no_span!();
 
@@ -87,16 +142,16 @@ impl<E: Event> RowParam for Sender<'_, E> {
         _: WorldCell<'w>,
         _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        sent.0.writer()
+        (sent.0.writer(), &mut sent.1)
     }
 
     #[inline(always)]
     fn item<'a, 'w: 'a>(
-        writer: &'a mut Writer<'w, E>,
+        (writer, timers): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
         row: Row<'_>,
     ) -> Self::Item<'a> {
-        Sender { writer: writer.reborrow(), sender: Some(row.key()) }
+        Sender { writer: writer.reborrow(), timers, sender: Some(row.key()) }
     }
 }
 
@@ -137,7 +192,7 @@ impl<E: Event> Param for On<'_, E> {
     type Buffer = ();
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        setup.handle::<E>()
+        setup.handle::<E>("On")
     }
 }
 
@@ -145,7 +200,7 @@ impl<E: Event> RowParam for On<'_, E> {
     /// The channel's buffers, and the current call's event if it is combined.
     type Cursor<'w> = (&'w [EventBuffer], Option<E>);
     const HANDLES: bool = true;
-    const COMBINES: bool = E::COMBINE.is_some();
+    const GATHERS: bool = E::COMBINE.is_some();
     no_span!();
 
     #[inline]
@@ -159,7 +214,7 @@ impl<E: Event> RowParam for On<'_, E> {
     }
 
     #[inline(always)]
-    fn combine((buffers, combined): &mut Self::Cursor<'_>, events: Gathered<'_>) {
+    fn gather((buffers, combined): &mut Self::Cursor<'_>, events: Gathered<'_>) {
         // SAFETY: the events were gathered from this channel.
         let nth = |at| unsafe { payload(buffers, events.nth(at)) };
         *combined = E::COMBINE.map(|combine| combine(events.count(), &nth));
@@ -171,7 +226,7 @@ impl<E: Event> RowParam for On<'_, E> {
         _: &'a mut (),
         row: Row<'_>,
     ) -> Self::Item<'a> {
-        if Self::COMBINES {
+        if Self::GATHERS {
             return On { event: combined.as_ref().expect("it was just combined"), bubble: None };
         }
         // SAFETY: `Row` shows that a handler's call has an event of its channel.

@@ -2,17 +2,18 @@
 
 use std::marker::PhantomData;
 
-use crate::access::{Mode, Place, Predicate, Setup, WorldCell};
+use crate::access::{Setup, WorldCell};
+use crate::base::Result;
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits};
-use crate::base::{Result, prefetch};
 use crate::query::TableRef;
-use crate::storage::{Block, Declared, Event, EventId, Storage, Table};
+use crate::storage::{Block, Declared, Event, EventId, Storage, TableId};
 use crate::system::{Param, Row, RowParam, no_span};
 
 /// Mutes and unmutes a row system's own entity for the event `E`, at once.
 ///
 /// The system runs only for entities with a component that declares `E`. A handler that mutes its
-/// entity is not called for it again, not even for the events that are already waiting.
+/// entity is not called for it again, not even for the events that are already waiting. Where listening
+/// follows from a value, give its enum [`States`](crate::States) instead.
 pub struct Listener<'a, E> {
     muted: &'a Bits,
     switched: &'a mut Vec<u32>,
@@ -29,38 +30,16 @@ pub struct Listener<'a, E> {
 pub struct Switched<'a> {
     rows: &'a mut Vec<u32>,
     storage: &'a Storage,
-    table: &'a Table,
+    table: TableId,
     declared: &'a Declared,
-    listening: &'a Bits,
 }
 
 impl Drop for Switched<'_> {
     fn drop(&mut self) {
-        let (Some(&any), table) = (self.rows.first(), self.table) else { return };
-        let block = Block { table: table.id, index: any / BLOCK_ROWS as u32 };
-        let first = self.storage.first_of_consecutive_slots(block);
-        let rows = self.rows.iter().map(|&row| row as usize);
-        match first.map(|first| first as usize) {
-            // The block then owns whole words of these bits, as it does of its own.
-            Some(first) if first % 64 == 0 => {
-                let from = block.index as usize * BLOCK_WORDS;
-                let words = table.listeners::<BLOCK_WORDS>(self.declared, from);
-                for (at, word) in words.into_iter().enumerate() {
-                    self.listening.update(first / 64 + at, |_| word);
-                }
-            }
-            _ => {
-                let ids = table.entities();
-                rows.clone().for_each(|row| prefetch(&ids[row]));
-                rows.for_each(|row| {
-                    self.listening.set_contended(
-                        ids[row].index() as usize,
-                        table.is_listening(self.declared, row),
-                    )
-                });
-            }
-        }
-        self.rows.clear();
+        let Some(&any) = self.rows.first() else { return };
+        let (mut rows, index) = ([0; BLOCK_WORDS], any / BLOCK_ROWS as u32);
+        self.rows.drain(..).for_each(|row| rows[row as usize % BLOCK_ROWS / 64] |= 1 << (row % 64));
+        self.storage.follow_listeners(Block { table: self.table, index }, self.declared, &rows);
     }
 }
 
@@ -98,10 +77,7 @@ impl<E: Event> Param for Listener<'_, E> {
     type Buffer = Vec<u32>;
 
     fn init(setup: &mut Setup<'_>) -> Result<EventId> {
-        let event = setup.event::<E>();
-        setup.claim(Place::Listening(event), Mode::Write);
-        setup.require(Predicate::Declares(event));
-        Ok(event)
+        setup.mute::<E>()
     }
 }
 
@@ -117,9 +93,8 @@ impl<E: Event> RowParam for Listener<'_, E> {
         _: WorldCell<'w>,
         source: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        let found = source.table.declares(event).zip(source.storage.listeners.of(event));
-        let (declared, listening) = found.expect("the selection requires the event");
-        Switched { rows, storage: source.storage, table: source.table, declared, listening }
+        let declared = source.table.declares(event).expect("the selection requires the event");
+        Switched { rows, storage: source.storage, table: source.table.id, declared }
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use crate::access::{Setup, WorldCell, WritePermit};
 use crate::base::{Entity, Result};
 use crate::query::{Query, QueryData, QueryFilter, QueryState, ReadOnlyData, StateOf, TableRef};
 use crate::storage::{Component, RemovalsId};
-use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
+use crate::system::{GeneralParam, Param, Row, RowParam, Turn, TurnParam, no_span};
 
 impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
     type Item<'a> = Query<'a, D, F>;
@@ -37,6 +37,19 @@ impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
 impl<D: QueryData, F: QueryFilter> GeneralParam for Query<'_, D, F> {
     #[inline]
     fn get<'a>(state: &'a mut Self::State, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+        state.query(world)
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> TurnParam for Query<'_, D, F> {
+    #[inline]
+    fn in_turn<'a>(
+        state: &'a mut Self::State,
+        _: &'a mut (),
+        world: WorldCell<'a>,
+        turn: Turn<'a>,
+    ) -> Self::Item<'a> {
+        state.selection.leave_out(turn.at());
         state.query(world)
     }
 }

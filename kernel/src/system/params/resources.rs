@@ -4,19 +4,20 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::mem;
 use std::ops::{AddAssign, Deref, DerefMut};
+use std::sync::Arc;
 
 use crate::access::{LocalId, ReadPermit, Setup, WorldCell, WritePermit};
 use crate::base::fields::Fields;
-use crate::base::{ExactSum, Result};
+use crate::base::{ExactSum, Result, name_of};
 use crate::query::TableRef;
 use crate::storage::{Resource, ResourceId};
-use crate::system::{GeneralParam, Param, Row, RowParam, SpanRows, no_span};
+use crate::system::{GeneralParam, Param, Row, RowParam, SpanRows, no_span, same_in_turn};
 
 /// Reads a resource.
 #[derive(Debug)]
 pub struct Res<'a, R>(&'a R);
 
-/// Changes a resource. Only general systems take it.
+/// Changes a resource. Only general systems take it, and those that run in turn.
 #[derive(Debug)]
 pub struct ResMut<'a, R>(&'a mut R);
 
@@ -47,17 +48,35 @@ derefs!(Res, ResMut, Local; mut ResMut, Local);
 
 impl<R: Resource> Param for Res<'_, R> {
     type Item<'a> = Res<'a, R>;
-    type State = ReadPermit<ResourceId>;
+    /// With the system's name, until that has been in a note.
+    type State = (ReadPermit<ResourceId>, Option<Arc<str>>);
     type Buffer = ();
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        setup.read_resource::<R>()
+        Ok((setup.read_resource::<R>()?, Some(setup.name())))
+    }
+
+    #[inline]
+    fn begin((permit, system): &mut Self::State, world: WorldCell<'_>) {
+        if let Some(part) = world.read(permit).typed::<R>().unbuilt_part()
+            && let Some(system) = system.take()
+        {
+            let name = name_of::<R>();
+            world.notes().add(format!(
+                "system `{system}` reads `{name}`, whose `{part}` is empty because nothing has built it; \
+                 build it in an earlier system"
+            ));
+        }
     }
 }
 
 impl<R: Resource> GeneralParam for Res<'_, R> {
     #[inline]
-    fn get<'a>(permit: &'a mut Self::State, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
+    fn get<'a>(
+        (permit, _): &'a mut Self::State,
+        _: &'a mut (),
+        world: WorldCell<'a>,
+    ) -> Self::Item<'a> {
         Res(world.read(permit).typed())
     }
 }
@@ -68,7 +87,7 @@ impl<R: Resource> RowParam for Res<'_, R> {
 
     #[inline]
     fn open<'w>(
-        permit: &'w Self::State,
+        (permit, _): &'w Self::State,
         _: &'w mut (),
         world: WorldCell<'w>,
         _: TableRef<'w>,
@@ -122,8 +141,15 @@ impl<T: Fields + Default + Send + Sync + 'static> GeneralParam for Local<'_, T> 
     }
 }
 
+same_in_turn! {
+    [R: Resource] Res<'_, R>,
+    [R: Resource] ResMut<'_, R>,
+    [T: Fields + Default + Send + Sync + 'static] Local<'_, T>,
+}
+
 /// Adds up numbers from all the rows of a row system. When the system ends, the resource `R` is set
 /// to the total, which is exact and rounded once, and so does not depend on the order of rows.
+/// For a total that several systems add to, take a [`Tally`](crate::Tally).
 ///
 /// ```
 /// # use throng::prelude::*;
@@ -161,7 +187,7 @@ impl<R: Resource + From<f64>> Param for Sum<'_, R> {
     type Buffer = ExactSum;
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        Ok((setup.write_resource::<R>()?, ExactSum::default()))
+        Ok((setup.sum_into::<R>()?, ExactSum::default()))
     }
 
     fn collect((_, total): &mut Self::State, part: &mut ExactSum, _: WorldCell<'_>) {

@@ -3,7 +3,7 @@
 use crate::access::{Setup, WorldCell};
 use crate::base::{Result, Rng};
 use crate::query::TableRef;
-use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
+use crate::system::{GeneralParam, Param, Row, RowParam, Turn, TurnParam, no_span, same_in_turn};
 
 /// The number of the current step. The first is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +25,8 @@ impl GeneralParam for Step {
         Self(world.step())
     }
 }
+
+same_in_turn!([] Step);
 
 impl RowParam for Step {
     type Cursor<'w> = Self;
@@ -62,6 +64,18 @@ impl GeneralParam for Rng {
     #[inline]
     fn get<'a>(named: &'a mut Self, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
         named.at(world.seed(), world.step())
+    }
+}
+
+impl TurnParam for Rng {
+    #[inline]
+    fn in_turn<'a>(
+        named: &'a mut Self,
+        _: &'a mut (),
+        world: WorldCell<'a>,
+        turn: Turn<'a>,
+    ) -> Self::Item<'a> {
+        named.at(world.seed(), world.step()).fork(turn.key().0)
     }
 }
 

@@ -1,0 +1,37 @@
+//! `#[derive(Resource)]` and its `#[resource(..)]` attribute.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, Error, Result};
+
+use crate::naming::Naming;
+use crate::{for_each_option, implement};
+
+pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    let (mut is_tally, mut naming) = (false, Naming::default());
+    for_each_option(&input.attrs, "resource", |option| {
+        if option.path.is_ident("tally") {
+            is_tally = true;
+            return Ok(());
+        }
+        naming.parse(&option, "`tally`, ")
+    })?;
+    let resource = naming.derive(input, quote!(Resource), quote!())?;
+    let tallied = is_tally.then(|| tallied(input)).transpose()?;
+    Ok(quote!(#resource #tallied))
+}
+
+fn tallied(input: &DeriveInput) -> Result<TokenStream> {
+    let member = match &input.data {
+        Data::Struct(data) if data.fields.len() == 1 => data.fields.members().next(),
+        _ => {
+            let message = "a tally is a struct with one field, of the type `Bins`";
+            return Err(Error::new(input.ident.span(), message));
+        }
+    };
+    let items = quote! {
+        fn bins(&self) -> &::throng::Bins { &self.#member }
+        fn bins_mut(&mut self) -> &mut ::throng::Bins { &mut self.#member }
+    };
+    Ok(implement(input, quote!(::throng::Tallied), items))
+}

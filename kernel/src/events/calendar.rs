@@ -1,0 +1,126 @@
+//! The events of one type that wait for a later step.
+//!
+//! They are filed by that step, so a step touches only those that are due. Cancelling only notes the
+//! recipient. The timers that it stands for are dropped when they are due, or in a sweep that comes
+//! once there have been enough cancellations to pay for it.
+//!
+//! Invariant: a step's timers lie in the order in which they were set, which does not depend on threads.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{Address, EventBuffer, SavedBuffer};
+use crate::base::fields::{Fault, Fields, retain_flagged};
+use crate::base::{Key, Result};
+use crate::storage::Event;
+
+#[derive(Default)]
+pub(crate) struct Calendar {
+    days: BTreeMap<u64, Day>,
+    /// For a recipient, the number below which its timers are cancelled.
+    cancelled: FxHashMap<Key, u64>,
+    next_number: u64,
+    /// With the cancelled ones.
+    waiting: usize,
+    cancellations_since_sweep: usize,
+}
+
+/// The timers of one step.
+struct Day {
+    events: EventBuffer,
+    /// For each, its recipient's key and its own number.
+    timers: Vec<(Key, u64)>,
+}
+
+/// A [`Day`] as a snapshot or a checkpoint holds it, without the cancelled timers.
+#[derive(Fields)]
+pub(crate) struct SavedDay {
+    due: u64,
+    pub(crate) recipients: Vec<Key>,
+    pub(crate) events: SavedBuffer,
+}
+
+impl Calendar {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.days.is_empty()
+    }
+
+    pub(super) fn set<E: Event>(&mut self, due: u64, to: Address, key: Key, event: E) {
+        let new_day = || Day { events: EventBuffer::new::<E>(), timers: Vec::new() };
+        let day = self.days.entry(due).or_insert_with(new_day);
+        day.events.writer().push(None, to, event);
+        day.timers.push((key, self.next_number));
+        self.next_number += 1;
+        self.waiting += 1;
+    }
+
+    pub(super) fn cancel(&mut self, recipient: Key) {
+        if self.is_empty() {
+            return;
+        }
+        self.cancelled.insert(recipient, self.next_number);
+        self.cancellations_since_sweep += 1;
+        if self.cancellations_since_sweep > self.waiting / 2 {
+            self.days.retain(|_, day| day.drop_cancelled(&self.cancelled));
+            self.waiting = self.days.values().map(|day| day.timers.len()).sum();
+            self.cancelled.clear();
+            self.cancellations_since_sweep = 0;
+        }
+    }
+
+    /// Takes out the events of the earliest step, if that has come.
+    #[inline]
+    pub(super) fn take_due(&mut self, step: u64) -> Option<EventBuffer> {
+        let mut day = self.days.first_entry().filter(|first| *first.key() <= step)?.remove();
+        self.waiting -= day.timers.len();
+        day.drop_cancelled(&self.cancelled);
+        Some(day.events)
+    }
+
+    /// Each timer that is not cancelled: its step, its recipient, and its place in a buffer.
+    pub(crate) fn timers(&self) -> impl Iterator<Item = (u64, Key, &EventBuffer, usize)> {
+        self.days.iter().flat_map(move |(&due, day)| {
+            let live = (0..day.timers.len()).filter(move |&at| day.is_live(at, &self.cancelled));
+            live.map(move |at| (due, day.timers[at].0, &day.events, at))
+        })
+    }
+
+    pub(crate) fn save(&self) -> Result<Vec<SavedDay>, Fault> {
+        let mut saved = Vec::new();
+        for (&due, day) in &self.days {
+            let live = (0..day.timers.len()).filter(|&at| day.is_live(at, &self.cancelled));
+            let recipients = Vec::from_iter(live.clone().map(|at| day.timers[at].0));
+            if !recipients.is_empty() {
+                saved.push(SavedDay { due, recipients, events: day.events.save_some(live)? });
+            }
+        }
+        Ok(saved)
+    }
+
+    /// Adds a saved day, whose events these are. `None` if its parts do not fit together.
+    pub(crate) fn restore(&mut self, saved: &SavedDay, events: EventBuffer) -> Option<()> {
+        let timers = Vec::from_iter(saved.recipients.iter().map(|&key| (key, 0)));
+        (timers.len() == events.len() && events.senders.is_empty()).then_some(())?;
+        (self.waiting, self.next_number) = (self.waiting + timers.len(), 1);
+        self.days.insert(saved.due, Day { events, timers }).is_none().then_some(())
+    }
+}
+
+impl Day {
+    fn is_live(&self, at: usize, cancelled: &FxHashMap<Key, u64>) -> bool {
+        let (recipient, number) = self.timers[at];
+        cancelled.get(&recipient).is_none_or(|&below| number >= below)
+    }
+
+    /// Returns whether any timer is left.
+    fn drop_cancelled(&mut self, cancelled: &FxHashMap<Key, u64>) -> bool {
+        if !cancelled.is_empty() {
+            let live = Vec::from_iter((0..self.timers.len()).map(|at| self.is_live(at, cancelled)));
+            self.events.retain(&live);
+            retain_flagged(&mut self.timers, &live);
+        }
+        !self.timers.is_empty()
+    }
+}

@@ -1,0 +1,42 @@
+//! Keeping further events from a row that its handler has put into another state.
+
+use std::cell::Cell;
+
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS};
+use crate::storage::ChangeSet;
+
+/// For one block. Most rows get one event, or are not written by the first, and pass at a glance.
+pub(super) struct StateGate<'a> {
+    /// The stale rows of the table's one column with states that the handler writes, unless it has several.
+    stale: Option<&'a ChangeSet>,
+    /// Brings the block's states up to date, and gives the rows that are selected then.
+    reselect: &'a dyn Fn() -> [u64; BLOCK_WORDS],
+    selected: Cell<[u64; BLOCK_WORDS]>,
+}
+
+impl<'a> StateGate<'a> {
+    /// `None` if there is no column to watch.
+    #[inline]
+    pub(super) fn new(
+        mut stale: impl Iterator<Item = &'a ChangeSet>,
+        reselect: &'a dyn Fn() -> [u64; BLOCK_WORDS],
+    ) -> Option<Self> {
+        let stale = Some(stale.next()?).filter(|_| stale.next().is_none());
+        Some(Self { stale, reselect, selected: Cell::new([!0; BLOCK_WORDS]) })
+    }
+
+    #[inline(always)]
+    pub(super) fn admits(&self, row: usize) -> bool {
+        if self.stale.is_none_or(|stale| stale.get(row)) {
+            self.refresh();
+        }
+        self.selected.as_array_of_cells()[row % BLOCK_ROWS / 64].get() >> (row % 64) & 1 != 0
+    }
+
+    /// The rows that it admits.
+    #[inline(never)]
+    pub(super) fn refresh(&self) -> [u64; BLOCK_WORDS] {
+        self.selected.set((self.reselect)());
+        self.selected.get()
+    }
+}

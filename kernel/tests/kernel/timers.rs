@@ -1,0 +1,61 @@
+//! Events for a later step, and cancelling them.
+
+use crate::*;
+
+fn heard(world: &World, entity: Entity) -> &[u64] {
+    &world.get::<Heard>(entity).unwrap().0
+}
+
+#[test]
+fn timer_that_each_event_puts_off_comes_once_after_the_last() {
+    #[derive(Event)]
+    struct Sign;
+
+    #[derive(Component, Clone)]
+    #[component(listens(Sign))]
+    struct Watchdog;
+
+    fn put_off(_: On<Sign>, me: Entity, step: Step, mut alarms: Sender<Ping>) {
+        alarms.cancel(me);
+        alarms.send_after(3, me, Ping(step.0));
+    }
+    let (mut world, mut schedule) = (World::new(), Schedule::new().on(put_off).on(hear));
+    let dog = world.spawn((Watchdog, Heard::default())).unwrap();
+    // The signs of step 4 come just as the first alarm is due.
+    [1, 1, 4, 4, 4].into_iter().for_each(|step| world.send_after(step, dog, Sign));
+    run(&mut schedule, &mut world, 6);
+    assert_eq!(heard(&world, dog), []);
+    run(&mut schedule, &mut world, 1);
+    assert_eq!(heard(&world, dog), [4]);
+    run(&mut schedule, &mut world, 9);
+    assert_eq!(heard(&world, dog), [4]);
+}
+
+#[test]
+fn cancelling_takes_an_entity_or_its_key_and_spares_ordinary_events() {
+    let mut world = World::new();
+    let both = world.spawn_batch([1, 2].map(|key| (Key(key), Heard::default()))).unwrap().to_vec();
+    world.send_after(1, both[0], Ping(1));
+    world.send_after(u64::MAX, both[0], Ping(2));
+    world.send_after(2, Key(2), Ping(3));
+    world.send_after(0, Key(2), Ping(4));
+    world.cancel::<Ping>(Key(1));
+    world.cancel::<Ping>(both[1]);
+    run(&mut Schedule::new().on(hear), &mut world, 3);
+    assert_eq!([heard(&world, both[0]), heard(&world, both[1])], [&[][..], &[4]]);
+}
+
+#[test]
+fn timers_count_in_the_state_hash_until_they_are_cancelled() {
+    let [mut timed, plain] = [(); 2].map(|()| {
+        let mut world = World::new();
+        world.spawn((Key(1), Heard::default())).unwrap();
+        world
+    });
+    timed.send_after(5, Key(1), Ping(9));
+    assert_ne!(timed.state_hash(), plain.state_hash());
+    let difference = timed.first_difference(&plain).unwrap();
+    assert_eq!((difference.entity, &*difference.component), (Some(Key(1)), "Timers<Ping>"));
+    timed.cancel::<Ping>(Key(1));
+    assert_eq!((timed.state_hash(), timed.first_difference(&plain)), (plain.state_hash(), None));
+}
