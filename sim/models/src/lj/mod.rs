@@ -15,6 +15,8 @@ use throng_sim::{Bounds, Division, Error, Metric, Model, Result, Setup, paramete
 
 /// No Lennard-Jones matter is denser, and the neighbour lists grow with the density.
 const GREATEST_DENSITY: f64 = 10.0;
+/// How far one step's force may throw an atom. Steps follow a collision only below about a third of this.
+const GREATEST_THROW: f64 = 1.0;
 
 parameters! {
     /// Lennard-Jones atoms, from an fcc lattice or a LAMMPS data file.
@@ -116,12 +118,36 @@ fn interact(atom: Entity, total: &mut AtomForce, sample: Res<Sample>) {
     total.0 = sample.lists.sum(atom, force);
 }
 
+/// Ends a run whose steps are too long for its forces, since its energy would grow without bound.
+fn check_forces(
+    atoms: Query<(Key, &AtomForce)>,
+    sample: Res<Sample>,
+    model: Res<Lj>,
+    Step(step): Step,
+) -> Result<()> {
+    let limit = GREATEST_THROW * sample.mass / (model.dt * model.dt);
+    let mut thrown = [const { Vec::new() }; 8];
+    atoms.par_fold(&mut thrown, |thrown, (key, AtomForce(force))| {
+        let squared = force.length_squared();
+        if squared > limit * limit || squared.is_nan() {
+            thrown.push((key, force.length()));
+        }
+    });
+    let first = thrown.into_iter().flatten().min_by_key(|&(key, _)| key);
+    let Some((Key(id), force)) = first else { return Ok(()) };
+    Err(Error::Failure(format!(
+        "in step {step}, atom {id} is so close to another that a force of {force:.1e} acts on it, \
+         which steps of {} cannot follow; lower `dt`, or move apart atoms that start on top of each other",
+        model.dt,
+    )))
+}
+
 impl Model for Lj {
     const NAME: &str = "lj";
     const ABOUT: &str = "Lennard-Jones atoms, from an fcc lattice or a LAMMPS data file";
     const ENTITIES: u64 = 32_000;
     const STEPS: Option<u64> = Some(100);
-    const INPUT: Option<&str> = Some("A LAMMPS data file in atomic style");
+    const INPUT: Option<&str> = Some("A LAMMPS data file");
     const METRICS: &[Metric] = &[
         Metric::real("temperature", temperature).costly(),
         Metric::real("pair_energy", pair_energy).costly(),
@@ -172,6 +198,7 @@ impl Model for Lj {
 
     fn schedule(&self) -> Schedule {
         Schedule::new()
+            .system(check_forces)
             .each(half_kick)
             .each(drift)
             .system(list)
@@ -180,6 +207,8 @@ impl Model for Lj {
             .each(interact)
             .each(half_kick)
             .named("second_half_kick")
+            .system(check_forces)
+            .named("check_new_forces")
     }
 
     fn division(&self) -> Option<Division> {

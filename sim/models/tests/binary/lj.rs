@@ -97,6 +97,11 @@ fn with_lines(words: usize, rewrite: impl Fn(&[&str]) -> String) -> String {
     sample().lines().map(line).collect()
 }
 
+/// The sample with another comment on its Atoms section, and other words between each id and position.
+fn with_style(comment: &str, words: &str) -> String {
+    with_lines(8, |w| format!("{} {words} {}", w[0], w[2..].join(" "))).replace("# atomic", comment)
+}
+
 #[test]
 fn a_data_file_reads_the_same_however_a_tool_wrote_it() {
     let clean = sample();
@@ -115,6 +120,14 @@ fn a_data_file_reads_the_same_however_a_tool_wrote_it() {
             "PairIJ Coeffs # lj/cut/opt\n\n1 1 1.0 1.0 2.5",
         ),
         with_lines(8, |words| words[..5].join(" ")),
+        clean.replace(
+            "-3 2.625 xlo xhi\n0 6.25 ylo yhi\n10 15.625 zlo zhi",
+            "5.625 0 0 avec\n3.8e-16 6.25 0 bvec\n0 0 5.625 cvec\n-3 0 10 abc origin",
+        ),
+        with_style("# full", "7 1 0.0"),
+        with_style("", "7 1 -0"),
+        with_style("# charge", "1 0"),
+        with_style("# molecular", "7 1"),
         with_lines(8, |w| {
             format!("{} 1 {:e} {} {}", w[0], number(w[2]), w[3], w[4]).replace('e', "D")
         }),
@@ -141,10 +154,12 @@ fn what_a_data_file_has_that_is_not_supported_or_wrong_is_refused_by_name() {
     let second_atom = sample().lines().nth(20).unwrap().to_owned();
     let faults = [
         ("zlo zhi", "zlo zhi\n0.5 0 0 xy xz yz", "a.data:9: a tilted (triclinic) box"),
-        ("-3 2.625 xlo xhi", "5 0 0 avec", "a.data:6: a tilted (general triclinic) box"),
+        ("-3 2.625 xlo xhi", "5 1 0 avec", "a.data:6: a tilted (general triclinic) box"),
+        ("-3 2.625 xlo xhi", "5 0 0 avec", "both by its bounds and by its edges"),
         ("1 atom types", "2 atom types", "a.data:4: `lj` supports one atom type, not 2"),
         ("\n2 1 ", "\n2 2 ", "a.data:21: expected atom type 1"),
-        ("# atomic", "# full", "a.data:18: the atom style `full`"),
+        ("# atomic", "# sphere", "a.data:18: the atom style `sphere`"),
+        ("# atomic", "# full", "a.data:20: expected the full style's `id molecule type q x y z`"),
         ("\n2 1 ", "\n2 1 0.5 ", "a.data:21: expected the atomic style's `id type x y z`"),
         ("1 atom types", "3 bonds", "a.data:4: bonds are not supported"),
         ("Velocities", "Bonds", "found \"Bonds\""),
@@ -169,6 +184,10 @@ fn what_a_data_file_has_that_is_not_supported_or_wrong_is_refused_by_name() {
         let folder = Folder::new().with("a.data", &sample().replacen(right, wrong, 1));
         folder.assert_refused("run lj --input a.data", words);
     }
+    let folder = Folder::new().with("ions", &with_style("# full", "7 1 -0.8"));
+    folder.assert_refused("run lj --input ions", "ions:20: expected the charge 0");
+    let folder = Folder::new().with("unnamed", &with_style("", "1 1"));
+    folder.assert_refused("run lj --input unnamed", "`Atoms # charge` or `Atoms # molecular`");
     let folder = Folder::new().with("empty", "").with("dump", "ITEM: TIMESTEP\n0\n");
     folder.assert_refused("run lj --input empty", "empty: this file is empty");
     folder.assert_refused("run lj --input dump", "dump: this is a dump");
@@ -188,4 +207,47 @@ fn a_lattice_has_the_nearest_number_of_atoms_that_fills_a_box() {
 fn one_atom_has_metrics() {
     let file = "\n1 atoms\n0 9 xlo xhi\n0 9 ylo yhi\n0 9 zlo zhi\nAtoms\n1 1 0 0 0\n";
     assert_prints(&run(file, "--steps 3"), "0 0 0 0");
+}
+
+fn two_atoms(bounds: &str, atoms: &str) -> String {
+    format!("Two atoms\n\n2 atoms\n1 atom types\n\n{bounds}\n\nAtoms {atoms}\n")
+}
+
+const CUBE: &str = "0 6 xlo xhi\n0 6 ylo yhi\n0 6 zlo zhi";
+
+#[test]
+fn two_atoms_have_the_energy_of_the_formula_in_any_style_and_box() {
+    let edges = "6.0 0.0 0.0 avec\n0.0 6.0 0.0 bvec\n0.0 0.0 6.0 cvec\n0.0 0.0 0.0 abc origin";
+    for file in [
+        two_atoms(edges, "# atomic\n\n1 1 1 1 1\n2 1 2.5 1 1"),
+        two_atoms(CUBE, "# full\n\n1 1 1 0.0 1 1 1\n2 2 1 0.0 2.5 1 1"),
+    ] {
+        let energy = run(&file, "--steps 0")["metrics"]["pair_energy"].as_f64().unwrap();
+        assert_eq!(format!("{energy:.9}"), "-0.160168297");
+    }
+}
+
+#[test]
+fn run_whose_steps_cannot_follow_its_forces_fails_with_the_step_and_the_cause() {
+    let folder = Folder::new().with("a.data", &two_atoms(CUBE, "\n\n1 1 1 1 1\n2 1 1.2 1 1"));
+    let failure = |options: &str| {
+        let output = folder.command(&format!("run lj {options}")).output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{options}");
+        messages(&output)
+    };
+    assert!(failure("--input a.data").contains("in step 1, atom 1 is so close to another"));
+
+    let too_long = "--entities 500 --set dt=0.05";
+    let message = failure(too_long);
+    assert!(message.contains("lower `dt`"), "{message}");
+    let step = message.split("in step ").nth(1).and_then(|it| it.split(',').next()).unwrap();
+    // It fails in the first step that goes wrong, also if that is the last.
+    failure(&format!("{too_long} --steps {step}"));
+    let before =
+        folder.json(&format!("run lj {too_long} --steps {}", step.parse::<u64>().unwrap() - 1));
+    assert!(before["metrics"]["temperature"].as_f64().unwrap() < 10.0, "{before}");
+
+    for hot in ["--set temperature=1000 --set dt=0.001", "--set dt=0.02"] {
+        folder.json(&format!("run lj --entities 500 --steps 30 {hot}"));
+    }
 }

@@ -7,6 +7,10 @@ use super::Fault;
 use super::text::Line;
 
 const BOUNDS: [&str; 3] = ["xlo xhi", "ylo yhi", "zlo zhi"];
+/// The other way to give a box, by the vectors of its edges.
+const EDGES: [&str; 3] = ["avec", "bvec", "cvec"];
+/// What is left of a right angle's cosine when a tool works a box out from its angles.
+const ROUNDING: f64 = 1e-12;
 
 #[derive(Default)]
 pub(super) struct Header {
@@ -14,6 +18,8 @@ pub(super) struct Header {
     pub(super) units: Option<String>,
     atoms: Option<usize>,
     bounds: [Option<[f64; 2]>; 3],
+    sides: [Option<f64>; 3],
+    origin: Option<DVec3>,
 }
 
 impl Header {
@@ -50,13 +56,28 @@ impl Header {
                 }
             }
             [xy, xz, yz, "xy", "xz", "yz"] => {
-                if [line.real(xy)?, line.real(xz)?, line.real(yz)?] != [0.0; 3] {
+                if line.vector([xy, xz, yz])?.abs().max_element() > ROUNDING {
                     return line
                         .refuse("a tilted (triclinic) box is not supported: xy xz yz must be 0");
                 }
             }
-            [_, _, _, "avec" | "bvec" | "cvec"] | [_, _, _, "abc", "origin"] => {
-                return line.refuse("a tilted (general triclinic) box is not supported");
+            [x, y, z, name] if let Some(axis) = EDGES.iter().position(|&it| it == name) => {
+                let mut edge = line.vector([x, y, z])?;
+                let side = std::mem::take(&mut edge[axis]);
+                if side <= 0.0 || edge.abs().max_element() > ROUNDING * side {
+                    let along = ["x", "y", "z"][axis];
+                    return line.refuse(format!(
+                        "a tilted (general triclinic) box is not supported: {name} must point along {along}"
+                    ));
+                }
+                if self.sides[axis].replace(side).is_some() {
+                    return line.refuse(format!("`{name}` is given twice"));
+                }
+            }
+            [x, y, z, "abc", "origin"] => {
+                if self.origin.replace(line.vector([x, y, z])?).is_some() {
+                    return line.refuse("`abc origin` is given twice");
+                }
             }
             [
                 count,
@@ -64,7 +85,7 @@ impl Header {
                 | "triangles" | "bodies"),
             ] => {
                 if line.count(count)? != 0 {
-                    return line.refuse(format!("{what} are not supported, only the atomic style"));
+                    return line.refuse(format!("{what} are not supported, only single atoms"));
                 }
             }
             [_, "bond" | "angle" | "dihedral" | "improper", "types"]
@@ -84,9 +105,18 @@ impl Header {
 
     pub(super) fn space(&self) -> Result<Space<DVec3>, Fault> {
         let (mut low, mut high) = (DVec3::ZERO, DVec3::ZERO);
-        for (axis, name) in BOUNDS.iter().enumerate() {
+        let has_edges = self.origin.is_some() || self.sides != [None; 3];
+        if has_edges && self.bounds != [None; 3] {
+            return Err(Fault::of_file(
+                "the header gives the box both by its bounds and by its edges",
+            ));
+        }
+        for axis in 0..3 {
+            let start = self.origin.unwrap_or_default()[axis];
+            let bounds = self.bounds[axis].or(self.sides[axis].map(|side| [start, start + side]));
+            let name = if has_edges { EDGES[axis] } else { BOUNDS[axis] };
             let missing = || Fault::of_file(format!("the header has no line `{name}`"));
-            [low[axis], high[axis]] = self.bounds[axis].ok_or_else(missing)?;
+            [low[axis], high[axis]] = bounds.ok_or_else(missing)?;
         }
         Space::periodic(low, high).map_err(|_| Fault::of_file("the box is too large"))
     }

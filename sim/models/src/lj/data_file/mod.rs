@@ -1,4 +1,4 @@
-//! Reading a LAMMPS data file in atomic style.
+//! Reading a LAMMPS data file of single, uncharged atoms.
 //!
 //! The first line is a title. A header of counts and bounds follows, and then named sections, in any
 //! order. Invariant: whatever would make LAMMPS compute something else is used, noted or refused.
@@ -6,6 +6,7 @@
 
 mod header;
 mod sections;
+mod styles;
 mod text;
 
 use std::io::Read;

@@ -1,8 +1,8 @@
 //! The sections that follow the header.
 
-use throng::glam::DVec3;
 use throng::{Key, Ranks};
 
+use super::styles::Style;
 use super::text::Line;
 use super::{Fault, Row, Rows};
 
@@ -18,6 +18,8 @@ pub(super) struct Sections {
     opened: Vec<&'static str>,
     /// The name of the one atom type.
     label: Option<String>,
+    /// From the heading of the Atoms section, or else from its first line.
+    style: Option<Style>,
     pub(super) mass: Option<f64>,
     pub(super) cutoff: Option<f64>,
     pub(super) positions: Rows,
@@ -48,9 +50,7 @@ impl Sections {
         }
         self.opened.push(name);
         match (name, style(line)) {
-            ("Atoms", Some(style)) if OTHER_ATOM_STYLES.contains(&style) => {
-                line.refuse(format!("the atom style `{style}` is not supported, only `atomic`"))
-            }
+            ("Atoms", Some(name)) => Style::named(line, name).map(|style| self.style = style),
             ("Pair Coeffs" | "PairIJ Coeffs", Some(style)) if style != "lj/cut" => {
                 line.expected("the pair style `lj/cut`, the only one supported", style)
             }
@@ -60,18 +60,16 @@ impl Sections {
 
     pub(super) fn read(&mut self, line: &Line<'_>) -> Result<(), Fault> {
         match (self.opened.last().copied().unwrap_or_default(), &line.words[..]) {
-            ("Atoms", &[id, kind, x, y, z, ref images @ ..]) if are_image_flags(images) => {
-                self.check_type(line, kind)?;
-                self.positions.add(row(line, id, [x, y, z])?, &self.ranks);
-            }
             ("Atoms", _) => {
-                return line
-                    .malformed("the atomic style's `id type x y z`, with 3 image flags or none");
+                let style = *self.style.insert(self.style.map_or_else(|| Style::of(line), Ok)?);
+                let (id, kind, position) = style.read(line)?;
+                self.check_type(line, kind)?;
+                self.positions.add(row(line, id, position)?, &self.ranks);
             }
             ("Velocities", &[id, x, y, z]) => {
                 self.velocities.add(row(line, id, [x, y, z])?, &self.ranks)
             }
-            ("Velocities", _) => return line.malformed("the atomic style's `id vx vy vz`"),
+            ("Velocities", _) => return line.malformed("`id vx vy vz`"),
             ("Masses", &[kind, mass]) if line.real(mass)? > 0.0 => {
                 self.check_type(line, kind)?;
                 self.mass = Some(line.real(mass)?);
@@ -115,51 +113,15 @@ impl Sections {
     }
 }
 
-/// Some tools write the columns' names in the comment instead, so only these words name a style.
-const OTHER_ATOM_STYLES: [&str; 26] = [
-    "amoeba",
-    "angle",
-    "body",
-    "bond",
-    "bpm/sphere",
-    "charge",
-    "dielectric",
-    "dipole",
-    "dpd",
-    "edpd",
-    "electron",
-    "ellipsoid",
-    "full",
-    "hybrid",
-    "line",
-    "mdpd",
-    "molecular",
-    "oxdna",
-    "peri",
-    "smd",
-    "sph",
-    "sphere",
-    "spin",
-    "tdpd",
-    "template",
-    "tri",
-];
-
 /// The first word of a heading's comment.
 fn style<'a>(line: &Line<'a>) -> Option<&'a str> {
     let word = line.comment.split_whitespace().next()?;
     Some(ACCELERATORS.iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word))
 }
 
-/// They count how often an atom has crossed the box, on which nothing here depends.
-fn are_image_flags(words: &[&str]) -> bool {
-    matches!(words.len(), 0 | 3) && words.iter().all(|word| word.parse::<i64>().is_ok())
-}
-
-fn row(line: &Line<'_>, id: &str, [x, y, z]: [&str; 3]) -> Result<Row, Fault> {
+fn row(line: &Line<'_>, id: &str, vector: [&str; 3]) -> Result<Row, Fault> {
     let Ok(id @ 1..) = id.parse::<u32>() else {
         return line.expected("an atom id from 1 to 4294967295", id);
     };
-    let vector = DVec3::new(line.real(x)?, line.real(y)?, line.real(z)?);
-    Ok(Row { key: Key(id.into()), line: line.number, vector })
+    Ok(Row { key: Key(id.into()), line: line.number, vector: line.vector(vector)? })
 }

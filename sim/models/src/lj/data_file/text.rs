@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
+use throng::glam::DVec3;
 use throng_common::files::reason;
 use throng_common::text::{LineDecoder, OPENING, decode, other_format};
 
@@ -124,6 +125,10 @@ impl Line<'_> {
             Ok(value) if value.is_finite() => Ok(value),
             _ => self.expected("a finite number", word),
         }
+    }
+
+    pub(super) fn vector(&self, [x, y, z]: [&str; 3]) -> Result<DVec3, Fault> {
+        Ok(DVec3::new(self.real(x)?, self.real(y)?, self.real(z)?))
     }
 
     pub(super) fn count(&self, word: &str) -> Result<usize, Fault> {
