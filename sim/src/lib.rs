@@ -20,7 +20,7 @@ pub mod space;
 
 pub use cli::{Catalog, CountingAllocator, main};
 pub use cluster::on_ranks;
-pub use formats::Network;
+pub use formats::{InputFormat, Network};
 #[cfg(feature = "inspector")]
 pub use inspect::Inspector;
 pub use io::{Error, Result};

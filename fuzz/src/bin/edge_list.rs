@@ -4,7 +4,7 @@
 use throng_fuzz::{files_in, seed};
 use throng_sim::Network;
 
-const TESTS: &str = include_str!("../../../sim/tests/network.rs");
+const TESTS: &str = include_str!("../../../sim/tests/network/edge_lists.rs");
 
 libfuzzer_sys::fuzz_target!(init: seed("edge_list", files_in(TESTS)), |input: &[u8]| {
     let network = match Network::from_reader(input, "input") {

@@ -7,6 +7,7 @@ use throng::Ranks;
 use throng_common::digits::parse_count;
 
 use super::watch::{ChosenStep, Interval};
+use crate::formats::{InputFormat, Reading};
 use crate::io::machine;
 use crate::io::output::NamedFile;
 use crate::model::{AnyModel, ModelType, Options};
@@ -124,9 +125,15 @@ pub(super) struct Start {
     /// How many threads to use; the result is the same [default: one per core]
     #[arg(long, value_name = "T", value_parser = threads)]
     pub(super) threads: Option<usize>,
-    /// A file that gives the population, such as a contact network
+    /// A file that gives the population, such as a contact network; - is standard input
     #[arg(long, value_name = "FILE")]
     pub(super) input: Option<PathBuf>,
+    /// The two columns of --input that hold a network's nodes, by name or by number from 1
+    #[arg(long, value_name = "A,B", value_parser = two_columns)]
+    columns: Option<[String; 2]>,
+    /// How --input lays a network out [default: edges]
+    #[arg(long, value_name = "LAYOUT")]
+    input_format: Option<Layout>,
     /// Take the entities from a scene, or from a CSV file with one a row
     #[arg(long, value_name = "FILE")]
     pub(super) scene: Option<PathBuf>,
@@ -148,6 +155,10 @@ impl Start {
             steps: self.steps,
             seed: self.seed.unwrap_or(0),
             input: self.input.clone(),
+            reading: Reading {
+                columns: self.columns.clone(),
+                format: self.input_format.map(Into::into),
+            },
             scene: self.scene.clone(),
             ..Options::new()
         }
@@ -271,6 +282,35 @@ impl From<Simd> for throng::Simd {
             Simd::Avx512 => Self::Avx512,
         }
     }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Layout {
+    /// Two nodes a line
+    #[value(aliases = ["edge-list", "edgelist"])]
+    Edges,
+    /// A node and all its neighbours a line
+    #[value(aliases = ["adjacency-list", "adjlist"])]
+    Adjacency,
+    /// A row and a column for each node
+    #[value(alias = "adjacency-matrix")]
+    Matrix,
+}
+
+impl From<Layout> for InputFormat {
+    fn from(layout: Layout) -> Self {
+        match layout {
+            Layout::Edges => Self::Edges,
+            Layout::Adjacency => Self::Adjacency,
+            Layout::Matrix => Self::Matrix,
+        }
+    }
+}
+
+fn two_columns(text: &str) -> Result<[String; 2], &'static str> {
+    let columns: Vec<String> = text.split(',').map(|column| column.trim().into()).collect();
+    let pair = columns.try_into().ok().filter(|pair: &[String; 2]| !pair.contains(&String::new()));
+    pair.ok_or("expected two columns, such as 2,3 or from,to")
 }
 
 pub(super) fn count(text: &str) -> Result<u64, &'static str> {

@@ -1,4 +1,4 @@
-//! The files that a run starts from: edge lists, scenes, tables of entities, and a checkpoint's shards.
+//! The files that a run starts from: networks, scenes, tables of entities, and a checkpoint's shards.
 //!
 //! Each reader names the file and the line of a fault, and tells in a note what it had to guess.
 
@@ -7,6 +7,7 @@ mod population;
 pub(crate) mod scene_file;
 mod shards;
 
-pub use network::Network;
+pub(crate) use network::Reading;
+pub use network::{InputFormat, Network};
 pub(crate) use population::column_name;
 pub(crate) use shards::Shards;

@@ -9,19 +9,20 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 use throng_common::files::{is_device, reason};
 use throng_common::numbers;
-use throng_common::text::{OPENING, decode, other_format};
+use throng_common::text::{Decoded, OPENING, decode, other_format};
 
 use super::error::place;
 use super::{Error, memory};
 
-/// An id takes at least two bytes with its separator, so nodes can be numbered in 32 bits.
+/// The largest text that is read whole.
 const MOST_BYTES: u64 = 4_000_000_000;
-/// Reading takes about this many times the file's size in memory when every id is short and new.
+/// What is made of such a text takes up to about this many times its size in memory.
 const EXPANSION: u64 = 25;
 /// So many zero characters near the start of a file show that it is not meant to be text.
 const ZEROS_OF_A_BINARY: usize = 8;
 
 /// A fault or a note, before it is joined to the file's name.
+#[derive(Clone, throng::Fields)]
 pub(crate) struct Remark {
     pub(crate) line: Option<usize>,
     pub(crate) text: String,
@@ -56,12 +57,7 @@ pub(crate) type Input<'a> = Box<dyn Read + 'a>;
 
 /// Opens a file for [`read`].
 pub(crate) fn open(path: &Path) -> Result<Input<'static>, Remark> {
-    open_shared(path, 1)
-}
-
-/// The same, where so many ranks each read a share.
-pub(crate) fn open_shared(path: &Path, ranks: usize) -> Result<Input<'static>, Remark> {
-    open_within(path, most_bytes().saturating_mul(ranks as u64))
+    open_within(path, most_bytes())
 }
 
 /// Opens a file, unless its size is known to be above `most`. What a pipe or a compressed file holds is
@@ -156,16 +152,19 @@ pub(crate) fn read(mut source: impl Read, notes: &mut Vec<Remark>) -> Result<Str
     }
 
     let decoded = decode(bytes);
-    if let Some(line) = decoded.damaged_line {
-        let encoding = decoded.encoding;
-        let cause = format!("this line is not valid {encoding}, unlike other text in the file");
-        return Err(Remark::on_line(line, cause));
+    notes.extend((decoded.is_guess() && decoded.damaged_line.is_none()).then(guessed_encoding));
+    checked(decoded)
+}
+
+/// Refuses what could not be decoded, and control characters.
+pub(crate) fn checked(Decoded { text, encoding, damaged_line }: Decoded) -> Result<String, Remark> {
+    if let Some(line) = damaged_line {
+        return Err(damaged(line, encoding));
     }
-    if decoded.is_guess() {
-        notes.push(Remark::on_file("this is not UTF-8, and was read as Windows-1252"));
-    }
-    let text = decoded.text;
-    match text.bytes().position(|byte| byte < b' ' && !b"\t\n\x0b\x0c".contains(&byte)) {
+    let is_control = |byte: u8| matches!(byte, ..b'\t' | b'\r'..b' ');
+    // A search that does not stop early is vectorised.
+    let has_any = text.bytes().fold(false, |found, byte| found | is_control(byte));
+    match has_any.then(|| text.bytes().position(is_control)).flatten() {
         Some(at) => {
             let cause = format!("byte {:#04x} is not text", text.as_bytes()[at]);
             Err(Remark::on_line(text[..at].matches('\n').count() + 1, cause))
@@ -174,8 +173,19 @@ pub(crate) fn read(mut source: impl Read, notes: &mut Vec<Remark>) -> Result<Str
     }
 }
 
+pub(crate) fn damaged(line: usize, encoding: &str) -> Remark {
+    Remark::on_line(
+        line,
+        format!("this line is not valid {encoding}, unlike other text in the file"),
+    )
+}
+
+pub(crate) fn guessed_encoding() -> Remark {
+    Remark::on_file("this is not UTF-8, and was read as Windows-1252")
+}
+
 /// Looks only at the `opening`, so that a large file of the wrong kind is not read to its end.
-fn check_is_text(opening: &[u8]) -> Result<(), Remark> {
+pub(crate) fn check_is_text(opening: &[u8]) -> Result<(), Remark> {
     if let Some(advice) = other_format(opening) {
         return Err(Remark::on_file(advice));
     }

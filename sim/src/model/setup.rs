@@ -7,11 +7,11 @@ use throng::{Ranks, World};
 use throng_common::numbers::{amount, bytes, grouped};
 
 use super::{AnyModel, Division};
-use crate::formats::Network;
+use crate::formats::{InputFormat, Network, Reading};
 use crate::io::{Error, Result, machine, text};
 use crate::space::Bounds;
 
-/// The command line's `--entities`, `--steps`, `--seed`, `--input` and `--scene`.
+/// The command line's `--entities`, `--steps`, `--seed`, `--input`, `--columns`, `--input-format` and `--scene`.
 ///
 /// ```
 /// let options = throng_sim::Options::new().entities(1000).steps(50).seed(7);
@@ -23,6 +23,7 @@ pub struct Options {
     pub(crate) steps: Option<u64>,
     pub(crate) seed: u64,
     pub(crate) input: Option<PathBuf>,
+    pub(crate) reading: Reading,
     pub(crate) scene: Option<PathBuf>,
     pub(crate) ranks: Ranks,
     /// For the set-up, which comes before there is a schedule to say it.
@@ -55,6 +56,31 @@ impl Options {
         Self { input: Some(path.into()), ..self }
     }
 
+    /// The two columns of the input that hold a network's nodes, each by its name in the header or by its
+    /// number from 1.
+    pub fn columns(mut self, first: impl ToString, second: impl ToString) -> Self {
+        self.reading.columns = Some([first.to_string(), second.to_string()]);
+        self
+    }
+
+    /// How the input lays a network out.
+    pub fn input_format(mut self, format: InputFormat) -> Self {
+        self.reading.format = Some(format);
+        self
+    }
+
+    /// Reads the input, if there is one, as [`Setup::read_network`] would, but without a model.
+    ///
+    /// ```no_run
+    /// let options = throng_sim::Options::new().input("contacts.tsv.gz").columns(2, 3);
+    /// let network = options.read_network()?;
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
+    pub fn read_network(&self) -> Result<Option<Network>> {
+        let read = |path| Network::read_on(&self.ranks, path, &self.reading);
+        self.input.as_deref().map(read).transpose()
+    }
+
     /// A scene, or a CSV file with an entity a row, that gives the entities.
     pub fn scene(self, path: impl Into<PathBuf>) -> Self {
         Self { scene: Some(path.into()), ..self }
@@ -73,6 +99,8 @@ pub struct Setup {
     last_step: Option<u64>,
     bytes_per_entity: u64,
     input: Option<PathBuf>,
+    reading: Reading,
+    has_read_network: bool,
     ranks: Ranks,
     pub(crate) division: Option<Division>,
     pub(crate) notes: Vec<String>,
@@ -87,6 +115,8 @@ impl Setup {
             last_step: options.steps.or(model_type.steps),
             bytes_per_entity: model.bytes_per_entity(),
             input: options.input.clone(),
+            reading: options.reading.clone(),
+            has_read_network: false,
             ranks: options.ranks.clone(),
             division: Division::of(model, &options.ranks)?,
             notes: Vec::new(),
@@ -101,6 +131,9 @@ impl Setup {
                 refuse("each rank reads --input, so it must be a file and not a pipe")
             }
             (Some(_), None) => Ok(setup),
+            (None, _) if let Some((option, _)) = options.reading.given().next() => {
+                refuse(&format!("{option} says how to read --input, so give that too"))
+            }
             (None, Some(0)) => refuse("--entities must be at least 1"),
             (None, _) => setup.check_room_for(setup.entities).map(|()| setup),
         }
@@ -128,11 +161,12 @@ impl Setup {
         self.input().map(open).transpose()
     }
 
-    /// Reads the input file, if there is one, as an edge list, and passes its notes on.
+    /// Reads the input file, if there is one, as a network, and passes its notes on.
     /// On several ranks it is collective, and each gets the nodes whose numbers it owns as keys.
     pub fn read_network(&mut self) -> Result<Option<Network>> {
         let Some(path) = self.input() else { return Ok(None) };
-        let network = Network::read_on(&self.ranks, path)?;
+        let network = Network::read_on(&self.ranks, path, &self.reading)?;
+        self.has_read_network = true;
         self.notes.extend_from_slice(network.notes());
         self.check_room_for(network.node_count().into())?;
         Ok(Some(network))
@@ -147,6 +181,16 @@ impl Setup {
     /// Tells the user something that is not an error.
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
+    }
+
+    /// After the set-up, refuses the options for a network if the model has read none.
+    pub(crate) fn check_all_used(&self) -> Result<()> {
+        match self.reading.given().next().filter(|_| !self.has_read_network) {
+            Some((option, _)) => {
+                Err(Error::Usage(format!("this model takes no {option}, which is for networks")))
+            }
+            None => Ok(()),
+        }
     }
 
     fn check_room_for(&self, entities: u64) -> Result<()> {

@@ -34,12 +34,16 @@ impl Origin {
         let file = |path: &Option<PathBuf>| path.as_ref().map(|it| it.display().to_string());
         let is_made = options.input.is_none() && options.scene.is_none();
         let asked = options.entities.or(is_made.then_some(model_type.entities));
+        let reading = options.reading.given().map(|(name, value)| (name, Some(value)));
         let options = [
             ("--entities", asked.map(|count| count.to_string())),
             ("--input", file(&options.input)),
             ("--scene", file(&options.scene)),
         ];
-        let options = options.into_iter().filter_map(|(name, value)| Some((name.into(), value?)));
+        let options = options
+            .into_iter()
+            .chain(reading)
+            .filter_map(|(name, value)| Some((name.into(), value?)));
         let parameters = model.typed_parameters();
         Self { model: model_type.name.into(), parameters, entities, options: options.collect() }
     }

@@ -171,7 +171,7 @@ fn set_up(model: &dyn AnyModel, options: &Options, notes: &mut Vec<String>) -> R
     world.divide(options.ranks.clone(), setup.division.as_ref().is_some_and(Division::is_by_key));
     let outcome = model.set_up(&mut world, &mut setup);
     notes.append(&mut setup.notes);
-    outcome?;
+    outcome.and_then(|()| setup.check_all_used())?;
     let bounds = model.bounds(&world);
     setup.distribute(&mut world, bounds).map(|()| world)
 }

@@ -7,6 +7,7 @@ mod checkpoints;
 mod fixtures;
 #[cfg(target_os = "linux")]
 mod memory;
+mod networks;
 mod new;
 mod packed;
 mod plot;

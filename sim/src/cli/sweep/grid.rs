@@ -252,6 +252,7 @@ fn identify(model_type: &ModelType, start: &Start, axes: &[Axis]) -> Result<Stri
         let is_parameter = fixed.contains_key(name);
         fixed.insert(if is_parameter { format!("--{name}") } else { name.into() }, value);
     }
+    fixed.extend(options.reading.given().map(|(option, value)| (option.into(), value)));
     fixed.retain(|name, _| axes.iter().all(|axis| axis.name != *name));
     fixed.sort_keys();
 

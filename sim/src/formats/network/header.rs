@@ -4,9 +4,13 @@
 //! only on evidence: it has words above columns of numbers, or words that name columns and are
 //! unlike every id below them.
 
-use super::id::{is_number, means_missing};
+use std::borrow::Cow;
+
 use super::lines::Line;
+use super::plan::Sample;
+use super::reading::Reading;
 use super::separator::Separator;
+use super::spelling::{is_number, means_missing};
 use super::splitter::Splitter;
 use super::{Fields, Remark};
 use crate::io::words::quoted;
@@ -54,59 +58,93 @@ const NODES: &[&str] = &[
     "v",
 ];
 
-pub(super) struct Layout<'a> {
-    /// How many of the sample's lines come before the edges.
+const WEIGHTS: &[&str] = &["weight", "w", "value", "count", "rating", "score"];
+
+pub(super) struct Layout {
+    /// How many of the sample's lines come before the edges. The last of them is the header.
     pub(super) skipped: usize,
-    /// The header row's fields; none without one.
-    pub(super) header: Fields<'a>,
     /// Where the two ids are.
     pub(super) columns: [usize; 2],
+    /// Whether the user or the header has said so.
+    pub(super) is_settled: bool,
 }
 
-pub(super) fn layout<'a>(
-    sample: &[Line<'a>],
-    separator: Separator,
+/// `comment` is the last one above the sample, in which `--columns` may find its names.
+pub(super) fn layout(
+    sample: &Sample,
+    comment: Option<&str>,
+    reading: &Reading,
     notes: &mut Vec<Remark>,
-) -> Layout<'a> {
-    let mut splitter = Splitter::new(separator);
-    let rows: Vec<_> = sample.iter().map(|line| splitter.fields(line)).collect();
+) -> Result<Layout, Remark> {
+    let Sample { lines, rows, .. } = sample;
+    let given = |header: &Fields| reading.find_columns(header).transpose().map_err(Remark::on_file);
+    let comment = comment.map(|it| Line { number: 0, text: it[1..].trim_start() });
+    let comment = comment.map(|line| Splitter::new(sample.separator).fields(&line));
+    let named = rows.iter().take(MOST_TITLES + 1).position(|row| reading.is_header(row));
+
+    let (skipped, header, usual) = match (named, comment.filter(|it| reading.is_header(it))) {
+        (Some(at), _) => (at + 1, rows[at].clone(), None),
+        (None, Some(comment)) => (0, comment, None),
+        (None, None) => {
+            let numbered = if reading.has_names() { None } else { given(&Vec::new())? };
+            let (skipped, usual) = guess(sample, numbered);
+            (skipped, rows.get(skipped.saturating_sub(1)).cloned().unwrap_or_default(), Some(usual))
+        }
+    };
+    let shift =
+        usize::from(skipped > 0 && has_row_names(&header, &lines[skipped..], &rows[skipped..]));
+    let (columns, is_settled) = match (given(&header)?, usual) {
+        (Some(columns), _) => {
+            (columns.map(|it| it + shift * usize::from(reading.has_names())), true)
+        }
+        (None, usual) => {
+            let (columns, is_settled) = usual.expect("only --columns names a header");
+            (columns.map(|column| column + shift), is_settled)
+        }
+    };
+
+    let mut note = |at: usize, role| {
+        let text = format!("{} was skipped as a {role}", quoted(lines[at].text));
+        notes.push(Remark::on_line(lines[at].number, text));
+    };
+    if skipped > 1 {
+        note(0, "title");
+    }
+    if skipped > 0 && named.is_none() && named_ends(&header).is_none() {
+        note(skipped - 1, "header");
+    }
+    Ok(Layout { skipped, columns, is_settled })
+}
+
+/// How many rows precede the edges, and what [`id_columns`] makes of the last of them.
+fn guess(sample: &Sample, numbered: Option<[usize; 2]>) -> (usize, ([usize; 2], bool)) {
+    let rows = &sample.rows;
     // A table need not start in a sheet's first column. Empty fields between tabs are indentation.
     let margins = rows.iter().filter_map(|row| row.iter().position(|field| !field.is_empty()));
-    let margin = margins.min().filter(|_| separator != Separator::Tab).unwrap_or(0);
-    let mut layout = Layout { skipped: 0, header: Vec::new(), columns: [margin, margin + 1] };
+    let margin = margins.min().filter(|_| sample.separator != Separator::Tab).unwrap_or(0);
+    let (mut skipped, mut usual) = (0, ([margin, margin + 1], false));
 
     for (at, row) in rows.iter().enumerate().take(MOST_TITLES + 1) {
         let below: Vec<_> = rows[at + 1..].iter().filter(|&other| other != row).collect();
-        let columns = id_columns(row, margin);
+        let found = id_columns(row, margin);
         // A title such as `Contact survey` passes for a header, so the real one may still follow.
-        let is_first = layout.skipped == 0;
-        if is_header(row, columns, &below) && (is_first || are_numbers(columns[0], &below)) {
-            let shift = usize::from(has_row_names(row, &sample[at + 1..], &below));
-            let columns = columns.map(|column| column + shift);
-            layout = Layout { skipped: at + 1, header: row.clone(), columns };
+        let heads = |columns: [usize; 2]| {
+            is_header(row, columns, &below) && (skipped == 0 || are_numbers(columns[0], &below))
+        };
+        if heads(found.0) || numbered.is_some_and(heads) {
+            (skipped, usual) = (at + 1, found);
+            if named_ends(row).is_some() {
+                break;
+            }
         } else if !may_be_title(row, margin, &below) {
             break;
         }
-        if named_ends(&layout.header).is_some() {
-            break;
-        }
     }
-
-    if let Some(last) = layout.skipped.checked_sub(1) {
-        if last > 0 {
-            let note = format!("{} was skipped as a title", quoted(sample[0].text));
-            notes.push(Remark::on_line(sample[0].number, note));
-        }
-        if named_ends(&layout.header).is_none() {
-            let note = format!("{} was skipped as a header", quoted(sample[last].text));
-            notes.push(Remark::on_line(sample[last].number, note));
-        }
-    }
-    layout
+    (skipped, usual)
 }
 
-/// The columns that `header` would name as the ends of an edge.
-fn id_columns(header: &Fields, margin: usize) -> [usize; 2] {
+/// The columns that `header` would name as the ends of an edge, and whether its words say so.
+pub(super) fn id_columns(header: &Fields, margin: usize) -> ([usize; 2], bool) {
     // pandas and R write the row numbers first, in a column without a name.
     let has_index = header.get(margin).is_some_and(|name| name.is_empty() || name == "Unnamed: 0");
     let first = margin + usize::from(has_index);
@@ -116,8 +154,17 @@ fn id_columns(header: &Fields, margin: usize) -> [usize; 2] {
         source.min(target) > first + 1
             && (paired == Some(first) || words(&header[source]) == ["start"])
     };
-    let at = paired.unwrap_or(first);
-    named_ends(header).filter(|ends| !is_attribute(ends)).unwrap_or([at, at + 1])
+    let is_weight = |name: &Cow<str>| WEIGHTS.iter().any(|it| name.eq_ignore_ascii_case(it));
+    match (named_ends(header).filter(|ends| !is_attribute(ends)), paired) {
+        (Some(ends), _) => (ends, true),
+        // R and Excel call the columns of any table `V1` or `Column1`.
+        (None, Some(at)) => {
+            let goes_on =
+                header.get(at + 2).is_some_and(|next| are_paired_names(&header[at], next));
+            ([at, at + 1], !goes_on)
+        }
+        (None, None) => ([first, first + 1], header.get(first + 2).is_some_and(is_weight)),
+    }
 }
 
 /// `node1` and `node2`, `person_a` and `person_b`, or `i` and `j`.
@@ -128,7 +175,7 @@ fn are_paired_names(a: &str, b: &str) -> bool {
 }
 
 /// The columns that have names such as `source` and `target`.
-pub(super) fn named_ends(row: &Fields) -> Option<[usize; 2]> {
+pub(super) fn named_ends(row: &[Cow<str>]) -> Option<[usize; 2]> {
     let find = |ends: &[&str]| {
         let names_end = |name: &str| words(name).iter().any(|word| ends.contains(&word.as_str()));
         row.iter().position(|name| is_column_name(name) && names_end(name))
@@ -182,7 +229,7 @@ fn are_numbers(column: usize, rows: &[&Fields]) -> bool {
 }
 
 /// R's `write.table` starts each row with its quoted number, and leaves that out of the header.
-fn has_row_names(header: &Fields, lines: &[Line], rows: &[&Fields]) -> bool {
+fn has_row_names(header: &Fields, lines: &[Line], rows: &[Fields]) -> bool {
     rows.iter().all(|row| row.len() == header.len() + 1 && is_number(&row[0]))
         && !lines.is_empty()
         && lines.iter().zip(1..).all(|(line, row)| line.text.starts_with(&format!("\"{row}\"")))

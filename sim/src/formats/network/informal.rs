@@ -6,9 +6,9 @@
 use std::borrow::Cow;
 
 use super::Fields;
-use super::id::is_number;
 use super::lines::{closing_quote, is_blank};
 use super::separator::Separator;
+use super::spelling::is_number;
 use crate::io::words::quoted;
 
 /// The marks that may open and close a quoted field.

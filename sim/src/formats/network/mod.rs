@@ -1,29 +1,54 @@
-//! Undirected networks, read from edge lists as people save them.
+//! Undirected networks, read from files as people save them.
 //!
-//! The text is cut into `lines`, and a sample of those decides the `separator` and the `header`. Then the
-//! `splitter` cuts each line into fields, and the `reader` makes an edge of the two that hold an `id`.
-//! Invariant: whatever had to be guessed is told in a note.
+//! A text comes in `blocks` of `lines`. The first lines and the user's `reading` decide the `plan`: the
+//! `separator`, the `header`, and whether it is an edge list, an `adjacency` list or a `matrix`. On all
+//! threads, the `reader` then has the `splitter` cut lines into fields, and a `collector` turn those into
+//! pairs of `tokens`. At the end, `load` numbers the nodes and builds their `lists` of neighbours.
+//! Invariant: whatever had to be guessed is told in a note, and a guess that the file speaks against is an error.
 
+mod adjacency;
+mod blocks;
+mod collector;
+mod declaration;
+mod doubts;
 mod header;
-mod id;
+mod ids;
 mod informal;
 mod lines;
+mod lists;
+mod load;
+mod matrix;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod plan;
 mod reader;
+mod reading;
+mod rival;
 mod separator;
 mod share;
+mod spelling;
 mod splitter;
-mod stripes;
+mod tokens;
 
 use std::borrow::Cow;
-use std::io::{BufReader, Read};
+use std::io::Read;
 use std::path::Path;
 
 use throng::{Key, Ranks};
 
-use self::stripes::Stripes;
+use self::ids::Ids;
+use self::lists::Lists;
+use self::load::Load;
+use self::plan::Plan;
+pub use self::reading::InputFormat;
+pub(crate) use self::reading::Reading;
+use self::tokens::Edges;
 use crate::io::text::{self, Remark};
 use crate::io::words::{nearest, quoted};
-use crate::io::{Error, Result};
+use crate::io::{Error, Result, machine};
+
+/// A file that is so many times the size of the memory is not worth trying.
+const HOPELESS: u64 = 4;
 
 /// The fields of one line.
 type Fields<'a> = Vec<Cow<'a, str>>;
@@ -49,89 +74,55 @@ pub struct Network {
     ranks: Ranks,
     node_count: u32,
     edge_count: usize,
-    /// This rank's stretch of the ids, which begins with that of the node `first_id`.
-    ids: Vec<Box<str>>,
-    first_id: u32,
-    /// The nth of this rank's nodes has the neighbours from `starts[n]` up to `starts[n + 1]`.
-    starts: Vec<usize>,
-    neighbours: Vec<u32>,
+    /// Those of this rank's nodes, as the lists are.
+    ids: Ids,
+    lists: Lists,
     notes: Vec<String>,
 }
 
 impl Network {
-    /// Reads an edge list: two node ids a line, separated by spaces, tabs, commas or semicolons.
+    /// Reads an edge list: two node ids a line, in text or Parquet, compressed or not.
     ///
-    /// `docs/command-line.md` lists the forms that are understood, and the limits. Show the user
-    /// the [notes](Network::notes).
+    /// `docs/networks.md` has the forms that are understood. For other columns or layouts, use
+    /// [`Options::read_network`](crate::Options::read_network). Show the user the [notes](Network::notes).
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Self::read_on(&Ranks::default(), path.as_ref())
+        Self::read_on(&Ranks::default(), path.as_ref(), &Reading::default())
     }
 
-    /// Reads this rank's share.
-    pub(crate) fn read_on(ranks: &Ranks, path: &Path) -> Result<Self> {
-        let file = text::open_shared(path, ranks.count()).map_err(|fault| fault.error(path))?;
-        match ranks.are_several() {
-            true => Self::parse(Stripes::new(BufReader::new(file), ranks.clone()), path, ranks),
-            false => Self::parse(file, path, ranks),
+    /// Reads this rank's share. It is collective.
+    pub(crate) fn read_on(ranks: &Ranks, path: &Path, reading: &Reading) -> Result<Self> {
+        let mut reading = reading.clone();
+        match (&reading.columns, reading.format) {
+            (Some(_), Some(format)) if format != InputFormat::Edges => {
+                return Err(Error::Usage(format!(
+                    "--columns is for edge lists, not --input-format {format}"
+                )));
+            }
+            (None, None) if text::ending(path) == "adjlist" => {
+                reading.format = Some(InputFormat::Adjacency)
+            }
+            _ => {}
         }
+        let room = machine::memory(ranks)?;
+        let mut load = Load::new(path, ranks, Some(room));
+        let file = text::open_within(path, room.saturating_mul(HOPELESS * ranks.count() as u64));
+        let plan = file.and_then(|file| read_into(&mut load, file, &reading));
+        load.finish(plan)
     }
 
     /// Reads an edge list from anywhere. Errors and notes call it `name`.
     pub fn from_reader(source: impl Read, name: impl AsRef<Path>) -> Result<Self> {
-        let name = name.as_ref();
-        Self::parse(text::unpacked(source).map_err(|it| it.error(name))?, name, &Ranks::default())
+        let ranks = Ranks::default();
+        let mut load = Load::new(name.as_ref(), &ranks, None);
+        let plan =
+            text::unpacked(source).and_then(|it| read_into(&mut load, it, &Reading::default()));
+        load.finish(plan)
     }
 
-    fn parse(source: impl Read, name: &Path, ranks: &Ranks) -> Result<Self> {
-        let mut notes = Vec::new();
-        let text = text::read(source, &mut notes).map_err(|fault| fault.error(name))?;
-        let list = reader::read(&text, &mut notes).map_err(|fault| fault.error(name))?;
-        notes.sort_by_key(|note| note.line);
-        let notes = notes.iter().map(|note| note.note(name));
-        match ranks.are_several() {
-            true => Self::shared(ranks, &list.ids, list.edges, notes.collect()),
-            false => Ok(Self::new(&list.ids, list.edges, notes.collect())),
-        }
-    }
-
-    fn new(ids: &[impl AsRef<str>], mut edges: Vec<[u32; 2]>, notes: Vec<String>) -> Self {
-        let mut sorted: Vec<_> = ids.iter().map(AsRef::as_ref).zip(0..).collect();
-        sorted.sort_unstable_by_key(|&(id, _)| order(id));
-        let mut renumbered = vec![0; ids.len()];
-        for (node, &(_, as_read)) in (0..).zip(&sorted) {
-            renumbered[as_read] = node;
-        }
-        for edge in &mut edges {
-            *edge = edge.map(|as_read| renumbered[as_read as usize]);
-            edge.sort_unstable();
-        }
-        edges.retain(|[a, b]| a != b);
-        edges.sort_unstable();
-        edges.dedup();
-
-        let mut starts = vec![0; ids.len() + 1];
-        for &node in edges.as_flattened() {
-            starts[node as usize] += 1;
-        }
-        for node in 1..starts.len() {
-            starts[node] += starts[node - 1];
-        }
-        // Each entry is now where its list ends. Filling backwards leaves it where the list starts.
-        let mut neighbours = vec![0; 2 * edges.len()];
-        for (node, neighbour) in edges.iter().rev().flat_map(|&[a, b]| [(a, b), (b, a)]) {
-            starts[node as usize] -= 1;
-            neighbours[starts[node as usize]] = neighbour;
-        }
-        Self {
-            ranks: Ranks::default(),
-            node_count: ids.len() as u32,
-            edge_count: edges.len(),
-            ids: sorted.iter().map(|&(id, _)| id.into()).collect(),
-            first_id: 0,
-            starts,
-            neighbours,
-            notes,
-        }
+    fn whole(ids: Ids, edges: Edges) -> Self {
+        let lists = Lists::new(ids.len(), edges, both_ways);
+        let (node_count, edge_count) = (ids.len() as u32, lists.entries() / 2);
+        Self { ranks: Ranks::default(), node_count, edge_count, ids, lists, notes: Vec::new() }
     }
 
     /// How many nodes there are: at least one.
@@ -147,44 +138,44 @@ impl Network {
     /// The nodes joined to `node`, in rising order. Panics if there is no such node, or if another rank
     /// owns its number as a key.
     pub fn neighbours(&self, node: u32) -> &[u32] {
-        assert!(self.ranks.owns(Key(node.into())), "node {node} is on another rank");
-        let nth = node as usize / self.ranks.count();
-        &self.neighbours[self.starts[nth]..self.starts[nth + 1]]
+        self.lists.get(self.position(node) as usize)
     }
 
-    /// What the file calls `node`. Panics if there is no such node, or there are several ranks.
+    /// What the file calls `node`. It panics as [`neighbours`](Self::neighbours) does.
     pub fn id(&self, node: u32) -> &str {
-        assert!(!self.ranks.are_several(), "on several ranks, none has all ids");
-        &self.ids[node as usize]
+        self.ids.get(self.position(node))
+    }
+
+    /// Among this rank's nodes.
+    fn position(&self, node: u32) -> u32 {
+        assert!(node < self.node_count, "there is no node {node}");
+        assert!(self.ranks.owns(Key(node.into())), "node {node} is on another rank");
+        node / self.ranks.count() as u32
     }
 
     /// The node that the file calls `id`. The error suggests the nearest id. On several ranks it is
     /// collective.
     pub fn find(&self, id: &str) -> Result<u32> {
-        let wanted = id::canonical(id).map_err(Error::Usage)?;
-        let found = self.ranks.gather("a node", self.look_up(&wanted))?;
-        if let Some(node) = found.into_iter().flatten().next() {
-            return Ok(node);
+        let wanted = spelling::canonical(id).map_err(Error::Usage)?;
+        let found = self.ranks.gather("a node", self.ids.position(&wanted))?;
+        if let Some((rank, position)) = (0..).zip(found).find_map(|(rank, it)| Some((rank, it?))) {
+            return Ok(position * self.ranks.count() as u32 + rank);
         }
-        let folded = id::folded(&wanted);
-        let nearest_of = |ids: &[Box<str>]| {
-            let ids = || ids.iter().map(|id| &**id);
-            let near = ids().find(|id| id::folded(id) == folded).or_else(|| nearest(id, ids()));
-            Vec::from_iter(near.map(Box::<str>::from))
+        let folded = spelling::folded(&wanted);
+        let nearest_of = |ids: &Ids| {
+            let near = ids.iter().find(|id| spelling::folded(id) == folded);
+            near.or_else(|| nearest(id, ids.iter())).map(String::from)
         };
-        let near =
-            nearest_of(&self.ranks.gather("the nearest id", nearest_of(&self.ids))?.concat());
-        let hint = near
-            .first()
-            .map(|id| format!("; the nearest id is {}", quoted(id)))
-            .unwrap_or_default();
-        Err(Error::Usage(format!("the network has no node {}{hint}", quoted(id))))
-    }
-
-    /// Among this rank's ids.
-    fn look_up(&self, id: &str) -> Option<u32> {
-        let position = self.ids.binary_search_by_key(&order(id), |id| order(id)).ok()?;
-        Some(self.first_id + position as u32)
+        let near = self.ranks.gather("the nearest id", nearest_of(&self.ids))?;
+        let mut near = Vec::from_iter(near.into_iter().flatten());
+        near.sort_by(|a, b| ids::order(a).cmp(&ids::order(b)));
+        let hint = nearest_of(&Ids::from_iter(near))
+            .map(|id| format!("; the nearest id is {}", quoted(&id)));
+        Err(Error::Usage(format!(
+            "the network has no node {}{}",
+            quoted(id),
+            hint.unwrap_or_default()
+        )))
     }
 
     /// What was skipped or had to be guessed, each with its file and line.
@@ -193,7 +184,29 @@ impl Network {
     }
 }
 
-/// Shorter ids first, which puts plain numbers in their own order.
-fn order(id: &str) -> (usize, &str) {
-    (id.len(), id)
+fn read_into(load: &mut Load, source: impl Read, reading: &Reading) -> Result<Plan, Remark> {
+    let (opening, source) = text::peek(source, 5)?;
+    match opening[..] {
+        // No text goes on with a control character, as the first page's header does.
+        #[cfg(feature = "parquet")]
+        [b'P', b'A', b'R', b'1', ..b'\t' | 0x0e..b' '] => parquet::read(source, reading, load),
+        #[cfg(not(feature = "parquet"))]
+        [b'P', b'A', b'R', b'1', ..b'\t' | 0x0e..b' '] => {
+            Err(Remark::on_file("this program was built without throng-sim's feature `parquet`"))
+        }
+        _ => reader::read(source, reading, load),
+    }
+}
+
+/// An edge as each of its ends sees it. A self-loop is no edge.
+fn both_ways([a, b]: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
+    [[a, b], [b, a]].into_iter().filter(move |_| a != b)
+}
+
+fn filled(fields: &Fields) -> usize {
+    fields.iter().filter(|field| !field.is_empty()).count()
+}
+
+fn no_edges() -> Remark {
+    Remark::on_file("there are no edges in this file")
 }

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 use std::fmt;
 
 use super::Remark;
-use super::id::is_number;
 use super::lines::{Line, is_blank};
+use super::spelling::is_number;
 use super::splitter::Splitter;
 use crate::io::words::quoted;
 
@@ -19,11 +19,13 @@ pub(super) enum Separator {
     Comma,
     /// Any run of white space.
     Space,
+    Pipe,
 }
 
 impl Separator {
     /// From the least to the most likely to be part of a field.
-    pub(super) const ALL: [Self; 4] = [Self::Tab, Self::Semicolon, Self::Comma, Self::Space];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Tab, Self::Semicolon, Self::Comma, Self::Space, Self::Pipe];
 
     pub(super) fn matches(self, letter: char) -> bool {
         match self {
@@ -31,14 +33,19 @@ impl Separator {
             Self::Semicolon => letter == ';',
             Self::Comma => letter == ',',
             Self::Space => is_blank(letter),
+            Self::Pipe => letter == '|',
         }
     }
 
     /// Its byte, if it is one that CSV can have.
     pub(super) fn byte(self) -> Option<u8> {
-        [b'\t', b';', b',']
-            .into_iter()
-            .find(|&byte| self != Self::Space && self.matches(byte.into()))
+        match self {
+            Self::Tab => Some(b'\t'),
+            Self::Semicolon => Some(b';'),
+            Self::Comma => Some(b','),
+            Self::Space => None,
+            Self::Pipe => Some(b'|'),
+        }
     }
 
     /// The separator that a first line such as `sep=;` names for Excel.
@@ -46,7 +53,7 @@ impl Separator {
         let text = line.text.trim_start_matches('"').to_lowercase();
         let Some(named) = text.strip_prefix("sep=") else { return Ok(None) };
         let found = Self::ALL.into_iter().find(|one| named.starts_with(|c| one.matches(c)));
-        let cause = "columns must be separated by spaces, tabs, commas or semicolons";
+        let cause = "columns must be separated by spaces, tabs, commas, semicolons or |";
         found.map(Some).ok_or_else(|| Remark::on_line(line.number, cause))
     }
 
@@ -86,6 +93,7 @@ impl fmt::Display for Separator {
             Self::Semicolon => "semicolons",
             Self::Comma => "commas",
             Self::Space => "spaces",
+            Self::Pipe => "pipes",
         })
     }
 }
@@ -108,7 +116,10 @@ impl Trial {
         let mut splitter = Splitter::new(separator);
         for line in sample {
             let mut filled = splitter.fields(line).into_iter().filter(|field| !field.is_empty());
-            if let (Some(source), Some(target)) = (filled.next(), filled.next()) {
+            if let (Some(source), Some(target)) = (filled.next(), filled.next())
+                && source != "|"
+                && target != "|"
+            {
                 pairs += 1;
                 pairs_of_numbers += usize::from(is_number(&source) && is_number(&target));
                 sources.insert(source);

@@ -1,6 +1,7 @@
-//! From a line to its fields: by `csv-core` if the line is CSV, and else by the `informal` rules.
+//! From a line to its fields: at each separator if it has only plain words, by `csv-core` if it is CSV, and
+//! else by the `informal` rules.
 //!
-//! Invariant: a line that both could read gets the same fields from either.
+//! Invariant: a line that several of these could read gets the same fields from each.
 
 use std::borrow::Cow;
 
@@ -43,11 +44,30 @@ impl Splitter {
         line: &Line<'a>,
         fields: &mut Fields<'a>,
     ) -> Result<(), String> {
+        if split_plain(line.text, self.separator, fields) {
+            return Ok(());
+        }
         match self.csv.as_mut().and_then(|csv| csv.split(line.text, fields)) {
             Some(()) => Ok(()),
             None => informal::split(line.text, self.separator, fields),
         }
     }
+}
+
+/// Returns whether `text` is only plain words with one separator between each two, as most lines are.
+fn split_plain<'a>(text: &'a str, separator: Separator, fields: &mut Fields<'a>) -> bool {
+    let (mark, mut start) = (separator.byte().unwrap_or(b' '), 0);
+    fields.clear();
+    for (at, byte) in text.bytes().enumerate() {
+        if byte == mark && at > start {
+            fields.push(text[start..at].into());
+            start = at + 1;
+        } else if !matches!(byte, b'-'..=b':' | b'@'..=b'Z' | b'_' | b'a'..=b'z') {
+            return false;
+        }
+    }
+    fields.extend((start < text.len()).then(|| text[start..].into()));
+    true
 }
 
 impl Csv {
@@ -113,6 +133,26 @@ mod tests {
     use crate::formats::network::lines::lines;
 
     #[test]
+    fn a_plain_line_has_the_fields_that_the_informal_rules_would_give_it() {
+        let pieces = ["a", "1", "-", ".", "/", ":", " ", "\t", ",", ";", "|", "#", "'", "(", "é"];
+        let mut rng = throng::Rng::new(0, 0, "lines");
+        for separator in Separator::ALL {
+            let mut cut = 0;
+            for _ in 0..20_000 {
+                let text: String =
+                    (0..1 + rng.below(5)).map(|_| pieces[rng.below(15) as usize]).collect();
+                let (mut fields, mut expected) = (Vec::new(), Vec::new());
+                if split_plain(&text, separator, &mut fields) {
+                    informal::split(&text, separator, &mut expected).unwrap();
+                    assert_eq!(fields, expected, "{text:?}");
+                    cut += usize::from(fields.len() > 1);
+                }
+            }
+            assert!(cut > 50, "{cut}");
+        }
+    }
+
+    #[test]
     fn a_line_of_csv_has_the_fields_that_the_informal_rules_would_give_it() {
         let pieces = [
             "a", "1", "é", " ", "\t", ",", ",", ";", "\"", "\"", "\"\"", "\"a\"", "\n", "'", "“",
@@ -125,7 +165,7 @@ mod tests {
                 let length = 1 + rng.below(8);
                 let text: String =
                     (0..length).map(|_| pieces[rng.below(pieces.len() as u64) as usize]).collect();
-                let Some(line) = lines(&text).next() else { continue };
+                let Some(line) = lines(&text, 1).next() else { continue };
                 let (mut fields, mut expected) = (Vec::new(), Vec::new());
                 if csv.split(line.text, &mut fields).is_some() {
                     informal::split(line.text, separator, &mut expected).unwrap();

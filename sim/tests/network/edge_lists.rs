@@ -1,50 +1,17 @@
-//! The edge-list reader gives the network that was meant, or says what it guessed, or says where
-//! it stopped.
+//! Edge lists read the same however they were saved.
 
 use std::io::{self, Read};
 
 use throng_sim::Network;
 
-fn read(file: impl AsRef<[u8]>) -> Network {
-    let file = file.as_ref();
-    Network::from_reader(file, "f").unwrap_or_else(|e| panic!("{}: {e}", file.escape_ascii()))
-}
-
-fn refusal(file: impl AsRef<[u8]>) -> String {
-    let error =
-        Network::from_reader(file.as_ref(), "f").map(|network| edges(&network)).unwrap_err();
-    assert_eq!(error.exit_status(), 2);
-    error.to_string()
-}
-
-/// Every edge once, in the network's order: `1~2 2~3`.
-fn edges(network: &Network) -> String {
-    let pairs = (0..network.node_count())
-        .flat_map(|a| network.neighbours(a).iter().map(move |&b| (a, b)))
-        .filter(|(a, b)| a < b);
-    pairs.map(|(a, b)| format!("{}~{}", network.id(a), network.id(b))).collect::<Vec<_>>().join(" ")
-}
-
-/// Each file gives `expected`, and exactly the notes that hold the given words.
-#[track_caller]
-fn assert_read<F: AsRef<[u8]>>(files: &[F], expected: &str, notes: &[&str]) {
-    for file in files {
-        let network = read(file);
-        let context = format!("{} with {:?}", file.as_ref().escape_ascii(), network.notes());
-        assert_eq!(edges(&network), expected, "{context}");
-        assert_eq!(network.notes().len(), notes.len(), "{context}");
-        assert!(network.notes().iter().zip(notes).all(|(a, b)| a.contains(b)), "{context}");
-    }
-}
-
-const NUMBERS: &str = "1~2 2~3";
-const NAMES: &str = "ann~bob bob~cat";
-const IGNORED: &str = "further columns are ignored";
+use crate::{IGNORED, NAMES, NUMBERS, assert_read, edges, read, refusal};
 
 #[test]
 fn any_separator_quote_and_line_end_gives_the_same_network() {
     for (ids, expected) in [(["1", "2", "3"], NUMBERS), (["ann", "bob", "cat"], NAMES)] {
-        for separator in [" ", "   ", "\t", "\t\t", ",", ", ", " , ", ";", "; ", "\u{a0}"] {
+        for separator in
+            [" ", "   ", "\t", "\t\t", ",", ", ", " , ", ";", "; ", "|", " | ", "\u{a0}"]
+        {
             for quote in ["", "\"", "'"] {
                 for end in ["\n", "\r\n", "\r", "\r\r\n", " \n\n", &format!("{separator}\n")] {
                     let [a, b, c] = ids.map(|id| format!("{quote}{id}{quote}"));
@@ -65,6 +32,7 @@ fn comments_and_empty_rows_are_skipped() {
         "sep=;\n1;2\n;;\n2;3\n",
         ",1,2\n,2,3\n",
         "%%MatrixMarket matrix coordinate pattern symmetric\n9 9 2\n2 1\n3 2\n",
+        "| from | to |\n|:-----|---:|\n| 1 | 2 |\n| 2 | 3 |\n",
     ];
     assert_read(&files, NUMBERS, &[]);
 }
@@ -198,7 +166,7 @@ fn whole_numbers_written_as_floats_are_the_same_nodes() {
 
 #[test]
 fn other_spellings_are_other_nodes_with_a_note_where_they_look_alike() {
-    assert_read(&["007 1\n7 2\n"], "1~007 2~7", &["\"007\" and \"7\" (line 2)"]);
+    assert_read(&["007 1\n7 2\n"], "1~007 2~7", &["f:1: \"007\" and \"7\" were read as different"]);
     assert_eq!(read("1 2\n01 +2\n1.0 2\n".repeat(9)).node_count(), 4);
     assert_read(&["Ann bob\nANN bob\n"], "ANN~bob Ann~bob", &["different nodes"]);
     for id in ["bob.", "ｂｏｂ", "\"b ob\""] {
@@ -255,7 +223,7 @@ fn line_that_cannot_be_read_gets_its_number_and_cause() {
         ("a,b\nb,\"c\nc,d\n", "f:2: a quote is not closed"),
         ("a,b\nb,\"c\nc,d\"\n", "f:2: the id \"c\\nc,d\" runs over several lines"),
         ("1 2\n2 \x003\n", "f:2: byte 0x00 is not text"),
-        ("sep=|\n1|2\n", "f:1: columns must be separated by"),
+        ("sep=~\n1~2\n", "f:1: columns must be separated by"),
     ];
     for (file, expected) in cases {
         assert!(refusal(file).starts_with(expected), "{file:?}: {}", refusal(file));
@@ -292,12 +260,13 @@ fn any_jumble_gives_a_symmetric_network_or_an_error() {
     let pieces = [
         "1", "2", "0", "a", "é", " ", " ", "\t", ",", ",", ";", "\n", "\n", "\n", "\r", "\"", "'",
         "“", "”", "#", "%", "(", ")", " {'", "}", ".", "e+", "-", "from", "to", "sep=", "\u{feff}",
+        "|", ":",
     ];
     let mut rng = throng::Rng::new(0, 0, "jumble");
     let mut accepted = 0;
     for _ in 0..20_000 {
         let length = rng.below(16);
-        let file: String = (0..length).map(|_| pieces[rng.below(32) as usize]).collect();
+        let file: String = (0..length).map(|_| pieces[rng.below(34) as usize]).collect();
         let Ok(network) = Network::from_reader(file.as_bytes(), "f") else { continue };
         accepted += 1;
         for a in 0..network.node_count() {

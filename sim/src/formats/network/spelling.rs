@@ -25,7 +25,7 @@ pub(super) fn canonical(id: &str) -> Result<Cow<'_, str>, String> {
         return Err(format!("the id {} runs over several lines; is a quote missing?", quoted(id)));
     }
     if ["-", "--", "->", "-->", "<-", "<->", "=>", "|", ":", "–", "→"].contains(&id) {
-        let separators = "spaces, tabs, commas or semicolons";
+        let separators = "spaces, tabs, commas, semicolons or |";
         return Err(format!("{} is not a node id; separate ids by {separators}", quoted(id)));
     }
     Ok(match float_as_whole(id)? {
@@ -56,6 +56,9 @@ fn float_as_whole(id: &str) -> Result<Option<String>, String> {
 pub(super) fn folded(id: &str) -> Cow<'_, str> {
     if is_digits(id) {
         return id[id.find(|digit| digit != '0').unwrap_or(id.len() - 1)..].into();
+    }
+    if id.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+        return id.into();
     }
     let plain = id.nfkc().filter(|&letter| !letter.is_whitespace() && letter != ',');
     let plain = plain.collect::<String>().to_lowercase();
