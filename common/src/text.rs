@@ -7,7 +7,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// How many bytes at the start of a file are enough to tell what it is.
 pub const OPENING: usize = 4096;
@@ -104,6 +104,47 @@ impl LineDecoder {
     }
 }
 
+/// Decodes UTF-8 or UTF-16 a piece at a time, however long its lines are, and replaces nothing.
+pub struct StrictDecoder {
+    decoder: Decoder,
+    /// The end of the last piece, if it may be the start of a longer line end, or the file's end mark.
+    unfinished: String,
+}
+
+impl StrictDecoder {
+    /// A decoder for the file that starts with `opening`.
+    pub fn new(opening: &[u8]) -> Self {
+        let decoder = unmarked_utf16(opening).unwrap_or(UTF_8).new_decoder();
+        Self { decoder, unfinished: String::new() }
+    }
+
+    /// Whether it has found the file to be UTF-16.
+    pub fn is_utf16(&self) -> bool {
+        self.decoder.encoding() != UTF_8
+    }
+
+    /// Returns the text of the next piece, and whether that stops at bytes which are not in the encoding.
+    pub fn push(&mut self, piece: &[u8], is_last: bool) -> (String, bool) {
+        let mut text = std::mem::take(&mut self.unfinished);
+        let room = self.decoder.max_utf8_buffer_length_without_replacement(piece.len());
+        text.reserve(room.expect("the piece is in memory") + 4);
+        let mut decode = |decoder: &mut Decoder, bytes, is_last| {
+            decoder.decode_to_string_without_replacement(bytes, &mut text, is_last).0
+                != DecoderResult::InputEmpty
+        };
+        // A shell's `echo >> FILE` leaves half a character at the end of UTF-16.
+        let is_damaged = decode(&mut self.decoder, piece, false)
+            || (is_last && !self.is_utf16() && decode(&mut self.decoder, &[], true));
+        if is_last {
+            text = without_end_mark(text);
+        } else if !is_damaged {
+            let whole = text.trim_end_matches(['\r', '\x1a']).len();
+            self.unfinished = text.split_off(whole.max(text.len().saturating_sub(OPENING)));
+        }
+        (with_plain_line_ends(text), is_damaged)
+    }
+}
+
 /// What a file is and how to make text of it, if its `opening` is that of an archive or the like.
 pub fn other_format(opening: &[u8]) -> Option<&'static str> {
     OTHER_FORMATS.iter().find(|(start, _)| opening.starts_with(start)).map(|format| format.1)
@@ -161,6 +202,11 @@ mod tests {
                 let mut decoder = LineDecoder::new(&file);
                 let pieces = file.chunks(size).chain([&[][..]]);
                 assert_eq!(pieces.map(|piece| decoder.push(piece)).collect::<String>(), CLEAN);
+                let mut strict = StrictDecoder::new(&file);
+                let pieces = file.chunks(size).chain([&[][..]]);
+                let (text, damage): (String, Vec<_>) =
+                    pieces.map(|it| strict.push(it, it.is_empty())).unzip();
+                assert_eq!((&*text, damage.contains(&true)), (CLEAN, false));
             }
             let whole = decode(file);
             assert_eq!((&*whole.text, whole.is_guess(), whole.damaged_line), (CLEAN, false, None));

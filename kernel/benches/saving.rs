@@ -1,13 +1,15 @@
-//! What snapshots and checkpoints of plain data cost: `cargo bench -p throng --bench saving`.
+//! What snapshots, checkpoints and scenes of plain data cost: `cargo bench -p throng --bench saving`.
 //!
-//! Each figure is a median over rounds that alternate with its reference.
+//! Each figure of the first two is a median over rounds that alternate with its reference. A scene takes
+//! seconds, and is written and read once. `--scene ENTITIES FAMILY yaml|json` runs one such case alone.
 
 use std::fs::{self, File};
 use std::hint::black_box;
+use std::process::Command;
 use std::time::Instant;
 
-use throng::Checkpoint;
 use throng::prelude::*;
+use throng::{Checkpoint, SceneFile, SceneFormat};
 
 #[derive(Component, Clone)]
 struct Position(Vec3);
@@ -79,6 +81,44 @@ fn checkpoints(entities: usize) -> throng::Result<()> {
     Ok(())
 }
 
+/// With `family` above 1, the entities come in families of so many: a parent and its children.
+fn scenes(entities: usize, family: usize, format: SceneFormat) -> throng::Result<()> {
+    let path = std::env::temp_dir().join(format!("throng-scene-{}", std::process::id()));
+    let mut world = world_of(entities)?;
+    for family in Vec::from_iter(world.entities()).chunks(family) {
+        family[1..].iter().try_for_each(|&child| world.set_parent(child, family[0]))?;
+    }
+    peak_bytes();
+    let (held, hash, file) = (peak_bytes(), world.state_hash(), File::create(&path)?);
+    let (write_time, written) = seconds(|| world.write_scene(None, file, format, |_, _| ()));
+    let write_peak = written.map(|()| peak_bytes())?;
+
+    world = World::new();
+    peak_bytes();
+    let (read_time, read) =
+        seconds(|| world.load_scene_file(&SceneFile::open(|| File::open(&path), None)?));
+    let read_peak = read.map(|_| peak_bytes())?;
+    assert_eq!(world.state_hash(), hash);
+    println!(
+        "scene of {entities} entities in families of {family}, {:.0} MB of {format:?} for a world of {:.0} MB: \
+         written in {write_time:.1} s and {:.2} times the memory, read in {read_time:.1} s and {:.2} times",
+        fs::metadata(&path)?.len() as f64 / 1e6,
+        held / 1e6,
+        write_peak / held,
+        read_peak / held,
+    );
+    Ok(fs::remove_file(path)?)
+}
+
+/// Each case gets a process, so that no memory that an earlier one has freed counts as the world's.
+fn scenes_apart(scale: usize) -> throng::Result<()> {
+    for [family, format] in [["1", "yaml"], ["1", "json"], ["10", "yaml"]] {
+        let case = ["--scene", &(1000 * scale).to_string(), family, format];
+        assert!(Command::new(std::env::current_exe()?).args(case).status()?.success());
+    }
+    Ok(())
+}
+
 fn snapshots(entities: usize, threads: usize) -> throng::Result<()> {
     let world = world_of(entities)?;
     let (bytes, mut snapshot) = (vec![1u8; entities * size_of::<Body>()], world.snapshot()?);
@@ -99,7 +139,18 @@ fn snapshots(entities: usize, threads: usize) -> throng::Result<()> {
 }
 
 fn main() -> throng::Result<()> {
+    if let [_, option, entities, family, format, ..] = &Vec::from_iter(std::env::args())[..]
+        && option == "--scene"
+    {
+        let [entities, family] = [entities, family].map(|it| it.parse().expect("a number"));
+        return scenes(
+            entities,
+            family,
+            if format == "json" { SceneFormat::Json } else { SceneFormat::Yaml },
+        );
+    }
     let scale = if std::env::args().any(|it| it == "--test") { 1 } else { 1000 };
+    scenes_apart(scale)?;
     checkpoints(10_000 * scale)?;
     [(1000, 1), (1000, 2), (10_000, 1), (10_000, 2)]
         .into_iter()

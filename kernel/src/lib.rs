@@ -28,7 +28,8 @@ pub use model::{
 };
 #[cfg(feature = "saving")]
 pub use persist::{
-    Checkpoint, Difference, EntityView, LeafReader, Loaded, Scene, SceneId, Snapshot,
+    Checkpoint, Difference, EntityView, LeafReader, Loaded, Scene, SceneFile, SceneFormat, SceneId,
+    Snapshot,
 };
 pub use persist::{Schema, Unknown};
 pub use query::{

@@ -6,10 +6,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Model;
 use super::binding::Rule;
 use super::entity_map::EntityMap;
 use super::settle::PendingChanges;
+use super::{AddedBy, Model};
 use crate::access::Core;
 use crate::base::Entity;
 use crate::storage::Storage;
@@ -60,6 +60,18 @@ impl Scenes {
 }
 
 impl Model {
+    /// Removes all the members of a new scene, which were inserted but not yet set up. They come parents
+    /// first. They are never active meanwhile, so nothing binds to them.
+    pub(crate) fn take_back(&mut self, core: &mut Core, members: &[Entity], scene: u32) {
+        self.scenes.left.insert(scene);
+        self.set_up(core, members, AddedBy::Other);
+        let is_root = |&entity: &Entity| core.storage.parent(entity).is_none();
+        let roots: Vec<Entity> = members.iter().copied().filter(is_root).collect();
+        self.despawn_subtrees(core, &roots);
+        members.iter().for_each(|&entity| self.scenes.members.set(entity, None));
+        self.scenes.left.remove(&scene);
+    }
+
     /// Changes the scenes of entities at or below `roots`, or whether those are left, and tells bindings
     /// and hooks of the whole change at once. No root lies below another.
     pub(crate) fn change_scenes(

@@ -34,12 +34,13 @@ mod snapshot;
 pub(crate) use self::{
     checkpoint::indivisible,
     moving_rows::{Flag, Flags, MovingRows},
+    scene::Contents,
 };
 #[cfg(feature = "saving")]
 pub use self::{
     checkpoint::{Checkpoint, Unpacking},
     difference::Difference,
     edit::{EntityView, LeafReader},
-    scene::{Loaded, Scene, SceneId},
+    scene::{Loaded, Scene, SceneFile, SceneFormat, SceneId},
     snapshot::Snapshot,
 };

@@ -1,22 +1,36 @@
 //! The world's calls on scenes and their templates.
 
+use std::io::Write;
+
 use super::World;
+use crate::base::fields::Value;
 use crate::base::{Entity, Result};
-use crate::persist::{Loaded, Scene, SceneId};
+use crate::persist::{Contents, Loaded, Scene, SceneFile, SceneFormat, SceneId, State};
 
 impl World {
     /// Adds a scene's entities, with fresh ids and the components that they require; or nothing, if that
     /// fails. When all are in place, `added`, `loaded` and `activated` fire.
     pub fn load_scene(&mut self, scene: &Scene) -> Result<Loaded> {
-        self.load(scene, true)
+        self.load(scene.contents(&scene.outline()?), true)
     }
 
     /// The same, but nothing of it is active until it is [entered](Self::enter_scene).
     pub fn preload_scene(&mut self, scene: &Scene) -> Result<Loaded> {
-        self.load(scene, false)
+        self.load(scene.contents(&scene.outline()?), false)
     }
 
-    fn load(&mut self, scene: &Scene, is_entered: bool) -> Result<Loaded> {
+    /// As [`load_scene`](Self::load_scene), but straight from the file, in little more memory than the
+    /// entities take. If it fails, it may have used up ids, as spawning and despawning does.
+    pub fn load_scene_file(&mut self, file: &SceneFile<'_>) -> Result<Loaded> {
+        self.load(file.contents()?, true)
+    }
+
+    /// The same, but nothing of it is active until it is [entered](Self::enter_scene).
+    pub fn preload_scene_file(&mut self, file: &SceneFile<'_>) -> Result<Loaded> {
+        self.load(file.contents()?, false)
+    }
+
+    fn load(&mut self, scene: Contents<'_>, is_entered: bool) -> Result<Loaded> {
         let loaded = self.state.add_scene(scene, is_entered)?;
         if let Err(error) = self.apply_hook_commands() {
             // The first failure is the one to report.
@@ -92,10 +106,34 @@ impl World {
     /// `saving` fires before, and `saved` after. Entities keep the ids that their file gave them, and a
     /// reference to an entity outside the scene becomes null. Resources are no part of a scene.
     pub fn save_scene(&mut self, scene: Option<SceneId>) -> Result<Scene> {
+        self.save(scene, |state| state.to_scene(scene))
+    }
+
+    /// Writes the text of what [`save_scene`](Self::save_scene) would give, an entity at a time, in little
+    /// memory. `label` may first change the scene's name and its other top-level entries.
+    /// [`SceneFile`] has an example.
+    pub fn write_scene(
+        &mut self,
+        scene: Option<SceneId>,
+        mut out: impl Write,
+        format: SceneFormat,
+        label: impl FnOnce(&mut String, &mut Vec<(String, Value)>),
+    ) -> Result<()> {
+        self.save(scene, |state| state.write_scene(scene, (&mut out, format), label))
+    }
+
+    fn save<T>(
+        &mut self,
+        scene: Option<SceneId>,
+        save: impl FnOnce(&State) -> Result<T>,
+    ) -> Result<T> {
         scene.map(|scene| self.state.check_loaded(scene)).transpose()?;
-        let entities = self.state.entities_of(scene);
-        let saved =
-            self.fire_saving_hooks(&entities, false).and_then(|()| self.state.write_scene(scene));
+        let mut entities = self.state.entities_of(scene);
+        let State { model, core, .. } = &mut self.state;
+        entities
+            .retain(|&it| core.storage.locate(it).is_ok_and(|at| model.manages(core, at.table)));
+        entities.shrink_to_fit();
+        let saved = self.fire_saving_hooks(&entities, false).and_then(|()| save(&self.state));
         self.fire_saving_hooks(&entities, true).and(saved)
     }
 

@@ -36,7 +36,7 @@ impl Hooks for Lookout {
 }
 
 #[derive(Component, Clone, Default)]
-struct Camera {
+struct Lens {
     #[bind(source = Scene)]
     subject: Binding<Marker>,
 }
@@ -133,19 +133,19 @@ fn an_entity_that_is_added_to_a_scene_is_left_saved_and_unloaded_with_it() {
 #[test]
 fn a_binding_to_the_scene_takes_no_other_scene_s_target() {
     let mut world = World::new();
-    let text = "Entities: [{Entity: 1, Camera: {}}, {Entity: 2, Marker: {}}]";
+    let text = "Entities: [{Entity: 1, Lens: {}}, {Entity: 2, Marker: {}}]";
     let [first, second] = [(); 2].map(|()| add(&mut world, text).entities);
-    let subject = |world: &World, camera| world.get::<Camera>(camera).unwrap().subject.entity();
+    let subject = |world: &World, lens| world.get::<Lens>(lens).unwrap().subject.entity();
     assert_eq!(
         [first[0], second[0]].map(|it| subject(&world, it)),
         [Some(first[1]), Some(second[1])]
     );
 
-    let camera = world.spawn(Camera::default()).unwrap();
-    let wanted = "`Camera.subject` needs an active `Marker` on any entity of its scene";
-    assert_eq!(world.unresolved(camera)[0].to_string(), wanted);
-    world.set_parent(camera, second[0]).unwrap();
-    assert_eq!(subject(&world, camera), Some(second[1]));
+    let lens = world.spawn(Lens::default()).unwrap();
+    let wanted = "`Lens.subject` needs an active `Marker` on any entity of its scene";
+    assert_eq!(world.unresolved(lens)[0].to_string(), wanted);
+    world.set_parent(lens, second[0]).unwrap();
+    assert_eq!(subject(&world, lens), Some(second[1]));
 }
 
 #[test]

@@ -167,3 +167,27 @@ fn real_scenes_convert_with_their_entity_counts_and_lose_no_value() {
         }
     }
 }
+
+#[test]
+fn an_older_dacha_file_has_its_actors_in_levels() {
+    let file = r#"{"scenes": [{"id": "s0", "name": "Menu", "levelId": null}, {"id": "s1", "name": "Play", "levelId": "l1"}],
+      "levels": [
+        {"id": "l0", "name": "Cave", "actors": [{"id": "a0", "name": "Bat"}]},
+        {"id": "l1", "name": "Meadow", "actors": [
+          {"id": "a1", "name": "Hare", "children": [{"id": "a2", "name": "Ear"}]}, {"id": "a3", "name": "Fox"}]}],
+      "templates": [], "startSceneId": "s1"}"#;
+    let oldest =
+        file.replace("actors", "gameObjects").replace(r#""levelId": "l1""#, r#""level": "Meadow""#);
+    for text in [file, &oldest] {
+        let (world, entities) = load(text);
+        assert_eq!(outline(&world, &entities), "Hare -Ear Fox ");
+        assert_eq!(text.parse::<Scene>().unwrap().other_scenes(), ["Menu", "Cave"]);
+        for (name, count) in [("Menu", 0), ("Cave", 1)] {
+            let scene = Scene::from_bytes(text.as_bytes(), Some(name)).unwrap();
+            assert_eq!(scene.check().unwrap().entities.len(), count);
+        }
+    }
+    let error =
+        file.replace(r#""levelId": "l1""#, r#""levelId": "l9""#).parse::<Scene>().unwrap_err();
+    assert_eq!(error.to_string(), "line 1: there is no level \"l9\"");
+}

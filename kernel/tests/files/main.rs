@@ -9,12 +9,13 @@ mod foreign;
 mod refusals;
 mod scenes;
 mod schema;
+mod streams;
 mod templates;
 
 use std::io::Cursor;
 
 use throng::prelude::*;
-use throng::{Checkpoint, Scene, Unknown, Value};
+use throng::{Checkpoint, Scene, SceneFile, SceneFormat, Unknown, Value};
 
 #[derive(Component, Clone, Debug, Default, PartialEq)]
 struct Position(Vec3);
@@ -85,10 +86,16 @@ fn diary(world: &mut World) -> Vec<String> {
     std::mem::take(&mut world.resource_mut::<Diary>().unwrap().0)
 }
 
+/// It also checks that reading the text as a stream gives the same.
 fn load(text: &str) -> (World, Vec<Entity>) {
     let mut world = world_with_diary();
     let entities = world.load_scene(&text.parse().unwrap()).unwrap().entities;
     world.validate();
+    let mut streamed = world_with_diary();
+    streamed.load_scene_file(&SceneFile::open(|| Ok(text.as_bytes()), None).unwrap()).unwrap();
+    assert!(
+        streamed.entities().eq(world.entities()) && streamed.first_difference(&world).is_none()
+    );
     (world, entities)
 }
 

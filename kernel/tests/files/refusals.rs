@@ -11,6 +11,9 @@ fn refusal(text: impl AsRef<[u8]>) -> String {
         .unwrap_err();
     world.validate();
     assert_eq!((world.state_hash(), world.spawn(()).unwrap().to_string()), (hash, "1v1".into()));
+    let streamed =
+        SceneFile::open(|| Ok(text.as_ref()), None).and_then(|it| world.load_scene_file(&it));
+    assert_eq!(streamed.unwrap_err().to_string(), error.to_string());
     error.to_string()
 }
 
@@ -139,7 +142,14 @@ fn no_change_to_a_scene_causes_a_panic_or_a_half_loaded_world() {
             _ => drop(text.drain(at..text.len().min(at + other % 40))),
         }
         let mut world = world_with_diary();
-        match Scene::from_bytes(&text, None).and_then(|scene| world.load_scene(&scene)) {
+        let (outcome, mut streamed) = (
+            Scene::from_bytes(&text, None).and_then(|scene| world.load_scene(&scene)),
+            world_with_diary(),
+        );
+        let _ =
+            SceneFile::open(|| Ok(&text[..]), None).and_then(|it| streamed.load_scene_file(&it));
+        assert_eq!(streamed.state_hash(), world.state_hash());
+        match outcome {
             Ok(_) if rng.chance(0.2) => loaded += save(&mut world).len().min(1),
             outcome => assert!(outcome.is_ok() || world.is_empty()),
         }

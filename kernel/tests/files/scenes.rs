@@ -197,3 +197,26 @@ fn a_chain_of_100_000_is_disabled_cloned_saved_loaded_and_despawned() {
     world.unload_scene(loaded.id).unwrap();
     assert!(world.is_empty());
 }
+
+#[test]
+fn text_that_is_spelled_like_a_number_keeps_its_spelling_in_json() {
+    let text = "Templates: [{Entity: 9, Name: 1.10, Witness: {label: -.inf}}]
+Entities:
+  - {Entity: 1, Name: 007, Tags: [01, 1e3], Witness: {label: .5}, Position: [+1, 02, .5]}
+  - {Entity: 2, Template: 9, Health: {points: 0x10, code: 0x1F}, Phone: [+44, .5]}
+Agent: 007";
+    let json = text.parse::<Scene>().unwrap().to_json();
+    assert_eq!(load(&json).0.first_difference(&load(text).0), None);
+    let file = value(&json);
+    for (path, expected) in [
+        ("Templates.0.Name", r#""1.10""#),
+        ("Entities.0.Name", r#""007""#),
+        ("Entities.0.Tags", r#"["01", "1e3"]"#),
+        ("Entities.0.Position", "[1, 2, 0.5]"),
+        ("Entities.1.Health.code", r#""0x1F""#),
+        ("Entities.1.Phone", r#"["+44", 0.5]"#),
+        ("Agent", r#""007""#),
+    ] {
+        assert_eq!(file.get(path).unwrap().to_string(), expected);
+    }
+}

@@ -170,4 +170,10 @@ fn a_child_whose_parent_went_earlier_in_the_stage_is_counted_as_an_orphan() {
     let (world, _) =
         throng::Checkpoint::open(std::io::Cursor::new(file)).unwrap().restore().unwrap();
     assert_eq!(world.orphans(), 2);
+    assert!(
+        world
+            .notes()
+            .iter()
+            .any(|it| it.starts_with("2 of the new children stayed without a parent"))
+    );
 }

@@ -38,11 +38,11 @@ parameters! {
 
 /// Where a bird of [`Flock`] is.
 #[derive(Component, Clone)]
-pub struct BirdPosition(pub DVec2);
+pub struct BirdPosition(#[field(range = f64::MIN..=f64::MAX)] pub DVec2);
 
 /// How a bird of [`Flock`] moves.
 #[derive(Component, Clone)]
-pub struct BirdVelocity(pub DVec2);
+pub struct BirdVelocity(#[field(range = f64::MIN..=f64::MAX)] pub DVec2);
 
 /// The birds as they were when the step began, with their velocities.
 #[derive(Resource, Clone)]

@@ -10,6 +10,7 @@ use super::start::start;
 use super::{pool, print, progress, scenes, tell};
 use crate::formats::scene_file::unknown_notes;
 use crate::inspect::Inspector;
+use crate::io::error::in_file;
 use crate::io::{Result, output};
 use crate::model::ModelType;
 
@@ -35,6 +36,7 @@ pub(super) fn run(model_type: &ModelType, call: &Run, port: u16) -> Result<()> {
 
 pub(super) fn edit(call: &EditScene) -> Result<()> {
     let (scene, loaded) = scenes::open(&call.file, call.scene.as_deref())?;
+    let scene = scene.to_scene().map_err(in_file(&call.file))?;
     let ending = call.file.extension().unwrap_or_default().to_ascii_lowercase();
     let is_own = !scene.is_imported() && ["yaml", "yml", "json"].iter().any(|it| ending == *it);
     unknown_notes(&loaded, &call.file).for_each(|it| note(&it));

@@ -174,7 +174,7 @@ impl Session {
                 .zip(last_readings)
                 .collect(),
         };
-        self.scene_output.iter().try_for_each(|file| file.write(&self.simulation.scene()?))?;
+        self.scene_output.iter().try_for_each(|file| self.simulation.write_scene(file))?;
         Ok(Summary { report, histories: self.histories, first_step, entity_steps })
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use console::style;
 use serde_json::json;
-use throng::{Loaded, Scene, Schema};
+use throng::{Loaded, SceneFile, Schema};
 use throng_common::files::is_device;
 use throng_common::numbers::counted;
 
@@ -31,13 +31,13 @@ pub(super) fn scene(command: &SceneCommand) -> Result<String> {
             output::check_distinct(&[("IN", input)], &[("OUT", out)])?;
             let file = SceneOutput::claim(("OUT", out))?;
             let (scene, loaded) = open(input, scene.as_deref())?;
-            file.write(&scene)?;
+            file.stream(|out, format| scene.write(out, format), in_file(input))?;
             Ok(if is_device(out) { String::new() } else { summary(out, &loaded) })
         }
     }
 }
 
-pub(super) fn open(path: &Path, name: Option<&str>) -> Result<(Scene, Loaded)> {
+pub(super) fn open(path: &Path, name: Option<&str>) -> Result<(SceneFile<'static>, Loaded)> {
     let mut notes = Vec::new();
     let input = SceneInput::read(path, name, &mut notes);
     notes.iter().for_each(|note| tell(style("note:").yellow(), note));
@@ -50,10 +50,10 @@ fn summary(path: &Path, loaded: &Loaded) -> String {
     format!("{}: {}\n", path.display(), counted(loaded.entities.len() as u64, "entity", "entities"))
 }
 
-fn report(scene: &Scene, loaded: &Loaded) -> String {
+fn report(scene: &SceneFile<'_>, loaded: &Loaded) -> String {
     let unknown = loaded.unknown.iter().map(|it| {
         json!({"component": it.component, "field": it.field, "nearest": it.nearest, "line": it.line})
     });
     let (entities, unknown) = (loaded.entities.len(), unknown.collect::<Vec<_>>());
-    format!("{}\n", json!({"scene": scene.name, "entities": entities, "unknown": unknown}))
+    format!("{}\n", json!({"scene": scene.name(), "entities": entities, "unknown": unknown}))
 }

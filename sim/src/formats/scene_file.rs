@@ -1,21 +1,24 @@
 //! Scenes on disk: what a file's ending means, and errors and notes that name the file.
 
-use std::io::Read;
+use std::io::{self, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use throng::{Loaded, Scene, Schema};
-use throng_common::files::{is_device, reason};
+use throng::__private::quoted;
+use throng::{Loaded, Scene, SceneFile, SceneFormat, Schema};
+use throng_common::files::is_device;
+use throng_common::text::OPENING;
 
 use super::population::Population;
 use crate::io::error::in_file;
 use crate::io::output::{self, NamedFile, Replacement};
 use crate::io::text::{self, Remark};
-use crate::io::{Result, memory};
+use crate::io::{Error, Result, memory};
 
-/// The kernel's own limit.
-const MOST_BYTES: u64 = 1 << 30;
-/// Loading takes up to about this many times a scene's size in memory.
+/// The values of a piece of text take up to about this many times its size in memory.
 const EXPANSION: u64 = 100;
+/// A scene from a pipe may take one part in so many of the memory, since it is kept to be read again.
+const PARTS_OF_MEMORY: u64 = 3;
 
 /// A file that gives entities.
 pub(crate) struct SceneInput {
@@ -24,7 +27,7 @@ pub(crate) struct SceneInput {
 }
 
 enum Contents {
-    Scene(Scene),
+    Scene(Box<SceneFile<'static>>),
     Table(Population),
 }
 
@@ -37,37 +40,69 @@ impl SceneInput {
                 return Err(Remark::on_file(cause).error(path));
             }
             "csv" | "tsv" | "txt" => Contents::Table(Population::read(path, notes)?),
-            _ => {
-                let bytes = read(path).map_err(|fault| fault.error(path))?;
-                Contents::Scene(Scene::from_bytes(&bytes, name).map_err(in_file(path))?)
-            }
+            _ => Contents::Scene(open(path, name, notes)?.into()),
         };
         Ok(Self { path: path.into(), contents })
     }
 
     /// How many entities it gives.
-    pub(crate) fn count(&self) -> Result<usize> {
+    pub(crate) fn count(&self) -> usize {
         match &self.contents {
-            Contents::Scene(scene) => {
-                Ok(scene.check().map_err(in_file(&self.path))?.entities.len())
-            }
-            Contents::Table(population) => Ok(population.len()),
+            Contents::Scene(scene) => scene.entity_count(),
+            Contents::Table(population) => population.len(),
         }
     }
 
     /// A table's short column names are looked up among `own`.
-    pub(crate) fn into_scene(self, own: Vec<&'static Schema>) -> Result<Scene> {
+    pub(crate) fn into_scene(self, own: Vec<&'static Schema>) -> Result<SceneFile<'static>> {
         match self.contents {
-            Contents::Scene(scene) => Ok(scene),
-            Contents::Table(population) => population.into_scene(own),
+            Contents::Scene(scene) => Ok(*scene),
+            Contents::Table(population) => {
+                population.into_scene(own)?.try_into().map_err(in_file(&self.path))
+            }
         }
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Remark> {
-    let (most, mut bytes) = (MOST_BYTES.min(memory::available() / EXPANSION), Vec::new());
-    let read = text::open_within(path, most)?.take(most + 1).read_to_end(&mut bytes);
-    read.map_err(|error| Remark::on_file(reason(&error)))?;
+fn open(path: &Path, name: Option<&str>, notes: &mut Vec<String>) -> Result<SceneFile<'static>> {
+    let most_held = memory::available() / EXPANSION;
+    let scene = if text::is_pipe(path) {
+        let bytes = SharedBytes(read_pipe(path).map_err(|fault| fault.error(path))?.into());
+        SceneFile::open_within(move || Ok(Cursor::new(bytes.clone())), name, most_held)
+    } else {
+        let path = path.to_owned();
+        let open =
+            move || text::open_within(&path, u64::MAX).map_err(|it| io::Error::other(it.text));
+        SceneFile::open_within(open, name, most_held)
+    };
+    let scene = scene.map_err(in_file(path))?;
+    if name.is_none() && !scene.other_scenes().is_empty() {
+        let others: Vec<_> = scene.other_scenes().iter().map(|it| quoted(it)).collect();
+        let (own, others) = (quoted(scene.name()), others.join(", "));
+        let advice = "`scene convert`, `check` and `edit` take another with --scene NAME";
+        let note = format!("this is the scene {own}, and the file also has {others}; {advice}");
+        notes.push(Remark::on_file(note).note(path));
+    }
+    Ok(scene)
+}
+
+#[derive(Clone)]
+struct SharedBytes(Rc<Vec<u8>>);
+
+impl AsRef<[u8]> for SharedBytes {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+fn read_pipe(path: &Path) -> Result<Vec<u8>, Remark> {
+    let most = memory::available() / PARTS_OF_MEMORY;
+    let (mut input, mut bytes) = (text::open_within(path, most)?, Vec::new());
+    // A device may have no end, so what is no text is not read on.
+    input.by_ref().take(OPENING as u64).read_to_end(&mut bytes)?;
+    if bytes.iter().any(|&byte| byte != 0) {
+        input.take(most).read_to_end(&mut bytes)?;
+    }
     text::check_size(bytes.len() as u64, most).map(|()| bytes)
 }
 
@@ -79,22 +114,40 @@ pub(crate) fn unknown_notes(loaded: &Loaded, path: &Path) -> impl Iterator<Item 
 /// A file that will take a scene.
 pub(crate) struct SceneOutput {
     file: Replacement,
-    format: fn(&Scene) -> String,
+    format: SceneFormat,
 }
 
 impl SceneOutput {
     pub(crate) fn claim(named @ (_, path): NamedFile) -> Result<Self> {
         let format = match &*ending(path) {
-            "json" => Scene::to_json,
-            "yaml" | "yml" | "scene" | "hazel" | "timefall" => Scene::to_yaml,
-            _ if is_device(path) => Scene::to_yaml,
+            "json" => SceneFormat::Json,
+            "yaml" | "yml" | "scene" | "hazel" | "timefall" => SceneFormat::Yaml,
+            _ if is_device(path) => SceneFormat::Yaml,
             _ => return Err(output::refusal(named, "its name must end in .yaml or .json")),
         };
         Ok(Self { file: Replacement::claim(named)?, format })
     }
 
     pub(crate) fn write(&self, scene: &Scene) -> Result<()> {
-        self.file.write_text(&(self.format)(scene))
+        let is_json = self.format == SceneFormat::Json;
+        self.file.write_text(&if is_json { scene.to_json() } else { scene.to_yaml() })
+    }
+
+    /// Has `fill` write the text. If that fails, the file stays as it was. A fault that is not one of
+    /// writing goes to `explain`.
+    pub(crate) fn stream(
+        &self,
+        fill: impl FnOnce(&mut dyn Write, SceneFormat) -> throng::Result<()>,
+        explain: impl FnOnce(throng::Error) -> Error,
+    ) -> Result<()> {
+        let mut fault = None;
+        let written = self.file.write(|out| {
+            fill(out, self.format).map_err(|error| match error {
+                throng::Error::Io(error) => error,
+                other => io::Error::other(fault.insert(other).to_string()),
+            })
+        });
+        fault.map_or(written, |fault| Err(explain(fault)))
     }
 }
 

@@ -124,6 +124,8 @@ fn record_to_json(record: &Record) -> Json {
 
 fn range_to_json(range: Range) -> Json {
     let [low, high] = [range.start_bound(), range.end_bound()].map(|bound| match bound {
+        // No slider could span it.
+        _ if range.is_all_finite_numbers() => None,
         Bound::Included(&bound) | Bound::Excluded(&bound) => Some(bound),
         Bound::Unbounded => None,
     });

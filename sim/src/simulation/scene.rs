@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use throng::{Key, Scene, Schema, World};
+use throng::{Key, Scene, Schema, Value, World};
 use throng_common::numbers::grouped;
 
 use super::{AnySimulation, Simulation};
@@ -26,18 +26,18 @@ pub(super) fn set_up(
     notes: &mut Vec<String>,
 ) -> Result<World> {
     let input = SceneInput::read(path, None, notes)?;
-    let mut world = set_up_for_count(model, options, input.count()?)?;
+    let mut world = set_up_for_count(model, options, input.count())?;
     let expected = common_components(&world);
     clear(&mut world)?;
 
     // The systems may name components that the set-up has not used.
     model.schedule().prepare(&mut world)?;
     let scene = input.into_scene(world.components())?;
-    let loaded = world.load_scene(&scene).map_err(in_file(path))?;
+    let loaded = world.load_scene_file(&scene).map_err(in_file(path))?;
     notes.extend(unknown_notes(&loaded, path));
 
     let refuse = |cause| Remark::on_file(cause).error(path);
-    let bounds = scene.extras.iter().find(|(key, _)| key == BOUNDS);
+    let bounds = scene.extras().iter().find(|(key, _)| key == BOUNDS);
     let bounds = bounds.map(|(_, it)| Bounds::from_value(it)).transpose().map_err(refuse)?;
     model.adopt(&mut world, bounds).map_err(|error| match error {
         Error::Usage(cause) => refuse(cause),
@@ -99,24 +99,40 @@ impl<M: Model> Simulation<M> {
     /// Writes its entities as a scene, as `--save-scene` does: in YAML or JSON, by the path's ending.
     pub fn save_scene(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let output = SceneOutput::claim(("the scene", path.as_ref()))?;
-        output.write(&scene(&self.model, &mut self.world)?)
+        write_scene(&self.model, &mut self.world, &output)
     }
 }
 
 impl AnySimulation {
     pub(crate) fn scene(&mut self) -> Result<Scene> {
-        scene(&*self.model, &mut self.world)
+        let mut scene = self.world.save_scene(None)?;
+        label(&*self.model, &self.world)(&mut scene.name, &mut scene.extras);
+        Ok(scene)
+    }
+
+    pub(crate) fn write_scene(&mut self, output: &SceneOutput) -> Result<()> {
+        write_scene(&*self.model, &mut self.world, output)
     }
 }
 
-fn scene(model: &dyn AnyModel, world: &mut World) -> Result<Scene> {
-    let mut scene = world.save_scene(None)?;
-    if scene.name.is_empty() {
-        scene.name = model.model_type().name.into();
+fn write_scene(model: &dyn AnyModel, world: &mut World, output: &SceneOutput) -> Result<()> {
+    let label = label(model, world);
+    output.stream(|out, format| world.write_scene(None, out, format, label), Error::from)
+}
+
+/// What gives a scene the model's box, and its name if it has none.
+fn label(
+    model: &dyn AnyModel,
+    world: &World,
+) -> impl FnOnce(&mut String, &mut Vec<(String, Value)>) + use<> {
+    let (model, bounds) = (model.model_type().name, model.bounds(world));
+    move |name, extras| {
+        if name.is_empty() {
+            *name = model.into();
+        }
+        if let Some(bounds) = bounds {
+            extras.retain(|(key, _)| key != BOUNDS);
+            extras.push((BOUNDS.into(), bounds.to_value()));
+        }
     }
-    if let Some(bounds) = model.bounds(world) {
-        scene.extras.retain(|(key, _)| key != BOUNDS);
-        scene.extras.push((BOUNDS.into(), bounds.to_value()));
-    }
-    Ok(scene)
 }

@@ -44,7 +44,11 @@ impl Bounds {
             let Value::List(items) = value? else { return None };
             items.iter().map(read).collect::<Option<Vec<_>>>()?.try_into().ok()
         }
-        let corner = |name| triple(value.get(name), Value::as_f64).map(DVec3::from);
+        // JSON has `+9` in quotes.
+        let real = |it: &Value| {
+            it.as_f64().or_else(|| Some(throng::Number::parse(it.as_str()?)?.as_f64()))
+        };
+        let corner = |name| triple(value.get(name), real).map(DVec3::from);
         let truth = |it: &Value| if let Value::Bool(truth) = it { Some(*truth) } else { None };
         match (corner("low"), corner("high"), triple(value.get("periodic"), truth)) {
             (Some(low), Some(high), Some(periodic)) => Ok(Self { low, high, periodic }),

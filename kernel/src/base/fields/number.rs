@@ -77,7 +77,11 @@ impl Number {
         let digits = digits.trim_start_matches('0');
         let lead = if digits.starts_with(|first: char| first.is_ascii_digit()) { "" } else { "0" };
         let tail = if digits.ends_with('.') { "0" } else { "" };
-        [sign.trim_start_matches('+'), lead, digits, tail, exponent].concat().into()
+        let parts = [sign.trim_start_matches('+'), lead, digits, tail, exponent];
+        match parts.iter().flat_map(|part| part.bytes()).eq(self.0.bytes()) {
+            true => self.as_str().into(),
+            false => parts.concat().into(),
+        }
     }
 }
 

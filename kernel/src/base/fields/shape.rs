@@ -145,6 +145,12 @@ impl Range {
         Self(range.start_bound().map(|&it| it.into()), range.end_bound().map(|&it| it.into()))
     }
 
+    /// Whether it is `f32::MIN..=f32::MAX`, or the same of `f64`, which only rules out NaN and the infinities.
+    #[doc(hidden)]
+    pub fn is_all_finite_numbers(self) -> bool {
+        [Self::of(f32::MIN..=f32::MAX), Self::of(f64::MIN..=f64::MAX)].contains(&self)
+    }
+
     /// So that an `f32` can be at the bound 0.1.
     pub(super) fn rounded_to_f32(self) -> Self {
         let round = |bound: f64| f64::from(bound as f32);
@@ -164,6 +170,9 @@ impl RangeBounds<f64> for Range {
 
 impl fmt::Display for Range {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_all_finite_numbers() {
+            return f.write_str("finite");
+        }
         let words = |bound, included, excluded| match bound {
             Bound::Included(bound) => Some(format!("{included} {bound}")),
             Bound::Excluded(bound) => Some(format!("{excluded} {bound}")),

@@ -7,16 +7,25 @@ use super::Value;
 /// YAML wants a key in a block to be shorter than 1,024 characters.
 const LONGEST_KEY: usize = 150;
 
-pub(crate) fn yaml(value: &Value) -> String {
-    let mut out = String::new();
-    block(&mut out, value, 0);
-    out
+/// Appends a value and the end of its last line. The first line's indentation has been written.
+pub(crate) fn yaml(out: &mut String, value: &Value, indent: usize) {
+    block(out, value, indent);
 }
 
-pub(crate) fn json(value: &Value) -> String {
-    let mut out = String::new();
-    flow(&mut out, value, Some(0), false);
-    out + "\n"
+/// Appends an entry of the topmost map.
+pub(crate) fn yaml_entry(out: &mut String, key: &str, value: Value) {
+    if key.len() <= LONGEST_KEY {
+        return block(out, &Value::single(key, value), 0);
+    }
+    out.push_str("? ");
+    text(out, key, false);
+    out.push_str("\n: ");
+    block(out, &value, 2);
+}
+
+/// Appends a value whose first line has so much indentation.
+pub(crate) fn json(out: &mut String, value: &Value, indent: usize) {
+    flow(out, value, Some(indent), false);
 }
 
 impl fmt::Display for Value {

@@ -2,14 +2,16 @@
 //!
 //! An actor has only the children that the file lists, and its components replace those of its template
 //! whole. Ids are UUIDs, by which components refer to actors, so each is kept beside its 64-bit hash.
+//! In older files a scene has no actors of its own, and names one of the `levels`.
 
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::item::{Item, OWN_KEYS, Templates};
+use super::outline::arrange;
 use super::parts::ATTRIBUTE_KEYS;
 use super::text::Node;
-use super::{no_such_scene, order, refuse};
+use super::{no_such_scene, refuse};
 use crate::base::fields::Value;
 use crate::base::{Result, quoted};
 use crate::persist::Scene;
@@ -24,30 +26,61 @@ pub(super) fn import(root: Node, name: Option<&str>) -> Result<Scene> {
     let mut file = Entries::of(root, "a map")?;
     let start = file.take("startSceneId").value;
     let mut scenes = file.take("scenes").into_items("a list of scenes")?;
-    let name_of = |scene| Value::get(scene, "name").and_then(Value::spelling).unwrap_or_default();
+    let mut levels = file.take("levels").into_items("a list of levels")?;
+    // A level that no scene shows counts as a scene.
+    let shown: FxHashSet<_> = scenes.iter().filter_map(|it| level_of(it, &levels)?.ok()).collect();
+    let unshown = (0..levels.len()).filter(|level| !shown.contains(level));
+    let choices =
+        scenes.iter().map(|it| (it, None)).chain(unshown.map(|it| (&levels[it], Some(it))));
+    let (mut names, choices): (Vec<String>, Vec<_>) =
+        choices.map(|(node, level)| (name_of(node).into(), level)).unzip();
+
     let position = match name {
-        Some(name) => scenes.iter().position(|scene| name_of(&scene.value) == name),
+        Some(name) => names.iter().position(|other| other == name),
         None => scenes
             .iter()
             .position(|scene| scene.value.get("id") == Some(&start))
-            .or(scenes.first().map(|_| 0)),
+            .or(names.first().map(|_| 0)),
     };
-    let position = position.ok_or_else(|| match name.filter(|_| !scenes.is_empty()) {
-        Some(name) => no_such_scene(name, scenes.iter().map(|scene| name_of(&scene.value))),
+    let position = position.ok_or_else(|| match name.filter(|_| !names.is_empty()) {
+        Some(name) => no_such_scene(name, names.iter().map(String::as_str)),
         None => refuse(0, "the file has no scenes"),
     })?;
-    let name = name_of(&scenes[position].value).into();
-    let mut scene = Entries::of(scenes.swap_remove(position), "a scene")?;
+    let level = choices[position].map(Ok).or_else(|| level_of(&scenes[position], &levels));
+    let mut scene = match level.transpose()? {
+        Some(level) => Entries::of(levels.remove(level), "a level")?,
+        None => Entries::of(scenes.swap_remove(position), "a scene")?,
+    };
+    if !levels.is_empty() {
+        file.0
+            .push(("levels".into(), Node::at(0, levels.into_iter().map(|it| it.value).collect())));
+    }
+    let actors = Some(scene.take("actors")).filter(|it| it.value != Value::Null);
+    let actors = actors.unwrap_or_else(|| scene.take("gameObjects"));
 
-    let templates = order::arrange(flatten(file.take("templates"), None)?)?;
-    let entities =
-        order::arrange(flatten(scene.take("actors"), Some(&Templates::new(&templates)))?)?;
+    let templates = arrange(flatten(file.take("templates"), None)?, &Templates::new([]))?;
+    let known = Templates::new(&templates);
+    let entities = arrange(flatten(actors, Some(&known))?, &known)?;
     let is_free = |key: &str| !["Scene", "Format", "Templates", "Entities"].contains(&key);
     let extras = file
         .0
         .into_iter()
         .map(|(key, node)| (if is_free(&key) { key } else { format!("dacha {key}") }, node.value));
-    Scene::checked(Scene { name, templates, entities, extras: extras.collect(), is_imported: true })
+    let name = names.remove(position);
+    Ok(Scene { name, templates, entities, extras: extras.collect(), imported_from: Some(names) })
+}
+
+fn name_of(node: &Node) -> &str {
+    node.value.get("name").and_then(Value::spelling).unwrap_or_default()
+}
+
+/// The position of the level that has a scene's actors, if it names one and has none of its own.
+fn level_of(scene: &Node, levels: &[Node]) -> Option<Result<usize>> {
+    let entry = |key| scene.value.get(key).filter(|&it| *it != Value::Null);
+    let wanted = entry("levelId").or(entry("level")).filter(|_| entry("actors").is_none())?;
+    let find = |key| levels.iter().position(|level| level.value.get(key) == Some(wanted));
+    let missing = || refuse(scene.line(), format_args!("there is no level {}", wanted.summary()));
+    Some(find("id").or_else(|| find("name")).ok_or_else(missing))
 }
 
 struct Entries(Vec<(String, Node)>, u32);

@@ -32,7 +32,9 @@ pub(super) struct Item {
 
 /// Finds the templates of a scene.
 pub(super) struct Templates<'a> {
-    by_id: FxHashMap<u64, &'a Item>,
+    all: Vec<&'a Item>,
+    /// Positions in `all`.
+    by_id: FxHashMap<u64, usize>,
     /// The roots. `None` if several have the name.
     by_name: FxHashMap<&'a str, Option<u64>>,
     children: FxHashMap<u64, Vec<&'a Item>>,
@@ -40,10 +42,11 @@ pub(super) struct Templates<'a> {
 
 impl<'a> Templates<'a> {
     pub(super) fn new(items: impl IntoIterator<Item = &'a Item>) -> Self {
-        let (by_id, by_name, children) = Default::default();
-        let mut known = Self { by_id, by_name, children };
+        let (all, by_id, by_name, children) = Default::default();
+        let mut known = Self { all, by_id, by_name, children };
         for item in items {
-            known.by_id.insert(item.id, item);
+            known.by_id.insert(item.id, known.all.len());
+            known.all.push(item);
             match (item.parent, item.name()) {
                 (Some(parent), _) => known.children.entry(parent).or_default().push(item),
                 (None, Some(name)) => {
@@ -60,7 +63,15 @@ impl<'a> Templates<'a> {
     }
 
     pub(super) fn get(&self, id: u64) -> Option<&'a Item> {
+        self.position(id).map(|position| self.at(position))
+    }
+
+    pub(super) fn position(&self, id: u64) -> Option<usize> {
         self.by_id.get(&id).copied()
+    }
+
+    pub(super) fn at(&self, position: usize) -> &'a Item {
+        self.all[position]
     }
 
     pub(super) fn children(&self, id: u64) -> &[&'a Item] {
@@ -95,6 +106,10 @@ impl<'a> Templates<'a> {
             }
         }
     }
+}
+
+pub(super) fn two_parents(first: u64, second: u64) -> String {
+    format!("it is given two parents, {first} and {second}")
 }
 
 fn as_id(value: &Value) -> Option<u64> {
@@ -179,9 +194,9 @@ impl Item {
         Ok(())
     }
 
-    pub(super) fn set_parent(&mut self, parent: u64) -> Result<(), String> {
+    fn set_parent(&mut self, parent: u64) -> Result<(), String> {
         match self.parent.replace(parent).filter(|&other| other != parent) {
-            Some(other) => Err(format!("it is given two parents, {other} and {parent}")),
+            Some(other) => Err(two_parents(other, parent)),
             None => Ok(()),
         }
     }
@@ -195,7 +210,7 @@ impl Item {
         refuse(line, format_args!("entity {}{name}: {cause}", self.id))
     }
 
-    pub(super) fn to_value(&self, templates: &Templates<'_>) -> Value {
+    pub(super) fn into_value(self, templates: &Templates<'_>) -> Value {
         let (names, children) = &self.without;
         let without = names
             .iter()
@@ -209,9 +224,6 @@ impl Item {
         ];
         let own =
             OWN_KEYS.into_iter().zip(own).filter_map(|(key, value)| Some((key.into(), value?)));
-        Value::Map(
-            own.chain(self.parts.iter().map(|(key, node)| (key.clone(), node.value.clone())))
-                .collect(),
-        )
+        Value::Map(own.chain(self.parts.into_iter().map(|(key, node)| (key, node.value))).collect())
     }
 }

@@ -1,14 +1,19 @@
-//! Turning a scene's items into rows. The world gets no entity until all of them have been read.
+//! Turning a scene's items into rows.
+//!
+//! From a scene in memory, the world gets no entity until all of them have been read. From a stream it gets
+//! them in batches, and loses them again if a later one fails. The rows come in the same order either way.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::instances::{Instance, Scopes, expand};
+use super::instances::Instances;
 use super::item::{Item, Templates};
+use super::outline::Outline;
 use super::parts::{ATTRIBUTE_KEYS, Keys, Part};
-use super::refuse;
+use super::{Scene, refuse};
 use crate::base::fields::Value;
 use crate::base::{Entity, Error, Key, Result, nearest, quoted, suggestion};
 use crate::model::Attributes;
@@ -16,180 +21,240 @@ use crate::persist::State;
 use crate::persist::schema::{self, Kept, Unknowns};
 use crate::storage::{ComponentId, TypeKind, UntypedRows};
 
-/// Entities that are ready to enter a world, in tree order.
-#[derive(Default)]
-pub(super) struct NewEntities {
-    groups: Vec<UntypedRows>,
-    pub(super) attributes: Vec<(Entity, Attributes)>,
-    /// For each: its id in the file, its template, and what is kept.
-    origins: Vec<(Option<u64>, Option<u64>, Vec<Kept>)>,
-    pub(super) unknowns: Unknowns,
+/// How many entities of a stream enter the world at a time.
+const BATCH: usize = 2048;
+
+/// One reading of a scene.
+pub(crate) struct Contents<'a> {
+    /// All but its entities.
+    pub(super) head: &'a Scene,
+    pub(super) outline: &'a Outline,
+    pub(super) instances: &'a Instances,
+    pub(super) items: Box<dyn Items + 'a>,
 }
 
-struct Reader<'a, 'w> {
+/// Gives the items of a list.
+pub(super) trait Items {
+    /// Each is asked for once.
+    fn take(&mut self, position: usize) -> Result<Cow<'_, Item>>;
+
+    fn is_stream(&self) -> bool {
+        false
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Items for &[Item] {
+    fn take(&mut self, position: usize) -> Result<Cow<'_, Item>> {
+        Ok(Cow::Borrowed(&self[position]))
+    }
+}
+
+/// The entities that give one set of components.
+struct Group {
+    /// In the batch, if it has any of them.
+    position: Option<usize>,
+    /// With those that they require, sorted.
+    all: Vec<ComponentId>,
+}
+
+/// Entities that are ready to enter a world, in tree order.
+#[derive(Default)]
+struct Batch {
+    groups: Vec<UntypedRows>,
+    attributes: Vec<(Entity, Attributes)>,
+    /// For each: its id in the file, its template, and what is kept.
+    origins: Vec<(Option<u64>, Option<u64>, Vec<Kept>)>,
+    keys: FxHashSet<Key>,
+}
+
+struct Reader<'w> {
     state: &'w mut State,
-    keys: Keys<'a>,
-    /// For each set of components: its group, and all that its entities will have.
-    groups: FxHashMap<Vec<ComponentId>, (usize, Vec<ComponentId>)>,
-    new: NewEntities,
+    unknowns: &'w mut Unknowns,
+    keys: Keys,
+    groups: FxHashMap<Vec<ComponentId>, Group>,
+    /// What the groups have in `all`. Where two share a table, the rows of the first come before all of the
+    /// second's, so from then on there is only one batch.
+    tables: FxHashSet<Vec<ComponentId>>,
+    batch: Batch,
+    /// How many entities have entered the world.
+    inserted: usize,
 }
 
 impl State {
     /// Reads each template once, so that a fault shows before anybody spawns it.
-    pub(super) fn check_templates(&mut self, templates: &[Item]) -> Result<Unknowns> {
-        let mut reader = Reader::new(self);
-        for item in templates {
-            reader.read(
-                Instance { item: Some(item), template: None, parent: None },
-                Entity::NOBODY,
-                &|_| Some(Entity::NOBODY),
-            )?;
-        }
-        Ok(reader.new.unknowns)
+    pub(super) fn check_templates(
+        &mut self,
+        templates: &[Item],
+        unknowns: &mut Unknowns,
+    ) -> Result<()> {
+        let mut reader = Reader::new(self, unknowns);
+        let nobody = &|_| Some(Entity::NOBODY);
+        templates
+            .iter()
+            .try_for_each(|it| reader.read(Some(it), None, Entity::NOBODY, nobody).map(drop))
     }
 
-    /// The items belong to `scene`, whose entities they may refer to if it is loaded already.
-    pub(super) fn read_items(
+    /// Puts the entities in place as members of `scene`, or none of them. They may refer to its other
+    /// entities if it is loaded already. Returns them in tree order, and `Model::set_up` must follow.
+    pub(super) fn insert_items(
         &mut self,
-        items: &[Item],
+        (outline, instances, items): (&Outline, &Instances, Box<dyn Items + '_>),
         templates: &[Item],
         scene: u32,
-        unknowns: Unknowns,
-    ) -> Result<NewEntities> {
-        let templates = Templates::new(templates);
-        let instances = expand(items, &templates)?;
-        let entities: Vec<Entity> =
-            self.core.storage.entities.upcoming().take(instances.len()).collect();
-        let listed: FxHashMap<u64, Entity> = instances
-            .iter()
-            .zip(&entities)
-            .filter_map(|(it, &entity)| Some((it.item?.id, entity)))
-            .collect();
-        let (origins, scenes) = (self.origins.clone(), self.model.scenes.clone());
-        let earlier = LazyCell::new(|| {
-            FxHashMap::from_iter(
-                scenes.members_of(scene).filter_map(|it| Some((origins.ids.get(it)?, it))),
-            )
-        });
-        let (scopes, is_loaded) = (Scopes::new(&instances), origins.scenes.contains_key(&scene));
-
-        let mut reader = Reader::new(self);
-        reader.new.unknowns = unknowns;
-        for (position, (&instance, &entity)) in instances.iter().zip(&entities).enumerate() {
-            let entity_of = |id| match (templates.get(id), is_loaded) {
-                (Some(_), _) => Some(
-                    scopes.find(position, id).map_or(Entity::NOBODY, |member| entities[member]),
-                ),
-                (None, true) => Some(earlier.get(&id).copied().unwrap_or(Entity::NOBODY)),
-                (None, false) => listed.get(&id).copied(),
-            };
-            let (attributes, kept) = reader.read(instance, entity, &entity_of)?;
-            reader.new.attributes.push((
-                entity,
-                Attributes {
-                    parent: instance.parent.map(|it| entities[it]),
-                    scene: Some(scene),
-                    ..attributes
-                },
-            ));
-            let [id, template] = [instance.item.filter(|_| !is_loaded), instance.template]
-                .map(|item| item.map(|it| it.id));
-            reader.new.origins.push((id, template, kept));
+        unknowns: &mut Unknowns,
+    ) -> Result<Vec<Entity>> {
+        let mut entities = Vec::with_capacity(instances.len());
+        entities.extend(self.core.storage.entities.upcoming().take(instances.len()));
+        if entities.len() < instances.len() {
+            return Err(Error::OutOfMemory(instances.len()));
         }
-        let mut new = reader.new;
-        self.check_keys(&mut new, &instances)?;
-        Ok(new)
-    }
-
-    fn check_keys(&self, new: &mut NewEntities, instances: &[Instance<'_>]) -> Result<()> {
-        let mut seen = FxHashSet::default();
-        for UntypedRows { entities, columns } in &mut new.groups {
-            let keys = columns
-                .iter_mut()
-                .filter(|(id, _)| *id == ComponentId::KEY)
-                .flat_map(|(_, keys)| &*keys.typed::<Key>());
-            if let Some((&key, entity)) = keys
-                .zip(&*entities)
-                .find(|&(&key, _)| self.core.storage.keys.get(key).is_some() || !seen.insert(key))
-            {
-                let instance =
-                    instances.iter().zip(&new.attributes).find(|(_, it)| it.0 == *entity);
-                let item = instance
-                    .and_then(|(instance, _)| instance.item.or(instance.template))
-                    .expect("it has either");
-                return Err(item.refuse(item.line, Error::DuplicateKey(key)));
-            }
+        let mut reader = Reader::new(self, unknowns);
+        let outcome = reader.read_all((outline, instances, items), templates, scene, &entities);
+        let inserted = &entities[..reader.inserted];
+        if outcome.is_err() && !inserted.is_empty() {
+            self.unobserved(|model, core| model.take_back(core, inserted, scene));
+            inserted.iter().for_each(|&entity| self.origins.forget_entity(entity));
         }
-        Ok(())
-    }
-
-    /// Puts the entities in place, or none of them. `Model::set_up` must follow.
-    pub(super) fn insert_entities(&mut self, new: &mut NewEntities) -> Result<Vec<Entity>> {
-        self.model
-            .insert_rows(&mut self.core, &mut new.groups, &new.attributes)
-            .map_err(|error| refuse(0, error))?;
-        for ((id, template, kept), &(entity, _)) in new.origins.drain(..).zip(&new.attributes) {
-            self.origins.ids.set(entity, id);
-            self.origins.templates.set(entity, template);
-            self.origins.keep(entity, kept);
-        }
-        Ok(new.attributes.iter().map(|&(entity, _)| entity).collect())
+        outcome.map(|()| entities)
     }
 }
 
-impl<'a, 'w> Reader<'a, 'w> {
-    fn new(state: &'w mut State) -> Self {
-        Self {
-            state,
-            keys: Keys::default(),
-            groups: FxHashMap::default(),
-            new: NewEntities::default(),
-        }
+impl<'w> Reader<'w> {
+    fn new(state: &'w mut State, unknowns: &'w mut Unknowns) -> Self {
+        let (keys, groups, tables, batch, inserted) = Default::default();
+        Self { state, unknowns, keys, groups, tables, batch, inserted }
     }
 
+    fn read_all(
+        &mut self,
+        (outline, instances, mut items): (&Outline, &Instances, Box<dyn Items + '_>),
+        templates: &[Item],
+        scene: u32,
+        entities: &[Entity],
+    ) -> Result<()> {
+        let (templates, is_stream) = (Templates::new(templates), items.is_stream());
+        let is_loaded = self.state.origins.scenes.contains_key(&scene);
+        // These share the world's memory, and are dropped before that changes.
+        let known =
+            is_loaded.then(|| (self.state.origins.ids.clone(), self.state.model.scenes.clone()));
+        let earlier = LazyCell::new(move || {
+            let members = known.iter().flat_map(|(ids, scenes)| {
+                scenes.members_of(scene).filter_map(|it| Some((ids.get(it)?, it)))
+            });
+            FxHashMap::from_iter(members)
+        });
+
+        for (position, &entity) in entities.iter().enumerate() {
+            let entity_of = |id| match (templates.position(id), is_loaded) {
+                (Some(template), _) => Some(
+                    instances.member(position, template).map_or(Entity::NOBODY, |it| entities[it]),
+                ),
+                (None, true) => Some(earlier.get(&id).copied().unwrap_or(Entity::NOBODY)),
+                (None, false) => Some(entities[instances.of_items.get(outline.ids.find(id)?)?]),
+            };
+            let item = instances.items.get(position).map(|it| items.take(it)).transpose()?;
+            let (item, template) = (item.as_deref(), instances.template(position, &templates));
+            let (attributes, kept, key) = self.read(item, template, entity, &entity_of)?;
+            let is_taken = |&key: &Key| {
+                self.state.core.storage.keys.get(key).is_some() || !self.batch.keys.insert(key)
+            };
+            if let Some(key) = key.filter(is_taken) {
+                let item = item.or(template).expect("it has either");
+                return Err(item.refuse(item.line, Error::DuplicateKey(key)));
+            }
+            let parent = instances.parents.get(position).map(|it| entities[it]);
+            self.batch
+                .attributes
+                .push((entity, Attributes { parent, scene: Some(scene), ..attributes }));
+            let [id, template] =
+                [item.filter(|_| !is_loaded), template].map(|it| it.map(|it| it.id));
+            self.batch.origins.push((id, template, kept));
+            if is_stream
+                && self.batch.attributes.len() >= BATCH
+                && self.tables.len() == self.groups.len()
+            {
+                self.insert_batch()?;
+            }
+        }
+        drop(earlier);
+        items.finish()?;
+        self.insert_batch()
+    }
+
+    fn insert_batch(&mut self) -> Result<()> {
+        let Batch { mut groups, attributes, origins, .. } = std::mem::take(&mut self.batch);
+        let state = &mut *self.state;
+        let inserted = state.model.insert_rows(&mut state.core, &mut groups, &attributes);
+        inserted.map_err(|error| refuse(0, error))?;
+        for ((id, template, kept), &(entity, _)) in origins.into_iter().zip(&attributes) {
+            state.origins.ids.set(entity, id);
+            state.origins.templates.set(entity, template);
+            state.origins.keep(entity, kept);
+        }
+        self.inserted += attributes.len();
+        self.groups.values_mut().for_each(|group| group.position = None);
+        Ok(())
+    }
+
+    /// Adds an entity's values to the batch. It has an item, a template, or both.
     fn read(
         &mut self,
-        instance: Instance<'a>,
+        item: Option<&Item>,
+        template: Option<&Item>,
         entity: Entity,
         entity_of: &dyn Fn(u64) -> Option<Entity>,
-    ) -> Result<(Attributes, Vec<Kept>)> {
-        let (parts, registry) = (self.keys.all(instance)?, &mut self.state.core.storage.registry);
+    ) -> Result<(Attributes, Vec<Kept>, Option<Key>)> {
+        let (parts, registry) =
+            (self.keys.all(item, template)?, &mut self.state.core.storage.registry);
         let known = || parts.values().filter_map(|part| Some((*part, part.schema?)));
         let components: Vec<_> =
             known().map(|(_, schema)| registry.declare(schema.declaration)).collect();
         if !self.groups.contains_key(&components) {
-            let item = instance.item.or(instance.template).expect("it has either");
-            let all = registry
+            let item = item.or(template).expect("it has either");
+            let mut all = registry
                 .with_requirements(&components)
                 .map_err(|error| item.refuse(item.line, error))?;
+            all.sort_unstable();
+            self.tables.insert(all.clone());
+            self.groups.insert(components.clone(), Group { position: None, all });
+        }
+        let (group, groups) =
+            (self.groups.get_mut(&components).expect("it is there"), &mut self.batch.groups);
+        let position = *group.position.get_or_insert_with(|| {
             let columns =
                 components.iter().map(|&id| (id, (registry.component(id).declaration.values)()));
-            self.groups.insert(components.clone(), (self.new.groups.len(), all));
-            self.new.groups.push(UntypedRows { entities: Vec::new(), columns: columns.collect() });
-        }
+            groups.push(UntypedRows { entities: Vec::new(), columns: columns.collect() });
+            groups.len() - 1
+        });
 
-        let (NewEntities { groups, unknowns, .. }, mut kept) = (&mut self.new, Vec::new());
-        let rows = &mut groups[self.groups[&components].0];
+        let (rows, mut kept, mut key) = (&mut groups[position], Vec::new(), None);
         rows.entities.push(entity);
-        for ((part, schema), (_, values)) in known().zip(&mut rows.columns) {
-            kept.extend(part.read(schema, entity_of, &mut **values, unknowns)?);
+        for ((part, schema), (component, values)) in known().zip(&mut rows.columns) {
+            kept.extend(part.read(schema, entity_of, &mut **values, self.unknowns)?);
+            if *component == ComponentId::KEY {
+                key = values.typed::<Key>().last().copied();
+            }
         }
         let unknown = parts
             .values()
             .filter(|part| part.schema.is_none() && !ATTRIBUTE_KEYS.contains(&part.key));
-        kept.extend(unknown.map(|part| part.keep(unknowns)));
-        Ok((self.attributes(&parts, &components, &mut kept)?, kept))
+        kept.extend(unknown.map(|part| part.keep(self.unknowns)));
+        Ok((self.attributes(&parts, &components, &mut kept)?, kept, key))
     }
 
     /// Switches and mutes that name what the program does not know go to `kept`.
     fn attributes(
         &mut self,
-        parts: &BTreeMap<&str, Part<'a>>,
+        parts: &BTreeMap<&str, Part<'_>>,
         components: &[ComponentId],
         kept: &mut Vec<Kept>,
     ) -> Result<Attributes> {
         let (registry, components) =
-            (&self.state.core.storage.registry, &self.groups[components].1);
+            (&self.state.core.storage.registry, &self.groups[components].all);
         let mut attributes = Attributes::default();
         let mut keep = |key: &str, name: &str| {
             kept.push(Kept {

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Item;
 use super::item::Templates;
 use super::origins::LoadedScene;
+use super::{Contents, Item, outline_of};
 use crate::base::fields::{Fields, Value};
 use crate::base::{Entity, Error, Result, nearest, quoted, suggestion};
 use crate::model::AddedBy;
 use crate::persist::schema::Unknowns;
-use crate::persist::{Scene, State, Unknown};
+use crate::persist::{State, Unknown};
 
 /// One loading of a scene into a world. A component or a resource can hold it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Fields)]
@@ -29,18 +29,20 @@ pub struct Loaded {
 }
 
 impl State {
-    /// Adds a scene's entities and fires their hooks, or changes nothing.
-    pub(crate) fn add_scene(&mut self, scene: &Scene, is_entered: bool) -> Result<Loaded> {
-        let (id, unknowns) = (self.origins.next_scene, self.check_templates(&scene.templates)?);
-        let mut new = self.read_items(&scene.entities, &scene.templates, id, unknowns)?;
-        let entities = self.insert_entities(&mut new)?;
+    /// Adds a scene's entities and fires their hooks, or adds none.
+    pub(crate) fn add_scene(&mut self, contents: Contents<'_>, is_entered: bool) -> Result<Loaded> {
+        let Contents { head: scene, outline, instances, items } = contents;
+        let (id, mut unknowns) = (self.origins.next_scene, Unknowns::default());
+        self.check_templates(&scene.templates, &mut unknowns)?;
+        let entities =
+            self.insert_items((outline, instances, items), &scene.templates, id, &mut unknowns)?;
         let (templates, extras) =
             (Arc::new(scene.templates.clone()), Arc::new(scene.extras.clone()));
         self.origins.scenes.insert(id, LoadedScene { name: scene.name.clone(), templates, extras });
         self.model.scenes.left.extend((!is_entered).then_some(id));
         self.origins.next_scene = id.wrapping_add(1);
         self.model.set_up(&mut self.core, &entities, AddedBy::Scene);
-        Ok(Loaded { id: SceneId(id), entities, unknown: new.unknowns.found })
+        Ok(Loaded { id: SceneId(id), entities, unknown: unknowns.found })
     }
 
     /// The loaded scenes and their names, oldest first.
@@ -153,9 +155,13 @@ impl State {
                 let hint = suggestion(nearest(name, self.templates().iter().map(String::as_str)));
                 Error::Value(format!("no loaded scene has one template {}{hint}", quoted(name)))
             })?;
-        let item = Item { template: Some(template), ..Item::default() };
-        let mut new = self.read_items(&[item], &templates, scene, Unknowns::default())?;
-        let entities = self.insert_entities(&mut new)?;
+        // Its id need only differ from the templates'.
+        let known = Templates::new(&*templates);
+        let id = (0..).find(|&id| known.get(id).is_none()).expect("there are ids enough");
+        let items = [Item { id, template: Some(template), ..Item::default() }];
+        let (outline, instances) = outline_of(&items, &templates)?;
+        let items = (&outline, &instances, Box::new(&items[..]) as _);
+        let entities = self.insert_items(items, &templates, scene, &mut Unknowns::default())?;
         self.model.set_up(&mut self.core, &entities, AddedBy::Scene);
         Ok(entities[0])
     }

@@ -1,37 +1,48 @@
 //! Scenes: entities as text that people edit and diff. `docs/scenes.md` specifies the format.
 //!
 //! A [`Scene`] is a document, and knows no component type. Types come in when it is loaded.
+//! A [`SceneFile`] is the same, but leaves its entities in the file.
 
+mod characters;
 mod check;
 mod dacha;
+mod file;
 mod instances;
 mod item;
 mod load;
 mod loaded;
-mod order;
 mod origins;
+mod outline;
 mod parts;
+mod positions;
 mod rename;
 mod save;
 mod saved_origins;
+mod spelling;
 mod text;
+mod write;
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use item::Item;
+pub use file::SceneFile;
+use instances::Instances;
+use item::{Item, Templates};
+pub(crate) use load::Contents;
 pub use loaded::{Loaded, SceneId};
 pub(crate) use origins::Origins;
+use outline::{Outline, arrange};
 pub(crate) use saved_origins::SavedOrigins;
 use text::Node;
+pub use write::SceneFormat;
 
 use crate::base::fields::Value;
-use crate::base::fields::text::{json, yaml};
 use crate::base::{Error, Result, listed, quoted};
 
 const FORMAT: u32 = 1;
 
-/// Entities and templates, as a YAML or JSON file has them.
+/// Entities and templates, as a YAML or JSON file has them. For a large one, take a [`SceneFile`].
 ///
 /// ```standalone_crate
 /// # use throng::{Scene, prelude::*};
@@ -66,7 +77,8 @@ pub struct Scene {
     entities: Vec<Item>,
     /// The file's other top-level entries, which are written back as they are.
     pub extras: Vec<(String, Value)>,
-    is_imported: bool,
+    /// If it was imported: the names of its file's other scenes.
+    imported_from: Option<Vec<String>>,
 }
 
 /// 0 stands for no line.
@@ -79,7 +91,10 @@ impl Scene {
     ///
     /// A dacha file holds several scenes: `name` picks one, and without it its start scene is taken.
     pub fn from_bytes(bytes: &[u8], name: Option<&str>) -> Result<Self> {
-        let root = text::parse(&text::decode(bytes)?)?;
+        Self::from_root(text::parse(bytes)?, name)
+    }
+
+    fn from_root(root: Node, name: Option<&str>) -> Result<Self> {
         let scene = match root.value.get("scenes") {
             Some(_) if root.value.get("Entities").is_none() => dacha::import(root, name)?,
             _ => Self::from_node(root)?,
@@ -131,7 +146,7 @@ impl Scene {
                     name = node.value.spelling().map(String::from)
                 }
                 "Scene" => return Err(refuse(node.line(), node.expected("a name after `Scene`"))),
-                "Templates" => templates = Some(node.into_items("a list of templates")?),
+                "Templates" => templates = Some(templates_of(node)?),
                 "Entities" => entities = Some(node.into_items("a list of entities")?),
                 _ => extras.push((key, node.value)),
             }
@@ -149,58 +164,65 @@ impl Scene {
 
     fn assemble(
         name: String,
-        templates: Vec<Node>,
+        templates: Vec<Item>,
         entities: Vec<Node>,
         extras: Vec<(String, Value)>,
     ) -> Result<Self> {
-        let templates = order::arrange(
-            templates.into_iter().map(|node| Item::parse(node, None)).collect::<Result<_>>()?,
-        )?;
-        let known = item::Templates::new(&templates);
-        let entities = order::arrange(
-            entities
-                .into_iter()
-                .map(|node| Item::parse(node, Some(&known)))
-                .collect::<Result<_>>()?,
-        )?;
-        Self::checked(Self { name, templates, entities, extras, is_imported: false })
-    }
-
-    fn checked(self) -> Result<Self> {
-        let known = item::Templates::new(&self.templates);
-        match self.entities.iter().find(|item| known.get(item.id).is_some()) {
-            Some(item) => Err(item.refuse(item.line, "a template has the same id")),
-            None => Ok(self),
-        }
+        let known = Templates::new(&templates);
+        let entities = entities.into_iter().map(|node| Item::parse(node, Some(&known)));
+        let entities = arrange(entities.collect::<Result<_>>()?, &known)?;
+        Ok(Self { name, templates, entities, extras, imported_from: None })
     }
 
     /// Whether it was taken from a file of dacha. Writing it there would drop the file's other scenes.
     pub fn is_imported(&self) -> bool {
-        self.is_imported
+        self.imported_from.is_some()
+    }
+
+    /// The names of the other scenes in the file that it was taken from.
+    pub fn other_scenes(&self) -> &[String] {
+        self.imported_from.as_deref().unwrap_or_default()
     }
 
     /// Its text as YAML.
     pub fn to_yaml(&self) -> String {
-        yaml(&self.to_value())
+        self.text(SceneFormat::Yaml)
     }
 
     /// Its text as JSON.
     pub fn to_json(&self) -> String {
-        json(&self.to_value())
+        self.text(SceneFormat::Json)
     }
 
-    fn to_value(&self) -> Value {
-        let known = item::Templates::new(&self.templates);
-        let list = |items: &[Item]| items.iter().map(|item| item.to_value(&known)).collect();
-        let mut entries =
-            vec![("Scene".into(), self.name.as_str().into()), ("Format".into(), FORMAT.into())];
-        entries.extend(
-            (!self.templates.is_empty()).then(|| ("Templates".into(), list(&self.templates))),
-        );
-        entries.push(("Entities".into(), list(&self.entities)));
-        entries.extend(self.extras.iter().cloned());
-        Value::Map(entries)
+    fn text(&self, format: SceneFormat) -> String {
+        let (mut bytes, items) = (Vec::new(), self.entities.iter());
+        write::write(self, &mut items.map(|it| Ok(Cow::Borrowed(it))), &mut bytes, format)
+            .expect("neither the items nor a vector can fail");
+        String::from_utf8(bytes).expect("it was written as text")
     }
+
+    pub(crate) fn outline(&self) -> Result<(Outline, Instances)> {
+        outline_of(&self.entities, &self.templates)
+    }
+
+    pub(crate) fn contents<'a>(
+        &'a self,
+        (outline, instances): &'a (Outline, Instances),
+    ) -> Contents<'a> {
+        Contents { head: self, outline, instances, items: Box::new(&self.entities[..]) }
+    }
+}
+
+fn outline_of(items: &[Item], templates: &[Item]) -> Result<(Outline, Instances)> {
+    let templates = Templates::new(templates);
+    let outline = Outline::of(items, &templates)?;
+    let instances = Instances::of(&outline, &templates, &|at| Ok(items[at].clone()))?;
+    Ok((outline, instances))
+}
+
+fn templates_of(list: Node) -> Result<Vec<Item>> {
+    let items = list.into_items("a list of templates")?.into_iter().map(|it| Item::parse(it, None));
+    arrange(items.collect::<Result<_>>()?, &Templates::new([]))
 }
 
 fn no_such_scene<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> Error {

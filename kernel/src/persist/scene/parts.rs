@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::instances::Instance;
 use super::item::Item;
 use super::text::Node;
 use crate::base::fields::{Fault, FromValue, Value, Values};
@@ -28,25 +27,25 @@ pub(super) struct Part<'a> {
 
 /// Looks up each key once.
 #[derive(Default)]
-pub(super) struct Keys<'a>(FxHashMap<&'a str, Option<&'static Schema>>);
+pub(super) struct Keys(FxHashMap<String, Option<&'static Schema>>);
 
-impl<'a> Keys<'a> {
-    pub(super) fn schema(&mut self, key: &'a str) -> Result<Option<&'static Schema>> {
+impl Keys {
+    pub(super) fn schema(&mut self, key: &str) -> Result<Option<&'static Schema>> {
         if let Some(&known) = self.0.get(key) {
             return Ok(known);
         }
         let found = schema::find(TypeKind::Component, schema::unversioned(key).0)?
             .filter(|_| !ATTRIBUTE_KEYS.contains(&key));
-        Ok(*self.0.entry(key).or_insert(found))
+        Ok(*self.0.entry(key.into()).or_insert(found))
     }
 
     /// What an override has in common with the part that it replaces.
-    fn name(&mut self, key: &'a str) -> Result<&'a str> {
+    fn name<'a>(&mut self, key: &'a str) -> Result<&'a str> {
         Ok(self.schema(key)?.map_or(schema::unversioned(key).0, Schema::name))
     }
 
     /// An item's own parts, by today's names.
-    pub(super) fn own(&mut self, item: &'a Item) -> Result<BTreeMap<&'a str, Part<'a>>> {
+    fn own<'a>(&mut self, item: &'a Item) -> Result<BTreeMap<&'a str, Part<'a>>> {
         let mut parts = BTreeMap::new();
         for (key, node) in &item.parts {
             if let Some(other) =
@@ -61,11 +60,15 @@ impl<'a> Keys<'a> {
         Ok(parts)
     }
 
-    /// Those that it inherits and its own.
-    pub(super) fn all(&mut self, instance: Instance<'a>) -> Result<BTreeMap<&'a str, Part<'a>>> {
+    /// Those that an entity inherits from its template, and those of its own item.
+    pub(super) fn all<'a>(
+        &mut self,
+        item: Option<&'a Item>,
+        template: Option<&'a Item>,
+    ) -> Result<BTreeMap<&'a str, Part<'a>>> {
         let mut parts =
-            instance.template.map(|template| self.own(template)).transpose()?.unwrap_or_default();
-        if let Some(item) = instance.item {
+            template.map(|template| self.own(template)).transpose()?.unwrap_or_default();
+        if let Some(item) = item {
             for key in &item.without.0 {
                 parts.remove(self.name(key)?);
             }

@@ -2,16 +2,21 @@
 //!
 //! Invariant: what is written depends only on what loading it gives back, so a second save is the same.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::instances::{Instance, Scopes};
+use super::instances::Instances;
 use super::item::{Item, OWN_KEYS, Templates};
 use super::origins::LoadedScene;
 use super::parts::{ATTRIBUTE_KEYS, Keys, Part};
+use super::positions::{Ids, Links};
 use super::text::{MOST_DEPTH, Node};
+use super::write::{ItemStream, SceneFormat, write};
+use crate::base::bits::Bits;
 use crate::base::fields::{FromValue, ToValue, Value, Values};
 use crate::base::{Entity, Error, Result};
 use crate::persist::schema::{self, Kept, Unknowns};
@@ -20,85 +25,86 @@ use crate::persist::{Scene, SceneId, Schema, State};
 impl State {
     /// In tree order, with the roots in the order of their slots, which is that of their file.
     pub(crate) fn entities_of(&self, scene: Option<SceneId>) -> Vec<Entity> {
+        let storage = &self.core.storage;
         let all_roots = || {
-            self.core
-                .storage
-                .all_entities()
-                .filter(|&entity| self.core.storage.parent(entity).is_none())
-                .collect()
+            let mut roots = Vec::with_capacity(storage.entities.len());
+            roots.extend(storage.all_entities().filter(|&entity| storage.parent(entity).is_none()));
+            roots.sort_unstable_by_key(|root| root.index());
+            roots
         };
-        let mut roots = scene.map_or_else(all_roots, |scene| self.scene_roots(scene));
-        roots.sort_unstable_by_key(|root| root.index());
-        self.hierarchy().subtrees(&roots)
+        let roots = scene.map_or_else(all_roots, |scene| self.scene_roots(scene));
+        match roots.iter().any(|root| storage.tree.has_children(root.index())) {
+            true => self.hierarchy().subtrees(&roots),
+            false => roots,
+        }
     }
 
-    pub(crate) fn write_scene(&self, only: Option<SceneId>) -> Result<Scene> {
+    pub(crate) fn to_scene(&self, only: Option<SceneId>) -> Result<Scene> {
+        self.with_items(only, |head, items| {
+            let entities = items.map(|item| item.map(Cow::into_owned));
+            Ok(Scene { entities: entities.collect::<Result<_>>()?, ..head })
+        })
+    }
+
+    pub(crate) fn write_scene(
+        &self,
+        only: Option<SceneId>,
+        (out, format): (&mut dyn Write, SceneFormat),
+        label: impl FnOnce(&mut String, &mut Vec<(String, Value)>),
+    ) -> Result<()> {
+        self.with_items(only, |mut head, items| {
+            label(&mut head.name, &mut head.extras);
+            write(&head, items, out, format)
+        })
+    }
+
+    /// Gives `take` a scene without its entities, and those one by one.
+    fn with_items<T>(
+        &self,
+        only: Option<SceneId>,
+        take: impl FnOnce(Scene, ItemStream<'_, '_>) -> Result<T>,
+    ) -> Result<T> {
         let scenes: Vec<_> = self
             .origins
             .scenes
             .iter()
             .filter(|(id, _)| only.is_none_or(|only| only.0 == **id))
             .collect();
-        let (items, sources) = merge_templates(&scenes);
-        let (entities, templates) = (self.entities_of(only), Templates::new(items.iter().copied()));
-        let positions: FxHashMap<Entity, usize> = entities.iter().copied().zip(0..).collect();
-        let instance = |&entity| {
-            let scene = self.model.scenes.members.get(entity).filter(|it| sources.contains(it));
-            let template = scene.and_then(|_| templates.get(self.origins.templates.get(entity)?));
-            Instance {
-                item: None,
-                template,
-                parent: self.core.storage.parent(entity).and_then(|it| positions.get(&it).copied()),
-            }
-        };
-        let instances: Vec<_> = entities.iter().map(instance).collect();
-        let ids = self.choose_ids(&entities, &templates);
-        let mut writer = Writer {
-            state: self,
-            by_id: ids.iter().copied().zip(entities.iter().copied()).collect(),
-            scopes: Scopes::new(&instances),
-            is_needed: entities.iter().map(|&it| self.origins.ids.get(it).is_some()).collect(),
-            entities: &entities,
-            positions: &positions,
-            ids: &ids,
-            templates: &templates,
-            keys: Keys::default(),
-            findable: FxHashSet::default(),
-        };
-        let written = instances
-            .iter()
-            .enumerate()
-            .map(|(position, &instance)| writer.item(position, instance));
-        let written = written.collect::<Result<_>>()?;
-
+        let (templates, sources) = merge_templates(&scenes);
         let mut seen = FxHashSet::default();
-        let extras = scenes
-            .iter()
-            .flat_map(|(_, scene)| &*scene.extras)
-            .filter(|(key, _)| seen.insert(key))
-            .cloned()
-            .collect();
-        Ok(Scene {
+        let extras = scenes.iter().flat_map(|(_, scene)| &*scene.extras);
+        let head = Scene {
             name: scenes.first().map(|(_, scene)| scene.name.clone()).unwrap_or_default(),
-            entities: leave_out_inherited(written, &instances, writer.is_needed, &templates),
-            templates: items.into_iter().cloned().collect(),
-            extras,
-            is_imported: false,
-        })
+            templates: templates.iter().copied().cloned().collect(),
+            extras: extras.filter(|(key, _)| seen.insert(key)).cloned().collect(),
+            ..Scene::default()
+        };
+        let mut writer =
+            Writer::new(self, self.entities_of(only), Templates::new(templates), &sources);
+        let is_implied = writer.find_implied()?;
+        let listed = (0..writer.entities.len()).filter(|&position| !is_implied.get(position));
+        take(head, &mut listed.map(|position| writer.item(position, |_| ()).map(Cow::Owned)))
     }
 
     /// Its file's id for each entity that is the first to have it, and the lowest free ones for the others.
-    fn choose_ids(&self, entities: &[Entity], templates: &Templates<'_>) -> Vec<u64> {
-        let mut taken = FxHashSet::default();
-        let own = |&entity| {
-            self.origins
-                .ids
-                .get(entity)
-                .filter(|&id| templates.get(id).is_none() && taken.insert(id))
+    fn choose_ids(&self, entities: &[Entity], templates: &Templates<'_>) -> Ids {
+        let own = |entity| self.origins.ids.get(entity).filter(|&id| templates.get(id).is_none());
+        let mut taken =
+            Vec::with_capacity(if self.origins.ids.is_empty() { 0 } else { entities.len() });
+        taken.extend(entities.iter().filter_map(|&entity| own(entity)));
+        taken.sort_unstable();
+        taken.dedup();
+        let mut is_given = Bits::default();
+        let mut free =
+            (1..).filter(|&id| taken.binary_search(&id).is_err() && templates.get(id).is_none());
+        let choose = |&entity: &Entity| {
+            let is_first =
+                |id: &u64| taken.binary_search(id).is_ok_and(|at| !is_given.replace(at, true));
+            own(entity).filter(is_first).or_else(|| free.next()).expect("there are ids enough")
         };
-        let own: Vec<Option<u64>> = entities.iter().map(own).collect();
-        let mut free = (1..).filter(|id| !taken.contains(id) && templates.get(*id).is_none());
-        own.into_iter().filter_map(|id| id.or_else(|| free.next())).collect()
+        let ids = entities.iter().map(choose).collect();
+        drop(taken);
+        Ids::new(ids)
     }
 }
 
@@ -109,8 +115,11 @@ fn merge_templates<'a>(scenes: &[(&u32, &'a LoadedScene)]) -> (Vec<&'a Item>, Fx
         (Vec::new(), FxHashSet::default(), FxHashSet::default());
     let mut merged: Vec<Vec<Value>> = Vec::new();
     for &(&id, scene) in scenes {
-        let values =
-            scene.templates.iter().map(|item| item.to_value(&Templates::new([]))).collect();
+        let values = scene
+            .templates
+            .iter()
+            .map(|item| item.clone().into_value(&Templates::new([])))
+            .collect();
         if merged.contains(&values) {
             sources.insert(id);
         } else if scene.templates.iter().all(|item| !taken.contains(&item.id)) {
@@ -123,17 +132,16 @@ fn merge_templates<'a>(scenes: &[(&u32, &'a LoadedScene)]) -> (Vec<&'a Item>, Fx
     (items, sources)
 }
 
+/// Entities go by their position in tree order.
 struct Writer<'a> {
     state: &'a State,
-    entities: &'a [Entity],
-    positions: &'a FxHashMap<Entity, usize>,
-    ids: &'a [u64],
-    by_id: FxHashMap<u64, Entity>,
-    templates: &'a Templates<'a>,
-    scopes: Scopes,
-    /// Those that must be listed: their file did, or something that is written refers to them.
-    is_needed: Vec<bool>,
-    keys: Keys<'a>,
+    entities: Vec<Entity>,
+    /// From slots.
+    positions: Links<true>,
+    ids: Ids,
+    templates: Templates<'a>,
+    instances: Instances,
+    keys: Keys,
     findable: FxHashSet<&'static str>,
 }
 
@@ -146,31 +154,129 @@ struct Written {
 }
 
 impl<'a> Writer<'a> {
-    fn item(&mut self, position: usize, instance: Instance<'a>) -> Result<Item> {
+    /// Only the members of the scenes in `sources` are written as instances.
+    fn new(
+        state: &'a State,
+        entities: Vec<Entity>,
+        templates: Templates<'a>,
+        sources: &FxHashSet<u32>,
+    ) -> Self {
+        let (ids, (positions, instances, keys, findable)) =
+            (state.choose_ids(&entities, &templates), Default::default());
+        let mut writer =
+            Self { state, entities, positions, ids, templates, instances, keys, findable };
+        for (position, &entity) in writer.entities.iter().enumerate() {
+            writer.positions.set(entity.index() as usize, Some(position));
+            let template = state.origins.templates.get(entity).filter(|_| {
+                state.model.scenes.members.get(entity).is_some_and(|it| sources.contains(&it))
+            });
+            let template = template.and_then(|id| writer.templates.position(id));
+            let parent = state.core.storage.parent(entity).and_then(|it| writer.position(it));
+            writer.instances.push(Some(position), template, parent, &writer.templates);
+        }
+        writer
+    }
+
+    fn position(&self, entity: Entity) -> Option<usize> {
+        self.positions
+            .get(entity.index() as usize)
+            .filter(|&it| self.entities.get(it) == Some(&entity))
+    }
+
+    fn template(&self, position: usize) -> Option<&'a Item> {
+        self.instances.template(position, &self.templates)
+    }
+
+    fn children(&self, position: usize) -> impl Iterator<Item = usize> {
+        self.state.hierarchy().children(self.entities[position]).filter_map(|it| self.position(it))
+    }
+
+    /// The children of its template, by id: those that an entity has, and those that it has lost.
+    fn inherited_children(&self, position: usize) -> (Vec<u64>, Vec<u64>) {
+        let Some(template) = self.template(position) else { return Default::default() };
+        let present: FxHashSet<u64> =
+            self.children(position).filter_map(|child| Some(self.template(child)?.id)).collect();
+        self.templates
+            .children(template.id)
+            .iter()
+            .map(|it| it.id)
+            .partition(|id| present.contains(id))
+    }
+
+    /// Which entities need no item, since their parent's template says all that there is to them.
+    fn find_implied(&mut self) -> Result<Bits> {
+        let (all, mut is_implied) = (0..self.entities.len(), Bits::default());
+        let mut may_be = false;
+        for position in all.clone() {
+            let is_listed = self.state.origins.ids.get(self.entities[position]).is_some();
+            let is_child = self.template(position).is_some_and(|it| it.parent.is_some())
+                && self.instances.parents.get(position).is_some();
+            is_implied.replace(position, is_child && !is_listed);
+            may_be |= is_child && !is_listed;
+        }
+        if !may_be {
+            return Ok(is_implied);
+        }
+        let mut list = |position| _ = is_implied.replace(position, false);
+        for position in all.clone() {
+            let item = self.item(position, &mut list)?;
+            if !item.parts.is_empty() || item.without != Default::default() {
+                list(position);
+            }
+            self.list_unusual_children(position, &mut list);
+        }
+        // Children come after their parent, so they are settled first.
+        for position in all.rev() {
+            if let Some(parent) =
+                self.instances.parents.get(position).filter(|_| !is_implied.get(position))
+            {
+                is_implied.replace(parent, false);
+            }
+        }
+        Ok(is_implied)
+    }
+
+    /// Lists the children that loading would not give an entity by itself, or not in that place.
+    fn list_unusual_children(&self, position: usize, mut list: impl FnMut(usize)) {
+        let template_of = |child| self.template(child).map(|template| template.id);
+        let (inherited, _) = self.inherited_children(position);
+        let first = self.children(position).map(template_of).take(inherited.len());
+        let usual = if first.eq(inherited.iter().copied().map(Some)) { inherited.len() } else { 0 };
+        let others = || self.children(position).skip(usual);
+        // A copy that was listed alone would be taken for the inherited child.
+        let copied: FxHashSet<_> = others().map(template_of).collect();
+        let originals =
+            self.children(position).take(usual).filter(|&it| copied.contains(&template_of(it)));
+        originals.chain(others()).for_each(&mut list);
+    }
+
+    /// `refers_to` hears of each entity whose id the item holds in a component.
+    fn item(&mut self, position: usize, mut refers_to: impl FnMut(usize)) -> Result<Item> {
+        let template = self.template(position);
         let mut item = Item {
-            id: self.ids[position],
-            parent: instance.parent.map(|parent| self.ids[parent]),
-            template: instance.template.map(|template| template.id),
+            id: self.ids.at(position),
+            parent: self.instances.parents.get(position).map(|parent| self.ids.at(parent)),
+            template: template.map(|template| template.id),
+            without: (Vec::new(), self.inherited_children(position).1),
             ..Item::default()
         };
         let (parts, mut inherited) =
-            (self.parts(self.entities[position])?, self.keys.all(instance)?);
-        let is_required = |schema| {
-            parts.iter().filter_map(|it| it.schema).any(|it| it.requires().any(|it| it == schema))
-        };
-        for Written { key, value, schema, references } in &parts {
-            let is_given = match (inherited.remove(schema::unversioned(key).0), *schema) {
-                (Some(part), _) => self.as_loaded(part, position).is_some_and(|it| it == *value),
+            (self.parts(self.entities[position])?, self.keys.all(None, template)?);
+        let schemas: Vec<_> =
+            parts.iter().filter(|_| template.is_some()).filter_map(|it| it.schema).collect();
+        let is_required = |schema| schemas.iter().any(|it| it.requires().any(|it| it == schema));
+        item.parts.reserve(parts.len());
+        for Written { key, value, schema, references } in parts {
+            let is_given = match (inherited.remove(schema::unversioned(&key).0), schema) {
+                (Some(part), _) => self.as_loaded(part, position).is_some_and(|it| it == value),
                 (None, Some(schema)) => {
-                    instance.template.is_some()
-                        && is_required(schema)
-                        && self.default_of(schema).as_ref() == Some(value)
+                    is_required(schema) && self.default_of(schema).as_ref() == Some(&value)
                 }
                 (None, None) => false,
             };
             if !is_given {
-                references.iter().for_each(|&other| self.is_needed[other] = true);
-                item.parts.push((key.clone(), Node::at(0, value.clone())));
+                references.into_iter().for_each(&mut refers_to);
+                item.parts.push((key, Node::at(0, value)));
             }
         }
         let is_empty = |part: &Part<'_>| match part.key {
@@ -205,10 +311,8 @@ impl<'a> Writer<'a> {
             self.check_name(schema)?;
             let references = RefCell::new(Vec::new());
             let id_of = |other| {
-                self.positions
-                    .get(&other)
-                    .inspect(|&&it| references.borrow_mut().push(it))
-                    .map(|&it| self.ids[it])
+                let position = self.position(other).inspect(|&it| references.borrow_mut().push(it));
+                position.map(|it| self.ids.at(it))
             };
             let mut value = view.value(schema, ToValue::for_scene(&id_of))?;
             Kept::merge(kept, schema.name(), &mut value);
@@ -254,7 +358,7 @@ impl<'a> Writer<'a> {
     }
 
     fn scene_value(&self, schema: &Schema, values: &dyn Values) -> Option<Value> {
-        let id_of = |other| self.positions.get(&other).map(|&position| self.ids[position]);
+        let id_of = |other| self.position(other).map(|position| self.ids.at(position));
         schema.show(values, ToValue::for_scene(&id_of)).ok()
     }
 
@@ -276,13 +380,13 @@ impl<'a> Writer<'a> {
                 _ => Some(part.node.value.clone()),
             };
         };
-        let entity_of = |id| match self.templates.get(id) {
-            Some(_) => Some(
-                self.scopes
-                    .find(position, id)
-                    .map_or(Entity::NOBODY, |member| self.entities[member]),
+        let entity_of = |id| match self.templates.position(id) {
+            Some(template) => Some(
+                self.instances
+                    .member(position, template)
+                    .map_or(Entity::NOBODY, |it| self.entities[it]),
             ),
-            None => self.by_id.get(&id).copied(),
+            None => self.ids.find(id).map(|it| self.entities[it]),
         };
         let mut values = (schema.declaration.values)();
         let kept = part.read(schema, &entity_of, &mut *values, &mut Unknowns::default()).ok()?;
@@ -294,45 +398,4 @@ impl<'a> Writer<'a> {
 
 fn sorted_names<'a>(names: impl Iterator<Item = &'a str>) -> Value {
     BTreeSet::from_iter(names).into_iter().collect()
-}
-
-/// Notes the children that each instance has lost, and drops the items that say nothing new.
-fn leave_out_inherited(
-    mut items: Vec<Item>,
-    instances: &[Instance<'_>],
-    mut is_needed: Vec<bool>,
-    templates: &Templates<'_>,
-) -> Vec<Item> {
-    let mut children = vec![Vec::new(); items.len()];
-    (0..items.len()).for_each(|position| {
-        instances[position].parent.into_iter().for_each(|it| children[it].push(position))
-    });
-    // Children come after their parent, so they are settled first.
-    for position in (0..items.len()).rev() {
-        let (own, item) = (&children[position], &mut items[position]);
-        let template_of = |&child: &usize| instances[child].template.map(|template| template.id);
-        let present: FxHashSet<u64> = own.iter().filter_map(template_of).collect();
-        let offered =
-            item.template.map_or(&[][..], |id| templates.children(id)).iter().map(|child| child.id);
-        let (inherited, lost): (Vec<u64>, _) = offered.partition(|id| present.contains(id));
-        item.without.1 = lost;
-        let is_in_order = own
-            .iter()
-            .map(template_of)
-            .take(inherited.len())
-            .eq(inherited.iter().copied().map(Some));
-        let (usual, others) = own.split_at(if is_in_order { inherited.len() } else { 0 });
-        // A copy that was listed alone would be taken for the inherited child.
-        let copied: FxHashSet<_> = others.iter().map(template_of).collect();
-        let originals = usual.iter().filter(|child| copied.contains(&template_of(child)));
-        originals.chain(others).for_each(|&child| is_needed[child] = true);
-        let says_more = !item.parts.is_empty() || item.without != Default::default();
-        is_needed[position] |=
-            says_more || item.parent.is_none() || own.iter().any(|&child| is_needed[child]);
-    }
-    items
-        .into_iter()
-        .zip(is_needed)
-        .filter_map(|(item, is_needed)| is_needed.then_some(item))
-        .collect()
 }

@@ -3,16 +3,21 @@
 //! The parser gives events, and the tree is built here on a stack, within stated limits.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::io::Read;
+use std::rc::Rc;
 use std::str::FromStr;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
+use saphyr_parser::{BufferedInput, Event, Parser, ScalarStyle, Tag};
 
+use super::characters::{Characters, Progress};
 use super::refuse;
 use crate::base::fields::{Fields, Number, Value};
 use crate::base::{Error, Result, quoted};
 
-const MOST_BYTES: usize = 1 << 30;
+/// Of text whose values are in memory at one time.
+pub(super) const MOST_BYTES: u64 = 1 << 30;
 pub(super) const MOST_DEPTH: usize = 100;
 /// How many values anchors and aliases may copy.
 const MOST_COPIED: usize = 1 << 22;
@@ -85,71 +90,99 @@ impl FromStr for Value {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        parse(text).map(|node| node.value)
+        parse(text.as_bytes()).map(|node| node.value)
     }
 }
 
-/// The text of a file in UTF-8 or UTF-16. No other encoding is guessed at.
-pub(super) fn decode(bytes: &[u8]) -> Result<String> {
-    let decoded = throng_common::text::decode(bytes.into());
-    let is_utf16 = decoded.encoding.starts_with("UTF-16");
-    // A shell's `echo >> FILE` leaves half a character at the end of UTF-16.
-    if is_utf16 && let Some(whole) = bytes.split_last().filter(|_| bytes.len() % 2 == 1) {
-        return decode(whole.1);
+pub(super) fn parse(bytes: &[u8]) -> Result<Node> {
+    if bytes.len() as u64 > MOST_BYTES {
+        return Err(refuse(0, "the text is over the limit of 1 GiB; read it as a `SceneFile`"));
     }
-    let is_accented = |line: &str| !line.is_ascii();
-    let line = match decoded.damaged_line {
-        Some(_) if is_utf16 => return Err(refuse(0, "the file begins as UTF-16 text, but is not")),
-        Some(line) => line,
-        None if decoded.is_guess() => 1 + decoded.text.lines().position(is_accented).unwrap_or(0),
-        None => return Ok(decoded.text),
-    };
-    Err(refuse(line as u32, "this is not UTF-8 text; save the file as UTF-8"))
+    Document::new(Box::new(bytes), MOST_BYTES, Tree::default()).finish().map(|(root, _)| root)
 }
 
-pub(super) fn parse(text: &str) -> Result<Node> {
-    if text.len() > MOST_BYTES {
-        return Err(refuse(
-            0,
-            "the text is over the limit of 1 GiB; a checkpoint suits a world of this size",
-        ));
-    } else if let Some(at) = text.find('\0') {
-        return Err(refuse(text[..=at].lines().count() as u32, "a zero byte; this is not text"));
-    }
-    let (text, mut tree) = (join_surrogates(text.trim_start_matches('\u{feff}')), Tree::default());
-    for event in Parser::new_from_str(&text) {
-        let (event, span) = event.map_err(|it| {
-            refuse(it.marker().line() as u32, format!("not valid YAML or JSON: {}", it.info()))
-        })?;
-        let line = span.start.line() as u32;
-        tree.take(event, line).map_err(|cause| refuse(line, cause))?;
-    }
-    let root = tree.root.unwrap_or_default();
-    check_keys(&root.value, &root.lines).map(|()| root)
+/// A file that is being parsed.
+pub(super) struct Document<'a> {
+    events: Parser<'a, BufferedInput<Characters<'a>>>,
+    progress: Rc<RefCell<Progress>>,
+    tree: Tree,
+    /// How many bytes had been read when the last item was given out.
+    read_before: Option<u64>,
+    /// The fault that it stopped at, to be told again.
+    fault: Option<Error>,
 }
 
-/// JSON escapes a character beyond 16 bits as two halves, and YAML as one number.
-fn join_surrogates(text: &str) -> Cow<'_, str> {
-    if !text.trim_start().starts_with(['{', '[', '"']) || !text.contains("\\u") {
-        return text.into();
+impl<'a> Document<'a> {
+    fn new(source: Box<dyn Read + 'a>, most_held: u64, tree: Tree) -> Self {
+        let characters = Characters::new(source, most_held);
+        let progress = characters.progress.clone();
+        Self {
+            events: Parser::new_from_iter(characters),
+            progress,
+            tree,
+            read_before: None,
+            fault: None,
+        }
     }
-    let half = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut joined, mut rest) = (String::with_capacity(text.len()), text);
-    while let Some(at) = rest.find('\\') {
-        joined.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let pair = half(rest)
-            .zip(rest.get(6..).and_then(half))
-            .and_then(|(high, low)| char::decode_utf16([high, low]).next()?.ok());
-        let whole = pair.filter(|whole| whole.len_utf16() == 2);
-        let len = if whole.is_some() { 12 } else { 1 + usize::from(rest.starts_with("\\\\")) };
-        joined.push_str(
-            &whole
-                .map_or_else(|| rest[..len].into(), |whole| format!("\\U{:08x}", u32::from(whole))),
-        );
-        rest = &rest[len..];
+
+    /// One that gives out the items of its list `Entities`, and does not keep them. A list that has an
+    /// anchor, or comes from one, is kept whole.
+    pub(super) fn in_items(source: Box<dyn Read + 'a>, most_held: u64) -> Self {
+        Self::new(source, most_held, Tree { gives_items: true, ..Tree::default() })
     }
-    (joined + rest).into()
+
+    /// `None` at the end of the file, and after a fault, which [`finish`](Self::finish) tells.
+    pub(super) fn next_item(&mut self) -> Option<Node> {
+        if self.fault.is_some() {
+            return None;
+        }
+        let item = self.parse_item();
+        let mut progress = self.progress.borrow_mut();
+        let read = progress.bytes_read;
+        progress.bytes_passed_on += read - self.read_before.replace(read).unwrap_or(read);
+        progress.fault.take().map_or(item, Err).unwrap_or_else(|fault| {
+            self.fault = Some(fault);
+            None
+        })
+    }
+
+    fn parse_item(&mut self) -> Result<Option<Node>> {
+        for event in &mut self.events {
+            let (event, span) = event.map_err(|it| {
+                refuse(it.marker().line() as u32, format!("not valid YAML or JSON: {}", it.info()))
+            })?;
+            let line = span.start.line() as u32;
+            self.tree.take(event, line).map_err(|cause| refuse(line, cause))?;
+            if let Some(item) = self.tree.item.take() {
+                return check_keys(&item.value, &item.lines).map(|()| Some(item));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The next item, where an earlier reading has found one.
+    pub(super) fn known_item(&mut self) -> Result<Node> {
+        self.next_item().ok_or_else(|| self.fault.take().unwrap_or_else(changed))
+    }
+
+    /// A top-level entry that came before the items.
+    pub(super) fn entry_so_far(&self, key: &str) -> Option<Node> {
+        let Node { value, lines } = &self.tree.open.first()?.node;
+        let at = value.position(key)?;
+        Some(Node { value: value.part(at).clone(), lines: lines.parts[at].clone() })
+    }
+
+    /// Reads to the end. Returns all that it has kept, and the file's checksum.
+    pub(super) fn finish(mut self) -> Result<(Node, u64)> {
+        while self.next_item().is_some() {}
+        self.fault.map_or(Ok(()), Err)?;
+        let root = self.tree.root.unwrap_or_default();
+        check_keys(&root.value, &root.lines).map(|()| (root, self.progress.borrow().checksum))
+    }
+}
+
+pub(super) fn changed() -> Error {
+    refuse(0, "the file changed while it was being read")
 }
 
 #[derive(Default)]
@@ -158,6 +191,9 @@ struct Tree {
     anchors: FxHashMap<usize, Node>,
     copied: usize,
     root: Option<Node>,
+    /// Whether each item of `Entities` goes to `item`, and not into its list.
+    gives_items: bool,
+    item: Option<Node>,
 }
 
 /// A list or a map that has begun.
@@ -231,6 +267,15 @@ impl Tree {
                 "anchors and aliases copy more than the limit of {MOST_COPIED} values"
             ));
         }
+        if let [Open { key: Some((Some(key), _)), .. }, Open { node: list, anchor: 0, .. }] =
+            &self.open[..]
+            && self.gives_items
+            && key == "Entities"
+            && matches!(list.value, Value::List(_))
+        {
+            self.item = Some(node);
+            return Ok(());
+        }
         let Some(open) = self.open.last_mut() else {
             // A `---` at the end begins an empty document.
             let earlier = (node.value != Value::Null).then(|| self.root.replace(node)).flatten();
@@ -291,7 +336,11 @@ pub(super) fn check_depth(depth: usize) -> Result<(), String> {
 fn check_keys(value: &Value, lines: &Lines) -> Result<()> {
     if let Value::Map(entries) = value {
         let mut seen = FxHashSet::default();
-        if let Some(at) = entries.iter().position(|(key, _)| !seen.insert(key)) {
+        let is_repeat = |&at: &usize| match entries.len() {
+            ..=16 => entries[..at].iter().any(|(key, _)| *key == entries[at].0),
+            _ => !seen.insert(&entries[at].0),
+        };
+        if let Some(at) = (0..entries.len()).find(is_repeat) {
             let line = lines.parts.get(at).unwrap_or(lines).line;
             return Err(refuse(
                 line,

@@ -46,11 +46,11 @@ parameters! {
 /// Where an atom of [`Lj`] is.
 #[derive(Component, Clone, Default)]
 #[component(requires(AtomVelocity, AtomForce, Anchor))]
-pub struct AtomPosition(pub DVec3);
+pub struct AtomPosition(#[field(range = f64::MIN..=f64::MAX)] pub DVec3);
 
 /// How an atom of [`Lj`] moves.
 #[derive(Component, Clone, Default)]
-pub struct AtomVelocity(pub DVec3);
+pub struct AtomVelocity(#[field(range = f64::MIN..=f64::MAX)] pub DVec3);
 
 #[derive(Component, Clone, Default)]
 struct AtomForce(DVec3);
@@ -178,14 +178,8 @@ impl Model for Lj {
     }
 
     fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
-        let atoms = world.query::<(Key, &AtomPosition, &AtomVelocity)>()?;
-        let lost = atoms.iter().filter(|(_, at, speed)| !(at.0.is_finite() && speed.0.is_finite()));
-        if let Some(Key(id)) = lost.map(|(key, ..)| key).min() {
-            return Err(Error::Usage(format!(
-                "the position or velocity of atom {id} is not finite"
-            )));
-        }
-        let (count, sample) = (atoms.count(), world.resource_mut::<Sample>()?);
+        let count = world.query::<&AtomPosition>()?.count();
+        let sample = world.resource_mut::<Sample>()?;
         let space = bounds.map_or(Ok(sample.space()), Bounds::space)?;
         self.check_box(space, count).map_err(Error::Usage)?;
         sample.lists = VerletLists::new(space, self.cutoff, self.skin, self.rebuild)?;

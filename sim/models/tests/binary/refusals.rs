@@ -128,7 +128,6 @@ fn file_past_the_limit_is_refused_by_its_size_alone() {
         ("run epidemic --input", "large.txt"),
         ("run lj --input", "large.data"),
         ("run particles --scene", "large.csv"),
-        ("scene check", "large.yaml"),
         ("run particles --resume", "large.checkpoint"),
     ] {
         // It is one hole, which takes no room. Read, its zeros would get another message.
@@ -136,4 +135,8 @@ fn file_past_the_limit_is_refused_by_its_size_alone() {
         std::fs::File::create(folder.path(file)).unwrap().set_len(1 << 43).unwrap();
         folder.assert_refused(&format!("{call} {file}"), &format!("{file}: this is larger than"));
     }
+    // A scene may have any size, and is refused at the first piece that is no text.
+    let folder = Folder::new();
+    std::fs::File::create(folder.path("large.yaml")).unwrap().set_len(1 << 43).unwrap();
+    folder.assert_refused("scene check large.yaml", "large.yaml:1: a zero byte");
 }

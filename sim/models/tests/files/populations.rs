@@ -1,6 +1,6 @@
 //! A CSV file gives a population, however it was saved, or says what is wrong with it.
 
-use throng_testing::{Folder, assert_failed};
+use throng_testing::Folder;
 
 use crate::calls::Calls;
 
@@ -110,8 +110,8 @@ fn table_converts_to_a_scene_with_numbers_and_keys() {
 #[test]
 fn position_that_is_not_finite_is_an_error_that_names_the_entity() {
     let folder = Folder::new().with("p.csv", "id,x,y,vx\n4,1,2,1\n7,NaN,3,1\n");
-    let output = folder.command("run flock --scene p.csv").output().unwrap();
-    assert_failed(&output, 1, "in step 1, the entity with key 7 is at [NaN, 3]");
-    let cause = "p.csv: the position or velocity of atom 7 is not finite";
-    folder.assert_refused("run lj --scene p.csv --entities 108", cause);
+    for (model, field) in [("flock", "BirdPosition.x"), ("lj --entities 108", "AtomPosition.x")] {
+        let cause = format!("p.csv:3: entity 7: `{field}`: expected a number that is finite");
+        folder.assert_refused(&format!("run {model} --scene p.csv"), &cause);
+    }
 }

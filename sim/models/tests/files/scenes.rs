@@ -3,7 +3,7 @@
 use serde_json::json;
 use throng::Schema;
 use throng_models::BirdPosition;
-use throng_testing::{Folder, real_data};
+use throng_testing::{Folder, real_data, succeed};
 
 use crate::calls::{Calls, NO_SUCH_FILE};
 
@@ -63,6 +63,75 @@ fn scene_of_step_0_gives_the_run_that_the_set_up_gives() {
         let from_scene = folder.json(&format!("run {model} --scene s.yaml --steps 6"));
         assert_eq!(from_scene["metrics"], folder.json(&format!("{run} --steps 6"))["metrics"]);
     }
+}
+
+/// Particles have no keys, so the hash covers their ids, and a scene gives new ones.
+#[test]
+fn particles_from_a_scene_of_step_0_differ_from_the_set_up_s_only_in_their_ids() {
+    let folder = Folder::new();
+    folder.json("run particles --entities 3000 --steps 0 --save-scene s.json");
+    let straight = folder.json("run particles --entities 3000 --steps 20 --save-scene a.yaml");
+    let from_scene = folder.json("run particles --scene s.json --steps 20 --save-scene b.yaml");
+    assert_eq!(from_scene["metrics"], straight["metrics"]);
+    let [straight, from_scene] = ["a.yaml", "b.yaml"].map(|file| {
+        let text = folder.read(file);
+        let items = text.split("  - Entity: ").skip(1);
+        let mut particles: Vec<_> =
+            items.map(|it| it.split_once('\n').unwrap().1.to_owned()).collect();
+        particles.sort();
+        particles
+    });
+    assert!(straight.len() > 2900 && straight == from_scene);
+}
+
+#[test]
+fn position_or_velocity_that_is_not_finite_is_refused_with_its_line() {
+    for (model, component, value) in [
+        ("flock", "BirdPosition", "[.nan, 3]"),
+        ("flock", "BirdVelocity", "[-.inf, 3]"),
+        ("lj", "AtomPosition", "[NaN, 3, 1]"),
+        ("lj", "AtomVelocity", "[.inf, 3, 1]"),
+    ] {
+        let scene = format!("Entities:\n  - Entity: 7\n    {component}: {value}\n");
+        let cause =
+            format!("s.yaml:3: entity 7: `{component}.x`: expected a number that is finite");
+        Folder::new()
+            .with("s.yaml", &scene)
+            .assert_refused(&format!("run {model} --scene s.yaml"), &cause);
+    }
+}
+
+#[test]
+fn other_scenes_of_a_dacha_file_are_named_unless_one_was_picked() {
+    let game = r#"{"scenes": [{"id": "a", "name": "Menu"}, {"id": "b", "name": "Level 1"}], "startSceneId": "a"}"#;
+    let folder = Folder::new().with("g.json", game);
+    let note = r#"g.json: this is the scene "Menu", and the file also has "Level 1";"#;
+    for call in [
+        "scene check g.json",
+        "scene convert g.json g.yaml",
+        "run particles --scene g.json --steps 0",
+    ] {
+        assert!(folder.notes(call).contains(note), "{call}");
+    }
+    assert!(!folder.notes("scene check g.json --scene Menu").contains("also has"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn scene_that_a_run_writes_is_read_under_the_same_limit_on_memory() {
+    let folder = Folder::new();
+    let calls = [
+        "run particles --entities 7000 --steps 1 --threads 2 --save-scene p.json",
+        "scene convert p.json p.yaml",
+        "run particles --steps 1 --threads 2 --scene p.yaml",
+    ];
+    for call in calls {
+        let script = format!(r#"ulimit -d 100000 && exec "$0" {call}"#);
+        succeed(folder.program("sh").args(["-c", &script, env!("CARGO_BIN_EXE_throng")]));
+    }
+    let script = r#"cat p.json | "$0" scene check -"#;
+    let output = succeed(folder.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_throng")]));
+    assert_eq!(output.stdout, folder.text("scene check p.yaml").replace("p.yaml", "-").as_bytes());
 }
 
 #[test]
