@@ -75,7 +75,8 @@ pub mod __private {
     #[cfg(feature = "serde")]
     pub use crate::base::fields::ViaSerde;
     pub use crate::base::fields::{
-        Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, Naming, NoDefault, RecordSpec,
+        Cell, Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, Naming, NoDefault,
+        RecordSpec,
     };
     pub use crate::base::{
         Combiner, Comparable, Grouped, Summable, Threads, Work, measure, nearest, prefetch, quoted,
@@ -90,4 +91,6 @@ pub mod __private {
         StateType,
     };
     pub use crate::system::RowCode;
+    #[cfg(feature = "saving")]
+    pub use crate::world::TableLoader;
 }

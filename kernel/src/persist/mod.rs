@@ -34,7 +34,7 @@ mod snapshot;
 pub(crate) use self::{
     checkpoint::indivisible,
     moving_rows::{Flag, Flags, MovingRows},
-    scene::Contents,
+    scene::{Contents, TableReader},
 };
 #[cfg(feature = "saving")]
 pub use self::{

@@ -16,10 +16,14 @@ mod saving;
 #[cfg(feature = "saving")]
 mod scenes;
 mod switches;
+#[cfg(feature = "saving")]
+mod table;
 
 #[cfg(feature = "saving")]
 pub use editor::EntityEditor;
 pub use events::EventOrder;
+#[cfg(feature = "saving")]
+pub use table::TableLoader;
 
 use crate::access::Core;
 use crate::base::{Entity, Result, Rng};

@@ -2,7 +2,7 @@
 
 use super::shape::At;
 use super::to_value::{signed, unsigned};
-use super::{Decoder, Fault, Fields, Form, Shape, ToValue, Value};
+use super::{Decoder, Fault, Fields, Shape, ToValue, Value};
 use crate::base::Entity;
 
 /// A part of a component that makes one column of a table: anything but a record or an option.
@@ -15,6 +15,8 @@ pub struct Leaf {
     pub shape: Shape,
     /// Whether it lies in a field that is run-time only.
     pub runtime: bool,
+    /// Whether it lies in an option, or in a field that declares a default.
+    pub has_default: bool,
 }
 
 /// The value of a [`Leaf`].
@@ -43,19 +45,20 @@ pub enum Scalar<'a> {
 
 impl Shape {
     pub(crate) fn leaves(&self) -> Vec<Leaf> {
-        let (mut leaves, mut stack) = (Vec::new(), vec![(self, String::new(), false)]);
-        while let Some((shape, path, runtime)) = stack.pop() {
+        let (mut leaves, mut stack) = (Vec::new(), vec![(self, String::new(), false, false)]);
+        while let Some((shape, path, runtime, has_default)) = stack.pop() {
             match shape {
-                Self::Option(inner) => stack.push((inner, path, runtime)),
+                Self::Option(inner) => stack.push((inner, path, runtime, true)),
                 Self::Record(record) => stack.extend(record.fields.iter().rev().map(|field| {
-                    let path = match record.form {
-                        Form::Transparent => path.clone(),
-                        _ if path.is_empty() => field.name.clone(),
-                        _ => format!("{path}.{}", field.name),
-                    };
-                    (&field.shape, path, runtime || field.runtime)
+                    let has_default = has_default || field.default.is_some();
+                    (
+                        &field.shape,
+                        record.path_to(field, &path),
+                        runtime || field.runtime,
+                        has_default,
+                    )
                 })),
-                _ => leaves.push(Leaf { path, shape: shape.clone(), runtime }),
+                _ => leaves.push(Leaf { path, shape: shape.clone(), runtime, has_default }),
             }
         }
         leaves

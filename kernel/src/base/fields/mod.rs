@@ -5,6 +5,7 @@
 //! (scenes, edits, old files) translates between it and a [`Value`], led by the shape, in code that is
 //! the same for all types.
 
+mod cells;
 mod codec;
 mod from_value;
 mod glam_types;
@@ -22,6 +23,8 @@ mod to_value;
 mod value;
 mod values;
 
+pub use cells::Cell;
+pub(crate) use cells::Layout;
 pub(crate) use codec::{Bytes, MOST_DEPTH, Renaming};
 pub use codec::{Decoder, Encoder, Fault};
 pub(crate) use from_value::{FromValue, UnknownField};

@@ -19,6 +19,7 @@ mod rename;
 mod save;
 mod saved_origins;
 mod spelling;
+mod table;
 mod text;
 mod write;
 
@@ -34,6 +35,7 @@ pub use loaded::{Loaded, SceneId};
 pub(crate) use origins::Origins;
 use outline::{Outline, arrange};
 pub(crate) use saved_origins::SavedOrigins;
+pub(crate) use table::TableReader;
 use text::Node;
 pub use write::SceneFormat;
 

@@ -1,0 +1,56 @@
+//! Loading the rows of a flat table, which `throng-sim` does for populations.
+
+use super::World;
+use crate::base::Result;
+use crate::base::fields::Cell;
+use crate::persist::{Scene, Schema, TableReader, Unknown};
+
+/// Takes the rows of a table, each of which becomes an entity.
+pub struct TableLoader<'w> {
+    world: &'w mut World,
+    reader: TableReader,
+}
+
+impl World {
+    /// Starts to load a table of so many `rows`. Each of the `columns` is left out, or named as a leaf
+    /// (`Position.x`), as a component without fields, or as something unknown, which it may `keep`.
+    ///
+    /// It gives `None` if a column says more than that, as `Parent` and former names do. Such a table has
+    /// to become a scene.
+    #[doc(hidden)]
+    pub fn load_table(
+        &mut self,
+        columns: &[Option<&str>],
+        rows: usize,
+        keep: bool,
+    ) -> Result<Option<TableLoader<'_>>> {
+        let Some(mut reader) = TableReader::new(columns, rows, keep)? else { return Ok(None) };
+        let scene = self.load_scene(&Scene::default())?.id;
+        reader.begin(&mut self.state, scene)?;
+        Ok(Some(TableLoader { world: self, reader }))
+    }
+
+    /// Each set of components that entities have, with their number. The set of an empty batch counts too.
+    #[doc(hidden)]
+    pub fn kinds(&self) -> Vec<(Vec<&'static Schema>, usize)> {
+        self.state.kinds()
+    }
+}
+
+impl TableLoader<'_> {
+    /// Gives the keys of all rows beforehand, so that cells can refer to rows by them.
+    pub fn announce(&mut self, keys: Vec<u64>) {
+        self.reader.announce(&self.world.state, keys);
+    }
+
+    /// Adds a row, with a cell for each column. Errors name the `line`.
+    pub fn push(&mut self, key: u64, line: usize, cells: &[Cell<'_>]) -> Result<()> {
+        self.reader.push(&mut self.world.state, (key, line), cells)
+    }
+
+    /// Fires the hooks as a scene does, and returns what the program does not know.
+    pub fn finish(self) -> Result<Vec<Unknown>> {
+        let unknown = self.reader.finish(&mut self.world.state)?;
+        self.world.apply_hook_commands().map(|()| unknown)
+    }
+}
