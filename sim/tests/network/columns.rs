@@ -71,6 +71,7 @@ fn times_and_row_numbers_are_not_taken_for_nodes() {
             75,
         ),
         (table(3000, 300, |row, [a, b, _]| format!("{},{a},{b}", row / 100)), 300),
+        (table(30, 10, |row, [a, b, _]| format!("{row},{a},{b}")), 10),
         (table(900, 100, |row, [a, b, _]| format!("{row},{a}.0,{b}")), 100),
     ] {
         assert_says(&refusal(&file), "--columns 2,3");
@@ -99,6 +100,8 @@ fn weights_are_not_taken_for_nodes() {
         table(2000, 100, |_, [a, b, w]| format!("u{a} {b} {}", 1 + w % 5)),
         table(2000, 10, |row, [_, b, w]| format!("u{row} {b} {w}")),
         table(300, 300, |row, [a, _, w]| format!("{} {} {}", row + 1, a % (row + 1), w % 9)),
+        table(200, 100, |_, [a, b, w]| format!("{a} {} {}", b + 100, 2 * w)),
+        "0,1,5\n0,6,2\n1,2\n2,3,1\n3,4\n4,5,3\n5,6\n".into(),
         // Its first thousand lines have few nodes in the first column.
         complete.collect(),
     ] {

@@ -123,7 +123,6 @@ fn check_forces(
     atoms: Query<(Key, &AtomForce)>,
     sample: Res<Sample>,
     model: Res<Lj>,
-    Step(step): Step,
 ) -> Result<()> {
     let limit = GREATEST_THROW * sample.mass / (model.dt * model.dt);
     let mut thrown = [const { Vec::new() }; 8];
@@ -136,7 +135,7 @@ fn check_forces(
     let first = thrown.into_iter().flatten().min_by_key(|&(key, _)| key);
     let Some((Key(id), force)) = first else { return Ok(()) };
     Err(Error::Failure(format!(
-        "in step {step}, atom {id} is so close to another that a force of {force:.1e} acts on it, \
+        "atom {id} is so close to another that a force of {force:.1e} acts on it, \
          which steps of {} cannot follow; lower `dt`, or move apart atoms that start on top of each other",
         model.dt,
     )))

@@ -235,12 +235,13 @@ fn run_whose_steps_cannot_follow_its_forces_fails_with_the_step_and_the_cause() 
         assert_eq!(output.status.code(), Some(1), "{options}");
         messages(&output)
     };
-    assert!(failure("--input a.data").contains("in step 1, atom 1 is so close to another"));
+    let message = failure("--input a.data");
+    assert!(message.contains("step 1: ") && message.contains("atom 1 is so close"), "{message}");
 
     let too_long = "--entities 500 --set dt=0.05";
     let message = failure(too_long);
     assert!(message.contains("lower `dt`"), "{message}");
-    let step = message.split("in step ").nth(1).and_then(|it| it.split(',').next()).unwrap();
+    let step = message.split("step ").nth(1).and_then(|it| it.split(':').next()).unwrap();
     // It fails in the first step that goes wrong, also if that is the last.
     failure(&format!("{too_long} --steps {step}"));
     let before =

@@ -15,8 +15,6 @@ use crate::io::words::quoted;
 const KEPT: usize = 1024;
 /// Two columns have many ids in common if those are this share of the ids in either.
 const MANY: f64 = 0.2;
-/// With fewer ids in common than this, proportions are chance.
-const ENOUGH: usize = 20;
 
 /// The column after the usual two.
 pub(super) struct Rival {
@@ -35,7 +33,7 @@ impl Rival {
         let values = |column: usize| full.iter().map(move |row| &*row[column]);
         let is_whole = |value: &str| canonical(value).is_ok_and(|it| is_digits(&it));
         let is_weight = |value: &str| is_number(value) && !is_whole(value);
-        if 2 * full.len() <= rows.len() || values(column).any(is_weight) {
+        if 10 * full.len() <= 9 * rows.len() || values(column).any(is_weight) {
             return None;
         }
         // In a star the first column is one node, which the second has no cause to repeat.
@@ -55,12 +53,13 @@ impl Rival {
 
     /// Refuses a file in which another pair of the three columns is the more likely one.
     pub(super) fn check(&self, usual: [usize; 2], found: &Overlaps) -> Result<(), Remark> {
-        let (usual_count, usual_share) = found.common(0, 1);
-        // Row numbers run through the ids by chance.
-        let lead = if self.first_counts_rows { 1.0 } else { 3.0 };
+        // Chance gives any two columns some ids in common, and row numbers run through them all. So the
+        // other pair needs enough for a proportion to mean something, and a lead.
+        let (enough, lead) = if self.first_counts_rows { (5, 1.25) } else { (20, 3.0) };
         let is_likelier = |&other: &usize| {
             let (count, share) = found.common(other, 2);
-            let leads = usual_count == 0 || (count >= ENOUGH && share > lead * usual_share);
+            let left_out = found.common(0, 1).1.max(found.common(1 - other, 2).1);
+            let leads = left_out == 0.0 || (count >= enough && share > lead * left_out);
             // Weights often happen to equal an id beside them, while few nodes are joined to themselves.
             count >= 2 && share >= MANY && leads && 50 * found.loops[other] <= found.rows
         };
