@@ -19,8 +19,11 @@ const BINARY: [&[u8]; 3] = [
     include_bytes!("../../seeds/edges.txt.zst"),
 ];
 
-fn seeds() -> impl Iterator<Item = Vec<u8>> {
-    TESTS.into_iter().flat_map(files_in).map(String::into_bytes).chain(BINARY.map(Vec::from))
+fn start() {
+    let texts = TESTS.into_iter().flat_map(files_in).map(String::into_bytes);
+    seed("edge_list", texts.chain(BINARY.map(Vec::from)));
+    // The reader catches the Parquet crate's panics, at which libFuzzer's hook would abort. Others still do.
+    drop(std::panic::take_hook());
 }
 
 fn check(network: &Network) {
@@ -32,17 +35,17 @@ fn check(network: &Network) {
     }
 }
 
-libfuzzer_sys::fuzz_target!(init: seed("edge_list", seeds()), |input: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     let file = Options::new().input(as_file("edges", input));
     let counts = |network: Network| (network.node_count(), network.edge_count());
-    for (options, is_shared) in [
-        (file.clone(), input.len().is_multiple_of(8)),
-        (file.clone().columns(3, 2), false),
-        (file.clone().columns("from", "to"), false),
-        (file.clone().input_format(InputFormat::Edges), false),
-        (file.clone().input_format(InputFormat::Adjacency), false),
-        (file.input_format(InputFormat::Matrix), false),
-    ] {
+    let told = match input.len() % 5 {
+        0 => file.clone().columns(3, 2),
+        1 => file.clone().columns("from", "to"),
+        2 => file.clone().input_format(InputFormat::Edges),
+        3 => file.clone().input_format(InputFormat::Adjacency),
+        _ => file.clone().input_format(InputFormat::Matrix),
+    };
+    for options in [file, told] {
         let network = match options.read_network() {
             Ok(network) => network.unwrap(),
             Err(error) => {
@@ -51,7 +54,7 @@ libfuzzer_sys::fuzz_target!(init: seed("edge_list", seeds()), |input: &[u8]| {
             }
         };
         check(&network);
-        if is_shared {
+        if input.len().is_multiple_of(8) {
             let read = |ranks| Ok(options.clone().ranks(ranks).read_network()?.map(counts));
             match on_ranks(2, read) {
                 Ok(shares) => assert_eq!(shares, [Some(counts(network)); 2]),

@@ -68,6 +68,8 @@ fn further_columns_are_ignored_with_one_note() {
 fn names_may_hold_the_other_separators() {
     assert_read(&["A B,C D\nC D,E F", "\"A B\" \"C D\"\n'C D' “E F”"], "A B~C D C D~E F", &[]);
     assert_read(&["A, B\tC, D\nC, D\tE, F", "A, B;C, D\nC, D;E, F"], "A, B~C, D C, D~E, F", &[]);
+    assert_read(&["0|0|0\t0|0|1\n0|0|1\t0|1|1"], "0|0|0~0|0|1 0|0|1~0|1|1", &[]);
+    assert_read(&["A B|C D\nC D|E F"], "A B~C D C D~E F", &["were split at pipes"]);
     assert_read(&["(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}"], "(0, 0)~(0, 1) (0, 1)~(1, 1)", &[]);
     assert_read(
         &["'t Hooft,\"A \"\"B\"\"\"\n't Hooft,O'Neil"],

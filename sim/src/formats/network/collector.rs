@@ -67,15 +67,16 @@ impl<'a> Collector<'a> {
         row: &Fields,
         line: usize,
     ) -> Result<(), String> {
-        let [source, target] = match ends.columns.map(|c| row.get(c).filter(|id| !id.is_empty())) {
-            [Some(source), Some(target)] => [source, target],
-            [Some(id), None] | [None, Some(id)] => {
-                return Err(format!("expected two node ids, found one ({})", quoted(id)));
-            }
-            [None, None] => {
-                let [a, b] = ends.columns.map(|column| column + 1);
-                return Err(format!("expected two node ids, found none in columns {a} and {b}"));
-            }
+        let ids = ends.columns.map(|column| row.get(column).filter(|id| !id.is_empty()));
+        let [Some(source), Some(target)] = ids else {
+            let found =
+                ids[0].or(ids[1]).map_or("none".into(), |id| format!("one ({})", quoted(id)));
+            let [a, b] = ends.columns.map(|column| column + 1);
+            let place = match filled(row) {
+                ..2 => String::new(),
+                _ => format!(" in columns {a} and {b}; --columns picks others"),
+            };
+            return Err(format!("expected two node ids, found {found}{place}"));
         };
         if !ends.is_known && self.findings.ignored.is_none() && filled(row) > 2 {
             let note = ignored(ends.columns, [source, target]);

@@ -119,3 +119,26 @@ pub(super) fn closing_quote(text: &str, mark: char) -> Option<usize> {
     }
     None
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_have_the_lines_of_the_whole_text_also_while_its_end_is_unread() {
+        let pieces = ["a", "é", ",", " ", "\"", "\"", ",\"", "\",", "#", "\n", "\n", "\"\n"];
+        let mut rng = throng::Rng::new(0, 0, "blocks");
+        for _ in 0..20_000 {
+            let text: String = (0..rng.below(20)).map(|_| pieces[rng.below(12) as usize]).collect();
+            let (bytes, mut start, mut found) = (rng.below(6) as usize, 0, Vec::new());
+            let read_so_far = text.match_indices('\n').map(|(end, _)| (end + 1, false));
+            for (end, is_last) in read_so_far.chain([(text.len(), true)]) {
+                while let length @ 1.. = block_len(&text[start..end], bytes, is_last) {
+                    found.extend(lines(&text[start..start + length], 1).map(|line| line.text));
+                    start += length;
+                }
+            }
+            assert_eq!(found, Vec::from_iter(lines(&text, 1).map(|line| line.text)), "{text:?}");
+        }
+    }
+}

@@ -34,7 +34,7 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
-use throng::{Key, Ranks};
+use throng::{Key, Name, Ranks};
 
 use self::ids::Ids;
 use self::lists::Lists;
@@ -144,6 +144,22 @@ impl Network {
     /// What the file calls `node`. It panics as [`neighbours`](Self::neighbours) does.
     pub fn id(&self, node: u32) -> &str {
         self.ids.get(self.position(node))
+    }
+
+    /// The node's [id](Self::id) as a component. An agent that is spawned with it shows the file's id in
+    /// recordings, scenes and the inspector.
+    ///
+    /// ```
+    /// use throng::{Key, Name, World};
+    ///
+    /// let network = throng_sim::Network::from_reader(&b"3466 937"[..], "papers.txt")?;
+    /// let (mut world, nodes) = (World::new(), 0..network.node_count());
+    /// world.spawn_batch(nodes.map(|node| (Key(node.into()), network.name(node))))?;
+    /// assert_eq!(world.get::<Name>(world.find(Key(1)).unwrap()).unwrap().0, "3466");
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
+    pub fn name(&self, node: u32) -> Name {
+        self.id(node).into()
     }
 
     /// Among this rank's nodes.

@@ -67,8 +67,8 @@ impl<'a> Block<'a> {
 
     fn read(&self, plan: &Plan, tokens: &Tokens) -> Result<Collected, Remark> {
         let (splitter, collector) = (Splitter::new(plan.separator), Collector::new(tokens));
-        let mut reader =
-            Reader { plan, splitter, fallbacks: Vec::new(), collector, row: Vec::new() };
+        let fallbacks = plan.fallbacks.iter().copied().map(Splitter::new).collect();
+        let mut reader = Reader { plan, splitter, fallbacks, collector, row: Vec::new() };
         for (line, nth) in self.rows(plan).zip(self.rows_before..) {
             reader.add(&within_limit(line)?, nth).map_err(|it| Remark::on_line(line.number, it))?;
         }
@@ -90,7 +90,6 @@ impl<'a> Block<'a> {
 struct Reader<'a> {
     plan: &'a Plan,
     splitter: Splitter,
-    /// Made when they are first needed.
     fallbacks: Vec<Splitter>,
     collector: Collector<'a>,
     row: Fields<'a>,
@@ -125,9 +124,6 @@ impl<'a> Reader<'a> {
         }
         if outcome.is_ok() && (row.len() >= 2 || line.text.contains(|c| usual.matches(c))) {
             return outcome;
-        }
-        if self.fallbacks.is_empty() {
-            self.fallbacks.extend(self.plan.fallbacks.iter().copied().map(Splitter::new));
         }
         let mut others =
             self.fallbacks.iter_mut().map(|other| (other.separator, other.fields(line)));

@@ -64,7 +64,10 @@ impl Separator {
             trials.iter().fold(&trials[0], |a, b| if score(b) > score(a) { b } else { a })
         };
         let numeric = best_by(|trial| trial.pairs_of_numbers);
-        if is_most(numeric.pairs_of_numbers) {
+        // `0|0|1` is one id if another separator makes edges that join up.
+        let joins_up = |trial: &Trial| trial.separator != Self::Pipe && trial.in_both_columns > 0;
+        let is_in_ids = numeric.separator == Self::Pipe && trials.iter().any(joins_up);
+        if is_most(numeric.pairs_of_numbers) && !is_in_ids {
             return numeric.separator;
         }
         let mut fitting = trials.iter().filter(|trial| is_most(trial.pairs));

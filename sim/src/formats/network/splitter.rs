@@ -14,7 +14,7 @@ use super::separator::Separator;
 
 pub(super) struct Splitter {
     pub(super) separator: Separator,
-    /// Runs of white space have none.
+    /// Made when a line first needs it, since that is slow.
     csv: Option<Csv>,
 }
 
@@ -27,9 +27,7 @@ struct Csv {
 
 impl Splitter {
     pub(super) fn new(separator: Separator) -> Self {
-        let reader = separator.byte().map(|byte| ReaderBuilder::new().delimiter(byte).build());
-        let csv = reader.map(|reader| Csv { reader, cells: Vec::new(), ends: Vec::new() });
-        Self { separator, csv }
+        Self { separator, csv: None }
     }
 
     /// The line's fields, or none if it cannot be split.
@@ -47,7 +45,8 @@ impl Splitter {
         if split_plain(line.text, self.separator, fields) {
             return Ok(());
         }
-        match self.csv.as_mut().and_then(|csv| csv.split(line.text, fields)) {
+        let csv = self.separator.byte().map(|byte| self.csv.get_or_insert_with(|| Csv::new(byte)));
+        match csv.and_then(|csv| csv.split(line.text, fields)) {
             Some(()) => Ok(()),
             None => informal::split(line.text, self.separator, fields),
         }
@@ -71,6 +70,11 @@ fn split_plain<'a>(text: &'a str, separator: Separator, fields: &mut Fields<'a>)
 }
 
 impl Csv {
+    fn new(separator: u8) -> Self {
+        let reader = ReaderBuilder::new().delimiter(separator).build();
+        Self { reader, cells: Vec::new(), ends: Vec::new() }
+    }
+
     /// `None` unless `text` is well-formed CSV. The reader accepts anything, so each cell is compared
     /// with what was written. That also lets a field borrow from `text`.
     fn split<'a>(&mut self, mut text: &'a str, fields: &mut Fields<'a>) -> Option<()> {
@@ -156,11 +160,11 @@ mod tests {
     fn a_line_of_csv_has_the_fields_that_the_informal_rules_would_give_it() {
         let pieces = [
             "a", "1", "é", " ", "\t", ",", ",", ";", "\"", "\"", "\"\"", "\"a\"", "\n", "'", "“",
-            "”", "#", "(", ")", " {'", "}", "\u{feff}",
+            "”", "|", "#", "(", ")", " {'", "}", "\u{feff}",
         ];
         let mut rng = throng::Rng::new(0, 0, "lines");
-        for separator in [Separator::Tab, Separator::Semicolon, Separator::Comma] {
-            let (mut csv, mut read) = (Splitter::new(separator).csv.unwrap(), 0);
+        for separator in [Separator::Tab, Separator::Semicolon, Separator::Comma, Separator::Pipe] {
+            let (mut csv, mut read) = (Csv::new(separator.byte().unwrap()), 0);
             for _ in 0..50_000 {
                 let length = 1 + rng.below(8);
                 let text: String =
