@@ -1,5 +1,6 @@
-//! Two models that are written as a user would write them, outside Throng's workspace.
+//! Three models that are written as a user would write them, outside Throng's workspace.
 
+pub mod market;
 pub mod supply;
 pub mod traffic;
 
@@ -11,4 +12,7 @@ mod manual {
 
     #[doc = include_str!("../../docs/systems.md")]
     struct Systems;
+
+    #[doc = include_str!("../../docs/agents.md")]
+    struct Agents;
 }

@@ -1,6 +1,7 @@
 //! Each model keeps what it should, and gets Throng's guarantees with no code for them.
 
 use throng::prelude::*;
+use throng_examples::market::{Market, Money};
 use throng_examples::supply::{Lorry, SHOPS_PER_REGION, Shop, Stock, Supply};
 use throng_examples::traffic::{Car, Road, Traffic};
 use throng_sim::{Model, Options, Result, Simulation};
@@ -73,6 +74,37 @@ fn a_shop_charges_by_the_nearest_tariff() -> Result<()> {
     Ok(())
 }
 
+/// Runs a market of an odd number of traders, and checks the money after each step.
+fn trade(market: Market) -> Result<Simulation<Market>> {
+    let mut simulation = Simulation::new(market, &Options::new().entities(10_001).steps(50))?;
+    while !simulation.is_finished()? {
+        simulation.step()?;
+        let money = simulation.world.query::<&Money>()?.iter().map(|it| it.0).sum::<u64>();
+        assert_eq!(money, 10_001 * simulation.model.money);
+    }
+    assert_eq!(simulation.world.notes(), [""; 0]);
+    Ok(simulation)
+}
+
+#[test]
+fn random_exchange_keeps_the_money_and_spreads_it_exponentially() -> Result<()> {
+    let mut market = trade(Market::default())?;
+    assert!((market.metric("gini")? - 0.5).abs() < 0.01);
+    assert!((market.metric("money.p50")? / 1000.0 - 2_f64.ln()).abs() < 0.03);
+    Ok(())
+}
+
+/// A seller gets an offer with the chance 1 - 1/e, which makes 31.6 purchases in 50 steps, give or take 0.11.
+#[test]
+fn offers_favour_no_tenth_of_the_keys() -> Result<()> {
+    let mut market = trade(Market { offers: true, ..Market::default() })?;
+    for tenth in 1..=10 {
+        let each = market.metric(&format!("bought.tenth_{tenth}"))? / 1000.0;
+        assert!((each - 31.6).abs() < 0.4, "{each} in tenth {tenth}");
+    }
+    Ok(())
+}
+
 fn assert_repeats<M: Model>() -> Result<()> {
     let start = || Simulation::new(M::default(), &Options::new().entities(2500).steps(30));
     let finish = |mut simulation: Simulation<M>, threads| {
@@ -89,7 +121,8 @@ fn assert_repeats<M: Model>() -> Result<()> {
 }
 
 #[test]
-fn both_end_in_the_same_state_across_a_checkpoint_and_thread_counts() -> Result<()> {
+fn all_end_in_the_same_state_across_a_checkpoint_and_thread_counts() -> Result<()> {
     assert_repeats::<Traffic>()?;
+    assert_repeats::<Market>()?;
     assert_repeats::<Supply>()
 }

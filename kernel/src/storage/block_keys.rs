@@ -26,6 +26,10 @@ impl BlockKeys<'_> {
         }
     }
 
+    pub(crate) fn are_consecutive(self) -> bool {
+        self.offset.is_some()
+    }
+
     /// Appends the keys of some `rows`, which are counted from `first`.
     pub(crate) fn append_to(self, keys: &mut Vec<u64>, first: usize, rows: &[u16]) {
         let rows = rows.iter().map(|&row| first + usize::from(row));

@@ -3,7 +3,7 @@
 use super::World;
 use crate::access::Core;
 use crate::base::{Entity, Error, Result, name_of};
-use crate::events::{Address, Recipient};
+use crate::events::{Address, Calendar, Recipient};
 use crate::storage::{Event, EventId, EventType};
 
 /// The order in which one entity's events arrive. See [`World::set_event_order`].
@@ -53,6 +53,14 @@ impl World {
         let channel = channels.open(storage.registry.register_event(EventType::of::<E>()));
         let recipient = channel.cancel_timers(to.into().0, storage);
         channel.withdraw_due_timers(&mut [recipient], storage);
+    }
+
+    /// For `throng-sim`, when a scene takes the place of a model's own entities.
+    #[doc(hidden)]
+    pub fn cancel_all_timers(&mut self) {
+        while let Some(event) = self.state.core.channels.with_timers() {
+            self.state.core.channels.open(event).calendar = Calendar::default();
+        }
     }
 
     /// The order in which an entity's events arrive, unless their type asks for a random one.

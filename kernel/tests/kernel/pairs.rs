@@ -17,10 +17,10 @@ fn meetings(world: &mut World) -> BTreeMap<Key, Met> {
 
 #[test]
 fn partners_mirror_each_other_at_any_thread_count_and_in_any_order_of_rows() {
-    let steps = |threads, is_stirred: bool| {
+    let steps = |stride, threads, is_stirred: bool| {
         let (mut world, mut schedule) = (World::with_seed(1), Schedule::new().each(meet));
         let all = world
-            .spawn_batch((0..9001).map(|at| (Key(3 * at), A(at), Met(None))))
+            .spawn_batch((0..9001).map(|at| (Key(7 + stride * at), A(at), Met(None))))
             .unwrap()
             .to_vec();
         Vec::from_iter((0..3).map(|step| {
@@ -35,10 +35,13 @@ fn partners_mirror_each_other_at_any_thread_count_and_in_any_order_of_rows() {
             meetings(&mut world)
         }))
     };
-    let plain = steps(1, false);
-    assert_eq!(plain, steps(3, true));
-    assert_ne!(plain[0], plain[1]);
-    for all in plain {
+    let [consecutive, spread] = [1, 3].map(|stride| {
+        let plain = steps(stride, 1, false);
+        assert_eq!(plain, steps(stride, 3, true));
+        assert_ne!(plain[0], plain[1]);
+        plain
+    });
+    for all in [consecutive, spread].concat() {
         assert_eq!(all.values().filter(|met| met.0.is_none()).count(), all.len() % 2);
         for (&key, (partner, is_first, draw)) in
             all.iter().filter_map(|(key, met)| Some((key, met.0?)))

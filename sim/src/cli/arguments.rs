@@ -122,6 +122,9 @@ pub(super) struct Start {
     /// What all random numbers derive from [default: 0]
     #[arg(long, value_name = "S", value_parser = count)]
     pub(super) seed: Option<u64>,
+    /// The order in which one entity's events arrive; try `random` to see if a model favours low keys [default: keys]
+    #[arg(long, value_name = "ORDER")]
+    pub(super) event_order: Option<EventOrder>,
     /// How many threads to use; the result is the same [default: one per core]
     #[arg(long, value_name = "T", value_parser = threads)]
     pub(super) threads: Option<usize>,
@@ -154,6 +157,7 @@ impl Start {
             entities: self.entities,
             steps: self.steps,
             seed: self.seed.unwrap_or(0),
+            event_order: self.event_order.map(Into::into).unwrap_or_default(),
             input: self.input.clone(),
             reading: Reading {
                 columns: self.columns.clone(),
@@ -280,6 +284,21 @@ impl From<Simd> for throng::Simd {
             Simd::Auto => Self::Auto,
             Simd::Baseline => Self::Baseline,
             Simd::Avx512 => Self::Avx512,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum EventOrder {
+    Keys,
+    Random,
+}
+
+impl From<EventOrder> for throng::EventOrder {
+    fn from(order: EventOrder) -> Self {
+        match order {
+            EventOrder::Keys => Self::Keys,
+            EventOrder::Random => Self::Random,
         }
     }
 }

@@ -5,7 +5,6 @@
 
 use super::watch::StepView;
 use crate::io::Result;
-use crate::model::Metric;
 
 /// How finely a plot needs its metrics.
 #[derive(Clone, Copy)]
@@ -24,14 +23,9 @@ pub(super) struct History {
 }
 
 impl History {
-    /// `is_written` says that the metric is measured at every step in any case.
-    pub(super) fn new(
-        metric: &Metric,
-        detail: Detail,
-        steps: Option<u64>,
-        is_written: bool,
-    ) -> Self {
-        let stride = match (metric.is_costly && !is_written, detail) {
+    /// A metric that is measured at every step in any case does not count as costly.
+    pub(super) fn new(is_costly: bool, detail: Detail, steps: Option<u64>) -> Self {
+        let stride = match (is_costly, detail) {
             (false, _) => Some(1),
             (true, Detail::Terminal) => steps.map(|steps| steps.div_ceil(20).max(1)),
             (true, Detail::Chart) => Some(steps.unwrap_or(0).div_ceil(512).next_power_of_two()),
@@ -87,8 +81,6 @@ impl History {
 mod tests {
     use super::*;
 
-    const METRIC: Metric = Metric::count("zero", |_| Ok(0));
-
     /// How many steps were measured, and the steps that are kept.
     fn sample(mut history: History, last_step: u64) -> (usize, Vec<u64>) {
         let mut measured = 0;
@@ -103,15 +95,14 @@ mod tests {
 
     #[test]
     fn long_run_keeps_few_evenly_spaced_samples() {
-        let (_, kept) = sample(History::new(&METRIC, Detail::Terminal, None, false), 100_000);
+        let (_, kept) = sample(History::new(false, Detail::Terminal, None), 100_000);
         assert_eq!(kept, (0..=100_000).step_by(512).collect::<Vec<_>>());
     }
 
     #[test]
     fn costly_metric_is_measured_only_for_samples_that_are_kept() {
         for (last_step, expected) in [(Some(1000), 21), (None, 11)] {
-            let (measured, kept) =
-                sample(History::new(&METRIC.costly(), Detail::Terminal, last_step, false), 1000);
+            let (measured, kept) = sample(History::new(true, Detail::Terminal, last_step), 1000);
             assert_eq!((measured, kept.len()), (expected, expected));
         }
     }

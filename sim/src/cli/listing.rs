@@ -3,7 +3,7 @@
 use console::style;
 use throng_common::numbers::grouped;
 
-use crate::model::ModelType;
+use crate::model::{Metric, ModelType};
 
 pub(super) fn describe(model_type: &ModelType) -> String {
     let steps = model_type.steps.map_or("until it is finished".into(), grouped);
@@ -17,7 +17,9 @@ pub(super) fn describe(model_type: &ModelType) -> String {
         ));
         rows.push((String::new(), style(format!("({})", parameter.allowed())).dim().to_string()));
     }
-    let metrics: Vec<_> = model_type.metrics.iter().map(|metric| metric.name).collect();
+    let names =
+        |metric: &Metric| metric.known_columns().unwrap_or_else(|| vec![metric.column("*")]);
+    let metrics: Vec<_> = model_type.metrics.iter().flat_map(names).collect();
     rows.push(("metrics".into(), metrics.join(", ")));
 
     let width = rows.iter().map(|(left, _)| left.len()).max().unwrap_or(0);

@@ -27,7 +27,7 @@ pub(super) struct Report {
     pub(super) setup_seconds: f64,
     /// The time in the steps, without measuring and writing.
     pub(super) run_seconds: f64,
-    pub(super) metrics: IndexMap<&'static str, Reading>,
+    pub(super) metrics: IndexMap<String, Reading>,
     #[serde(flatten)]
     pub(super) profile: Option<Profile>,
     /// The steps and state hashes that a probe asked for.
@@ -90,7 +90,7 @@ impl Summary {
     fn write_metrics(&self, out: &mut Formatter) -> fmt::Result {
         let Report { metrics, steps, .. } = &self.report;
         let Some(left) =
-            metrics.iter().map(|(name, &last)| name.len().max(shown(last).len())).max()
+            metrics.iter().map(|(name, &last)| name.chars().count().max(shown(last).len())).max()
         else {
             return Ok(());
         };

@@ -17,7 +17,7 @@ use super::watch::{ClaimedFiles, Watchers};
 use super::{exhaustion, pool, progress, signals};
 use crate::formats::scene_file::SceneOutput;
 use crate::io::{Error, Result, machine};
-use crate::model::{ModelType, Reading};
+use crate::model::{Column, ModelType, Reading};
 use crate::simulation::{AnySimulation, Simulation};
 
 /// How often the progress bar is updated and the files are flushed.
@@ -61,6 +61,8 @@ struct Session {
     bar: ProgressBar,
     /// One for each metric, unless no summary will be shown.
     histories: Vec<History>,
+    /// What the world had to tell before the first step.
+    told: Vec<String>,
     profiler: Option<Profiler>,
     probe: Option<Probe>,
     /// Those that the probe asks for.
@@ -104,14 +106,19 @@ impl Session {
         let (step, last_step) = (simulation.world.steps(), simulation.last_step);
         progress::start_steps(&bar, step, last_step);
         let steps = last_step.map(|last| last.saturating_sub(step));
-        let history = |it| History::new(it, Detail::Terminal, steps, call.metrics.is_some());
-        let plotted = if call.json || probe.is_some() { &[] } else { model_type.metrics };
+        let history = |it: &Column| {
+            History::new(it.is_costly() && call.metrics.is_none(), Detail::Terminal, steps)
+        };
+        let plotted = if call.json || probe.is_some() { &[] } else { simulation.columns.all() };
+        let (histories, told) = (plotted.iter().map(history).collect(), simulation.world.notes());
+        told.iter().cloned().for_each(note);
         Ok(Self {
             watchers: claims.watch(call, &simulation, marks, note)?,
             scene_output,
             simulation,
             bar,
-            histories: plotted.iter().map(history).collect(),
+            histories,
+            told,
             profiler: profile.then(Profiler::new),
             probe,
             hashes: Vec::new(),
@@ -134,12 +141,18 @@ impl Session {
         }
         self.watchers.begin(&self.simulation)?;
         let outcome = self.step_to_end();
+        if self.simulation.world.ranks().number() == 0 {
+            let notes = self.simulation.world.notes().into_iter();
+            notes
+                .filter(|it| !self.told.contains(it))
+                .for_each(|it| progress::note(&self.bar, &it));
+        }
         // The files are of most use after a failure, so they are completed in any case.
         let ending = self.watchers.end(&mut self.simulation);
         let last_readings = outcome.and_then(|readings| ending.map(|()| readings))?;
         let Some(last_readings) = last_readings else { return Err(self.interruption()) };
 
-        let Simulation { model, world, schedule, origin, .. } = &mut self.simulation;
+        let Simulation { model, world, schedule, origin, columns, .. } = &mut self.simulation;
         let model_type = model.model_type();
         world.check_division()?;
         let totals = world.ranks().gather("the totals", [self.entity_steps, self.bytes_sent])?;
@@ -167,12 +180,7 @@ impl Session {
             state_hash: state_hash(world),
             setup_seconds: self.setup_time.as_secs_f64(),
             run_seconds: self.run_time.as_secs_f64(),
-            metrics: model_type
-                .metrics
-                .iter()
-                .map(|metric| metric.name)
-                .zip(last_readings)
-                .collect(),
+            metrics: columns.names().map(String::from).zip(last_readings).collect(),
         };
         self.scene_output.iter().try_for_each(|file| self.simulation.write_scene(file))?;
         Ok(Summary { report, histories: self.histories, first_step, entity_steps })
@@ -242,13 +250,15 @@ impl Session {
     fn refresh(&mut self) -> Result<()> {
         self.watchers.flush()?;
         if !self.bar.is_hidden() {
-            let Simulation { model, world, .. } = &mut self.simulation;
+            let Simulation { columns, world, .. } = &mut self.simulation;
             // Measuring needs all ranks at once, and only the first has a progress bar.
             let is_alone = !world.ranks().are_several();
             let cheap =
-                model.model_type().metrics.iter().filter(|metric| is_alone && !metric.is_costly);
-            let parts = cheap
-                .map(|metric| Ok(format!("{} {}", metric.name, shown(metric.measure(world)?))));
+                columns.all().iter().enumerate().filter(|(_, it)| is_alone && !it.is_costly());
+            let known = &mut Vec::new();
+            let parts = cheap.map(|(at, it)| {
+                Ok(format!("{} {}", it.name, shown(columns.read(at, known, world)?)))
+            });
             self.bar.set_message(parts.collect::<Result<Vec<_>>>()?.join(", "));
             self.bar.set_position(world.steps());
         }

@@ -59,6 +59,7 @@ fn resume(
     }
     simulation.last_step = start.steps.or(simulation.last_step);
     start.seed.into_iter().for_each(|seed| simulation.world.set_seed(seed));
+    start.event_order.into_iter().for_each(|order| simulation.world.set_event_order(order.into()));
     Ok((simulation, marks.unwrap_or_default()))
 }
 

@@ -12,6 +12,7 @@ use std::{process, thread};
 use throng::__private::Failure;
 use throng::Ranks;
 
+use crate::io::words::panic_message;
 use crate::io::{Error, Result};
 
 /// How long a rank that has failed waits for the others to come to an exchange.
@@ -31,8 +32,7 @@ pub(super) fn together<T, Watchdog>(
         return work();
     }
     let outcome = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no reason is given");
+        let text = panic_message(&*panic);
         Err(Error::Failure(format!("panicked: {text}{}", PANIC_SITE.get().map_or("", |it| it))))
     });
     let failure =

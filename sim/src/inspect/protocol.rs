@@ -5,6 +5,8 @@ use hyper::body::Bytes;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
+use crate::io::words::panic_message;
+
 /// A call of a route below `api/`.
 pub(super) struct Request {
     /// Whether it came by POST. No other changes anything.
@@ -81,8 +83,6 @@ impl From<crate::io::Error> for Refusal {
 /// Runs code that calls the user's own, and turns its panic into a failure. The world stays sound.
 pub(super) fn catching_panics<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(Refusal::failure(format!("the program panicked: {text}")))
+        Err(Refusal::failure(format!("the program panicked: {}", panic_message(&*panic))))
     })
 }

@@ -4,7 +4,7 @@ use throng::{Scene, Schedule, Unknown, World};
 
 use crate::io::output::Replacement;
 use crate::io::{Error, Result};
-use crate::model::Metric;
+use crate::model::Columns;
 use crate::simulation::AnySimulation;
 use crate::space::Bounds;
 
@@ -13,7 +13,7 @@ pub(super) trait Subject {
     fn has_model(&self) -> bool;
     fn world(&self) -> &World;
     fn parts(&mut self) -> (&mut World, &mut Schedule);
-    fn metrics(&self) -> &'static [Metric];
+    fn metrics(&self) -> Columns;
     fn bounds(&self) -> Option<Bounds>;
     fn is_finished(&self) -> Result<bool>;
     fn save_scene(&mut self) -> Result<Scene>;
@@ -37,8 +37,8 @@ impl Subject for AnySimulation {
         (&mut self.world, &mut self.schedule)
     }
 
-    fn metrics(&self) -> &'static [Metric] {
-        self.model.model_type().metrics
+    fn metrics(&self) -> Columns {
+        self.columns.clone()
     }
 
     fn bounds(&self) -> Option<Bounds> {
@@ -103,8 +103,8 @@ impl Subject for OpenScene {
         (&mut self.world, &mut self.schedule)
     }
 
-    fn metrics(&self) -> &'static [Metric] {
-        &[]
+    fn metrics(&self) -> Columns {
+        Columns::default()
     }
 
     fn bounds(&self) -> Option<Bounds> {

@@ -41,6 +41,12 @@ pub(crate) fn line(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     row + "\n"
 }
 
+/// A line of names, which may come from a user's data. A spreadsheet takes none for a formula.
+pub(crate) fn header(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let guard = |name: &str| format!("{}{name}", if is_guarded(name) { "'" } else { "" });
+    line(names.into_iter().map(|name| guard(name.as_ref())))
+}
+
 /// A cell's text without the apostrophe that [`push_text`] adds.
 pub(crate) fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| is_guarded(text)).unwrap_or(cell)

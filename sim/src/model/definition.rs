@@ -79,8 +79,17 @@ pub trait Model: Parameters + Send + 'static {
 
     /// Brings the resources in line with entities that came from `--scene`, and with the box that
     /// the scene may give. By then [`set_up`](Self::set_up) has run for as many entities, and those
-    /// that it made are gone. An [`Error::Usage`](crate::Error::Usage) is reported as the file's fault.
+    /// that it made are gone, with all timers. A scene holds none, so this is the place to set them.
+    /// An [`Error::Usage`](crate::Error::Usage) is reported as the file's fault.
     fn adopt(&self, _world: &mut World, _bounds: Option<Bounds>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Brings a world that an earlier version of the model saved up to date, such as by removing a resource
+    /// that is no longer needed. It is called for every checkpoint and scene, also one that needs nothing, once
+    /// that is read and before [`adopt`](Self::adopt). A change within one type takes
+    /// [a `migrate` function](throng::Component#old-files) instead.
+    fn upgrade(&self, _world: &mut World) -> Result<()> {
         Ok(())
     }
 

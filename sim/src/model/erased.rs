@@ -48,6 +48,7 @@ pub(crate) trait AnyModel: Send {
     fn set(&mut self, name: &str, text: &str) -> Result<()>;
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()>;
     fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()>;
+    fn upgrade(&self, world: &mut World) -> Result<()>;
     fn schedule(&self) -> Schedule;
     fn is_finished(&self, world: &World) -> Result<bool>;
     fn bounds(&self, world: &World) -> Option<Bounds>;
@@ -81,6 +82,10 @@ impl<M: Model> AnyModel for M {
 
     fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
         Model::adopt(self, world, bounds)
+    }
+
+    fn upgrade(&self, world: &mut World) -> Result<()> {
+        Model::upgrade(self, world)
     }
 
     fn schedule(&self) -> Schedule {

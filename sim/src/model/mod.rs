@@ -1,5 +1,6 @@
 //! What the author of a model implements, and the types that its methods take and return.
 
+mod columns;
 mod definition;
 mod division;
 mod erased;
@@ -7,6 +8,7 @@ mod metric;
 pub(crate) mod parameters;
 mod setup;
 
+pub(crate) use columns::{Column, Columns, FoundColumns};
 pub use definition::Model;
 pub use division::Division;
 pub(crate) use erased::{AnyModel, ModelType};

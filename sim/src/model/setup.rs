@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use throng::{Ranks, World};
+use throng::{EventOrder, Ranks, World};
 use throng_common::numbers::{amount, bytes, grouped};
 
 use super::{AnyModel, Division};
@@ -11,7 +11,7 @@ use crate::formats::{InputFormat, Network, Reading};
 use crate::io::{Error, Result, machine, text};
 use crate::space::Bounds;
 
-/// The command line's `--entities`, `--steps`, `--seed`, `--input`, `--columns`, `--input-format` and `--scene`.
+/// The command line's `--entities`, `--steps`, `--seed`, `--event-order`, `--input`, `--columns`, `--input-format` and `--scene`.
 ///
 /// ```
 /// let options = throng_sim::Options::new().entities(1000).steps(50).seed(7);
@@ -22,6 +22,7 @@ pub struct Options {
     pub(crate) entities: Option<u64>,
     pub(crate) steps: Option<u64>,
     pub(crate) seed: u64,
+    pub(crate) event_order: EventOrder,
     pub(crate) input: Option<PathBuf>,
     pub(crate) reading: Reading,
     pub(crate) scene: Option<PathBuf>,
@@ -49,6 +50,11 @@ impl Options {
     /// What every random stream of the run derives from.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// The order in which one entity's events arrive.
+    pub fn event_order(self, event_order: EventOrder) -> Self {
+        Self { event_order, ..self }
     }
 
     /// A file that gives the population, for a model that reads one.

@@ -15,7 +15,7 @@ use crate::io::output::Replacement;
 use crate::io::text::{self, Remark};
 use crate::io::words::quoted;
 use crate::io::{Result, memory};
-use crate::model::{AnyModel, Model, Options};
+use crate::model::{AnyModel, FoundColumns, Model, Options};
 
 /// How a run began.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -26,6 +26,8 @@ pub(crate) struct Origin {
     pub(crate) entities: u64,
     /// The options that gave that population, with their values as typed.
     pub(crate) options: IndexMap<String, String>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) columns: FoundColumns,
 }
 
 impl Origin {
@@ -45,7 +47,13 @@ impl Origin {
             .chain(reading)
             .filter_map(|(name, value)| Some((name.into(), value?)));
         let parameters = model.typed_parameters();
-        Self { model: model_type.name.into(), parameters, entities, options: options.collect() }
+        Self {
+            model: model_type.name.into(),
+            parameters,
+            entities,
+            options: options.collect(),
+            columns: FoundColumns::new(),
+        }
     }
 }
 
@@ -108,7 +116,9 @@ impl Saved {
 
     pub(crate) fn restore(self, model: &mut dyn AnyModel, ranks: &Ranks) -> Result<Simulation<()>> {
         let Self { path, shards, metadata, mut notes } = self;
-        let (world, unknown) = regroup::restore(&shards, model, ranks, metadata.origin.entities)?;
+        let (mut world, unknown) =
+            regroup::restore(&shards, model, ranks, metadata.origin.entities)?;
+        model.upgrade(&mut world)?;
         notes.extend(unknown.iter().map(|it| Remark::on_file(it.to_string()).note(&path)));
         let origin = Origin { parameters: model.typed_parameters(), ..metadata.origin };
         Ok(Simulation { notes, ..Simulation::assemble(model, world, origin, metadata.last_step)? })

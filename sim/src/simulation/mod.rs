@@ -4,13 +4,15 @@ mod checkpoint;
 mod regroup;
 mod scene;
 
-use throng::__private::set_simd;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use throng::__private::{place_of_panic, set_simd};
 use throng::{Schedule, World};
 
 pub(crate) use self::checkpoint::{Origin, Saved};
-use crate::io::words::unknown;
+use crate::io::words::{panic_message, unknown};
 use crate::io::{Error, Result};
-use crate::model::{AnyModel, Division, Metric, Model, Options, Setup};
+use crate::model::{AnyModel, Columns, Division, Model, Options, Setup};
 
 /// A model that has been set up. It gives the same states as the command line does.
 ///
@@ -27,6 +29,7 @@ pub struct Simulation<M> {
     /// What the set-up had to tell the user.
     pub notes: Vec<String>,
     pub(crate) origin: Origin,
+    pub(crate) columns: Columns,
     /// Only on several ranks.
     division: Option<Division>,
 }
@@ -60,9 +63,9 @@ impl<M: Model> Simulation<M> {
         Ok(())
     }
 
-    /// Measures the metric called `name`.
+    /// Measures the metric called `name`. For one with groups, that is a column's name, such as `cases.north`.
     pub fn metric(&mut self, name: &str) -> Result<f64> {
-        measure(M::METRICS, name, &mut self.world)
+        measure(&self.columns, name, &mut self.world)
     }
 
     #[cfg(feature = "inspector")]
@@ -72,8 +75,15 @@ impl<M: Model> Simulation<M> {
 }
 
 impl AnySimulation {
+    /// A panic becomes a failure that names the system and the entity.
     pub(crate) fn step(&mut self) -> Result<()> {
-        step(&*self.model, &mut self.world, &mut self.schedule, &mut self.division)
+        let Self { model, world, schedule, division, .. } = self;
+        catch_unwind(AssertUnwindSafe(|| step(&**model, world, schedule, division))).unwrap_or_else(
+            |panic| {
+                let place = place_of_panic(schedule).unwrap_or("the model panicked".into());
+                Err(Error::Failure(format!("{place}: {}", panic_message(&*panic))))
+            },
+        )
     }
 
     pub(crate) fn is_finished(&self) -> Result<bool> {
@@ -90,8 +100,17 @@ impl AnySimulation {
 
 impl<M> Simulation<M> {
     fn map<N>(self, change: impl FnOnce(M) -> N) -> Simulation<N> {
-        let Self { model, world, schedule, last_step, notes, origin, division } = self;
-        Simulation { model: change(model), world, schedule, last_step, notes, origin, division }
+        let Self { model, world, schedule, last_step, notes, origin, columns, division } = self;
+        Simulation {
+            model: change(model),
+            world,
+            schedule,
+            last_step,
+            notes,
+            origin,
+            columns,
+            division,
+        }
     }
 }
 
@@ -124,14 +143,24 @@ impl Simulation<()> {
     fn assemble(
         model: &dyn AnyModel,
         mut world: World,
-        origin: Origin,
+        mut origin: Origin,
         last_step: Option<u64>,
     ) -> Result<Self> {
         let mut schedule = model.schedule();
         schedule.prepare(&mut world)?;
         world.check_division()?;
         let division = model.division().filter(|_| world.ranks().are_several());
-        Ok(Self { model: (), world, schedule, last_step, notes: Vec::new(), origin, division })
+        let columns = Columns::new(model.model_type().metrics, &mut origin.columns, &mut world)?;
+        Ok(Self {
+            model: (),
+            world,
+            schedule,
+            last_step,
+            notes: Vec::new(),
+            origin,
+            columns,
+            division,
+        })
     }
 
     pub(crate) fn with<M>(self, model: M) -> Simulation<M> {
@@ -157,17 +186,17 @@ fn is_finished(model: &dyn AnyModel, world: &World, last_step: Option<u64>) -> R
     Ok(!world.ranks().any("the question whether to go on", goes_on)?)
 }
 
-fn measure(metrics: &[Metric], name: &str, world: &mut World) -> Result<f64> {
-    let Some(metric) = metrics.iter().find(|metric| metric.name == name) else {
-        let names: Vec<_> = metrics.iter().map(|metric| metric.name).collect();
-        return Err(Error::Usage(unknown("metric", name, &names)));
+fn measure(columns: &Columns, name: &str, world: &mut World) -> Result<f64> {
+    let Some(column) = columns.names().position(|it| it == name) else {
+        return Err(Error::Usage(unknown("metric", name, &Vec::from_iter(columns.names()))));
     };
-    Ok(metric.measure(world)?.as_f64())
+    Ok(columns.read(column, &mut Vec::new(), world)?.as_f64())
 }
 
 fn set_up(model: &dyn AnyModel, options: &Options, notes: &mut Vec<String>) -> Result<World> {
     let (mut setup, mut world) = (Setup::new(model, options)?, World::with_seed(options.seed));
     set_simd(&mut world, options.simd);
+    world.set_event_order(options.event_order);
     world.divide(options.ranks.clone(), setup.division.as_ref().is_some_and(Division::is_by_key));
     let outcome = model.set_up(&mut world, &mut setup);
     notes.append(&mut setup.notes);

@@ -29,6 +29,7 @@ pub(super) fn set_up(
     let mut world = set_up_for_count(model, options, input.count())?;
     let expected = common_components(&world);
     clear(&mut world)?;
+    world.cancel_all_timers();
 
     // The systems may name components that the set-up has not used.
     model.schedule().prepare(&mut world)?;
@@ -39,9 +40,11 @@ pub(super) fn set_up(
     let refuse = |cause| Remark::on_file(cause).error(path);
     let bounds = scene.extras().iter().find(|(key, _)| key == BOUNDS);
     let bounds = bounds.map(|(_, it)| Bounds::from_value(it)).transpose().map_err(refuse)?;
-    model.adopt(&mut world, bounds).map_err(|error| match error {
-        Error::Usage(cause) => refuse(cause),
-        other => other,
+    model.upgrade(&mut world).and_then(|()| model.adopt(&mut world, bounds)).map_err(|error| {
+        match error {
+            Error::Usage(cause) => refuse(cause),
+            other => other,
+        }
     })?;
 
     if let (None, Some(Bounds { low, high, .. })) = (bounds, model.bounds(&world)) {

@@ -47,6 +47,8 @@ pub struct Claims {
     /// How many of a place's top bits tell its bucket.
     #[field(cache)]
     bucket_bits: u32,
+    #[field(cache, __is_built)]
+    is_settled: bool,
 }
 
 impl Claims {
@@ -60,7 +62,7 @@ impl Claims {
     ) {
         assert!(!query.ranks().are_several(), "`Claims` cannot be divided among ranks");
         let bucket_bits = Sorted::<u64>::bucket_bits(query.count());
-        self.bucket_bits = bucket_bits;
+        (self.bucket_bits, self.is_settled) = (bucket_bits, true);
         let file = |item: Read<'_, D>| -> Placement<u64, Infallible> {
             let Some((key, prize)) = claim(item) else { return Placement::Skipped };
             Placement::At(place(prize, bucket_bits), key, rng.fork(prize).fork(key.0).bits())

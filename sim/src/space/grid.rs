@@ -123,12 +123,14 @@ pub struct Occupants<T = ()> {
     grid: Grid,
     #[field(cache)]
     sorted: Sorted<T>,
+    #[field(cache, __is_built)]
+    is_built: bool,
 }
 
 impl<T: Copy + Send + Sync> Occupants<T> {
     /// An empty grid.
     pub fn new(grid: Grid) -> Self {
-        Self { grid, sorted: Sorted::default() }
+        Self { grid, sorted: Sorted::default(), is_built: false }
     }
 
     /// The grid.
@@ -149,6 +151,7 @@ impl<T: Copy + Send + Sync> Occupants<T> {
             return Err(Error::Usage("`Occupants` cannot be divided among ranks".into()));
         }
         let grid = self.grid;
+        self.is_built = true;
         let file = |item: Read<'_, D>| match read(item) {
             (key, cell, data) if grid.contains(cell) => Placement::At(grid.number(cell), key, data),
             (key, cell, _) => Placement::Refused(key, cell),

@@ -61,6 +61,8 @@ pub struct Neighbours<V: Vector, T = ()> {
     cells: Cells<V>,
     #[field(cache)]
     sorted: Sorted<(V, T)>,
+    #[field(cache, __is_built)]
+    is_built: bool,
 }
 
 /// An entity that a search found.
@@ -82,7 +84,13 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     pub fn new(space: Space<V>, radius: V::Real) -> Result<Self> {
         check_length("a radius", radius)?;
         let radius = radius.into();
-        Ok(Self { space, radius, cells: Cells::default(), sorted: Sorted::default() })
+        Ok(Self {
+            space,
+            radius,
+            cells: Cells::default(),
+            sorted: Sorted::default(),
+            is_built: false,
+        })
     }
 
     /// The box.
@@ -126,7 +134,7 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
         read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
     ) -> Result<()> {
         let (space, cells) = (self.space, self.cells());
-        self.cells = cells;
+        (self.cells, self.is_built) = (cells, true);
         let file = |item: Read<'_, D>| {
             let (key, position, data) = read(item);
             let wrapped = space.wrap(position);

@@ -5,3 +5,4 @@ mod mistakes;
 mod networks;
 mod sameness;
 mod searches;
+mod tallies;

@@ -83,7 +83,7 @@ impl RowParam for Option<Pair> {
         _: &'a mut (),
         row: Row<'_>,
     ) -> Self::Item<'a> {
-        let (own, partner) = (row.key(), matching.partner(row.number())?);
+        let (own, partner) = (row.key(), matching.partner(row.number(), row.key())?);
         let mut rng = stream.fork(own.min(partner).0);
         Some(Pair { partner, is_first: (rng.bits() >> 63 == 1) == (own < partner), rng })
     }

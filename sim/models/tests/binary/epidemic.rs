@@ -39,6 +39,36 @@ fn certain_infection_spreads_one_edge_a_step_and_reaches_each_agent_once() {
 }
 
 #[test]
+fn agent_who_is_made_infectious_by_an_edit_infects_recovers_and_is_counted() {
+    let mut epidemic = Epidemic::default();
+    (epidemic.initial, epidemic.transmit) = (0, 1.0);
+    let mut simulation = Simulation::new(epidemic, &Options::new().entities(100)).unwrap();
+    simulation.step().unwrap();
+    let agent = simulation.world.find(throng::Key(7)).unwrap();
+    simulation.world.edit(agent).unwrap().set("Health", "", "Infectious").unwrap();
+    assert_eq!(simulation.metric("infectious").unwrap(), 1.0);
+    simulation.run().unwrap();
+    assert_eq!(simulation.metric("recovered").unwrap(), 100.0);
+}
+
+#[test]
+fn scene_with_an_agent_deleted_disabled_or_duplicated_runs_and_reaches_all_the_others() {
+    let agent = |id: u64, rest: &str| format!("{{Entity: {id}, Health: Susceptible, {rest}}}");
+    let keyed = |keys: [u64; 2]| keys.map(|key| agent(key, &format!("Key: {key}"))).join(", ");
+    for (others, active) in [
+        (keyed([2, 3]), 3),
+        (format!("{}, {}", keyed([2, 3]), agent(1, "Key: 1, Enabled: false")), 3),
+        (format!("{}, {}", keyed([1, 2]), agent(3, "Name: copy")), 4),
+    ] {
+        let scene = format!("Entities: [{{Entity: 9, Health: Infectious, Key: 0}}, {others}]");
+        let folder = Folder::new().with("s.yaml", &scene);
+        let call = format!("{WAVE} --set contacts=50 --scene s.yaml");
+        let expected = json!({"susceptible": 0, "infectious": 0, "recovered": active});
+        assert_eq!((&folder.json(&call)["metrics"], &*folder.notes(&call)), (&expected, ""));
+    }
+}
+
+#[test]
 fn order_of_the_lines_of_a_network_changes_nothing() {
     let edges = (0..600).map(|edge| format!("n{} n{}\n", edge % 200, edge * edge % 199));
     let folder = Folder::new()

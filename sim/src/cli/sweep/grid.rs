@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexSet;
-use throng::Rng;
+use throng::{EventOrder, Rng};
 use throng_common::files::reason;
 use throng_common::numbers::grouped;
 use xxhash_rust::xxh3::Xxh3;
@@ -21,8 +21,8 @@ use crate::cli::arguments::{Start, Sweep, count};
 use crate::io::text::{self, Remark};
 use crate::io::words::{quoted, unknown};
 use crate::io::{Error, Result};
-use crate::model::{AnyModel, ModelType, Options};
-use crate::simulation::Simulation;
+use crate::model::{AnyModel, Metric, ModelType, Options};
+use crate::simulation::{AnySimulation, Simulation};
 
 const MOST_RUNS: u64 = 1_000_000;
 /// Seeds have at most 15 digits, which is what a spreadsheet keeps.
@@ -35,6 +35,8 @@ pub(super) struct Grid<'a> {
     /// Stands for everything that all runs have in common.
     pub(super) id: String,
     model_type: &'a ModelType,
+    /// The columns that the metrics have in any combination.
+    metrics: Vec<String>,
     runs_by_seed: OnceLock<BTreeMap<u64, usize>>,
 }
 
@@ -64,14 +66,32 @@ impl<'a> Grid<'a> {
         }
         let id = identify(model_type, &call.start, &axes)?;
         let replicates = call.replicates as usize;
-        Ok(Self {
+        let grid = Self {
             start: &call.start,
             axes,
             replicates,
             id,
             model_type,
+            metrics: Vec::new(),
             runs_by_seed: OnceLock::new(),
-        })
+        };
+        Ok(Self { metrics: grid.find_columns(), ..grid })
+    }
+
+    /// Where only a world can tell a metric's groups, this sets up the first run of each combination.
+    fn find_columns(&self) -> Vec<String> {
+        let known = self.model_type.metrics.iter().map(Metric::known_columns);
+        if let Some(known) = known.collect::<Option<Vec<_>>>() {
+            return known.concat();
+        }
+        let mut all = IndexSet::new();
+        for run in (0..self.len()).step_by(self.replicates) {
+            // A run that cannot start fails by name when its turn comes.
+            if let Ok(simulation) = self.start(run, &mut |_| ()) {
+                all.extend(simulation.columns.names().map(String::from));
+            }
+        }
+        all.into_iter().collect()
     }
 
     pub(super) fn len(&self) -> usize {
@@ -80,7 +100,7 @@ impl<'a> Grid<'a> {
 
     pub(super) fn header(&self) -> Vec<String> {
         let varied = self.axes.iter().map(|axis| &*axis.name);
-        let metrics = self.model_type.metrics.iter().map(|metric| metric.name);
+        let metrics = self.metrics.iter().map(String::as_str);
         let mut header = Vec::<String>::new();
         for name in varied.chain(["replicate", "seed", "step"]).chain(metrics).chain(["sweep"]) {
             let is_taken = header.iter().any(|other| other == name);
@@ -147,10 +167,19 @@ impl<'a> Grid<'a> {
         if !goes_on() {
             return Ok(None);
         }
-        let (mut model, options) = self.configure(run)?;
-        let mut simulation = Simulation::start(&mut *model, &options, &mut tell)?.with(model);
+        let mut simulation = self.start(run, &mut tell)?;
+        if let Some(name) =
+            simulation.columns.names().find(|&it| !self.metrics.iter().any(|known| known == it))
+        {
+            let name = quoted(name);
+            let advice = "let the parameters or the population decide the groups, and not the seed";
+            return Err(Error::Failure(format!(
+                "the first replicate has no metric {name}; {advice}"
+            )));
+        }
         let outcome = simulation.run_while(goes_on);
-        let world = &mut simulation.world;
+        let Simulation { world, columns, .. } = &mut simulation;
+        world.notes().into_iter().for_each(tell);
         outcome.map_err(|error| error.within(&format!("step {}", world.steps())))?;
         if !goes_on() {
             return Ok(None);
@@ -158,11 +187,20 @@ impl<'a> Grid<'a> {
 
         let mut row = self.first_cells(run);
         row.push(world.steps().to_string());
-        for metric in self.model_type.metrics {
-            row.push(metric.measure(world)?.to_string());
-        }
+        // A combination may lack a group that another has.
+        let mut readings =
+            Vec::from_iter(columns.names().zip(columns.read_all(&mut Vec::new(), world)?));
+        row.extend(self.metrics.iter().map(|name| {
+            let own = readings.iter().position(|(own, _)| own == name);
+            own.map_or(String::new(), |at| readings.remove(at).1.to_string())
+        }));
         row.push(self.id.clone());
         Ok(Some(row))
+    }
+
+    fn start(&self, run: usize, tell: &mut dyn FnMut(String)) -> Result<AnySimulation> {
+        let (mut model, options) = self.configure(run)?;
+        Ok(Simulation::start(&mut *model, &options, tell)?.with(model))
     }
 
     fn configure(&self, run: usize) -> Result<(Box<dyn AnyModel>, Options)> {
@@ -253,6 +291,9 @@ fn identify(model_type: &ModelType, start: &Start, axes: &[Axis]) -> Result<Stri
         fixed.insert(if is_parameter { format!("--{name}") } else { name.into() }, value);
     }
     fixed.extend(options.reading.given().map(|(option, value)| (option.into(), value)));
+    if options.event_order == EventOrder::Random {
+        fixed.insert("--event-order".into(), "random".into());
+    }
     fixed.retain(|name, _| axes.iter().all(|axis| axis.name != *name));
     fixed.sort_keys();
 

@@ -48,8 +48,12 @@ pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Resu
     do_share(call, &grid, ranks, waiting, findings, |report| {
         bar.inc(u64::from(!matches!(report, Report::Note(_))));
         match report {
-            // Most runs have the same to say, and it is told once.
-            Report::Note(note) if notes.insert(note.clone()) => progress::note(&bar, &note),
+            // Most runs have the same to say, but for a count at its start, and it is told once.
+            Report::Note(note)
+                if notes.insert(note.trim_start_matches(char::is_numeric).to_owned()) =>
+            {
+                progress::note(&bar, &note)
+            }
             Report::Note(_) => {}
             Report::Row(run, row) => table.add(run, &row)?,
             Report::Failure(run, status, why) => {

@@ -39,7 +39,7 @@ impl Table {
         let journal = journal.map_err(|error| output::refusal(named, &reason(&error)))?;
         let mut table = Self {
             file: Replacement::claim(named)?,
-            header: sheet::line(grid.header()),
+            header: sheet::header(grid.header()),
             rows: BTreeMap::new(),
             others: Vec::new(),
             journal,
@@ -60,7 +60,9 @@ impl Table {
         }
         let names = grid.header();
         let sheet = Sheet::find(text, |cell| names.iter().any(|name| name == cell));
-        let Some(sheet) = sheet.filter(|it| it.header.line == 1 && it.header.cells == names) else {
+        let Some(sheet) = sheet.filter(|it| {
+            it.header.line == 1 && it.header.cells.iter().map(sheet::unguarded).eq(&names)
+        }) else {
             let expected = names.join(", ");
             let cause = format!("this is not a sweep with the columns {expected}; {ADVICE}");
             return Err(Remark::on_file(cause));

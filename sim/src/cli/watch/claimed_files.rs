@@ -67,7 +67,7 @@ impl ClaimedFiles {
         mut marks: Marks,
         mut tell: impl FnMut(String),
     ) -> Result<Watchers> {
-        let (step, model_type) = (simulation.world.steps(), simulation.model.model_type());
+        let step = simulation.world.steps();
         let mut watchers: Vec<Box<dyn Watcher>> = Vec::new();
         let mut tell_if_dropped = |option, mark: Option<&Mark>, is_continued: bool| {
             if let Some(mark) = mark.filter(|mark| mark.length > 0 && !is_continued) {
@@ -87,7 +87,7 @@ impl ClaimedFiles {
         let (mark, mut is_continued) = (marks.metrics.as_ref(), false);
         if let Some(mut stream) = self.metrics {
             is_continued = stream.resume(mark, step)?;
-            watchers.push(Box::new(MetricsFile::new(stream, model_type.metrics, is_continued)?));
+            watchers.push(Box::new(MetricsFile::new(stream, &simulation.columns, is_continued)?));
         }
         tell_if_dropped("--metrics", mark, is_continued);
 
@@ -103,7 +103,7 @@ impl ClaimedFiles {
         unused.into_iter().for_each(tell);
 
         if let Some(stream) = self.trace {
-            watchers.push(Box::new(TraceFile::new(stream, model_type.name)));
+            watchers.push(Box::new(TraceFile::new(stream, simulation.model.model_type().name)));
         }
         marks.every = call.checkpoint_every.or(marks.every);
         let checkpoints = self.checkpoint.map(|file| Checkpoints::new(file, marks));

@@ -7,7 +7,7 @@ use std::iter;
 use super::{Marks, StepView, Watcher};
 use crate::io::output::{self, Resumable, Stream};
 use crate::io::{Result, sheet};
-use crate::model::Metric;
+use crate::model::Columns;
 
 pub(super) struct MetricsFile {
     stream: Stream,
@@ -15,8 +15,8 @@ pub(super) struct MetricsFile {
 }
 
 impl MetricsFile {
-    pub(super) fn new(stream: Stream, metrics: &[Metric], is_continued: bool) -> Result<Self> {
-        let header = sheet::line(iter::once("step").chain(metrics.iter().map(|it| it.name)));
+    pub(super) fn new(stream: Stream, columns: &Columns, is_continued: bool) -> Result<Self> {
+        let header = sheet::header(iter::once("step").chain(columns.names()));
         if is_continued {
             let mut found = vec![0; header.len()];
             let read = File::open(stream.named().1).and_then(|mut it| it.read_exact(&mut found));

@@ -21,7 +21,7 @@ pub(super) use self::claimed_files::ClaimedFiles;
 pub(super) use self::steps::ChosenStep;
 use crate::io::Result;
 use crate::io::output::Reservation;
-use crate::model::{AnyModel, Reading};
+use crate::model::{AnyModel, Columns, Reading};
 use crate::simulation::AnySimulation;
 use crate::space::Bounds;
 
@@ -117,28 +117,32 @@ pub(super) struct StepView<'a> {
     /// What the watchers have to tell the user.
     pub(super) notes: Vec<String>,
     model: &'a dyn AnyModel,
+    columns: &'a Columns,
     /// Those that have been measured.
     readings: Vec<Option<Reading>>,
 }
 
 impl<'a> StepView<'a> {
     fn of(simulation: &'a mut AnySimulation, is_last: bool) -> Self {
-        let AnySimulation { model, world, schedule, .. } = simulation;
-        Self { world, schedule, is_last, notes: Vec::new(), model: &**model, readings: Vec::new() }
-    }
-
-    /// The model's metric of this index, measured once however many ask.
-    pub(super) fn reading(&mut self, metric: usize) -> Result<Reading> {
-        let metrics = self.model.model_type().metrics;
-        self.readings.resize(metrics.len(), None);
-        match self.readings[metric] {
-            Some(reading) => Ok(reading),
-            None => Ok(*self.readings[metric].insert(metrics[metric].measure(self.world)?)),
+        let AnySimulation { model, world, schedule, columns, .. } = simulation;
+        Self {
+            world,
+            schedule,
+            is_last,
+            notes: Vec::new(),
+            model: &**model,
+            columns,
+            readings: Vec::new(),
         }
     }
 
+    /// The metric in this column, measured once however many ask.
+    pub(super) fn reading(&mut self, column: usize) -> Result<Reading> {
+        self.columns.read(column, &mut self.readings, self.world)
+    }
+
     pub(super) fn readings(&mut self) -> Result<Vec<Reading>> {
-        (0..self.model.model_type().metrics.len()).map(|metric| self.reading(metric)).collect()
+        self.columns.read_all(&mut self.readings, self.world)
     }
 
     fn bounds(&self) -> Option<Bounds> {

@@ -5,7 +5,7 @@ use super::{Marks, StepView, Watcher};
 use crate::cli::history::{Detail, History};
 use crate::io::output::{self, NamedFile, Replacement};
 use crate::io::{Error, Result};
-use crate::model::Metric;
+use crate::model::Column;
 use crate::simulation::AnySimulation;
 
 pub(super) struct PlotFile {
@@ -13,7 +13,7 @@ pub(super) struct PlotFile {
     title: String,
     /// The parameters that are not at their defaults, and the seed.
     settings: Vec<String>,
-    metrics: &'static [Metric],
+    names: Vec<String>,
     histories: Vec<History>,
 }
 
@@ -36,10 +36,14 @@ impl PlotFile {
         let changed = (simulation.origin.parameters.iter())
             .filter(|&(name, value)| defaults.get(name) != Some(value))
             .map(|(name, value)| format!("{name}={value}"));
-        let history = |metric: &Metric| {
-            let mut history = History::new(metric, Detail::Chart, simulation.last_step, is_written);
+        let history = |column: &Column| {
+            let mut history = History::new(
+                column.is_costly() && !is_written,
+                Detail::Chart,
+                simulation.last_step,
+            );
             let samples =
-                earlier.iter().filter(|(name, _)| name == metric.name).flat_map(|it| &it.1);
+                earlier.iter().filter(|(name, _)| *name == column.name).flat_map(|it| &it.1);
             history.resume(samples.map(|&(step, bits)| (step, f64::from_bits(bits))));
             history
         };
@@ -47,8 +51,8 @@ impl PlotFile {
             file,
             title: model_type.name.into(),
             settings: changed.chain([format!("seed {}", simulation.world.seed())]).collect(),
-            metrics: model_type.metrics,
-            histories: model_type.metrics.iter().map(history).collect(),
+            names: simulation.columns.names().map(String::from).collect(),
+            histories: simulation.columns.all().iter().map(history).collect(),
         }
     }
 }
@@ -59,18 +63,18 @@ impl Watcher for PlotFile {
     }
 
     fn mark(&mut self, _: u64, marks: &mut Marks) -> Result<()> {
-        let save = |(metric, history): (&Metric, &History)| {
+        let save = |(name, history): (&String, &History)| {
             let samples = history.samples.iter().map(|&(step, value)| (step, value.to_bits()));
-            (metric.name.into(), samples.collect())
+            (name.clone(), samples.collect())
         };
-        marks.plot = self.metrics.iter().zip(&self.histories).map(save).collect();
+        marks.plot = self.names.iter().zip(&self.histories).map(save).collect();
         Ok(())
     }
 
     fn end(&mut self, _: &mut StepView) -> Result<()> {
-        let panels = self.metrics.iter().zip(&self.histories);
+        let panels = self.names.iter().zip(&self.histories);
         let panels: Vec<_> =
-            panels.map(|(metric, it)| Panel { name: metric.name, samples: &it.samples }).collect();
+            panels.map(|(name, it)| Panel { name, samples: &it.samples }).collect();
         let svg = chart::draw(&self.title, &self.settings.join(", "), &panels);
         let svg = svg.map_err(|error| Error::Failure(format!("cannot draw the plot: {error}")))?;
         self.file.write_text(&svg)
