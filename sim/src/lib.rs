@@ -18,7 +18,7 @@ mod record;
 mod simulation;
 pub mod space;
 
-pub use cli::{Catalog, CountingAllocator, main};
+pub use cli::{Catalog, CountingAllocator, FrugalAllocator, main};
 pub use cluster::on_ranks;
 pub use formats::{InputFormat, Network};
 #[cfg(feature = "inspector")]

@@ -40,15 +40,26 @@ impl<T: Copy + Default> EntityMap<T> {
     pub(crate) fn set(&mut self, entity: Entity, value: Option<T>) {
         let (number, at) = place(entity);
         if let Some(value) = value {
-            let empty = || Box::new(Page { generations: [0; PAGE], values: [T::default(); PAGE] });
-            let page = Arc::make_mut(&mut self.0).entry(number).or_insert_with(empty);
-            (page.generations[at], page.values[at]) = (entity.generation(), value);
+            self.extend([(entity, value)]);
         } else if self.get(entity).is_some() {
             let pages = Arc::make_mut(&mut self.0);
             let page = pages.get_mut(&number).expect("it has an entry");
             page.generations[at] = 0;
             if page.generations == [0; PAGE] {
                 pages.remove(&number);
+            }
+        }
+    }
+
+    /// Sets many, and looks a page up only once for those that follow one another in it.
+    pub(crate) fn extend(&mut self, entries: impl IntoIterator<Item = (Entity, T)>) {
+        let mut entries = entries.into_iter().peekable();
+        while let Some(number) = entries.peek().map(|it| place(it.0).0) {
+            let empty = || Box::new(Page { generations: [0; PAGE], values: [T::default(); PAGE] });
+            let page = Arc::make_mut(&mut self.0).entry(number).or_insert_with(empty);
+            while let Some((entity, value)) = entries.next_if(|it| place(it.0).0 == number) {
+                let (_, at) = place(entity);
+                (page.generations[at], page.values[at]) = (entity.generation(), value);
             }
         }
     }

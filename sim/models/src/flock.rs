@@ -99,12 +99,16 @@ impl Model for Flock {
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {
         let side = (setup.entities() as f64 / self.density).sqrt();
         let rng = world.rng("birds");
-        world.spawn_batch(world.ranks().own_keys(setup.entities()).map(|bird| {
-            let mut rng = rng.fork(bird.0);
-            let position = DVec2::new(rng.uniform(), rng.uniform()) * side;
-            let (y, x) = libm::sincos(TAU * rng.uniform());
-            (bird, BirdPosition(position), BirdVelocity(DVec2::new(x, y)))
-        }))?;
+        let ranks = world.ranks().clone();
+        setup.populate(
+            world,
+            ranks.own_keys(setup.entities()).map(|bird| {
+                let mut rng = rng.fork(bird.0);
+                let position = DVec2::new(rng.uniform(), rng.uniform()) * side;
+                let (y, x) = libm::sincos(TAU * rng.uniform());
+                (bird, BirdPosition(position), BirdVelocity(DVec2::new(x, y)))
+            }),
+        )?;
         let square = Space::periodic(DVec2::ZERO, DVec2::splat(side))?;
         world.insert_resource(Sky(Neighbours::new(square, self.sight)?));
         world.insert_resource(self.clone());

@@ -192,14 +192,18 @@ impl Model for WolfSheep {
             let cell = grid.cell(rng.below(grid.cell_count()));
             (Key(key), GridPosition(cell), Energy(1.0 + 2.0 * gain * rng.uniform()))
         };
-        world.spawn_batch((0..wolves).map(|key| (animal(key, self.wolf_gain), Wolf)))?;
-        world.spawn_batch((wolves..animals).map(|key| (animal(key, self.sheep_gain), Sheep)))?;
-        world.spawn_batch((0..grid.cell_count()).map(|number| {
-            let mut rng = rng.fork(animals + number);
-            let wait = if rng.chance(0.5) { 0 } else { 1 + rng.below(self.regrowth.into()) };
-            let grass = Grass { steps_to_grow: wait as u32 };
-            (Key(animals + number), GridPosition(grid.cell(number)), grass)
-        }))?;
+        setup.populate(world, (0..wolves).map(|key| (animal(key, self.wolf_gain), Wolf)))?;
+        setup
+            .populate(world, (wolves..animals).map(|key| (animal(key, self.sheep_gain), Sheep)))?;
+        setup.populate(
+            world,
+            (0..grid.cell_count()).map(|number| {
+                let mut rng = rng.fork(animals + number);
+                let wait = if rng.chance(0.5) { 0 } else { 1 + rng.below(self.regrowth.into()) };
+                let grass = Grass { steps_to_grow: wait as u32 };
+                (Key(animals + number), GridPosition(grid.cell(number)), grass)
+            }),
+        )?;
 
         world.insert_resource(Pasture(Occupants::new(grid)));
         world.insert_resource(Grazing::default());

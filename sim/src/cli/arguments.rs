@@ -164,6 +164,7 @@ impl Start {
                 format: self.input_format.map(Into::into),
             },
             scene: self.scene.clone(),
+            drops_unknown: true,
             ..Options::new()
         }
     }
@@ -252,6 +253,15 @@ pub(super) struct Run {
 }
 
 impl Run {
+    /// Whether the entities may be saved or shown with all that their file said of them.
+    pub(super) fn keeps_unknown(&self) -> bool {
+        #[cfg(feature = "inspector")]
+        if self.inspect.is_some() {
+            return true;
+        }
+        self.save_scene.is_some() || self.checkpoint.is_some()
+    }
+
     /// The options that name a file to write.
     pub(super) fn outputs(&self) -> Vec<NamedFile<'_>> {
         named([

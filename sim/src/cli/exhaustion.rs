@@ -39,9 +39,7 @@ type LastResort = Box<dyn Fn() -> String + Send>;
 pub(super) fn stand_by(looks: bool, ranks: usize) {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
-        if memory::address_limit().is_some() {
-            low_level::share_one_heap();
-        }
+        memory::address_limit().into_iter().for_each(low_level::ration_heaps);
         let share = looks.then(|| memory::unused() / ranks as u64);
         let thread = thread::Builder::new().stack_size(STACK).spawn(move || wait(share));
         // Without it the process ends less gracefully, which is no reason not to start.

@@ -1,5 +1,5 @@
 //! What the command line needs from beneath the standard library: an allocator that counts for
-//! `--profile` and notices a refusal, and three calls about signals and the C library's heap.
+//! `--profile` and notices a refusal, one that saves addresses, and calls about signals and the C library's heap.
 //!
 //! Until a profile asks for the count, an allocation costs one more load and branch. Only the
 //! threads of a rayon pool count, each in a cache line of its own, so the progress bar adds nothing.
@@ -8,8 +8,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::thread::Thread;
+
+use crate::io::memory;
 
 /// Wraps a binary's allocator, so that `--profile` can report the allocations per step.
 ///
@@ -94,6 +96,73 @@ impl Allocations {
     }
 }
 
+/// Wraps a binary's allocator, and uses the system's instead in a process that starts under `ulimit -v` or `-d`.
+///
+/// Those limits count addresses, also those that are only set aside. A fast allocator such as mimalloc
+/// sets large ranges aside and keeps them, so that a run can fail with half of its limit unused.
+pub struct FrugalAllocator<A>(pub A);
+
+/// The answer is the same for the life of the process.
+#[inline]
+fn is_limited() -> bool {
+    const UNKNOWN: u8 = 2;
+    static IS_LIMITED: AtomicU8 = AtomicU8::new(UNKNOWN);
+
+    #[cold]
+    fn find_out() -> u8 {
+        let found = u8::from(memory::resource_limit().is_some());
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        if found == 1 {
+            // Otherwise blocks of up to 32 MB come from a heap, in which they leave holes.
+            set_heap_option(nix::libc::M_MMAP_THRESHOLD, 1 << 20);
+        }
+        IS_LIMITED.compare_exchange(UNKNOWN, found, Relaxed, Relaxed).err().unwrap_or(found)
+    }
+    match IS_LIMITED.load(Relaxed) {
+        0 => false,
+        UNKNOWN => find_out() == 1,
+        _ => true,
+    }
+}
+
+// SAFETY: all calls of a process go unchanged to the same allocator, and `is_limited` neither allocates
+// nor unwinds.
+unsafe impl<A: GlobalAlloc> GlobalAlloc for FrugalAllocator<A> {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe { if is_limited() { System.alloc(layout) } else { self.0.alloc(layout) } }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if is_limited() { System.alloc_zeroed(layout) } else { self.0.alloc_zeroed(layout) }
+        }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller's promise, and the block came from the same allocator.
+        unsafe {
+            if is_limited() {
+                System.realloc(block, layout, size)
+            } else {
+                self.0.realloc(block, layout, size)
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise, and the block came from the same allocator.
+        unsafe {
+            if is_limited() { System.dealloc(block, layout) } else { self.0.dealloc(block, layout) }
+        }
+    }
+}
+
 /// A thread that aborts for lack of memory will set `flag`, wake `helper`, and wait for that to end
 /// the process. Any other abort goes on. Without a [`CountingAllocator`], `errno` tells the two apart.
 #[cfg(unix)]
@@ -132,11 +201,16 @@ pub(super) fn has_default_action(signal: i32) -> bool {
     }
 }
 
-/// Keeps glibc from setting 64 MB of addresses aside for each further thread.
-pub(super) fn share_one_heap() {
+/// glibc sets 64 MB of addresses aside for each further thread's heap. This leaves it one heap for each
+/// 4 GB of a `limit` on them.
+pub(super) fn ration_heaps(limit: u64) {
+    let _heaps = (limit >> 32).clamp(1, 1024) as i32;
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it sets a number under glibc's own lock, and any value is allowed.
-    unsafe {
-        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1);
-    }
+    set_heap_option(nix::libc::M_ARENA_MAX, _heaps);
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn set_heap_option(option: i32, value: i32) {
+    // SAFETY: it sets a number under glibc's own lock, and ignores one that it does not allow.
+    unsafe { nix::libc::mallopt(option, value) };
 }

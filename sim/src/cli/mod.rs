@@ -34,7 +34,7 @@ use throng::Ranks;
 use throng_common::files::reason;
 
 use self::arguments::{Arguments, Command};
-pub use self::low_level::CountingAllocator;
+pub use self::low_level::{CountingAllocator, FrugalAllocator};
 use self::probe::Probe;
 use crate::cluster;
 use crate::io::words::unknown;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use console::style;
 use serde_json::json;
-use throng::{Loaded, SceneFile, Schema};
+use throng::{Loaded, SceneFile};
 use throng_common::files::is_device;
 use throng_common::numbers::counted;
 
@@ -40,8 +40,9 @@ pub(super) fn scene(command: &SceneCommand) -> Result<String> {
 pub(super) fn open(path: &Path, name: Option<&str>) -> Result<(SceneFile<'static>, Loaded)> {
     let mut notes = Vec::new();
     let input = SceneInput::read(path, name, &mut notes);
+    let scene = input.and_then(|input| input.into_scene(&mut notes));
     notes.iter().for_each(|note| tell(style("note:").yellow(), note));
-    let scene = input?.into_scene(Schema::all()?)?;
+    let scene = scene?;
     let loaded = scene.check().map_err(in_file(path))?;
     Ok((scene, loaded))
 }

@@ -25,8 +25,11 @@ pub(super) fn start(
     match &call.resume {
         Some(path) => resume(model_type, path, &call.start, ranks, tell),
         None => {
-            let options =
-                Options { simd: call.simd.into(), ..call.start.options().ranks(ranks.clone()) };
+            let options = Options {
+                simd: call.simd.into(),
+                drops_unknown: !call.keeps_unknown(),
+                ..call.start.options().ranks(ranks.clone())
+            };
             let mut model = call.start.model(model_type)?;
             let simulation = Simulation::start(&mut *model, &options, &mut tell)?.with(model);
             Ok((simulation, Marks::default()))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use throng::__private::quoted;
-use throng::{Loaded, Scene, SceneFile, SceneFormat, Schema};
+use throng::{Loaded, Scene, SceneFile, SceneFormat, Schema, Value, World};
 use throng_common::files::is_device;
 use throng_common::text::OPENING;
 
@@ -28,19 +28,27 @@ pub(crate) struct SceneInput {
 
 enum Contents {
     Scene(Box<SceneFile<'static>>),
-    Table(Population),
+    Table(Box<Population>),
 }
 
 impl SceneInput {
     /// `name` picks one of the scenes of a dacha file.
     pub(crate) fn read(path: &Path, name: Option<&str>, notes: &mut Vec<String>) -> Result<Self> {
-        let contents = match &*text::ending(path) {
-            "csv" | "tsv" | "txt" if name.is_some() => {
+        let has_table_ending = ["csv", "tsv", "txt", "parquet"].contains(&&*text::ending(path));
+        let piped = (text::is_pipe(path) && !has_table_ending).then(|| read_pipe(path));
+        let piped = piped.transpose().map_err(|fault| fault.error(path))?;
+        let is_table =
+            has_table_ending || piped.as_deref().is_some_and(Population::starts_like_one);
+        let contents = match (is_table, name) {
+            (true, Some(_)) => {
                 let cause = "a table has no named scenes, so leave out --scene";
                 return Err(Remark::on_file(cause).error(path));
             }
-            "csv" | "tsv" | "txt" => Contents::Table(Population::read(path, notes)?),
-            _ => Contents::Scene(open(path, name, notes)?.into()),
+            (true, None) => {
+                let input = piped.map(|bytes| Box::new(Cursor::new(bytes)) as _);
+                Contents::Table(Population::read(path, input, notes)?.into())
+            }
+            (false, _) => Contents::Scene(open(path, piped, name, notes)?.into()),
         };
         Ok(Self { path: path.into(), contents })
     }
@@ -53,21 +61,56 @@ impl SceneInput {
         }
     }
 
-    /// A table's short column names are looked up among `own`.
-    pub(crate) fn into_scene(self, own: Vec<&'static Schema>) -> Result<SceneFile<'static>> {
+    /// Without a model, a table's short column names are looked up among all components.
+    pub(crate) fn into_scene(self, notes: &mut Vec<String>) -> Result<SceneFile<'static>> {
         match self.contents {
             Contents::Scene(scene) => Ok(*scene),
             Contents::Table(population) => {
-                population.into_scene(own)?.try_into().map_err(in_file(&self.path))
+                population.into_scene(notes)?.try_into().map_err(in_file(&self.path))
+            }
+        }
+    }
+
+    /// Adds its entities to an empty world. A table's unknown columns take much memory, so it only keeps
+    /// them if asked to.
+    pub(crate) fn load(
+        self,
+        world: &mut World,
+        keeps_unknown: bool,
+        notes: &mut Vec<String>,
+    ) -> Result<Extras> {
+        match self.contents {
+            Contents::Scene(scene) => {
+                let loaded = world.load_scene_file(&scene).map_err(in_file(&self.path))?;
+                notes.extend(unknown_notes(&loaded, &self.path));
+                Ok(Extras { entries: scene.extras().into(), left_empty: Vec::new() })
+            }
+            Contents::Table(population) => {
+                let left_empty = population.load(world, keeps_unknown, notes)?;
+                Ok(Extras { entries: Vec::new(), left_empty })
             }
         }
     }
 }
 
-fn open(path: &Path, name: Option<&str>, notes: &mut Vec<String>) -> Result<SceneFile<'static>> {
+/// What a file says besides its entities.
+pub(crate) struct Extras {
+    /// A scene's other top-level entries.
+    pub(crate) entries: Vec<(String, Value)>,
+    /// The components whose cells are all empty in some row of a table.
+    pub(crate) left_empty: Vec<&'static Schema>,
+}
+
+/// `piped` is all that came, if the path is a pipe.
+fn open(
+    path: &Path,
+    piped: Option<Vec<u8>>,
+    name: Option<&str>,
+    notes: &mut Vec<String>,
+) -> Result<SceneFile<'static>> {
     let most_held = memory::available() / EXPANSION;
-    let scene = if text::is_pipe(path) {
-        let bytes = SharedBytes(read_pipe(path).map_err(|fault| fault.error(path))?.into());
+    let scene = if let Some(bytes) = piped {
+        let bytes = SharedBytes(bytes.into());
         SceneFile::open_within(move || Ok(Cursor::new(bytes.clone())), name, most_held)
     } else {
         let path = path.to_owned();

@@ -2,9 +2,22 @@
 
 use sysinfo::{CGroupLimits, ProcessRefreshKind, ProcessesToUpdate, System};
 
+/// About how many addresses a program and its libraries take.
+const CODE: u64 = 16 << 20;
+/// Those of a thread.
+const STACK: u64 = 2 << 20;
+
 /// The least that the machine, the process's control group and its resource limits leave, in bytes.
 pub(crate) fn available() -> u64 {
-    unused().min(resource_limit().unwrap_or(u64::MAX))
+    unused().min(resource_limit().map_or(u64::MAX, beside_the_program))
+}
+
+/// What the threads' stacks and the program's code leave of a resource limit. Estimates have a sixteenth
+/// to spare, so that much of those does not count.
+fn beside_the_program(limit: u64) -> u64 {
+    let threads = rayon::current_thread_index().map_or(0, |_| rayon::current_num_threads() as u64);
+    let code = if address_limit() == Some(limit) { CODE } else { 0 };
+    limit.saturating_sub((code + (threads + 1) * STACK).saturating_sub(limit / 16))
 }
 
 /// What the machine and the control group leave, to this process and to others.

@@ -2,6 +2,8 @@
 //!
 //! Whether `1,234` is about one or a thousand is decided by the file's other numbers.
 
+use std::borrow::Cow;
+
 use throng_common::digits::{first_group, is_digits};
 
 use super::sheet;
@@ -19,11 +21,32 @@ pub(crate) struct Numerals {
 
 impl Numerals {
     pub(crate) fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
-        cells.fold(Self::default(), |seen, cell| match readings(cell.trim()) {
-            [Some(_), None] => Self { point: true, ..seen },
-            [None, Some(_)] => Self { comma: true, ..seen },
-            _ => seen,
-        })
+        cells.fold(Self::default(), Self::with)
+    }
+
+    /// With what one more cell shows.
+    #[inline]
+    pub(crate) fn with(self, cell: &str) -> Self {
+        let mut marks = cell.bytes().filter(|&byte| byte == b'.' || byte == b',');
+        let is_known = match (marks.next(), marks.next()) {
+            (None, _) => true,
+            (Some(b'.'), None) => self.point,
+            (Some(_), None) => self.comma,
+            _ => false,
+        };
+        if is_known { self } else { self.with_readings(cell) }
+    }
+
+    fn with_readings(self, cell: &str) -> Self {
+        match readings(cell.trim()) {
+            [Some(_), None] => Self { point: true, ..self },
+            [None, Some(_)] => Self { comma: true, ..self },
+            _ => self,
+        }
+    }
+
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self { point: self.point || other.point, comma: self.comma || other.comma }
     }
 
     pub(crate) fn has_decimal_comma(self) -> bool {
@@ -31,7 +54,23 @@ impl Numerals {
     }
 
     /// The number with a decimal point and no groups. What is no number is left for the scene to refuse.
-    pub(crate) fn read(self, cell: &str, is_whole: bool) -> Result<String, String> {
+    #[inline]
+    pub(crate) fn read(self, cell: &str, is_whole: bool) -> Result<Cow<'_, str>, String> {
+        let is_plain = |mark: u8| {
+            let is_allowed = |byte: u8| byte.is_ascii_digit() || byte == b'-' || byte == b'e';
+            let mut others = cell.bytes().filter(|&byte| !is_allowed(byte));
+            others.next().is_none_or(|first| first == mark) && others.next().is_none()
+        };
+        match self {
+            Self { comma: false, .. } if is_plain(b'.') => Ok(cell.into()),
+            Self { comma: true, point: false } if is_plain(b',') => {
+                Ok(cell.replace(',', ".").into())
+            }
+            _ => self.choose(cell, is_whole).map(Cow::from),
+        }
+    }
+
+    fn choose(self, cell: &str, is_whole: bool) -> Result<String, String> {
         let cell_in_quotes = || quoted(cell);
         let number = match (readings(cell), self) {
             ([Some(point), Some(comma)], _) if point == comma => point,
@@ -86,7 +125,7 @@ mod tests {
 
     fn read(cells: &[&str]) -> Result<Vec<String>, String> {
         let numerals = Numerals::of(cells.iter().copied());
-        cells.iter().map(|cell| numerals.read(cell, false)).collect()
+        cells.iter().map(|cell| numerals.read(cell, false).map(String::from)).collect()
     }
 
     #[test]

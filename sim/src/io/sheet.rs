@@ -3,12 +3,15 @@
 //! Invariant: no text that is written here is run as a formula, and it reads back as it was.
 
 use std::cmp::Reverse;
+use std::iter;
 
 use csv::{ReaderBuilder, StringRecord};
 
 use super::text::Remark;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
+/// As a separator, any number of them.
+const SPACES: u8 = b' ';
 /// How many rows may stand above the header.
 const MOST_TITLES: usize = 20;
 
@@ -66,65 +69,172 @@ pub(crate) fn is_rounded(number: &str) -> bool {
     })
 }
 
-/// A table in a text whose lines end in `\n`.
-pub(crate) struct Sheet<'a> {
-    text: &'a str,
+/// A table's header, and how its cells are separated. The lines of its text end in `\n`.
+pub(crate) struct Sheet {
     separator: u8,
     pub(crate) header: Row,
 }
 
+#[derive(Clone, Default)]
 pub(crate) struct Row {
     /// Where it starts, counted from 1.
     pub(crate) line: usize,
     pub(crate) cells: StringRecord,
 }
 
-impl<'a> Sheet<'a> {
+impl Sheet {
     /// Takes the row and the separator that give the most cells for which `is_column` holds.
-    /// Returns `None` if there is no such cell near the top.
-    pub(crate) fn find(text: &'a str, is_column: impl Fn(&str) -> bool) -> Option<Self> {
-        let candidates = SEPARATORS.into_iter().flat_map(|separator| {
-            let top = rows(text, separator).map_while(Result::ok).take(MOST_TITLES + 1);
-            top.map(move |header| Self { text, separator, header })
-        });
-        let scored = candidates.map(|sheet| {
-            (sheet.header.cells.iter().filter(|cell| is_column(cell.trim())).count(), sheet)
-        });
-        let best = scored.min_by_key(|(columns, sheet)| (Reverse(*columns), sheet.header.line));
-        best.filter(|&(columns, _)| columns > 0).map(|(_, sheet)| sheet)
+    /// Returns `None` if there is no such cell near the top, which is all that `text` has to hold.
+    pub(crate) fn find(text: &str, is_column: impl Fn(&str) -> bool) -> Option<Self> {
+        let best = |separators: &[u8]| {
+            let candidates = separators.iter().flat_map(|&separator| {
+                let (mut reader, mut row) = (Reader::new(text, separator, 1), Row::default());
+                let next = move || reader.read(&mut row).ok()?.then(|| row.clone());
+                iter::from_fn(next).take(MOST_TITLES + 1).map(move |row| Self::new(separator, row))
+            });
+            let scored = candidates.map(|sheet| {
+                (sheet.header.cells.iter().filter(|cell| is_column(cell.trim())).count(), sheet)
+            });
+            let best = scored.min_by_key(|(columns, sheet)| (Reverse(*columns), sheet.header.line));
+            best.filter(|&(columns, _)| columns > 0)
+        };
+        // Names and titles hold spaces, so those separate only where nothing else does.
+        match (best(&SEPARATORS), best(&[SPACES])) {
+            (Some((_, whole)), Some((2.., parted)))
+                if whole.header.cells.len() == 1 && whole.header.line == parted.header.line =>
+            {
+                Some(parted)
+            }
+            (usual, parted) => usual.or(parted).map(|(_, sheet)| sheet),
+        }
     }
 
-    /// The rows below the header that are not empty.
-    pub(crate) fn rows(&self) -> impl Iterator<Item = Result<Row, Remark>> {
-        let is_above = |row: &Row| row.line <= self.header.line;
-        rows(self.text, self.separator).skip_while(move |row| row.as_ref().is_ok_and(is_above))
+    fn new(separator: u8, mut header: Row) -> Self {
+        if separator == SPACES {
+            // numpy starts a header with `#`, and a unit in brackets is part of its name.
+            let names = header.cells.iter().skip_while(|&name| name == "#");
+            header.cells = names.filter(|name| !name.starts_with(['(', '['])).collect();
+        }
+        Self { separator, header }
+    }
+
+    pub(crate) fn has_spaces_between_cells(&self) -> bool {
+        self.separator == SPACES
+    }
+
+    /// Shows `visit` the rows below the header that are not empty. `next_piece` gives the text from its
+    /// start, some whole lines at a time, and then `None`.
+    pub(crate) fn for_each_row<E: From<Remark>>(
+        &self,
+        mut next_piece: impl FnMut() -> Result<Option<String>, E>,
+        mut visit: impl FnMut(&Row) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut text, mut line, mut row) = (String::new(), 1, Row::default());
+        loop {
+            let (left_over, mut is_last) = (text.len(), false);
+            while !is_last && text.len() <= 2 * left_over {
+                next_piece()?.map_or_else(|| is_last = true, |piece| text.push_str(&piece));
+            }
+            let mut reader = Reader::new(&text, self.separator, line);
+            let taken = loop {
+                let (start, outcome) = (reader.position(), reader.read(&mut row));
+                // A quoted cell may go on in the next piece.
+                if !is_last && reader.position().0 == text.len() {
+                    break start;
+                } else if !outcome? {
+                    return Ok(());
+                } else if row.line > self.header.line {
+                    visit(&row)?;
+                }
+            };
+            text.drain(..taken.0);
+            line = taken.1;
+        }
     }
 }
 
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, Remark>> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true);
-    let mut reader = builder.from_reader(text.as_bytes());
-    let next = move || {
-        let before = reader.position().clone();
-        let mut cells = StringRecord::new();
-        let is_read = reader.read_record(&mut cells).expect("text in memory is valid UTF-8");
-        let raw = &text.as_bytes()[before.byte() as usize..reader.position().byte() as usize];
-        let line = before.line() as usize + raw.iter().take_while(|&&byte| byte == b'\n').count();
-        let is_open = raw.trim_ascii().contains(&b'\n')
-            && raw.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
-        is_read.then(|| match is_open {
-            true => Err(Remark::on_line(line, "a quotation mark is not closed")),
-            false => Ok(Row { line, cells }),
-        })
+/// Gives the rows of a text that are not empty.
+struct Reader<'a> {
+    text: &'a str,
+    separator: u8,
+    first_line: usize,
+    records: csv::Reader<&'a [u8]>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, separator: u8, first_line: usize) -> Self {
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true);
+        Self { text, separator, first_line, records: builder.from_reader(text.as_bytes()) }
+    }
+
+    /// The next byte, and its line.
+    fn position(&self) -> (usize, usize) {
+        let position = self.records.position();
+        (position.byte() as usize, self.first_line + position.line() as usize - 1)
+    }
+
+    /// Returns whether there was one more.
+    fn read(&mut self, row: &mut Row) -> Result<bool, Remark> {
+        loop {
+            let (start, line) = self.position();
+            if !self.records.read_record(&mut row.cells).expect("text in memory is valid UTF-8") {
+                return Ok(false);
+            }
+            let (end, next_line) = self.position();
+            let raw = &self.text.as_bytes()[start..end];
+            row.line = line + raw.iter().take_while(|&&byte| byte == b'\n').count();
+            if next_line > row.line + usize::from(raw.ends_with(b"\n"))
+                && raw.trim_ascii().contains(&b'\n')
+                && raw.iter().filter(|&&byte| byte == b'"').count() % 2 == 1
+            {
+                return Err(Remark::on_line(row.line, "a quotation mark is not closed"));
+            }
+            if self.separator == SPACES {
+                row.cells = without_padding(&row.cells, raw);
+            }
+            if row.cells.as_slice().contains(|letter: char| !letter.is_whitespace()) {
+                return Ok(true);
+            }
+        }
+    }
+}
+
+/// Several spaces are one separator, so a cell is only empty if its `raw` text is `""`.
+fn without_padding(cells: &StringRecord, raw: &[u8]) -> StringRecord {
+    let mut rest = raw.trim_ascii_start();
+    let is_cell = |cell: &&str| {
+        let is_quoted = rest.starts_with(b"\"");
+        let quotes = if is_quoted { 2 + cell.matches('"').count() } else { 0 };
+        rest = rest.get(cell.len() + quotes + 1..).unwrap_or_default();
+        is_quoted || !cell.is_empty()
     };
-    let is_empty = |row: &Row| row.cells.iter().all(|cell| cell.trim().is_empty());
-    std::iter::from_fn(next).filter(move |row| !row.as_ref().is_ok_and(is_empty))
+    let indent = raw.iter().skip_while(|&&it| it == b'\n').take_while(|&&it| it == b' ').count();
+    cells.iter().skip(indent).filter(is_cell).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// The rows and the line of a fault, with the text given a line at a time.
+    fn read(sheet: &Sheet, text: &str) -> (Vec<Row>, Option<usize>) {
+        let (mut lines, mut rows) = (text.split_inclusive('\n').map(String::from), Vec::new());
+        let visit = |row: &Row| -> Result<(), Remark> {
+            rows.push(row.clone());
+            Ok(())
+        };
+        let fault = sheet.for_each_row(|| Ok(lines.next()), visit).err();
+        (rows, fault.and_then(|fault| fault.line))
+    }
+
+    #[test]
+    fn any_number_of_spaces_separates_cells_where_nothing_else_does() {
+        let text = "#  x (m)   y z\n   1  \"\"   \"a \"\" b\" \n";
+        let sheet = Sheet::find(text, |cell| ["x", "y"].contains(&cell)).unwrap();
+        assert_eq!(sheet.header.cells, vec!["x", "y", "z"]);
+        assert_eq!(read(&sheet, text).0[0].cells, vec!["1", "", "a \" b"]);
+    }
 
     #[test]
     fn text_starts_no_formula_and_reads_back_as_it_was() {
@@ -132,15 +242,14 @@ mod tests {
         let text = line(["name"]) + &line(texts);
         assert!(text.contains(r#""'=1+1","''=1","' @a","'-x","'tis""#), "{text}");
         let sheet = Sheet::find(&text, |cell| cell == "name").unwrap();
-        let row = sheet.rows().next().unwrap().ok().unwrap();
-        assert!(row.cells.iter().map(unguarded).eq(texts));
+        assert!(read(&sheet, &text).0[0].cells.iter().map(unguarded).eq(texts));
     }
 
     #[test]
     fn rows_know_their_line_below_titles_and_empty_lines() {
         let text = "Title, with x\n\nx;y\n1;\"a\nb\"\n\n;\n2;c\n3;\"d\n4;e\n";
         let sheet = Sheet::find(text, |cell| ["x", "y"].contains(&cell)).unwrap();
-        let lines = sheet.rows().map(|row| row.map(|row| row.line).map_err(|fault| fault.line));
-        assert!(lines.eq([Ok(4), Ok(8), Err(Some(9))]));
+        let (rows, fault) = read(&sheet, text);
+        assert_eq!((Vec::from_iter(rows.iter().map(|row| row.line)), fault), (vec![4, 8], Some(9)));
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use throng::{EventOrder, Ranks, World};
+use throng::{Bundle, EventOrder, Ranks, World};
 use throng_common::numbers::{amount, bytes, grouped};
 
 use super::{AnyModel, Division};
@@ -26,6 +26,8 @@ pub struct Options {
     pub(crate) input: Option<PathBuf>,
     pub(crate) reading: Reading,
     pub(crate) scene: Option<PathBuf>,
+    /// Whether a table's unknown columns may be left out, since nothing will save or show them.
+    pub(crate) drops_unknown: bool,
     pub(crate) ranks: Ranks,
     /// For the set-up, which comes before there is a schedule to say it.
     pub(crate) simd: throng::Simd,
@@ -107,6 +109,7 @@ pub struct Setup {
     input: Option<PathBuf>,
     reading: Reading,
     has_read_network: bool,
+    has_scene: bool,
     ranks: Ranks,
     pub(crate) division: Option<Division>,
     pub(crate) notes: Vec<String>,
@@ -123,6 +126,7 @@ impl Setup {
             input: options.input.clone(),
             reading: options.reading.clone(),
             has_read_network: false,
+            has_scene: options.scene.is_some(),
             ranks: options.ranks.clone(),
             division: Division::of(model, &options.ranks)?,
             notes: Vec::new(),
@@ -148,6 +152,24 @@ impl Setup {
     /// How many entities to start with, when there is no input file. It is at least 1.
     pub fn entities(&self) -> u64 {
         self.entities
+    }
+
+    /// Spawns `entities` as [`World::spawn_batch`] does, unless `--scene` gives the population.
+    ///
+    /// Whatever a set-up spawns is despawned to make way for a scene's entities or a table's. This spares
+    /// the time and the memory, so use it where the rest of the set-up does not need them. The world learns
+    /// of their components in either case.
+    pub fn populate<B: Bundle>(
+        &self,
+        world: &mut World,
+        entities: impl IntoIterator<Item = B>,
+    ) -> Result<()> {
+        if self.has_scene {
+            world.spawn_batch(std::iter::empty::<B>())?;
+        } else {
+            world.spawn_batch(entities)?;
+        }
+        Ok(())
     }
 
     /// The step at which the run will stop, unless it goes on until the model is finished.

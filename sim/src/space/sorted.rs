@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use throng::__private::{Grouped, Threads, prefetch};
+use throng::__private::{BLOCK_ROWS, Grouped, Threads, prefetch};
 use throng::{Key, Query, QueryData, QueryFilter};
 
 /// Entries that are worth a task.
@@ -105,6 +105,11 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         for part in &mut self.parts {
             part.entries.clear();
             part.strips.clear();
+            // Growing by doubling could leave half of the room unused, which counts under `ulimit`.
+            let share = count / tasks + BLOCK_ROWS;
+            if count > TASK_ENTRIES && part.entries.capacity() < share {
+                part.entries = Vec::with_capacity(share + share / 8);
+            }
         }
         self.taken.clear();
         let refused = Mutex::new(None);

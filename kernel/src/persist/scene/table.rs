@@ -214,8 +214,7 @@ impl TableReader {
         managed.sort_unstable_by_key(|entity: &Entity| entity.index());
         self.managed.append(&mut managed);
 
-        let member = Attributes { scene: Some(self.scene), ..Attributes::default() };
-        let attributes: Vec<_> = entities.iter().map(|&entity| (entity, member.clone())).collect();
+        let attributes: Vec<_> = entities.iter().map(|&it| (it, Attributes::default())).collect();
         model.insert_rows(core, groups, &attributes).map_err(|error| match error {
             Error::DuplicateKey(Key(key)) => {
                 let line = rows.iter().rfind(|row| row.0 == key).map_or(0, |row| row.1);
@@ -224,7 +223,8 @@ impl TableReader {
             Error::OutOfMemory(_) => error,
             other => refuse(0, other),
         })?;
-        entities.iter().zip(&rows).for_each(|(&entity, row)| origins.ids.set(entity, Some(row.0)));
+        model.scenes.members.extend(entities.iter().map(|&entity| (entity, self.scene)));
+        origins.ids.extend(entities.iter().zip(&rows).map(|(&entity, &(key, _))| (entity, key)));
         groups.iter_mut().zip(given).for_each(|(group, given)| group.columns.truncate(given));
         self.rows_left = self.rows_left.saturating_sub(rows.len());
         Ok(())

@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use mimalloc::MiMalloc;
 use throng_models::{Epidemic, Flock, Lj, Particles, WolfSheep};
-use throng_sim::{Catalog, CountingAllocator};
+use throng_sim::{Catalog, CountingAllocator, FrugalAllocator};
 
 #[global_allocator]
-static ALLOCATOR: CountingAllocator<MiMalloc> = CountingAllocator(MiMalloc);
+static ALLOCATOR: CountingAllocator<FrugalAllocator<MiMalloc>> =
+    CountingAllocator(FrugalAllocator(MiMalloc));
 
 fn main() -> ExitCode {
     Catalog::new()

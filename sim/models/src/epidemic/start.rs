@@ -46,11 +46,14 @@ pub(super) fn populate(model: &Epidemic, world: &mut World, setup: &mut Setup) -
 
     let keys = world.ranks().own_keys(size);
     match &network {
-        None => world.spawn_batch(keys.map(|key| (key, Health::Susceptible)))?,
-        Some(network) => world.spawn_batch(keys.map(|key| {
-            let neighbours = network.neighbours(key.0 as u32).iter().map(|&it| Key(it.into()));
-            (key, Health::Susceptible, Neighbours(neighbours.collect()))
-        }))?,
+        None => setup.populate(world, keys.map(|key| (key, Health::Susceptible)))?,
+        Some(network) => setup.populate(
+            world,
+            keys.map(|key| {
+                let neighbours = network.neighbours(key.0 as u32).iter().map(|&it| Key(it.into()));
+                (key, Health::Susceptible, Neighbours(neighbours.collect()))
+            }),
+        )?,
     };
     // A recording has a column for each type that the world knows, also where nobody starts infectious.
     world.query::<&IndexCase>()?;
@@ -65,22 +68,28 @@ pub(super) fn populate(model: &Epidemic, world: &mut World, setup: &mut Setup) -
 
 /// The agents of a scene may have any keys, and its infectious are the index cases.
 pub(super) fn adopt(world: &mut World) -> Result<()> {
-    let agents = world.query::<(Entity, Key, &Health)>()?;
-    let agents = Vec::from_iter(agents.iter().map(|(it, key, health)| (it, key, health.clone())));
-    for &(agent, _, ref health) in &agents {
-        match health {
-            Health::Infectious => world.insert(agent, IndexCase)?,
-            _ => world.remove::<IndexCase>(agent)?,
+    let agents = world.query::<(Entity, &Health, Option<&IndexCase>)>()?;
+    let agents = agents
+        .iter()
+        .map(|(agent, health, case)| (agent, *health == Health::Infectious, case.is_some()));
+    for (agent, is_infectious, _) in Vec::from_iter(agents.filter(|it| it.1 != it.2)) {
+        match is_infectious {
+            true => world.insert(agent, IndexCase)?,
+            false => world.remove::<IndexCase>(agent)?,
         }
     }
-    let size = agents.len() as u64;
-    if agents.iter().all(|&(agent, key, _)| key.0 < size || world.has::<Neighbours>(agent)) {
-        world.insert_resource(Roster::Numbered(size));
+    let agents = world.query::<(Key, &Health, Option<&Neighbours>)>()?;
+    let size = agents.count() as u64;
+    let roster = if agents.iter().all(|(key, _, neighbours)| key.0 < size || neighbours.is_some()) {
+        Roster::Numbered(size)
     } else {
-        let mut keys = Vec::from_iter(agents.into_iter().map(|(_, key, _)| key));
+        let mut keys = Vec::with_capacity(size as usize);
+        keys.extend(agents.iter().map(|(key, ..)| key));
         keys.sort_unstable();
-        world.insert_resource(Roster::Listed(keys));
-    }
+        Roster::Listed(keys)
+    };
+    drop(agents);
+    world.insert_resource(roster);
     Ok(())
 }
 

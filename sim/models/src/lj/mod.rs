@@ -212,7 +212,7 @@ impl Model for Lj {
     fn bytes_per_entity(&self) -> u64 {
         let reach = self.cutoff + self.skin;
         let neighbours = self.density * 4.0 / 3.0 * PI * reach * reach * reach;
-        400 + (5.0 * neighbours) as u64
+        450 + (5.0 * neighbours) as u64
     }
 }
 

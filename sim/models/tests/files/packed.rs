@@ -63,7 +63,7 @@ fn compressed_file_that_is_cut_short_is_refused() {
 
 #[test]
 fn dash_is_standard_input() {
-    for (call, name, contents) in &INPUTS[..3] {
+    for (call, name, contents) in &INPUTS {
         let folder = Folder::new().with(name, contents);
         folder.write("packed", gzip(contents.as_bytes()));
         let expected = folder.json(&format!("{call} {name} --steps 2"))["state_hash"].take();

@@ -83,3 +83,30 @@ assert list(ase.io.read('f.xyz').get_velocities()[:, 1]) == list(birds['BirdVelo
 ",
     );
 }
+
+#[test]
+#[ignore = "needs Python with pandas and pyarrow"]
+fn population_that_pandas_writes_reads_the_same_from_parquet_and_from_csv() {
+    let folder = Folder::new();
+    folder.python(
+        "
+import pandas as pd
+rows = pd.DataFrame({'id': pd.array([2**64 - 1, 3], 'uint64'), 'x': [0.1, 2], 'y': [1, 2], 'Age': [None, 1.234],
+    'Mist': [True, False], 'Name': pd.Categorical(['a, b', 'Zoë'])}, index=[7, 5])
+rows.to_csv('p.csv')
+for compression in ['snappy', 'gzip', 'zstd']:
+    rows.to_parquet(f'{compression}.parquet', compression=compression)
+rows.assign(Position=rows[['x', 'y']].to_dict('records')).drop(columns=['x', 'y']).to_parquet('struct.parquet')
+",
+    );
+    let call = |file: &str| format!("run particles --steps 0 --scene {file}");
+    let expected = folder.hash(&call("p.csv"));
+    for name in ["snappy", "gzip", "zstd", "struct"] {
+        assert_eq!(folder.hash(&call(&format!("{name}.parquet"))), expected, "{name}");
+    }
+    let mut piped = folder.command(&(call("-") + " --json"));
+    piped.stdin(std::fs::File::open(folder.path("zstd.parquet")).unwrap());
+    assert!(
+        String::from_utf8(throng_testing::succeed(&mut piped).stdout).unwrap().contains(&expected)
+    );
+}

@@ -68,11 +68,18 @@ impl Table {
             return Err(Remark::on_file(cause));
         };
         let unfinished_line = text.matches('\n').count() + 1;
-        let rows = sheet.rows().collect::<Result<Vec<_>, _>>()?;
+        let (mut whole, mut rows) = (Some(text.to_owned()), Vec::new());
+        sheet.for_each_row(
+            || Ok(whole.take()),
+            |row| -> Result<(), Remark> {
+                rows.push(row.clone());
+                Ok(())
+            },
+        )?;
         let numerals = Numerals::of(rows.iter().flat_map(|row| &row.cells));
         // No value and no metric has a comma, unless a spreadsheet has put it there.
         let as_written = |cell: &str| match numerals.has_decimal_comma() || cell.contains(',') {
-            true => numerals.read(cell, false).unwrap_or_else(|_| cell.into()),
+            true => numerals.read(cell, false).map_or_else(|_| cell.into(), String::from),
             false => cell.into(),
         };
         for row in rows {

@@ -1,15 +1,20 @@
-//! What the names in a header mean.
+//! What the names in a header mean, and so the cells below them.
 //!
 //! Case, spaces, underscores, dots and a unit in brackets make no difference. A name may leave out
 //! words at its start, as `position x` for `AtomPosition.x`, if that fits only one field of the model.
 
 use std::collections::BTreeMap;
 
-use throng::{Key, Leaf, Schema, Shape};
+use throng::__private::Cell;
+use throng::{Key, Leaf, Number, Schema, Shape, Value};
 
-use crate::io::sheet::Row;
+use crate::io::numerals::Numerals;
+use crate::io::sheet::{self, Row};
 use crate::io::text::Remark;
 use crate::io::words::quoted;
+
+/// How R, SQL and spreadsheets write a missing number.
+const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "<na>", "null", "none"];
 
 #[derive(Clone)]
 pub(super) enum Meaning {
@@ -30,6 +35,81 @@ impl Meaning {
             self,
             Self::Field(_, Shape::Integer { .. } | Shape::F32 | Shape::F64 | Shape::Entity)
         )
+    }
+
+    /// What its cells set in a scene's item.
+    pub(super) fn path(&self) -> Option<&str> {
+        match self {
+            Self::Marker(path) | Self::Field(path, _) | Self::Other(path) => Some(path),
+            Self::Key | Self::Ignored => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn read<'a>(&self, cell: &'a str, numerals: Numerals) -> Result<Cell<'a>, String> {
+        let is_digit = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_digit);
+        let ends_in_digit = is_digit(cell.as_bytes().last());
+        let trimmed =
+            if ends_in_digit && is_digit(cell.as_bytes().first()) { cell } else { cell.trim() };
+        let is_missing =
+            !ends_in_digit && MISSING.iter().any(|word| trimmed.eq_ignore_ascii_case(word));
+        Ok(match self {
+            Self::Key | Self::Ignored => Cell::Empty,
+            _ if trimmed.is_empty() => Cell::Empty,
+            Self::Marker(_) if is_missing || !truth(trimmed)? => Cell::Empty,
+            Self::Marker(_) => Cell::Other(Value::Map(Vec::new())),
+            Self::Other(_) | Self::Field(_, Shape::Text) => Cell::Text(sheet::unguarded(cell)),
+            Self::Field(_, Shape::Enum(choice))
+                if is_missing
+                    && choice.variants.iter().any(|it| it.name.eq_ignore_ascii_case(trimmed)) =>
+            {
+                Cell::Text(trimmed)
+            }
+            Self::Field(..) if is_missing => Cell::Empty,
+            Self::Field(_, Shape::Bool) => Cell::Truth(truth(trimmed)?),
+            Self::Field(_, Shape::F32 | Shape::F64) => Cell::Number(numerals.read(trimmed, false)?),
+            // That is numpy's and MATLAB's missing number.
+            _ if self.is_number() && trimmed.eq_ignore_ascii_case("nan") => Cell::Empty,
+            _ if self.is_number() => Cell::Number(numerals.read(trimmed, true)?),
+            _ if trimmed.starts_with(['[', '{']) => {
+                Cell::Other(trimmed.parse::<Value>().map_err(|error| error.to_string())?)
+            }
+            Self::Field(_, Shape::Any(_)) if Number::parse(trimmed).is_some() => {
+                Cell::Number(trimmed.into())
+            }
+            Self::Field(..) => Cell::Text(sheet::unguarded(trimmed)),
+        })
+    }
+
+    /// Whether a cell below the header can be a unit, such as `m/s`, and whether it can be nothing else.
+    pub(super) fn takes_as_unit(&self, cell: &str) -> (bool, bool) {
+        let cell = cell.trim();
+        let is_blank = cell.is_empty() || ["-", "–"].contains(&cell);
+        let is_word = |number: &str| {
+            number.parse::<f64>().is_err()
+                && Number::parse(number).is_none()
+                && (number.contains('/')
+                    || !number.starts_with(|it: char| it.is_ascii_digit() || it == '-'))
+        };
+        match self.read(cell, Numerals::default()) {
+            Ok(Cell::Number(number)) => (is_blank || is_word(&number), true),
+            _ if matches!(self, Self::Key) => (is_blank || is_word(cell), false),
+            _ if matches!(self, Self::Other(_) | Self::Ignored) => (true, false),
+            Err(_) if !self.is_number() => (true, false),
+            _ => (is_blank || cell.starts_with(['(', '[']), false),
+        }
+    }
+}
+
+/// Spreadsheets write these in their user's language.
+fn truth(cell: &str) -> Result<bool, String> {
+    let is_among = |words: &[&str]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
+    if is_among(&["true", "t", "yes", "y", "x", "1", "1.0", "wahr", "vrai", "verdadero"]) {
+        Ok(true)
+    } else if is_among(&["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"]) {
+        Ok(false)
+    } else {
+        Err(format!("expected true or false, found {}", quoted(cell)))
     }
 }
 
@@ -59,6 +139,47 @@ impl KnownColumns {
         !matches!(self.meaning(name), Ok(Meaning::Other(_) | Meaning::Ignored))
     }
 
+    /// Whether the column counts a recording's steps.
+    pub(super) fn is_step(&self, name: &str) -> bool {
+        name == "step" || (folded(name) == "step" && self.fitting(name).is_empty())
+    }
+
+    /// What a name means if it is the first of the fields that it fits.
+    pub(super) fn likely_meaning(&self, name: &str) -> Meaning {
+        self.meaning(name).unwrap_or_else(|_| self.fitting(name)[0].1.clone())
+    }
+
+    pub(super) fn may_be_number(&self, name: &str) -> bool {
+        let fitting = self.tiers.iter().flat_map(|tier| {
+            let folded = folded(name);
+            usual(&folded).into_iter().chain([folded]).filter_map(|it| tier.get(&it)).flatten()
+        });
+        fitting.into_iter().any(|(_, meaning)| meaning.is_number())
+            || self.likely_meaning(name).is_number()
+    }
+
+    /// Says which columns were taken for a field whose name they do not spell out, or for another model's.
+    pub(super) fn note_on_matches(&self, header: &Row, meanings: &[Meaning]) -> Option<Remark> {
+        let is_loose = |name: &str, path: &str| {
+            let (name, whole) = (folded(name), words(path).concat());
+            let is_usual = usual(&name).is_some_and(|usual| whole.ends_with(&usual));
+            let is_foreign =
+                !self.tiers[0].contains_key(&whole) && self.tiers[2].contains_key(&whole);
+            (name != whole && !is_usual) || (is_foreign && path != "Name")
+        };
+        let columns = header.cells.iter().map(str::trim).zip(meanings);
+        let matches = columns.filter_map(|(name, meaning)| match meaning {
+            Meaning::Marker(path) | Meaning::Field(path, _) if is_loose(name, path) => {
+                Some(format!("{} as `{path}`", quoted(name)))
+            }
+            _ => None,
+        });
+        let matches = matches.collect::<Vec<_>>().join(", ");
+        let note =
+            format!("the columns were read so: {matches}; rename any that is something else");
+        (!matches.is_empty()).then(|| Remark::on_line(header.line, note))
+    }
+
     pub(super) fn interpret(&self, header: &Row) -> Result<Vec<Meaning>, Remark> {
         let refuse = |cause| Remark::on_line(header.line, cause);
         let mut seen = BTreeMap::new();
@@ -79,25 +200,22 @@ impl KnownColumns {
         header.cells.iter().map(str::trim).map(interpret).collect()
     }
 
+    /// The columns of the closest tier that has any for the name.
+    fn fitting(&self, name: &str) -> &[(String, Meaning)] {
+        let folded = folded(name);
+        let names = usual(&folded).into_iter().chain([folded.clone()]);
+        let mut own =
+            names.flat_map(|it| self.tiers[..2].iter().filter_map(move |tier| tier.get(&it)));
+        own.next().or_else(|| self.tiers[2].get(&folded)).map_or(&[], Vec::as_slice)
+    }
+
     fn meaning(&self, name: &str) -> Result<Meaning, String> {
-        let bare =
-            name.split_once(['(', '[']).filter(|(_, unit)| !unit.starts_with(char::is_numeric));
-        let folded = words(bare.map_or(name, |(bare, _)| bare)).concat();
-        // People write x for the position's, and vx for the velocity's.
-        let usual = match &*folded {
-            "x" | "y" | "z" => format!("position{folded}"),
-            "vx" | "vy" | "vz" => format!("velocity{}", &folded[1..]),
-            _ => folded.clone(),
-        };
-        let fitting = [&usual, &folded]
-            .into_iter()
-            .flat_map(|it| self.tiers[..2].iter().map(move |tier| tier.get(it)));
-        let fitting = fitting.flatten().next().or_else(|| self.tiers[2].get(&folded));
+        let fitting = Some(self.fitting(name)).filter(|it| !it.is_empty());
         let exact = fitting.into_iter().flatten().find(|(whole, _)| whole == name);
-        Ok(match (&*folded, exact, fitting.map(Vec::as_slice)) {
+        Ok(match (&*folded(name), exact, fitting) {
             (_, Some((_, meaning)), _) => meaning.clone(),
-            ("" | "unnamed0", ..) => Meaning::Ignored,
-            ("step", ..) if name == "step" => Meaning::Ignored,
+            ("" | "unnamed0" | "indexlevel0", ..) => Meaning::Ignored,
+            ("step", ..) if self.is_step(name) => Meaning::Ignored,
             ("entity" | "key", ..) | ("id", _, None) => Meaning::Key,
             (_, _, Some([(_, meaning)])) => meaning.clone(),
             (_, _, Some(several)) => {
@@ -137,6 +255,21 @@ fn columns(schema: &'static Schema) -> Vec<(String, Meaning)> {
                 false => (name.clone(), Meaning::Field(name, leaf.shape.clone())),
             })
             .collect(),
+    }
+}
+
+/// A name in lower case, without its unit and without what is neither letter nor digit.
+fn folded(name: &str) -> String {
+    let bare = name.split_once(['(', '[']).filter(|(_, unit)| !unit.starts_with(char::is_numeric));
+    words(bare.map_or(name, |(bare, _)| bare)).concat()
+}
+
+/// People write x for the position's, and vx for the velocity's.
+fn usual(folded: &str) -> Option<String> {
+    match folded {
+        "x" | "y" | "z" => Some(format!("position{folded}")),
+        "vx" | "vy" | "vz" => Some(format!("velocity{}", &folded[1..])),
+        _ => None,
     }
 }
 

@@ -3,14 +3,16 @@
 //! A scene holds entities and no resources. So the model is set up as usual, which gives it its
 //! resources, and then has its entities replaced. Only its box travels with a scene, as `Bounds`.
 
+mod likeness;
+
 use std::path::Path;
 
-use throng::{Key, Scene, Schema, Value, World};
-use throng_common::numbers::grouped;
+use throng::{Scene, Value, World};
+use throng_common::numbers::counted;
 
+use self::likeness::{Kinds, count_outside};
 use super::{AnySimulation, Simulation};
-use crate::formats::scene_file::{SceneInput, SceneOutput, unknown_notes};
-use crate::io::error::in_file;
+use crate::formats::scene_file::{SceneInput, SceneOutput};
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
 use crate::model::{AnyModel, Model, Options};
@@ -27,19 +29,20 @@ pub(super) fn set_up(
 ) -> Result<World> {
     let input = SceneInput::read(path, None, notes)?;
     let mut world = set_up_for_count(model, options, input.count())?;
-    let expected = common_components(&world);
+    let kinds = Kinds::of(&world);
     clear(&mut world)?;
     world.cancel_all_timers();
 
     // The systems may name components that the set-up has not used.
     model.schedule().prepare(&mut world)?;
-    let scene = input.into_scene(world.components())?;
-    let loaded = world.load_scene_file(&scene).map_err(in_file(path))?;
-    notes.extend(unknown_notes(&loaded, path));
+    let extras = input.load(&mut world, !options.drops_unknown, notes)?;
 
     let refuse = |cause| Remark::on_file(cause).error(path);
-    let bounds = scene.extras().iter().find(|(key, _)| key == BOUNDS);
+    let bounds = extras.entries.iter().find(|(key, _)| key == BOUNDS);
     let bounds = bounds.map(|(_, it)| Bounds::from_value(it)).transpose().map_err(refuse)?;
+    // Counted now, since the model may move them into its box.
+    let outside =
+        model.bounds(&world).filter(|_| bounds.is_none()).map(|it| (it, count_outside(&world, it)));
     model.upgrade(&mut world).and_then(|()| model.adopt(&mut world, bounds)).map_err(|error| {
         match error {
             Error::Usage(cause) => refuse(cause),
@@ -47,21 +50,26 @@ pub(super) fn set_up(
         }
     })?;
 
-    if let (None, Some(Bounds { low, high, .. })) = (bounds, model.bounds(&world)) {
-        let note = format!("this gives no `{BOUNDS}`, so the model's box is from {low} to {high}");
-        notes.push(Remark::on_file(note).note(path));
-    }
-    for component in expected {
-        let lacks = |&entity: &_| world.view(entity).is_ok_and(|view| !view.has(component));
-        if let lacking @ 1.. = world.entities().filter(lacks).count() {
-            let (name, lacking) = (component.name(), grouped(lacking as u64));
-            let note = format!(
-                "all the model's own entities have `{name}`, but {lacking} of these lack it"
-            );
-            notes.push(Remark::on_file(note).note(path));
-        }
-    }
+    let own_box = model.bounds(&world).filter(|_| bounds.is_none()).map(|own| {
+        let outside = outside.filter(|&(before, _)| before == own).map(|(_, count)| count);
+        note_on_box(own, outside.unwrap_or_else(|| count_outside(&world, own)))
+    });
+    let remarks = own_box.into_iter().chain(kinds.notes(&world, &extras.left_empty));
+    notes.extend(remarks.map(|text| Remark::on_file(text).note(path)));
     Ok(world)
+}
+
+fn note_on_box(Bounds { low, high, periodic }: Bounds, outside: u64) -> String {
+    let note = format!("this gives no `{BOUNDS}`, so the model's box is from {low} to {high}");
+    if outside == 0 {
+        return note;
+    }
+    let count = counted(outside, "entity lies", "entities lie");
+    let fate = if periodic.contains(&true) { ", which wraps around" } else { "" };
+    format!(
+        "{note}; {count} outside that box{fate}. To give another, change the parameters or --entities \
+         that size it, or write a scene with --steps 0 --save-scene and edit its `{BOUNDS}`"
+    )
 }
 
 /// The model's own world for `count` entities, unless the options ask for another.
@@ -75,15 +83,6 @@ fn set_up_for_count(model: &dyn AnyModel, options: &Options, count: usize) -> Re
         Err(Error::Usage(_)) if (count as u64) < model.model_type().entities => set_up(options),
         outcome => outcome,
     }
-}
-
-/// The data that every entity has. A marker may be common by chance, and an id can stand for a key.
-fn common_components(world: &World) -> Vec<&'static Schema> {
-    let is_data =
-        |it: &Schema| !it.leaves().is_empty() && !it.is_hidden() && it != Schema::of::<Key>();
-    let have_all = |it| world.entities().all(|e| world.view(e).is_ok_and(|view| view.has(it)));
-    let is_common = |&it: &&'static Schema| !world.is_empty() && is_data(it) && have_all(it);
-    world.components().into_iter().filter(is_common).collect()
 }
 
 /// Despawns all entities, from the last slot to the first, so that new entities take the slots in their order.
