@@ -5,7 +5,7 @@ use std::cell::Cell;
 use crate::*;
 
 /// More than enter the world at a time, and more text than is read at a time.
-const MANY: usize = 5000;
+const MANY: usize = 1500;
 
 fn items(item: impl Fn(usize) -> String) -> String {
     (1..=MANY).map(|id| format!("  - {{Entity: {id}, {}}}\n", item(id))).collect()
@@ -30,7 +30,7 @@ fn a_large_scene_loads_and_converts_the_same_in_whatever_order_it_is_written() {
         &|id| format!("Parent: {}, Template: Cart", id / 2),
         // These share a table, since health requires a position.
         &|id| {
-            format!("Health: {{}}{}", if id % 1500 == 700 { "" } else { ", Position: [1, 2, 3]" })
+            format!("Health: {{}}{}", if id % 600 == 590 { "" } else { ", Position: [1, 2, 3]" })
         },
     ];
     for (number, item) in cases.into_iter().enumerate() {
@@ -66,7 +66,7 @@ fn a_fault_late_in_the_file_takes_the_earlier_entities_out_again_unseen() {
         let needy = world.spawn(Needy::default()).unwrap();
         let hash = world.state_hash();
         let error = world.load_scene_file(&open(&text).unwrap()).unwrap_err().to_string();
-        assert!(error.starts_with("line 5002: entity 9000: ") && error.ends_with(cause), "{error}");
+        assert!(error.starts_with("line 1502: entity 9000: ") && error.ends_with(cause), "{error}");
         world.validate();
         assert!(world.state_hash() == hash && world.scenes().next().is_none());
         assert!(world.unresolved(needy).len() == 1 && world.hierarchy().tagged("a").count() == 0);
@@ -92,7 +92,7 @@ fn a_file_that_changes_between_readings_is_refused() {
 #[test]
 fn only_what_must_be_held_counts_against_the_limit() {
     let load = |text: &str| {
-        let file = SceneFile::open_within(|| Ok(text.as_bytes()), None, 200_000)?;
+        let file = SceneFile::open_within(|| Ok(text.as_bytes()), None, 50_000)?;
         World::new().load_scene_file(&file).map(|loaded| loaded.entities.len())
     };
     let list = format!("Odd: [{}]", "1, ".repeat(50));
@@ -112,7 +112,7 @@ fn only_what_must_be_held_counts_against_the_limit() {
 #[test]
 fn no_character_is_harmed_where_two_pieces_of_a_file_meet() {
     let (item, end) = (r#"{"Entity": 1, "Name": "\\\ud83d\ude00é"}"#, ",\r\n7]}");
-    for padding in (1 << 16) - 60..(1 << 16) - 30 {
+    for padding in (1 << 13) - 60..(1 << 13) - 30 {
         let text = |end| format!(r#"{{"Entities": [{}{item}{end}"#, " ".repeat(padding));
         let (world, entities) = load(&text("]}"));
         assert_eq!(world.get::<Name>(entities[0]).unwrap().0, "\\😀é");

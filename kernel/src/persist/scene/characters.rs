@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::refuse;
 use crate::base::{Error, Result};
 
-const PIECE: usize = 1 << 16;
+const PIECE: usize = 1 << 13;
 /// The length of two escapes such as `\ud83d`.
 const PAIR: usize = 12;
 
@@ -97,7 +97,7 @@ impl<'a> Characters<'a> {
     }
 
     fn decode(&mut self) -> Result<String> {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(PIECE);
         self.has_ended = self.source.by_ref().take(PIECE as u64).read_to_end(&mut bytes)? < PIECE;
         let mut progress = self.progress.borrow_mut();
         progress.bytes_read += bytes.len() as u64;

@@ -22,7 +22,7 @@ use crate::persist::schema::{self, Kept, Unknowns};
 use crate::storage::{ComponentId, TypeKind, UntypedRows};
 
 /// How many entities of a stream enter the world at a time.
-const BATCH: usize = 2048;
+const BATCH: usize = 512;
 
 /// One reading of a scene.
 pub(crate) struct Contents<'a> {

@@ -17,7 +17,7 @@ pub(super) type Fetch<'a> = &'a dyn Fn(usize) -> Result<Item>;
 /// What the items so far have said.
 #[derive(Default)]
 pub(super) struct Draft {
-    ids: Vec<u64>,
+    ids: Ids,
     parents: Vec<(usize, u64)>,
     children: Vec<(usize, Vec<u64>)>,
     outline: Outline,
@@ -59,7 +59,7 @@ impl Draft {
         let refuse = |position, cause: &str| {
             fetch(position).map_or_else(|error| error, |item| item.refuse(item.line, cause))
         };
-        let ids = Ids::new(ids);
+        let ids = ids.indexed();
         if let Some(repeat) = ids.repeats().min() {
             let first = fetch(ids.find(ids.at(repeat)).expect("it is in the list"))?.line;
             return Err(refuse(repeat, &format!("the item on line {first} has the same id")));

@@ -30,42 +30,56 @@ impl<const TO_ITSELF: bool> Links<TO_ITSELF> {
 /// The id at each position, and the way back.
 #[derive(Default)]
 pub(super) struct Ids {
-    ids: Vec<u64>,
+    /// The first so many ids count up from 1.
+    counted: usize,
+    rest: Vec<u64>,
     /// The positions, by id and then by position. It is empty if the ids are in order.
     sorted: Vec<u32>,
 }
 
 impl Ids {
-    pub(super) fn new(ids: Vec<u64>) -> Self {
-        let mut sorted = Vec::from_iter(0..if ids.is_sorted() { 0 } else { ids.len() as u32 });
-        sorted.sort_unstable_by_key(|&position| (ids[position as usize], position));
-        Self { ids, sorted }
+    pub(super) fn push(&mut self, id: u64) {
+        match self.rest.is_empty() && id == self.counted as u64 + 1 {
+            true => self.counted += 1,
+            false => self.rest.push(id),
+        }
+    }
+
+    /// This follows the last `push`, and comes before any search.
+    pub(super) fn indexed(mut self) -> Self {
+        self.rest.shrink_to_fit();
+        if !(0..self.len()).is_sorted_by_key(|position| self.at(position)) {
+            let mut sorted = Vec::from_iter(0..self.len() as u32);
+            sorted.sort_unstable_by_key(|&position| (self.at(position as usize), position));
+            self.sorted = sorted;
+        }
+        self
     }
 
     pub(super) fn len(&self) -> usize {
-        self.ids.len()
+        self.counted + self.rest.len()
     }
 
     pub(super) fn at(&self, position: usize) -> u64 {
-        self.ids[position]
+        position.checked_sub(self.counted).map_or(position as u64 + 1, |at| self.rest[at])
     }
 
     /// The first position that has the id.
     pub(super) fn find(&self, id: u64) -> Option<usize> {
-        let position = match self.sorted.is_empty() {
-            true => self.ids.partition_point(|&other| other < id),
-            false => {
-                let before = self.sorted.partition_point(|&it| self.ids[it as usize] < id);
-                *self.sorted.get(before)? as usize
-            }
+        let position = if (1..=self.counted as u64).contains(&id) {
+            id as usize - 1
+        } else if self.sorted.is_empty() {
+            self.counted + self.rest.partition_point(|&other| other < id)
+        } else {
+            *self.sorted.get(self.sorted.partition_point(|&it| self.at(it as usize) < id))? as usize
         };
-        (self.ids.get(position) == Some(&id)).then_some(position)
+        (position < self.len() && self.at(position) == id).then_some(position)
     }
 
     /// The positions whose id an earlier one has.
     pub(super) fn repeats(&self) -> impl Iterator<Item = usize> {
         let position = |nth: usize| self.sorted.get(nth).map_or(nth, |&it| it as usize);
         let pairs = (1..self.len()).map(move |nth| (position(nth - 1), position(nth)));
-        pairs.filter(|&(a, b)| self.ids[a] == self.ids[b]).map(|(_, later)| later)
+        pairs.filter(|&(a, b)| self.at(a) == self.at(b)).map(|(_, later)| later)
     }
 }

@@ -102,9 +102,10 @@ impl State {
                 |id: &u64| taken.binary_search(id).is_ok_and(|at| !is_given.replace(at, true));
             own(entity).filter(is_first).or_else(|| free.next()).expect("there are ids enough")
         };
-        let ids = entities.iter().map(choose).collect();
+        let mut ids = Ids::default();
+        entities.iter().map(choose).for_each(|id| ids.push(id));
         drop(taken);
-        Ids::new(ids)
+        ids.indexed()
     }
 }
 

@@ -12,7 +12,7 @@ use crate::base::fields::Value;
 use crate::base::fields::text::{json, yaml, yaml_entry};
 
 /// How much text is gathered for one write.
-const PIECE: usize = 1 << 16;
+const PIECE: usize = 1 << 13;
 
 /// The language of a scene's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
