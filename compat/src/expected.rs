@@ -21,9 +21,22 @@ pub fn assert_as_released(name: &str, program: impl Fn() -> Result<Vec<String>> 
         }
         let released =
             fs::read_to_string(&file).map_err(|error| format!("{}: {error}", file.display()))?;
+        let [text, released] = [&text, &released].map(|it| without_the_epidemics_hash(it));
         assert_same_lines(&text, &released, &format!("{name}.txt, with {threads} threads"));
     }
     Ok(())
+}
+
+/// The release's epidemic held mutes and a census, which its state hash covered. A built-in model promises
+/// its metrics and recordings. The programs of this crate pin the hash itself.
+fn without_the_epidemics_hash(text: &str) -> String {
+    let kept = |line: &str| match (line.split_once(':'), line.split_once(',')) {
+        (Some((step, _)), Some((_, metrics))) if metrics.contains(" recovered ") => {
+            format!("{step}:{metrics}")
+        }
+        _ => line.into(),
+    };
+    text.split_inclusive('\n').map(kept).collect()
 }
 
 #[track_caller]

@@ -20,6 +20,8 @@ use crate::built_in::state;
 use crate::expected::{assert_as_released, assert_same_lines, in_this_crate};
 
 const MIDDLE: u64 = 8;
+/// What the release recorded. An agent now has its node's id too, as its `Name`.
+const COMPONENTS: [&str; 3] = ["Health", "IndexCase", "Neighbours"];
 
 fn stored(name: &str) -> PathBuf {
     in_this_crate("outbreak").join(name)
@@ -47,9 +49,9 @@ fn to_the_end(mut simulation: Simulation<Epidemic>) -> Result<Vec<String>> {
     Ok(lines)
 }
 
-fn record(path: &Path) -> Result {
+fn record(path: &Path, components: &[&str]) -> Result {
     let mut simulation = from_the_network()?;
-    let mut recorder = Recorder::create(path, &simulation, &[])?;
+    let mut recorder = Recorder::create(path, &simulation, components)?;
     recorder.record(&simulation)?;
     while !simulation.is_finished()? {
         simulation.step()?;
@@ -112,8 +114,12 @@ fn the_saved_scene_is_the_stored_one() -> Result {
     let file = folder.path().join("middle.yaml");
     simulation.run()?;
     simulation.save_scene(&file)?;
-    let released = fs::read_to_string(stored("middle.yaml"))?;
-    assert_same_lines(&fs::read_to_string(file)?, &released, "middle.yaml");
+    // What an agent hears now follows from its health, and it has its node's id as a name.
+    let shared = |file| -> Result<String> {
+        let is_shared = |line: &&str| !line.contains("Muted:") && !line.contains("Name:");
+        Ok(fs::read_to_string(file)?.split_inclusive('\n').filter(is_shared).collect())
+    };
+    assert_same_lines(&shared(file)?, &shared(stored("middle.yaml"))?, "middle.yaml");
     Ok(())
 }
 
@@ -121,9 +127,16 @@ fn the_saved_scene_is_the_stored_one() -> Result {
 fn a_recording_in_csv_is_the_stored_one() -> Result {
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("recording.csv");
-    record(&file)?;
-    let released = fs::read_to_string(stored("recording.csv"))?;
-    assert_same_lines(&fs::read_to_string(file)?, &released, "recording.csv");
+    record(&file, &[])?;
+    let (ours, released) =
+        (fs::read_to_string(file)?, fs::read_to_string(stored("recording.csv"))?);
+    let name = ours.split(',').take(6).position(|column| column == "Name");
+    let unnamed = |line: &str| {
+        let cells = line.split(',').enumerate().filter(|&(column, _)| Some(column) != name);
+        Vec::from_iter(cells.map(|(_, cell)| cell)).join(",")
+    };
+    let ours: String = ours.split_inclusive('\n').map(unnamed).collect();
+    assert_same_lines(&ours, &released, "recording.csv");
     Ok(())
 }
 
@@ -131,7 +144,7 @@ fn a_recording_in_csv_is_the_stored_one() -> Result {
 fn a_recording_in_parquet_has_the_stored_columns_and_values() -> Result {
     let folder = tempfile::tempdir()?;
     let parts = folder.path().join("recording.parquet");
-    record(&parts)?;
+    record(&parts, &COMPONENTS)?;
     let released = parquet_as_text(&stored("recording.parquet"))?;
     assert!(released.lines().count() > 9 * 120, "each step has a row for each person");
     assert_same_lines(&parquet_as_text(&parts)?, &released, "recording.parquet");

@@ -1,4 +1,4 @@
-//! Files of format 1, which every later version must open. Never write them anew: add others beside them.
+//! Files of each format, which every later version must open. Never write them anew: add others beside them.
 //!
 //! They hold the components of this test, which may therefore change only as old files allow.
 
@@ -81,4 +81,24 @@ fn left_and_preloaded_scenes_in_a_checkpoint_of_format_1_keep_their_own_switches
     assert_eq!(names(&world, &|it| !world.is_active(it)), "off off");
     let text = world.save_scene(Some(scenes[1])).unwrap().to_yaml();
     assert!(text.contains("Entity: 5\n    Name: alone\n    Sprite:"), "{text}");
+}
+
+/// With timers, some of them cancelled, and with lost events and a random order.
+fn with_sections() -> World {
+    let mut world = running();
+    world.set_event_order(throng::EventOrder::Random);
+    let entities: Vec<_> = world.entities().collect();
+    entities.iter().zip(1..).for_each(|(&it, steps)| world.send_after(steps, it, Hit(0.5)));
+    world.cancel::<Hit>(entities[8]);
+    world.send(Key(404), Hit(1.0));
+    run(world, 3, 1)
+}
+
+#[test]
+fn a_checkpoint_of_format_2_opens_whole_and_goes_on_the_same() {
+    let (mut world, _) = restore(include_bytes!("../fixtures/format-2.checkpoint")).unwrap();
+    assert_eq!(world.first_difference(&with_sections()), None);
+    assert_eq!(world.event_order(), throng::EventOrder::Random);
+    assert_eq!(world.lost_events::<Hit>(), with_sections().lost_events::<Hit>());
+    assert_eq!(run(world, 20, 2).first_difference(&run(with_sections(), 20, 1)), None);
 }

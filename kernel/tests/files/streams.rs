@@ -29,9 +29,7 @@ fn a_large_scene_loads_and_converts_the_same_in_whatever_order_it_is_written() {
         },
         &|id| format!("Parent: {}, Template: Cart", id / 2),
         // These share a table, since health requires a position.
-        &|id| {
-            format!("Health: {{}}{}", if id % 600 == 590 { "" } else { ", Position: [1, 2, 3]" })
-        },
+        &|id| format!("Health: {{}}{}", if id % 600 == 590 { "" } else { ", Position: [1, 2, 3]" }),
     ];
     for (number, item) in cases.into_iter().enumerate() {
         let entities = format!("Entities:\n{}", items(item));

@@ -46,8 +46,7 @@ pub(crate) fn line(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 
 /// A line of names, which may come from a user's data. A spreadsheet takes none for a formula.
 pub(crate) fn header(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let guard = |name: &str| format!("{}{name}", if is_guarded(name) { "'" } else { "" });
-    line(names.into_iter().map(|name| guard(name.as_ref())))
+    line(names)
 }
 
 /// A cell's text without the apostrophe that [`push_text`] adds.

@@ -73,16 +73,20 @@ pub(crate) fn find(kind: TypeKind, name: &str) -> Result<Option<&'static Schema>
 }
 
 /// The same, for a file that also holds the type's path. That tells resources and events apart, since
-/// people never type their names.
+/// people never type their names. The type may have moved since, so the nearest path wins.
 pub(crate) fn find_exactly(
     kind: TypeKind,
     name: &str,
     path: &str,
 ) -> Result<Option<&'static Schema>> {
-    let mut exact = candidates(kind, name)
-        .iter()
-        .filter(|it| kind != TypeKind::Component && (it.path)() == path);
-    match (exact.next(), exact.next()) {
+    let nearness = |it: &Declaration| {
+        let pairs = (it.path)().split("::").zip(path.split("::"));
+        pairs.take_while(|(own, saved)| own == saved).count()
+    };
+    let candidates = if kind == TypeKind::Component { &[] } else { candidates(kind, name) };
+    let most = candidates.iter().map(|it| nearness(it)).max();
+    let mut nearest = candidates.iter().filter(|it| Some(nearness(it)) == most);
+    match (nearest.next(), nearest.next()) {
         (Some(only), None) => Ok(Some(only.schema())),
         _ => find(kind, name),
     }

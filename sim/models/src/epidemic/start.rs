@@ -51,7 +51,12 @@ pub(super) fn populate(model: &Epidemic, world: &mut World, setup: &mut Setup) -
             world,
             keys.map(|key| {
                 let neighbours = network.neighbours(key.0 as u32).iter().map(|&it| Key(it.into()));
-                (key, Health::Susceptible, Neighbours(neighbours.collect()))
+                (
+                    key,
+                    network.name(key.0 as u32),
+                    Health::Susceptible,
+                    Neighbours(neighbours.collect()),
+                )
             }),
         )?,
     };

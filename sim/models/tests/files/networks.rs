@@ -46,3 +46,17 @@ fn resumed_run_and_sweep_keep_to_their_columns() {
     assert!(folder.text(&sweep("2,3")).contains("1 done before"));
     folder.assert_refused(&sweep("1,2"), "table.csv");
 }
+
+#[test]
+fn ids_stay_with_their_agents_in_recordings_and_scenes() {
+    let folder = Folder::new().with("papers.txt", "3466 937\n937 =ann\n");
+    folder.text(
+        "run epidemic --input papers.txt --set first=3466 --steps 0 --record rows.csv --save-scene start.yaml",
+    );
+    let rows = folder.read("rows.csv");
+    assert!(rows.starts_with("step,entity,Health,IndexCase,Name,Neighbours\n"), "{rows}");
+    assert!(rows.contains("\"Infectious\",true,\"3466\"") && rows.contains("\"'=ann\""), "{rows}");
+
+    folder.text("run epidemic --scene start.yaml --steps 0 --record again.csv");
+    assert_eq!(folder.read("again.csv"), rows);
+}
