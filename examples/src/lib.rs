@@ -15,4 +15,10 @@ mod manual {
 
     #[doc = include_str!("../../docs/agents.md")]
     struct Agents;
+
+    #[doc = include_str!("../../docs/networks.md")]
+    struct Networks;
+
+    #[doc = include_str!("../../docs/fields.md")]
+    struct Fields;
 }

@@ -33,7 +33,7 @@ pub use persist::{
 };
 pub use persist::{Schema, Unknown};
 pub use query::{
-    Added, Changed, IncludeDisabled, Iter, Mut, Or, Previous, Query, QueryData, QueryFilter,
+    Added, Changed, Group, IncludeDisabled, Iter, Mut, Or, Previous, Query, QueryData, QueryFilter,
     ReadOnlyData, SliceData, With, Without, Written,
 };
 pub use ranks::Ranks;
@@ -44,9 +44,9 @@ pub use storage::{
     Bins, Bubbling, Bundle, Component, Event, Mutable, Property, Resource, States, Tallied,
 };
 pub use system::{
-    Bubbled, Commands, Inbox, IntoRowSystem, IntoSystem, IntoTurnSystem, Listener, Local, On,
-    Outcome, Pair, Removed, Res, ResMut, RowParam, Sender, Simd, Spawned, Step, Sum, SystemParam,
-    Tally, Target, TurnParam,
+    Bubbled, Commands, Groups, Inbox, IntoRowSystem, IntoSystem, IntoTurnSystem, Listener, Local,
+    On, Outcome, Pair, Removed, Res, ResMut, RowParam, Sender, Simd, Spawned, Step, Sum,
+    SystemParam, Tally, Target, TurnParam,
 };
 pub use throng_derive::system;
 #[cfg(feature = "saving")]
@@ -60,9 +60,9 @@ pub mod prelude {
 
     pub use crate::{
         Added, Binding, BindingList, Bins, Bubbled, Changed, Commands, Component, Entity, Event,
-        Fields, Hierarchy, Hook, Hooks, Inbox, IncludeDisabled, Key, Listener, Local, Mut, Name,
-        On, Or, Pair, Previous, Query, Removed, Res, ResMut, Resource, Rng, Schedule, Sender, Step,
-        Sum, Tally, Through, ThroughMut, Update, With, Without, World, Written,
+        Fields, Groups, Hierarchy, Hook, Hooks, Inbox, IncludeDisabled, Key, Listener, Local, Mut,
+        Name, On, Or, Pair, Previous, Query, Removed, Res, ResMut, Resource, Rng, Schedule, Sender,
+        Step, Sum, Tally, Through, ThroughMut, Update, With, Without, World, Written,
     };
 }
 
@@ -79,7 +79,8 @@ pub mod __private {
         RecordSpec,
     };
     pub use crate::base::{
-        Combiner, Comparable, Grouped, Summable, Threads, Work, measure, nearest, prefetch, quoted,
+        Combiner, Comparable, Grouped, Summable, Threads, Work, is_baseline_only, measure, nearest,
+        prefetch, quoted, vectorised,
     };
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
@@ -90,7 +91,7 @@ pub mod __private {
         Declaration, Description, EventType, Fallback, GenericListener, Requirement, Selector,
         StateType,
     };
-    pub use crate::system::RowCode;
+    pub use crate::system::{Contribution, Gathers, RowCode};
     #[cfg(feature = "saving")]
     pub use crate::world::TableLoader;
 }

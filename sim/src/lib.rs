@@ -3,10 +3,10 @@
 //! Implement [`Model`], and [`main`] gives it options, progress, a summary, metrics, plots,
 //! recordings, checkpoints, scenes, sweeps and profiles. A [`Catalog`] offers several models in one
 //! binary, a [`Simulation`] runs one from code, a [`Recorder`] writes its entities, and a
-//! [`Network`] is read from an edge list. With a [`Division`] and the feature `mpi`, it runs on a cluster.
+//! [`Network`] from a file or a generator gives them the edges of a [`layer!`]. With a [`Division`] and the feature `mpi`, it runs on a cluster.
 
 // Each folder is a layer, and imports only from those to its left:
-// io → space, formats → model → simulation → record, cluster, inspect → cli
+// io → space, network → formats → model → simulation → record, cluster, inspect → cli
 mod cli;
 mod cluster;
 mod formats;
@@ -14,6 +14,7 @@ mod formats;
 mod inspect;
 mod io;
 mod model;
+mod network;
 mod record;
 mod simulation;
 pub mod space;
@@ -25,6 +26,7 @@ pub use formats::{InputFormat, Network};
 pub use inspect::Inspector;
 pub use io::{Error, Result};
 pub use model::{Division, Metric, Model, Options, ParameterValue, Parameters, Setup};
+pub use network::{EdgeData, Edges, Layer, LinkCommands, Links, Time};
 pub use record::Recorder;
 pub use simulation::Simulation;
 pub use space::bounds::Bounds;
@@ -33,4 +35,5 @@ pub use space::bounds::Bounds;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::model::parameters::Parameter;
+    pub use crate::network::{Carries, drop_edges};
 }

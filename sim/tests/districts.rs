@@ -72,7 +72,8 @@ impl Model for Town {
         Metric::quantiles("key", &[0.07, 0.5, 1.0], keys),
         Metric::counts("", |world| {
             let late = world.resource::<Town>()?.mistake.as_deref() == Some("newcomer");
-            Ok(Vec::from_iter(((world.steps() == 1) == late).then(|| ("=early, \"x\"".into(), 7))))
+            let is_there = if late { world.steps() > 0 } else { world.steps() != 1 };
+            Ok(Vec::from_iter(is_there.then(|| ("=early, \"x\"".into(), 7))))
         }),
     ];
 

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Data, DeriveInput, Error, Result};
+use syn::{Data, DeriveInput, Error, Member, Result};
 
 use crate::naming::Naming;
 use crate::{for_each_option, implement};
@@ -16,19 +16,29 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         }
         naming.parse(&option, "`tally`, ")
     })?;
-    let resource = naming.derive(input, quote!(Resource), quote!())?;
+    let field = sole_member(input).map(|member| {
+        let (some, option) = (quote!(::core::option::Option::Some), quote!(::core::option::Option));
+        quote! {
+            #[inline]
+            fn sole_field(&self) -> #option<&dyn ::core::any::Any> { #some(&self.#member) }
+            fn sole_field_mut(&mut self) -> #option<&mut dyn ::core::any::Any> { #some(&mut self.#member) }
+        }
+    });
+    let resource = naming.derive(input, quote!(Resource), quote!(#field))?;
     let tallied = is_tally.then(|| tallied(input)).transpose()?;
     Ok(quote!(#resource #tallied))
 }
 
-fn tallied(input: &DeriveInput) -> Result<TokenStream> {
-    let member = match &input.data {
+fn sole_member(input: &DeriveInput) -> Option<Member> {
+    match &input.data {
         Data::Struct(data) if data.fields.len() == 1 => data.fields.members().next(),
-        _ => {
-            let message = "a tally is a struct with one field, of the type `Bins`";
-            return Err(Error::new(input.ident.span(), message));
-        }
-    };
+        _ => None,
+    }
+}
+
+fn tallied(input: &DeriveInput) -> Result<TokenStream> {
+    let message = "a tally is a struct with one field, of the type `Bins`";
+    let member = sole_member(input).ok_or_else(|| Error::new(input.ident.span(), message))?;
     let items = quote! {
         fn bins(&self) -> &::throng::Bins { &self.#member }
         fn bins_mut(&mut self) -> &mut ::throng::Bins { &mut self.#member }

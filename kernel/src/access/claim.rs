@@ -83,7 +83,10 @@ pub(crate) struct Access {
     pub(crate) sums: Vec<ResourceId>,
     /// The resources that it adds to through `Tally`.
     pub(crate) tallies: Vec<(ResourceId, Reset)>,
-    pub(crate) takes_pair: bool,
+    /// The resources that it both reads and adds to.
+    pub(super) contributions: Vec<ResourceId>,
+    /// A parameter that it cannot take on several ranks.
+    pub(crate) undividable: Option<&'static str>,
     pub(crate) issues_commands: bool,
     pub(crate) has_query: bool,
     /// It handles a bubbling event, and so runs in rounds.
@@ -103,5 +106,6 @@ impl Access {
         self.claims.extend(condition.claims.into_iter().map(renumber));
         self.row_sets.extend(condition.row_sets);
         self.previous.extend(condition.previous);
+        self.undividable = self.undividable.or(condition.undividable);
     }
 }

@@ -57,6 +57,8 @@ pub(super) struct Use {
     pub(super) watches: bool,
 }
 
+type Permits = (ReadPermit<ResourceId>, WritePermit<ResourceId>);
+
 pub(super) const OWN_ROW: usize = 0;
 
 impl<'w> Setup<'w> {
@@ -194,6 +196,19 @@ impl<'w> Setup<'w> {
         self.write_resource::<R>().inspect(|permit| self.access.tallies.push((permit.0, reset)))
     }
 
+    /// Lets a row system read a resource, and write it once its rows are done. Keep the permits in one
+    /// state, whose borrows then keep the two apart. It returns the resource too.
+    pub(crate) fn contribute_to<R: Resource>(&mut self) -> Result<(Permits, &R)> {
+        let write = self.write_resource::<R>()?;
+        self.access.contributions.push(write.0);
+        Ok(((ReadPermit(write.0), write), self.core.resource()?))
+    }
+
+    /// Notes a parameter that sees only its own rank's entities.
+    pub(crate) fn keep_to_one_rank(&mut self, parameter: &'static str) {
+        self.access.undividable = Some(parameter);
+    }
+
     /// Lets a row system mute its own entity.
     pub(crate) fn mute<E: Event>(&mut self) -> Result<EventId> {
         let event = self.event::<E>();
@@ -213,6 +228,7 @@ impl<'w> Setup<'w> {
         if self.kind == SystemKind::Handler {
             return Err(self.refuse("is a handler, and cannot take `Pair`; pair in a row system"));
         }
+        self.keep_to_one_rank("Pair");
         self.once("Pair")
     }
 
@@ -418,6 +434,9 @@ impl<'w> Setup<'w> {
         let following =
             states.iter().flat_map(|&id| self.core.storage.registry.events_of_states(id));
         claims.extend(following.map(|event| Claim::anywhere(Place::Listening(event), Mode::Write)));
+        // It reads what earlier systems have contributed, so it cannot be fused with those.
+        let read = |&resource| Claim::anywhere(Place::Resource(resource), Mode::ReadAny);
+        claims.extend(self.access.contributions.iter().map(read));
         // A handler reads these before its first row, so it may also send its event and mute itself.
         if let Some(Handled { event, bubbles, .. }) = self.handles {
             let places = [Place::Channel(event), Place::Listening(event)];
@@ -428,7 +447,6 @@ impl<'w> Setup<'w> {
         Ok(Access {
             claims,
             states,
-            takes_pair,
             issues_commands: self.singletons.contains(&"Commands"),
             bubbles: self.handles.is_some_and(|handled| handled.bubbles),
             has_query: self.row_sets.len() > 1,

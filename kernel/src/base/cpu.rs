@@ -1,6 +1,8 @@
 //! Instructions that safe Rust does not offer: two that are harmless for any argument, and wider vectors.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
+
 /// Starts loading a value into the cache, so that many cache misses overlap. The pointer may dangle.
 #[inline(always)]
 pub fn prefetch<T>(value: *const T) {
@@ -73,10 +75,25 @@ impl Wide {
     }
 }
 
+thread_local! {
+    static IS_BASELINE_ONLY: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Tells code that is given no world what the system which is about to run on this thread may use.
+#[inline]
+pub(crate) fn keep_to_baseline(is_baseline_only: bool) {
+    IS_BASELINE_ONLY.set(is_baseline_only);
+}
+
+/// Whether the last general or exclusive system to begin on this thread was kept from wider vectors.
+pub fn is_baseline_only() -> bool {
+    IS_BASELINE_ONLY.get()
+}
+
 /// Calls `work`, which is compiled twice: for the baseline, and for AVX2. Mark it `#[inline(always)]`.
 /// What the compiler does not inline into it stays on the baseline.
 #[inline(always)]
-pub(crate) fn vectorised<T>(is_baseline_only: bool, work: impl FnOnce() -> T) -> T {
+pub fn vectorised<T>(is_baseline_only: bool, work: impl FnOnce() -> T) -> T {
     #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
     if !is_baseline_only && Wide::up_to_avx2().is_some() {
         #[target_feature(enable = "avx2")]

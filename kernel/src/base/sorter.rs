@@ -12,6 +12,7 @@ use super::{Groups, Threads};
 const GROUP_SIZE: usize = 2048;
 const MOST_GROUPS: usize = 512;
 const SAMPLES_PER_GROUP: usize = 8;
+const MOST_COUNTED: usize = 1 << 16;
 
 /// It keeps its memory from one use to the next.
 #[derive(Default)]
@@ -22,6 +23,32 @@ pub(crate) struct Sorter {
 }
 
 impl Sorter {
+    /// For numbers whose top bits are evenly spread. While they fit the cache, counting those bits puts
+    /// nearly every one in its place.
+    pub(crate) fn sort_random(&mut self, numbers: &mut Vec<u128>, threads: Threads) {
+        if numbers.len() > MOST_COUNTED {
+            return self.sort(numbers, threads);
+        }
+        let bits = (2 * numbers.len().max(1)).next_power_of_two().ilog2();
+        let top = |number: &u128| (upper_half(number) >> (64 - bits)) as usize;
+        let (mut starts, mut sorted) = (vec![0_u32; 1 << bits], vec![0; numbers.len()]);
+        numbers.iter().for_each(|number| starts[top(number)] += 1);
+        starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        for number in &*numbers {
+            let start = &mut starts[top(number)];
+            sorted[*start as usize] = *number;
+            *start += 1;
+        }
+        for last in 1..sorted.len() {
+            let mut at = last;
+            while at > 0 && sorted[at] < sorted[at - 1] {
+                sorted.swap(at, at - 1);
+                at -= 1;
+            }
+        }
+        *numbers = sorted;
+    }
+
     pub(crate) fn sort(&mut self, numbers: &mut [u128], threads: Threads) {
         let (len, count) = (numbers.len(), (numbers.len() / GROUP_SIZE).min(MOST_GROUPS));
         if count < 2 || numbers.is_sorted() {
@@ -67,6 +94,18 @@ fn count_up_to(number: u64, cuts: &[u64]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::scramble;
+
+    #[test]
+    fn it_sorts_any_count_of_random_numbers() {
+        for len in [0, 1, 2, 3, 500] {
+            let mut numbers = Vec::from_iter((0..len).map(|at| u128::from(scramble(at)) << 64));
+            let mut expected = numbers.clone();
+            expected.sort_unstable();
+            Sorter::default().sort_random(&mut numbers, Threads { count: 1, parallel: false });
+            assert!(numbers == expected);
+        }
+    }
 
     #[test]
     #[cfg_attr(miri, ignore = "it has too many numbers")]

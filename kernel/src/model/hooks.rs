@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Hierarchy, Model, Through};
 use crate::access::{Core, CoreView};
-use crate::base::{Entity, Result, Rng};
+use crate::base::{Entity, Key, Result, Rng};
 use crate::storage::{Component, ComponentRef, Description, Mutable, Resource};
 use crate::system::Commands;
 
@@ -75,6 +75,16 @@ impl<'a> Hook<'a> {
         self.others.get(entity)
     }
 
+    /// The key of the component's entity.
+    pub fn key(&self) -> Key {
+        self.others.storage().key(self.entity).expect("a hook's entity is alive")
+    }
+
+    /// The entity that has a key.
+    pub fn find(&self, key: Key) -> Option<Entity> {
+        self.others.storage().find(key)
+    }
+
     /// A resource.
     pub fn resource<R: Resource>(&self) -> Result<&'a R> {
         self.others.resource()
@@ -92,7 +102,7 @@ impl<'a> Hook<'a> {
 
     /// The entity's random stream called `name` in the current step.
     pub fn rng(&self, name: &str) -> Rng {
-        self.others.rng(name).fork(self.others.storage().key(self.entity).map_or(0, |key| key.0))
+        self.others.rng(name).fork(self.key().0)
     }
 }
 

@@ -4,6 +4,7 @@ mod data;
 mod filter;
 mod guards;
 mod handle;
+mod members;
 mod picks;
 mod state;
 mod walk;
@@ -14,4 +15,6 @@ pub use filter::{Added, Changed, IncludeDisabled, Or, QueryFilter, With, Without
 pub(crate) use guards::Mark;
 pub use guards::{Mut, Previous};
 pub use handle::{Iter, Query};
+pub use members::Group;
+pub(crate) use members::Members;
 pub(crate) use state::{QueryState, StateOf, query_outside_systems};

@@ -53,9 +53,9 @@ pub(super) fn check_timers(world: &mut World) -> Result<()> {
 
 /// Refuses a system whose results would depend on the division.
 pub(super) fn check(node: &Node, world: &World) -> Result<()> {
-    let is_in_turn = matches!(node.body, Body::InTurn(_));
-    if is_in_turn || node.access.takes_pair {
-        let (name, what) = (&node.name, if is_in_turn { "run in turn" } else { "take `Pair`" });
+    let in_turn = matches!(node.body, Body::InTurn(_)).then(|| "run in turn".into());
+    if let Some(what) = in_turn.or(node.access.undividable.map(|it| format!("take `{it}`"))) {
+        let name = &node.name;
         return Err(Error::Invalid(format!("on several ranks, system `{name}` cannot {what}")));
     }
     for event in

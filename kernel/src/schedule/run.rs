@@ -9,7 +9,7 @@ use super::profile::Trace;
 use super::turns::Waiting;
 use super::{Schedule, Settings, divided, set_simd};
 use crate::access::{Core, Epoch};
-use crate::base::{Error, Phase, Result, Threads, Wide, now};
+use crate::base::{Error, Phase, Result, Threads, Wide, keep_to_baseline, now};
 use crate::world::World;
 
 impl Schedule {
@@ -154,6 +154,7 @@ impl Runner<'_> {
         let Body::Exclusive(system) = &node.body else { unreachable!("the caller has checked") };
         let (_phase, start) = (Phase::Systems.enter(), self.start());
         let _watch = self.panics.watch(&node.name, (node.sequence, 0), &[]);
+        keep_to_baseline(world.state.core.is_baseline_only);
         let result = system(world);
         self.record(start, node, "", 0);
         result.map(drop).map_err(|cause| node.failure(cause))

@@ -29,6 +29,8 @@ struct Slot {
 pub(crate) trait AnyResource: Any + Send + Sync {
     fn encode(&self, out: &mut Encoder<'_>);
     fn copy(&self) -> Box<dyn AnyResource>;
+    fn field(&self) -> Option<&dyn Any>;
+    fn field_mut(&mut self) -> Option<&mut dyn Any>;
 }
 
 impl<R: Resource> AnyResource for R {
@@ -38,6 +40,14 @@ impl<R: Resource> AnyResource for R {
 
     fn copy(&self) -> Box<dyn AnyResource> {
         Box::new(self.clone())
+    }
+
+    fn field(&self) -> Option<&dyn Any> {
+        self.sole_field()
+    }
+
+    fn field_mut(&mut self) -> Option<&mut dyn Any> {
+        self.sole_field_mut()
     }
 }
 

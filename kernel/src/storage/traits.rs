@@ -1,5 +1,7 @@
 //! The three kinds of data that a user declares: components, events and resources.
 
+use std::any::Any;
+
 pub use throng_derive::{Component, Event, Resource};
 
 use super::{Declaration, Description, Requirement, Selector, StateType};
@@ -273,7 +275,18 @@ pub trait Bubbling: Event {}
     message = "`{Self}` is not a resource",
     note = "add `#[derive(Resource, Clone)]` to it"
 )]
-pub trait Resource: Fields + Clone + Send + Sync + 'static {}
+pub trait Resource: Fields + Clone + Send + Sync + 'static {
+    /// Its field, if it is a struct with just one.
+    #[doc(hidden)]
+    fn sole_field(&self) -> Option<&dyn Any> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn sole_field_mut(&mut self) -> Option<&mut dyn Any> {
+        None
+    }
+}
 
 /// An event's type, as a value.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::param::Param;
 use super::{CommandBuffer, SystemParam};
 use crate::access::{Setup, WorldCell};
-use crate::base::{Result, vectorised};
+use crate::base::{Result, keep_to_baseline, vectorised};
 
 /// A system's error, or else whether a run condition holds.
 pub(crate) type SystemResult = Result<bool, Box<dyn std::error::Error + Send + Sync>>;
@@ -91,6 +91,7 @@ impl<Code: Function<Out, P>, Out, P: Param> GeneralSystem for System<Code, Out, 
     fn run(&mut self, world: WorldCell<'_>) -> SystemResult {
         let (state, buffer) = self.bound.as_mut().expect("the schedule binds its systems");
         P::begin(state, world);
+        keep_to_baseline(world.is_baseline_only());
         let out = self.code.call(state, buffer, world);
         P::collect(state, buffer, world);
         P::finish(state, world);

@@ -144,7 +144,7 @@ impl Rows {
             (world.storage(), self.stream.at(world.seed(), world.step()).fork_named("turns"));
         self.at_start.refresh(storage);
         // Each entity's lot, above its id. Forking is a bijection, so two keys never draw the same.
-        let mut lots = Vec::new();
+        let mut lots = Vec::with_capacity(self.at_start.count(storage));
         for table in self.at_start.candidates().iter().map(|&table| storage.table(table)) {
             for run in self.at_start.runs(table, 0..table.len()) {
                 let rows = table.keys()[run.clone()].iter().zip(&table.entities()[run]);
@@ -154,7 +154,7 @@ impl Rows {
             }
         }
         self.at_start.consume_all(storage);
-        Sorter::default().sort(&mut lots, threads);
+        Sorter::default().sort_random(&mut lots, threads);
         lots.into_iter().filter_map(|lot| Entity::from_bits(lot as u64)).collect()
     }
 

@@ -43,7 +43,7 @@ pub trait Param {
 
 /// What a general system or a run condition can take: [`Query`](crate::Query), [`Res`](crate::Res),
 /// [`ResMut`](crate::ResMut), [`Local`](crate::Local), [`Removed`](crate::Removed),
-/// [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Bubbled`](crate::Bubbled),
+/// [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Groups`](crate::Groups), [`Bubbled`](crate::Bubbled),
 /// [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Tally`](crate::Tally), [`Rng`](crate::Rng) and
 /// [`Step`](crate::Step). It is sealed.
 #[diagnostic::on_unimplemented(
@@ -72,7 +72,7 @@ pub trait GeneralParam: Param {
 /// | [`Entity`](crate::Entity), [`Key`](crate::Key) | its id, its key |
 /// | any [`QueryFilter`](crate::QueryFilter) but a tuple | nothing, but limits the entities |
 /// | [`ThroughMut`](crate::ThroughMut) | its components, through bindings |
-/// | [`Res`](crate::Res), a [`Query`](crate::Query) that only reads, [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Step`](crate::Step) | the rest of the world |
+/// | [`Res`](crate::Res), a [`Query`](crate::Query) that only reads, [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Groups`](crate::Groups), [`Step`](crate::Step) | the rest of the world |
 /// | [`Rng`](crate::Rng) | the entity's random stream |
 /// | `Option<`[`Pair`](crate::Pair)`>` | a random partner |
 /// | [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Sum`](crate::Sum), [`Tally`](crate::Tally), [`Listener`](crate::Listener) | a way to act |

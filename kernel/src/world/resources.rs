@@ -34,6 +34,24 @@ impl World {
         self.state.core.resources.get_mut()
     }
 
+    /// Each `T` that is the one field of a resource, with that resource's name, in the order of the names.
+    #[doc(hidden)]
+    pub fn held<T: Any>(&self) -> Vec<(&str, &T)> {
+        let all = self.state.core.all_resources();
+        let mut held =
+            Vec::from_iter(all.filter_map(|it| Some((it.name, it.value.field()?.downcast_ref()?))));
+        held.sort_by_key(|&(name, _)| name);
+        held
+    }
+
+    /// One of [those](Self::held), to change.
+    #[doc(hidden)]
+    pub fn held_mut<T: Any>(&mut self, name: &str) -> Option<&mut T> {
+        let resources = &mut self.state.core.resources;
+        let id = resources.types().filter_map(|it| it.1).find(|&id| resources.name(id) == name)?;
+        resources.by_id_mut(id).field_mut()?.downcast_mut()
+    }
+
     /// A [`query`](Self::query) and a resource together, as a general system would have them.
     pub fn query_and_resource<D: QueryData + 'static, R: Resource>(
         &mut self,

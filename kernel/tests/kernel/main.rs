@@ -9,6 +9,7 @@ mod determinism;
 mod distributions;
 mod events;
 mod fair_order;
+mod groups;
 mod notes;
 mod overlap;
 mod pairs;

@@ -61,7 +61,7 @@ fn expose(
     mut exposures: Sender<Exposure>,
 ) {
     match neighbours {
-        Some(Neighbours(keys)) => keys.iter().for_each(|&key| exposures.send(key, Exposure)),
+        Some(neighbours) => neighbours.keys().for_each(|key| exposures.send(key, Exposure)),
         None => (0..model.contacts).for_each(|_| exposures.send(roster.any(&mut rng), Exposure)),
     }
 }

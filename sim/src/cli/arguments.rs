@@ -162,6 +162,7 @@ impl Start {
             reading: Reading {
                 columns: self.columns.clone(),
                 format: self.input_format.map(Into::into),
+                ..Reading::default()
             },
             scene: self.scene.clone(),
             drops_unknown: true,

@@ -13,7 +13,11 @@ use crate::io::{Error, Result};
 pub(crate) type FoundColumns = IndexMap<String, Vec<String>>;
 
 #[derive(Clone, Default)]
-pub(crate) struct Columns(Vec<Column>);
+pub(crate) struct Columns {
+    all: Vec<Column>,
+    /// The metrics that began without any group.
+    empty: Vec<Metric>,
+}
 
 #[derive(Clone)]
 pub(crate) struct Column {
@@ -36,7 +40,7 @@ impl Columns {
         found: &mut FoundColumns,
         world: &mut World,
     ) -> Result<Self> {
-        let (mut columns, mut unknown) = (Vec::<Column>::new(), 0);
+        let (mut columns, mut empty, mut unknown) = (Vec::<Column>::new(), Vec::new(), 0);
         for &metric in metrics {
             let names = match metric.known_columns() {
                 Some(names) => names,
@@ -50,6 +54,7 @@ impl Columns {
                     found[&id].clone()
                 }
             };
+            empty.extend(names.is_empty().then_some(metric));
             let first = columns.len();
             columns.extend(names.into_iter().map(|name| Column { name, metric, first }));
         }
@@ -60,15 +65,15 @@ impl Columns {
                 return Err(Error::Failure(format!("two metrics are called {}", quoted(name))));
             }
         }
-        Ok(Self(columns))
+        Ok(Self { all: columns, empty })
     }
 
     pub(crate) fn all(&self) -> &[Column] {
-        &self.0
+        &self.all
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|column| &*column.name)
+        self.all.iter().map(|column| &*column.name)
     }
 
     /// The reading of one column. `known` keeps what was measured of this state, so that is done once.
@@ -78,20 +83,19 @@ impl Columns {
         known: &mut Vec<Option<Reading>>,
         world: &mut World,
     ) -> Result<Reading> {
-        known.resize(self.0.len(), None);
-        let Column { metric, first, .. } = self.0[column];
+        for metric in self.empty.iter().filter(|_| known.is_empty()) {
+            metric.measure(world)?.first().map_or(Ok(()), |(name, _)| Err(newcomer(name)))?;
+        }
+        known.resize(self.all.len(), None);
+        let Column { metric, first, .. } = self.all[column];
         if known[column].is_none() {
-            let own = &self.0[first..][..self.0[first..].partition_point(|it| it.first == first)];
+            let own =
+                &self.all[first..][..self.all[first..].partition_point(|it| it.first == first)];
             let mut readings = vec![None; own.len()];
             for (position, (name, reading)) in metric.measure(world)?.into_iter().enumerate() {
                 let as_at_first = own.get(position).filter(|it| it.name == name).map(|_| position);
                 let at = as_at_first.or_else(|| own.iter().position(|it| it.name == name));
-                let Some(at) = at.filter(|&at| readings[at].is_none()) else {
-                    return Err(Error::Failure(format!(
-                        "the metric {} is new, or comes twice; name each group once, from the first step on",
-                        quoted(&name)
-                    )));
-                };
+                let at = at.filter(|&at| readings[at].is_none()).ok_or_else(|| newcomer(&name))?;
                 readings[at] = Some(reading);
             }
             for (known, reading) in known[first..].iter_mut().zip(readings) {
@@ -106,6 +110,13 @@ impl Columns {
         known: &mut Vec<Option<Reading>>,
         world: &mut World,
     ) -> Result<Vec<Reading>> {
-        (0..self.0.len()).map(|column| self.read(column, known, world)).collect()
+        (0..self.all.len()).map(|column| self.read(column, known, world)).collect()
     }
+}
+
+fn newcomer(name: &str) -> Error {
+    Error::Failure(format!(
+        "the metric {} is new, or comes twice; name each group once, from the first step on",
+        quoted(name)
+    ))
 }

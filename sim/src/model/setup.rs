@@ -7,8 +7,9 @@ use throng::{Bundle, EventOrder, Ranks, World};
 use throng_common::numbers::{amount, bytes, grouped};
 
 use super::{AnyModel, Division};
-use crate::formats::{InputFormat, Network, Reading};
+use crate::formats::{InputFormat, Network, Reading, is_directed};
 use crate::io::{Error, Result, machine, text};
+use crate::network::{EdgeData, Layer};
 use crate::space::Bounds;
 
 /// The command line's `--entities`, `--steps`, `--seed`, `--event-order`, `--input`, `--columns`, `--input-format` and `--scene`.
@@ -68,6 +69,12 @@ impl Options {
     /// number from 1.
     pub fn columns(mut self, first: impl ToString, second: impl ToString) -> Self {
         self.reading.columns = Some([first.to_string(), second.to_string()]);
+        self
+    }
+
+    /// The further columns that hold what its edges carry, in the order of the model's [`EdgeData`].
+    pub fn edge_columns(mut self, columns: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.reading.further_columns = columns.into_iter().map(|it| it.to_string()).collect();
         self
     }
 
@@ -192,8 +199,19 @@ impl Setup {
     /// Reads the input file, if there is one, as a network, and passes its notes on.
     /// On several ranks it is collective, and each gets the nodes whose numbers it owns as keys.
     pub fn read_network(&mut self) -> Result<Option<Network>> {
+        self.read(&self.reading.clone())
+    }
+
+    /// The same for the [layer](Network::layer) `L`. If that is directed, an edge leads from its first node to its
+    /// second. What it carries comes from the file's further columns.
+    pub fn read_layer<L: Layer<Data: EdgeData>>(&mut self) -> Result<Option<Network>> {
+        let (is_directed, wanted) = (is_directed::<L>(), L::Data::columns());
+        self.read(&Reading { is_directed, wanted, ..self.reading.clone() })
+    }
+
+    fn read(&mut self, reading: &Reading) -> Result<Option<Network>> {
         let Some(path) = self.input() else { return Ok(None) };
-        let network = Network::read_on(&self.ranks, path, &self.reading)?;
+        let network = Network::read_on(&self.ranks, path, reading)?;
         self.has_read_network = true;
         self.notes.extend_from_slice(network.notes());
         self.check_room_for(network.node_count().into())?;
@@ -222,6 +240,10 @@ impl Setup {
     }
 
     fn check_room_for(&self, entities: u64) -> Result<()> {
+        // Asking takes longer than a run of a small model.
+        if entities.saturating_mul(self.bytes_per_entity) < 1 << 21 {
+            return Ok(());
+        }
         let available = machine::memory(&self.ranks)?.saturating_mul(self.ranks.count() as u64);
         if entities.saturating_mul(self.bytes_per_entity) <= available {
             return Ok(());

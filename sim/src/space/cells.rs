@@ -7,6 +7,8 @@
 //! Invariant: those spans hold every position whose computed distance is within the radius. So they
 //! reach further than the radius, by more than all rounding can add up to.
 
+use std::ops::RangeInclusive;
+
 use throng::{Component, World};
 
 use super::{Real, Space, Vector};
@@ -22,6 +24,8 @@ pub(super) const MOST_SPANS: usize = 18;
 pub struct Cells<V> {
     space: Space<V>,
     reach: f64,
+    /// The part of that which does not grow with the radius.
+    rounding: f64,
     axes: [Axis; 3],
 }
 
@@ -74,20 +78,30 @@ impl Axis {
 }
 
 impl<V: Vector> Cells<V> {
+    /// A cell's number fits 64 bits.
     pub(super) fn new(space: Space<V>, radius: f64) -> Self {
+        let most_bits = if V::AXES == 2 { [31, 31, 0] } else { [23, 20, 20] };
+        Self::cut(space, radius, CELLS_PER_RADIUS, most_bits)
+    }
+
+    /// Cells that are as long as wide, and few enough to have memory of their own.
+    pub(super) fn coarse(space: Space<V>, radius: f64) -> Self {
+        Self::cut(space, radius, 1.0, if V::AXES == 2 { [10, 10, 0] } else { [7; 3] })
+    }
+
+    fn cut(space: Space<V>, radius: f64, along_x: f64, most_bits: [u32; 3]) -> Self {
         let side = |axis| space.sides()[axis].into();
         let rounding = (0..V::AXES).map(|axis| {
             let in_wrapping = if space.is_periodic(axis) { 4.0 * V::Real::EPSILON } else { 0.0 };
             (in_wrapping + 32.0 * f64::EPSILON) * side(axis)
         });
         let underflow = 2.0 * V::Real::MIN_POSITIVE.sqrt();
-        let reach = radius * (1.0 + 8.0 * V::Real::EPSILON) + rounding.sum::<f64>() + underflow;
+        let rounding = rounding.sum::<f64>();
+        let reach = radius * (1.0 + 8.0 * V::Real::EPSILON) + rounding + underflow;
 
-        // A cell's number fits 64 bits.
-        let most_bits = if V::AXES == 2 { [31, 31, 0] } else { [23, 20, 20] };
         let mut axes = [Axis::default(); 3];
         for (axis, it) in axes.iter_mut().enumerate().take(V::AXES) {
-            let per_radius = if axis == 0 { CELLS_PER_RADIUS } else { 1.0 };
+            let per_radius = if axis == 0 { along_x } else { 1.0 };
             let count = ((side(axis) / reach * per_radius) as u32).clamp(1, 1 << most_bits[axis]);
             *it = Axis {
                 low: space.low()[axis].into(),
@@ -98,7 +112,7 @@ impl<V: Vector> Cells<V> {
                 cells_per_length: f64::from(count) / side(axis),
             };
         }
-        Self { space, reach, axes }
+        Self { space, reach, rounding: rounding + underflow, axes }
     }
 
     /// Sorts by cell the rows of the entities that have `C`, so that neighbours lie together in
@@ -140,6 +154,47 @@ impl<V: Vector> Cells<V> {
             let (it, at) = (&self.axes[axis], self.above_low(wrapped, axis));
             is_interior & (!it.is_periodic | (at > self.reach) & (at + self.reach < it.side))
         })
+    }
+
+    /// The width of a line.
+    pub(super) fn least_width(&self) -> f64 {
+        self.axes[1].width
+    }
+
+    /// The first and last number of spans that lie apart, and hold all within any `radius` of a wrapped position.
+    /// It is `None` if those are all cells, or more than `most` spans.
+    pub(super) fn spans_within(
+        &self,
+        wrapped: V,
+        radius: f64,
+        most: usize,
+    ) -> Option<Vec<(u64, u64)>> {
+        let reach = radius * (1.0 + 8.0 * V::Real::EPSILON) + self.rounding;
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            let it = &self.axes[axis];
+            if axis >= V::AXES || it.is_periodic && 2.0 * (reach + it.width) >= it.side {
+                return vec![0..=it.last];
+            }
+            let (wrapped_last, first, last) = it.cells_around(self.above_low(wrapped, axis), reach);
+            wrapped_last.map(|last| 0..=last).into_iter().chain([first..=last]).collect()
+        });
+        let count = |runs: &[RangeInclusive<u32>]| {
+            runs.iter().map(|it| u64::from(it.end() - it.start()) + 1).sum::<u64>()
+        };
+        let lines = count(&ys) * count(&zs);
+        if lines > most as u64 || lines * count(&xs) > self.last_number() {
+            return None;
+        }
+        let mut spans = Vec::new();
+        for (z, y) in
+            zs.into_iter().flatten().flat_map(|z| ys.iter().cloned().flatten().map(move |y| (z, y)))
+        {
+            spans.extend(
+                xs.iter()
+                    .map(|x| (self.combine([*x.start(), y, z]), self.combine([*x.end(), y, z]))),
+            );
+        }
+        Some(spans)
     }
 
     /// Visits the first and last number of each span around a wrapped position. Their first numbers

@@ -1,5 +1,7 @@
 //! A rectangle of square cells, and who is in each.
 
+use std::ops::Range;
+
 use throng::glam::{IVec2, UVec2};
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng, Step};
 
@@ -89,6 +91,48 @@ impl Grid {
     fn random_step_at_edge(&self, cell: UVec2, rng: &mut Rng) -> UVec2 {
         let choice = rng.below(self.around(cell).count() as u64);
         self.around(cell).nth(choice as usize).unwrap_or(cell)
+    }
+
+    /// The other cells that are at most `radius` away along each axis, each once: a square, row by row.
+    #[inline]
+    pub fn within(&self, cell: UVec2, radius: u32) -> impl Iterator<Item = UVec2> + Clone {
+        let [columns, rows] = [0, 1].map(|axis| self.span(cell, radius, axis));
+        let row = move |y| columns.clone().into_iter().flatten().map(move |x| UVec2::new(x, y));
+        rows.into_iter().flatten().flat_map(row).filter(move |&other| other != cell)
+    }
+
+    /// The numbers of those cells and of this one.
+    #[inline(always)]
+    pub(super) fn runs_within(
+        &self,
+        cell: UVec2,
+        radius: u32,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let ([columns, wrapped], [rows, wrapped_rows]) =
+            (self.span(cell, radius, 0), self.span(cell, radius, 1));
+        let width = self.size.x as usize;
+        let runs = move |columns: Range<u32>, rows: Range<u32>| {
+            let rows = if columns.is_empty() { 0..0 } else { rows };
+            rows.map(move |y| {
+                y as usize * width + columns.start as usize
+                    ..y as usize * width + columns.end as usize
+            })
+        };
+        let first = runs(columns.clone(), rows.clone()).chain(runs(wrapped.clone(), rows));
+        first.chain(runs(columns, wrapped_rows.clone())).chain(runs(wrapped, wrapped_rows))
+    }
+
+    /// Along one axis: the cells around one of its own, and those that lie past a periodic edge.
+    #[inline(always)]
+    fn span(&self, cell: UVec2, radius: u32, axis: usize) -> [Range<u32>; 2] {
+        let (at, size) = (cell[axis], self.size[axis]);
+        let near = at.saturating_sub(radius)..at.saturating_add(radius).saturating_add(1).min(size);
+        match self.periodic[axis] {
+            true if radius >= size / 2 => [0..size, 0..0],
+            true if at < radius => [near, size - (radius - at)..size],
+            true if size - at <= radius => [near, 0..radius - (size - at) + 1],
+            _ => [near, 0..0],
+        }
     }
 
     /// The up to four other cells that share a side with this one, each once.

@@ -7,19 +7,25 @@
 //! | the entities in a cell of a [`Grid`] | [`Occupants`] |
 //! | which of several entities gets what they all want | [`Claims`] |
 //!
-//! A general system fills each from a query, on all threads, and row systems then read it.
+//! A general system fills each from a query, on all threads, and row systems then read it. What they return, and
+//! in what order, follows from positions and keys alone: not from the order of rows, the number of threads, the
+//! size of the population or who else is present.
 //!
-//! Invariant: what they return, and in what order, follows from positions and keys alone: not from
-//! the order of rows, the number of threads, the size of the population or who else is present.
+//! A model that runs in turn changes a [`Lattice`], [`Piles`] or a [`Crowd`] move by move instead.
+//! A [`Field`] has a number in each cell, such as a scent.
 
 pub(crate) mod bounds;
 mod bricks;
 mod cells;
 mod claims;
+mod crowd;
+mod field;
 mod grid;
 mod halo;
 mod lanes;
+mod lattice;
 mod lists;
+mod nearest;
 mod neighbours;
 mod region;
 mod sieve;
@@ -31,8 +37,11 @@ pub(crate) use bounds::Bounds;
 pub(crate) use bricks::Bricks;
 pub use cells::Cells;
 pub use claims::Claims;
+pub use crowd::Crowd;
+pub use field::{Deposit, Depositor, Field};
 pub use grid::{Grid, Occupants};
 pub use lanes::Pair;
+pub use lattice::{Lattice, Piles};
 pub use neighbours::{Neighbour, Neighbours};
 pub use region::Space;
 use throng::{Entity, Key, Step};

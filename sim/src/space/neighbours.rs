@@ -8,6 +8,7 @@ use std::ops::Range;
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
 
 use super::cells::MOST_SPANS;
+use super::nearest::nearest;
 use super::region::ImageFinder;
 use super::sieve::Sieve;
 use super::sorted::{Entry, Placement, Read, Sorted};
@@ -63,6 +64,8 @@ pub struct Neighbours<V: Vector, T = ()> {
     sorted: Sorted<(V, T)>,
     #[field(cache, __is_built)]
     is_built: bool,
+    #[field(cache)]
+    is_divided: bool,
 }
 
 /// An entity that a search found.
@@ -90,6 +93,7 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
             cells: Cells::default(),
             sorted: Sorted::default(),
             is_built: false,
+            is_divided: false,
         })
     }
 
@@ -134,7 +138,7 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
         read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
     ) -> Result<()> {
         let (space, cells) = (self.space, self.cells());
-        (self.cells, self.is_built) = (cells, true);
+        (self.cells, self.is_built, self.is_divided) = (cells, true, query.ranks().are_several());
         let file = |item: Read<'_, D>| {
             let (key, position, data) = read(item);
             let wrapped = space.wrap(position);
@@ -165,6 +169,24 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
         self.search(point, Some(key))
     }
 
+    /// The `count` entities that are nearest to a point, however far, or all if there are fewer. The nearest comes
+    /// first, and the lower key wins a tie. It is quickest if the radius holds about that many.
+    ///
+    /// # Panics
+    /// If the point is not finite, or on several ranks.
+    pub fn nearest(&self, count: usize, excluded: Option<Key>, point: V) -> Vec<Neighbour<V, T>> {
+        assert!(!self.is_divided, "the nearest cannot be found on several ranks");
+        let among = |first, last| {
+            let entries = self.entries()[self.sorted.around(first, last)].iter();
+            let entries = entries.filter(move |it| (first..=last).contains(&it.place));
+            entries.map(|it| (it.key, it.value.0, it.value.1))
+        };
+        match self.entries().len() {
+            0 => Vec::new(),
+            len => nearest(count, excluded, (self.space, point), (&self.cells, len), among),
+        }
+    }
+
     #[inline(always)]
     fn search(&self, point: V, excluded: Option<Key>) -> Search<'_, V, T> {
         let point = self.space.wrap(point);
@@ -184,10 +206,7 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
 
     #[inline(always)]
     pub(super) fn radius_test(&self, wrapped: V) -> RadiusTest<V> {
-        let radius = V::Real::from_f64(self.radius);
-        let image_finder =
-            (!self.cells.is_interior(wrapped)).then(|| self.space.image_finder(wrapped));
-        RadiusTest { point: wrapped, image_finder, limit: radius * radius }
+        RadiusTest::new(self.space, &self.cells, self.radius, wrapped)
     }
 
     /// Runs of entries, ascending and apart, that hold all within the radius, and how many they are.
@@ -228,7 +247,19 @@ pub(super) struct RadiusTest<V: Vector> {
 
 impl<V: Vector> RadiusTest<V> {
     #[inline(always)]
-    fn offset_to(&self, wrapped: V) -> V {
+    pub(super) fn new(space: Space<V>, cells: &Cells<V>, radius: f64, wrapped: V) -> Self {
+        let radius = V::Real::from_f64(radius);
+        let image_finder = (!cells.is_interior(wrapped)).then(|| space.image_finder(wrapped));
+        Self { point: wrapped, image_finder, limit: radius * radius }
+    }
+
+    #[inline(always)]
+    pub(super) fn holds(&self, wrapped: V) -> bool {
+        self.offset_to(wrapped).length_squared() <= self.limit
+    }
+
+    #[inline(always)]
+    pub(super) fn offset_to(&self, wrapped: V) -> V {
         match &self.image_finder {
             Some(image_finder) => image_finder.offset_to(wrapped),
             None => wrapped - self.point,
@@ -266,7 +297,7 @@ impl<V: Vector> RadiusTest<V> {
     ) -> usize {
         let mut kept = 0;
         for (entry, at) in entries[run.clone()].iter().zip(run.start as u32..) {
-            let is_near = self.offset_to(entry.value.0).length_squared() <= self.limit;
+            let is_near = self.holds(entry.value.0);
             hits[kept] = at;
             kept += usize::from(is_near & is_wanted(entry.key));
         }

@@ -3,8 +3,11 @@
 
 mod columns;
 mod declarations;
+mod edge_data;
 mod edge_lists;
+mod generators;
 mod large;
+mod layers;
 mod layouts;
 #[cfg(feature = "parquet")]
 mod parquet;

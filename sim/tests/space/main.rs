@@ -1,6 +1,9 @@
 //! Space, against brute force.
 
+mod field;
+mod field_files;
 mod grid;
+mod in_place;
 mod search;
 mod verlet;
 

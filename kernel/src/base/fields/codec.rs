@@ -145,8 +145,9 @@ impl<'a> Encoder<'a> {
         self.depth -= 1;
     }
 
+    /// Writes a list.
     #[inline]
-    pub(super) fn list<I: IntoIterator<IntoIter: ExactSizeIterator>>(
+    pub fn list<I: IntoIterator<IntoIter: ExactSizeIterator>>(
         &mut self,
         items: I,
         mut encode: impl FnMut(I::Item, &mut Self),

@@ -133,6 +133,11 @@ impl Entities {
         self.living
     }
 
+    /// One more than the highest slot that has been used.
+    pub(crate) fn slot_count(&self) -> usize {
+        self.slots.len()
+    }
+
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
         self.locator().locate_unless_dead(entity).filter(|location| location.table != TableId::NONE)

@@ -3,7 +3,9 @@
 mod bubbled;
 mod columns;
 mod commands;
+mod contribution;
 mod events;
+mod groups;
 mod inbox;
 mod listener;
 mod pair;
@@ -14,7 +16,9 @@ mod tally;
 
 pub use bubbled::Bubbled;
 pub use commands::{Commands, Spawned, Target};
+pub use contribution::{Contribution, Gathers};
 pub use events::{On, Sender};
+pub use groups::Groups;
 pub use inbox::Inbox;
 pub use listener::Listener;
 pub use pair::Pair;

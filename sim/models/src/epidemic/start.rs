@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use throng::prelude::*;
-use throng_sim::{Error, Network, Result, Setup};
+use throng_sim::{Edges, Error, Network, Result, Setup, layer};
 
 use super::{Epidemic, Health};
 
@@ -11,9 +11,10 @@ use super::{Epidemic, Health};
 #[derive(Component, Clone)]
 struct IndexCase;
 
-/// Whom an agent meets, in a network.
-#[derive(Component, Clone)]
-pub(super) struct Neighbours(pub(super) Vec<Key>);
+layer! {
+    /// Whom an agent meets, in a network.
+    pub(super) struct Neighbours(Edges);
+}
 
 /// Whom an agent meets without one.
 #[derive(Resource, Clone)]
@@ -47,18 +48,11 @@ pub(super) fn populate(model: &Epidemic, world: &mut World, setup: &mut Setup) -
     let keys = world.ranks().own_keys(size);
     match &network {
         None => setup.populate(world, keys.map(|key| (key, Health::Susceptible)))?,
-        Some(network) => setup.populate(
-            world,
-            keys.map(|key| {
-                let neighbours = network.neighbours(key.0 as u32).iter().map(|&it| Key(it.into()));
-                (
-                    key,
-                    network.name(key.0 as u32),
-                    Health::Susceptible,
-                    Neighbours(neighbours.collect()),
-                )
-            }),
-        )?,
+        Some(network) => {
+            let neighbours = network.layer::<Neighbours>()?;
+            let agent = |node| (network.name(node), Health::Susceptible, neighbours(node));
+            setup.populate(world, keys.map(|key| (key, agent(key.0 as u32))))?
+        }
     };
     // A recording has a column for each type that the world knows, also where nobody starts infectious.
     world.query::<&IndexCase>()?;

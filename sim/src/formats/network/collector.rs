@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::further::{self, Further};
 use super::rival::{Overlaps, Rival};
 use super::spelling::{self, is_number};
 use super::tokens::{Token, Tokens};
@@ -14,6 +15,7 @@ pub(super) struct Ends {
     /// Whether the user knows that the other columns are ignored.
     pub(super) is_known: bool,
     pub(super) rival: Option<Rival>,
+    pub(super) further: Vec<Further>,
 }
 
 /// Invariant: merging gives the same however the file was cut into blocks.
@@ -45,19 +47,21 @@ impl Findings {
     }
 }
 
-/// The edges of one block, and its findings.
-pub(super) type Collected = (Vec<[Token; 2]>, Findings);
+/// The edges of one block with their numbers, and its findings.
+pub(super) type Collected = ((Vec<[Token; 2]>, Vec<f64>), Findings);
 
 pub(super) struct Collector<'a> {
     tokens: &'a Tokens,
     /// A node without an edge is joined to itself.
     pub(super) edges: Vec<[Token; 2]>,
+    /// What the edges carry, in their order. One that joins a node to itself has none.
+    pub(super) numbers: Vec<f64>,
     pub(super) findings: Findings,
 }
 
 impl<'a> Collector<'a> {
     pub(super) fn new(tokens: &'a Tokens) -> Self {
-        Self { tokens, edges: Vec::new(), findings: Findings::default() }
+        Self { tokens, edges: Vec::new(), numbers: Vec::new(), findings: Findings::default() }
     }
 
     /// Adds a row of an edge list.
@@ -78,7 +82,8 @@ impl<'a> Collector<'a> {
             };
             return Err(format!("expected two node ids, found {found}{place}"));
         };
-        if !ends.is_known && self.findings.ignored.is_none() && filled(row) > 2 {
+        if !ends.is_known && self.findings.ignored.is_none() && filled(row) > 2 + ends.further.len()
+        {
             let note = ignored(ends.columns, [source, target]);
             self.findings.ignored = Some(Remark::on_line(line, note));
         }
@@ -87,6 +92,9 @@ impl<'a> Collector<'a> {
         }
         let edge = [self.token(source, line)?, self.token(target, line)?];
         self.edges.push(edge);
+        for &column in ends.further.iter().filter(|_| edge[0] != edge[1]) {
+            self.numbers.push(further::number(row, column)?);
+        }
         Ok(())
     }
 
@@ -106,7 +114,7 @@ impl<'a> Collector<'a> {
     pub(super) fn finish(mut self) -> Collected {
         self.edges.shrink_to_fit();
         self.findings.overlaps.trim();
-        (self.edges, self.findings)
+        ((self.edges, self.numbers), self.findings)
     }
 }
 

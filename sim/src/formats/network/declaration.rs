@@ -17,6 +17,8 @@ pub(super) struct Declaration {
     /// Matrix Market gives its sizes on a line that is no comment, and holds to them.
     pub(super) is_matrix_market: bool,
     has_two_sides: bool,
+    /// Whether each line stands for an edge both ways.
+    pub(super) is_symmetric: bool,
     rows: Option<u64>,
     /// How many nodes each column draws on.
     sizes: Option<[u64; 2]>,
@@ -62,7 +64,8 @@ impl Declaration {
             _ => None,
         };
         let rows = counts.first().copied();
-        Ok(Some(Self { line, is_matrix_market, has_two_sides, rows, sizes }))
+        let is_symmetric = words.iter().any(|word| matches!(*word, "sym" | "symmetric"));
+        Ok(Some(Self { line, is_matrix_market, has_two_sides, is_symmetric, rows, sizes }))
     }
 
     /// How many nodes [`apply`](Self::apply) may add.

@@ -58,7 +58,7 @@ const NODES: &[&str] = &[
     "v",
 ];
 
-const WEIGHTS: &[&str] = &["weight", "w", "value", "count", "rating", "score"];
+pub(super) const WEIGHTS: &[&str] = &["weight", "w", "value", "count", "rating", "score"];
 
 pub(super) struct Layout {
     /// How many of the sample's lines come before the edges. The last of them is the header.
@@ -67,6 +67,8 @@ pub(super) struct Layout {
     pub(super) columns: [usize; 2],
     /// Whether the user or the header has said so.
     pub(super) is_settled: bool,
+    /// The name of each column, if there is a header.
+    pub(super) names: Fields<'static>,
 }
 
 /// `comment` is the last one above the sample, in which `--columns` may find its names.
@@ -113,7 +115,9 @@ pub(super) fn layout(
     if skipped > 0 && named.is_none() && named_ends(&header).is_none() {
         note(skipped - 1, "header");
     }
-    Ok(Layout { skipped, columns, is_settled })
+    let names = header.iter().filter(|_| skipped > 0 || usual.is_none()).map(|it| it.to_string());
+    let names = std::iter::repeat_n(String::new(), shift).chain(names).map(Cow::Owned).collect();
+    Ok(Layout { skipped, columns, is_settled, names })
 }
 
 /// How many rows precede the edges, and what [`id_columns`] makes of the last of them.

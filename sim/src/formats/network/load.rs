@@ -3,6 +3,7 @@
 //! Invariant: all ranks fail with the same fault, which is the first in the file.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -11,37 +12,51 @@ use throng_common::numbers::bytes;
 
 use super::collector::{Collected, Ends, Findings};
 use super::declaration::{self, Declaration};
+use super::ids::Ids;
+use super::lists::Lists;
 use super::plan::{Plan, Shape};
+use super::reading::Reading;
 use super::tokens::{Edges, NAME_BYTES, Tokens};
-use super::{Network, Remark, doubts, no_edges};
+use super::{Network, Remark, both_ways, doubts, no_edges};
 use crate::io::{Result, memory};
 
 /// What an edge takes at most: while it is sorted, or with a model's copy of both its ends.
 const EDGE_BYTES: u64 = 32;
+/// The same for each number that an edge carries.
+const NUMBER_BYTES: u64 = 96;
 /// Asking how much memory there is takes longer than reading this much.
 const FEW_BYTES: u64 = 1 << 20;
 
 pub(super) struct Load<'a> {
     name: &'a Path,
     ranks: &'a Ranks,
+    reading: &'a Reading,
     /// The memory that this rank had at the start.
     room: OnceCell<u64>,
     pub(super) tokens: Tokens,
     pub(super) notes: Vec<Remark>,
     edges: Edges,
+    numbers: Vec<f64>,
     edge_count: u64,
     findings: Findings,
 }
 
 impl<'a> Load<'a> {
-    pub(super) fn new(name: &'a Path, ranks: &'a Ranks, room: Option<u64>) -> Self {
+    pub(super) fn new(
+        name: &'a Path,
+        ranks: &'a Ranks,
+        room: Option<u64>,
+        reading: &'a Reading,
+    ) -> Self {
         Self {
             name,
             ranks,
+            reading,
             room: room.map(OnceCell::from).unwrap_or_default(),
             tokens: Tokens::new(),
             notes: Vec::new(),
             edges: Edges::new(),
+            numbers: Vec::new(),
             edge_count: 0,
             findings: Findings::default(),
         }
@@ -53,7 +68,9 @@ impl<'a> Load<'a> {
     }
 
     pub(super) fn add(&mut self, blocks: Vec<Collected>) -> Result<(), Remark> {
-        let (edges, mut findings): (Edges, Vec<_>) = blocks.into_iter().unzip();
+        let ((edges, numbers), mut findings): ((Edges, Vec<_>), Vec<_>) =
+            blocks.into_iter().unzip();
+        self.numbers.extend(numbers.into_iter().flatten());
         self.edge_count += edges.iter().map(|edges| edges.len() as u64).sum::<u64>();
         self.edges.extend(edges);
         findings.push(std::mem::take(&mut self.findings));
@@ -64,7 +81,8 @@ impl<'a> Load<'a> {
 
     /// Refuses to go on unless what has been read fits into memory, with `more` bytes beside it.
     pub(super) fn check_room(&self, more: u64) -> Result<(), Remark> {
-        let needed = more.saturating_add(EDGE_BYTES * self.edge_count + self.tokens.bytes());
+        let edges = EDGE_BYTES * self.edge_count + NUMBER_BYTES * self.numbers.len() as u64;
+        let needed = more.saturating_add(edges + self.tokens.bytes());
         if needed < FEW_BYTES || needed <= *self.room.get_or_init(memory::available) {
             return Ok(());
         }
@@ -88,7 +106,7 @@ impl<'a> Load<'a> {
             Some(declaration) => self.believe(declaration, found.rows)?,
             None => false,
         };
-        let Self { tokens, mut edges, mut notes, .. } = self;
+        let Self { tokens, mut edges, numbers, mut notes, reading, .. } = self;
         let (ids, names) = tokens.into_nodes(&mut edges);
         if !is_renamed {
             agreed(doubts::on_ids(&ids, &names, found.tight_comments, &mut notes), name, ranks)?;
@@ -96,7 +114,10 @@ impl<'a> Load<'a> {
         drop(names);
         let network = match ranks.are_several() {
             true => Network::shared(ranks, ids, edges)?,
-            false => Network::whole(ids, edges),
+            false => {
+                let is_symmetric = plan.declaration.as_ref().is_some_and(|it| it.is_symmetric);
+                build(ids, (edges, &numbers), reading.is_directed && !is_symmetric)
+            }
         };
         if network.node_count == 0 {
             return Err(no_edges().error(name));
@@ -113,7 +134,11 @@ impl<'a> Load<'a> {
         let mut notes = ranks.gather("the notes", notes)?.concat();
         notes.sort_by_key(|note| note.line);
         let notes: indexmap::IndexSet<_> = notes.iter().map(|note| note.note(name)).collect();
-        Ok(Network { notes: notes.into_iter().collect(), ..network })
+        Ok(Network {
+            columns: reading.wanted.clone(),
+            notes: notes.into_iter().collect(),
+            ..network
+        })
     }
 
     /// Returns whether some ids are not the file's.
@@ -128,6 +153,20 @@ impl<'a> Load<'a> {
         });
         agreed(outcome, self.name, self.ranks)
     }
+}
+
+fn build(ids: Ids, (edges, numbers): (Edges, &[f64]), is_directed: bool) -> Network {
+    let lists = |edges: Edges, ways: Range<usize>| {
+        let arcs = |edge| both_ways(edge).take(ways.end).skip(ways.start);
+        match numbers {
+            [] if !is_directed => Lists::new(ids.len(), edges, both_ways),
+            [] => Lists::new(ids.len(), edges, arcs),
+            _ => Lists::with_numbers(ids.len(), (&edges, numbers), arcs),
+        }
+    };
+    let reverse = is_directed.then(|| lists(edges.clone(), 1..2));
+    let lists = lists(edges, if is_directed { 0..1 } else { 0..2 });
+    Network::whole(ids, lists, reverse)
 }
 
 /// The faults that show only when all has been read.

@@ -76,6 +76,7 @@ pub(super) struct Matrix {
     frame: Frame,
     nodes: Vec<Token>,
     positions: HashMap<String, usize>,
+    pub(super) keeps_numbers: bool,
 }
 
 impl Matrix {
@@ -93,7 +94,7 @@ impl Matrix {
             nodes.push(collector.token(id, line)?);
         }
         collector.edges.extend(nodes.iter().map(|&node| [node, node]));
-        Ok(Self { frame, nodes, positions })
+        Ok(Self { frame, nodes, positions, keeps_numbers: false })
     }
 
     /// Adds the `nth` row, counted from 0 below the header.
@@ -120,7 +121,10 @@ impl Matrix {
         for (column, cell) in cells.iter().enumerate().filter(|&(column, _)| column != position) {
             match value(cell) {
                 Some(0.0) => {}
-                Some(_) => collector.edges.push([node, self.nodes[column]]),
+                Some(number) => {
+                    collector.edges.push([node, self.nodes[column]]);
+                    collector.numbers.extend(self.keeps_numbers.then_some(number));
+                }
                 None => return Err(format!("expected a number, found {}", quoted(cell))),
             }
         }

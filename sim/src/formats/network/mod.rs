@@ -1,4 +1,4 @@
-//! Undirected networks, read from files as people save them.
+//! Networks, read from files as people save them.
 //!
 //! A text comes in `blocks` of `lines`. The first lines and the user's `reading` decide the `plan`: the
 //! `separator`, the `header`, and whether it is an edge list, an `adjacency` list or a `matrix`. On all
@@ -11,12 +11,15 @@ mod blocks;
 mod collector;
 mod declaration;
 mod doubts;
+mod further;
 mod header;
 mod ids;
 mod informal;
+mod layers;
 mod lines;
 mod lists;
 mod load;
+mod made;
 mod matrix;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -37,12 +40,12 @@ use std::path::Path;
 use throng::{Key, Name, Ranks};
 
 use self::ids::Ids;
+pub(crate) use self::layers::is_directed;
 use self::lists::Lists;
 use self::load::Load;
 use self::plan::Plan;
 pub use self::reading::InputFormat;
 pub(crate) use self::reading::Reading;
-use self::tokens::Edges;
 use crate::io::text::{self, Remark};
 use crate::io::words::{nearest, quoted};
 use crate::io::{Error, Result, machine};
@@ -53,8 +56,10 @@ const HOPELESS: u64 = 4;
 /// The fields of one line.
 type Fields<'a> = Vec<Cow<'a, str>>;
 
-/// An undirected network without repeated edges or self-loops.
+/// A network from a file or a generator, before its nodes are entities. [`layer`](Self::layer) gives those their edges.
 ///
+/// It has no self-loops. It is undirected and has no repeated edges, unless it was read
+/// [for a layer](crate::Setup::read_layer) that is directed or carries data.
 /// Nodes are numbered from 0 in the order of their ids, shorter ids first, so the order of the
 /// lines in the file makes no difference.
 ///
@@ -77,6 +82,10 @@ pub struct Network {
     /// Those of this rank's nodes, as the lists are.
     ids: Ids,
     lists: Lists,
+    /// The edges that arrive at each node, if it is directed.
+    reverse: Option<Lists>,
+    /// The names of the further columns that were read.
+    columns: Vec<&'static str>,
     notes: Vec<String>,
 }
 
@@ -103,8 +112,9 @@ impl Network {
             }
             _ => {}
         }
+        reading.check(ranks).map_err(Error::Usage)?;
         let room = machine::memory(ranks)?;
-        let mut load = Load::new(path, ranks, Some(room));
+        let mut load = Load::new(path, ranks, Some(room), &reading);
         let file = text::open_within(path, room.saturating_mul(HOPELESS * ranks.count() as u64));
         let plan = file.and_then(|file| read_into(&mut load, file, &reading));
         load.finish(plan)
@@ -112,17 +122,17 @@ impl Network {
 
     /// Reads an edge list from anywhere. Errors and notes call it `name`.
     pub fn from_reader(source: impl Read, name: impl AsRef<Path>) -> Result<Self> {
-        let ranks = Ranks::default();
-        let mut load = Load::new(name.as_ref(), &ranks, None);
-        let plan =
-            text::unpacked(source).and_then(|it| read_into(&mut load, it, &Reading::default()));
+        let (ranks, reading) = Default::default();
+        let mut load = Load::new(name.as_ref(), &ranks, None, &reading);
+        let plan = text::unpacked(source).and_then(|it| read_into(&mut load, it, &reading));
         load.finish(plan)
     }
 
-    fn whole(ids: Ids, edges: Edges) -> Self {
-        let lists = Lists::new(ids.len(), edges, both_ways);
-        let (node_count, edge_count) = (ids.len() as u32, lists.entries() / 2);
-        Self { ranks: Ranks::default(), node_count, edge_count, ids, lists, notes: Vec::new() }
+    fn whole(ids: Ids, lists: Lists, reverse: Option<Lists>) -> Self {
+        let node_count = ids.len() as u32;
+        let edge_count = lists.entries() / if reverse.is_some() { 1 } else { 2 };
+        let (ranks, columns, notes) = Default::default();
+        Self { ranks, node_count, edge_count, ids, lists, reverse, columns, notes }
     }
 
     /// How many nodes there are: at least one.
@@ -130,12 +140,12 @@ impl Network {
         self.node_count
     }
 
-    /// How many pairs of nodes are joined.
+    /// How many edges there are.
     pub fn edge_count(&self) -> usize {
         self.edge_count
     }
 
-    /// The nodes joined to `node`, in rising order. Panics if there is no such node, or if another rank
+    /// The nodes that edges lead to from `node`, in rising order. Panics if there is no such node, or if another rank
     /// owns its number as a key.
     pub fn neighbours(&self, node: u32) -> &[u32] {
         self.lists.get(self.position(node) as usize)

@@ -14,6 +14,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use rayon::prelude::*;
 
 use super::collector::{self, Collected, Collector, Ends};
+use super::further::Table;
 use super::load::Load;
 use super::plan::{Plan, SAMPLE, Shape};
 use super::reading::{InputFormat, Reading};
@@ -90,9 +91,12 @@ impl File {
             )));
         }
         // pandas keeps its index last.
-        let has_others =
-            names.iter().filter(|name| !name.starts_with("__index_level_")).count() > 2;
-        if has_others && reading.columns.is_none() {
+        let filled =
+            Vec::from_iter((0..names.len()).filter(|&it| !names[it].starts_with("__index_level_")));
+        let (has_others, has_unread) = (filled.len() > 2, filled.len() > 2 + reading.wanted.len());
+        let further = Table { header: &names, filled, ends: columns, is_declared: false };
+        let further = further.find(reading, notes)?;
+        if has_unread && reading.columns.is_none() {
             notes.push(Remark::on_file(collector::ignored(columns, columns.map(|it| &*names[it]))));
         }
         let mut rival = None;
@@ -108,7 +112,7 @@ impl File {
             };
             rival = Rival::new(columns, &Vec::from_iter((0..rows).map(row)));
         }
-        Ok(Ends { columns, is_known: true, rival })
+        Ok(Ends { columns, is_known: true, rival, further })
     }
 
     fn read_group(
@@ -119,6 +123,7 @@ impl File {
         tokens: &Tokens,
     ) -> Result<Vec<Collected>, Remark> {
         let columns = ends.columns.into_iter().chain(ends.rival.as_ref().map(|rival| rival.column));
+        let columns = columns.chain(ends.further.iter().map(|&(column, _)| column));
         let (mut batch, mut collected, mut done) =
             (self.batch(group, &Vec::from_iter(columns))?, Vec::new(), 0);
         while done < rows {

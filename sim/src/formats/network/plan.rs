@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use super::collector::{Collector, Ends};
 use super::declaration::Declaration;
 use super::doubts::{self, FirstEdge};
+use super::further::{Further, Table};
 use super::header::{self, Layout};
 use super::lines::{Line, lines, within_limit};
 use super::matrix::{Frame, Matrix};
@@ -100,15 +101,21 @@ impl Plan {
                     .last();
                 let mut layout = header::layout(&sample, comment, reading, notes)?;
                 layout.is_settled |= declaration.is_some();
+                if reading.format.is_none() && !layout.is_settled {
+                    sample.refuse_other_layouts(&layout)?;
+                }
                 match reading.format {
                     Some(InputFormat::Adjacency) => sample.plan(&layout, Shape::Adjacency),
-                    None if !layout.is_settled => sample
-                        .refuse_other_layouts(&layout)
-                        .map(|()| sample.edges(&layout, reading))?,
-                    _ => sample.edges(&layout, reading),
+                    _ => {
+                        let table = sample.table(&layout, declaration.is_some());
+                        sample.edges(&layout, reading, table.find(reading, notes)?)
+                    }
                 }
             }
         };
+        if let Shape::Matrix(matrix) = &mut plan.shape {
+            matrix.keeps_numbers = !reading.wanted.is_empty();
+        }
         plan.last_skipped = plan.last_skipped.max(if has_preamble { first.number } else { 0 });
         plan.first_edge = plan.first_edge.filter(|_| declaration.is_none());
         let is_believed = matches!(reading.format, None | Some(InputFormat::Matrix));
@@ -174,12 +181,24 @@ impl Sample<'_> {
         }
     }
 
-    fn edges(&self, layout: &Layout, reading: &Reading) -> Plan {
+    fn table<'a>(&self, layout: &'a Layout, is_declared: bool) -> Table<'a> {
+        let rows = &self.rows[layout.skipped..];
+        let has_values = |&column: &usize| {
+            rows.iter().any(|row| row.get(column).is_some_and(|it| !it.is_empty()))
+        };
+        // Row numbers stand under no name.
+        let is_named = |&column: &usize| layout.names.get(column).is_none_or(|it| !it.is_empty());
+        let all = 0..rows.iter().map(Vec::len).max().unwrap_or(0);
+        let filled = all.filter(has_values).filter(is_named).collect();
+        Table { header: &layout.names, filled, ends: layout.columns, is_declared }
+    }
+
+    fn edges(&self, layout: &Layout, reading: &Reading, further: Vec<Further>) -> Plan {
         let (columns, rows) = (layout.columns, &self.rows[layout.skipped..]);
         let rival = Rival::new(columns, rows).filter(|_| !layout.is_settled);
         let plan = self.plan(
             layout,
-            Shape::Edges(Ends { columns, is_known: reading.columns.is_some(), rival }),
+            Shape::Edges(Ends { columns, is_known: reading.columns.is_some(), rival, further }),
         );
 
         let pairs = || rows.iter().filter(|row| row.len() >= 2);

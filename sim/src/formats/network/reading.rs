@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use throng::Ranks;
 use throng_common::digits::is_digits;
 
 use super::Fields;
@@ -29,19 +30,48 @@ impl fmt::Display for InputFormat {
     }
 }
 
-/// `--columns` and `--input-format`.
+/// `--columns` and `--input-format`, and what the model asks for.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reading {
     /// Each is a name in the header, or a number from 1.
     pub(crate) columns: Option<[String; 2]>,
+    /// The same for what the edges carry.
+    pub(crate) further_columns: Vec<String>,
     pub(crate) format: Option<InputFormat>,
+    pub(crate) is_directed: bool,
+    /// What the model calls each number that an edge carries.
+    pub(crate) wanted: Vec<&'static str>,
 }
 
 impl Reading {
     /// The options that were given, with their values.
     pub(crate) fn given(&self) -> impl Iterator<Item = (&'static str, String)> + use<> {
-        let columns = self.columns.as_ref().map(|columns| ("--columns", columns.join(",")));
+        let all = |ends: &[String; 2]| [ends, &self.further_columns[..]].concat().join(",");
+        let columns = self.columns.as_ref().map(|ends| ("--columns", all(ends)));
         columns.into_iter().chain(self.format.map(|it| ("--input-format", it.to_string())))
+    }
+
+    /// Refuses what does not fit the model's edges.
+    pub(super) fn check(&self, ranks: &Ranks) -> Result<(), String> {
+        let (wanted, given) = (self.wanted.join(" and "), self.further_columns.len());
+        match self.wanted.len() {
+            0 if given > 0 => {
+                Err("this model's edges carry nothing, so give --columns just two".into())
+            }
+            count if given > 0 && given != count => {
+                Err(format!("--columns takes the two nodes, and then the edges' {wanted}"))
+            }
+            1.. if self.format == Some(InputFormat::Adjacency) => {
+                Err(format!("an adjacency list cannot give the edges' {wanted}"))
+            }
+            2.. if self.format == Some(InputFormat::Matrix) => {
+                Err(format!("a matrix cannot give the edges' {wanted}"))
+            }
+            count if ranks.are_several() && (count > 0 || self.is_directed) => {
+                Err("several ranks read only undirected networks whose edges carry nothing".into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether `row` has every column that was given by name, and at least one was.
@@ -55,19 +85,7 @@ impl Reading {
 
     /// Where the given columns are, from 0, in a file with this `header`.
     pub(super) fn find_columns(&self, header: &Fields) -> Option<Result<[usize; 2], String>> {
-        let find = |column: &String| {
-            if is_digits(column) {
-                let number = column.parse::<u32>().ok().and_then(|number| number.checked_sub(1));
-                return number.map(|it| it as usize).ok_or("columns are numbered from 1".into());
-            }
-            let exact = header.iter().position(|name| name == column);
-            let in_any_case =
-                || header.iter().position(|it| it.to_lowercase() == column.to_lowercase());
-            exact.or_else(in_any_case).ok_or_else(|| {
-                let names = header.iter().map(|name| &**name).filter(|name| !name.is_empty());
-                unknown("column", column, &Vec::from_iter(names.take(30)))
-            })
-        };
+        let find = |column: &String| find_column(column, header);
         let [first, second] = self.columns.as_ref()?;
         let found = find(first).and_then(|first| match find(second)? {
             second if second == first => Err("it names one column twice".into()),
@@ -75,4 +93,18 @@ impl Reading {
         });
         Some(found.map_err(|cause| format!("--columns: {cause}")))
     }
+}
+
+/// Where a column is, from 0, that is given by its name or by its number from 1.
+pub(super) fn find_column(column: &str, header: &Fields) -> Result<usize, String> {
+    if is_digits(column) {
+        let number = column.parse::<u32>().ok().and_then(|number| number.checked_sub(1));
+        return number.map(|it| it as usize).ok_or("columns are numbered from 1".into());
+    }
+    let exact = header.iter().position(|name| name == column);
+    let in_any_case = || header.iter().position(|it| it.to_lowercase() == column.to_lowercase());
+    exact.or_else(in_any_case).ok_or_else(|| {
+        let names = header.iter().map(|name| &**name).filter(|name| !name.is_empty());
+        unknown("column", column, &Vec::from_iter(names.take(30)))
+    })
 }

@@ -34,8 +34,8 @@ impl Network {
         }
         let lists = Lists::new(own_ids.len(), arcs, std::iter::once);
         let ends: usize = ranks.gather("the number of edges", lists.entries())?.iter().sum();
-        let (ranks, notes) = (ranks.clone(), Vec::new());
-        Ok(Self { ranks, node_count, edge_count: ends / 2, ids: own_ids, lists, notes })
+        let own = Self::whole(own_ids, lists, None);
+        Ok(Self { ranks: ranks.clone(), node_count, edge_count: ends / 2, ..own })
     }
 }
 

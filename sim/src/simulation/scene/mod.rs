@@ -1,7 +1,7 @@
 //! A simulation that starts from a scene, or ends as one.
 //!
 //! A scene holds entities and no resources. So the model is set up as usual, which gives it its
-//! resources, and then has its entities replaced. Only its box travels with a scene, as `Bounds`.
+//! resources, and then has its entities replaced. Only its box and its fields travel with a scene.
 
 mod likeness;
 
@@ -13,12 +13,14 @@ use throng_common::numbers::counted;
 use self::likeness::{Kinds, count_outside};
 use super::{AnySimulation, Simulation};
 use crate::formats::scene_file::{SceneInput, SceneOutput};
+use crate::formats::{fields_from_scene, fields_to_scene};
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
 use crate::model::{AnyModel, Model, Options};
-use crate::space::Bounds;
+use crate::space::{Bounds, Field};
 
 const BOUNDS: &str = "Bounds";
+const FIELDS: &str = "Fields";
 
 /// The world at step 0, with the entities of the file at `path`.
 pub(super) fn set_up(
@@ -40,6 +42,13 @@ pub(super) fn set_up(
     let refuse = |cause| Remark::on_file(cause).error(path);
     let bounds = extras.entries.iter().find(|(key, _)| key == BOUNDS);
     let bounds = bounds.map(|(_, it)| Bounds::from_value(it)).transpose().map_err(refuse)?;
+    // Another program's scene may have something else of this name.
+    let fields = extras.entries.iter().find(|(key, _)| key == FIELDS);
+    if let Some((_, fields)) = fields.filter(|_| !world.held::<Field>().is_empty()) {
+        let unknown = fields_from_scene(&mut world, fields)
+            .map_err(|it| refuse(format!("`{FIELDS}`: {it}")))?;
+        notes.extend(unknown.into_iter().map(|text| Remark::on_file(text).note(path)));
+    }
     // Counted now, since the model may move them into its box.
     let outside =
         model.bounds(&world).filter(|_| bounds.is_none()).map(|it| (it, count_outside(&world, it)));
@@ -122,19 +131,21 @@ fn write_scene(model: &dyn AnyModel, world: &mut World, output: &SceneOutput) ->
     output.stream(|out, format| world.write_scene(None, out, format, label), Error::from)
 }
 
-/// What gives a scene the model's box, and its name if it has none.
+/// What gives a scene the model's box and fields, and its name if it has none.
 fn label(
     model: &dyn AnyModel,
     world: &World,
 ) -> impl FnOnce(&mut String, &mut Vec<(String, Value)>) + use<> {
-    let (model, bounds) = (model.model_type().name, model.bounds(world));
+    let own =
+        [(BOUNDS, model.bounds(world).map(Bounds::to_value)), (FIELDS, fields_to_scene(world))];
+    let model = model.model_type().name;
     move |name, extras| {
         if name.is_empty() {
             *name = model.into();
         }
-        if let Some(bounds) = bounds {
-            extras.retain(|(key, _)| key != BOUNDS);
-            extras.push((BOUNDS.into(), bounds.to_value()));
+        for (key, value) in own.into_iter().filter_map(|(key, value)| Some((key, value?))) {
+            extras.retain(|(other, _)| other != key);
+            extras.push((key.into(), value));
         }
     }
 }

@@ -1,0 +1,175 @@
+//! The entities that share each value of a component.
+//!
+//! Members are dealt out to small *shards* by a hash of their value. So a group lies whole in one shard, a
+//! change costs only its shards, and those are brought up to date side by side.
+//! Invariant: a shard is sorted by value and then by key, and `shard_of_slot` names it for each member.
+
+use std::hash::{BuildHasher, Hash};
+use std::mem::take;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+use rustc_hash::FxBuildHasher;
+
+use super::{Query, QueryFilter};
+use crate::base::{Entity, Grouped, Key, Rng, Threads, scramble};
+use crate::storage::Component;
+
+/// The members that a shard gets on average, at first. It may grow to four times that.
+const SHARD_MEMBERS: usize = 64;
+const MOST_TASKS: usize = 512;
+/// The changes that are worth a task.
+const TASK_CHANGES: usize = 2048;
+const NOWHERE: u32 = u32::MAX;
+
+#[derive(Clone)]
+struct Member<C> {
+    value: C,
+    slot: u32,
+    key: Key,
+}
+
+struct Shard<C> {
+    members: Vec<Member<C>>,
+    has_lost_some: AtomicBool,
+}
+
+pub struct Members<C> {
+    /// As many as a power of two, or none before the first update.
+    shards: Vec<Shard<C>>,
+    shard_of_slot: Vec<AtomicU32>,
+}
+
+/// The members that one task has read, each with its shard.
+struct Arrivals<C> {
+    members: Vec<(u32, Member<C>)>,
+    /// Their positions, by the task that will file them.
+    by_task: Grouped<u32>,
+}
+
+impl<C: Component + Ord + Hash> Members<C> {
+    pub(crate) fn new() -> Self {
+        Self { shards: Vec::new(), shard_of_slot: Vec::new() }
+    }
+
+    /// Whether it has room for so many members. If not, it forgets all, and makes room.
+    pub(crate) fn keep_room_for(&mut self, count: usize) -> bool {
+        let has_room = count < 4 * SHARD_MEMBERS * self.shards.len();
+        if !has_room {
+            let empty = || Shard { members: Vec::new(), has_lost_some: false.into() };
+            *self = Self::new();
+            self.shards.resize_with((count / SHARD_MEMBERS).next_power_of_two(), empty);
+        }
+        has_room
+    }
+
+    /// Drops the `removed`, and files the `changed` anew. No entity's slot is as high as `slots`.
+    pub(crate) fn update<F: QueryFilter>(
+        &mut self,
+        changed: &Query<'_, (Entity, Key, &C), F>,
+        removed: &[Entity],
+        slots: usize,
+    ) {
+        let count = changed.count();
+        if count + removed.len() == 0 {
+            return;
+        }
+        let threads = Threads::of_current_pool().only_if(count + removed.len() > TASK_CHANGES);
+        self.shard_of_slot.resize_with(slots, || NOWHERE.into());
+        threads.for_each_range(removed.len(), TASK_CHANGES, &|some| {
+            removed[some].iter().for_each(|entity| self.withdraw(entity.index()));
+        });
+
+        let (tasks, divisible) = threads.shares(count / TASK_CHANGES);
+        let shards_of_task = self.shards.len().div_ceil(MOST_TASKS);
+        let empty = |_| Arrivals { members: Vec::new(), by_task: Grouped::default() };
+        let mut parts = Vec::from_iter((0..tasks).map(empty));
+        changed.par_fold(&mut parts, |Arrivals { members, by_task }, (entity, key, value)| {
+            let (shard, slot) = (self.shard_of(value), entity.index());
+            self.withdraw(slot);
+            by_task.note(shard / shards_of_task);
+            members.push((shard as u32, Member { value: value.clone(), slot, key }));
+        });
+        threads.for_each(&mut parts, 0, &|_, part| part.by_task.sort(MOST_TASKS, |at| at as u32));
+        drop(divisible);
+
+        let Self { shards, shard_of_slot } = self;
+        threads.for_each_chunk(shards, shards_of_task, &|first, shards| {
+            let arrivals = parts.iter().flat_map(|Arrivals { members, by_task }| {
+                by_task.of(first / shards_of_task).iter().map(|&at| &members[at as usize])
+            });
+            file(shards, first as u32, arrivals, shard_of_slot);
+        });
+    }
+
+    fn withdraw(&self, slot: u32) {
+        let filed = &self.shard_of_slot[slot as usize];
+        if let Some(shard) = self.shards.get(filed.load(Relaxed) as usize) {
+            shard.has_lost_some.store(true, Relaxed);
+            filed.store(NOWHERE, Relaxed);
+        }
+    }
+
+    #[inline]
+    fn shard_of(&self, value: &C) -> usize {
+        scramble(FxBuildHasher.hash_one(value)) as usize & (self.shards.len() - 1)
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, value: &C) -> Group<'_, C> {
+        let members = &self.shards[self.shard_of(value)].members;
+        let members = &members[members.partition_point(|it| it.value < *value)..];
+        Group(&members[..members.partition_point(|it| it.value == *value)])
+    }
+}
+
+/// Brings some shards up to date, whose numbers begin at `first`.
+fn file<'a, C: Component + Ord>(
+    shards: &mut [Shard<C>],
+    first: u32,
+    arrivals: impl Iterator<Item = &'a (u32, Member<C>)> + Clone,
+    shard_of_slot: &[AtomicU32],
+) {
+    let mut counts = vec![0; shards.len()];
+    arrivals.clone().for_each(|(shard, _)| counts[(shard - first) as usize] += 1);
+    for ((shard, number), &count) in shards.iter_mut().zip(first..).zip(&counts) {
+        if take(shard.has_lost_some.get_mut()) {
+            // Another task may be filing a member that has left, but not under this number.
+            shard.members.retain(|it| shard_of_slot[it.slot as usize].load(Relaxed) == number);
+        }
+        shard.members.reserve(count);
+    }
+    arrivals.for_each(|(shard, member)| {
+        shard_of_slot[member.slot as usize].store(*shard, Relaxed);
+        shards[(shard - first) as usize].members.push(member.clone());
+    });
+    for (shard, _) in shards.iter_mut().zip(counts).filter(|it| it.1 > 0) {
+        shard.members.sort_by(|a, b| a.value.cmp(&b.value).then(a.key.cmp(&b.key)));
+    }
+}
+
+/// The entities that have one value of a component, as [`Groups`](crate::Groups) gives them.
+pub struct Group<'a, C>(&'a [Member<C>]);
+
+impl<'a, C> Group<'a, C> {
+    /// How many members it has.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The members' keys, in rising order.
+    #[inline]
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = Key> + Clone + use<'a, C> {
+        self.0.iter().map(|member| member.key)
+    }
+
+    /// Any member but `me`, each with the same chance, unless there is none. `me` need not be a member.
+    #[inline]
+    pub fn any_other(&self, me: Key, rng: &mut Rng) -> Option<Key> {
+        if self.0.iter().take(2).all(|member| member.key == me) {
+            return None;
+        }
+        std::iter::repeat_with(|| Some(rng.choose(self.0)?.key)).find(|&key| key != Some(me))?
+    }
+}

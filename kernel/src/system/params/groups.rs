@@ -1,0 +1,115 @@
+//! The parameter that tells who shares a value.
+
+use std::hash::Hash;
+
+use crate::access::{Setup, WorldCell, WritePermit};
+use crate::base::{Entity, Key, Result};
+use crate::query::{
+    Changed, Group, IncludeDisabled, Members, Or, Query, QueryState, StateOf, TableRef,
+};
+use crate::storage::{Component, RemovalsId};
+use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
+
+/// The entities that share each value of the component `C`, such as the members of each household.
+///
+/// It follows the components by itself, at a cost that follows the changes. Disabled entities stay members.
+/// It reads `C` of every entity, so a system that takes it cannot also write `C`.
+///
+/// ```
+/// # use throng::prelude::*;
+/// #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// struct Household(u32);
+///
+/// #[derive(Component, Clone)]
+/// struct Housemates(usize);
+///
+/// fn count(home: &Household, housemates: &mut Housemates, homes: Groups<Household>) {
+///     housemates.0 = homes.of(home).count() - 1;
+/// }
+///
+/// let mut world = World::new();
+/// let first = world.spawn_batch([7, 2, 7, 7].map(|it| (Household(it), Housemates(0))))?[0];
+/// Schedule::new().each(count).step(&mut world)?;
+/// assert_eq!(world.get::<Housemates>(first).unwrap().0, 2);
+/// # Ok::<(), throng::Error>(())
+/// ```
+pub struct Groups<'a, C>(&'a Members<C>);
+
+impl<'a, C: Component + Ord + Hash> Groups<'a, C> {
+    /// Those that have this value. There may be none.
+    #[inline]
+    pub fn of(&self, value: &C) -> Group<'a, C> {
+        self.0.of(value)
+    }
+}
+
+type Data<'a, C> = (Entity, Key, &'a C);
+type Touched<C> = (Or<(Changed<C>, Changed<Key>)>, IncludeDisabled);
+
+pub struct GroupsState<C: Component> {
+    all: StateOf<Data<'static, C>>,
+    touched: StateOf<Data<'static, C>>,
+    removals: WritePermit<RemovalsId>,
+    members: Members<C>,
+}
+
+impl<C: Component + Ord + Hash> Param for Groups<'_, C> {
+    type Item<'a> = Groups<'a, C>;
+    type State = GroupsState<C>;
+    type Buffer = ();
+
+    fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
+        setup.keep_to_one_rank("Groups");
+        Ok(GroupsState {
+            all: QueryState::new::<Data<C>, IncludeDisabled>(setup)?,
+            touched: QueryState::new::<Data<C>, Touched<C>>(setup)?,
+            removals: setup.removals::<C>(),
+            members: Members::new(),
+        })
+    }
+
+    fn begin(state: &mut Self::State, world: WorldCell<'_>) {
+        let GroupsState { all, touched, removals, members } = state;
+        all.begin::<Data<C>>(world);
+        touched.begin::<Data<C>>(world);
+        let (removed, slots) = (world.write(removals), world.storage().entities.slot_count());
+        let all: Query<Data<C>, IncludeDisabled> = all.query(world);
+        match members.keep_room_for(all.count()) {
+            true => members.update(&touched.query::<Data<C>, Touched<C>>(world), removed, slots),
+            false => members.update(&all, &[], slots),
+        }
+        removed.clear();
+        touched.selection.consume_all(world.storage());
+    }
+}
+
+impl<C: Component + Ord + Hash> GeneralParam for Groups<'_, C> {
+    #[inline]
+    fn get<'a>(state: &'a mut Self::State, _: &'a mut (), _: WorldCell<'a>) -> Self::Item<'a> {
+        Groups(&state.members)
+    }
+}
+
+impl<C: Component + Ord + Hash> RowParam for Groups<'_, C> {
+    type Cursor<'w> = &'w Members<C>;
+    no_span!();
+
+    #[inline]
+    fn open<'w>(
+        state: &'w Self::State,
+        _: &'w mut (),
+        _: WorldCell<'w>,
+        _: TableRef<'w>,
+    ) -> Self::Cursor<'w> {
+        &state.members
+    }
+
+    #[inline(always)]
+    fn item<'a, 'w: 'a>(
+        members: &'a mut Self::Cursor<'w>,
+        _: &'a mut (),
+        _: Row<'_>,
+    ) -> Self::Item<'a> {
+        Groups(members)
+    }
+}

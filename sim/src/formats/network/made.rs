@@ -1,0 +1,66 @@
+//! Networks that come from no file. A node's id is its number.
+
+use throng::Rng;
+
+use super::Network;
+use super::ids::Ids;
+use super::lists::Lists;
+use crate::io::{Error, Result};
+use crate::network::generators;
+
+/// The edges that are worth a task.
+const PIECE: usize = 1 << 16;
+
+impl Network {
+    /// The undirected network of these edges among the nodes from 0 to below `nodes`.
+    pub fn from_edges(nodes: u32, edges: impl IntoIterator<Item = [u32; 2]>) -> Result<Self> {
+        require(nodes > 0, "a network needs a node".into())?;
+        let mut edges = edges.into_iter();
+        let pieces = std::iter::repeat_with(|| Vec::from_iter(edges.by_ref().take(PIECE)));
+        let pieces = Vec::from_iter(pieces.take_while(|piece| !piece.is_empty()));
+        let last = pieces.iter().flat_map(|it| it.as_flattened()).max().copied().unwrap_or(0);
+        require(last < nodes, format!("a network of {nodes} nodes has no node {last}"))?;
+        let ids = Ids::from_iter((0..nodes).map(|node| node.to_string()));
+        Ok(Self::whole(ids, Lists::new(nodes as usize, pieces, super::both_ways), None))
+    }
+
+    /// An Erdős–Rényi network: each pair of nodes is joined with the same chance, which gives this `mean_degree`.
+    ///
+    /// ```
+    /// let rng = throng::World::new().rng("network");
+    /// let network = throng_sim::Network::erdos_renyi(1000, 6.0, rng)?;
+    /// assert!((2800..3200).contains(&network.edge_count()));
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
+    pub fn erdos_renyi(nodes: u32, mean_degree: f64, rng: Rng) -> Result<Self> {
+        let others = f64::from(nodes.saturating_sub(1));
+        let fault =
+            format!("among {nodes} nodes, a mean degree is from 0 to {others}, not {mean_degree}");
+        require((0.0..=others).contains(&mean_degree), fault)?;
+        Self::from_edges(nodes, generators::erdos_renyi(nodes, mean_degree / others.max(1.0), &rng))
+    }
+
+    /// A Watts–Strogatz small world: a ring in which each node knows the `degree` nearest, an even number. With
+    /// the chance `rewire`, an edge then has one end moved to any node.
+    pub fn watts_strogatz(nodes: u32, degree: u32, rewire: f64, rng: Rng) -> Result<Self> {
+        let fault =
+            format!("in a ring of {nodes} nodes, a degree is even and lower, unlike {degree}");
+        require(degree.is_multiple_of(2) && degree < nodes, fault)?;
+        require((0.0..=1.0).contains(&rewire), format!("a chance is from 0 to 1, not {rewire}"))?;
+        Self::from_edges(nodes, generators::watts_strogatz(nodes, degree / 2, rewire, rng))
+    }
+
+    /// A Barabási–Albert network with hubs: each new node brings so many `links`, and prefers the nodes that have
+    /// many already.
+    pub fn barabasi_albert(nodes: u32, links: u32, rng: Rng) -> Result<Self> {
+        let fault = format!(
+            "among {nodes} nodes, each brings at least 1 link and fewer than that, not {links}"
+        );
+        require((1..nodes).contains(&links), fault)?;
+        Self::from_edges(nodes, generators::barabasi_albert(nodes, links, rng))
+    }
+}
+
+fn require(holds: bool, fault: String) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Usage(fault)) }
+}

@@ -1,0 +1,203 @@
+//! Declaring a layer of a network, and changing its edges at both ends.
+
+use std::ops::Deref;
+
+use throng::{Bundle, Commands, Entity, Fields, Hook, Key, Mutable, Result, Target, World};
+
+use super::Edges;
+
+/// Declares one layer of a network: a component that holds its entity's [`Edges`], and dereferences to those.
+///
+/// `Edges<W>` carries a `W` on each edge, such as a weight. A second name makes the layer directed: the first
+/// component then has the edges that leave an entity, and the second those that arrive. An entity that
+/// is despawned, or loses the component, takes its edges away from their other ends.
+///
+/// ```
+/// use throng::prelude::*;
+/// use throng_sim::{Edges, Links, Network, layer};
+///
+/// layer! {
+///     /// Who knows whom.
+///     struct Friends(Edges);
+/// }
+/// layer! {
+///     /// Who owes whom how much.
+///     struct Debts(Edges<f64>), Claims;
+/// }
+///
+/// let mut world = World::new();
+/// let ring = Network::watts_strogatz(10, 2, 0.0, world.rng("friends"))?;
+/// let friends = ring.layer::<Friends>()?;
+/// let people = world.spawn_batch((0..10).map(|node| (Key(node.into()), friends(node))))?.to_vec();
+/// world.link::<Debts>(people[0], Key(5), 20.0)?;
+/// world.despawn(people[1])?;
+///
+/// assert!(world.get::<Friends>(people[0]).unwrap().keys().eq([Key(9)]));
+/// assert_eq!(world.get::<Claims>(people[5]).unwrap().to(Key(0)), Some(20.0));
+/// # Ok::<(), throng_sim::Error>(())
+/// ```
+#[macro_export]
+macro_rules! layer {
+    ($(#[$attribute:meta])* $visibility:vis struct $layer:ident($edges:ty);) => {
+        $crate::layer!(@component $(#[$attribute])* $visibility $layer($edges), $layer, Self, |out, _| Self(out));
+    };
+    ($(#[$attribute:meta])* $visibility:vis struct $layer:ident($edges:ty), $reverse:ident;) => {
+        $crate::layer!(
+            @component $(#[$attribute])* $visibility $layer($edges), $reverse, (Self, $reverse),
+            |out, back| (Self(out), $reverse(back()))
+        );
+        $crate::layer!(
+            @component #[doc = concat!("The edges of `", stringify!($layer), "` that arrive at an entity.")]
+            $visibility $reverse($edges), $layer, (Self, $layer), |out, back| (Self(out), $layer(back()))
+        );
+    };
+    (
+        @component $(#[$attribute:meta])* $visibility:vis $layer:ident($edges:ty), $reverse:ident, $node:ty,
+        |$out:pat_param, $back:pat_param| $make:expr
+    ) => {
+        #[derive(::throng::Component, Clone, Default)]
+        $(#[$attribute])*
+        $visibility struct $layer($edges);
+
+        impl ::std::ops::Deref for $layer {
+            type Target = $edges;
+
+            #[inline(always)]
+            fn deref(&self) -> &$edges {
+                &self.0
+            }
+        }
+
+        impl $crate::Layer for $layer {
+            type Data = <$edges as $crate::__private::Carries>::Data;
+            type Reverse = $reverse;
+            type Node = $node;
+
+            fn edges_mut(&mut self) -> &mut $edges {
+                &mut self.0
+            }
+
+            fn node($out: $edges, $back: impl FnOnce() -> $edges) -> Self::Node {
+                $make
+            }
+        }
+
+        impl ::throng::Hooks for $layer {
+            fn removing(&mut self, hook: ::throng::Hook<'_>) {
+                $crate::__private::drop_edges(self, hook);
+            }
+        }
+    };
+}
+
+/// A component that [`layer!`](crate::layer!) has declared.
+pub trait Layer: Mutable + Default + Deref<Target = Edges<Self::Data>> {
+    /// What each edge carries.
+    type Data: Fields + Copy + Send + Sync;
+    /// The component that lists an edge at its other end. In an undirected layer that is this one.
+    type Reverse: Layer<Data = Self::Data>;
+    /// What a node is spawned with: this component, and its reverse if that is another.
+    type Node: Bundle;
+
+    #[doc(hidden)]
+    fn edges_mut(&mut self) -> &mut Edges<Self::Data>;
+
+    #[doc(hidden)]
+    fn node(out: Edges<Self::Data>, back: impl FnOnce() -> Edges<Self::Data>) -> Self::Node;
+}
+
+/// Names what some [`Edges`] carry.
+pub trait Carries {
+    /// That type.
+    type Data;
+}
+
+impl<W> Carries for Edges<W> {
+    type Data = W;
+}
+
+/// Adds and removes the edges of a [`World`], at both their ends. [`layer!`](crate::layer!) has an example.
+pub trait Links {
+    /// Makes an edge that carries `data`, in place of any that led there. An end that lacks the layer's
+    /// component gets it. Nothing happens if `to` is the entity's own key, or nobody's.
+    fn link<L: Layer>(&mut self, from: Entity, to: Key, data: L::Data) -> Result<()>;
+
+    /// Removes the edges from an entity to a key, if there are any.
+    fn unlink<L: Layer>(&mut self, from: Entity, to: Key) -> Result<()>;
+}
+
+impl Links for World {
+    fn link<L: Layer>(&mut self, from: Entity, to: Key, data: L::Data) -> Result<()> {
+        set_edge::<L>(self, from, to, Some(data))
+    }
+
+    fn unlink<L: Layer>(&mut self, from: Entity, to: Key) -> Result<()> {
+        set_edge::<L>(self, from, to, None)
+    }
+}
+
+/// The calls of [`Links`] as [`Commands`], which take effect at the end of the stage.
+pub trait LinkCommands<'a> {
+    /// See [`Links::link`]. It can start from an entity that was just spawned.
+    fn link<L: Layer>(&mut self, from: impl Into<Target<'a>>, to: Key, data: L::Data);
+
+    /// See [`Links::unlink`].
+    fn unlink<L: Layer>(&mut self, from: impl Into<Target<'a>>, to: Key);
+}
+
+impl<'a> LinkCommands<'a> for Commands<'a> {
+    fn link<L: Layer>(&mut self, from: impl Into<Target<'a>>, to: Key, data: L::Data) {
+        self.queue(from, move |world, from| set_edge::<L>(world, from, to, Some(data)));
+    }
+
+    fn unlink<L: Layer>(&mut self, from: impl Into<Target<'a>>, to: Key) {
+        self.queue(from, move |world, from| set_edge::<L>(world, from, to, None));
+    }
+}
+
+fn set_edge<L: Layer>(
+    world: &mut World,
+    from: Entity,
+    to: Key,
+    data: Option<L::Data>,
+) -> Result<()> {
+    check_is_whole(world)?;
+    let own = world.key(from).ok_or(throng::Error::Dead(from))?;
+    match world.find(to).filter(|&other| other != from) {
+        Some(other) => {
+            set_end::<L>(world, from, to, data)?;
+            set_end::<L::Reverse>(world, other, own, data)
+        }
+        None => set_end::<L>(world, from, to, None),
+    }
+}
+
+fn set_end<L: Layer>(world: &mut World, at: Entity, to: Key, data: Option<L::Data>) -> Result<()> {
+    if data.is_some() && !world.has::<L>(at) {
+        world.insert(at, L::default())?;
+    }
+    // A call that changes nothing is no change.
+    if world.get::<L>(at).is_some_and(|edges| data.is_some() || edges.to(to).is_some()) {
+        world.get_mut::<L>(at).expect("it has the component").edges_mut().set(to, data);
+    }
+    Ok(())
+}
+
+fn check_is_whole(world: &World) -> Result<()> {
+    match world.ranks().are_several() {
+        true => Err(throng::Error::Invalid("on several ranks, edges cannot change".into())),
+        false => Ok(()),
+    }
+}
+
+/// Takes the edges of a component that is being removed away from their other ends.
+pub fn drop_edges<L: Layer>(edges: &L, mut hook: Hook<'_>) {
+    let own = hook.key();
+    for key in edges.keys() {
+        if let Some(other) = hook.find(key) {
+            hook.commands.queue(other, move |world, other| {
+                check_is_whole(world).and_then(|()| set_end::<L::Reverse>(world, other, own, None))
+            });
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Diffusion and decay, by the explicit stencil, in place and on all threads.
+//!
+//! A *slab* is a row of a flat field, or a plane of one in 3D. Each task walks through some slabs, and keeps the
+//! old values of the two that it has overwritten last. The slabs on either side of its own are copied beforehand.
+//! Invariant: a cell's new value is one expression of old values, whoever works it out.
+
+use throng::__private::{Threads, is_baseline_only, vectorised};
+
+use super::Field;
+use crate::io::{Error, Result};
+
+/// The most of its value that a cell passes on in one sweep. At 1 a chequered pattern would never fade.
+const MOST_OUTFLOW: f64 = 0.9;
+const MOST_SWEEPS: f64 = 1e6;
+/// Less than this is 0. Without that, a field that decays ends in subnormal numbers, which are very slow.
+const LEAST_VALUE: f64 = 1e-200;
+/// What is worth a task, in cells and in slabs.
+const TASK_CELLS: usize = 8192;
+const TASK_SLABS: usize = 4;
+
+/// The share of a cell's own value in its new one, and of each of its neighbours' along each axis.
+#[derive(Clone, Copy)]
+struct Stencil {
+    own: f64,
+    along: [f64; 3],
+    is_periodic: [bool; 3],
+    columns: usize,
+}
+
+impl Field {
+    /// Lets one step pass, in which the values spread and then lose the share `decay`.
+    ///
+    /// The `diffusivity` is the heat equation's, in length² a step: what lay at one point has spread to a
+    /// variance of twice that along each axis. A large one takes several sweeps, so any is stable. Nothing
+    /// leaves through a bounded face, so without decay the [`total`](Self::total) stays, but for rounding.
+    pub fn diffuse(&mut self, diffusivity: f64, decay: f64) -> Result<()> {
+        let rate =
+            |axis: usize| diffusivity * self.cells_per_length[axis] * self.cells_per_length[axis];
+        let rates = [0, 1, 2].map(|axis| if self.size[axis] > 1 { rate(axis) } else { 0.0 });
+        let sweeps = (2.0 * rates.iter().sum::<f64>() / MOST_OUTFLOW).ceil().max(1.0);
+        if !(diffusivity >= 0.0 && sweeps <= MOST_SWEEPS && (0.0..=1.0).contains(&decay)) {
+            return Err(Error::Usage(format!(
+                "a field cannot diffuse by {diffusivity} and decay by {decay}; the first is from 0 to what \
+                 {MOST_SWEEPS} sweeps can do, and the second from 0 to 1"
+            )));
+        }
+        let rates = rates.map(|rate| rate / sweeps);
+        for left in (0..sweeps as u32).rev() {
+            let kept = if left == 0 { 1.0 - decay } else { 1.0 };
+            self.sweep(Stencil {
+                own: kept * (1.0 - 2.0 * rates.iter().sum::<f64>()),
+                along: rates.map(|rate| kept * rate),
+                is_periodic: [0, 1, 2].map(|axis| self.space.is_periodic(axis)),
+                columns: self.size.x as usize,
+            });
+        }
+        Ok(())
+    }
+
+    fn sweep(&mut self, stencil: Stencil) {
+        let (threads, is_baseline_only) = (Threads::of_current_pool(), is_baseline_only());
+        let Self { values, borders, axes, size, .. } = self;
+        let (is_flat, slabs) = (*axes == 2, size[*axes - 1] as usize);
+        let (slab, is_periodic) = (values.len() / slabs, stencil.is_periodic[*axes - 1]);
+        let of_task = threads.chunk_size(slabs, TASK_CELLS.div_ceil(slab).max(TASK_SLABS));
+
+        // Each task has the slab before its own, the one after, and room for a third.
+        borders.resize(slabs.div_ceil(of_task) * 3 * slab, 0.0);
+        threads.for_each_chunk(borders, 3 * slab, &|at, own| {
+            let first = at / (3 * slab) * of_task;
+            let last = (first + of_task).min(slabs) - 1;
+            let outer = [beside(first, slabs, is_periodic)[0], beside(last, slabs, is_periodic)[1]];
+            for (copy, nth) in own.chunks_mut(slab).zip(outer) {
+                copy.copy_from_slice(&values[nth * slab..][..slab]);
+            }
+        });
+        let mut tasks =
+            Vec::from_iter(values.chunks_mut(of_task * slab).zip(borders.chunks_mut(3 * slab)));
+        threads.for_each(&mut tasks, 0, &|_, (cells, borders)| {
+            vectorised(
+                is_baseline_only,
+                #[inline(always)]
+                || stencil.walk(cells, borders, is_flat),
+            );
+        });
+    }
+}
+
+/// The cells before and after one of `count`. At a bounded face that is the cell itself, so nothing flows.
+#[inline(always)]
+fn beside(cell: usize, count: usize, is_periodic: bool) -> [usize; 2] {
+    let [before_first, after_last] = if is_periodic { [count - 1, 0] } else { [0, count - 1] };
+    [
+        cell.checked_sub(1).unwrap_or(before_first),
+        if cell + 1 < count { cell + 1 } else { after_last },
+    ]
+}
+
+impl Stencil {
+    #[inline(always)]
+    fn walk(self, mut cells: &mut [f64], borders: &mut [f64], is_flat: bool) {
+        let slab = borders.len() / 3;
+        let (mut before, rest) = borders.split_at_mut(slab);
+        let (beyond, mut old) = rest.split_at_mut(slab);
+        while let Some(new) = cells.split_off_mut(..slab) {
+            old.copy_from_slice(new);
+            let after = cells.get(..slab).unwrap_or(beyond);
+            if is_flat {
+                self.row(new, old, [[before, after]]);
+            } else {
+                let (columns, rows) = (self.columns, slab / self.columns);
+                for (y, new) in new.chunks_mut(columns).enumerate() {
+                    let row = |y: usize| y * columns..(y + 1) * columns;
+                    let [above, below] = beside(y, rows, self.is_periodic[1]);
+                    let sides =
+                        [[&old[row(above)], &old[row(below)]], [&before[row(y)], &after[row(y)]]];
+                    self.row(new, &old[row(y)], sides);
+                }
+            }
+            std::mem::swap(&mut before, &mut old);
+        }
+    }
+
+    /// `sides` are the rows on either side along each further axis.
+    #[inline(always)]
+    fn row<const N: usize>(self, new: &mut [f64], old: &[f64], sides: [[&[f64]; 2]; N]) {
+        let columns = new.len();
+        let old = &old[..columns];
+        let sides = sides.map(|pair| pair.map(|row| &row[..columns]));
+        let value = {
+            |x: usize, beside: f64| {
+                let mut value = self.own * old[x] + self.along[0] * beside;
+                for ([low, high], share) in sides.iter().zip(&self.along[1..]) {
+                    value += share * (low[x] + high[x]);
+                }
+                if value.abs() < LEAST_VALUE { 0.0 } else { value }
+            }
+        };
+        for x in 1..columns.saturating_sub(1) {
+            new[x] = value(x, old[x - 1] + old[x + 1]);
+        }
+        for x in [0, columns - 1] {
+            let [left, right] = beside(x, columns, self.is_periodic[0]);
+            new[x] = value(x, old[left] + old[right]);
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! A grid of numbers over a box, such as a scent or a nutrient.
+
+mod deposits;
+mod diffusion;
+
+use rayon::prelude::*;
+use throng::Fields;
+use throng::glam::{DVec3, UVec3};
+
+pub use self::deposits::{Deposit, Depositor};
+use super::{Bounds, Real, Space, Vector, widened};
+use crate::io::{Error, Result, memory};
+
+/// The cells that are added up in turn. It is part of what [`Field::total`] gives.
+const SUMMED_CELLS: usize = 4096;
+
+/// A number in each cell of a box in 2D or 3D, which can diffuse and decay.
+///
+/// Keep it as the one field of a resource. Row systems can then add to it through [`Deposit`], and scenes carry
+/// it. A point outside the box stands for its image along a periodic axis, and else for the nearest point inside.
+/// A call panics for a point that is not finite, or has another number of axes than the field.
+///
+/// ```
+/// use throng::prelude::*;
+/// use throng_sim::space::{Deposit, Field, Space};
+///
+/// #[derive(Component, Clone)]
+/// struct Flower(Vec2);
+///
+/// #[derive(Resource, Clone)]
+/// struct Scent(Field);
+///
+/// fn bloom(flower: &Flower, mut scent: Deposit<Scent>) {
+///     scent.add(flower.0, 1.0);
+/// }
+///
+/// fn spread(mut scent: ResMut<Scent>) -> throng_sim::Result<()> {
+///     scent.0.diffuse(0.2, 0.0)
+/// }
+///
+/// let meadow = Space::bounded(Vec2::ZERO, Vec2::splat(20.0))?;
+/// let mut world = World::new();
+/// world.insert_resource(Scent(Field::new(meadow, &[20, 20])?));
+/// world.spawn(Flower(Vec2::new(10.5, 10.5)))?;
+/// let mut schedule = Schedule::new().each(bloom).system(spread);
+/// (0..30).try_for_each(|_| schedule.step(&mut world))?;
+///
+/// let Scent(scent) = world.resource()?;
+/// assert!((scent.total() - 30.0).abs() < 1e-9);
+/// assert!(scent.gradient(Vec2::new(6.0, 10.5)).x > 0.0);
+/// # Ok::<(), throng_sim::Error>(())
+/// ```
+#[derive(Fields, Clone)]
+pub struct Field {
+    /// A flat field is from 0 to 1 along z.
+    space: Space<DVec3>,
+    axes: usize,
+    size: UVec3,
+    values: Vec<f64>,
+    #[field(cache = self.size.as_dvec3() / self.space.sides())]
+    cells_per_length: DVec3,
+    /// Memory that diffusion keeps from one step to the next.
+    #[field(cache)]
+    borders: Vec<f64>,
+}
+
+impl Field {
+    /// A field of zeros, with so many `cells` along each axis of the box.
+    pub fn new<V: Vector>(space: Space<V>, cells: &[u32]) -> Result<Self> {
+        let count = cells.iter().map(|&it| f64::from(it)).product::<f64>();
+        if cells.len() != V::AXES || !(1.0..=u32::MAX.into()).contains(&count) {
+            return Err(Error::Usage(format!(
+                "a field in {}D has as many sizes, and from 1 to 2³² − 1 cells, unlike {cells:?}",
+                V::AXES
+            )));
+        }
+        let needed = count as u64 * size_of::<f64>() as u64;
+        if needed > 1 << 26 && needed > memory::available() {
+            return Err(Error::Usage(format!(
+                "a field of {cells:?} cells does not fit into memory"
+            )));
+        }
+        let size = UVec3::from_array([0, 1, 2].map(|axis| cells.get(axis).copied().unwrap_or(1)));
+        Self::of(space.into(), V::AXES, size, vec![0.0; count as usize])
+    }
+
+    /// There is a value for each cell.
+    pub(crate) fn of(bounds: Bounds, axes: usize, size: UVec3, values: Vec<f64>) -> Result<Self> {
+        let Bounds { mut low, mut high, periodic } = bounds;
+        if axes == 2 {
+            (low.z, high.z) = (0.0, 1.0);
+        }
+        let space = Space::new(low, high, &periodic)?;
+        let cells_per_length = size.as_dvec3() / space.sides();
+        Ok(Self { space, axes, size, values, cells_per_length, borders: Vec::new() })
+    }
+
+    /// The same cells and values, spread over another box.
+    pub fn over<V: Vector>(self, space: Space<V>) -> Result<Self> {
+        if V::AXES != self.axes {
+            return Err(Error::Usage(format!("this field is in {}D, not {}D", self.axes, V::AXES)));
+        }
+        Self::of(space.into(), self.axes, self.size, self.values)
+    }
+
+    /// The box.
+    pub fn bounds(&self) -> Bounds {
+        let mut bounds = Bounds::from(self.space);
+        bounds.high.z = if self.axes == 2 { 0.0 } else { bounds.high.z };
+        bounds
+    }
+
+    /// How many cells it has along each of its axes.
+    pub fn size(&self) -> &[u32] {
+        &AsRef::<[u32; 3]>::as_ref(&self.size)[..self.axes]
+    }
+
+    /// The cells' values, along x first, then y, then z.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The same, to change.
+    pub fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    /// Sets each cell to a function of its centre, on all threads.
+    pub fn fill<V: Vector>(&mut self, value: impl Fn(V) -> f64 + Sync) {
+        self.check(V::default());
+        let (UVec3 { x: columns, y: rows, .. }, low) = (self.size, self.space.low());
+        let spacing = self.space.sides() / self.size.as_dvec3();
+        self.values.par_chunks_mut(columns as usize).enumerate().for_each(|(row, cells)| {
+            for (cell, x) in cells.iter_mut().zip(0..) {
+                let number = UVec3::new(x, row as u32 % rows, row as u32 / rows);
+                let centre = low + (number.as_dvec3() + 0.5) * spacing;
+                *cell = value(V::from_fn(|axis| Real::from_f64(centre[axis])));
+            }
+        });
+    }
+
+    /// The sum of all cells.
+    pub fn total(&self) -> f64 {
+        let parts: Vec<f64> =
+            self.values.par_chunks(SUMMED_CELLS).map(|it| it.iter().sum()).collect();
+        parts.iter().sum()
+    }
+
+    /// The value of the cell in which a point lies.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at<V: Vector>(&self, point: V) -> f64 {
+        self.values[self.cell_of(point)]
+    }
+
+    /// The same, to change at once, as a system that runs in turn can.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at_mut<V: Vector>(&mut self, point: V) -> &mut f64 {
+        let cell = self.cell_of(point);
+        &mut self.values[cell]
+    }
+
+    /// The value at a point, interpolated linearly between the centres of the cells around it.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sample<V: Vector>(&self, point: V) -> f64 {
+        let (around, shares) = self.around(point);
+        self.blend::<V>(around.map(|it| [it[1], it[2]]), shares)
+    }
+
+    /// The way in which the values rise fastest, by how much for each unit of length. It is the difference between
+    /// the samples one cell ahead and one behind.
+    #[inline(always)]
+    #[track_caller]
+    pub fn gradient<V: Vector>(&self, point: V) -> V {
+        let (around, shares) = self.around(point);
+        V::from_fn(
+            #[inline(always)]
+            |axis| {
+                let shifted = |first: usize| {
+                    let mut pairs = around.map(|it| [it[1], it[2]]);
+                    pairs[axis] = [around[axis][first], around[axis][first + 1]];
+                    self.blend::<V>(pairs, shares)
+                };
+                Real::from_f64((shifted(2) - shifted(0)) * 0.5 * self.cells_per_length[axis])
+            },
+        )
+    }
+
+    /// Along each axis: what the two cells on either side of a point add to a cell's number, and how far the
+    /// point is from the second's centre to the third's.
+    #[inline(always)]
+    #[track_caller]
+    fn around<V: Vector>(&self, point: V) -> ([[usize; 4]; 3], DVec3) {
+        let (at, mut around, mut shares) = (self.in_cells(point), [[0; 4]; 3], DVec3::ZERO);
+        let mut stride = 1;
+        for axis in 0..V::AXES {
+            let size = i64::from(self.size[axis]);
+            let below = (at[axis] + 0.5) as i64 - 1;
+            shares[axis] = at[axis] - 0.5 - below as f64;
+            let cells = [below - 1, below, below + 1, below + 2];
+            let cells = match self.space.is_periodic(axis) {
+                _ if cells[0] >= 0 && cells[3] < size => cells,
+                true => cells.map(|cell| cell.rem_euclid(size)),
+                false => cells.map(|cell| cell.clamp(0, size - 1)),
+            };
+            around[axis] = cells.map(|cell| cell as usize * stride);
+            stride *= size as usize;
+        }
+        (around, shares)
+    }
+
+    #[inline(always)]
+    fn blend<V: Vector>(&self, [xs, ys, zs]: [[usize; 2]; 3], shares: DVec3) -> f64 {
+        let mix = |low: f64, high: f64, share: f64| low + (high - low) * share;
+        let line =
+            |start: usize| mix(self.values[start + xs[0]], self.values[start + xs[1]], shares.x);
+        let plane = |start: usize| mix(line(start + ys[0]), line(start + ys[1]), shares.y);
+        if V::AXES == 2 { plane(0) } else { mix(plane(zs[0]), plane(zs[1]), shares.z) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn cell_of<V: Vector>(&self, point: V) -> usize {
+        let (at, size) = (self.in_cells(point), self.size);
+        let along = |axis: usize| (at[axis] as u32).min(size[axis] - 1) as usize;
+        (0..V::AXES).rev().fold(0, |cell, axis| cell * size[axis] as usize + along(axis))
+    }
+
+    /// How many cells a point is from the low corner, once it is in the box.
+    #[inline(always)]
+    #[track_caller]
+    fn in_cells<V: Vector>(&self, point: V) -> DVec3 {
+        let at = (widened(point) - self.space.low()) * self.cells_per_length;
+        let is_inside = |axis: usize| at[axis] >= 0.0 && at[axis] < self.size[axis].into();
+        if V::AXES == self.axes && (0..V::AXES).all(is_inside) {
+            at
+        } else {
+            self.brought_inside(point)
+        }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn brought_inside<V: Vector>(&self, point: V) -> DVec3 {
+        self.check(point);
+        let at = (self.space.wrap(widened(point)) - self.space.low()) * self.cells_per_length;
+        at.clamp(DVec3::ZERO, self.size.as_dvec3())
+    }
+
+    #[track_caller]
+    fn check<V: Vector>(&self, point: V) {
+        assert!(V::AXES == self.axes, "a field in {}D has no point {point}", self.axes);
+        assert!(point.is_finite(), "a field has no point {point}");
+    }
+}

@@ -1,0 +1,85 @@
+//! The random networks have the degrees and the clustering that theory gives them.
+
+use throng::Rng;
+use throng_sim::Network;
+
+const NODES: u32 = 5000;
+
+fn rng() -> Rng {
+    Rng::new(1, 0, "network")
+}
+
+fn share_with_degree(network: &Network, degree: usize) -> f64 {
+    (0..NODES).filter(|&node| network.neighbours(node).len() == degree).count() as f64
+        / f64::from(NODES)
+}
+
+/// The share of the pairs of one node's neighbours that are joined themselves.
+fn clustering(network: &Network) -> f64 {
+    let (mut pairs, mut joined) = (0.0, 0.0);
+    for near in (0..network.node_count()).map(|node| network.neighbours(node)) {
+        for (&a, b) in
+            near.iter().enumerate().flat_map(|(at, a)| near[..at].iter().map(move |b| (a, b)))
+        {
+            pairs += 1.0;
+            joined += f64::from(network.neighbours(a).binary_search(b).is_ok());
+        }
+    }
+    joined / pairs
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance, "{found}, not {expected}");
+}
+
+#[test]
+fn erdos_renyi_has_poisson_degrees_and_the_clustering_of_chance() {
+    let (network, mut poisson) =
+        (Network::erdos_renyi(NODES, 4.0, rng()).unwrap(), (-4.0_f64).exp());
+    for degree in 0..12 {
+        assert_near(share_with_degree(&network, degree), poisson, 0.015);
+        poisson *= 4.0 / (degree + 1) as f64;
+    }
+    assert_near(clustering(&Network::erdos_renyi(301, 30.0, rng()).unwrap()), 0.1, 0.006);
+    let edges = |degree| Network::erdos_renyi(10, degree, rng()).unwrap().edge_count();
+    assert_eq!([edges(0.0), edges(9.0)], [0, 45]);
+}
+
+/// Barrat and Weigt give 3 (k − 2) / 4 (k − 1) · (1 − p)³.
+#[test]
+fn watts_strogatz_keeps_its_edges_and_loses_its_clustering_by_the_cube() {
+    for rewire in [0.0, 0.1, 0.4, 1.0] {
+        let network = Network::watts_strogatz(NODES, 6, rewire, rng()).unwrap();
+        assert_eq!(network.edge_count(), 3 * NODES as usize);
+        assert_near(clustering(&network), 0.6 * (1.0 - rewire).powi(3), 0.012);
+        assert!((0..NODES).all(|node| network.neighbours(node).len() >= 3));
+    }
+    assert_eq!(Network::watts_strogatz(7, 6, 1.0, rng()).unwrap().edge_count(), 21);
+}
+
+/// The share with degree k tends to 2 m (m + 1) / k (k + 1) (k + 2), and the clustering to 0.
+#[test]
+fn barabasi_albert_has_its_power_law() {
+    let network = Network::barabasi_albert(NODES, 3, rng()).unwrap();
+    assert_eq!(network.edge_count(), 3 * (NODES as usize - 3));
+    for k in 3..15 {
+        assert_near(share_with_degree(&network, k), 24.0 / (k * (k + 1) * (k + 2)) as f64, 0.015);
+    }
+    assert!((0..NODES).any(|node| network.neighbours(node).len() > 100));
+    assert_near(clustering(&network), 0.005, 0.004);
+}
+
+#[test]
+fn what_cannot_be_made_is_refused() {
+    let networks = [
+        Network::from_edges(0, []),
+        Network::from_edges(2, [[0, 2]]),
+        Network::erdos_renyi(5, 4.5, rng()),
+        Network::watts_strogatz(9, 3, 0.1, rng()),
+        Network::watts_strogatz(4, 4, 0.1, rng()),
+        Network::watts_strogatz(9, 4, f64::NAN, rng()),
+        Network::barabasi_albert(3, 3, rng()),
+    ];
+    assert!(networks.into_iter().all(|network| network.unwrap_err().exit_status() == 2));
+}
