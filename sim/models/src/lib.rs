@@ -15,14 +15,20 @@
 
 #![forbid(unsafe_code)]
 
+mod ants;
 mod epidemic;
 mod flock;
 mod lj;
 mod particles;
+mod schelling;
+mod town;
 mod wolf_sheep;
 
+pub use ants::Ants;
 pub use epidemic::Epidemic;
 pub use flock::{BirdPosition, BirdVelocity, Flock};
 pub use lj::{AtomPosition, AtomVelocity, Lj, Sample};
 pub use particles::Particles;
+pub use schelling::Schelling;
+pub use town::Town;
 pub use wolf_sheep::WolfSheep;

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use mimalloc::MiMalloc;
-use throng_models::{Epidemic, Flock, Lj, Particles, WolfSheep};
+use throng_models::{Ants, Epidemic, Flock, Lj, Particles, Schelling, Town, WolfSheep};
 use throng_sim::{Catalog, CountingAllocator, FrugalAllocator};
 
 #[global_allocator]
@@ -17,5 +17,8 @@ fn main() -> ExitCode {
         .with::<Lj>()
         .with::<Flock>()
         .with::<WolfSheep>()
+        .with::<Town>()
+        .with::<Schelling>()
+        .with::<Ants>()
         .main()
 }

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use throng::{Checkpoint, Key};
-use throng_models::{Flock, Lj, WolfSheep};
+use throng_models::{Ants, Flock, Lj, Schelling, Town, WolfSheep};
 use throng_sim::space::Rebuild;
 use throng_sim::{Model, Options, Simulation};
 use throng_testing::Folder;
@@ -59,6 +59,23 @@ fn wolf_sheep_has_one_state_hash_per_seed() {
 }
 
 #[test]
+fn town_has_one_state_hash_per_seed() {
+    assert_one_hash_per_seed(
+        "run town --entities 10k --set initial=3000 --set vaccination=3 --steps 7",
+    );
+}
+
+#[test]
+fn schelling_has_one_state_hash_per_seed() {
+    assert_one_hash_per_seed("run schelling --entities 3k --steps 3");
+}
+
+#[test]
+fn ants_has_one_state_hash_per_seed() {
+    assert_one_hash_per_seed("run ants --entities 3k --steps 25");
+}
+
+#[test]
 fn the_order_of_rows_changes_no_state_of_a_model_in_space() {
     fn assert_unmoved<M: Model>() {
         let options = Options::new().entities(256);
@@ -74,6 +91,9 @@ fn the_order_of_rows_changes_no_state_of_a_model_in_space() {
     assert_unmoved::<Lj>();
     assert_unmoved::<Flock>();
     assert_unmoved::<WolfSheep>();
+    assert_unmoved::<Town>();
+    assert_unmoved::<Schelling>();
+    assert_unmoved::<Ants>();
 }
 
 /// A checkpoint keeps no index and no list, so this also builds those again before every step.
@@ -106,4 +126,7 @@ fn a_model_in_space_resumes_after_any_step_with_the_same_states_and_metrics() {
     assert_resumes(careless, "pressure");
     assert_resumes(Flock::default(), "polarisation");
     assert_resumes(WolfSheep::default(), "grass");
+    assert_resumes(Town::default(), "infectious");
+    assert_resumes(Schelling::default(), "happy");
+    assert_resumes(Ants::default(), "scent");
 }

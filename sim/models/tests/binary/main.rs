@@ -1,5 +1,6 @@
 //! The `throng` binary, called as a user calls it.
 
+mod ants;
 #[path = "../support/calls.rs"]
 mod calls;
 mod determinism;
@@ -10,4 +11,6 @@ mod outputs;
 mod particles;
 mod probes;
 mod refusals;
+mod schelling;
+mod town;
 mod wolf_sheep;

@@ -57,7 +57,7 @@ fn unusual_box(model: &str) -> &'static str {
 #[test]
 fn scene_of_step_0_gives_the_run_that_the_set_up_gives() {
     let folder = Folder::new();
-    for model in ["epidemic", "flock", "lj", "wolf-sheep"] {
+    for model in ["epidemic", "flock", "lj", "wolf-sheep", "town", "schelling", "ants"] {
         let run = format!("run {model} --entities 256 --set {}", unusual_box(model));
         folder.json(&format!("{run} --steps 0 --save-scene s.yaml"));
         let from_scene = folder.json(&format!("run {model} --scene s.yaml --steps 6"));
