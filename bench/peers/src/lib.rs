@@ -3,10 +3,13 @@
 //! [`SIDES`] and [`throng_track::workloads`] are all there is to the race. The `race` binary and the
 //! criterion benchmarks both run them.
 
+mod classics;
+mod diffusion;
 mod epidemic;
 mod ours;
 mod programs;
 mod space;
+mod town;
 mod wolf_sheep;
 
 use throng_rivals::{bevy, broadcast, evenio, flecs, hand, hecs, legion};
@@ -29,10 +32,12 @@ pub const SIDES: &[Side] = &[
     Side { name: "gromacs", forms: space::gromacs::forms },
     Side { name: "epiworld", forms: epidemic::epiworld::forms },
     Side { name: "krabmaga", forms: space::krabmaga::forms },
+    Side { name: "mesa", forms: classics::mesa::forms },
+    Side { name: "covasim", forms: town::covasim_forms },
 ];
 
 fn hand_forms(job: Job) -> Vec<Form> {
-    [hand::forms, epidemic::hand::forms, wolf_sheep::forms]
+    [hand::forms, epidemic::hand::forms, wolf_sheep::forms, diffusion::hand_forms]
         .into_iter()
         .flat_map(|it| it(job))
         .collect()

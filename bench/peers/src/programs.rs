@@ -16,3 +16,16 @@ pub(crate) fn output_of(command: &mut Command) -> String {
     assert!(output.status.success(), "{command:?} failed with {}:\n{log}{errors}", output.status);
     log.into_owned()
 }
+
+/// Whether `python3` has a package.
+pub(crate) fn can_import(package: &str) -> bool {
+    let code = format!("import importlib.util as it; assert it.find_spec('{package}')");
+    Command::new("python3").args(["-c", &code]).output().is_ok_and(|output| output.status.success())
+}
+
+/// The numbers on each line that a Python program prints, with `arguments` that spaces separate.
+pub(crate) fn numbers_from_python(code: &str, arguments: &str) -> Vec<Vec<f64>> {
+    let text = output_of(Command::new("python3").args(["-c", code]).args(arguments.split(' ')));
+    let numbers = |line: &str| line.split_whitespace().map(|it| it.parse().ok()).collect();
+    text.lines().filter_map(numbers).collect()
+}

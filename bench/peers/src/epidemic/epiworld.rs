@@ -2,7 +2,6 @@
 //!
 //! It has one thread and draws of its own, so only the outbreak's final size is compared.
 
-use std::process::Command;
 use std::time::Duration;
 
 use throng_models::Epidemic;
@@ -10,15 +9,14 @@ use throng_sim::Simulation;
 use throng_track::{Form, Job};
 
 use super::{Outbreak, run_to_end};
-use crate::programs::output_of;
+use crate::programs::{can_import, numbers_from_python};
 
 /// The share of the population by which the two final sizes may differ.
 const TOLERANCE: f64 = 0.05;
 
 pub(crate) fn forms(job: Job) -> Vec<Form> {
     let Job::Epidemic { agents, with_setup: false } = job else { return Vec::new() };
-    let import = Command::new("python3").args(["-c", "import epiworldpy"]).output();
-    if !import.is_ok_and(|output| output.status.success()) {
+    if !can_import("epiworldpy") {
         return Vec::new();
     }
     vec![Form::new("`ModelSIRCONN`, through `epiworldpy`", move |clock| {
@@ -28,13 +26,8 @@ pub(crate) fn forms(job: Job) -> Vec<Form> {
         let Epidemic { initial, contacts, transmit, recover, .. } = Epidemic::default();
         let arguments = format!("{agents} {initial} {days} {contacts} {transmit} {recover}");
         clock.time_reported(|| {
-            let mut python = Command::new("python3");
-            let text = output_of(
-                python.args(["-c", include_str!("epiworld.py")]).args(arguments.split(' ')),
-            );
-            let numbers = text.split_whitespace().map(|it| it.parse().expect("it prints numbers"));
-            let [seconds, infected] =
-                Vec::<f64>::from_iter(numbers).try_into().expect("it prints two");
+            let numbers = numbers_from_python(include_str!("epiworld.py"), &arguments).concat();
+            let [seconds, infected] = numbers.try_into().expect("it prints two");
             let agrees = (infected - expected as f64).abs() < TOLERANCE * agents as f64;
             (Duration::from_secs_f64(seconds), if agrees { history } else { infected as u64 })
         });

@@ -21,7 +21,7 @@ pub(crate) trait Outbreak {
 }
 
 /// Returns a checksum of the counts after every step.
-fn run_to_end(outbreak: &mut impl Outbreak) -> u64 {
+pub(crate) fn run_to_end(outbreak: &mut impl Outbreak) -> u64 {
     let mut history = 0;
     loop {
         outbreak.step();

@@ -56,6 +56,13 @@ pub(crate) fn forms(job: Job) -> Vec<Form> {
         Job::WolfSheep { animals, steps } => {
             in_pool(move |clock| models::wolf_sheep(animals, steps, clock))
         }
+        Job::NetworkEpidemic(nodes) => in_pool(move |clock| models::network_epidemic(nodes, clock)),
+        Job::Town(people) => in_pool(move |clock| crate::town::time(people, clock)),
+        Job::Ants(ants) => in_pool(move |clock| models::ants(ants, clock)),
+        Job::Diffuse(side) => in_pool(move |clock| crate::diffusion::time(side, clock)),
+        Job::Classic { model, is_large } => {
+            in_pool(move |clock| crate::classics::time(model, is_large, clock))
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! The built-in models, with their default parameters but for the period of `lj`'s lists and the dense flock.
 
-use throng_models::{Epidemic, Particles, WolfSheep};
-use throng_sim::{Model, Options, Simulation};
+use std::io::{BufWriter, Write};
+
+use throng::Rng;
+use throng_models::{Ants, Epidemic, Particles, WolfSheep};
+use throng_sim::{Model, Network, Options, Simulation};
 use throng_track::Clock;
 
-use crate::epidemic::{Outbreak, SEED, time};
+use crate::epidemic::{Outbreak, SEED, run_to_end, time};
 use crate::space::{self, THERMO, checksum, melt};
 use crate::wolf_sheep;
 
@@ -33,9 +36,34 @@ pub(super) fn epidemic(agents: usize, with_setup: bool, clock: Clock) {
     time::<Simulation<Epidemic>>(agents, with_setup, clock);
 }
 
-pub(super) fn particles(entities: usize, steps: usize, clock: Clock) {
+pub(super) fn network_epidemic(nodes: usize, clock: Clock) {
+    let network = Network::erdos_renyi(nodes as u32, 20.0, Rng::new(SEED, 0, "network"));
+    let (network, file) = (network.expect("it has enough nodes"), tempfile::NamedTempFile::new());
+    let mut file = BufWriter::new(file.expect("there is a temporary folder"));
+    for node in 0..network.node_count() {
+        let later = network.neighbours(node).iter().filter(|&&other| other > node);
+        later.for_each(|other| writeln!(file, "{node} {other}").expect("the disk has room"));
+    }
+    let file = file.into_inner().expect("the disk has room");
+    let options = Options::new().input(file.path()).seed(SEED);
     clock.time_fresh(
-        || simulation(Particles::default(), entities, Some(steps as u64)),
+        || (Simulation::new(Epidemic::default(), &options).expect("the file is a network"), 0),
+        |(simulation, history)| *history = run_to_end(simulation),
+        |&mut (_, history)| history,
+    );
+}
+
+pub(super) fn ants(ants: usize, clock: Clock) {
+    time_to_hash(Ants::default(), ants, 50, clock);
+}
+
+pub(super) fn particles(entities: usize, steps: usize, clock: Clock) {
+    time_to_hash(Particles::default(), entities, steps, clock);
+}
+
+fn time_to_hash(model: impl Model + Clone, entities: usize, steps: usize, clock: Clock) {
+    clock.time_fresh(
+        || simulation(model.clone(), entities, Some(steps as u64)),
         |simulation| simulation.run().expect("the model is valid"),
         |simulation| simulation.world.state_hash(),
     );

@@ -85,6 +85,35 @@ pub enum Job {
         /// The steps in one run.
         steps: usize,
     },
+    /// Run the epidemic model to its end on an Erdős–Rényi network of this many nodes, with ten edges for each.
+    /// The checksum covers the three counts of every step.
+    NetworkEpidemic(usize),
+    /// Make a town of this many people, and run its 120 days. The checksum tells only that a tenth fell ill.
+    Town(usize),
+    /// Run the first 50 steps of the ants model, with this many ants. The checksum is the state hash.
+    Ants(usize),
+    /// One step of diffusion and decay on a periodic square with this many cells along a side. The checksum
+    /// covers the bits of every cell.
+    Diffuse(usize),
+    /// Make and run one of the comparison models for some seeds. The time is the median run's. The checksum tells
+    /// only that the results are distributed as Throng's are.
+    Classic {
+        /// Which model.
+        model: Classic,
+        /// Which of its two sizes.
+        is_large: bool,
+    },
+}
+
+/// The models by which JuliaDynamics' ABMFrameworksComparison compares frameworks. Their agents act in turn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Classic {
+    /// 20 steps of Schelling's segregation.
+    Schelling,
+    /// 100 steps of a flock.
+    Flocking,
+    /// 100 steps of wolves, sheep and grass.
+    WolfSheep,
 }
 
 /// Systems that move entities.

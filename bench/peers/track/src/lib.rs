@@ -19,7 +19,7 @@ mod workloads;
 pub use cli::main;
 pub use data::{Body, Laps, Tally, digest, mix, scattered};
 pub use glam::Vec3;
-pub use job::{Changes, Events, Job, Law, Motion, Writes};
+pub use job::{Changes, Classic, Events, Job, Law, Motion, Writes};
 pub use motion::DT;
 pub use rounds::{Entrant, entrants};
 pub use side::{Clock, Form, Side, THREADS, Trial, start_global_pool};

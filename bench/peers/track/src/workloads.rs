@@ -4,7 +4,7 @@
 //! time" is a floor of 1 / 1.2.
 
 use crate::side::{CONTROL, HAND};
-use crate::{Changes, Events, Job, Law, Motion, Writes};
+use crate::{Changes, Classic, Events, Job, Law, Motion, Writes};
 
 /// How large the worlds are.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,6 +107,12 @@ impl Workload {
         self
     }
 
+    fn beside_mesa(mut self, floor: Option<f64>) -> Self {
+        let floor = floor.map(|floor| [floor; 2]);
+        self.goals.push(Goal { side: Some("mesa"), label: None, floor, on_one_thread: true });
+        self.second_thread(None)
+    }
+
     fn near_hand(self) -> Self {
         self.goal(Some(HAND), Some([1.0 / 1.2; 2]))
     }
@@ -138,7 +144,11 @@ pub(crate) fn items(job: Job) -> (usize, &'static str) {
         Job::Send(events) | Job::Publish(events) => (events.events, "event"),
         Job::Toggle(entities) | Job::AddRemove(entities) => (entities, "pair"),
         Job::Lookup { reads, .. } => (reads, "read"),
-        Job::Epidemic { .. } => (1, "run"),
+        Job::Epidemic { .. } | Job::NetworkEpidemic(_) | Job::Town(_) | Job::Classic { .. } => {
+            (1, "run")
+        }
+        Job::Ants(ants) => (50 * ants, "ant-step"),
+        Job::Diffuse(side) => (side * side, "cell"),
         Job::Particles { steps, .. } | Job::WolfSheep { steps, .. } => (steps, "step"),
         Job::Melt { atoms, steps } => (atoms * steps, "atom-step"),
         Job::Flock { birds, steps, .. } => (birds * steps, "bird-step"),
@@ -191,6 +201,9 @@ pub fn workloads(size: Size) -> Vec<Workload> {
     let propagate = |stirred| Job::Propagate { nodes: e6, stirred };
     let epidemic = Job::Epidemic { agents: e6, with_setup: false };
     let [[lj, large_lj], [flock, large_flock]] = scales(size).map(|it| it.jobs.map(|job| job.0));
+    let classic = |name, about, model, floor: Option<f64>| {
+        new(name, about, Job::Classic { model, is_large: floor.is_some() && size == Size::Full }).beside_mesa(floor)
+    };
     let watched = |name, about, motion| {
         new(name, about, Move(Motion { watched: true, ..motion }))
             .control("itself, unwatched", Control::Job(Move(motion)), Some(1.0 / 1.1))
@@ -214,6 +227,20 @@ pub fn workloads(size: Size) -> Vec<Workload> {
         new("flock_dense", "20 steps of 100,000 birds that each see about 30",
             Job::Flock { birds: e5, steps: 20, dense: true })
             .in_chart().goal(Some("krabmaga"), None).one_thread_each().second_thread(None),
+        new("epidemic_network", "every step of the model, 10⁶ nodes and 10⁷ edges", Job::NetworkEpidemic(e6))
+            .second_thread(None),
+        new("town", "making 10⁵ people, and 120 days", Job::Town(e5))
+            .beside("covasim", "covasim, a far richer model").second_thread(None),
+        new("ants", "50 steps of 10⁶ ants", Job::Ants(e6))
+            .second_thread(None),
+        new("diffusion", "a step of a field of 1,000² cells", Job::Diffuse(e6.isqrt()))
+            .goal(Some(HAND), Some([1.0; 2])).second_thread(None),
+        classic("classic_schelling", "8,000 residents in turn, 20 steps", Classic::Schelling, Some(90.0)),
+        classic("classic_flocking", "400 birds in turn, 100 steps", Classic::Flocking, Some(330.0)),
+        classic("classic_wolf_sheep", "1,500 animals in turn, 100 steps", Classic::WolfSheep, Some(46.0)),
+        classic("classic_schelling_small", "1,000 residents", Classic::Schelling, None),
+        classic("classic_flocking_small", "200 birds", Classic::Flocking, None),
+        classic("classic_wolf_sheep_small", "100 animals", Classic::WolfSheep, None),
 
         new("iterate", "position += velocity·dt, 10⁶ entities", Move(iterate))
             .beats_all(1.8, 0.95).near_hand(),

@@ -33,6 +33,11 @@ pub fn forms(job: Job) -> Vec<Form> {
         Job::Propagate { nodes, .. } => tree::forms(nodes),
         Job::Churn(_)
         | Job::Epidemic { .. }
+        | Job::NetworkEpidemic(_)
+        | Job::Town(_)
+        | Job::Ants(_)
+        | Job::Diffuse(_)
+        | Job::Classic { .. }
         | Job::Particles { .. }
         | Job::WolfSheep { .. }
         | Job::Melt { .. }

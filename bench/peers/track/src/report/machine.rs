@@ -64,12 +64,12 @@ pub(super) fn versions() -> BTreeMap<&'static str, String> {
     let gromacs = output("gmx", &["--version"]).and_then(|text| {
         Some(text.split_once("GROMACS version:")?.1.lines().next()?.trim().to_owned())
     });
-    let epiworld = "import importlib.metadata as it; print(it.version('epiworldpy'))";
-    let programs = [
-        ("lammps", lammps),
-        ("gromacs", gromacs),
-        ("epiworldpy", output("python3", &["-c", epiworld])),
-    ];
+    let package = |name| {
+        let code = format!("import importlib.metadata as it; print(it.version('{name}'))");
+        (name, output("python3", &["-c", &code]))
+    };
+    let programs = [("lammps", lammps), ("gromacs", gromacs)];
+    let programs = programs.into_iter().chain(["epiworldpy", "mesa", "covasim"].map(package));
     let crates = CRATES.into_iter().map(|name| (name, locked(name)));
     let all = crates.chain(programs).chain([("rustc", rustc), ("commit", commit)]);
     all.filter_map(|(name, version)| Some((name, version?))).collect()
