@@ -34,6 +34,8 @@ pub use space::bounds::Bounds;
 /// What the macros' output names. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::model::parameters::Parameter;
+    pub use throng::World;
+
+    pub use crate::model::parameters::{Finder, NoResource, Parameter};
     pub use crate::network::{Carries, drop_edges};
 }

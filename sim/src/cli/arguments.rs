@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use throng::Ranks;
 use throng_common::digits::parse_count;
 
@@ -41,7 +41,7 @@ pub(super) enum Command {
     #[command(after_help = "Counts may be typed 1000000, 1_000_000, 1e6 or 1M.")]
     Run(Box<Run>),
     /// Run a model for every combination of some parameters' values
-    Sweep(Sweep),
+    Sweep(Box<Sweep>),
     /// List the models, with their parameters and defaults
     Models,
     /// Write a crate with a small model, to start your own from
@@ -182,18 +182,114 @@ impl Start {
 
 #[derive(Args)]
 #[command(args_override_self = true, allow_negative_numbers = true)]
+#[command(group = ArgGroup::new("output").args(["out", "series", "summary", "plot"]).required(true).multiple(true))]
+#[command(group = ArgGroup::new("statistics").args(["summary", "plot"]).multiple(true))]
 pub(super) struct Sweep {
     #[command(flatten)]
     pub(super) start: Start,
-    /// A parameter, `entities` or `steps`, and its values: NAME=a,b,c or NAME=FROM:TO:STEP
+    /// Start every run from this checkpoint; only parameters that can change may be varied or set
+    #[arg(long, value_name = "FILE")]
+    pub(super) resume: Option<PathBuf>,
+    /// A parameter, `entities` or `steps`, and its values: NAME=a,b,c or NAME=FROM:TO:STEP, or NAME=FROM:TO for --sample
     #[arg(long, value_name = "NAME=VALUES", value_parser = assignment, num_args = 1..)]
     pub(super) vary: Vec<(String, String)>,
+    /// A table of combinations: one a row, below the parameters' names
+    #[arg(long, value_name = "FILE.csv")]
+    pub(super) design: Option<PathBuf>,
+    /// Draw so many combinations from the ranges of --vary NAME=FROM:TO
+    #[arg(long, value_name = "N", value_parser = positive)]
+    pub(super) sample: Option<u64>,
+    /// How --sample spreads them [default: latin-hypercube]
+    #[arg(long, value_name = "METHOD", requires = "sample")]
+    pub(super) sampler: Option<Sampler>,
     /// How many runs each combination gets, each with its own seed
     #[arg(long, value_name = "N", value_parser = positive, default_value = "1")]
     pub(super) replicates: u64,
+    /// Give a replicate the same seed in every combination, so that their differences show clearly
+    #[arg(long)]
+    pub(super) paired_seeds: bool,
     /// Write a row for each run; the runs that the file has already are skipped
     #[arg(long, value_name = "FILE.csv")]
-    pub(super) out: PathBuf,
+    pub(super) out: Option<PathBuf>,
+    /// Write a row for each run and step
+    #[arg(long, value_name = "FILE.parquet|.csv")]
+    pub(super) series: Option<PathBuf>,
+    /// Write each metric's mean and quantiles by combination and step, and with paired seeds its difference from the first
+    #[arg(long, value_name = "FILE.csv")]
+    pub(super) summary: Option<PathBuf>,
+    /// Draw each metric's bands, and its response to what is varied
+    #[arg(long, value_name = "FILE.svg")]
+    pub(super) plot: Option<PathBuf>,
+    /// The quantiles of --summary; the band of --plot lies between the outer two
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = share, requires = "statistics")]
+    #[arg(default_value = "0.05,0.5,0.95")]
+    pub(super) quantiles: Vec<f64>,
+    /// The level of the confidence intervals of paired differences
+    #[arg(long, value_name = "LEVEL", value_parser = level, default_value = "0.95")]
+    #[arg(requires_all = ["statistics", "paired_seeds"])]
+    pub(super) confidence: f64,
+    /// Do only part I of N; the parts may be counted from 0 or from 1
+    #[arg(long, value_name = "I/N", value_parser = Shard::parse, requires = "out")]
+    pub(super) shard: Option<Shard>,
+    /// Do no run, but take them all from the tables that the shards of this sweep wrote
+    #[arg(long, value_name = "FILE.csv", num_args = 1.., conflicts_with = "shard")]
+    pub(super) merge: Vec<PathBuf>,
+}
+
+impl Sweep {
+    /// The options that name a file to read.
+    pub(super) fn inputs(&self) -> Vec<NamedFile<'_>> {
+        let own = named([("--resume", &self.resume), ("--design", &self.design)]);
+        let parts = self.merge.iter().map(|part| ("--merge", &**part));
+        self.start.files().into_iter().chain(own).chain(parts).collect()
+    }
+
+    /// The options that name a file to write.
+    pub(super) fn outputs(&self) -> Vec<NamedFile<'_>> {
+        named([
+            ("--out", &self.out),
+            ("--series", &self.series),
+            ("--summary", &self.summary),
+            ("--plot", &self.plot),
+        ])
+    }
+
+    /// Whether an output needs the metrics of every step.
+    pub(super) fn keeps_steps(&self) -> bool {
+        self.series.is_some() || self.summary.is_some() || self.plot.is_some()
+    }
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(super) enum Sampler {
+    /// Each range is cut into N equal parts, and each part is used once
+    #[default]
+    #[value(aliases = ["lhs", "latin"])]
+    LatinHypercube,
+    /// A scrambled Sobol sequence, to which a larger N only adds combinations
+    Sobol,
+}
+
+/// One of the parts of a sweep, which take its runs in turn.
+#[derive(Clone, Copy)]
+pub(super) struct Shard {
+    number: u64,
+    count: u64,
+}
+
+impl Shard {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let numbers = text.split_once('/').and_then(|(i, n)| parse_count(i).zip(parse_count(n)));
+        let shard = numbers.map(|(number, count)| Self { number, count });
+        shard
+            .filter(|it| it.count > 0 && it.number <= it.count)
+            .ok_or("expected a part's number and the number of parts, such as 3/8")
+    }
+
+    /// Part 0 is part N, so it does not matter from where a job array counts.
+    pub(super) fn has(self, run: usize) -> bool {
+        (run as u64 + 1) % self.count == self.number % self.count
+    }
 }
 
 #[derive(Args)]
@@ -225,7 +321,7 @@ pub(super) struct Run {
     /// Also write it every so many steps, or after a time such as 30s or 10min
     #[arg(long, value_name = "STEPS|DURATION", value_parser = Interval::parse, requires = "checkpoint")]
     pub(super) checkpoint_every: Option<Interval>,
-    /// Go on from a checkpoint, with its parameters; another --seed branches the run
+    /// Go on from a checkpoint; another --seed, or --set of a parameter that can change, branches the run
     #[arg(long, value_name = "FILE")]
     pub(super) resume: Option<PathBuf>,
     /// Write the last state as a scene
@@ -349,6 +445,20 @@ pub(super) fn count(text: &str) -> Result<u64, &'static str> {
 
 fn positive(text: &str) -> Result<u64, &'static str> {
     parse_count(text).filter(|&count| count > 0).ok_or("expected a whole number of at least 1")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let text = text.trim();
+    let number = text.strip_suffix('%').map_or(text.into(), |percent| format!("{percent}e-2"));
+    let share = number.parse().ok().filter(|it| (0.0..=1.0).contains(it));
+    share
+        .map(f64::abs)
+        .ok_or("expected a number from 0 to 1, such as 0.95, or a percentage such as 95%")
+}
+
+fn level(text: &str) -> Result<f64, &'static str> {
+    let level = share(text).ok().filter(|&it| it > 0.0 && it < 1.0);
+    level.ok_or("expected a number between 0 and 1, such as 0.95")
 }
 
 fn threads(text: &str) -> Result<usize, String> {

@@ -15,7 +15,9 @@ pub(super) fn describe(model_type: &ModelType) -> String {
             format!("--set {}={}", parameter.name, parameter.value()),
             parameter.about.into(),
         ));
-        rows.push((String::new(), style(format!("({})", parameter.allowed())).dim().to_string()));
+        let timing = if parameter.is_changeable { "; it can change during a run" } else { "" };
+        let allowed = format!("({}{timing})", parameter.allowed());
+        rows.push((String::new(), style(allowed).dim().to_string()));
     }
     let names =
         |metric: &Metric| metric.known_columns().unwrap_or_else(|| vec![metric.column("*")]);

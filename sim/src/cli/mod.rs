@@ -4,6 +4,7 @@
 //! `println!`, which panics when its stream is closed.
 
 mod arguments;
+mod chart;
 mod exhaustion;
 mod history;
 #[cfg(feature = "inspector")]

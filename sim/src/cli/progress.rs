@@ -5,6 +5,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const SETTING_UP: &str = "{spinner:.cyan} {prefix:.bold}: setting up";
+const WRITING: &str = "{spinner:.cyan} {prefix:.bold}: writing the results";
 const OPEN_ENDED: &str = "{spinner:.cyan} {prefix:.bold}: step {human_pos}, {elapsed}  {wide_msg}";
 const BOUNDED: &str =
     "{prefix:.bold} {bar:20.cyan} step {human_pos} of {human_len}, {eta} left  {wide_msg}";
@@ -32,6 +33,12 @@ pub(super) fn start_steps(bar: &ProgressBar, step: u64, last_step: Option<u64>) 
 pub(super) fn start_runs(bar: &ProgressBar, runs: usize) {
     bar.set_length(runs as u64);
     bar.set_style(style(RUNS));
+    bar.reset_eta();
+}
+
+/// Turns `bar` to waiting for a sweep's files.
+pub(super) fn start_writing(bar: &ProgressBar) {
+    bar.set_style(style(WRITING));
 }
 
 /// Writes a note to standard error, above `bar`.

@@ -1,6 +1,7 @@
 //! Where `throng run` begins: at a new set-up, or at a checkpoint.
 //!
-//! Invariant: beside `--resume`, an option that shaped the run may be repeated but not changed.
+//! Invariant: beside `--resume`, an option that shaped the run may be repeated but not changed, unless it is a
+//! parameter that the model has marked.
 
 use std::path::Path;
 
@@ -23,7 +24,11 @@ pub(super) fn start(
     mut tell: impl FnMut(String),
 ) -> Result<(AnySimulation, Marks)> {
     match &call.resume {
-        Some(path) => resume(model_type, path, &call.start, ranks, tell),
+        Some(path) => {
+            let (mut simulation, marks) = resume(model_type, path, &call.start, ranks, tell)?;
+            simulation.set_all(&call.start.set)?;
+            Ok((simulation, marks))
+        }
         None => {
             let options = Options {
                 simd: call.simd.into(),
@@ -37,7 +42,8 @@ pub(super) fn start(
     }
 }
 
-fn resume(
+/// The run that a checkpoint holds, with all options but `--set`.
+pub(super) fn resume(
     model_type: &ModelType,
     path: &Path,
     start: &Start,
@@ -67,17 +73,7 @@ fn resume(
 }
 
 fn check_unchanged(model: &mut dyn AnyModel, saved: &Saved, start: &Start) -> Result<()> {
-    let refuse = |given: String, had: String| {
-        let rule = "--resume goes on with the saved parameters and population";
-        Err(Error::Usage(format!("{rule}, so leave out {given}; the run began with {had}")))
-    };
-    let before = model.typed_parameters();
-    start.set.iter().try_for_each(|(name, value)| model.set(name, value))?;
     let given = Origin::new(model, &start.options(), 0);
-    if let Some((name, value)) = before.iter().find(|&(name, it)| given.parameters[name] != *it) {
-        return refuse(format!("--set {name}"), format!("{name}={value}"));
-    }
-
     let had = &saved.origin().options;
     let is_typed = |option: &str| option != "--entities" || start.entities.is_some();
     // A file is not read again, and may have moved.
@@ -91,7 +87,8 @@ fn check_unchanged(model: &mut dyn AnyModel, saved: &Saved, start: &Start) -> Re
         Some((option, _)) => {
             let had: Vec<_> =
                 had.iter().map(|(option, value)| format!("{option} {value}")).collect();
-            refuse(option.clone(), had.join(" "))
+            let (rule, had) = ("--resume goes on with the saved population", had.join(" "));
+            Err(Error::Usage(format!("{rule}, so leave out {option}; the run began with {had}")))
         }
         None => Ok(()),
     }

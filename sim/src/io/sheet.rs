@@ -2,10 +2,12 @@
 //!
 //! Invariant: no text that is written here is run as a formula, and it reads back as it was.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::iter;
 
 use csv::{ReaderBuilder, StringRecord};
+use throng_common::numbers::counted;
 
 use super::text::Remark;
 
@@ -35,13 +37,19 @@ pub(crate) fn push_cell(row: &mut String, cell: &str) {
 
 /// A whole line of names and numbers.
 pub(crate) fn line(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut row = opening(cells);
+    row.pop();
+    row + "\n"
+}
+
+/// The first cells of a line, with a comma after each.
+pub(crate) fn opening(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut row = String::new();
     for cell in cells {
         push_cell(&mut row, cell.as_ref());
         row.push(',');
     }
-    row.pop();
-    row + "\n"
+    row
 }
 
 /// A line of names, which may come from a user's data. A spreadsheet takes none for a formula.
@@ -72,6 +80,10 @@ pub(crate) fn is_rounded(number: &str) -> bool {
 pub(crate) struct Sheet {
     separator: u8,
     pub(crate) header: Row,
+    /// How many cells the header has up to its last name.
+    named: usize,
+    /// If the header has a space after each separator, such spaces are not part of any cell.
+    is_padded: bool,
 }
 
 #[derive(Clone, Default)]
@@ -114,11 +126,47 @@ impl Sheet {
             let names = header.cells.iter().skip_while(|&name| name == "#");
             header.cells = names.filter(|name| !name.starts_with(['(', '['])).collect();
         }
-        Self { separator, header }
+        let names = &header.cells;
+        let named =
+            (0..names.len()).rfind(|&it| !names[it].trim().is_empty()).map_or(0, |it| it + 1);
+        let is_padded = names.len() > 1 && names.iter().skip(1).all(|it| it.starts_with(' '));
+        Self { separator, header, named, is_padded }
     }
 
-    pub(crate) fn has_spaces_between_cells(&self) -> bool {
-        self.separator == SPACES
+    /// A row with at least a cell for each name, unless it is a comment or the header again. It would be the one
+    /// with this `number`, from 1.
+    #[inline]
+    pub(crate) fn data<'r>(
+        &self,
+        row: &'r Row,
+        number: u64,
+    ) -> Result<Option<Cow<'r, Row>>, Remark> {
+        let (Row { line, cells }, header) = (row, &self.header.cells);
+        let (named, has_spaces) = (self.named, self.separator == SPACES);
+        let is_comment = match cells[0].as_bytes() {
+            [b'#', b' ', ..] | [b'`', b'`', b'`', ..] => true,
+            [b'#'] if has_spaces => true,
+            [b'#', ..] => cells.len() < named,
+            _ => false,
+        };
+        if is_comment || (cells[0] == header[0] && cells == header) {
+            return Ok(None);
+        }
+        let with = |cells| Ok(Some(Cow::Owned(Row { line: *line, cells })));
+        // R's `write.table` numbers the rows, and has no name for that column.
+        if has_spaces && cells.len() == named + 1 && cells[0].parse() == Ok(number) {
+            return with(cells.iter().skip(1).collect());
+        }
+        if cells.len() < named || (named..cells.len()).any(|it| !cells[it].trim().is_empty()) {
+            let expected = counted(named as u64, "cell", "cells");
+            let cause = format!("expected {expected} as in the header, found {}", cells.len());
+            return Err(Remark::on_line(*line, cause));
+        }
+        if self.is_padded {
+            with(cells.iter().map(unpadded).collect())
+        } else {
+            Ok(Some(Cow::Borrowed(row)))
+        }
     }
 
     /// Shows `visit` the rows below the header that are not empty. `next_piece` gives the text from its
@@ -197,6 +245,12 @@ impl<'a> Reader<'a> {
             }
         }
     }
+}
+
+/// A quotation mark after a space does not open a CSV cell, so it is still there.
+fn unpadded(cell: &str) -> &str {
+    let quoted = cell.trim().strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+    quoted.filter(|_| cell.starts_with(' ')).unwrap_or(cell.trim())
 }
 
 /// Several spaces are one separator, so a cell is only empty if its `raw` text is `""`.

@@ -3,7 +3,7 @@
 use throng::{Schedule, World};
 
 use super::{Division, Metric, Parameters, Setup};
-use crate::io::Result;
+use crate::io::{Error, Result};
 use crate::space::Bounds;
 
 /// A simulation: its parameters, its first state, its rules, what to measure and when to stop.
@@ -74,13 +74,13 @@ pub trait Model: Parameters + Send + 'static {
     const INPUT: Option<&str> = None;
 
     /// Fills an empty, seeded world with the state at step 0. To refuse the parameters or the
-    /// population, return [`Error::Usage`](crate::Error::Usage).
+    /// population, return [`Error::Usage`].
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()>;
 
     /// Brings the resources in line with entities that came from `--scene`, and with the box that
     /// the scene may give. By then [`set_up`](Self::set_up) has run for as many entities, and those
     /// that it made are gone, with all timers. A scene holds none, so this is the place to set them.
-    /// An [`Error::Usage`](crate::Error::Usage) is reported as the file's fault.
+    /// An [`Error::Usage`] is reported as the file's fault.
     fn adopt(&self, _world: &mut World, _bounds: Option<Bounds>) -> Result<()> {
         Ok(())
     }
@@ -91,6 +91,22 @@ pub trait Model: Parameters + Send + 'static {
     /// [a `migrate` function](throng::Component#old-files) instead.
     fn upgrade(&self, _world: &mut World) -> Result<()> {
         Ok(())
+    }
+
+    /// Brings the world in line with parameters that have changed between two steps, as `--resume` with `--set`
+    /// changes them. Only those that [`parameters!`](crate::parameters!) marks `#[changeable]` can.
+    ///
+    /// `self` has the new values, and the [`schedule`](Self::schedule) is made anew from it. If the struct is itself one
+    /// of the world's resources, that has them too, and most models need no more. Implement this if the set-up has copied
+    /// such a parameter elsewhere, or worked something out from it. To refuse a change, return [`Error::Usage`].
+    fn branch(&self, world: &mut World) -> Result<()> {
+        Self::in_world(world).map(drop).ok_or_else(|| {
+            Error::Failure(format!(
+                "the parameters of `{}` are no resource, so a change may not reach its systems; implement \
+                 `Model::branch`",
+                Self::NAME
+            ))
+        })
     }
 
     /// The systems that make one step.

@@ -49,6 +49,8 @@ pub(crate) trait AnyModel: Send {
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()>;
     fn adopt(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()>;
     fn upgrade(&self, world: &mut World) -> Result<()>;
+    /// Gives the world the `changed` parameters, which this model has already.
+    fn branch(&self, world: &mut World, changed: &[(String, String)]) -> Result<()>;
     fn schedule(&self) -> Schedule;
     fn is_finished(&self, world: &World) -> Result<bool>;
     fn bounds(&self, world: &World) -> Option<Bounds>;
@@ -86,6 +88,13 @@ impl<M: Model> AnyModel for M {
 
     fn upgrade(&self, world: &mut World) -> Result<()> {
         Model::upgrade(self, world)
+    }
+
+    fn branch(&self, world: &mut World, changed: &[(String, String)]) -> Result<()> {
+        if let Some(copy) = M::in_world(world) {
+            changed.iter().try_for_each(|(name, value)| Parameters::set(copy, name, value))?;
+        }
+        Model::branch(self, world)
     }
 
     fn schedule(&self) -> Schedule {

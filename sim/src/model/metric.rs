@@ -219,12 +219,12 @@ fn by_label<T>(bins: &Bins, read: impl Fn(&Bins, usize) -> T) -> Groups<T> {
     bins.labels().enumerate().map(|(bin, label)| (label.into(), read(bins, bin))).collect()
 }
 
-fn percentile(share: f64) -> String {
+pub(crate) fn percentile(share: f64) -> String {
     format!("p{}", (share * 1e10).round() / 1e8)
 }
 
 /// It leaves the values in another order.
-fn quantile(values: &mut [f64], share: f64) -> f64 {
+pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
     let position = share * last as f64;
     let (_, &mut below, rest) = values.select_nth_unstable_by(position as usize, f64::total_cmp);

@@ -13,6 +13,6 @@ pub use definition::Model;
 pub use division::Division;
 pub(crate) use erased::{AnyModel, ModelType};
 pub use metric::Metric;
-pub(crate) use metric::Reading;
+pub(crate) use metric::{Reading, percentile, quantile};
 pub use parameters::{ParameterValue, Parameters};
 pub use setup::{Options, Setup};

@@ -1,7 +1,9 @@
 //! A model's parameters: declared once, then set by name, checked and listed.
 
+use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
+use throng::{Resource, World};
 use throng_common::digits::parse_count;
 
 use crate::io::words::{quoted, unknown};
@@ -11,6 +13,7 @@ use crate::space::Rebuild;
 /// Declares a struct of parameters, each with its description, range and default, and implements
 /// [`Default`] and [`Parameters`] for it. A field may have any type that implements [`ParameterValue`].
 /// A range's bounds are reals, or whole numbers of up to 32 bits, whatever the field's type.
+/// `#[changeable]`, after the range, marks a parameter that [may change during a run](crate::Model::branch).
 ///
 /// ```
 /// use throng_sim::{Parameters, parameters};
@@ -21,6 +24,7 @@ use crate::space::Rebuild;
 ///         #[range(0.0..=1.0)]
 ///         pub lightning: f64 = 0.001,
 ///         /// Whether fire crosses the edge of the map.
+///         #[changeable]
 ///         pub periodic: bool = true,
 ///     }
 /// }
@@ -40,6 +44,8 @@ macro_rules! parameters {
         $visibility:vis struct $model:ident {$(
             $(#[doc = $doc:literal])+
             $(#[range($range:expr)])?
+            // A part of a pattern can only be repeated in the output if it binds something.
+            $(#[changeable $($nothing:lifetime)?])?
             $field_visibility:vis $field:ident: $type:ty = $default:expr
         ),* $(,)?}
     ) => {
@@ -59,14 +65,21 @@ macro_rules! parameters {
                 ::std::vec![$(
                     $crate::__private::Parameter::new(stringify!($field), concat!($($doc),+), &mut self.$field)
                         $(.within($range))?
+                        $(.changeable($($nothing)?))?
                 ),*]
+            }
+
+            fn in_world(world: &mut $crate::__private::World) -> ::std::option::Option<&mut Self> {
+                #[allow(unused_imports)]
+                use $crate::__private::NoResource as _;
+                $crate::__private::Finder::<Self>::default().find(world)
             }
         }
     };
     ($($other:tt)*) => {
         ::std::compile_error!(
             "`parameters!` takes one struct, each of whose fields has a doc comment, then perhaps \
-             `#[range(LOW..=HIGH)]`, then `name: Type = DEFAULT`"
+             `#[range(LOW..=HIGH)]`, then perhaps `#[changeable]`, then `name: Type = DEFAULT`"
         );
     };
 }
@@ -76,6 +89,12 @@ pub trait Parameters: Default {
     /// Every parameter, in the order declared.
     #[doc(hidden)]
     fn parameters(&mut self) -> Vec<Parameter<'_>>;
+
+    /// The world's own copy of them, if they are one of its resources.
+    #[doc(hidden)]
+    fn in_world(_: &mut World) -> Option<&mut Self> {
+        None
+    }
 
     /// Sets a parameter from text, as `--set NAME=VALUE` does. After an error it is unchanged.
     fn set(&mut self, name: &str, text: &str) -> Result<()> {
@@ -91,10 +110,32 @@ fn set(parameters: &mut [Parameter], name: &str, text: &str) -> Result<()> {
     }
 }
 
+/// Looks for a `T` among a world's resources. Its own `find` hides the trait's, but only if `T` is a resource.
+#[derive(Default)]
+pub struct Finder<T>(PhantomData<T>);
+
+impl<T: Resource> Finder<T> {
+    /// The resource, if the world has it.
+    pub fn find(self, world: &mut World) -> Option<&mut T> {
+        world.resource_mut().ok()
+    }
+}
+
+/// What a [`Finder`] does for any other type.
+pub trait NoResource<T>: Sized {
+    /// Finds nothing.
+    fn find(self, _: &mut World) -> Option<&mut T> {
+        None
+    }
+}
+
+impl<T> NoResource<T> for Finder<T> {}
+
 /// One field of a struct of [`Parameters`].
 pub struct Parameter<'a> {
     pub(crate) name: &'static str,
     pub(crate) about: &'static str,
+    pub(crate) is_changeable: bool,
     range: Range,
     field: &'a mut dyn Field,
 }
@@ -108,7 +149,19 @@ impl<'a> Parameter<'a> {
         about: &'static str,
         field: &'a mut impl ParameterValue,
     ) -> Self {
-        Self { name, about: about.trim(), range: (Bound::Unbounded, Bound::Unbounded), field }
+        let range = (Bound::Unbounded, Bound::Unbounded);
+        Self { name, about: about.trim(), is_changeable: false, range, field }
+    }
+
+    /// Lets it change during a run.
+    #[must_use]
+    pub fn changeable(self) -> Self {
+        Self { is_changeable: true, ..self }
+    }
+
+    /// The [`KIND`](ParameterValue::KIND) of its type.
+    pub(crate) fn kind(&self) -> &'static str {
+        self.field.kind()
     }
 
     /// Refuses numbers outside `range`.
@@ -126,7 +179,7 @@ impl<'a> Parameter<'a> {
     /// What may be typed: "a number from 0 to 1".
     pub(crate) fn allowed(&self) -> String {
         use Bound::{Excluded, Included, Unbounded};
-        let kind = self.field.kind();
+        let kind = self.kind();
         match self.range {
             (Unbounded, Unbounded) => kind.into(),
             (Included(low), Included(high)) => format!("{kind} from {low} to {high}"),

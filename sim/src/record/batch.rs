@@ -15,7 +15,7 @@ pub(super) struct Batch {
 }
 
 /// A cell is `None` where the entity lacks the component, or an option is empty.
-pub(super) enum Cells {
+pub(crate) enum Cells {
     Bool(Vec<Option<bool>>),
     Signed(Vec<Option<i64>>),
     Unsigned(Vec<Option<u64>>),

@@ -14,17 +14,17 @@ pub(crate) struct Columns {
     pub(super) all: Vec<Column>,
 }
 
-pub(super) struct Column {
+pub(crate) struct Column {
     /// `Position.x`, or `Age` for a component that is one value or none.
-    pub(super) name: String,
-    pub(super) kind: Kind,
+    pub(crate) name: String,
+    pub(crate) kind: Kind,
     /// Whether it holds whole numbers that an `f64` would round.
     #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
-    pub(super) is_wide: bool,
+    pub(crate) is_wide: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Bool,
     Signed,
     Unsigned,

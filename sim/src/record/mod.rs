@@ -23,9 +23,13 @@ use throng_common::files::is_device;
 
 use self::batch::Batch;
 pub(crate) use self::columns::Columns;
+#[cfg(feature = "parquet")]
+pub(crate) use self::{batch::Cells, columns::Column, columns::Kind, parquet::write_table};
 use crate::io::Result;
 use crate::io::output::{self, Mark, NamedFile, Stream};
 use crate::model::Model;
+#[cfg(feature = "parquet")]
+use crate::simulation::Provenance;
 use crate::simulation::{Origin, Simulation};
 use crate::space::Bounds;
 
@@ -168,7 +172,8 @@ impl Recorder {
             }
             #[cfg(feature = "parquet")]
             Destination::Parquet(parts) => {
-                Box::new(parquet::Parquet::new(parts, &columns, origin, world.seed()))
+                let provenance = Provenance::new(origin, world.seed(), world.event_order());
+                Box::new(parquet::Parquet::new(parts, &columns, &provenance))
             }
         };
         Ok(Self { columns, writer })

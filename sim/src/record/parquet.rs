@@ -1,7 +1,7 @@
 //! A recording as Parquet. Each part holds whole steps, and says which run it is from.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::sync::Arc;
 
 use parquet::basic::{Compression, Encoding};
@@ -11,14 +11,14 @@ use parquet::file::properties::{WriterProperties, WriterPropertiesPtr};
 use parquet::file::writer::SerializedFileWriter;
 use serde_json::json;
 
-use super::batch::Batch;
-use super::columns::Kind;
+use super::batch::{Batch, Cells};
+use super::columns::{Column, Kind};
 use super::parts::Parts;
 use super::row_group::RowGroup;
 use super::{Columns, Frame, Writer};
 use crate::io::Result;
 use crate::io::output::{self, Mark, Resumable};
-use crate::simulation::Origin;
+use crate::simulation::Provenance;
 
 /// A row group is held in memory until it is this large.
 const GROUP_BYTES: usize = 8 << 20;
@@ -35,30 +35,11 @@ pub(super) struct Parquet {
 }
 
 impl Parquet {
-    pub(super) fn new(parts: Parts, columns: &Columns, origin: &Origin, seed: u64) -> Self {
-        let metadata = [
-            ("model", origin.model.clone()),
-            ("parameters", json!(origin.parameters).to_string()),
-            ("options", json!(origin.options).to_string()),
-            ("seed", seed.to_string()),
-            ("version", env!("CARGO_PKG_VERSION").into()),
-            ("pandas", types_for_pandas(columns)),
-        ];
-        let pairs = metadata.map(|(key, value)| KeyValue::new(key.into(), value));
-        let mut properties = WriterProperties::builder()
-            .set_key_value_metadata(Some(pairs.into()))
-            .set_compression(Compression::SNAPPY)
-            .set_dictionary_enabled(false);
-        for name in ["step", "entity"] {
-            properties = properties.set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
-        }
-        for column in &columns.all {
-            let is_text = column.kind == Kind::Text;
-            properties =
-                properties.set_column_dictionary_enabled(column.name.clone().into(), is_text);
-        }
-        let properties = Arc::new(properties.build());
-        Self { parts, properties, group: RowGroup::new(columns), draft: None }
+    pub(super) fn new(parts: Parts, columns: &Columns, provenance: &Provenance) -> Self {
+        let group =
+            RowGroup::new(&[("step", Kind::Signed), ("entity", Kind::Unsigned)], &columns.all);
+        let properties = properties(&["step", "entity"], &columns.all, provenance);
+        Self { parts, properties, group, draft: None }
     }
 
     /// Opens a part if none is open.
@@ -94,22 +75,68 @@ impl Parquet {
     }
 
     fn check(&self, outcome: Result<(), ParquetError>) -> Result<()> {
-        outcome.map_err(|error| {
-            let error = match error {
-                ParquetError::External(cause) => {
-                    cause.downcast().map_or_else(io::Error::other, |io| *io)
-                }
-                other => io::Error::other(other),
-            };
-            output::failure(self.parts.named().1, &error)
-        })
+        outcome.map_err(|error| output::failure(self.parts.named().1, &cause(error)))
+    }
+}
+
+/// Writes one whole file, from some rows of its columns at a time.
+pub(crate) fn write_table(
+    out: &mut dyn Write,
+    columns: &[Column],
+    provenance: &Provenance,
+    rows: impl Iterator<Item = io::Result<Vec<Cells>>>,
+) -> io::Result<()> {
+    let (mut group, properties) =
+        (RowGroup::new(&[], columns), properties(&[], columns, provenance));
+    let write = || {
+        // The writer needs something that can be sent to another thread, so its bytes are passed on from a buffer.
+        let mut file = SerializedFileWriter::new(Vec::new(), group.schema()?, properties)?;
+        for cells in rows {
+            group.push_cells(cells?);
+            if group.bytes() >= GROUP_BYTES {
+                group.drain_into(&mut file)?;
+                out.write_all(&std::mem::take(file.inner_mut()))?;
+            }
+        }
+        group.drain_into(&mut file)?;
+        Ok(out.write_all(&file.into_inner()?)?)
+    };
+    write().map_err(cause)
+}
+
+/// The columns that are `counting` mostly go up in small steps.
+fn properties(
+    counting: &[&str],
+    columns: &[Column],
+    provenance: &Provenance,
+) -> WriterPropertiesPtr {
+    let metadata = provenance.pairs().chain([("pandas", types_for_pandas(columns))]);
+    let pairs = metadata.map(|(key, value)| KeyValue::new(key.into(), value));
+    let mut properties = WriterProperties::builder()
+        .set_key_value_metadata(Some(pairs.collect()))
+        .set_compression(Compression::SNAPPY)
+        .set_dictionary_enabled(false);
+    for &name in counting {
+        properties = properties.set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
+    }
+    for column in columns {
+        let is_text = column.kind == Kind::Text;
+        properties = properties.set_column_dictionary_enabled(column.name.clone().into(), is_text);
+    }
+    Arc::new(properties.build())
+}
+
+fn cause(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
+        other => io::Error::other(other),
     }
 }
 
 /// pandas turns a column of integers into floats if a cell is empty, unless it is told to use a type
 /// that can hold both.
-fn types_for_pandas(columns: &Columns) -> String {
-    let wide = columns.all.iter().filter(|column| column.is_wide).map(|column| {
+fn types_for_pandas(columns: &[Column]) -> String {
+    let wide = columns.iter().filter(|column| column.is_wide).map(|column| {
         let (name, nullable) = (&column.name, if column.kind == Kind::Signed { "Int64" } else { "UInt64" });
         let plain = nullable.to_lowercase();
         json!({"name": name, "field_name": name, "pandas_type": plain, "numpy_type": nullable, "metadata": null})

@@ -2,7 +2,7 @@
 //!
 //! The `parquet` crate's column writers are used directly: its Arrow layer takes minutes to compile.
 
-use std::fs::File;
+use std::io::Write;
 use std::sync::Arc;
 use std::{iter, mem};
 
@@ -13,10 +13,9 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{Type, TypePtr};
 
 use super::batch::{Batch, Cells};
-use super::columns::{Columns, Kind};
+use super::columns::{Column, Kind};
 
 pub(super) struct RowGroup {
-    /// `step`, `entity`, and then those of the components.
     chunks: Vec<Chunk>,
     bytes: usize,
 }
@@ -42,15 +41,12 @@ enum Values {
 }
 
 impl RowGroup {
-    pub(super) fn new(columns: &Columns) -> Self {
-        let mut chunks = vec![
-            Chunk::new("step", Kind::Signed, Repetition::REQUIRED),
-            Chunk::new("entity", Kind::Unsigned, Repetition::REQUIRED),
-        ];
-        chunks.extend(
-            columns.all.iter().map(|it| Chunk::new(&it.name, it.kind, Repetition::OPTIONAL)),
-        );
-        Self { chunks, bytes: 0 }
+    /// The `required` columns come first, and have no empty cell.
+    pub(super) fn new(required: &[(&str, Kind)], others: &[Column]) -> Self {
+        let required =
+            required.iter().map(|&(name, kind)| Chunk::new(name, kind, Repetition::REQUIRED));
+        let others = others.iter().map(|it| Chunk::new(&it.name, it.kind, Repetition::OPTIONAL));
+        Self { chunks: required.chain(others).collect(), bytes: 0 }
     }
 
     pub(super) fn schema(&self) -> Result<TypePtr> {
@@ -64,11 +60,12 @@ impl RowGroup {
         self.bytes
     }
 
+    /// For a group whose required columns are `step` and `entity`.
     pub(super) fn push(&mut self, batch: Batch) {
         let [
             Chunk { values: Values::Integer(steps), .. },
             Chunk { values: Values::Integer(keys), .. },
-            others @ ..,
+            ..,
         ] = &mut self.chunks[..]
         else {
             unreachable!("the first two columns hold integers")
@@ -76,13 +73,20 @@ impl RowGroup {
         steps.extend(iter::repeat_n(batch.step as i64, batch.keys.len()));
         keys.extend(batch.keys.iter().map(|key| key.cast_signed()));
         self.bytes += 2 * size_of::<i64>() * batch.keys.len();
-        for (chunk, cells) in others.iter_mut().zip(batch.columns) {
-            self.bytes += chunk.push(cells);
-        }
+        self.push_cells(batch.columns);
+    }
+
+    /// Adds rows to the columns that are not required.
+    pub(super) fn push_cells(&mut self, columns: Vec<Cells>) {
+        let chunks = self.chunks.iter_mut().filter(|it| it.repetition == Repetition::OPTIONAL);
+        self.bytes += chunks.zip(columns).map(|(chunk, cells)| chunk.push(cells)).sum::<usize>();
     }
 
     /// Writes its rows, if it has any. It is empty afterwards, even if that fails.
-    pub(super) fn drain_into(&mut self, file: &mut SerializedFileWriter<File>) -> Result<()> {
+    pub(super) fn drain_into(
+        &mut self,
+        file: &mut SerializedFileWriter<impl Write + Send>,
+    ) -> Result<()> {
         if mem::take(&mut self.bytes) == 0 {
             return Ok(());
         }
@@ -91,7 +95,7 @@ impl RowGroup {
         outcome
     }
 
-    fn write(&self, file: &mut SerializedFileWriter<File>) -> Result<()> {
+    fn write(&self, file: &mut SerializedFileWriter<impl Write + Send>) -> Result<()> {
         let mut group = file.next_row_group()?;
         for Chunk { values, levels, repetition, .. } in &self.chunks {
             let mut column = group.next_column()?.expect("the schema has a column for each chunk");

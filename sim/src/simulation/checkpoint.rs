@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use throng::Ranks;
 
+use super::branch::Change;
 use super::{Simulation, regroup};
 use crate::formats::Shards;
 use crate::io::output::Replacement;
@@ -28,6 +29,9 @@ pub(crate) struct Origin {
     pub(crate) options: IndexMap<String, String>,
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) columns: FoundColumns,
+    /// The `parameters` are those after the last of these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) changes: Vec<Change>,
 }
 
 impl Origin {
@@ -53,6 +57,7 @@ impl Origin {
             entities,
             options: options.collect(),
             columns: FoundColumns::new(),
+            changes: Vec::new(),
         }
     }
 }
@@ -128,7 +133,8 @@ impl Saved {
 impl<M: Model> Simulation<M> {
     /// Goes on from a checkpoint, with its parameters, seed and last step, as `--resume` does.
     ///
-    /// Set [`last_step`](Self::last_step) to go further, and call [`World::set_seed`](throng::World::set_seed) to branch.
+    /// Set [`last_step`](Self::last_step) to go further. To branch, call [`set`](Self::set) or
+    /// [`World::set_seed`](throng::World::set_seed).
     pub fn resume(path: impl AsRef<Path>) -> Result<Self> {
         Self::resume_on(&Ranks::default(), path)
     }

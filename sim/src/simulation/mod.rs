@@ -1,6 +1,8 @@
 //! A model with its world and schedule, to be driven from code.
 
+mod branch;
 mod checkpoint;
+mod provenance;
 mod regroup;
 mod scene;
 
@@ -10,6 +12,7 @@ use throng::__private::{place_of_panic, set_simd};
 use throng::{Schedule, World};
 
 pub(crate) use self::checkpoint::{Origin, Saved};
+pub(crate) use self::provenance::Provenance;
 use crate::io::words::{panic_message, unknown};
 use crate::io::{Error, Result};
 use crate::model::{AnyModel, Columns, Division, Model, Options, Setup};
@@ -88,13 +91,6 @@ impl AnySimulation {
 
     pub(crate) fn is_finished(&self) -> Result<bool> {
         is_finished(&*self.model, &self.world, self.last_step)
-    }
-
-    pub(crate) fn run_while(&mut self, goes_on: impl Fn() -> bool) -> Result<()> {
-        while goes_on() && !self.is_finished()? {
-            self.step()?;
-        }
-        Ok(())
     }
 }
 

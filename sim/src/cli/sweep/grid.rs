@@ -1,93 +1,84 @@
-//! The runs of a sweep, numbered from 0: the first `--vary` changes slowest, the replicate fastest.
+//! The runs of a sweep, numbered from 0: the replicates of the first combination, then those of the second, and so on.
 //!
 //! Invariant: a run and its seed follow from its values and its replicate alone, so they stay the
 //! same when the grid grows, and whoever is given its number can do it.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::path::Path;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexSet;
-use throng::{EventOrder, Rng};
-use throng_common::files::reason;
-use throng_common::numbers::grouped;
-use xxhash_rust::xxh3::Xxh3;
+use serde_json::json;
+use throng::{Fields, Rng};
 
-use super::range;
-use crate::cli::arguments::{Start, Sweep, count};
-use crate::io::text::{self, Remark};
-use crate::io::words::{quoted, unknown};
+use super::combinations::Combinations;
+use super::source::Source;
+use super::steps::Course;
+use crate::cli::arguments::Sweep;
+use crate::io::words::quoted;
 use crate::io::{Error, Result};
-use crate::model::{AnyModel, Metric, ModelType, Options};
-use crate::simulation::{AnySimulation, Simulation};
+use crate::model::{Metric, ModelType};
+use crate::simulation::{AnySimulation, Provenance, Simulation};
 
-const MOST_RUNS: u64 = 1_000_000;
 /// Seeds have at most 15 digits, which is what a spreadsheet keeps.
 const SEED_BITS: u32 = 48;
 
 pub(super) struct Grid<'a> {
-    start: &'a Start,
-    axes: Vec<Axis>,
-    replicates: usize,
+    pub(super) call: &'a Sweep,
+    pub(super) source: Source<'a>,
+    pub(super) combinations: Combinations,
+    pub(super) replicates: usize,
     /// Stands for everything that all runs have in common.
     pub(super) id: String,
-    model_type: &'a ModelType,
     /// The columns that the metrics have in any combination.
-    metrics: Vec<String>,
+    pub(super) metrics: Vec<String>,
     runs_by_seed: OnceLock<BTreeMap<u64, usize>>,
 }
 
-/// What one `--vary` changes.
-struct Axis {
-    name: String,
-    /// Each as its parameter shows it.
-    values: IndexSet<String>,
+/// What a run gives.
+#[derive(Fields)]
+pub(super) struct Outcome {
+    /// Its row of the table.
+    pub(super) row: Vec<String>,
+    /// It is empty unless an output needs every step.
+    pub(super) course: Course,
 }
 
 impl<'a> Grid<'a> {
-    pub(super) fn new(model_type: &'a ModelType, call: &'a Sweep) -> Result<Self> {
-        let (mut axes, mut runs) = (Vec::<Axis>::new(), call.replicates);
-        for (name, list) in &call.vary {
-            let context = format!("--vary {name}");
-            let axis = Axis::new(model_type, name, list).map_err(|error| error.within(&context))?;
-            let is_set = call.start.set.iter().any(|(set, _)| set.replace('-', "_") == axis.name);
-            if is_set || axes.iter().any(|other| other.name == axis.name) {
-                return Err(Error::Usage(format!("`{name}` is given twice, by --vary or --set")));
-            }
-            runs = runs.saturating_mul(axis.values.len() as u64);
-            axes.push(axis);
-        }
-        if runs > MOST_RUNS {
-            let (runs, most) = (grouped(runs), grouped(MOST_RUNS));
-            return Err(Error::Usage(format!("that makes {runs} runs, and {most} are the most")));
-        }
-        let id = identify(model_type, &call.start, &axes)?;
-        let replicates = call.replicates as usize;
+    pub(super) fn new(
+        model_type: &'a ModelType,
+        call: &'a Sweep,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let source = Source::new(model_type, call, notes)?;
+        let combinations = Combinations::new(model_type, call, source.options.seed, notes)?;
         let grid = Self {
-            start: &call.start,
-            axes,
-            replicates,
-            id,
-            model_type,
+            call,
+            id: source.identify(&combinations)?,
+            source,
+            combinations,
+            replicates: call.replicates as usize,
             metrics: Vec::new(),
             runs_by_seed: OnceLock::new(),
         };
+        // That refuses a combination which cannot be run, before any is.
+        grid.bytes_per_run()?;
         Ok(Self { metrics: grid.find_columns(), ..grid })
     }
 
     /// Where only a world can tell a metric's groups, this sets up the first run of each combination.
     fn find_columns(&self) -> Vec<String> {
-        let known = self.model_type.metrics.iter().map(Metric::known_columns);
+        let known = self.source.model_type.metrics.iter().map(Metric::known_columns);
         if let Some(known) = known.collect::<Option<Vec<_>>>() {
             return known.concat();
         }
+        // A checkpoint has fixed them.
+        let distinct = if self.call.resume.is_some() { 1 } else { self.combinations.len() };
         let mut all = IndexSet::new();
-        for run in (0..self.len()).step_by(self.replicates) {
+        for combination in 0..distinct {
             // A run that cannot start fails by name when its turn comes.
-            if let Ok(simulation) = self.start(run, &mut |_| ()) {
+            if let Ok(simulation) = self.start(self.runs_of(combination).start, &mut drop) {
                 all.extend(simulation.columns.names().map(String::from));
             }
         }
@@ -95,46 +86,65 @@ impl<'a> Grid<'a> {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.axes.iter().map(|axis| axis.values.len()).product::<usize>() * self.replicates
+        self.combinations.len() * self.replicates
     }
 
-    pub(super) fn header(&self) -> Vec<String> {
-        let varied = self.axes.iter().map(|axis| &*axis.name);
-        let metrics = self.metrics.iter().map(String::as_str);
+    pub(super) fn runs_of(&self, combination: usize) -> Range<usize> {
+        combination * self.replicates..(combination + 1) * self.replicates
+    }
+
+    /// The runs that this call is to have at its end: all, or those of its shard.
+    pub(super) fn wanted(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).filter(|&run| self.call.shard.is_none_or(|shard| shard.has(run)))
+    }
+
+    /// The varied names, and then the `others`. One that is taken already gets the `prefix`.
+    pub(super) fn header_with<'n>(
+        &'n self,
+        others: impl IntoIterator<Item = &'n str>,
+        prefix: &str,
+    ) -> Vec<String> {
         let mut header = Vec::<String>::new();
-        for name in varied.chain(["replicate", "seed", "step"]).chain(metrics).chain(["sweep"]) {
+        for name in self.combinations.names().chain(others) {
             let is_taken = header.iter().any(|other| other == name);
-            header.push(if is_taken { format!("final_{name}") } else { name.into() });
+            header.push(if is_taken { format!("{prefix}{name}") } else { name.into() });
         }
         header
     }
 
+    /// What the table and the series have after the varied names.
+    pub(super) fn own_columns(&self) -> impl Iterator<Item = &str> {
+        ["replicate", "seed", "step"].into_iter().chain(self.metrics.iter().map(String::as_str))
+    }
+
+    /// That of the table.
+    pub(super) fn header(&self) -> Vec<String> {
+        self.header_with(self.own_columns().chain(["sweep"]), "final_")
+    }
+
     /// The run that a row of the table holds, unless it lies outside this grid.
     ///
-    /// Where a spreadsheet has rounded a value or made a date of it, the seed may still tell.
+    /// Where a spreadsheet has rounded a value or made a date of it, the seed may still tell, if it is not paired.
     pub(super) fn find(&self, row: &[String]) -> Option<usize> {
-        let seed: Option<u64> = row[self.axes.len() + 1].trim().parse().ok();
-        let by_values = self.find_by_values(row);
+        let [replicate, seed, ..] = row.get(self.combinations.names().count()..)? else {
+            return None;
+        };
+        let replicate = replicate.trim().parse().ok().filter(|&it: &usize| it < self.replicates)?;
+        let seed: Option<u64> = seed.trim().parse().ok();
+        let combination = self.combinations.find(self.source.model_type, row);
+        let by_values = combination.map(|it| self.runs_of(it).start + replicate);
         let by_seed = || {
             let all = || (0..self.len()).map(|run| (self.seed(run), run)).collect();
-            let run = *self.runs_by_seed.get_or_init(all).get(&seed?)?;
-            (row[self.axes.len()].trim().parse() == Ok(run % self.replicates)).then_some(run)
+            let seed = seed.filter(|_| !self.call.paired_seeds)?;
+            let run = *self.runs_by_seed.get_or_init(all).get(&seed)?;
+            (run % self.replicates == replicate).then_some(run)
         };
         by_values.filter(|&run| Some(self.seed(run)) == seed).or_else(by_seed).or(by_values)
     }
 
-    fn find_by_values(&self, row: &[String]) -> Option<usize> {
-        let point = self.axes.iter().zip(row).try_fold(0, |point, (axis, cell)| {
-            let value = canonical(self.model_type, &axis.name, cell).ok()?;
-            Some(point * axis.values.len() + axis.values.get_index_of(&value)?)
-        })?;
-        let replicate: usize = row[self.axes.len()].trim().parse().ok()?;
-        (replicate < self.replicates).then(|| point * self.replicates + replicate)
-    }
-
     /// What a run's row starts with: its values, its replicate and its seed.
     pub(super) fn first_cells(&self, run: usize) -> Vec<String> {
-        let values = self.values(run).map(|(_, value)| value.into());
+        let values = self.combinations.values(run / self.replicates).map(String::from);
         values
             .chain([(run % self.replicates) as u64, self.seed(run)].map(|it| it.to_string()))
             .collect()
@@ -142,178 +152,119 @@ impl<'a> Grid<'a> {
 
     /// `transmit=0.5, replicate 3 (--seed 81…)`.
     pub(super) fn describe(&self, run: usize) -> String {
-        let values = self.values(run).map(|(name, value)| format!("{name}={value}, "));
+        let values =
+            self.settings(run).into_iter().map(|(name, value)| format!("{name}={value}, "));
         let (replicate, seed) = (run % self.replicates, self.seed(run));
         format!("{}replicate {replicate} (--seed {seed})", values.collect::<String>())
+    }
+
+    pub(super) fn provenance(&self) -> Result<Provenance> {
+        let sweep = json!({
+            "id": self.id,
+            "varied": Vec::from_iter(self.combinations.names()),
+            "combinations": self.combinations.len(),
+            "replicates": self.replicates,
+            "paired_seeds": self.call.paired_seeds,
+        });
+        Ok(self.source.provenance(&self.combinations)?.with("sweep", sweep))
+    }
+
+    /// The step at which a combination's runs are stopped, if they have not finished.
+    pub(super) fn last_step(&self, combination: usize) -> Result<Option<u64>> {
+        Ok(self.source.configure(&self.settings(self.runs_of(combination).start))?.1.steps)
     }
 
     /// About how much memory the largest run takes.
     pub(super) fn bytes_per_run(&self) -> Result<u64> {
         (0..self.len()).step_by(self.replicates).try_fold(1, |most, run| {
-            let (model, options) = self.configure(run)?;
-            let entities = options.entities.unwrap_or(self.model_type.entities);
+            let (model, options) = self.source.configure(&self.settings(run))?;
+            let entities = options.entities.unwrap_or(self.source.model_type.entities);
             Ok(entities.saturating_mul(model.bytes_per_entity()).max(most))
         })
     }
 
-    /// Does a run on the current pool, and returns its row of the table, unless it `is_cancelled`.
+    /// Does a run on the current pool, unless it `is_cancelled`.
     pub(super) fn run(
         &self,
         run: usize,
         mut tell: impl FnMut(String),
         is_cancelled: &AtomicBool,
-    ) -> Result<Option<Vec<String>>> {
-        let goes_on = || !is_cancelled.load(Ordering::Relaxed);
-        if !goes_on() {
+    ) -> Result<Option<Outcome>> {
+        if is_cancelled.load(Ordering::Relaxed) {
             return Ok(None);
         }
         let mut simulation = self.start(run, &mut tell)?;
-        if let Some(name) =
-            simulation.columns.names().find(|&it| !self.metrics.iter().any(|known| known == it))
-        {
-            let name = quoted(name);
-            let advice = "let the parameters or the population decide the groups, and not the seed";
-            return Err(Error::Failure(format!(
-                "the first replicate has no metric {name}; {advice}"
-            )));
-        }
-        let outcome = simulation.run_while(goes_on);
-        let Simulation { world, columns, .. } = &mut simulation;
-        world.notes().into_iter().for_each(tell);
-        outcome.map_err(|error| error.within(&format!("step {}", world.steps())))?;
-        if !goes_on() {
-            return Ok(None);
-        }
+        let positions = self.positions(&simulation)?;
+        let mut course = Course::default();
+        let mut step_to_end = || loop {
+            if is_cancelled.load(Ordering::Relaxed) {
+                return Ok(None);
+            }
+            let is_finished = simulation.is_finished()?;
+            if is_finished || self.call.keeps_steps() {
+                let Simulation { world, columns, .. } = &mut simulation;
+                let own = columns.read_all(&mut Vec::new(), world)?;
+                let readings = Vec::from_iter(positions.iter().map(|at| at.map(|at| own[at])));
+                if self.call.keeps_steps() {
+                    course.push(&readings);
+                }
+                if is_finished {
+                    return Ok(Some(readings));
+                }
+            }
+            simulation.step()?;
+        };
+        let outcome: Result<_> = step_to_end();
+        simulation.world.notes().into_iter().for_each(tell);
+        let step = simulation.world.steps();
+        let last = outcome.map_err(|error| error.within(&format!("step {step}")))?;
+        Ok(last.map(|readings| {
+            let mut row = self.first_cells(run);
+            row.push(step.to_string());
+            row.extend(readings.iter().map(|it| it.map_or(String::new(), |it| it.to_string())));
+            row.push(self.id.clone());
+            Outcome { row, course }
+        }))
+    }
 
-        let mut row = self.first_cells(run);
-        row.push(world.steps().to_string());
-        // A combination may lack a group that another has.
-        let mut readings =
-            Vec::from_iter(columns.names().zip(columns.read_all(&mut Vec::new(), world)?));
-        row.extend(self.metrics.iter().map(|name| {
-            let own = readings.iter().position(|(own, _)| own == name);
-            own.map_or(String::new(), |at| readings.remove(at).1.to_string())
-        }));
-        row.push(self.id.clone());
-        Ok(Some(row))
+    /// For each of the sweep's metrics, its column in a run. A combination may lack a group that another has.
+    fn positions(&self, simulation: &AnySimulation) -> Result<Vec<Option<usize>>> {
+        let mut own = Vec::from_iter(simulation.columns.names().enumerate());
+        let mut take = |name: &String| Some(own.remove(own.iter().position(|it| it.1 == name)?).0);
+        let positions = self.metrics.iter().map(&mut take).collect();
+        match own.iter().find(|(_, name)| !self.metrics.iter().any(|known| known == name)) {
+            Some((_, name)) => {
+                let advice =
+                    "let the parameters or the population decide the groups, and not the seed";
+                Err(Error::Failure(format!(
+                    "the first replicate has no metric {}; {advice}",
+                    quoted(name)
+                )))
+            }
+            None => Ok(positions),
+        }
     }
 
     fn start(&self, run: usize, tell: &mut dyn FnMut(String)) -> Result<AnySimulation> {
-        let (mut model, options) = self.configure(run)?;
-        Ok(Simulation::start(&mut *model, &options, tell)?.with(model))
+        self.source.start(&self.settings(run), self.seed(run), tell)
     }
 
-    fn configure(&self, run: usize) -> Result<(Box<dyn AnyModel>, Options)> {
-        let mut model = self.start.model(self.model_type)?;
-        let mut options = Options { seed: self.seed(run), ..self.start.options() };
-        for (name, value) in self.values(run) {
-            assign(&mut *model, &mut options, name, value)?;
-        }
-        Ok((model, options))
-    }
-
-    fn values(&self, run: usize) -> impl Iterator<Item = (&str, &str)> {
-        self.axes.iter().scan(self.len(), move |stride, axis| {
-            *stride /= axis.values.len();
-            Some((&*axis.name, &*axis.values[run / *stride % axis.values.len()]))
-        })
+    fn settings(&self, run: usize) -> Vec<(&str, &str)> {
+        self.combinations.settings(run / self.replicates).collect()
     }
 
     /// The stride is odd, so no two replicates of one combination share a seed.
-    fn seed(&self, run: usize) -> u64 {
-        let mut values: Vec<_> = self.values(run).map(|(name, it)| [name, it].join("=")).collect();
+    pub(super) fn seed(&self, run: usize) -> u64 {
+        let replicate = (run % self.replicates) as u64;
+        let values = match (self.call.paired_seeds, self.source.saved_seed()) {
+            (true, Some(saved)) if replicate == 0 => return saved,
+            (true, _) => Vec::new(),
+            (false, _) => self.settings(run),
+        };
+        let mut values = Vec::from_iter(values.into_iter().map(|(name, it)| [name, it].join("=")));
         values.sort();
-        let mut rng = Rng::new(self.start.options().seed, 0, &values.join("\n"));
+        let mut rng = Rng::new(self.source.options.seed, 0, &values.join("\n"));
         let (first, stride) = (rng.bits(), rng.bits() | 1);
-        first.wrapping_add(stride.wrapping_mul((run % self.replicates) as u64)) % (1 << SEED_BITS)
+        first.wrapping_add(stride.wrapping_mul(replicate)) % (1 << SEED_BITS)
     }
-}
-
-impl Axis {
-    fn new(model_type: &ModelType, name: &str, list: &str) -> Result<Self> {
-        let name = name.replace('-', "_");
-        let mut values = IndexSet::new();
-        for item in list.split(',') {
-            let refuse = |cause| Error::Usage(format!("{} is refused: {cause}", quoted(item)));
-            let range = range::expand(item, MOST_RUNS).transpose().map_err(refuse)?;
-            for value in range.unwrap_or_else(|| vec![item.into()]) {
-                let value = canonical(model_type, &name, &value)?;
-                if let (index, false) = values.insert_full(value) {
-                    return Err(Error::Usage(format!("{} occurs twice", quoted(&values[index]))));
-                }
-            }
-        }
-        Ok(Self { name, values })
-    }
-}
-
-/// One spelling for each value, so that `0.50` finds the row of `0.5`.
-fn canonical(model_type: &ModelType, name: &str, value: &str) -> Result<String> {
-    assign(&mut *model_type.default_model(), &mut Options::default(), name, value)
-}
-
-/// Sets a parameter or an option, and returns its value as it is shown.
-fn assign(
-    model: &mut dyn AnyModel,
-    options: &mut Options,
-    name: &str,
-    text: &str,
-) -> Result<String> {
-    let mut names: Vec<_> = model.parameters().iter().map(|parameter| parameter.name).collect();
-    let option = match (names.iter().position(|&known| known == name), name) {
-        (Some(index), _) => {
-            return model.set(name, text).map(|()| model.parameters()[index].value());
-        }
-        (None, "entities") => &mut options.entities,
-        (None, "steps") => &mut options.steps,
-        (None, "seed") => return Err(Error::Usage("--replicates varies the seed".into())),
-        (None, _) => {
-            names.extend(["entities", "steps"]);
-            return Err(Error::Usage(unknown("parameter", name, &names)));
-        }
-    };
-    let number =
-        count(text).map_err(|cause| Error::Usage(format!("{cause}, not {}", quoted(text))));
-    Ok(option.insert(number?).to_string())
-}
-
-/// The model's name, and a hash of the parameters, options and files that no `--vary` changes.
-fn identify(model_type: &ModelType, start: &Start, axes: &[Axis]) -> Result<String> {
-    let options = start.options();
-    let mut fixed = start.model(model_type)?.typed_parameters();
-    let steps = options.steps.or(model_type.steps).map(|steps| steps.to_string());
-    for (name, value) in [
-        ("entities", options.entities.unwrap_or(model_type.entities).to_string()),
-        ("steps", steps.unwrap_or_default()),
-        ("seed", options.seed.to_string()),
-    ] {
-        let is_parameter = fixed.contains_key(name);
-        fixed.insert(if is_parameter { format!("--{name}") } else { name.into() }, value);
-    }
-    fixed.extend(options.reading.given().map(|(option, value)| (option.into(), value)));
-    if options.event_order == EventOrder::Random {
-        fixed.insert("--event-order".into(), "random".into());
-    }
-    fixed.retain(|name, _| axes.iter().all(|axis| axis.name != *name));
-    fixed.sort_keys();
-
-    let mut hasher = Xxh3::new();
-    fixed.iter().for_each(|(name, value)| hasher.update(format!("{name}={value}\0").as_bytes()));
-    for (option, path) in start.files() {
-        hasher.update(option.as_bytes());
-        hash_file(path, &mut hasher).map_err(|e| Remark::on_file(reason(&e)).error(path))?;
-    }
-    Ok(format!("{}-{:012x}", model_type.name, hasher.digest() >> 16))
-}
-
-fn hash_file(path: &Path, hasher: &mut Xxh3) -> io::Result<()> {
-    if text::is_pipe(path) {
-        return Err(io::Error::other("each run of a sweep reads this, so it must be a file"));
-    }
-    let mut file = BufReader::new(File::open(path)?);
-    while let read @ 1.. = file.fill_buf()?.len() {
-        hasher.update(file.buffer());
-        file.consume(read);
-    }
-    Ok(())
 }

@@ -1,11 +1,24 @@
-//! `throng sweep`: the runs of a `grid` that its `table` lacks, done by the `workers` of all ranks.
+//! `throng sweep`: the runs of a `grid` that its `results` lack, done by the `workers` of all ranks.
 //!
-//! The first rank keeps the table, and the ranks take the runs in turn.
-//! Invariant: the finished file depends on neither threads, ranks nor kills.
+//! The first rank keeps the results, and the ranks take the runs in turn.
+//! Invariant: the finished files depend on neither threads, ranks, shards nor kills.
 
+mod combinations;
+mod design;
+mod ensemble;
 mod grid;
+mod plot;
 mod range;
 mod restart;
+mod results;
+mod rows;
+mod sample;
+mod series;
+mod settings;
+mod source;
+mod statistics;
+mod steps;
+mod summary;
 mod table;
 mod workers;
 
@@ -18,28 +31,35 @@ use throng_common::numbers::{counted, grouped, seconds};
 
 use self::grid::Grid;
 use self::restart::Findings;
-use self::table::Table;
+use self::results::Results;
 use self::workers::Report;
 use super::arguments::Sweep;
 use super::{pool, progress};
-use crate::io::{Error, Result, machine, output};
+use crate::io::{Error, Result, machine};
 use crate::model::ModelType;
 
 /// Returns what is to be printed.
 pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Result<String> {
-    let start = Instant::now();
-    let grid = Grid::new(model_type, call)?;
+    let (start, mut notes) = (Instant::now(), Vec::new());
     if ranks.number() > 0 {
+        let grid = Grid::new(model_type, call, &mut notes)?;
         return do_share(call, &grid, ranks, Vec::new(), None, |_| Ok(())).map(|()| String::new());
     }
-    output::check_distinct(&call.start.files(), &[("--out", &call.out)])?;
-    let mut table = Table::open(&call.out, &grid)?;
-    let mut waiting: Vec<_> = (0..grid.len()).filter(|&run| !table.has(run)).collect();
+    let bar = progress::setting_up(model_type.name);
+    let tell = |notes: &mut Vec<String>| notes.drain(..).for_each(|it| progress::note(&bar, &it));
+    let grid = Grid::new(model_type, call, &mut notes);
+    tell(&mut notes);
+    let grid = grid?;
+    let mut results = Results::open(&grid, &mut notes)?;
+    let merged = if call.merge.is_empty() { Ok(()) } else { results.merge(&mut notes) };
+    tell(&mut notes);
+    merged?;
+
+    let mut waiting: Vec<_> = grid.wanted().filter(|&run| !results.has(run)).collect();
     let findings = Findings::inherited().unwrap_or_else(|| Findings::none(waiting.len()));
     waiting.retain(|run| !findings.out_of_memory.contains(run));
     let missing = findings.missing;
 
-    let bar = progress::setting_up(model_type.name);
     progress::start_runs(&bar, waiting.len());
     let out_of_memory = |&run| (run, Error::Failure("out of memory".into()));
     let mut failures = BTreeMap::from_iter(findings.out_of_memory.iter().map(out_of_memory));
@@ -55,7 +75,7 @@ pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Resu
                 progress::note(&bar, &note)
             }
             Report::Note(_) => {}
-            Report::Row(run, row) => table.add(run, &row)?,
+            Report::Done(run, outcome) => results.add(run, &outcome)?,
             Report::Failure(run, status, why) => {
                 _ = failures.insert(run, Error::with_status(status, why))
             }
@@ -65,25 +85,27 @@ pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Resu
 
     let failed = failures.len();
     if failed < missing || missing == 0 {
-        table.write_all()?;
+        progress::start_writing(&bar);
+        results.write(failed == 0)?;
     }
     if let Some((run, error)) = failures.pop_first() {
         let count =
             format!("{} of {} runs failed", grouped(failed as u64), grouped(missing as u64));
         return Err(error.within(&format!("{count}, first that with {}", grid.describe(run))));
     }
-    if is_device(&call.out) {
+    if call.outputs().iter().any(|(_, path)| is_device(path)) {
         return Ok(String::new());
     }
-    Ok(format!(
-        "{}: {} in {}, {} done before; {} has {}\n",
-        model_type.name,
-        counted(missing as u64, "run", "runs"),
-        seconds(start.elapsed().as_secs_f64()),
-        grouped((grid.len() - missing) as u64),
-        call.out.display(),
-        counted(table.len() as u64, "row", "rows"),
-    ))
+    let (time, before) = (seconds(start.elapsed().as_secs_f64()), grid.wanted().count() - missing);
+    let work = match call.merge.len() {
+        0 => format!(
+            "{} in {time}, {} done before",
+            counted(missing as u64, "run", "runs"),
+            grouped(before as u64)
+        ),
+        parts => format!("merged {} in {time}", counted(parts as u64, "part", "parts")),
+    };
+    Ok(format!("{}: {work}; {}\n", model_type.name, results.describe()))
 }
 
 /// Does this rank's share of the runs that are `waiting` on the first, as many at once as fit.

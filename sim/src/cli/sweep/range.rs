@@ -21,6 +21,12 @@ pub(super) fn expand(text: &str, most: u64) -> Option<Result<Vec<String>, String
     })
 }
 
+/// One number, as the end of a range may be typed.
+pub(super) fn number(text: &str) -> Option<f64> {
+    let real = || text.trim().parse().ok().filter(|it: &f64| it.is_finite());
+    real().or_else(|| scaled(text, 0).map(|whole| whole as f64)).filter(|_| !text.contains(','))
+}
+
 /// `text` × 10^`places`, if that is a whole number.
 fn scaled(text: &str, places: u32) -> Option<i128> {
     let text = text.trim();

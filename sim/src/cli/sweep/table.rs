@@ -1,32 +1,35 @@
-//! The file of a sweep, which is also its memory of what is done.
+//! The table of a sweep, which is also its memory of what is done.
 //!
-//! A row is appended as soon as its run ends, and the file is put in the grid's order at the end.
-//! Invariant: no whole row is ever lost, also none that lies outside the present grid.
+//! A row is appended as soon as its run ends, and the file is put in the grid's order at the end. Until then a copy of
+//! the rows waits in a temporary file. Invariant: no whole row is ever lost, also none that lies outside the present grid.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 
+use tempfile::SpooledTempFile;
 use throng_common::files::{is_device, reason};
 
 use super::grid::Grid;
-use crate::io::Result;
-use crate::io::numerals::Numerals;
+use super::rows;
 use crate::io::output::{self, Replacement};
-use crate::io::sheet::{self, Sheet};
-use crate::io::text::{self, Remark};
+use crate::io::{Result, sheet};
+
+/// So many bytes of rows need no temporary file.
+const MOST_HELD: usize = 1 << 20;
 
 pub(super) struct Table {
     file: Replacement,
     header: String,
-    /// The line of each run that is done.
-    rows: BTreeMap<usize, String>,
-    /// Lines of runs outside the grid.
-    others: Vec<String>,
+    lines: SpooledTempFile,
+    /// Where the line of each run lies among those. It is empty if the run is not done.
+    rows: Vec<Range<u64>>,
+    /// The same for runs outside the grid.
+    others: Vec<Range<u64>>,
     /// The open file, locked against other sweeps. A device has none, and gets all rows at the end.
     journal: Option<File>,
-    /// Whether the file holds what `text` gives, apart from the order.
+    /// Whether the file holds all rows as they would be written, apart from the order.
     is_current: bool,
     is_placeholder: bool,
 }
@@ -40,94 +43,70 @@ impl Table {
         let mut table = Self {
             file: Replacement::claim(named)?,
             header: sheet::header(grid.header()),
-            rows: BTreeMap::new(),
+            lines: SpooledTempFile::new(MOST_HELD),
+            rows: vec![0..0; grid.len()],
             others: Vec::new(),
-            journal,
+            journal: None,
             is_current: false,
             is_placeholder,
         };
-        if let Some(journal) = &table.journal {
-            let text = text::read(journal, &mut Vec::new());
-            text.and_then(|text| table.read(&text, grid)).map_err(|fault| fault.error(path))?;
+        if let Some(journal) = &journal {
+            let advice = "choose another --out, or remove the file to start anew";
+            rows::read(path, journal, grid, advice, |run, cells| {
+                match run.filter(|&it| !table.has(it)) {
+                    Some(run) => table.keep(run, cells),
+                    None => table.store(&sheet::line(cells)).map(|place| table.others.push(place)),
+                }
+            })?;
         }
+        table.journal = journal;
         Ok(table)
     }
 
-    fn read(&mut self, text: &str, grid: &Grid) -> Result<(), Remark> {
-        const ADVICE: &str = "choose another --out, or remove the file to start anew";
-        if text.trim().is_empty() {
-            return Ok(());
-        }
-        let names = grid.header();
-        let sheet = Sheet::find(text, |cell| names.iter().any(|name| name == cell));
-        let Some(sheet) = sheet.filter(|it| {
-            it.header.line == 1 && it.header.cells.iter().map(sheet::unguarded).eq(&names)
-        }) else {
-            let expected = names.join(", ");
-            let cause = format!("this is not a sweep with the columns {expected}; {ADVICE}");
-            return Err(Remark::on_file(cause));
-        };
-        let unfinished_line = text.matches('\n').count() + 1;
-        let (mut whole, mut rows) = (Some(text.to_owned()), Vec::new());
-        sheet.for_each_row(
-            || Ok(whole.take()),
-            |row| -> Result<(), Remark> {
-                rows.push(row.clone());
-                Ok(())
-            },
-        )?;
-        let numerals = Numerals::of(rows.iter().flat_map(|row| &row.cells));
-        // No value and no metric has a comma, unless a spreadsheet has put it there.
-        let as_written = |cell: &str| match numerals.has_decimal_comma() || cell.contains(',') {
-            true => numerals.read(cell, false).map_or_else(|_| cell.into(), String::from),
-            false => cell.into(),
-        };
-        for row in rows {
-            let mut cells: Vec<String> =
-                row.cells.iter().map(sheet::unguarded).map(as_written).collect();
-            if cells.len() == names.len() && cells.last() == Some(&grid.id) {
-                match grid.find(&cells).filter(|&run| !self.has(run)) {
-                    Some(run) => {
-                        cells
-                            .iter_mut()
-                            .zip(grid.first_cells(run))
-                            .for_each(|(cell, exact)| *cell = exact);
-                        self.rows.insert(run, sheet::line(cells));
-                    }
-                    None => self.others.push(sheet::line(cells)),
-                }
-            } else if row.line < unfinished_line || cells.len() > names.len() {
-                let cause = "this row is not from a sweep with this model, seed and fixed settings";
-                return Err(Remark::on_line(row.line, format!("{cause}; {ADVICE}")));
-            }
-        }
-        Ok(())
-    }
-
     pub(super) fn has(&self, run: usize) -> bool {
-        self.rows.contains_key(&run)
+        !self.rows[run].is_empty()
     }
 
     pub(super) fn len(&self) -> usize {
-        self.rows.len() + self.others.len()
+        self.rows.iter().filter(|place| !place.is_empty()).count() + self.others.len()
     }
 
+    /// Takes a row, which reaches the file when that is next written whole.
+    pub(super) fn keep(&mut self, run: usize, cells: &[String]) -> Result<()> {
+        self.rows[run] = self.store(&sheet::line(cells))?;
+        Ok(())
+    }
+
+    /// Takes a row, and writes it at once unless the file has one for this run.
     pub(super) fn add(&mut self, run: usize, cells: &[String]) -> Result<()> {
-        let line = sheet::line(cells);
-        self.rows.insert(run, line.clone());
-        match &mut self.journal {
-            Some(journal) if self.is_current => {
-                append(journal, &line).map_err(|error| output::failure(self.file.path(), &error))
-            }
+        let is_new = !self.has(run);
+        self.keep(run, cells)?;
+        match self.journal.as_mut().filter(|_| is_new) {
+            Some(journal) if self.is_current => append(journal, &sheet::line(cells))
+                .map_err(|error| output::failure(self.file.path(), &error)),
             // The file may end in half a row, or have been saved with other separators.
             Some(_) => self.write_all(),
             None => Ok(()),
         }
     }
 
+    fn store(&mut self, line: &str) -> Result<Range<u64>> {
+        let start = self.lines.seek(SeekFrom::End(0));
+        let start = start.and_then(|start| self.lines.write_all(line.as_bytes()).map(|()| start));
+        let start = start.map_err(|error| output::failure(&std::env::temp_dir(), &error))?;
+        Ok(start..start + line.len() as u64)
+    }
+
     pub(super) fn write_all(&mut self) -> Result<()> {
-        let lines = self.rows.values().chain(&self.others).map(String::as_str);
-        self.file.write_text(&(self.header.clone() + &lines.collect::<String>()))?;
+        self.file.write(|out| {
+            out.write_all(self.header.as_bytes())?;
+            let mut line = Vec::new();
+            self.rows.iter().chain(&self.others).filter(|it| !it.is_empty()).try_for_each(|place| {
+                line.resize((place.end - place.start) as usize, 0);
+                self.lines.seek(SeekFrom::Start(place.start))?;
+                self.lines.read_exact(&mut line).and_then(|()| out.write_all(&line))
+            })
+        })?;
         (self.is_current, self.is_placeholder) = (true, false);
         if let Some(journal) = &mut self.journal {
             let path = self.file.path();

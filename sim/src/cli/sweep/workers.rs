@@ -12,7 +12,7 @@ use std::{panic, thread};
 use rayon::ThreadPool;
 use throng::{Fields, Ranks};
 
-use super::grid::Grid;
+use super::grid::{Grid, Outcome};
 use super::restart::{Findings, Running};
 use crate::cli::exhaustion::lock;
 use crate::io::Result;
@@ -23,8 +23,7 @@ const TICK: Duration = Duration::from_millis(50);
 #[derive(Fields)]
 pub(super) enum Report {
     Note(String),
-    /// A run, and its row of the table.
-    Row(usize, Vec<String>),
+    Done(usize, Outcome),
     /// A run, with its exit status and its error. It stops no other.
     Failure(usize, u8, String),
 }
@@ -89,7 +88,7 @@ impl Queue<'_> {
                     lock(runs).push(run);
                     continue;
                 }
-                Ok(Some(row)) => Report::Row(run, row),
+                Ok(Some(outcome)) => Report::Done(run, outcome),
                 Ok(None) => return,
                 Err(error) => Report::Failure(run, error.exit_status(), error.to_string()),
             });

@@ -12,6 +12,7 @@ use super::record::Recording;
 use super::trace::TraceFile;
 use super::{Watcher, Watchers};
 use crate::cli::arguments::Run;
+use crate::cli::chart;
 use crate::formats::Shards;
 use crate::io::Result;
 use crate::io::output::{self, Mark, Replacement, Reservation, Stream};
@@ -53,7 +54,7 @@ impl ClaimedFiles {
             reservations,
             metrics: metrics.map(Stream::claim).transpose()?,
             trace: trace.map(Stream::claim).transpose()?,
-            plot: plot.map(PlotFile::claim).transpose()?,
+            plot: plot.map(chart::claim).transpose()?,
             record: record.map(|named| Destination::claim(named, ranks)).transpose()?,
             checkpoint: checkpoint.map(|named| Shards::claim(named, ranks)).transpose()?,
         })

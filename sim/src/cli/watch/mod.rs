@@ -2,7 +2,6 @@
 //!
 //! Invariant: no watcher changes the world, so what is watched makes no difference to the result.
 
-mod chart;
 mod checkpoints;
 mod claimed_files;
 mod metrics;

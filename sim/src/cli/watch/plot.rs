@@ -1,16 +1,17 @@
 //! The file of `--plot`: samples of each metric, drawn when the run ends.
 
-use super::chart::{self, Panel};
 use super::{Marks, StepView, Watcher};
+use crate::cli::chart::{self, Panel};
 use crate::cli::history::{Detail, History};
-use crate::io::output::{self, NamedFile, Replacement};
-use crate::io::{Error, Result};
+use crate::io::Result;
+use crate::io::output::Replacement;
 use crate::model::Column;
-use crate::simulation::AnySimulation;
+use crate::simulation::{AnySimulation, Provenance};
 
 pub(super) struct PlotFile {
     file: Replacement,
     title: String,
+    provenance: Provenance,
     /// The parameters that are not at their defaults, and the seed.
     settings: Vec<String>,
     names: Vec<String>,
@@ -18,13 +19,6 @@ pub(super) struct PlotFile {
 }
 
 impl PlotFile {
-    pub(super) fn claim(named @ (_, path): NamedFile) -> Result<Replacement> {
-        match path.extension().is_none_or(|ending| ending.eq_ignore_ascii_case("svg")) {
-            true => Replacement::claim(named),
-            false => Err(output::refusal(named, "a plot is SVG, so its name must end in .svg")),
-        }
-    }
-
     pub(super) fn new(
         file: Replacement,
         simulation: &AnySimulation,
@@ -50,6 +44,7 @@ impl PlotFile {
         Self {
             file,
             title: model_type.name.into(),
+            provenance: simulation.provenance(),
             settings: changed.chain([format!("seed {}", simulation.world.seed())]).collect(),
             names: simulation.columns.names().map(String::from).collect(),
             histories: simulation.columns.all().iter().map(history).collect(),
@@ -76,7 +71,6 @@ impl Watcher for PlotFile {
         let panels: Vec<_> =
             panels.map(|(name, it)| Panel { name, samples: &it.samples }).collect();
         let svg = chart::draw(&self.title, &self.settings.join(", "), &panels);
-        let svg = svg.map_err(|error| Error::Failure(format!("cannot draw the plot: {error}")))?;
-        self.file.write_text(&svg)
+        self.file.write_text(&chart::complete(svg, &self.provenance)?)
     }
 }

@@ -6,7 +6,6 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use throng_common::numbers::counted;
 use throng_common::text::{LineDecoder, OPENING};
 
 use super::Fault;
@@ -66,36 +65,11 @@ impl TextTable {
         &self,
         visit: &mut dyn FnMut(&Row) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        let header = &self.sheet.header.cells;
-        let named =
-            (0..header.len()).rfind(|&it| !header[it].trim().is_empty()).map_or(0, |it| it + 1);
-        // If the header has a space after each separator, such spaces are not part of any cell.
-        let is_padded = header.len() > 1 && header.iter().skip(1).all(|it| it.starts_with(' '));
-        let (has_spaces, mut count) = (self.sheet.has_spaces_between_cells(), 0_u64);
-        self.sheet.for_each_row(self.text.pieces()?, |row @ Row { line, cells }| {
-            let is_comment = match cells[0].as_bytes() {
-                [b'#', b' ', ..] | [b'`', b'`', b'`', ..] => true,
-                [b'#'] if has_spaces => true,
-                [b'#', ..] => cells.len() < named,
-                _ => false,
-            };
-            if is_comment || (cells[0] == header[0] && cells == header) {
-                return Ok(());
-            }
+        let mut count = 0;
+        self.sheet.for_each_row(self.text.pieces()?, |row| {
+            let Some(row) = self.sheet.data(row, count + 1)? else { return Ok(()) };
             count += 1;
-            // R's `write.table` numbers the rows, and has no name for that column.
-            if has_spaces && cells.len() == named + 1 && cells[0].parse() == Ok(count) {
-                return visit(&Row { line: *line, cells: cells.iter().skip(1).collect() });
-            }
-            if cells.len() < named || (named..cells.len()).any(|it| !cells[it].trim().is_empty()) {
-                let expected = counted(named as u64, "cell", "cells");
-                let cause = format!("expected {expected} as in the header, found {}", cells.len());
-                return Err(Remark::on_line(*line, cause).into());
-            }
-            match is_padded {
-                true => visit(&Row { line: *line, cells: cells.iter().map(unpadded).collect() }),
-                false => visit(row),
-            }
+            visit(&row)
         })
     }
 }
@@ -140,10 +114,4 @@ impl Text {
             }
         }))
     }
-}
-
-/// A quotation mark after a space does not open a CSV cell, so it is still there.
-fn unpadded(cell: &str) -> &str {
-    let quoted = cell.trim().strip_prefix('"').and_then(|it| it.strip_suffix('"'));
-    quoted.filter(|_| cell.starts_with(' ')).unwrap_or(cell.trim())
 }

@@ -1,11 +1,19 @@
-//! Metrics as an SVG chart: a panel for each, on its own scale, above one axis of steps.
+//! Metrics as an SVG chart: a panel for each, on its own scale, above one axis of steps. A sweep has a `sheet`
+//! of panels in the same style.
 
-use std::error::Error;
+pub(super) mod sheet;
+
 use std::ops::Range;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use throng_common::numbers::grouped;
+
+use crate::io::output::{self, NamedFile, Replacement};
+use crate::io::{Error, Result};
+use crate::simulation::Provenance;
+
+type Drawn<T> = Result<T, Box<dyn std::error::Error>>;
 
 const WIDTH: u32 = 900;
 const TITLE_HEIGHT: u32 = 64;
@@ -17,12 +25,15 @@ const LEFT: i32 = 110;
 const INK: RGBColor = RGBColor(34, 40, 49);
 const FAINT_INK: RGBColor = RGBColor(100, 108, 120);
 const GRID: RGBColor = RGBColor(228, 231, 236);
-const LINES: [RGBColor; 5] = [
+const LINES: [RGBColor; 8] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 140, 100),
     RGBColor(170, 90, 150),
     RGBColor(180, 130, 0),
+    RGBColor(86, 170, 225),
+    RGBColor(120, 70, 40),
+    RGBColor(70, 70, 70),
 ];
 
 pub(super) struct Panel<'a> {
@@ -31,7 +42,27 @@ pub(super) struct Panel<'a> {
     pub(super) samples: &'a [(u64, f64)],
 }
 
-pub(super) fn draw(title: &str, detail: &str, panels: &[Panel]) -> Result<String, Box<dyn Error>> {
+pub(super) fn claim(named @ (_, path): NamedFile) -> Result<Replacement> {
+    match path.extension().is_none_or(|ending| ending.eq_ignore_ascii_case("svg")) {
+        true => Replacement::claim(named),
+        false => Err(output::refusal(named, "a plot is SVG, so its name must end in .svg")),
+    }
+}
+
+/// The text of the file, which says in its `metadata` where the chart is from.
+pub(super) fn complete(svg: Drawn<String>, provenance: &Provenance) -> Result<String> {
+    let svg = svg.map_err(|error| Error::Failure(format!("cannot draw the plot: {error}")))?;
+    let json = serde_json::to_string(provenance).expect("every key is a string");
+    // These occur only in JSON's strings, where its own escapes keep them from XML.
+    let escaped = |letter| match letter {
+        '<' | '>' | '&' | '\u{fffe}' | '\u{ffff}' => format!("\\u{:04x}", letter as u32),
+        _ => letter.into(),
+    };
+    let json: String = json.chars().map(escaped).collect();
+    Ok(svg.replacen('>', &format!(">\n<metadata>{json}</metadata>"), 1))
+}
+
+pub(super) fn draw(title: &str, detail: &str, panels: &[Panel]) -> Drawn<String> {
     let steps = || panels.iter().flat_map(|panel| panel.samples).map(|&(step, _)| step);
     let first = steps().min().unwrap_or(0);
     let steps = first..steps().max().unwrap_or(0).max(first + 1);
@@ -42,7 +73,7 @@ pub(super) fn draw(title: &str, detail: &str, panels: &[Panel]) -> Result<String
     let page = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
     page.fill(&WHITE)?;
     page.draw_text(title, &font(26, &INK), (LEFT, 14))?;
-    page.draw_text(&one_line(detail), &font(16, &FAINT_INK), (LEFT, 42))?;
+    page.draw_text(&shortened(detail, 110), &font(16, &FAINT_INK), (LEFT, 42))?;
     for (index, (panel, colour)) in (0..).zip(panels.iter().zip(LINES.iter().cycle())) {
         let top = TITLE_HEIGHT + index * PANEL_HEIGHT;
         let area = page.clone().shrink((0, top), (WIDTH, PANEL_HEIGHT));
@@ -60,12 +91,11 @@ fn draw_panel(
     panel: &Panel,
     steps: Range<u64>,
     colour: &RGBColor,
-) -> Result<(), Box<dyn Error>> {
+) -> Drawn<()> {
     area.draw_text(panel.name, &font(18, colour), (LEFT, 10))?;
-    let values = scale(panel.samples);
+    let values = scale(panel.samples.iter().map(|&(_, value)| value));
     let span = values.end - values.start;
-    // The axes of plotters find no ticks on a very small scale, so they get this as their unit.
-    let unit = 10f64.powi(span.log10().floor() as i32);
+    let unit = unit(span);
     let in_units = |&(step, value): &(u64, f64)| (step, value / unit);
     let mut chart = ChartBuilder::on(area)
         .margin_top(32)
@@ -98,6 +128,11 @@ fn draw_panel(
     Ok(())
 }
 
+/// The axes of plotters find no ticks on a very small scale, so they count in this.
+fn unit(span: f64) -> f64 {
+    10f64.powi(span.log10().floor() as i32)
+}
+
 fn font(size: u32, colour: &RGBColor) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(colour)
 }
@@ -108,9 +143,9 @@ fn is_drawn(value: f64) -> bool {
 }
 
 /// From the least to the greatest value, with room around them and at least some height.
-fn scale(samples: &[(u64, f64)]) -> Range<f64> {
-    let values = || samples.iter().map(|&(_, value)| value).filter(|&value| is_drawn(value));
-    let [low, high] = [f64::min, f64::max].map(|pick| values().reduce(pick).unwrap_or(0.0));
+fn scale(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let ends = values.filter(|&value| is_drawn(value)).map(|value| [value; 2]);
+    let [low, high] = ends.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
     let size = low.abs().max(high.abs());
     let room = match high - low {
         _ if size < 1e-290 => 1.0,
@@ -138,12 +173,11 @@ fn tick(value: f64, span: f64) -> String {
     digits.trim_end_matches('0').into()
 }
 
-/// What fits under the title, without the characters that XML forbids.
-fn one_line(text: &str) -> String {
-    const MOST_LETTERS: usize = 110;
+/// At `most` so many letters, without those that XML forbids.
+fn shortened(text: &str, most: usize) -> String {
     let letters = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
-    let rest = if text.chars().count() > MOST_LETTERS { "…" } else { "" };
-    letters.take(MOST_LETTERS).collect::<String>() + rest
+    let rest = if text.chars().count() > most { "…" } else { "" };
+    letters.take(most).collect::<String>() + rest
 }
 
 #[cfg(test)]
