@@ -21,7 +21,7 @@ pub use base::fields::{
     Choice, Field, Fields, Foreign, Form, Leaf, Number, Range, Record, Scalar, Shape, Value,
 };
 pub use base::{Entity, Error, Key, Result, Rng};
-pub use events::{LostEvents, Recipient};
+pub use events::{Captured, LostEvents, Recipient};
 pub use glam;
 pub use model::{
     Binding, BindingList, BindingState, Hierarchy, Hook, Hooks, Name, Through, ThroughMut, Update,
@@ -45,7 +45,7 @@ pub use storage::{
 };
 pub use system::{
     Bubbled, Commands, Groups, Inbox, IntoRowSystem, IntoSystem, IntoTurnSystem, Listener, Local,
-    On, Outcome, Pair, Removed, Res, ResMut, RowParam, Sender, Simd, Spawned, Step, Sum,
+    Log, On, Outcome, Pair, Removed, Res, ResMut, RowParam, Sender, Simd, Spawned, Step, Sum,
     SystemParam, Tally, Target, TurnParam,
 };
 pub use throng_derive::system;
@@ -60,9 +60,9 @@ pub mod prelude {
 
     pub use crate::{
         Added, Binding, BindingList, Bins, Bubbled, Changed, Commands, Component, Entity, Event,
-        Fields, Groups, Hierarchy, Hook, Hooks, Inbox, IncludeDisabled, Key, Listener, Local, Mut,
-        Name, On, Or, Pair, Previous, Query, Removed, Res, ResMut, Resource, Rng, Schedule, Sender,
-        Step, Sum, Tally, Through, ThroughMut, Update, With, Without, World, Written,
+        Fields, Groups, Hierarchy, Hook, Hooks, Inbox, IncludeDisabled, Key, Listener, Local, Log,
+        Mut, Name, On, Or, Pair, Previous, Query, Removed, Res, ResMut, Resource, Rng, Schedule,
+        Sender, Step, Sum, Tally, Through, ThroughMut, Update, With, Without, World, Written,
     };
 }
 
@@ -82,6 +82,7 @@ pub mod __private {
         Combiner, Comparable, Grouped, Summable, Threads, Work, is_baseline_only, measure, nearest,
         prefetch, quoted, vectorised,
     };
+    pub use crate::events::{CapturedRows, RowType};
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
     pub use crate::persist::Unpacking;

@@ -10,7 +10,7 @@ use std::any::Any;
 use super::system_states::AnyLocal;
 use super::{Core, Epoch, LocalId, Notes, Totals};
 use crate::base::{Entity, Rng, SyncCell};
-use crate::events::Channel;
+use crate::events::{Channel, RowWriter, Rows, Tap};
 use crate::storage::{AnyResource, EventId, RemovalsId, ResourceId, Storage};
 
 /// A world that is lent to the systems of a stage.
@@ -67,6 +67,17 @@ impl<'w> WorldCell<'w> {
 
     pub(crate) fn notes(self) -> &'w Notes {
         &self.core.notes
+    }
+
+    /// It is `None` unless the tap's type is being captured.
+    #[inline]
+    pub(crate) fn row_writer(self, tap: Tap, rows: &'w mut Rows) -> Option<RowWriter<'w>> {
+        self.core.captures.writer(tap, rows, self.storage())
+    }
+
+    #[inline]
+    pub(crate) fn collect_rows(self, tap: Tap, rows: &mut Rows) {
+        self.core.captures.collect(tap, rows, self.step());
     }
 
     /// The stream that shuffles the events of a type in this step, if they arrive in random order.

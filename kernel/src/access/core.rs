@@ -15,7 +15,7 @@ use super::cell::Contended;
 use super::{Notes, SystemStates, Totals};
 use crate::base::fields::{Encoder, Values};
 use crate::base::{Busy, Entity, Result, Rng};
-use crate::events::Channels;
+use crate::events::{Captures, Channels};
 use crate::storage::{
     AnyResource, Change, Column, Component, ComponentId, ComponentRef, Declaration, Resource,
     ResourceCopies, Resources, StateSet, Storage, TableId,
@@ -40,6 +40,7 @@ pub(crate) struct Core {
     pub(crate) systems: SystemStates,
     pub(crate) totals: Totals,
     pub(crate) notes: Notes,
+    pub(crate) captures: Captures,
     /// The state of each type of query that was made outside a system.
     pub(crate) queries: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
     /// How many cells have borrowed it.

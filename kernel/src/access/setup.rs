@@ -12,7 +12,7 @@ use super::{
 };
 use crate::base::fields::Fields;
 use crate::base::{Error, Result, Rng, name_of};
-use crate::events::{Handled, HandlerQueue};
+use crate::events::{Handled, HandlerQueue, Tap};
 use crate::storage::{
     Change, Component, ComponentId, Event, EventId, EventType, RemovalsId, Resource, ResourceId,
     Selector, StateId, ViewId,
@@ -142,7 +142,13 @@ impl<'w> Setup<'w> {
     pub(crate) fn event<E: Event>(&mut self) -> EventId {
         let event = self.core.storage.registry.register_event(EventType::of::<E>());
         self.core.channels.open(event);
+        self.core.captures.meet::<E>(false);
         event
+    }
+
+    /// A tap needs no claim, since no system can read what goes into it.
+    pub(crate) fn tap<T: Fields>(&mut self, is_log: bool) -> Tap {
+        self.core.captures.tap::<T>(is_log, self.kind == SystemKind::InTurn)
     }
 
     pub(crate) fn send<E: Event>(&mut self) -> WritePermit<EventId> {

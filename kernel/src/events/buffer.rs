@@ -192,7 +192,7 @@ impl EventBuffer {
 }
 
 /// Appends to a buffer.
-pub struct Writer<'a, E> {
+pub(crate) struct Writer<'a, E> {
     addresses: &'a mut Vec<PackedAddress>,
     senders: &'a mut Vec<Key>,
     bubbles: &'a mut Vec<Bubble>,

@@ -7,6 +7,7 @@
 mod bubbling;
 mod buffer;
 mod calendar;
+mod capture;
 mod channel;
 mod delivery;
 mod handler_queue;
@@ -20,6 +21,8 @@ pub(crate) use buffer::{
     Address, EventBuffer, EventIndex, SavedBuffer, SavedBufferBuilder, Writer,
 };
 pub(crate) use calendar::{Calendar, SavedDay};
+pub use capture::{Captured, CapturedRows, RowType};
+pub(crate) use capture::{Captures, RowWriter, Rows, Tap, row_name};
 pub(crate) use channel::{Channel, Channels, SavedChannel};
 pub(crate) use delivery::{Deliveries, Gathered, PerCall, SentEvents};
 pub(crate) use handler_queue::{Handled, HandlerQueue};

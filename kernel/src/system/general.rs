@@ -43,7 +43,7 @@ impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> IntoSystemResu
 /// [`Local`](crate::Local) or a resource. `Marker` is inferred, and the trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a general system",
-    note = "a general system takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Tally`, `Rng` and `Step`",
+    note = "a general system takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Tally`, `Log`, `Rng` and `Step`",
     note = "each type in those needs its derive, `Component`, `Resource` or `Event`, and a query borrows: `Query<&Position>`",
     note = "add a function of one entity with `each`, and one of `&mut World` with `exclusive`"
 )]

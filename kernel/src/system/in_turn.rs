@@ -44,7 +44,7 @@ impl<'a> Turn<'a> {
 /// That is its entity's components, its id, key and random stream, and filters, as for a row system; and
 /// [`Query`](crate::Query), [`Res`](crate::Res), [`ResMut`](crate::ResMut), [`Local`](crate::Local),
 /// [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Commands`](crate::Commands),
-/// [`Sender`](crate::Sender), [`Tally`](crate::Tally) and [`Step`](crate::Step), as for a general one.
+/// [`Sender`](crate::Sender), [`Tally`](crate::Tally), [`Log`](crate::Log) and [`Step`](crate::Step), as for a general one.
 #[diagnostic::on_unimplemented(message = "a system that runs in turn cannot take `{Self}`")]
 pub trait TurnParam: Param {
     #[doc(hidden)]
@@ -77,7 +77,7 @@ pub(crate) use same_in_turn;
 /// A function or closure of up to twelve [`TurnParam`]s. `Marker` is inferred, and the trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system that can run in turn",
-    note = "it takes its entity's components, filters, `Query`, `Res`, `ResMut`, `Local`, `Through`, `Hierarchy`, `Rng`, `Step`, `Commands`, `Sender` and `Tally`, and returns nothing",
+    note = "it takes its entity's components, filters, `Query`, `Res`, `ResMut`, `Local`, `Through`, `Hierarchy`, `Rng`, `Step`, `Commands`, `Sender`, `Tally` and `Log`, and returns nothing",
     note = "it is a plain function, without `#[system]`"
 )]
 pub trait IntoTurnSystem<Marker>: 'static {

@@ -29,8 +29,8 @@ pub(crate) use panic_place::Call;
 pub(crate) use param::{GeneralParam, Param, no_span};
 pub use param::{RowParam, SystemParam};
 pub use params::{
-    Bubbled, Commands, Contribution, Gathers, Groups, Inbox, Listener, Local, On, Pair, Removed,
-    Res, ResMut, Sender, Spawned, Step, Sum, Tally, Target,
+    Bubbled, Commands, Contribution, Gathers, Groups, Inbox, Listener, Local, Log, On, Pair,
+    Removed, Res, ResMut, Sender, Spawned, Step, Sum, Tally, Target,
 };
 pub use row::{IntoRowSystem, RowCode};
 pub(crate) use row::{RowSystem, row_system};

@@ -44,11 +44,11 @@ pub trait Param {
 /// What a general system or a run condition can take: [`Query`](crate::Query), [`Res`](crate::Res),
 /// [`ResMut`](crate::ResMut), [`Local`](crate::Local), [`Removed`](crate::Removed),
 /// [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Groups`](crate::Groups), [`Bubbled`](crate::Bubbled),
-/// [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Tally`](crate::Tally), [`Rng`](crate::Rng) and
-/// [`Step`](crate::Step). It is sealed.
+/// [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Tally`](crate::Tally), [`Log`](crate::Log),
+/// [`Rng`](crate::Rng) and [`Step`](crate::Step). It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a general system cannot take `{Self}`",
-    note = "it takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Tally`, `Rng` and `Step`"
+    note = "it takes `Query`, `Res`, `ResMut`, `Local`, `Removed`, `Through`, `Hierarchy`, `Bubbled`, `Commands`, `Sender`, `Tally`, `Log`, `Rng` and `Step`"
 )]
 pub trait SystemParam: GeneralParam {}
 
@@ -75,7 +75,7 @@ pub trait GeneralParam: Param {
 /// | [`Res`](crate::Res), a [`Query`](crate::Query) that only reads, [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Groups`](crate::Groups), [`Step`](crate::Step) | the rest of the world |
 /// | [`Rng`](crate::Rng) | the entity's random stream |
 /// | `Option<`[`Pair`](crate::Pair)`>` | a random partner |
-/// | [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Sum`](crate::Sum), [`Tally`](crate::Tally), [`Listener`](crate::Listener) | a way to act |
+/// | [`Commands`](crate::Commands), [`Sender`](crate::Sender), [`Sum`](crate::Sum), [`Tally`](crate::Tally), [`Log`](crate::Log), [`Listener`](crate::Listener) | a way to act |
 /// | [`On<E>`](crate::On), [`Inbox<E>`](crate::Inbox) | a handler's event, or all of them |
 /// | a tuple of these | each of them |
 #[diagnostic::on_unimplemented(

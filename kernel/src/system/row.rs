@@ -16,7 +16,7 @@ use crate::storage::{Block, ComponentId, EventId};
 /// `Marker` is inferred, and the trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a row system or handler",
-    note = "it takes its entity's components, filters, `Res`, queries that only read, `Through`, `Hierarchy`, `Rng`, `Step`, `Commands`, `Sender`, `Sum`, `Tally`, `Option<Pair>` and `Listener`, and returns nothing",
+    note = "it takes its entity's components, filters, `Res`, queries that only read, `Through`, `Hierarchy`, `Rng`, `Step`, `Commands`, `Sender`, `Sum`, `Tally`, `Log`, `Option<Pair>` and `Listener`, and returns nothing",
     note = "it borrows each component, as `&C` or `&mut C`; each type needs its derive, and the `R` of `Sum<R>` is a resource with `From<f64>`",
     note = "it runs on many threads at once: for `ResMut`, `Local` or a query that writes, add a general system with `system`, or use `each_in_turn`"
 )]

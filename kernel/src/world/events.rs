@@ -31,6 +31,9 @@ impl World {
 
     #[inline]
     fn push_event<E: Event>(&mut self, address: Address, event: E) {
+        if self.state.core.captures.wants_any() {
+            self.copy_event(address, 0, &event);
+        }
         let id = self.state.core.storage.registry.register_event(EventType::of::<E>());
         self.state.core.channels.open(id).push(address, event);
     }
@@ -42,9 +45,13 @@ impl World {
         if steps == 0 {
             return self.send(to, event);
         }
+        let to = to.into().0;
+        if self.state.core.captures.wants_any() {
+            self.copy_event(to, steps, &event);
+        }
         let Core { storage, channels, steps: now, .. } = &mut self.state.core;
         let channel = channels.open(storage.registry.register_event(EventType::of::<E>()));
-        channel.set_timer(now.saturating_add(steps), to.into().0, storage, event);
+        channel.set_timer(now.saturating_add(steps), to, storage, event);
     }
 
     /// Cancels an entity's timers of one type, as [`Sender::cancel`](crate::Sender::cancel) does.
@@ -58,6 +65,8 @@ impl World {
     /// For `throng-sim`, when a scene takes the place of a model's own entities.
     #[doc(hidden)]
     pub fn cancel_all_timers(&mut self) {
+        // What has been captured of those entities would mislead.
+        self.state.core.captures.clear();
         while let Some(event) = self.state.core.channels.with_timers() {
             self.state.core.channels.open(event).calendar = Calendar::default();
         }

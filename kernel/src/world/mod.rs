@@ -2,6 +2,7 @@
 //!
 //! Invariant: a call that may have fired hooks applies their commands before it returns.
 
+mod capture;
 mod commands;
 #[cfg(feature = "saving")]
 mod editor;

@@ -24,6 +24,7 @@ impl World {
         let mut state = snapshot.rebuild()?;
         // It stays divided as it is.
         state.core.totals = mem::take(&mut self.state.core.totals);
+        state.core.captures = mem::take(&mut self.state.core.captures);
         *self = Self::of(state);
         Ok(())
     }

@@ -10,6 +10,7 @@ mod distributions;
 mod events;
 mod fair_order;
 mod groups;
+mod logs;
 mod notes;
 mod overlap;
 mod pairs;

@@ -294,6 +294,7 @@ impl Shard {
 
 #[derive(Args)]
 #[command(args_override_self = true, allow_negative_numbers = true)]
+#[command(group = ArgGroup::new("stepwise").args(["record", "record_resources"]).multiple(true))]
 pub(super) struct Run {
     #[command(flatten)]
     pub(super) start: Start,
@@ -307,14 +308,26 @@ pub(super) struct Run {
     #[arg(long, value_name = "FILE.parquet|.csv|.xyz")]
     pub(super) record: Option<PathBuf>,
     /// Record only the steps that are multiples of this [default: 1]
-    #[arg(long, value_name = "N", value_parser = positive, requires = "record")]
+    #[arg(long, value_name = "N", value_parser = positive, requires = "stepwise")]
     pub(super) record_every: Option<u64>,
     /// Record only these steps, or these too with --record-every; `last` is where the run ends
-    #[arg(long, value_name = "N,last", value_delimiter = ',', value_parser = ChosenStep::parse, requires = "record")]
+    #[arg(long, value_name = "N,last", value_delimiter = ',', value_parser = ChosenStep::parse, requires = "stepwise")]
     pub(super) record_at: Vec<ChosenStep>,
     /// Record only these components [default: all]
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "record")]
     pub(super) record_components: Vec<String>,
+    /// Write a row for each event that is sent, and each row of a log
+    #[arg(long, value_name = "FILE.parquet|.csv")]
+    pub(super) record_events: Option<PathBuf>,
+    /// Record these events and logs [default: all logs]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "record_events")]
+    pub(super) events: Vec<String>,
+    /// Write a row of the resources for each recorded step
+    #[arg(long, value_name = "FILE.parquet|.csv")]
+    pub(super) record_resources: Option<PathBuf>,
+    /// Record these resources [default: all that hold no list]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "record_resources")]
+    pub(super) resources: Vec<String>,
     /// Write all that --resume needs, at the end and on Ctrl-C, SIGTERM or the like
     #[arg(long, value_name = "FILE")]
     pub(super) checkpoint: Option<PathBuf>,
@@ -330,7 +343,7 @@ pub(super) struct Run {
     /// Start paused, and show the run in the browser, where it can be edited and saved
     #[cfg(feature = "inspector")]
     #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0")]
-    #[arg(conflicts_with_all = ["metrics", "plot", "record", "checkpoint_every", "json", "profile", "trace"])]
+    #[arg(conflicts_with_all = ["metrics", "plot", "record", "record_events", "record_resources", "checkpoint_every", "json", "profile", "trace"])]
     pub(super) inspect: Option<u16>,
     /// Print one JSON object instead of the summary
     #[arg(long)]
@@ -366,6 +379,8 @@ impl Run {
             ("--trace", &self.trace),
             ("--plot", &self.plot),
             ("--record", &self.record),
+            ("--record-events", &self.record_events),
+            ("--record-resources", &self.record_resources),
             ("--checkpoint", &self.checkpoint),
             ("--save-scene", &self.save_scene),
         ])

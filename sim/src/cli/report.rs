@@ -11,6 +11,7 @@ use super::history::History;
 use super::profile::Profile;
 use super::sparkline::Sparkline;
 use crate::model::Reading;
+use crate::simulation::Provenance;
 
 #[derive(Serialize)]
 pub(super) struct Report {
@@ -28,6 +29,7 @@ pub(super) struct Report {
     /// The time in the steps, without measuring and writing.
     pub(super) run_seconds: f64,
     pub(super) metrics: IndexMap<String, Reading>,
+    pub(super) provenance: Provenance,
     #[serde(flatten)]
     pub(super) profile: Option<Profile>,
     /// The steps and state hashes that a probe asked for.

@@ -18,7 +18,7 @@ use super::{exhaustion, pool, progress, signals};
 use crate::formats::scene_file::SceneOutput;
 use crate::io::{Error, Result, machine};
 use crate::model::{Column, ModelType, Reading};
-use crate::simulation::{AnySimulation, Simulation};
+use crate::simulation::{AnySimulation, Provenance, Simulation};
 
 /// How often the progress bar is updated and the files are flushed.
 const REFRESH: Duration = Duration::from_millis(100);
@@ -47,6 +47,8 @@ fn refuse_what_needs_the_whole_world(call: &Run, ranks: &Ranks) -> Result<()> {
         #[cfg(feature = "inspector")]
         Run { inspect: Some(_), .. } => "--inspect",
         Run { save_scene: Some(_), .. } => "--save-scene",
+        Run { record_events: Some(_), .. } => "--record-events",
+        Run { record_resources: Some(_), .. } => "--record-resources",
         _ => return Ok(()),
     };
     let advice = "write a --checkpoint, and resume it in one process";
@@ -139,7 +141,7 @@ impl Session {
         if !self.watchers.is_empty() {
             signals::catch()?;
         }
-        self.watchers.begin(&self.simulation)?;
+        self.watchers.begin(&mut self.simulation)?;
         let outcome = self.step_to_end();
         if self.simulation.world.ranks().number() == 0 {
             let notes = self.simulation.world.notes().into_iter();
@@ -166,6 +168,7 @@ impl Session {
             seed: world.seed(),
             threads: rayon::current_num_threads(),
             cluster: (totals.len() > 1).then_some(Cluster { ranks: totals.len(), bytes_per_step }),
+            provenance: Provenance::new(origin, world.seed(), world.event_order()),
             profile: self
                 .profiler
                 .map(|it| it.finish(schedule, world, self.run_time))

@@ -14,6 +14,7 @@ use super::watch::Marks;
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
 use crate::model::{AnyModel, ModelType, Options};
+use crate::record::Subject;
 use crate::simulation::{AnySimulation, Origin, Saved, Simulation};
 
 /// Returns the simulation, and how far the outputs of its earlier steps had got.
@@ -23,15 +24,20 @@ pub(super) fn start(
     ranks: &Ranks,
     mut tell: impl FnMut(String),
 ) -> Result<(AnySimulation, Marks)> {
+    let captured = |marks: &Marks| {
+        call.record_events.as_ref().map(|_| marks.recorded_types(Subject::Events, call))
+    };
     match &call.resume {
         Some(path) => {
             let (mut simulation, marks) = resume(model_type, path, &call.start, ranks, tell)?;
+            captured(&marks).inspect(|names| simulation.world.capture_named(names));
             simulation.set_all(&call.start.set)?;
             Ok((simulation, marks))
         }
         None => {
             let options = Options {
                 simd: call.simd.into(),
+                captured: captured(&Marks::default()),
                 drops_unknown: !call.keeps_unknown(),
                 ..call.start.options().ranks(ranks.clone())
             };

@@ -29,6 +29,8 @@ pub struct Options {
     pub(crate) scene: Option<PathBuf>,
     /// Whether a table's unknown columns may be left out, since nothing will save or show them.
     pub(crate) drops_unknown: bool,
+    /// The events and logs to capture from the set-up on. No name stands for all logs.
+    pub(crate) captured: Option<Vec<String>>,
     pub(crate) ranks: Ranks,
     /// For the set-up, which comes before there is a schedule to say it.
     pub(crate) simd: throng::Simd,

@@ -4,11 +4,13 @@ use std::fmt::Write;
 
 use throng::{Entity, Key, LeafReader, Scalar, World};
 
-use super::columns::{Columns, Kind};
+use super::columns::{Column, Columns, Kind};
 use crate::io::Result;
 
 pub(super) struct Batch {
     pub(super) step: u64,
+    pub(super) rows: usize,
+    /// These two are empty if the rows are not entities. The step is then one of the columns.
     pub(super) entities: Vec<Entity>,
     pub(super) keys: Vec<u64>,
     pub(super) columns: Vec<Cells>,
@@ -25,6 +27,12 @@ pub(crate) enum Cells {
 }
 
 impl Batch {
+    /// So many rows of empty cells, which are not entities.
+    pub(super) fn empty(columns: &[Column], rows: usize) -> Self {
+        let columns = columns.iter().map(|column| Cells::empty(column.kind, rows)).collect();
+        Self { step: 0, rows, entities: Vec::new(), keys: Vec::new(), columns }
+    }
+
     pub(super) fn read(world: &World, columns: &Columns, entities: &[Entity]) -> Result<Self> {
         let empty = columns.all.iter().map(|column| Cells::empty(column.kind, entities.len()));
         let mut all: Vec<Cells> = empty.collect();
@@ -41,6 +49,7 @@ impl Batch {
         let keys = entities.iter().filter_map(|&entity| world.key(entity)).map(|Key(key)| key);
         Ok(Self {
             step: world.steps(),
+            rows: entities.len(),
             entities: entities.into(),
             keys: keys.collect(),
             columns: all,
@@ -60,7 +69,7 @@ impl Cells {
         }
     }
 
-    fn set(&mut self, row: usize, value: Scalar, world: &World) {
+    pub(super) fn set(&mut self, row: usize, value: Scalar, world: &World) {
         match (self, value) {
             (Self::Bool(cells), Scalar::Bool(value)) => cells[row] = Some(value),
             (Self::Signed(cells), Scalar::Signed(value)) => cells[row] = Some(value as i64),

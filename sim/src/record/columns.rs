@@ -85,11 +85,9 @@ impl Columns {
                     kind: Kind::Bool,
                     is_wide: false,
                 }),
-                leaves => columns.all.extend(leaves.iter().map(|leaf| Column {
-                    name: column_name(schema, leaf),
-                    kind: Kind::of(&leaf.shape),
-                    is_wide: matches!(leaf.shape, Shape::Integer { bytes: 8, .. } | Shape::Entity),
-                })),
+                leaves => columns
+                    .all
+                    .extend(leaves.iter().map(|it| Column::of(column_name(schema, it), &it.shape))),
             }
             columns.components.push((schema, start..columns.all.len()));
         }
@@ -106,6 +104,13 @@ impl Columns {
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.all.iter().map(|column| &*column.name)
+    }
+}
+
+impl Column {
+    pub(super) fn of(name: String, shape: &Shape) -> Self {
+        let is_wide = matches!(shape, Shape::Integer { bytes: 8, .. } | Shape::Entity);
+        Self { name, kind: Kind::of(shape), is_wide }
     }
 }
 

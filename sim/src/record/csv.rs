@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use rayon::prelude::*;
 
+use super::Writer;
 use super::batch::{Batch, Cells};
-use super::{Columns, Writer};
+use super::columns::{Column, Kind};
 use crate::io::output::{Mark, Stream};
 use crate::io::{Result, sheet};
 
@@ -15,8 +16,9 @@ pub(super) struct Csv {
 }
 
 impl Csv {
-    pub(super) fn new(stream: Stream, columns: &Columns) -> Self {
-        Self { stream, header: sheet::line(["step", "entity"].into_iter().chain(columns.names())) }
+    pub(super) fn new(stream: Stream, leading: &[(&str, Kind)], columns: &[Column]) -> Self {
+        let names = leading.iter().map(|it| it.0).chain(columns.iter().map(|it| &*it.name));
+        Self { stream, header: sheet::line(names) }
     }
 }
 
@@ -41,10 +43,11 @@ impl Writer for Csv {
 
 fn lines(batch: &Batch) -> String {
     let mut out = String::new();
-    for (row, key) in batch.keys.iter().enumerate() {
-        let _ = write!(out, "{},{key}", batch.step);
+    for row in 0..batch.rows {
+        if let Some(key) = batch.keys.get(row) {
+            let _ = write!(out, "{},{key},", batch.step);
+        }
         for cells in &batch.columns {
-            out.push(',');
             match cells {
                 Cells::Bool(cells) => {
                     out.extend(cells[row].map(|it| if it { "true" } else { "false" }))
@@ -54,7 +57,9 @@ fn lines(batch: &Batch) -> String {
                 }
                 numbers => _ = numbers.push_number(row, &mut out),
             }
+            out.push(',');
         }
+        out.pop();
         out.push('\n');
     }
     out

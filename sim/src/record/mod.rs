@@ -1,18 +1,21 @@
 //! Recordings: a row for each entity and recorded step, with a column for each field.
 //!
 //! The schema gives the `columns`, a few thousand rows at a time are copied into a `batch`, and a
-//! writer turns those into `csv`, `xyz` or `parquet`.
+//! writer turns those into `csv`, `xyz` or `parquet`. `events` and `resources` go to a `table` of the same formats.
 //! Invariant: memory depends on neither the population nor the number of steps.
 
 mod batch;
 mod columns;
 mod csv;
+mod events;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "parquet")]
 mod parts;
+mod resources;
 #[cfg(feature = "parquet")]
 mod row_group;
+mod table;
 mod xyz;
 
 use std::path::Path;
@@ -22,9 +25,10 @@ use throng::{Entity, Ranks, Schema, World};
 use throng_common::files::is_device;
 
 use self::batch::Batch;
-pub(crate) use self::columns::Columns;
+pub(crate) use self::columns::{Columns, Kind};
+pub(crate) use self::table::{Subject, TableRecorder};
 #[cfg(feature = "parquet")]
-pub(crate) use self::{batch::Cells, columns::Column, columns::Kind, parquet::write_table};
+pub(crate) use self::{batch::Cells, columns::Column, parquet::write_table};
 use crate::io::Result;
 use crate::io::output::{self, Mark, NamedFile, Stream};
 use crate::model::Model;
@@ -36,6 +40,8 @@ use crate::space::Bounds;
 const BATCH_ROWS: usize = 4096;
 /// How many batches are read at once, on as many threads.
 const WAVE: usize = 8;
+/// What the row of an entity starts with.
+const LEADING: &[(&str, Kind)] = &[("step", Kind::Signed), ("entity", Kind::Unsigned)];
 
 /// Writes the entities of a simulation to a file, as `--record` does.
 ///
@@ -166,14 +172,14 @@ impl Recorder {
         world: &World,
     ) -> Result<Self> {
         let writer: Box<dyn Writer> = match destination {
-            Destination::Csv(stream) => Box::new(csv::Csv::new(stream, &columns)),
+            Destination::Csv(stream) => Box::new(csv::Csv::new(stream, LEADING, &columns.all)),
             Destination::Xyz(stream) => {
                 Box::new(xyz::Xyz::new(stream, &columns, &origin.model, world.seed())?)
             }
             #[cfg(feature = "parquet")]
             Destination::Parquet(parts) => {
                 let provenance = Provenance::new(origin, world.seed(), world.event_order());
-                Box::new(parquet::Parquet::new(parts, &columns, &provenance))
+                Box::new(parquet::Parquet::new(parts, LEADING, &columns.all, &provenance))
             }
         };
         Ok(Self { columns, writer })

@@ -15,7 +15,7 @@ use super::batch::{Batch, Cells};
 use super::columns::{Column, Kind};
 use super::parts::Parts;
 use super::row_group::RowGroup;
-use super::{Columns, Frame, Writer};
+use super::{Frame, Writer};
 use crate::io::Result;
 use crate::io::output::{self, Mark, Resumable};
 use crate::simulation::Provenance;
@@ -35,10 +35,14 @@ pub(super) struct Parquet {
 }
 
 impl Parquet {
-    pub(super) fn new(parts: Parts, columns: &Columns, provenance: &Provenance) -> Self {
-        let group =
-            RowGroup::new(&[("step", Kind::Signed), ("entity", Kind::Unsigned)], &columns.all);
-        let properties = properties(&["step", "entity"], &columns.all, provenance);
+    pub(super) fn new(
+        parts: Parts,
+        leading: &[(&str, Kind)],
+        columns: &[Column],
+        provenance: &Provenance,
+    ) -> Self {
+        let (group, properties) =
+            (RowGroup::new(leading, columns), properties(leading, columns, provenance));
         Self { parts, properties, group, draft: None }
     }
 
@@ -53,7 +57,7 @@ impl Parquet {
             }
         };
         for batch in batches {
-            rows += batch.keys.len();
+            rows += batch.rows;
             self.group.push(batch);
             if self.group.bytes() >= GROUP_BYTES {
                 self.group.drain_into(&mut writer)?;
@@ -104,9 +108,9 @@ pub(crate) fn write_table(
     write().map_err(cause)
 }
 
-/// The columns that are `counting` mostly go up in small steps.
+/// The `leading` columns mostly go up in small steps.
 fn properties(
-    counting: &[&str],
+    leading: &[(&str, Kind)],
     columns: &[Column],
     provenance: &Provenance,
 ) -> WriterPropertiesPtr {
@@ -116,7 +120,7 @@ fn properties(
         .set_key_value_metadata(Some(pairs.collect()))
         .set_compression(Compression::SNAPPY)
         .set_dictionary_enabled(false);
-    for &name in counting {
+    for &(name, _) in leading {
         properties = properties.set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
     }
     for column in columns {

@@ -60,19 +60,18 @@ impl RowGroup {
         self.bytes
     }
 
-    /// For a group whose required columns are `step` and `entity`.
+    /// The required columns of a batch of entities are `step` and `entity`, and any other batch has none.
     pub(super) fn push(&mut self, batch: Batch) {
-        let [
+        if let [
             Chunk { values: Values::Integer(steps), .. },
             Chunk { values: Values::Integer(keys), .. },
             ..,
         ] = &mut self.chunks[..]
-        else {
-            unreachable!("the first two columns hold integers")
-        };
-        steps.extend(iter::repeat_n(batch.step as i64, batch.keys.len()));
-        keys.extend(batch.keys.iter().map(|key| key.cast_signed()));
-        self.bytes += 2 * size_of::<i64>() * batch.keys.len();
+        {
+            steps.extend(iter::repeat_n(batch.step as i64, batch.keys.len()));
+            keys.extend(batch.keys.iter().map(|key| key.cast_signed()));
+            self.bytes += 2 * size_of::<i64>() * batch.keys.len();
+        }
         self.push_cells(batch.columns);
     }
 

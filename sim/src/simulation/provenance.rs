@@ -33,6 +33,7 @@ impl Provenance {
     }
 
     /// Text as it is, and anything else as JSON.
+    #[cfg(feature = "parquet")]
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (&'static str, String)> {
         let text = |fact: &Value| fact.as_str().map_or_else(|| fact.to_string(), String::from);
         self.0.iter().map(move |(&name, fact)| (name, text(fact)))

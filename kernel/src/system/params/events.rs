@@ -7,11 +7,12 @@ use std::ptr;
 use crate::access::{ReadPermit, Setup, WorldCell, WritePermit};
 use crate::base::{Entity, Key, Result};
 use crate::events::{
-    Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, TimerRequests, Writer,
+    Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, RowWriter, Rows, Tap,
+    TimerRequests, Writer,
 };
 use crate::query::TableRef;
 use crate::storage::{Bubbling, Event, EventId};
-use crate::system::{GeneralParam, Param, Row, RowParam, no_span, same_in_turn};
+use crate::system::{GeneralParam, Param, Row, RowParam, Turn, TurnParam, no_span};
 
 /// Sends events of type `E`.
 ///
@@ -24,19 +25,34 @@ pub struct Sender<'a, E> {
     timers: &'a mut TimerRequests<E>,
     /// `None` unless rows send side by side.
     sender: Option<Key>,
+    /// `None` unless these events are being captured.
+    copies: Option<RowWriter<'a>>,
 }
 
 impl<E: Event> Sender<'_, E> {
     /// Sends an event to one [`Entity`] or [`Key`].
     #[inline]
     pub fn send(&mut self, to: impl Into<Recipient>, event: E) {
-        self.writer.push(self.sender, to.into().0, event);
+        self.push(to.into().0, event);
     }
 
     /// Sends an event to every entity that listens.
     #[inline]
     pub fn publish(&mut self, event: E) {
-        self.writer.push(self.sender, Address::Listeners, event);
+        self.push(Address::Listeners, event);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, to: Address, event: E) {
+        self.capture(to, 0, &event);
+        self.writer.push(self.sender, to, event);
+    }
+
+    #[inline(always)]
+    fn capture(&mut self, to: Address, delay: u64, event: &E) {
+        if let Some(copies) = &mut self.copies {
+            copies.write(to, delay, event);
+        }
     }
 
     /// Sets a timer: the event is sent when the step begins that comes `steps` after this one. With 0, it is
@@ -68,10 +84,12 @@ impl<E: Event> Sender<'_, E> {
     /// ```
     #[inline]
     pub fn send_after(&mut self, steps: u64, to: impl Into<Recipient>, event: E) {
-        match steps {
-            0 => self.send(to, event),
-            _ => self.timers.push(self.sender, to.into().0, steps, Some(event)),
+        let to = to.into().0;
+        if steps == 0 {
+            return self.push(to, event);
         }
+        self.capture(to, steps, &event);
+        self.timers.push(self.sender, to, steps, Some(event));
     }
 
     /// Cancels all timers of this type that have been set for an entity so far, whoever set them. That includes
@@ -84,32 +102,37 @@ impl<E: Event> Sender<'_, E> {
 }
 
 /// The buffer that one task is filling.
-pub struct SendBuffer<E>(EventBuffer, TimerRequests<E>);
+pub struct SendBuffer<E>(EventBuffer, TimerRequests<E>, Rows);
 
 impl<E: Event> Default for SendBuffer<E> {
     fn default() -> Self {
-        Self(EventBuffer::new::<E>(), TimerRequests::default())
+        Self(EventBuffer::new::<E>(), TimerRequests::default(), Rows::default())
     }
 }
 
 impl<E: Event> Param for Sender<'_, E> {
     type Item<'a> = Sender<'a, E>;
     /// With what all tasks have asked of the calendar.
-    type State = (WritePermit<EventId>, TimerRequests<E>);
+    type State = (WritePermit<EventId>, TimerRequests<E>, Tap);
     type Buffer = SendBuffer<E>;
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        Ok((setup.send::<E>(), TimerRequests::default()))
+        Ok((setup.send::<E>(), TimerRequests::default(), setup.tap::<E>(false)))
     }
 
-    fn collect((channel, all): &mut Self::State, sent: &mut SendBuffer<E>, world: WorldCell<'_>) {
+    fn collect(
+        (channel, all, tap): &mut Self::State,
+        sent: &mut SendBuffer<E>,
+        world: WorldCell<'_>,
+    ) {
+        world.collect_rows(*tap, &mut sent.2);
         world.write(channel).post(&mut sent.0);
         if !sent.1.is_empty() {
             all.append(&mut sent.1);
         }
     }
 
-    fn finish((channel, all): &mut Self::State, world: WorldCell<'_>) {
+    fn finish((channel, all, _): &mut Self::State, world: WorldCell<'_>) {
         world.write(channel).end_batch();
         if !all.is_empty() {
             all.carry_out(world.write(channel), world.storage(), world.step());
@@ -117,41 +140,68 @@ impl<E: Event> Param for Sender<'_, E> {
     }
 }
 
-same_in_turn!([E: Event] Sender<'_, E>);
-
 impl<E: Event> GeneralParam for Sender<'_, E> {
     #[inline]
     fn get<'a>(
-        _: &'a mut Self::State,
-        sent: &'a mut SendBuffer<E>,
-        _: WorldCell<'a>,
+        (.., tap): &'a mut Self::State,
+        SendBuffer(events, timers, rows): &'a mut SendBuffer<E>,
+        world: WorldCell<'a>,
     ) -> Self::Item<'a> {
-        Sender { writer: sent.0.writer(), timers: &mut sent.1, sender: None }
+        Sender {
+            writer: events.writer(),
+            timers,
+            sender: None,
+            copies: world.row_writer(*tap, rows),
+        }
+    }
+}
+
+impl<E: Event> TurnParam for Sender<'_, E> {
+    #[inline(always)]
+    fn in_turn<'a>(
+        state: &'a mut Self::State,
+        sent: &'a mut SendBuffer<E>,
+        world: WorldCell<'a>,
+        turn: Turn<'a>,
+    ) -> Self::Item<'a> {
+        let sender = Self::get(state, sent, world);
+        Sender { copies: sender.copies.map(|it| it.into_of(turn.key())), ..sender }
     }
 }
 
 impl<E: Event> RowParam for Sender<'_, E> {
-    type Cursor<'w> = (Writer<'w, E>, &'w mut TimerRequests<E>);
+    type Cursor<'w> = Sender<'w, E>;
     const READS_KEY: bool = true;
     no_span!();
 
     #[inline]
     fn open<'w>(
-        _: &'w Self::State,
-        sent: &'w mut SendBuffer<E>,
-        _: WorldCell<'w>,
+        (.., tap): &'w Self::State,
+        SendBuffer(events, timers, rows): &'w mut SendBuffer<E>,
+        world: WorldCell<'w>,
         _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        (sent.0.writer(), &mut sent.1)
+        Sender {
+            writer: events.writer(),
+            timers,
+            sender: None,
+            copies: world.row_writer(*tap, rows),
+        }
     }
 
     #[inline(always)]
     fn item<'a, 'w: 'a>(
-        (writer, timers): &'a mut Self::Cursor<'w>,
+        block: &'a mut Sender<'w, E>,
         _: &'a mut (),
         row: Row<'_>,
     ) -> Self::Item<'a> {
-        Sender { writer: writer.reborrow(), timers, sender: Some(row.key()) }
+        let copies = block.copies.as_mut().map(|it| it.of(row.key()));
+        Sender {
+            writer: block.writer.reborrow(),
+            timers: block.timers,
+            sender: Some(row.key()),
+            copies,
+        }
     }
 }
 

@@ -4,6 +4,8 @@
 #[path = "../support/calls.rs"]
 mod calls;
 mod checkpoints;
+mod designs;
+mod ensembles;
 mod fixtures;
 #[cfg(target_os = "linux")]
 mod memory;

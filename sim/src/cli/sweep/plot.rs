@@ -169,7 +169,12 @@ impl<'a> Plot<'a> {
         }
         let has_few = lines.len() <= MOST_CURVES && lines.values().any(|line| line.len() > 1);
         let mut others = self.varied.iter().filter(|it| it.position != varied.position);
-        let shade = others.next().filter(|_| !has_few && others.next().is_none()).map(Shade::new);
+        let other = others.next().filter(|_| others.next().is_none());
+        if let Some((other, (_, places))) = other.map(|other| (other, other.axis())) {
+            let place = |line: &[usize]| places[self.value(self.shown[line[0]], other)];
+            lines.sort_by(|_, a, _, b| place(a).total_cmp(&place(b)));
+        }
+        let shade = other.filter(|_| !has_few).map(Shade::new);
         let colour = |index: usize, line: &[usize]| match &shade {
             Some(shade) => shade.colour(self.value(self.shown[line[0]], shade.varied)),
             None => Colour::Distinct(if has_few { index } else { 0 }),

@@ -86,6 +86,12 @@ impl<'a> Results<'a> {
 
     /// Takes the missing runs from the tables of shards, and from their steps. It fails unless that gives all.
     pub(super) fn merge(&mut self, notes: &mut Vec<String>) -> Result<()> {
+        let is_new = self.steps.as_ref().is_some_and(Steps::is_empty);
+        self.merge_all(notes)
+            .inspect_err(|_| self.steps.iter_mut().filter(|_| is_new).for_each(Steps::abandon))
+    }
+
+    fn merge_all(&mut self, notes: &mut Vec<String>) -> Result<()> {
         let grid = self.grid;
         let mut is_listed = vec![false; grid.len()];
         for part in &grid.call.merge {

@@ -181,6 +181,10 @@ impl Steps {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.end == 0
+    }
+
     /// How many steps a run has, its first included. It is 0 if the run is missing.
     pub(super) fn count(&self, run: usize) -> u64 {
         self.places[run].1

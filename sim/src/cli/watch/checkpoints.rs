@@ -11,6 +11,7 @@ use throng_common::digits::parse_count;
 
 use super::Watcher;
 use super::record::RecordingMark;
+use super::table::TableMark;
 use crate::cli::exhaustion;
 use crate::io::Result;
 use crate::io::output::{Mark, Replacement};
@@ -23,6 +24,10 @@ pub(in crate::cli) struct Marks {
     pub(super) every: Option<Interval>,
     pub(super) metrics: Option<Mark>,
     pub(super) record: Option<RecordingMark>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) events: Option<TableMark>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) resources: Option<TableMark>,
     /// Each metric's name and samples, whose values are given as bits.
     pub(super) plot: Vec<(String, Vec<(u64, u64)>)>,
 }

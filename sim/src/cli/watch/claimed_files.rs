@@ -9,6 +9,7 @@ use super::checkpoints::{Checkpoints, Marks};
 use super::metrics::MetricsFile;
 use super::plot::PlotFile;
 use super::record::Recording;
+use super::table::TableRecording;
 use super::trace::TraceFile;
 use super::{Watcher, Watchers};
 use crate::cli::arguments::Run;
@@ -16,7 +17,7 @@ use crate::cli::chart;
 use crate::formats::Shards;
 use crate::io::Result;
 use crate::io::output::{self, Mark, Replacement, Reservation, Stream};
-use crate::record::Destination;
+use crate::record::{Destination, Subject, TableRecorder};
 use crate::simulation::AnySimulation;
 
 /// Ranks measure together, so all have the same watchers. Those of all but the first write to this.
@@ -27,6 +28,8 @@ pub(in crate::cli) struct ClaimedFiles {
     trace: Option<Stream>,
     plot: Option<Replacement>,
     record: Option<Destination>,
+    events: Option<Destination>,
+    resources: Option<Destination>,
     checkpoint: Option<Replacement>,
     reservations: Vec<Reservation>,
 }
@@ -47,7 +50,8 @@ impl ClaimedFiles {
         }
         let mut reservations = Vec::new();
         for &named in outputs.iter().filter(|_| ranks.number() == 0) {
-            let locks_itself = ["--metrics", "--trace", "--record"].contains(&named.0);
+            let locks_itself =
+                ["--metrics", "--trace"].contains(&named.0) || named.0.starts_with("--record");
             reservations.extend(Reservation::take(named)?.filter(|_| !locks_itself));
         }
         Ok(Self {
@@ -56,6 +60,8 @@ impl ClaimedFiles {
             trace: trace.map(Stream::claim).transpose()?,
             plot: plot.map(chart::claim).transpose()?,
             record: record.map(|named| Destination::claim(named, ranks)).transpose()?,
+            events: file("--record-events").map(TableRecorder::claim).transpose()?,
+            resources: file("--record-resources").map(TableRecorder::claim).transpose()?,
             checkpoint: checkpoint.map(|named| Shards::claim(named, ranks)).transpose()?,
         })
     }
@@ -101,10 +107,25 @@ impl ClaimedFiles {
             watchers.push(Box::new(recording));
         }
         tell_if_dropped("--record", mark, is_continued);
+
+        for (option, subject, place, before) in [
+            ("--record-events", Subject::Events, self.events, &marks.events),
+            ("--record-resources", Subject::Resources, self.resources, &marks.resources),
+        ] {
+            let recording =
+                place.map(|it| TableRecording::new(subject, it, call, simulation, &marks));
+            let (recording, is_continued) = recording.transpose()?.unzip();
+            watchers.extend(recording.map(|it| Box::new(it) as _));
+            tell_if_dropped(option, before.as_ref().map(|it| &it.mark), is_continued == Some(true));
+        }
         unused.into_iter().for_each(tell);
 
         if let Some(stream) = self.trace {
-            watchers.push(Box::new(TraceFile::new(stream, simulation.model.model_type().name)));
+            watchers.push(Box::new(TraceFile::new(
+                stream,
+                simulation.model.model_type().name,
+                simulation.provenance(),
+            )));
         }
         marks.every = call.checkpoint_every.or(marks.every);
         let checkpoints = self.checkpoint.map(|file| Checkpoints::new(file, marks));

@@ -8,6 +8,7 @@ mod metrics;
 mod plot;
 mod record;
 mod steps;
+mod table;
 mod trace;
 
 use std::path::Path;
@@ -27,6 +28,15 @@ use crate::space::Bounds;
 trait Watcher {
     /// Starts its file. Before this, it has changed none.
     fn begin(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn holds_events(&self) -> bool {
+        false
+    }
+
+    /// Writes what the world has captured. That comes before a step's checkpoint, and before it is observed.
+    fn take_events(&mut self, _: &mut World) -> Result<()> {
         Ok(())
     }
 
@@ -66,13 +76,19 @@ impl Watchers {
         self.checkpoints.as_ref().map(|checkpoints| checkpoints.file.path())
     }
 
-    pub(super) fn begin(&mut self, simulation: &AnySimulation) -> Result<()> {
-        let has_outputs = !self.watchers.is_empty();
-        if let Some(first) = self.checkpoints.as_mut().filter(|it| it.is_due_at_start(has_outputs))
-        {
-            first.save(simulation, &mut self.watchers)?;
+    pub(super) fn begin(&mut self, simulation: &mut AnySimulation) -> Result<()> {
+        let Self { watchers, checkpoints, .. } = self;
+        let mut first = checkpoints.as_mut().filter(|it| it.is_due_at_start(!watchers.is_empty()));
+        first.iter_mut().try_for_each(|it| it.save(simulation, watchers))?;
+        watchers.iter_mut().try_for_each(|watcher| watcher.begin())?;
+        // The events of the set-up could not be written before that checkpoint, so another one marks them.
+        if let Some(again) = first.filter(|_| watchers.iter().any(|it| it.holds_events())) {
+            watchers
+                .iter_mut()
+                .try_for_each(|watcher| watcher.take_events(&mut simulation.world))?;
+            again.save(simulation, watchers)?;
         }
-        self.watchers.iter_mut().try_for_each(|watcher| watcher.begin())
+        Ok(())
     }
 
     /// Takes a checkpoint if one is due, shows the state to every watcher, and returns it for others.
@@ -82,6 +98,9 @@ impl Watchers {
         is_last: bool,
     ) -> Result<StepView<'a>> {
         let step = simulation.world.steps();
+        self.watchers
+            .iter_mut()
+            .try_for_each(|watcher| watcher.take_events(&mut simulation.world))?;
         // The ranks' clocks differ, so they agree on whether one is due.
         if let Some(checkpoints) = &mut self.checkpoints
             && simulation

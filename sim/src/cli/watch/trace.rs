@@ -11,6 +11,7 @@ use throng::Span;
 use super::{StepView, Watcher};
 use crate::io::Result;
 use crate::io::output::Stream;
+use crate::simulation::Provenance;
 
 /// What comes before the events and after them, in the object and in the list.
 const OBJECT: [&str; 2] = ["{\"traceEvents\": [", "\n]}\n"];
@@ -21,14 +22,15 @@ const MOST_WAITING: usize = 1 << 16;
 pub(super) struct TraceFile {
     stream: Stream,
     model: &'static str,
+    provenance: Provenance,
     named_threads: BTreeSet<usize>,
     /// Events that are not yet in the file.
     waiting: String,
 }
 
 impl TraceFile {
-    pub(super) fn new(stream: Stream, model: &'static str) -> Self {
-        Self { stream, model, named_threads: BTreeSet::new(), waiting: String::new() }
+    pub(super) fn new(stream: Stream, model: &'static str, provenance: Provenance) -> Self {
+        Self { stream, model, provenance, named_threads: BTreeSet::new(), waiting: String::new() }
     }
 
     fn write_span(&mut self, span: &Span) -> Result<()> {
@@ -55,7 +57,7 @@ impl TraceFile {
 
 impl Watcher for TraceFile {
     fn begin(&mut self) -> Result<()> {
-        let args = json!({"name": self.model});
+        let args = json!({"name": self.model, "provenance": self.provenance});
         let process = json!({"ph": "M", "name": "process_name", "pid": 1, "args": args});
         let [opening, _] = if self.stream.is_file() { LIST } else { OBJECT };
         self.waiting = format!("{opening}\n{process}");
