@@ -85,7 +85,7 @@ pub mod __private {
     pub use crate::events::{CapturedRows, RowType};
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
-    pub use crate::persist::Unpacking;
+    pub use crate::persist::{TableCopy, Unpacking};
     pub use crate::ranks::{Failure, Message, Transport};
     pub use crate::schedule::{place_of_panic, set_simd, simd_of};
     pub use crate::storage::{

@@ -31,6 +31,8 @@ mod sections;
 #[cfg(feature = "saving")]
 mod snapshot;
 #[cfg(feature = "saving")]
+pub use self::scene::TableCopy;
+#[cfg(feature = "saving")]
 pub(crate) use self::{
     checkpoint::indivisible,
     moving_rows::{Flag, Flags, MovingRows},

@@ -3,7 +3,7 @@
 use super::World;
 use crate::base::Result;
 use crate::base::fields::Cell;
-use crate::persist::{Scene, Schema, TableReader, Unknown};
+use crate::persist::{Scene, Schema, TableCopy, TableReader, Unknown};
 
 /// Takes the rows of a table, each of which becomes an entity.
 pub struct TableLoader<'w> {
@@ -30,6 +30,19 @@ impl World {
         Ok(Some(TableLoader { world: self, reader }))
     }
 
+    /// Adds the entities that a table gave another world, as loading it would, but without what was unknown in it.
+    /// Returns whether it could: references among them hold only if they get the same ids here.
+    #[doc(hidden)]
+    pub fn load_table_copy(&mut self, copy: &TableCopy) -> Result<bool> {
+        if !copy.fits(&self.state) {
+            return Ok(false);
+        }
+        let mut loader =
+            self.load_table(&[], copy.rows(), false)?.expect("no column says too much");
+        loader.reader.push_copy(&mut loader.world.state, copy)?;
+        loader.finish().map(|_| true)
+    }
+
     /// Each set of components that entities have, with their number. The set of an empty batch counts too.
     #[doc(hidden)]
     pub fn kinds(&self) -> Vec<(Vec<&'static Schema>, usize)> {
@@ -38,6 +51,11 @@ impl World {
 }
 
 impl TableLoader<'_> {
+    /// Makes [`finish`](Self::finish) return a copy of the rows. It comes before all other calls.
+    pub fn keep_copy(&mut self) {
+        self.reader.copy = Some(TableCopy::default());
+    }
+
     /// Gives the keys of all rows beforehand, so that cells can refer to rows by them.
     pub fn announce(&mut self, keys: Vec<u64>) {
         self.reader.announce(&self.world.state, keys);
@@ -48,9 +66,9 @@ impl TableLoader<'_> {
         self.reader.push(&mut self.world.state, (key, line), cells)
     }
 
-    /// Fires the hooks as a scene does, and returns what the program does not know.
-    pub fn finish(self) -> Result<Vec<Unknown>> {
-        let unknown = self.reader.finish(&mut self.world.state)?;
-        self.world.apply_hook_commands().map(|()| unknown)
+    /// Fires the hooks as a scene does, and returns what the program does not know, and the copy.
+    pub fn finish(self) -> Result<(Vec<Unknown>, Option<TableCopy>)> {
+        let found = self.reader.finish(&mut self.world.state)?;
+        self.world.apply_hook_commands().map(|()| found)
     }
 }

@@ -10,6 +10,7 @@ mod refusals;
 mod scenes;
 mod schema;
 mod streams;
+mod table_copies;
 mod templates;
 
 use std::io::Cursor;

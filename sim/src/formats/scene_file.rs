@@ -4,7 +4,7 @@ use std::io::{self, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use throng::__private::quoted;
+use throng::__private::{TableCopy, quoted};
 use throng::{Loaded, Scene, SceneFile, SceneFormat, Schema, Value, World};
 use throng_common::files::is_device;
 use throng_common::text::OPENING;
@@ -72,11 +72,12 @@ impl SceneInput {
     }
 
     /// Adds its entities to an empty world. A table's unknown columns take much memory, so it only keeps
-    /// them if asked to.
+    /// them if asked to. A `copy` is filled if this is a flat table.
     pub(crate) fn load(
         self,
         world: &mut World,
         keeps_unknown: bool,
+        copy: Option<&mut Option<TableCopy>>,
         notes: &mut Vec<String>,
     ) -> Result<Extras> {
         match self.contents {
@@ -86,7 +87,7 @@ impl SceneInput {
                 Ok(Extras { entries: scene.extras().into(), left_empty: Vec::new() })
             }
             Contents::Table(population) => {
-                let left_empty = population.load(world, keeps_unknown, notes)?;
+                let left_empty = population.load(world, keeps_unknown, copy, notes)?;
                 Ok(Extras { entries: Vec::new(), left_empty })
             }
         }

@@ -7,7 +7,7 @@ use throng::{Bundle, EventOrder, Ranks, World};
 use throng_common::numbers::{amount, bytes, grouped};
 
 use super::{AnyModel, Division};
-use crate::formats::{InputFormat, Network, Reading, is_directed};
+use crate::formats::{Cache, InputFormat, Network, Reading, is_directed};
 use crate::io::{Error, Result, machine, text};
 use crate::network::{EdgeData, Layer};
 use crate::space::Bounds;
@@ -29,6 +29,7 @@ pub struct Options {
     pub(crate) scene: Option<PathBuf>,
     /// Whether a table's unknown columns may be left out, since nothing will save or show them.
     pub(crate) drops_unknown: bool,
+    pub(crate) cache: Cache,
     /// The events and logs to capture from the set-up on. No name stands for all logs.
     pub(crate) captured: Option<Vec<String>>,
     pub(crate) ranks: Ranks,
@@ -117,6 +118,7 @@ pub struct Setup {
     bytes_per_entity: u64,
     input: Option<PathBuf>,
     reading: Reading,
+    cache: Cache,
     has_read_network: bool,
     has_scene: bool,
     ranks: Ranks,
@@ -134,6 +136,7 @@ impl Setup {
             bytes_per_entity: model.bytes_per_entity(),
             input: options.input.clone(),
             reading: options.reading.clone(),
+            cache: options.cache.clone(),
             has_read_network: false,
             has_scene: options.scene.is_some(),
             ranks: options.ranks.clone(),
@@ -194,8 +197,7 @@ impl Setup {
     /// Opens the input file, if there is one, for a model that reads a format of its own. It unpacks
     /// gzip and zstd, and takes `-` for standard input.
     pub fn open_input(&self) -> Result<Option<impl Read + use<>>> {
-        let open = |path| text::open_within(path, u64::MAX).map_err(|fault| fault.error(path));
-        self.input().map(open).transpose()
+        self.input().map(|path| self.cache.open(path)).transpose()
     }
 
     /// Reads the input file, if there is one, as a network, and passes its notes on.
@@ -213,7 +215,8 @@ impl Setup {
 
     fn read(&mut self, reading: &Reading) -> Result<Option<Network>> {
         let Some(path) = self.input() else { return Ok(None) };
-        let network = Network::read_on(&self.ranks, path, reading)?;
+        let network =
+            self.cache.network(reading, || Network::read_on(&self.ranks, path, reading))?;
         self.has_read_network = true;
         self.notes.extend_from_slice(network.notes());
         self.check_room_for(network.node_count().into())?;

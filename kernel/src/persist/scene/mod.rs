@@ -20,6 +20,7 @@ mod save;
 mod saved_origins;
 mod spelling;
 mod table;
+mod table_copy;
 mod text;
 mod write;
 
@@ -36,6 +37,7 @@ pub(crate) use origins::Origins;
 use outline::{Outline, arrange};
 pub(crate) use saved_origins::SavedOrigins;
 pub(crate) use table::TableReader;
+pub use table_copy::TableCopy;
 use text::Node;
 pub use write::SceneFormat;
 

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::item::OWN_KEYS;
 use super::parts::ATTRIBUTE_KEYS;
 use super::refuse;
+use super::table_copy::{BatchCopy, TableCopy};
 use crate::base::fields::{Cell, Decoder, Encoder, FromValue, Layout, Value, Values};
 use crate::base::{Entity, Error, Key, Result};
 use crate::model::{AddedBy, Attributes};
@@ -34,6 +35,15 @@ pub(crate) struct TableReader {
     /// The entities that have hooks to fire or bindings to resolve, once all are in place.
     managed: Vec<Entity>,
     encoder: Encoder<'static>,
+    /// That of the rows so far, if one is wanted.
+    pub(crate) copy: Option<TableCopy>,
+}
+
+/// The rows of a batch, ready for the world.
+pub(super) struct InsertedRows {
+    pub(super) entities: Vec<Entity>,
+    pub(super) keys: Vec<u64>,
+    pub(super) groups: Vec<UntypedRows>,
 }
 
 struct Component {
@@ -105,6 +115,7 @@ impl TableReader {
             batch,
             managed,
             encoder,
+            copy: None,
         }))
     }
 
@@ -115,6 +126,9 @@ impl TableReader {
     }
 
     pub(crate) fn announce(&mut self, state: &State, keys: Vec<u64>) {
+        if let Some(copy) = &mut self.copy {
+            copy.ids = Some(state.core.storage.entities.upcoming().take(keys.len()).collect());
+        }
         self.by_key = keys.into_iter().zip(state.core.storage.entities.upcoming()).collect();
     }
 
@@ -191,10 +205,35 @@ impl TableReader {
     fn insert_batch(&mut self, state: &mut State) -> Result<()> {
         let (mut entities, rows) = (take(&mut self.batch.entities), take(&mut self.batch.rows));
         entities.truncate(rows.len());
-        let groups = &mut self.batch.groups;
-        let given: Vec<_> = groups.iter().map(|group| group.columns.len()).collect();
-        let State { core, model, origins } = state;
-        if rows.iter().any(|&(key, _)| key < self.rows_left as u64) {
+        let keys = rows.iter().map(|&(key, _)| key).collect();
+        let mut batch = InsertedRows { entities, keys, groups: take(&mut self.batch.groups) };
+        self.copy.iter_mut().for_each(|copy| copy.batches.push(BatchCopy::of(state, &batch)));
+        let given: Vec<_> = batch.groups.iter().map(|group| group.columns.len()).collect();
+        self.insert(state, &mut batch).map_err(|error| match error {
+            Error::DuplicateKey(Key(key)) => {
+                let line = rows.iter().rfind(|row| row.0 == key).map_or(0, |row| row.1);
+                refuse(line as u32, format_args!("entity {key}: an earlier row has the same id"))
+            }
+            Error::OutOfMemory(_) => error,
+            other => refuse(0, other),
+        })?;
+        batch.groups.iter_mut().zip(given).for_each(|(group, given)| group.columns.truncate(given));
+        self.batch.groups = batch.groups;
+        Ok(())
+    }
+
+    /// Adds the rows that another reader has copied.
+    pub(crate) fn push_copy(&mut self, state: &mut State, copy: &TableCopy) -> Result<()> {
+        copy.batches.iter().try_for_each(|batch| {
+            let mut batch = batch.for_world(state);
+            self.insert(state, &mut batch)
+        })
+    }
+
+    fn insert(&mut self, state: &mut State, batch: &mut InsertedRows) -> Result<()> {
+        let (InsertedRows { entities, keys, groups }, State { core, model, origins }) =
+            (batch, state);
+        if keys.iter().any(|&key| key < self.rows_left as u64) {
             core.storage.keys.expect(self.rows_left + 1);
         }
         let mut managed = Vec::new();
@@ -203,7 +242,7 @@ impl TableReader {
             // A table that grows is copied. So it gets room for the same share of the rows to come,
             // which costs only addresses if they do not come.
             if core.storage.table(table).capacity() - core.storage.table(table).len() < count {
-                let expected = self.rows_left as f64 * count as f64 / rows.len() as f64;
+                let expected = self.rows_left as f64 * count as f64 / keys.len() as f64;
                 let _ =
                     core.storage.make_room(table, ((1.1 * expected) as usize).min(self.rows_left));
             }
@@ -215,26 +254,18 @@ impl TableReader {
         self.managed.append(&mut managed);
 
         let attributes: Vec<_> = entities.iter().map(|&it| (it, Attributes::default())).collect();
-        model.insert_rows(core, groups, &attributes).map_err(|error| match error {
-            Error::DuplicateKey(Key(key)) => {
-                let line = rows.iter().rfind(|row| row.0 == key).map_or(0, |row| row.1);
-                refuse(line as u32, format_args!("entity {key}: an earlier row has the same id"))
-            }
-            Error::OutOfMemory(_) => error,
-            other => refuse(0, other),
-        })?;
+        model.insert_rows(core, groups, &attributes)?;
         model.scenes.members.extend(entities.iter().map(|&entity| (entity, self.scene)));
-        origins.ids.extend(entities.iter().zip(&rows).map(|(&entity, &(key, _))| (entity, key)));
-        groups.iter_mut().zip(given).for_each(|(group, given)| group.columns.truncate(given));
-        self.rows_left = self.rows_left.saturating_sub(rows.len());
+        origins.ids.extend(entities.iter().copied().zip(keys.iter().copied()));
+        self.rows_left = self.rows_left.saturating_sub(keys.len());
         Ok(())
     }
 
-    /// Fires the hooks, and returns what was unknown.
-    pub(crate) fn finish(mut self, state: &mut State) -> Result<Vec<Unknown>> {
+    /// Fires the hooks, and returns what was unknown, and the copy.
+    pub(crate) fn finish(mut self, state: &mut State) -> Result<(Vec<Unknown>, Option<TableCopy>)> {
         self.insert_batch(state)?;
         state.model.set_up(&mut state.core, &self.managed, AddedBy::Scene);
-        Ok(self.unknowns.found)
+        Ok((self.unknowns.found, self.copy))
     }
 }
 

@@ -15,6 +15,7 @@ mod packed;
 mod plot;
 mod populations;
 mod python;
+mod read_once;
 mod recording;
 mod scenes;
 mod sweep;

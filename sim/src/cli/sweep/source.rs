@@ -14,6 +14,7 @@ use super::combinations::Combinations;
 use super::settings::{assign, is_parameter};
 use crate::cli::arguments::Sweep;
 use crate::cli::start::resume;
+use crate::formats::Cache;
 use crate::io::text::{self, Remark};
 use crate::io::{Error, Result};
 use crate::model::{AnyModel, ModelType, Options};
@@ -45,6 +46,7 @@ impl<'a> Source<'a> {
         let mut source = Self { model_type, call, options: call.start.options(), checkpoint: None };
         let Some(path) = &call.resume else {
             source.options.steps = source.options.steps.or(model_type.steps);
+            source.options.cache = Cache::keeping();
             return Ok(source);
         };
         refuse_pipe(path)?;

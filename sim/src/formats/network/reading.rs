@@ -31,7 +31,7 @@ impl fmt::Display for InputFormat {
 }
 
 /// `--columns` and `--input-format`, and what the model asks for.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Reading {
     /// Each is a name in the header, or a number from 1.
     pub(crate) columns: Option<[String; 2]>,

@@ -13,7 +13,7 @@ mod text;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use throng::__private::Cell;
+use throng::__private::{Cell, TableCopy};
 use throng::{Number, Scene, Schema, Shape, Unknown, Value, World};
 use throng_common::numbers::{bytes, grouped};
 
@@ -97,16 +97,17 @@ impl Population {
     }
 
     /// Adds the entities to an empty world, among whose components short column names are looked up.
-    /// Returns the components whose cells are all empty in some row.
+    /// Returns the components whose cells are all empty in some row. A `copy` is filled if the table is flat.
     pub(crate) fn load(
         self,
         world: &mut World,
         keeps_unknown: bool,
+        copy: Option<&mut Option<TableCopy>>,
         notes: &mut Vec<String>,
     ) -> Result<Vec<&'static Schema>> {
         let meanings = self.interpret(world.components(), notes)?;
         let mut gaps = Gaps::new(&meanings);
-        let unknown = self.fill(world, &meanings, keeps_unknown, &mut gaps);
+        let unknown = self.fill(world, &meanings, keeps_unknown, copy, &mut gaps);
         let unknown = unknown.map_err(|fault| fault.error(&self.path))?;
         let unknown = unknown.iter().map(|it| Remark { line: it.line, text: it.to_string() });
         let remarks = unknown.chain(gaps.notes(world).into_iter().map(Remark::on_file));
@@ -137,12 +138,16 @@ impl Population {
         world: &mut World,
         meanings: &[Meaning],
         keeps_unknown: bool,
+        copy: Option<&mut Option<TableCopy>>,
         gaps: &mut Gaps,
     ) -> Result<Vec<Unknown>, Fault> {
         let columns: Vec<_> = meanings.iter().map(Meaning::path).collect();
         let Some(mut loader) = world.load_table(&columns, self.len(), keeps_unknown)? else {
             return Ok(world.load_scene(&self.scene(meanings, gaps)?)?.unknown);
         };
+        if copy.is_some() {
+            loader.keep_copy();
+        }
         if meanings.iter().any(|it| matches!(it, Meaning::Field(_, shape) if may_refer(shape))) {
             let mut keys = Vec::new();
             self.for_each_entity(meanings, |key, _, _| {
@@ -155,7 +160,11 @@ impl Population {
             gaps.count(key, cells);
             Ok(loader.push(key, line, cells)?)
         })?;
-        Ok(loader.finish()?)
+        let (unknown, made) = loader.finish()?;
+        if let Some(copy) = copy {
+            *copy = made;
+        }
+        Ok(unknown)
     }
 
     fn scene(&self, meanings: &[Meaning], gaps: &mut Gaps) -> Result<Scene, Fault> {

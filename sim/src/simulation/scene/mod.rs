@@ -12,7 +12,7 @@ use throng_common::numbers::counted;
 
 use self::likeness::{Kinds, count_outside};
 use super::{AnySimulation, Simulation};
-use crate::formats::scene_file::{SceneInput, SceneOutput};
+use crate::formats::scene_file::SceneOutput;
 use crate::formats::{fields_from_scene, fields_to_scene};
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
@@ -29,7 +29,7 @@ pub(super) fn set_up(
     path: &Path,
     notes: &mut Vec<String>,
 ) -> Result<World> {
-    let input = SceneInput::read(path, None, notes)?;
+    let input = options.cache.entities(path, notes)?;
     let mut world = set_up_for_count(model, options, input.count())?;
     let kinds = Kinds::of(&world);
     clear(&mut world)?;
@@ -49,9 +49,14 @@ pub(super) fn set_up(
             .map_err(|it| refuse(format!("`{FIELDS}`: {it}")))?;
         notes.extend(unknown.into_iter().map(|text| Remark::on_file(text).note(path)));
     }
+    let count_outside = |world: &World, own: Bounds, moment: &str| {
+        options.cache.count(format!("outside {own:?} {moment}"), || count_outside(world, own))
+    };
     // Counted now, since the model may move them into its box.
-    let outside =
-        model.bounds(&world).filter(|_| bounds.is_none()).map(|it| (it, count_outside(&world, it)));
+    let outside = model
+        .bounds(&world)
+        .filter(|_| bounds.is_none())
+        .map(|it| (it, count_outside(&world, it, "as read")));
     model.upgrade(&mut world).and_then(|()| model.adopt(&mut world, bounds)).map_err(|error| {
         match error {
             Error::Usage(cause) => refuse(cause),
@@ -61,7 +66,7 @@ pub(super) fn set_up(
 
     let own_box = model.bounds(&world).filter(|_| bounds.is_none()).map(|own| {
         let outside = outside.filter(|&(before, _)| before == own).map(|(_, count)| count);
-        note_on_box(own, outside.unwrap_or_else(|| count_outside(&world, own)))
+        note_on_box(own, outside.unwrap_or_else(|| count_outside(&world, own, "as adopted")))
     });
     let remarks = own_box.into_iter().chain(kinds.notes(&world, &extras.left_empty));
     notes.extend(remarks.map(|text| Remark::on_file(text).note(path)));
