@@ -61,15 +61,8 @@ impl Model {
         groups: &mut [UntypedRows],
         attributes: &[(Entity, Attributes)],
     ) -> Result<()> {
-        core.storage.entities.reserve(attributes.len())?;
-        let tables = core.storage.reserve_rows(groups)?;
-        self.sync_with_storage(core);
+        self.insert_plain_rows(core, groups, attributes.len())?;
         let storage = &mut core.storage;
-        storage.entities.take_upcoming(attributes.len());
-        for (table, rows) in tables.into_iter().zip(groups) {
-            storage.append(table, rows);
-        }
-        storage.entities.index_pages(usize::MAX);
         for (entity, Attributes { parent, before, scene, switched_off, disabled, muted, tags }) in
             attributes
         {
@@ -85,6 +78,25 @@ impl Model {
                 storage.tree.link_under(entity.index(), parent.index(), before.map(Entity::index));
             }
         }
+        Ok(())
+    }
+
+    /// The same for so many entities that all have the default attributes.
+    pub(crate) fn insert_plain_rows(
+        &mut self,
+        core: &mut Core,
+        groups: &mut [UntypedRows],
+        count: usize,
+    ) -> Result<()> {
+        core.storage.entities.reserve(count)?;
+        let tables = core.storage.reserve_rows(groups)?;
+        self.sync_with_storage(core);
+        let storage = &mut core.storage;
+        storage.entities.take_upcoming(count);
+        for (table, rows) in tables.into_iter().zip(groups) {
+            storage.append(table, rows);
+        }
+        storage.entities.index_pages(usize::MAX);
         Ok(())
     }
 

@@ -30,7 +30,8 @@ impl World {
         Ok(Some(TableLoader { world: self, reader }))
     }
 
-    /// Adds the entities that a table gave another world, as loading it would, but without what was unknown in it.
+    /// Adds the entities that a table gave another world, as loading it would, but without what only
+    /// saving them would need: the file's ids, and what was unknown in it.
     /// Returns whether it could: references among them hold only if they get the same ids here.
     #[doc(hidden)]
     pub fn load_table_copy(&mut self, copy: &TableCopy) -> Result<bool> {

@@ -17,8 +17,8 @@ use super::{Network, Reading};
 use crate::io::text::{self, Input};
 use crate::io::{Result, memory};
 
-/// A file of a model's own format may take one part in so many of the memory.
-const PARTS_OF_MEMORY: u64 = 10;
+/// What is kept of a table, or of a file in a model's own format, may take one part in so many of the memory.
+const PARTS_OF_MEMORY: u64 = 4;
 
 /// The default keeps nothing. All clones share what is kept, so they must be used for the same files.
 #[derive(Clone, Default)]
@@ -26,6 +26,7 @@ pub(crate) struct Cache(Option<Arc<Kept>>);
 
 #[derive(Default)]
 struct Kept {
+    bytes_per_entity: u64,
     /// A model may read its file in several ways.
     networks: Mutex<Vec<(Reading, Arc<Network>)>>,
     /// The inner one is `None` if the file cannot be kept.
@@ -60,8 +61,8 @@ enum Source<'a> {
 }
 
 impl Cache {
-    pub(crate) fn keeping() -> Self {
-        Self(Some(Arc::default()))
+    pub(crate) fn keeping(bytes_per_entity: u64) -> Self {
+        Self(Some(Kept { bytes_per_entity, ..Kept::default() }.into()))
     }
 
     pub(crate) fn network(
@@ -109,6 +110,10 @@ impl Cache {
         }
         let (slot, known) = (slot.filter(|it| it.is_none()), notes.len());
         let input = SceneInput::read(path, None, notes)?;
+        let each = self.0.as_ref().map_or(0, |kept| kept.bytes_per_entity);
+        let slot = slot.filter(|_| {
+            each.saturating_mul(input.count() as u64) <= memory::available() / PARTS_OF_MEMORY
+        });
         Ok(Entities { path, source: Source::File(input, slot, notes[known..].into()) })
     }
 

@@ -13,7 +13,7 @@ use super::refuse;
 use super::table_copy::{BatchCopy, TableCopy};
 use crate::base::fields::{Cell, Decoder, Encoder, FromValue, Layout, Value, Values};
 use crate::base::{Entity, Error, Key, Result};
-use crate::model::{AddedBy, Attributes};
+use crate::model::AddedBy;
 use crate::persist::schema::{self, Kept, Unknowns};
 use crate::persist::{SceneId, Schema, State, Unknown};
 use crate::storage::{ComponentId, TypeKind, UntypedRows};
@@ -42,7 +42,8 @@ pub(crate) struct TableReader {
 /// The rows of a batch, ready for the world.
 pub(super) struct InsertedRows {
     pub(super) entities: Vec<Entity>,
-    pub(super) keys: Vec<u64>,
+    /// Whether some key is below the number of rows that are left.
+    pub(super) has_small_key: bool,
     pub(super) groups: Vec<UntypedRows>,
 }
 
@@ -205,8 +206,9 @@ impl TableReader {
     fn insert_batch(&mut self, state: &mut State) -> Result<()> {
         let (mut entities, rows) = (take(&mut self.batch.entities), take(&mut self.batch.rows));
         entities.truncate(rows.len());
-        let keys = rows.iter().map(|&(key, _)| key).collect();
-        let mut batch = InsertedRows { entities, keys, groups: take(&mut self.batch.groups) };
+        let has_small_key = rows.iter().any(|&(key, _)| key < self.rows_left as u64);
+        let mut batch =
+            InsertedRows { entities, has_small_key, groups: take(&mut self.batch.groups) };
         self.copy.iter_mut().for_each(|copy| copy.batches.push(BatchCopy::of(state, &batch)));
         let given: Vec<_> = batch.groups.iter().map(|group| group.columns.len()).collect();
         self.insert(state, &mut batch).map_err(|error| match error {
@@ -217,6 +219,7 @@ impl TableReader {
             Error::OutOfMemory(_) => error,
             other => refuse(0, other),
         })?;
+        state.origins.ids.extend(batch.entities.into_iter().zip(rows.iter().map(|row| row.0)));
         batch.groups.iter_mut().zip(given).for_each(|(group, given)| group.columns.truncate(given));
         self.batch.groups = batch.groups;
         Ok(())
@@ -231,9 +234,9 @@ impl TableReader {
     }
 
     fn insert(&mut self, state: &mut State, batch: &mut InsertedRows) -> Result<()> {
-        let (InsertedRows { entities, keys, groups }, State { core, model, origins }) =
+        let (InsertedRows { entities, has_small_key, groups }, State { core, model, .. }) =
             (batch, state);
-        if keys.iter().any(|&key| key < self.rows_left as u64) {
+        if *has_small_key {
             core.storage.keys.expect(self.rows_left + 1);
         }
         let mut managed = Vec::new();
@@ -242,7 +245,7 @@ impl TableReader {
             // A table that grows is copied. So it gets room for the same share of the rows to come,
             // which costs only addresses if they do not come.
             if core.storage.table(table).capacity() - core.storage.table(table).len() < count {
-                let expected = self.rows_left as f64 * count as f64 / keys.len() as f64;
+                let expected = self.rows_left as f64 * count as f64 / entities.len() as f64;
                 let _ =
                     core.storage.make_room(table, ((1.1 * expected) as usize).min(self.rows_left));
             }
@@ -253,11 +256,9 @@ impl TableReader {
         managed.sort_unstable_by_key(|entity: &Entity| entity.index());
         self.managed.append(&mut managed);
 
-        let attributes: Vec<_> = entities.iter().map(|&it| (it, Attributes::default())).collect();
-        model.insert_rows(core, groups, &attributes)?;
+        model.insert_plain_rows(core, groups, entities.len())?;
         model.scenes.members.extend(entities.iter().map(|&entity| (entity, self.scene)));
-        origins.ids.extend(entities.iter().copied().zip(keys.iter().copied()));
-        self.rows_left = self.rows_left.saturating_sub(keys.len());
+        self.rows_left = self.rows_left.saturating_sub(entities.len());
         Ok(())
     }
 

@@ -15,7 +15,8 @@ pub struct TableCopy {
 }
 
 pub(super) struct BatchCopy {
-    keys: Vec<u64>,
+    rows: usize,
+    has_small_key: bool,
     groups: Vec<GroupCopy>,
 }
 
@@ -27,7 +28,7 @@ struct GroupCopy {
 
 impl TableCopy {
     pub(crate) fn rows(&self) -> usize {
-        self.batches.iter().map(|batch| batch.keys.len()).sum()
+        self.batches.iter().map(|batch| batch.rows).sum()
     }
 
     /// Whether the references among its rows would hold in a world.
@@ -48,13 +49,14 @@ impl BatchCopy {
             });
             GroupCopy { rows: rows.map(|(row, _)| row).collect(), columns: columns.collect() }
         };
-        Self { keys: batch.keys.clone(), groups: batch.groups.iter().map(copy).collect() }
+        let groups = batch.groups.iter().map(copy).collect();
+        Self { rows: batch.entities.len(), has_small_key: batch.has_small_key, groups }
     }
 
     /// The batch with the ids that a world gives out next.
     pub(super) fn for_world(&self, state: &mut State) -> InsertedRows {
         let storage = &mut state.core.storage;
-        let entities = Vec::from_iter(storage.entities.upcoming().take(self.keys.len()));
+        let entities = Vec::from_iter(storage.entities.upcoming().take(self.rows));
         let groups = self.groups.iter().map(|GroupCopy { rows, columns }| {
             let columns = columns
                 .iter()
@@ -62,7 +64,7 @@ impl BatchCopy {
             let own = rows.iter().map(|&row| entities[row as usize]);
             UntypedRows { entities: own.collect(), columns: columns.collect() }
         });
-        InsertedRows { groups: groups.collect(), entities, keys: self.keys.clone() }
+        InsertedRows { groups: groups.collect(), entities, has_small_key: self.has_small_key }
     }
 }
 

@@ -45,6 +45,7 @@ fn fault_in_a_design_is_named_with_its_line() {
         ("transmit\n0.5\n.50\n", "d.csv:3: this repeats line 2"),
         ("transmit,Transmit\n0.5,1\n", "two columns for `transmit`"),
         ("transmit,seed\n0.5,1\n", "--replicates varies the seed"),
+        ("name,transmit\na,0.1\nb,0.2\nTotal,0.3\n", "d.csv:4: this looks like a row of totals"),
         ("transmit\n", "no row below this header"),
         ("0.5,2\n", "expected a header that names some of the parameters: "),
         ("recover\n0.5\n", "`recover` is given twice"),

@@ -110,3 +110,24 @@ rows.assign(Position=rows[['x', 'y']].to_dict('records')).drop(columns=['x', 'y'
         String::from_utf8(throng_testing::succeed(&mut piped).stdout).unwrap().contains(&expected)
     );
 }
+
+#[test]
+#[ignore = "needs Python with pandas and pyarrow"]
+fn events_and_resources_are_the_same_in_parquet_and_csv_across_a_resume() {
+    let folder = Folder::new();
+    let run = "run epidemic --entities 3000 --seed 4 --events Exposure --resources Epidemic";
+    let files = |ending| format!("--record-events e.{ending} --record-resources r.{ending}");
+    folder.json(&format!("{run} {} --steps 12", files("csv")));
+    folder.json(&format!("{run} {} --steps 5 --checkpoint c", files("parquet")));
+    folder.json(&format!("{run} {} --steps 12 --resume c", files("parquet")));
+    folder.python(
+        "
+import pandas as pd, pyarrow.parquet as pq
+events = pd.read_parquet('e.parquet')
+assert len(events) > 500 and events.sender.notna().all() and events.sender.dtype == 'UInt64'
+assert events.to_csv(index=False) == open('e.csv').read().replace('\"', '')
+assert pd.read_parquet('r.parquet').to_csv() == pd.read_csv('r.csv').to_csv()
+assert pq.read_metadata('e.parquet/part-00000001.parquet').metadata[b'seed'] == b'4'
+",
+    );
+}

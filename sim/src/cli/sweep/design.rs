@@ -16,8 +16,21 @@ use crate::io::words::{nearest, quoted};
 use crate::model::ModelType;
 
 /// Columns that only tell people which row is which.
-const LABELS: [&str; 10] =
-    ["scenario", "label", "name", "id", "index", "run", "note", "notes", "comment", "description"];
+const LABELS: [&str; 13] = [
+    "scenario",
+    "label",
+    "name",
+    "id",
+    "index",
+    "run",
+    "note",
+    "notes",
+    "comment",
+    "comments",
+    "remark",
+    "remarks",
+    "description",
+];
 
 struct Column {
     position: usize,
@@ -48,6 +61,12 @@ fn parse(model_type: &ModelType, text: String, notes: &mut Vec<Remark>) -> Resul
         Numerals::of(rows.iter().flat_map(|row| numeric().map(|it| &row.cells[it.position])));
     let mut lines = IndexMap::new();
     for Row { line, cells } in &rows {
+        if columns[0].position > 0 && ["total", "sum"].contains(&&*plain(&cells[0])) {
+            return Err(Remark::on_line(
+                *line,
+                "this looks like a row of totals; remove it, or give it another label",
+            ));
+        }
         let value = |&Column { position, name, kind }: &Column| {
             let cell = sheet::unguarded(cells[position].trim());
             let cell = match kind {

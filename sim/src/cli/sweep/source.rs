@@ -46,7 +46,10 @@ impl<'a> Source<'a> {
         let mut source = Self { model_type, call, options: call.start.options(), checkpoint: None };
         let Some(path) = &call.resume else {
             source.options.steps = source.options.steps.or(model_type.steps);
-            source.options.cache = Cache::keeping();
+            if call.replicates > 1 || !call.vary.is_empty() || call.design.is_some() {
+                source.options.cache =
+                    Cache::keeping(call.start.model(model_type)?.bytes_per_entity());
+            }
             return Ok(source);
         };
         refuse_pipe(path)?;

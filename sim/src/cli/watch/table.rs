@@ -60,7 +60,7 @@ impl TableRecording {
             Subject::Events => (marks.events.as_ref(), "--record-events"),
             Subject::Resources => (marks.resources.as_ref(), "--record-resources"),
         };
-        if before.is_some_and(|it| it.is_behind) {
+        if before.is_some_and(|it| it.is_behind && simulation.world.steps() == 0) {
             let cause = "the run ended before it had written the events of its start";
             return Err(Error::Usage(format!(
                 "{option}: {cause}, so begin it again in the same way"
