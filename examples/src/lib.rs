@@ -16,6 +16,9 @@ mod manual {
     #[doc = include_str!("../../docs/agents.md")]
     struct Agents;
 
+    #[doc = include_str!("../../docs/experiments.md")]
+    struct Experiments;
+
     #[doc = include_str!("../../docs/networks.md")]
     struct Networks;
 

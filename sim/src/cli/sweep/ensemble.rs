@@ -12,7 +12,7 @@ use super::statistics::{Confidence, Moments, quantiles};
 use super::steps::Steps;
 
 /// How many values a block holds, unless a single step and metric has more.
-const BLOCK: usize = 1 << 17;
+const BLOCK: usize = 1 << 20;
 
 pub(super) struct Ensemble<'a> {
     grid: &'a Grid<'a>,

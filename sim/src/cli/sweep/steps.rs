@@ -9,6 +9,7 @@ use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use throng::Fields;
 use throng_common::files::{reason, resolved};
 use xxhash_rust::xxh3::xxh3_64;
@@ -82,10 +83,20 @@ pub(super) struct Steps {
     header: String,
     /// Where the last whole record ends. It is 0 if the file is not yet this sweep's.
     end: u64,
-    /// For each run, where its types are, and how many steps follow them. With none, it is missing.
-    places: Vec<(u64, u64)>,
+    /// One for each run.
+    places: Vec<Place>,
+    /// The metrics' types in any run. They differ only where combinations have other groups.
+    types: IndexSet<Vec<u8>>,
     /// For each metric, whether it is real in some run.
     pub(super) is_real: Vec<bool>,
+}
+
+/// Where a run's values lie. With no steps, it is missing.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    offset: u64,
+    steps: u64,
+    types: usize,
 }
 
 /// The file that goes with an output.
@@ -140,8 +151,8 @@ impl Steps {
 
     fn empty(path: Option<PathBuf>, file: File, layout: &Layout) -> Self {
         let header = format!("{OPENING}{}\n{}", layout.id, sheet::line(&layout.columns));
-        let (places, is_real) = (vec![(0, 0); layout.runs], vec![false; layout.metrics]);
-        Self { path, file, header, end: 0, places, is_real }
+        let (places, is_real) = (vec![Place::default(); layout.runs], vec![false; layout.metrics]);
+        Self { path, file, header, end: 0, places, types: IndexSet::new(), is_real }
     }
 
     fn scan(&mut self, layout: &Layout) -> io::Result<()> {
@@ -176,7 +187,9 @@ impl Steps {
         let (rest, metrics) = (&record[names.byte_offset()..], self.is_real.len() as u64);
         let size = steps.saturating_mul(WORD as u64).saturating_add(1).saturating_mul(metrics);
         if let Some(run) = find(&cells).filter(|_| rest.len() as u64 == size) {
-            self.places[run] = (start + names.byte_offset() as u64, steps);
+            let types = self.types.insert_full(rest[..metrics as usize].into()).0;
+            self.places[run] =
+                Place { offset: start + names.byte_offset() as u64 + metrics, steps, types };
             self.is_real.iter_mut().zip(rest).for_each(|(is_real, &it)| *is_real |= it == REAL);
         }
     }
@@ -187,11 +200,11 @@ impl Steps {
 
     /// How many steps a run has, its first included. It is 0 if the run is missing.
     pub(super) fn count(&self, run: usize) -> u64 {
-        self.places[run].1
+        self.places[run].steps
     }
 
     pub(super) fn forget(&mut self, run: usize) {
-        self.places[run] = (0, 0);
+        self.places[run] = Place::default();
     }
 
     /// `cells` name the run in any grid.
@@ -217,14 +230,11 @@ impl Steps {
 
     /// Some steps of a run that is not missing, counted from its first. If it ends before them, that is its last step.
     pub(super) fn course(&self, run: usize, steps: Range<u64>) -> io::Result<Course> {
-        let ((offset, count), metrics) = (self.places[run], self.is_real.len());
-        let first = steps.start.min(count - 1);
-        let steps = steps.end.min(count) - first;
-        let (mut types, mut values) = (vec![0; metrics], vec![0; steps as usize * metrics * WORD]);
-        let mut file = &self.file;
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(&mut types)?;
-        file.seek(SeekFrom::Current((first * (metrics * WORD) as u64).cast_signed()))?;
+        let Place { offset, steps: count, types } = self.places[run];
+        let (first, types) = (steps.start.min(count - 1), self.types[types].clone());
+        let (steps, bytes_per_step) = (steps.end.min(count) - first, (types.len() * WORD) as u64);
+        let (mut file, mut values) = (&self.file, vec![0; (steps * bytes_per_step) as usize]);
+        file.seek(SeekFrom::Start(offset + first * bytes_per_step))?;
         file.read_exact(&mut values).map(|()| Course { steps, types, values })
     }
 
