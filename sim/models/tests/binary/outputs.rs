@@ -15,8 +15,7 @@ fn json_is_one_object_with_the_documented_fields_and_no_messages() {
     let output = Folder::new().command(&call).output().unwrap();
     assert_eq!(messages(&output), "");
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let fields =
-        "model entities steps seed threads simd state_hash setup_seconds run_seconds metrics";
+    let fields = "model entities steps seed threads simd state_hash setup_seconds run_seconds metrics provenance";
     assert!(report.as_object().unwrap().keys().eq(fields.split(' ')), "{report}");
     assert_eq!([&report["model"], &report["simd"]], ["epidemic", "baseline"]);
     assert_eq!([&report["entities"], &report["steps"], &report["threads"]], [2000, 5, 3]);

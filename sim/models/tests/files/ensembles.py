@@ -18,7 +18,9 @@ assert json.loads(metadata[b"sweep"])["varied"] == ["transmit", "contacts"]
 
 varied = ["transmit", "contacts"]
 for (*values, metric), rows in pd.read_csv("summary.csv").groupby([*varied, "metric"]):
-    wide = series.pivot(index="step", columns=[*varied, "replicate"], values=metric).ffill()
+    wide = series.pivot(
+        index="step", columns=[*varied, "replicate"], values=metric
+    ).ffill()
     own = wide[tuple(values)]
     difference = own - wide[(0.05, 2)]
     half = STUDENT * difference.sem(axis=1)
@@ -33,4 +35,6 @@ for (*values, metric), rows in pd.read_csv("summary.csv").groupby([*varied, "met
         "difference_high": difference.mean(axis=1) + half,
     }
     for name, numbers in expected.items():
-        np.testing.assert_allclose(rows[name], numbers, rtol=1e-9, atol=1e-9, err_msg=name)
+        np.testing.assert_allclose(
+            rows[name], numbers, rtol=1e-9, atol=1e-9, err_msg=name
+        )

@@ -112,13 +112,18 @@ fn the_binary_needs_no_launcher() {
 #[test]
 fn a_sweep_gives_the_same_rows_and_skips_those_that_it_has() {
     let folder = Folder::new();
-    let call = "sweep wolf-sheep --entities 300 --steps 5 --vary regrowth=3,9 --replicates";
+    let call =
+        "sweep wolf-sheep --entities 300 --steps 5 --vary regrowth=3,9 --series s.csv --replicates";
     folder.output(PLAIN, &format!("{call} 5 --out plain.csv"));
+    let series = folder.read("s.csv");
     folder.output(4, &format!("{call} 1 --out ranks.csv"));
     let told =
         String::from_utf8(folder.output(3, &format!("{call} 5 --out ranks.csv")).stdout).unwrap();
     assert!(told.starts_with("wolf-sheep: 8 runs") && told.lines().count() == 1, "{told}");
-    assert_eq!(folder.read("ranks.csv"), folder.read("plain.csv"));
+    assert_eq!(
+        [folder.read("ranks.csv"), folder.read("s.csv")],
+        [folder.read("plain.csv"), series]
+    );
 }
 
 #[test]
