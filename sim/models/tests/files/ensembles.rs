@@ -181,6 +181,8 @@ fn plot_has_bands_differences_and_responses_and_keeps_text_as_text() {
     // Four combinations, three metrics, and two columns of them.
     assert_eq!((svg.matches("<polygon").count(), svg.matches("Mean at the end").count()), (24, 2));
     assert!(!svg.contains("<a>") && !svg.contains("NaN"));
+    folder.text("sweep epidemic --input net --vary first=,c --plot p.svg");
+    assert_has(&folder.read("p.svg"), &["first=(none)", "\n(none)\n"]);
 }
 
 #[test]

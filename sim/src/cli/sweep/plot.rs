@@ -55,7 +55,7 @@ impl<'a> Plot<'a> {
         let shown = spread(grid.combinations.len(), MOST_POINTS);
         let varied = grid.combinations.names().enumerate().map(|(position, name)| {
             let values = shown.iter().filter_map(|&it| grid.combinations.values(it).nth(position));
-            Varied { name, position, values: values.collect() }
+            Varied { name, position, values: values.map(visible).collect() }
         });
         let varied = varied.filter(|it| it.values.len() > 1).collect();
         Self { grid, ensemble: Ensemble::new(grid, steps), shown, varied }
@@ -84,6 +84,7 @@ impl<'a> Plot<'a> {
             .combinations
             .values(combination)
             .nth(varied.position)
+            .map(visible)
             .expect("each name has a value")
     }
 
@@ -254,6 +255,10 @@ impl<'a> Shade<'a> {
             .map(|(value, _)| (self.colour(value), format!("{}={value}", self.varied.name)))
             .collect()
     }
+}
+
+fn visible(value: &str) -> &str {
+    if value.is_empty() { "(none)" } else { value }
 }
 
 fn point(x: f64, estimate: &Estimate) -> Point {
