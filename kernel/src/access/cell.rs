@@ -11,7 +11,7 @@ use super::system_states::AnyLocal;
 use super::{Core, Epoch, LocalId, Notes, Totals};
 use crate::base::{Entity, Rng, SyncCell};
 use crate::events::{Channel, RowWriter, Rows, Tap};
-use crate::storage::{AnyResource, EventId, RemovalsId, ResourceId, Storage};
+use crate::storage::{AnyResource, EventId, RemovalsId, Resource, ResourceId, Storage};
 
 /// A world that is lent to the systems of a stage.
 ///
@@ -136,6 +136,30 @@ impl<'w> WorldCell<'w> {
         // SAFETY: the permit's system has claimed to write it, or is its only owner, so by the promise
         // made to `new` no other uses it now. The permit stays borrowed mutably.
         unsafe { permit.0.find(self.core).write() }
+    }
+
+    /// Reads a resource as its type. A system that runs in turn does so for each entity.
+    #[inline]
+    pub(crate) fn resource<'a, R: Resource>(self, permit: &'a ReadPermit<ResourceId>) -> &'a R
+    where
+        'w: 'a,
+    {
+        assert!(self.core.resources.is::<R>(permit.0), "ids are per type");
+        // SAFETY: `Resources::insert` takes only a value of the declared type, which is `R`.
+        unsafe { &*std::ptr::from_ref(&**self.read(permit)).cast() }
+    }
+
+    #[inline]
+    pub(crate) fn resource_mut<'a, R: Resource>(
+        self,
+        permit: &'a mut WritePermit<ResourceId>,
+    ) -> &'a mut R
+    where
+        'w: 'a,
+    {
+        assert!(self.core.resources.is::<R>(permit.0), "ids are per type");
+        // SAFETY: as in `resource`.
+        unsafe { &mut *std::ptr::from_mut(&mut **self.write(permit)).cast() }
     }
 }
 

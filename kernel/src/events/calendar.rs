@@ -4,7 +4,7 @@
 //! recipient. The timers that it stands for are dropped when they are due, or in a sweep that comes
 //! once there have been enough cancellations to pay for it.
 //!
-//! Invariant: a step's timers lie in the order in which they were set, which does not depend on threads.
+//! Invariant: a recipient's timers lie in the order in which they were set, which depends on neither threads nor rows.
 
 use std::collections::BTreeMap;
 

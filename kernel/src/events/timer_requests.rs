@@ -1,8 +1,11 @@
 //! What a system asks of a calendar while it runs. It is carried out when the system ends.
 
 use super::{Address, Channel};
-use crate::base::Key;
+use crate::base::{Key, Threads};
 use crate::storage::{Event, Storage};
+
+/// The requests that are worth a task.
+const TASK_REQUESTS: usize = 1024;
 
 /// In the order of asking.
 pub struct TimerRequests<E> {
@@ -15,6 +18,8 @@ pub struct TimerRequests<E> {
 struct Request {
     sender: Option<Key>,
     to: Address,
+    /// Found when it is carried out.
+    recipient: Key,
     steps: u64,
 }
 
@@ -32,7 +37,7 @@ impl<E: Event> TimerRequests<E> {
 
     #[inline]
     pub(crate) fn push(&mut self, sender: Option<Key>, to: Address, steps: u64, event: Option<E>) {
-        self.requests.push(Request { sender, to, steps });
+        self.requests.push(Request { sender, to, recipient: Key(0), steps });
         self.events.push(event);
     }
 
@@ -42,14 +47,16 @@ impl<E: Event> TimerRequests<E> {
         self.events.append(&mut later.events);
     }
 
-    /// Carries them out in the order of their senders' keys, counting from this `step`.
+    /// Carries out those for each recipient in the order of their senders' keys, counting from this `step`.
     #[inline(never)]
     pub(crate) fn carry_out(&mut self, channel: &mut Channel, storage: &Storage, step: u64) {
         let mut cancelled = Vec::new();
-        for (_, at) in by_sender(&self.requests) {
-            let Request { to, steps, .. } = self.requests[at];
+        for at in order(&mut self.requests, storage) {
+            let Request { to, recipient, steps, .. } = self.requests[at];
             match self.events[at].take() {
-                Some(event) => channel.set_timer(step.saturating_add(steps), to, storage, event),
+                Some(event) => {
+                    channel.calendar.set(step.saturating_add(steps), to, recipient, event)
+                }
                 None => cancelled.push(channel.cancel_timers(to, storage)),
             }
         }
@@ -59,9 +66,20 @@ impl<E: Event> TimerRequests<E> {
     }
 }
 
-/// It is compiled once, and not for each type of event.
-fn by_sender(requests: &[Request]) -> Vec<(Option<Key>, usize)> {
-    let mut order = Vec::from_iter(requests.iter().map(|request| request.sender).zip(0..));
-    order.sort_unstable();
+/// Finds the recipients' keys too. It is compiled once, and not for each type of event.
+fn order(requests: &mut [Request], storage: &Storage) -> Vec<usize> {
+    let threads = Threads::of_current_pool();
+    threads.for_each_chunk(
+        requests,
+        threads.chunk_size(requests.len(), TASK_REQUESTS),
+        &|_, some| {
+            some.iter_mut().for_each(|request| request.recipient = request.to.key(storage));
+        },
+    );
+    let mut order = Vec::from_iter(0..requests.len());
+    // Most entities set timers only for themselves, and then each one's are in order.
+    if requests.iter().any(|it| it.sender.is_some_and(|sender| sender != it.recipient)) {
+        order.sort_by_key(|&at| requests[at].sender);
+    }
     order
 }

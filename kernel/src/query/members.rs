@@ -12,14 +12,15 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use rustc_hash::FxBuildHasher;
 
 use super::{Query, QueryFilter};
-use crate::base::{Entity, Grouped, Key, Rng, Threads, scramble};
+use crate::base::{Entity, Grouped, Key, Rng, Threads, prefetch, scramble};
 use crate::storage::Component;
 
 /// The members that a shard gets on average, at first. It may grow to four times that.
-const SHARD_MEMBERS: usize = 64;
+const SHARD_MEMBERS: usize = 12;
 const MOST_TASKS: usize = 512;
 /// The changes that are worth a task.
 const TASK_CHANGES: usize = 2048;
+const CACHE_LINE: usize = 64;
 const NOWHERE: u32 = u32::MAX;
 
 #[derive(Clone)]
@@ -118,6 +119,9 @@ impl<C: Component + Ord + Hash> Members<C> {
     #[inline]
     pub(crate) fn of(&self, value: &C) -> Group<'_, C> {
         let members = &self.shards[self.shard_of(value)].members;
+        // A search would wait for one line of the cache after another.
+        let spacing = (CACHE_LINE / size_of::<Member<C>>()).max(members.len() / 16).max(1);
+        members.iter().step_by(spacing).for_each(|member| prefetch(member));
         let members = &members[members.partition_point(|it| it.value < *value)..];
         Group(&members[..members.partition_point(|it| it.value == *value)])
     }

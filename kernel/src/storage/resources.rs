@@ -70,7 +70,8 @@ impl Resources {
     pub(crate) fn from_copies(copies: &ResourceCopies) -> Self {
         let mut resources = Self::default();
         for (declaration, value) in copies {
-            resources.slot(declaration).value = value.as_ref().map(|it| SyncCell::new(it.copy()));
+            resources.slot(declaration);
+            value.iter().for_each(|it| resources.insert(declaration, it.copy()));
         }
         resources
     }
@@ -89,6 +90,7 @@ impl Resources {
         declaration: &'static Declaration,
         value: Box<dyn AnyResource>,
     ) {
+        assert!((&*value as &dyn Any).type_id() == declaration.id, "it has the declared type");
         self.slot(declaration).value.replace(SyncCell::new(value));
     }
 
@@ -124,6 +126,12 @@ impl Resources {
     #[inline]
     pub(crate) fn cell(&self, id: ResourceId) -> &SyncCell<Box<dyn AnyResource>> {
         self.slots[id.0].value.as_ref().expect("removing a resource ends the epoch")
+    }
+
+    /// Whether a resource is an `R`. Unlike asking its value, this takes no call.
+    #[inline]
+    pub(crate) fn is<R: Resource>(&self, id: ResourceId) -> bool {
+        self.slots[id.0].declaration.id == TypeId::of::<R>()
     }
 
     pub(crate) fn name(&self, id: ResourceId) -> &str {

@@ -7,12 +7,14 @@ use std::marker::PhantomData;
 
 use super::{Call, CommandBuffer, Param};
 use crate::access::{Selection, Setup, WorldCell};
-use crate::base::{Entity, Key, Result, Rng, Sorter, Threads};
+use crate::base::{Entity, Key, Result, Rng, Sorter, Threads, vectorised};
 use crate::query::TableRef;
 use crate::storage::Location;
 
 /// How many turns before its own each entity's row is loaded.
 const LOOK_AHEAD: usize = 4;
+/// The entities that the cache holds without that.
+const CACHED: usize = 1 << 15;
 
 /// The row whose turn it is. Only this file makes one, and so shows that the row is selected, and that its
 /// system runs alone.
@@ -20,6 +22,8 @@ const LOOK_AHEAD: usize = 4;
 pub struct Turn<'a> {
     source: TableRef<'a>,
     at: Location,
+    /// The system's, in this step.
+    stream: &'a Rng,
 }
 
 impl<'a> Turn<'a> {
@@ -31,6 +35,11 @@ impl<'a> Turn<'a> {
     #[inline(always)]
     pub(crate) fn at(self) -> Location {
         self.at
+    }
+
+    #[inline(always)]
+    pub(crate) fn rng(self) -> Rng {
+        self.stream.fork(self.key().0)
     }
 
     #[inline(always)]
@@ -159,19 +168,30 @@ impl Rows {
     }
 
     /// The next entity that is still there, and still selected.
-    #[inline]
-    fn next<'a>(&self, world: WorldCell<'a>, order: &mut Vec<Entity>) -> Option<Turn<'a>> {
+    #[inline(always)]
+    fn next<'a>(
+        &self,
+        world: WorldCell<'a>,
+        order: &mut Vec<Entity>,
+        stream: &'a Rng,
+    ) -> Option<Turn<'a>> {
         let (storage, include_disabled) = (world.storage(), self.at_turn.include_disabled);
         loop {
             let entity = order.pop()?;
-            if let Some(far) = order.len().checked_sub(2 * LOOK_AHEAD) {
+            if let Some(far) =
+                order.len().checked_sub(2 * LOOK_AHEAD).filter(|_| storage.entities.len() > CACHED)
+            {
                 storage.entities.prefetch(order[far].index());
                 storage.prefetch_row(order[far + LOOK_AHEAD].index());
             }
             let Some(at) = storage.entities.locate(entity) else { continue };
             let table = storage.table(at.table);
             if self.at_turn.contains(table, at.row()) {
-                return Some(Turn { source: TableRef { storage, table, include_disabled }, at });
+                return Some(Turn {
+                    source: TableRef { storage, table, include_disabled },
+                    at,
+                    stream,
+                });
             }
         }
     }
@@ -201,18 +221,25 @@ impl<Code: Function<P>, P: Param> TurnSystem for System<Code, P> {
             self.is_midway = false;
         }
         rows.at_turn.refresh(world.storage());
-        let mut turns = 0;
-        while let Some(turn) = rows.next(world, order) {
-            let place = Call::Key(turn.key()).begin();
-            self.code.call(state, buffer, world, turn);
-            place.end();
-            rows.at_start.consume_row(turn.source.table, turn.at.row());
-            turns += 1;
-            if rows.writes_state || P::commands(buffer).is_some_and(|it| it.len() != 0) {
-                break;
-            }
-        }
-        turns
+        let (code, stream) = (&self.code, rows.stream.at(world.seed(), world.step()));
+        vectorised(
+            world.is_baseline_only(),
+            #[inline(always)]
+            || {
+                let mut turns = 0;
+                while let Some(turn) = rows.next(world, order, &stream) {
+                    let place = Call::Key(turn.key()).begin();
+                    code.call(state, buffer, world, turn);
+                    place.end();
+                    rows.at_start.consume_row(turn.source.table, turn.at.row());
+                    turns += 1;
+                    if rows.writes_state || P::commands(buffer).is_some_and(|it| it.len() != 0) {
+                        break;
+                    }
+                }
+                turns
+            },
+        )
     }
 
     fn commands(&mut self) -> Option<&mut CommandBuffer> {
@@ -227,7 +254,7 @@ macro_rules! turn_function {
         where
             Code: for<'a> Fn($($P::Item<'a>),*) + Send + Sync + 'static,
         {
-            #[inline]
+            #[inline(always)]
             fn call(&self, state: &mut ($($P::State,)*), buffer: &mut ($($P::Buffer,)*), world: WorldCell<'_>, turn: Turn<'_>) {
                 self($($P::in_turn(&mut state.$index, &mut buffer.$index, world, turn)),*)
             }

@@ -163,8 +163,7 @@ impl<V: Vector, T> Search<'_, V, T> {
             (some, self.rest) = self.rest.split_at(self.rest.len().min(AT_ONCE - kept));
             for entry in some {
                 self.hits[kept % AT_ONCE] = Some(entry);
-                kept +=
-                    usize::from(self.radius_test.holds(entry.1) & (Some(entry.0) != self.excluded));
+                kept += usize::from(self.radius_test.holds(entry.1));
             }
         }
         self.ready = 0..kept;
@@ -176,10 +175,15 @@ impl<V: Vector, T: Copy> Iterator for Search<'_, V, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.ready.is_empty() {
-            self.refill();
-        }
-        let &(key, position, data) = self.hits[self.ready.next()? % AT_ONCE]?;
+        let &(key, position, data) = loop {
+            if self.ready.is_empty() {
+                self.refill();
+            }
+            let entry = self.hits[self.ready.next()? % AT_ONCE]?;
+            if Some(entry.0) != self.excluded {
+                break entry;
+            }
+        };
         let offset = self.radius_test.offset_to(position);
         Some(Neighbour { key, offset, distance_squared: offset.length_squared(), data })
     }

@@ -108,18 +108,13 @@ impl Grid {
         cell: UVec2,
         radius: u32,
     ) -> impl Iterator<Item = Range<usize>> {
-        let ([columns, wrapped], [rows, wrapped_rows]) =
-            (self.span(cell, radius, 0), self.span(cell, radius, 1));
-        let width = self.size.x as usize;
-        let runs = move |columns: Range<u32>, rows: Range<u32>| {
-            let rows = if columns.is_empty() { 0..0 } else { rows };
-            rows.map(move |y| {
-                y as usize * width + columns.start as usize
-                    ..y as usize * width + columns.end as usize
-            })
-        };
-        let first = runs(columns.clone(), rows.clone()).chain(runs(wrapped.clone(), rows));
-        first.chain(runs(columns, wrapped_rows.clone())).chain(runs(wrapped, wrapped_rows))
+        let ([columns, wrapped], rows) = (self.span(cell, radius, 0), self.span(cell, radius, 1));
+        Runs {
+            columns: [columns, wrapped],
+            rows,
+            width: self.size.x as usize,
+            is_at_wrapped: false,
+        }
     }
 
     /// Along one axis: the cells around one of its own, and those that lie past a periodic edge.
@@ -155,6 +150,31 @@ impl Grid {
         let offsets = offsets.into_iter().map(IVec2::from);
         let offsets = offsets.filter(move |&offset| is_new(offset, 0) && is_new(offset, 1));
         offsets.filter_map(move |offset| self.shifted(cell, offset))
+    }
+}
+
+/// The numbers of a square's cells, row by row. Each axis may have a second part, past a periodic edge.
+struct Runs {
+    columns: [Range<u32>; 2],
+    rows: [Range<u32>; 2],
+    width: usize,
+    is_at_wrapped: bool,
+}
+
+impl Iterator for Runs {
+    type Item = Range<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let Self { columns: [near, wrapped], rows: [rows, later], width, is_at_wrapped } = self;
+        if rows.start == rows.end {
+            *rows = Some(std::mem::take(later)).filter(|it| !it.is_empty())?;
+        }
+        let (first, has_wrapped) = (rows.start as usize * *width, wrapped.start < wrapped.end);
+        let Range { start, end } = if *is_at_wrapped { wrapped.clone() } else { near.clone() };
+        *is_at_wrapped = has_wrapped && !*is_at_wrapped;
+        rows.start += u32::from(!*is_at_wrapped);
+        Some(first + start as usize..first + end as usize)
     }
 }
 

@@ -75,7 +75,7 @@ impl<R: Resource, T: Gathers> Param for Contribution<'_, R, T> {
     }
 
     fn finish(state: &mut Self::State, world: WorldCell<'_>) {
-        let field = world.write(&mut state.permits.1).typed_mut::<R>().sole_field_mut();
+        let field = world.resource_mut::<R>(&mut state.permits.1).sole_field_mut();
         let field: &mut T = field.and_then(|it| it.downcast_mut()).expect("`init` has checked");
         field.gather(&mut state.parts[..std::mem::take(&mut state.collected)]);
     }
@@ -92,7 +92,7 @@ impl<R: Resource, T: Gathers> RowParam for Contribution<'_, R, T> {
         world: WorldCell<'w>,
         _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        let field = world.read(&state.permits.0).typed::<R>().sole_field();
+        let field = world.resource::<R>(&state.permits.0).sole_field();
         (field.and_then(|it| it.downcast_ref()).expect("`init` has checked"), part)
     }
 

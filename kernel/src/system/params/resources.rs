@@ -58,7 +58,7 @@ impl<R: Resource> Param for Res<'_, R> {
 
     #[inline]
     fn begin((permit, system): &mut Self::State, world: WorldCell<'_>) {
-        if let Some(part) = world.read(permit).typed::<R>().unbuilt_part()
+        if let Some(part) = world.resource::<R>(permit).unbuilt_part()
             && let Some(system) = system.take()
         {
             let name = name_of::<R>();
@@ -77,7 +77,7 @@ impl<R: Resource> GeneralParam for Res<'_, R> {
         _: &'a mut (),
         world: WorldCell<'a>,
     ) -> Self::Item<'a> {
-        Res(world.read(permit).typed())
+        Res(world.resource(permit))
     }
 }
 
@@ -92,7 +92,7 @@ impl<R: Resource> RowParam for Res<'_, R> {
         world: WorldCell<'w>,
         _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        world.read(permit).typed()
+        world.resource(permit)
     }
 
     #[inline(always)]
@@ -119,7 +119,7 @@ impl<R: Resource> Param for ResMut<'_, R> {
 impl<R: Resource> GeneralParam for ResMut<'_, R> {
     #[inline]
     fn get<'a>(permit: &'a mut Self::State, _: &'a mut (), world: WorldCell<'a>) -> Self::Item<'a> {
-        ResMut(world.write(permit).typed_mut())
+        ResMut(world.resource_mut(permit))
     }
 }
 
@@ -196,7 +196,7 @@ impl<R: Resource + From<f64>> Param for Sum<'_, R> {
 
     fn finish((permit, total): &mut Self::State, world: WorldCell<'_>) {
         let total = world.totals().sum(mem::take(total));
-        *world.write(permit).typed_mut::<R>() = total.into();
+        *world.resource_mut::<R>(permit) = total.into();
     }
 }
 

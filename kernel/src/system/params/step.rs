@@ -70,12 +70,12 @@ impl GeneralParam for Rng {
 impl TurnParam for Rng {
     #[inline]
     fn in_turn<'a>(
-        named: &'a mut Self,
+        _: &'a mut Self,
         _: &'a mut (),
-        world: WorldCell<'a>,
+        _: WorldCell<'a>,
         turn: Turn<'a>,
     ) -> Self::Item<'a> {
-        named.at(world.seed(), world.step()).fork(turn.key().0)
+        turn.rng()
     }
 }
 

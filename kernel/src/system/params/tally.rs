@@ -111,7 +111,7 @@ impl<R: Tallied> Param for Tally<'_, R> {
     }
 
     fn begin(TallyState { permit, bins, .. }: &mut TallyState, world: WorldCell<'_>) {
-        bins.take_shape_of(world.write(permit).typed::<R>().bins());
+        bins.take_shape_of(world.resource_mut::<R>(permit).bins());
     }
 
     fn collect(state: &mut TallyState, part: &mut BinTotals, _: WorldCell<'_>) {
@@ -122,7 +122,7 @@ impl<R: Tallied> Param for Tally<'_, R> {
         if let Some(parts) = &world.totals().0 {
             *totals = parts.tally(std::mem::take(totals));
         }
-        world.write(permit).typed_mut::<R>().bins_mut().take_from(totals);
+        world.resource_mut::<R>(permit).bins_mut().take_from(totals);
     }
 }
 

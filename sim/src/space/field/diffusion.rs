@@ -1,7 +1,7 @@
 //! Diffusion and decay, by the explicit stencil, in place and on all threads.
 //!
-//! A *slab* is a row of a flat field, or a plane of one in 3D. Each task walks through some slabs, and keeps the
-//! old values of the two that it has overwritten last. The slabs on either side of its own are copied beforehand.
+//! A *slab* is a row of a flat field, or a plane of one in 3D. Each task walks through some slabs, and holds each
+//! one's new values back until the next has read its old ones. The slabs on either side of its own are copied beforehand.
 //! Invariant: a cell's new value is one expression of old values, whoever works it out.
 
 use throng::__private::{Threads, is_baseline_only, vectorised};
@@ -101,47 +101,72 @@ impl Stencil {
     fn walk(self, mut cells: &mut [f64], borders: &mut [f64], is_flat: bool) {
         let slab = borders.len() / 3;
         let (mut before, rest) = borders.split_at_mut(slab);
-        let (beyond, mut old) = rest.split_at_mut(slab);
-        while let Some(new) = cells.split_off_mut(..slab) {
-            old.copy_from_slice(new);
+        let (beyond, held) = rest.split_at_mut(slab);
+        while let Some(here) = cells.split_off_mut(..slab) {
             let after = cells.get(..slab).unwrap_or(beyond);
             if is_flat {
-                self.row(new, old, [[before, after]]);
+                self.row(held, before, here, after, None);
             } else {
                 let (columns, rows) = (self.columns, slab / self.columns);
-                for (y, new) in new.chunks_mut(columns).enumerate() {
+                for y in 0..rows {
                     let row = |y: usize| y * columns..(y + 1) * columns;
                     let [above, below] = beside(y, rows, self.is_periodic[1]);
-                    let sides =
-                        [[&old[row(above)], &old[row(below)]], [&before[row(y)], &after[row(y)]]];
-                    self.row(new, &old[row(y)], sides);
+                    let sides = Some([&here[row(above)], &here[row(below)]]);
+                    self.row(
+                        &mut held[row(y)],
+                        &mut before[row(y)],
+                        &here[row(y)],
+                        &after[row(y)],
+                        sides,
+                    );
                 }
             }
-            std::mem::swap(&mut before, &mut old);
+            before = here;
+        }
+        before.copy_from_slice(held);
+    }
+
+    /// Gives the row `before` its new values, which were `held`, and holds those of the row `here` instead.
+    /// `sides` are the rows beside that in its plane.
+    #[inline(always)]
+    fn row(
+        self,
+        held: &mut [f64],
+        before: &mut [f64],
+        here: &[f64],
+        after: &[f64],
+        sides: Option<[&[f64]; 2]>,
+    ) {
+        let columns = held.len();
+        let (before, here, after) = (&mut before[..columns], &here[..columns], &after[..columns]);
+        let sides = sides.map(|[above, below]| (&above[..columns], &below[..columns]));
+        for x in 1..columns.saturating_sub(1) {
+            let value = self.value(x, here[x - 1] + here[x + 1], [before, here, after], sides);
+            before[x] = std::mem::replace(&mut held[x], value);
+        }
+        for x in (0..columns).step_by((columns - 1).max(1)) {
+            let [left, right] = beside(x, columns, self.is_periodic[0]);
+            let value = self.value(x, here[left] + here[right], [before, here, after], sides);
+            before[x] = std::mem::replace(&mut held[x], value);
         }
     }
 
-    /// `sides` are the rows on either side along each further axis.
+    /// `beside` is the sum of the cell's two neighbours in its row.
     #[inline(always)]
-    fn row<const N: usize>(self, new: &mut [f64], old: &[f64], sides: [[&[f64]; 2]; N]) {
-        let columns = new.len();
-        let old = &old[..columns];
-        let sides = sides.map(|pair| pair.map(|row| &row[..columns]));
-        let value = {
-            |x: usize, beside: f64| {
-                let mut value = self.own * old[x] + self.along[0] * beside;
-                for ([low, high], share) in sides.iter().zip(&self.along[1..]) {
-                    value += share * (low[x] + high[x]);
-                }
-                if value.abs() < LEAST_VALUE { 0.0 } else { value }
+    fn value(
+        self,
+        x: usize,
+        beside: f64,
+        [before, here, after]: [&[f64]; 3],
+        sides: Option<(&[f64], &[f64])>,
+    ) -> f64 {
+        let (value, outer) = (self.own * here[x] + self.along[0] * beside, before[x] + after[x]);
+        let value = match sides {
+            None => value + self.along[1] * outer,
+            Some((above, below)) => {
+                value + self.along[1] * (above[x] + below[x]) + self.along[2] * outer
             }
         };
-        for x in 1..columns.saturating_sub(1) {
-            new[x] = value(x, old[x - 1] + old[x + 1]);
-        }
-        for x in [0, columns - 1] {
-            let [left, right] = beside(x, columns, self.is_periodic[0]);
-            new[x] = value(x, old[left] + old[right]);
-        }
+        if value.abs() < LEAST_VALUE { 0.0 } else { value }
     }
 }

@@ -165,8 +165,8 @@ impl Field {
     #[inline(always)]
     #[track_caller]
     pub fn sample<V: Vector>(&self, point: V) -> f64 {
-        let (around, shares) = self.around(point);
-        self.blend::<V>(around.map(|it| [it[1], it[2]]), shares)
+        let ([x, y, z], shares) = self.around(point);
+        self.blend::<V>([[x[1], x[2]], [y[1], y[2]], [z[1], z[2]]], shares)
     }
 
     /// The way in which the values rise fastest, by how much for each unit of length. It is the difference between
@@ -174,16 +174,15 @@ impl Field {
     #[inline(always)]
     #[track_caller]
     pub fn gradient<V: Vector>(&self, point: V) -> V {
-        let (around, shares) = self.around(point);
+        let (around @ [x, y, z], shares) = self.around(point);
         V::from_fn(
             #[inline(always)]
             |axis| {
-                let shifted = |first: usize| {
-                    let mut pairs = around.map(|it| [it[1], it[2]]);
-                    pairs[axis] = [around[axis][first], around[axis][first + 1]];
-                    self.blend::<V>(pairs, shares)
-                };
-                Real::from_f64((shifted(2) - shifted(0)) * 0.5 * self.cells_per_length[axis])
+                let mut behind = [[x[1], x[2]], [y[1], y[2]], [z[1], z[2]]];
+                let (mut ahead, [a, b, c, d]) = (behind, around[axis]);
+                (behind[axis], ahead[axis]) = ([a, b], [c, d]);
+                let rise = self.blend::<V>(ahead, shares) - self.blend::<V>(behind, shares);
+                Real::from_f64(rise * 0.5 * self.cells_per_length[axis])
             },
         )
     }
@@ -196,36 +195,41 @@ impl Field {
         let (at, mut around, mut shares) = (self.in_cells(point), [[0; 4]; 3], DVec3::ZERO);
         let mut stride = 1;
         for axis in 0..V::AXES {
-            let size = i64::from(self.size[axis]);
-            let below = (at[axis] + 0.5) as i64 - 1;
-            shares[axis] = at[axis] - 0.5 - below as f64;
-            let cells = [below - 1, below, below + 1, below + 2];
-            let cells = match self.space.is_periodic(axis) {
-                _ if cells[0] >= 0 && cells[3] < size => cells,
-                true => cells.map(|cell| cell.rem_euclid(size)),
-                false => cells.map(|cell| cell.clamp(0, size - 1)),
+            let (size, above) = (self.size[axis] as usize, (at[axis] + 0.5) as u32);
+            shares[axis] = at[axis] + 0.5 - f64::from(above);
+            let [a, b, c, d] = match above as usize {
+                above if above >= 2 && above + 1 < size => [above - 2, above - 1, above, above + 1],
+                above => around_face(above as i64, size as i64, self.space.is_periodic(axis)),
             };
-            around[axis] = cells.map(|cell| cell as usize * stride);
-            stride *= size as usize;
+            around[axis] = [a * stride, b * stride, c * stride, d * stride];
+            stride *= size;
         }
         (around, shares)
     }
 
     #[inline(always)]
     fn blend<V: Vector>(&self, [xs, ys, zs]: [[usize; 2]; 3], shares: DVec3) -> f64 {
-        let mix = |low: f64, high: f64, share: f64| low + (high - low) * share;
-        let line =
-            |start: usize| mix(self.values[start + xs[0]], self.values[start + xs[1]], shares.x);
-        let plane = |start: usize| mix(line(start + ys[0]), line(start + ys[1]), shares.y);
-        if V::AXES == 2 { plane(0) } else { mix(plane(zs[0]), plane(zs[1]), shares.z) }
+        let low = self.blend_plane(zs[0], [xs, ys], shares);
+        if V::AXES == 2 {
+            low
+        } else {
+            mix(low, self.blend_plane(zs[1], [xs, ys], shares), shares.z)
+        }
+    }
+
+    #[inline(always)]
+    fn blend_plane(&self, start: usize, [xs, ys]: [[usize; 2]; 2], shares: DVec3) -> f64 {
+        let (values, [low, high]) = (&self.values, [start + ys[0], start + ys[1]]);
+        let low = mix(values[low + xs[0]], values[low + xs[1]], shares.x);
+        mix(low, mix(values[high + xs[0]], values[high + xs[1]], shares.x), shares.y)
     }
 
     #[inline(always)]
     #[track_caller]
     fn cell_of<V: Vector>(&self, point: V) -> usize {
-        let (at, size) = (self.in_cells(point), self.size);
-        let along = |axis: usize| (at[axis] as u32).min(size[axis] - 1) as usize;
-        (0..V::AXES).rev().fold(0, |cell, axis| cell * size[axis] as usize + along(axis))
+        let cell = self.in_cells(point).as_uvec3().min(self.size - 1);
+        let row = cell.y + if V::AXES == 3 { cell.z * self.size.y } else { 0 };
+        (row * self.size.x + cell.x) as usize
     }
 
     /// How many cells a point is from the low corner, once it is in the box.
@@ -233,12 +237,8 @@ impl Field {
     #[track_caller]
     fn in_cells<V: Vector>(&self, point: V) -> DVec3 {
         let at = (widened(point) - self.space.low()) * self.cells_per_length;
-        let is_inside = |axis: usize| at[axis] >= 0.0 && at[axis] < self.size[axis].into();
-        if V::AXES == self.axes && (0..V::AXES).all(is_inside) {
-            at
-        } else {
-            self.brought_inside(point)
-        }
+        let is_inside = at.cmpge(DVec3::ZERO).all() && at.cmplt(self.size.as_dvec3()).all();
+        if V::AXES == self.axes && is_inside { at } else { self.brought_inside(point) }
     }
 
     #[cold]
@@ -254,4 +254,17 @@ impl Field {
         assert!(V::AXES == self.axes, "a field in {}D has no point {point}", self.axes);
         assert!(point.is_finite(), "a field has no point {point}");
     }
+}
+
+#[inline(always)]
+fn mix(low: f64, high: f64, share: f64) -> f64 {
+    low + (high - low) * share
+}
+
+/// The two cells before one and the two from it on, of which some lie past a face.
+#[cold]
+fn around_face(cell: i64, size: i64, is_periodic: bool) -> [usize; 4] {
+    let inside =
+        |cell: i64| if is_periodic { cell.rem_euclid(size) } else { cell.clamp(0, size - 1) };
+    [-2, -1, 0, 1].map(|step| inside(cell + step) as usize)
 }
