@@ -16,33 +16,43 @@ parameters! {
     pub struct Town {
         /// The weight of the household: an infectious person's catching contacts there, per day
         #[range(0.0..=100.0)]
+        #[changeable]
         pub home: f64 = 0.25,
         /// The same at school
         #[range(0.0..=100.0)]
+        #[changeable]
         pub school: f64 = 0.3,
         /// The same at work
         #[range(0.0..=100.0)]
+        #[changeable]
         pub work: f64 = 0.2,
         /// The median days from being infected to being infectious
         #[range(0.1..=1000.0)]
+        #[changeable]
         pub latency: f64 = 3.0,
         /// The median days of being infectious
         #[range(0.1..=1000.0)]
+        #[changeable]
         pub illness: f64 = 6.0,
         /// The median days of being immune afterwards; for ever if it is not given
         #[range(0.1..=100000.0)]
+        #[changeable]
         pub immunity: Option<f64> = None,
         /// How many random people are infected on the first day, unless somebody is ill already
         pub initial: usize = 100,
         /// The first day on which schools are closed
+        #[changeable]
         pub schools_close: Option<u64> = None,
         /// The day on which they open again
+        #[changeable]
         pub schools_open: Option<u64> = None,
         /// The day on which the oldest are vaccinated
         #[range(1..)]
+        #[changeable]
         pub vaccination: Option<u64> = None,
         /// Their share of all people
         #[range(0.0..=1.0)]
+        #[changeable]
         pub coverage: f64 = 0.3,
     }
 }
@@ -72,15 +82,25 @@ enum Stage {
     Vaccinated,
 }
 
+/// A row of the log of who infected whom.
+#[derive(Fields)]
+struct Case {
+    person: Key,
+    /// The first cases have none.
+    source: Option<Key>,
+}
+
 /// The day's infections, by age.
 #[derive(Resource, Clone)]
 #[resource(tally)]
 struct Incidence(Bins);
 
-fn arrive(mut people: Query<&mut Stage>, town: Res<Town>, mut rng: Rng) {
-    if !people.iter().any(|stage| matches!(stage, Stage::Exposed | Stage::Infectious)) {
-        for person in people.sample(town.initial, &mut rng) {
-            *people.get_mut(person).expect("it was just drawn") = Stage::Exposed;
+fn arrive(mut people: Query<(Key, &mut Stage)>, town: Res<Town>, mut rng: Rng, mut log: Log<Case>) {
+    if !people.iter().any(|(_, stage)| matches!(stage, Stage::Exposed | Stage::Infectious)) {
+        for drawn in people.sample(town.initial, &mut rng) {
+            let (person, stage) = people.get_mut(drawn).expect("it was just drawn");
+            *stage = Stage::Exposed;
+            log.write(Case { person, source: None });
         }
     }
 }
@@ -112,9 +132,14 @@ fn schools_are_open(town: Res<Town>, Step(day): Step) -> bool {
     !has_come(town.schools_close) || has_come(town.schools_open)
 }
 
-fn catch(_: On<Infection>, person: &Person, stage: &mut Stage, mut cases: Tally<Incidence>) {
+fn catch(
+    (infection, me, person, stage): (On<Infection>, Key, &Person, &mut Stage),
+    mut cases: Tally<Incidence>,
+    mut log: Log<Case>,
+) {
     *stage = Stage::Exposed;
     cases.count(cases.bin_of(person.age.into()));
+    log.write(Case { person: me, source: Some(infection.source) });
 }
 
 fn progress(_: On<Progress>, stage: &mut Stage) {

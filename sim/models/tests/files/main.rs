@@ -19,3 +19,4 @@ mod read_once;
 mod recording;
 mod scenes;
 mod sweep;
+mod town;
