@@ -96,7 +96,7 @@ fn with_sections() -> World {
 
 #[test]
 fn a_checkpoint_of_format_2_opens_whole_and_goes_on_the_same() {
-    let (mut world, _) = restore(include_bytes!("../fixtures/format-2.checkpoint")).unwrap();
+    let (world, _) = restore(include_bytes!("../fixtures/format-2.checkpoint")).unwrap();
     assert_eq!(world.first_difference(&with_sections()), None);
     assert_eq!(world.event_order(), throng::EventOrder::Random);
     assert_eq!(world.lost_events::<Hit>(), with_sections().lost_events::<Hit>());

@@ -158,8 +158,8 @@ impl Model for Particles {
         let size = setup.entities();
         let mist = (size as f64 * self.mist) as u64;
         let mut rng = world.rng("fountain");
-        world.spawn_batch((0..mist).map(|_| (self.in_flight(&mut rng), Mist)))?;
-        world.spawn_batch((mist..size).map(|_| self.in_flight(&mut rng)))?;
+        setup.populate(world, (0..mist).map(|_| (self.in_flight(&mut rng), Mist)))?;
+        setup.populate(world, (mist..size).map(|_| self.in_flight(&mut rng)))?;
 
         let steps_per_life = f64::from((SHORTEST_LIFE + LONGEST_LIFE) / 2.0 / self.dt) + 0.5;
         world.insert_resource(Nozzle { births_per_step: size as f64 / steps_per_life });

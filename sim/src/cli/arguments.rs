@@ -131,9 +131,9 @@ pub(super) struct Start {
     /// A file that gives the population, such as a contact network; - is standard input
     #[arg(long, value_name = "FILE")]
     pub(super) input: Option<PathBuf>,
-    /// The two columns of --input that hold a network's nodes, by name or by number from 1
-    #[arg(long, value_name = "A,B", value_parser = two_columns)]
-    columns: Option<[String; 2]>,
+    /// The two columns of --input that hold a network's nodes, by name or by number from 1, and then any for its edges' weights or times
+    #[arg(long, value_name = "A,B", value_parser = columns)]
+    columns: Option<([String; 2], Vec<String>)>,
     /// How --input lays a network out [default: edges]
     #[arg(long, value_name = "LAYOUT")]
     input_format: Option<Layout>,
@@ -160,7 +160,8 @@ impl Start {
             event_order: self.event_order.map(Into::into).unwrap_or_default(),
             input: self.input.clone(),
             reading: Reading {
-                columns: self.columns.clone(),
+                columns: self.columns.clone().map(|(nodes, _)| nodes),
+                further_columns: self.columns.clone().unwrap_or_default().1,
                 format: self.input_format.map(Into::into),
                 ..Reading::default()
             },
@@ -294,7 +295,7 @@ impl Shard {
 
 #[derive(Args)]
 #[command(args_override_self = true, allow_negative_numbers = true)]
-#[command(group = ArgGroup::new("stepwise").args(["record", "record_resources"]).multiple(true))]
+#[command(group = ArgGroup::new("stepwise").args(["record", "record_resources", "record_fields"]).multiple(true))]
 pub(super) struct Run {
     #[command(flatten)]
     pub(super) start: Start,
@@ -328,6 +329,9 @@ pub(super) struct Run {
     /// Record these resources [default: all that hold no list]
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "record_resources")]
     pub(super) resources: Vec<String>,
+    /// Write a file of each field's cells for each recorded step
+    #[arg(long, value_name = "FOLDER")]
+    pub(super) record_fields: Option<PathBuf>,
     /// Write all that --resume needs, at the end and on Ctrl-C, SIGTERM or the like
     #[arg(long, value_name = "FILE")]
     pub(super) checkpoint: Option<PathBuf>,
@@ -343,7 +347,7 @@ pub(super) struct Run {
     /// Start paused, and show the run in the browser, where it can be edited and saved
     #[cfg(feature = "inspector")]
     #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0")]
-    #[arg(conflicts_with_all = ["metrics", "plot", "record", "record_events", "record_resources", "checkpoint_every", "json", "profile", "trace"])]
+    #[arg(conflicts_with_all = ["metrics", "plot", "record", "record_events", "record_resources", "record_fields", "checkpoint_every", "json", "profile", "trace"])]
     pub(super) inspect: Option<u16>,
     /// Print one JSON object instead of the summary
     #[arg(long)]
@@ -381,6 +385,7 @@ impl Run {
             ("--record", &self.record),
             ("--record-events", &self.record_events),
             ("--record-resources", &self.record_resources),
+            ("--record-fields", &self.record_fields),
             ("--checkpoint", &self.checkpoint),
             ("--save-scene", &self.save_scene),
         ])
@@ -448,10 +453,11 @@ impl From<Layout> for InputFormat {
     }
 }
 
-fn two_columns(text: &str) -> Result<[String; 2], &'static str> {
+fn columns(text: &str) -> Result<([String; 2], Vec<String>), &'static str> {
     let columns: Vec<String> = text.split(',').map(|column| column.trim().into()).collect();
-    let pair = columns.try_into().ok().filter(|pair: &[String; 2]| !pair.contains(&String::new()));
-    pair.ok_or("expected two columns, such as 2,3 or from,to")
+    let parts = columns.split_first_chunk().filter(|_| !columns.contains(&String::new()));
+    let parts = parts.map(|(nodes, further)| (nodes.clone(), further.into()));
+    parts.ok_or("expected two columns, such as 2,3 or from,to")
 }
 
 pub(super) fn count(text: &str) -> Result<u64, &'static str> {

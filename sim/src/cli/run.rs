@@ -49,6 +49,7 @@ fn refuse_what_needs_the_whole_world(call: &Run, ranks: &Ranks) -> Result<()> {
         Run { save_scene: Some(_), .. } => "--save-scene",
         Run { record_events: Some(_), .. } => "--record-events",
         Run { record_resources: Some(_), .. } => "--record-resources",
+        Run { record_fields: Some(_), .. } => "--record-fields",
         _ => return Ok(()),
     };
     let advice = "write a --checkpoint, and resume it in one process";

@@ -33,8 +33,11 @@ impl Field {
 
     /// Writes the values as CSV without a header, with the fewest digits that read back exactly.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (file, rows) =
-            (Replacement::claim(("the field", path.as_ref()))?, self.size()[1] as usize);
+        self.write_to(&Replacement::claim(("the field", path.as_ref()))?)
+    }
+
+    pub(crate) fn write_to(&self, file: &Replacement) -> Result<()> {
+        let rows = self.size()[1] as usize;
         file.write(|out| {
             self.lines().chunks(rows).enumerate().try_for_each(|(z, plane)| {
                 writeln!(out, "{}{}", if z > 0 { "\n" } else { "" }, plane.join("\n"))

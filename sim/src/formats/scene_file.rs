@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use throng::__private::{TableCopy, quoted};
-use throng::{Loaded, Scene, SceneFile, SceneFormat, Schema, Value, World};
+use throng::{Loaded, SceneFile, SceneFormat, Schema, Value, World};
 use throng_common::files::is_device;
 use throng_common::text::OPENING;
 
@@ -172,7 +172,8 @@ impl SceneOutput {
         Ok(Self { file: Replacement::claim(named)?, format })
     }
 
-    pub(crate) fn write(&self, scene: &Scene) -> Result<()> {
+    #[cfg(feature = "inspector")]
+    pub(crate) fn write(&self, scene: &throng::Scene) -> Result<()> {
         let is_json = self.format == SceneFormat::Json;
         self.file.write_text(&if is_json { scene.to_json() } else { scene.to_yaml() })
     }

@@ -52,11 +52,6 @@ pub(crate) fn opening(cells: impl IntoIterator<Item = impl AsRef<str>>) -> Strin
     row
 }
 
-/// A line of names, which may come from a user's data. A spreadsheet takes none for a formula.
-pub(crate) fn header(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    line(names)
-}
-
 /// A cell's text without the apostrophe that [`push_text`] adds.
 pub(crate) fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| is_guarded(text)).unwrap_or(cell)

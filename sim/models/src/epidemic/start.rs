@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use throng::prelude::*;
 use throng_sim::{Edges, Error, Network, Result, Setup, layer};
 
-use super::{Epidemic, Health};
+use super::{Epidemic, Health, health};
 
 /// An agent who was infectious at the start.
 #[derive(Component, Clone)]
@@ -67,27 +67,21 @@ pub(super) fn populate(model: &Epidemic, world: &mut World, setup: &mut Setup) -
 
 /// The agents of a scene may have any keys, and its infectious are the index cases.
 pub(super) fn adopt(world: &mut World) -> Result<()> {
-    let agents = world.query::<(Entity, &Health, Option<&IndexCase>)>()?;
-    let agents = agents
-        .iter()
-        .map(|(agent, health, case)| (agent, *health == Health::Infectious, case.is_some()));
-    for (agent, is_infectious, _) in Vec::from_iter(agents.filter(|it| it.1 != it.2)) {
-        match is_infectious {
-            true => world.insert(agent, IndexCase)?,
-            false => world.remove::<IndexCase>(agent)?,
-        }
-    }
-    let agents = world.query::<(Key, &Health, Option<&Neighbours>)>()?;
-    let size = agents.count() as u64;
-    let roster = if agents.iter().all(|(key, _, neighbours)| key.0 < size || neighbours.is_some()) {
+    let former =
+        world.query_filtered::<Entity, (With<IndexCase>, Without<health::Infectious>)>()?;
+    Vec::from_iter(former).into_iter().try_for_each(|agent| world.remove::<IndexCase>(agent))?;
+    let cases = world.query_filtered::<Entity, (With<health::Infectious>, Without<IndexCase>)>()?;
+    Vec::from_iter(cases).into_iter().try_for_each(|agent| world.insert(agent, IndexCase))?;
+
+    let size = world.count::<Health>();
+    let mixing = world.query_filtered::<Key, (With<Health>, Without<Neighbours>)>()?;
+    let roster = if mixing.into_iter().fold(0, |last, key| key.0.max(last)) < size {
         Roster::Numbered(size)
     } else {
-        let mut keys = Vec::with_capacity(size as usize);
-        keys.extend(agents.iter().map(|(key, ..)| key));
+        let mut keys = Vec::from_iter(world.query_filtered::<Key, With<Health>>()?);
         keys.sort_unstable();
         Roster::Listed(keys)
     };
-    drop(agents);
     world.insert_resource(roster);
     Ok(())
 }

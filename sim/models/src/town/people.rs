@@ -55,14 +55,15 @@ pub(super) fn generate(world: &mut World, setup: &Setup) -> Result<()> {
     });
     let [schools, workplaces] = PEOPLE_PER_PLACE.map(|people| size.div_ceil(people));
     let (mut pupils, mut workers, mut others) = (Vec::new(), Vec::new(), Vec::new());
-    for (key, (person, home, draw)) in (0..size).map(Key).zip(people) {
+    for (person, home, draw) in people.take(size as usize) {
         match person.age {
-            5.0..18.0 => pupils.push((key, person, home, School(draw % schools))),
-            18.0..65.0 => workers.push((key, person, home, Workplace(draw % workplaces))),
-            _ => others.push((key, person, home)),
+            5.0..18.0 => pupils.push((person, home, School(draw % schools))),
+            18.0..65.0 => workers.push((person, home, Workplace(draw % workplaces))),
+            _ => others.push((person, home)),
         }
     }
-    setup.populate(world, pupils)?;
-    setup.populate(world, workers)?;
-    setup.populate(world, others)
+    let mut keys = (0..).map(Key);
+    setup.populate(world, pupils.into_iter().zip(&mut keys))?;
+    setup.populate(world, workers.into_iter().zip(&mut keys))?;
+    setup.populate(world, others.into_iter().zip(keys))
 }

@@ -1,5 +1,6 @@
 //! Ants find food, and find more of it by their scent.
 
+use throng_sim::space::Field;
 use throng_testing::Folder;
 
 use crate::calls::Calls;
@@ -40,4 +41,25 @@ fn a_scene_carries_the_fields() {
     assert!(folder.notes("run ants --scene renamed.yaml --steps 0").contains("Smell"));
     folder.write("cut.yaml", folder.read("s.yaml").replace("cells: [35, 35]", "cells: [35, 36]"));
     folder.assert_refused("run ants --scene cut.yaml", "expected 36 `rows`, found 35");
+}
+
+#[test]
+fn fields_are_recorded_and_a_resumed_run_goes_on_with_them() {
+    let (folder, run) = (Folder::new(), "run ants --entities 300 --record-fields frames");
+    folder.text(&format!("{run} --steps 45 --record-every 40 --checkpoint c"));
+    folder
+        .write("frames/notes.txt", "mine")
+        .write("frames/Scent-00000120.csv", "of an earlier run");
+    let end = folder.json(&format!("{run} --steps 80 --resume c"));
+    let frames =
+        ["Food", "Scent"].map(|field| [0, 40, 80].map(|step| format!("{field}-{step:08}.csv")));
+    assert_eq!(folder.names("frames"), [frames.as_flattened(), &["notes.txt".into()]].concat());
+    let scent = Field::read(folder.path("frames/Scent-00000080.csv")).unwrap();
+    assert_eq!(scent.size(), [35, 35]);
+    assert!((scent.total() / end["metrics"]["scent"].as_f64().unwrap() - 1.0).abs() < 1e-15);
+
+    folder
+        .assert_refused("run flock --entities 10 --record-fields other", "this model has no field");
+    folder.assert_refused("run ants --record-fields c", "it is a file");
+    assert!(!folder.path("other").exists());
 }

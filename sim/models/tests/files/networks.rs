@@ -29,6 +29,7 @@ fn options_that_would_have_no_effect_are_refused() {
     folder.assert_refused("run epidemic --columns 2,3", "--columns says how to read --input");
     folder.assert_refused("run lj --input a.data --input-format matrix", "takes no --input-format");
     folder.assert_refused("run epidemic --input days.csv --columns 2", "expected two columns");
+    folder.assert_refused("run epidemic --input days.csv --columns 2,3,1", "edges carry nothing");
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn pieces(grid: &Grid, steps: &Steps) -> impl Iterator<Item = io::Result<Piece>>
 }
 
 fn write_csv(grid: &Grid, steps: &Steps, out: &mut dyn Write) -> io::Result<()> {
-    out.write_all(sheet::header(header(grid)).as_bytes())?;
+    out.write_all(sheet::line(header(grid)).as_bytes())?;
     for piece in pieces(grid, steps) {
         let Piece { run, steps, course } = piece?;
         let opening = sheet::opening(grid.first_cells(run));

@@ -17,7 +17,7 @@ pub(super) fn write(grid: &Grid, steps: &Steps, out: &mut dyn Write) -> io::Resu
         .chain(percentiles.iter().map(String::as_str))
         .chain(DIFFERENCE.into_iter().filter(|_| grid.call.paired_seeds))
         .chain(["sweep"]);
-    out.write_all(sheet::header(grid.header_with(names, "metric_")).as_bytes())?;
+    out.write_all(sheet::line(grid.header_with(names, "metric_")).as_bytes())?;
 
     let metrics = Vec::from_iter(grid.metrics.iter().map(|name| sheet::opening([name])));
     let ending = sheet::line([&grid.id]);

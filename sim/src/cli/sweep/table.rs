@@ -42,7 +42,7 @@ impl Table {
         let journal = journal.map_err(|error| output::refusal(named, &reason(&error)))?;
         let mut table = Self {
             file: Replacement::claim(named)?,
-            header: sheet::header(grid.header()),
+            header: sheet::line(grid.header()),
             lines: SpooledTempFile::new(MOST_HELD),
             rows: vec![0..0; grid.len()],
             others: Vec::new(),

@@ -11,6 +11,7 @@ use throng_common::digits::parse_count;
 
 use super::Watcher;
 use super::record::RecordingMark;
+use super::steps::RecordedSteps;
 use super::table::TableMark;
 use crate::cli::exhaustion;
 use crate::io::Result;
@@ -28,6 +29,8 @@ pub(in crate::cli) struct Marks {
     pub(super) events: Option<TableMark>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) resources: Option<TableMark>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) fields: Option<RecordedSteps>,
     /// Each metric's name and samples, whose values are given as bits.
     pub(super) plot: Vec<(String, Vec<(u64, u64)>)>,
 }

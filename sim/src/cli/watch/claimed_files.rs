@@ -6,9 +6,11 @@ use throng::Ranks;
 use throng_common::numbers::grouped;
 
 use super::checkpoints::{Checkpoints, Marks};
+use super::fields::{self, FieldRecording};
 use super::metrics::MetricsFile;
 use super::plot::PlotFile;
 use super::record::Recording;
+use super::steps::RecordedSteps;
 use super::table::TableRecording;
 use super::trace::TraceFile;
 use super::{Watcher, Watchers};
@@ -51,9 +53,11 @@ impl ClaimedFiles {
         let mut reservations = Vec::new();
         for &named in outputs.iter().filter(|_| ranks.number() == 0) {
             let locks_itself =
-                ["--metrics", "--trace"].contains(&named.0) || named.0.starts_with("--record");
+                ["--metrics", "--trace", "--record", "--record-events", "--record-resources"]
+                    .contains(&named.0);
             reservations.extend(Reservation::take(named)?.filter(|_| !locks_itself));
         }
+        file("--record-fields").into_iter().try_for_each(fields::claim)?;
         Ok(Self {
             reservations,
             metrics: metrics.map(Stream::claim).transpose()?,
@@ -119,6 +123,12 @@ impl ClaimedFiles {
             tell_if_dropped(option, before.as_ref().map(|it| &it.mark), is_continued == Some(true));
         }
         unused.into_iter().for_each(tell);
+
+        if let Some(folder) = &call.record_fields {
+            let (named, steps) =
+                (("--record-fields", &**folder), RecordedSteps::of(call, marks.fields.as_ref()));
+            watchers.push(Box::new(FieldRecording::new(named, steps, &simulation.world)?));
+        }
 
         if let Some(stream) = self.trace {
             watchers.push(Box::new(TraceFile::new(

@@ -16,7 +16,7 @@ pub(super) struct MetricsFile {
 
 impl MetricsFile {
     pub(super) fn new(stream: Stream, columns: &Columns, is_continued: bool) -> Result<Self> {
-        let header = sheet::header(iter::once("step").chain(columns.names()));
+        let header = sheet::line(iter::once("step").chain(columns.names()));
         if is_continued {
             let mut found = vec![0; header.len()];
             let read = File::open(stream.named().1).and_then(|mut it| it.read_exact(&mut found));

@@ -4,6 +4,7 @@
 
 mod checkpoints;
 mod claimed_files;
+mod fields;
 mod metrics;
 mod plot;
 mod record;

@@ -7,6 +7,9 @@ use super::lists::Lists;
 use crate::io::{Error, Result};
 use crate::network::{EdgeData, Layer};
 
+/// Gives the data of an edge from its two nodes, and its numbers in the file.
+type DataOf<'a, W> = &'a (dyn Fn(u32, u32, &[f64]) -> W + Sync);
+
 impl Network {
     /// Makes it the layer `L`. The result gives each node's component, to spawn with the node's number as its
     /// key, and panics as [`neighbours`](Self::neighbours) does. [`layer!`](crate::layer!) has an example.
@@ -34,7 +37,7 @@ impl Network {
 
     fn nodes<'a, L: Layer>(
         &'a self,
-        data: &(dyn Fn(u32, u32, &[f64]) -> L::Data + Sync),
+        data: DataOf<'_, L::Data>,
     ) -> Result<impl Fn(u32) -> L::Node + use<'a, L>> {
         if self.reverse.is_some() && !is_directed::<L>() {
             return Err(Error::Usage("a directed network cannot be an undirected layer".into()));

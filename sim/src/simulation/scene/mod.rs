@@ -7,7 +7,7 @@ mod likeness;
 
 use std::path::Path;
 
-use throng::{Scene, Value, World};
+use throng::{Value, World};
 use throng_common::numbers::counted;
 
 use self::likeness::{Kinds, count_outside};
@@ -120,7 +120,8 @@ impl<M: Model> Simulation<M> {
 }
 
 impl AnySimulation {
-    pub(crate) fn scene(&mut self) -> Result<Scene> {
+    #[cfg(feature = "inspector")]
+    pub(crate) fn scene(&mut self) -> Result<throng::Scene> {
         let mut scene = self.world.save_scene(None)?;
         label(&*self.model, &self.world)(&mut scene.name, &mut scene.extras);
         Ok(scene)
