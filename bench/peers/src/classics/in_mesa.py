@@ -155,7 +155,7 @@ def main(name: str, seeds: str, *parameters: str) -> None:
     for seed in range(int(seeds)):
         start = time.perf_counter()
         model = kind(seed, *map(float, parameters))
-        for _ in range(kind.STEPS):
+        for _ in range(model.STEPS):
             model.step()
         print(time.perf_counter() - start, *model.metrics())
 

@@ -1,5 +1,7 @@
 //! Ants find food, and find more of it by their scent.
 
+use std::ffi::OsString;
+
 use throng_sim::space::Field;
 use throng_testing::Folder;
 
@@ -51,8 +53,8 @@ fn fields_are_recorded_and_a_resumed_run_goes_on_with_them() {
         .write("frames/notes.txt", "mine")
         .write("frames/Scent-00000120.csv", "of an earlier run");
     let end = folder.json(&format!("{run} --steps 80 --resume c"));
-    let frames =
-        ["Food", "Scent"].map(|field| [0, 40, 80].map(|step| format!("{field}-{step:08}.csv")));
+    let frames = ["Food", "Scent"]
+        .map(|field| [0, 40, 80].map(|step| OsString::from(format!("{field}-{step:08}.csv"))));
     assert_eq!(folder.names("frames"), [frames.as_flattened(), &["notes.txt".into()]].concat());
     let scent = Field::read(folder.path("frames/Scent-00000080.csv")).unwrap();
     assert_eq!(scent.size(), [35, 35]);
