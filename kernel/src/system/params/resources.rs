@@ -48,19 +48,20 @@ derefs!(Res, ResMut, Local; mut ResMut, Local);
 
 impl<R: Resource> Param for Res<'_, R> {
     type Item<'a> = Res<'a, R>;
-    /// With the system's name, until that has been in a note.
-    type State = (ReadPermit<ResourceId>, Option<Arc<str>>);
+    /// With the system's name, and how often it has found a part unbuilt.
+    type State = (ReadPermit<ResourceId>, (Arc<str>, u8));
     type Buffer = ();
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        Ok((setup.read_resource::<R>()?, Some(setup.name())))
+        Ok((setup.read_resource::<R>()?, (setup.name(), 0)))
     }
 
+    /// The first time is no fault: a system may want only the grid or the box of what a later one builds.
     #[inline]
-    fn begin((permit, system): &mut Self::State, world: WorldCell<'_>) {
-        if let Some(part) = world.resource::<R>(permit).unbuilt_part()
-            && let Some(system) = system.take()
-        {
+    fn begin((permit, (system, times)): &mut Self::State, world: WorldCell<'_>) {
+        let Some(part) = world.resource::<R>(permit).unbuilt_part() else { return };
+        *times = times.saturating_add(1);
+        if *times == 2 {
             let name = name_of::<R>();
             world.notes().add(format!(
                 "system `{system}` reads `{name}`, whose `{part}` is empty because nothing has built it; \

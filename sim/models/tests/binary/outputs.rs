@@ -185,3 +185,13 @@ fn endless_run_stops_when_the_reader_of_its_metrics_leaves() {
     child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
     assert_failed(&child.wait_with_output().unwrap(), 1, "the pipe was closed");
 }
+
+#[test]
+fn no_built_in_model_earns_a_note_about_its_own_systems() {
+    let folder = Folder::new();
+    for model in folder.models() {
+        let run = format!("run {model} --entities 300 --json --checkpoint {model}");
+        assert_eq!(folder.notes(&format!("{run} --steps 4")), "");
+        assert_eq!(folder.notes(&format!("{run} --steps 8 --resume {model}")), "");
+    }
+}

@@ -3,13 +3,22 @@
 use std::collections::BTreeMap;
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+use statrs::function::evaluate::polynomial;
 use statrs::statistics::Statistics;
 
 use crate::model::quantile;
 
 /// From so many degrees of freedom on, Student's quantiles come from a series around the normal distribution's. The
 /// search for them loses digits there.
-const MANY_DEGREES: f64 = 2000.0;
+const MANY_DEGREES: f64 = 200.0;
+
+/// That series, by Cornish and Fisher: for each power of 1 / degrees, the factors of z, z³ and so on, and their divisor.
+const SERIES: [(&[f64], f64); 4] = [
+    (&[1.0, 1.0], 4.0),
+    (&[3.0, 16.0, 5.0], 96.0),
+    (&[-15.0, 17.0, 19.0, 3.0], 384.0),
+    (&[-945.0, -1920.0, 1482.0, 776.0, 79.0], 92160.0),
+];
 
 /// What cannot be known from so few values is NaN.
 #[derive(Clone, Copy)]
@@ -68,8 +77,10 @@ fn student(degrees: f64, share: f64) -> f64 {
         return StudentsT::new(0.0, 1.0, degrees).map_or(f64::NAN, |it| it.inverse_cdf(share));
     }
     let z = Normal::standard().inverse_cdf(share);
-    let second = (5.0 * z.powi(5) + 16.0 * z.powi(3) + 3.0 * z) / 96.0;
-    z + (z.powi(3) + z) / 4.0 / degrees + second / degrees.powi(2)
+    let terms = SERIES.iter().zip(1..).map(|(&(odd_powers, divisor), order)| {
+        z * polynomial(z * z, odd_powers) / divisor / degrees.powi(order)
+    });
+    z + terms.sum::<f64>()
 }
 
 /// The expected numbers are those of SciPy 1.17 and its NumPy.
@@ -113,6 +124,8 @@ mod tests {
             (2, [0.8164965809277261, 4.302652729749462, 31.599054576445365]),
             (9, [0.7027221467513264, 2.262157162798205, 4.780912585931217]),
             (99, [0.6769759855461531, 1.9842169515864174, 3.391528833363685]),
+            (199, [0.6757245956106454, 1.9719565442517533, 3.3400865561614634]),
+            (200, [0.6757184114042201, 1.9718962236339088, 3.3398354062757107]),
             (1999, [0.6746124989153225, 1.9611514201705613, 3.295400576927409]),
             (2000, [0.6746124375310217, 1.9611508260994377, 3.2953981367297707]),
             (999_999, [0.6744899955313326, 1.9599663568164791, 3.290536461258452]),
