@@ -39,6 +39,7 @@ impl Model for Faulty {
     const METRICS: &[Metric] = &[Metric::count("all", |it| Ok(it.query::<Key>()?.total_count()))];
 
     fn set_up(&self, world: &mut World, _: &mut Setup) -> Result<()> {
+        assert!(self.fault != "early", "too soon");
         world.spawn_batch(world.ranks().own_keys(7))?;
         world.insert_resource(self.clone());
         Ok(())
@@ -71,11 +72,17 @@ fn main() -> ExitCode {
         "rank 2: step 3: system `strike` failed: it broke",
     );
     assert_eq!(fs::read_to_string(folder.path().join("m")).unwrap(), "step,all\n0,7\n1,7\n2,7\n");
-    assert_fails("run --set fault=panic", "rank 2: panicked: it blew up (at sim/models/tests/");
+    assert_fails(
+        "run --set fault=panic",
+        "rank 2: step 3: system `strike` panicked: it blew up (at sim/models/tests/",
+    );
     assert_fails("run --set fault=stall", "rank 2: step 3: system `strike` failed: it broke");
-    // The runs of the other ranks have no end.
-    assert_fails("sweep --vary fault=a,panic,b --out s", "rank 1: panicked: it blew up");
-    assert_fails("sweep --steps 5 --vary fault=a,error,b --out s", "1 of 3 runs failed");
-    assert_eq!(fs::read_to_string(folder.path().join("s")).unwrap().lines().count(), 3);
+    for fault in ["error", "panic"] {
+        let sweep = format!("sweep --steps 5 --vary fault=a,{fault},b --out {fault}");
+        assert_fails(&sweep, "1 of 3 runs failed");
+        assert_eq!(fs::read_to_string(folder.path().join(fault)).unwrap().lines().count(), 3);
+    }
+    // A panic outside a step ends all ranks, though the runs of the others have no end.
+    assert_fails("sweep --vary fault=a,early,b --out s", "rank 1: panicked: too soon (at sim/");
     ExitCode::SUCCESS
 }

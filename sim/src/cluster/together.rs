@@ -2,9 +2,7 @@
 //!
 //! Invariant: every rank returns the same error, so that one of them can tell it for all.
 
-use std::backtrace::{Backtrace, BacktraceStatus};
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::OnceLock;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 use std::{process, thread};
@@ -13,13 +11,10 @@ use throng::__private::Failure;
 use throng::Ranks;
 
 use crate::io::words::panic_message;
-use crate::io::{Error, Result};
+use crate::io::{Error, Result, panic_site};
 
 /// How long a rank that has failed waits for the others to come to an exchange.
 const TIMEOUT: Duration = Duration::from_secs(3);
-
-/// Where this process first panicked.
-static PANIC_SITE: OnceLock<String> = OnceLock::new();
 
 /// Does `work`, and then waits for the other ranks. If this one has failed, it holds a watchdog
 /// while it waits.
@@ -33,7 +28,7 @@ pub(super) fn together<T, Watchdog>(
     }
     let outcome = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic_message(&*panic);
-        Err(Error::Failure(format!("panicked: {text}{}", PANIC_SITE.get().map_or("", |it| it))))
+        Err(Error::Failure(format!("panicked: {text}{}", panic_site::take())))
     });
     let failure =
         |error: &Error| Failure { status: error.exit_status(), message: error.to_string() };
@@ -53,7 +48,7 @@ pub(crate) fn together_in_processes<T>(
     tell: fn(&str),
 ) -> Result<T> {
     if ranks.are_several() {
-        panic::set_hook(Box::new(|panic| _ = PANIC_SITE.get_or_init(|| site(panic))));
+        panic_site::keep();
     }
     together(ranks, work, |Failure { status, message }| -> Sender<()> {
         let (status, message) = (*status, format!("rank {}: {message}", ranks.number()));
@@ -68,12 +63,4 @@ pub(crate) fn together_in_processes<T>(
         });
         watchdog
     })
-}
-
-fn site(panic: &panic::PanicHookInfo) -> String {
-    let place = panic.location().map(|place| format!(" (at {place})")).unwrap_or_default();
-    match Backtrace::capture() {
-        trace if trace.status() == BacktraceStatus::Captured => format!("{place}\n{trace}"),
-        _ => place,
-    }
 }

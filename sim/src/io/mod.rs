@@ -7,6 +7,7 @@ pub(crate) mod machine;
 pub(crate) mod memory;
 pub(crate) mod numerals;
 pub(crate) mod output;
+pub(crate) mod panic_site;
 pub(crate) mod sheet;
 pub(crate) mod text;
 pub(crate) mod words;

@@ -14,7 +14,7 @@ use throng::{Schedule, World};
 pub(crate) use self::checkpoint::{Origin, Saved};
 pub(crate) use self::provenance::Provenance;
 use crate::io::words::{panic_message, unknown};
-use crate::io::{Error, Result};
+use crate::io::{Error, Result, panic_site};
 use crate::model::{AnyModel, Columns, Division, Model, Options, Setup};
 
 /// A model that has been set up. It gives the same states as the command line does.
@@ -84,7 +84,8 @@ impl AnySimulation {
         catch_unwind(AssertUnwindSafe(|| step(&**model, world, schedule, division))).unwrap_or_else(
             |panic| {
                 let place = place_of_panic(schedule).unwrap_or("the model panicked".into());
-                Err(Error::Failure(format!("{place}: {}", panic_message(&*panic))))
+                let (message, site) = (panic_message(&*panic), panic_site::take());
+                Err(Error::Failure(format!("{place}: {message}{site}")))
             },
         )
     }
