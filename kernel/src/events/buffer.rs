@@ -3,84 +3,11 @@
 use std::any::Any;
 
 use super::Bubble;
+use super::address::{Address, Addresses, PackedAddress};
 use super::bubbling::SavedBubble;
 use crate::base::fields::{Bytes, Encoder, Fault, Fields, Values, retain_flagged};
-use crate::base::{Entity, Key, Result};
-use crate::storage::{Event, Storage};
-
-/// Whom an event is sent to: an [`Entity`] or a [`Key`].
-///
-/// A key is looked up when the event is delivered, not when it is sent.
-#[derive(Clone, Copy, Debug)]
-pub struct Recipient(pub(crate) Address);
-
-impl From<Entity> for Recipient {
-    #[inline]
-    fn from(entity: Entity) -> Self {
-        Self(Address::Entity(entity))
-    }
-}
-
-impl From<Key> for Recipient {
-    #[inline]
-    fn from(key: Key) -> Self {
-        Self(Address::Key(key))
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Address {
-    Entity(Entity),
-    Key(Key),
-    Listeners,
-}
-
-/// An address in nine bytes instead of sixteen: events are bound by memory traffic.
-#[derive(Clone, Copy)]
-#[repr(C, packed)]
-pub(super) struct PackedAddress {
-    bits: u64,
-    is_key: bool,
-}
-
-impl PackedAddress {
-    #[inline]
-    pub(super) fn unpack(self) -> Address {
-        match self.is_key {
-            true => Address::Key(Key(self.bits)),
-            false => Entity::from_bits(self.bits).map_or(Address::Listeners, Address::Entity),
-        }
-    }
-}
-
-impl Address {
-    #[inline]
-    pub(super) fn pack(self) -> PackedAddress {
-        match self {
-            Self::Entity(entity) => PackedAddress { bits: entity.to_bits(), is_key: false },
-            Self::Key(key) => PackedAddress { bits: key.0, is_key: true },
-            Self::Listeners => PackedAddress { bits: 0, is_key: false },
-        }
-    }
-
-    /// What the timers to it are cancelled by.
-    pub(super) fn key(self, storage: &Storage) -> Key {
-        match self {
-            Self::Entity(entity) => storage.key(entity).unwrap_or(Key(entity.to_bits())),
-            Self::Key(key) => key,
-            Self::Listeners => Key(0),
-        }
-    }
-
-    /// The one living entity that it stands for.
-    pub(crate) fn resolve(self, storage: &Storage) -> Option<Entity> {
-        match self {
-            Self::Entity(entity) => storage.entities.locate(entity).map(|_| entity),
-            Self::Key(key) => storage.find(key),
-            Self::Listeners => None,
-        }
-    }
-}
+use crate::base::{Key, Result};
+use crate::storage::Event;
 
 /// One event among a channel's buffers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,7 +25,7 @@ impl EventIndex {
     }
 
     pub(crate) fn address(self, buffers: &[EventBuffer]) -> Address {
-        buffers[self.buffer as usize].addresses[self.index as usize].unpack()
+        buffers[self.buffer as usize].addresses.get(self.index as usize).unpack()
     }
 
     /// For an event that bubbles.
@@ -119,7 +46,7 @@ pub struct EventBuffer {
     pub(super) batch: u64,
     /// Whether it holds timers that have come due, which can still be cancelled.
     pub(super) is_timed: bool,
-    pub(super) addresses: Vec<PackedAddress>,
+    pub(super) addresses: Addresses,
     /// Empty unless rows sent the events and their order can show: by bubbling, or by a payload that
     /// is not combined.
     pub(super) senders: Vec<Key>,
@@ -149,7 +76,7 @@ impl EventBuffer {
 
     /// Each event's sender, if that is kept, and its address.
     pub(crate) fn senders_and_addresses(&self) -> impl Iterator<Item = (Option<Key>, Address)> {
-        let pair = |(at, to): (usize, &PackedAddress)| (self.senders.get(at).copied(), to.unpack());
+        let pair = |(at, to): (usize, PackedAddress)| (self.senders.get(at).copied(), to.unpack());
         self.addresses.iter().enumerate().map(pair)
     }
 
@@ -159,7 +86,7 @@ impl EventBuffer {
 
     /// Keeps the events whose flag is set.
     pub(super) fn retain(&mut self, flags: &[bool]) {
-        retain_flagged(&mut self.addresses, flags);
+        self.addresses.retain(flags);
         retain_flagged(&mut self.senders, flags);
         retain_flagged(&mut self.bubbles, flags);
         self.payloads.retain(flags);
@@ -193,7 +120,7 @@ impl EventBuffer {
 
 /// Appends to a buffer.
 pub(crate) struct Writer<'a, E> {
-    addresses: &'a mut Vec<PackedAddress>,
+    addresses: &'a mut Addresses,
     senders: &'a mut Vec<Key>,
     bubbles: &'a mut Vec<Bubble>,
     payloads: &'a mut Vec<E>,
@@ -203,7 +130,7 @@ impl<E: Event> Writer<'_, E> {
     #[inline]
     pub(crate) fn push(&mut self, sender: Option<Key>, address: Address, event: E) {
         self.payloads.push(event);
-        self.addresses.push(address.pack());
+        self.addresses.push(address);
         let has_order = E::BUBBLES || (size_of::<E>() != 0 && E::COMBINE.is_none());
         if let Some(sender) = sender.filter(|_| has_order) {
             self.senders.push(sender);
@@ -257,7 +184,7 @@ impl EventBuffer {
     ) -> Result<SavedBuffer, Fault> {
         let mut builder = SavedBufferBuilder::default();
         for index in some {
-            let PackedAddress { bits, is_key } = self.addresses[index];
+            let PackedAddress { bits, is_key } = self.addresses.get(index);
             builder.addresses.push((bits, is_key));
             self.encode_payload(index, &mut builder.payloads);
         }

@@ -29,7 +29,7 @@ pub(crate) struct Calendar {
 /// The timers of one step.
 struct Day {
     events: EventBuffer,
-    /// For each, its recipient's key and its own number.
+    /// For each, its recipient's key, and a number that rises with the time of setting.
     timers: Vec<(Key, u64)>,
 }
 
@@ -47,13 +47,21 @@ impl Calendar {
         self.days.is_empty()
     }
 
-    pub(super) fn set<E: Event>(&mut self, due: u64, to: Address, key: Key, event: E) {
+    /// Sets timers for one step, each with its recipient's address and key.
+    pub(super) fn set<E: Event>(
+        &mut self,
+        due: u64,
+        timers: impl Iterator<Item = (Address, Key, E)>,
+    ) {
         let new_day = || Day { events: EventBuffer::new::<E>(), timers: Vec::new() };
         let day = self.days.entry(due).or_insert_with(new_day);
-        day.events.writer().push(None, to, event);
-        day.timers.push((key, self.next_number));
+        let (mut events, before) = (day.events.writer(), day.timers.len());
+        day.timers.extend(timers.map(|(to, key, event)| {
+            events.push(None, to, event);
+            (key, self.next_number)
+        }));
         self.next_number += 1;
-        self.waiting += 1;
+        self.waiting += day.timers.len() - before;
     }
 
     pub(super) fn cancel(&mut self, recipient: Key) {

@@ -174,7 +174,7 @@ impl Channel {
         storage: &Storage,
         event: E,
     ) {
-        self.calendar.set(due, to, to.key(storage), event);
+        self.calendar.set(due, [(to, to.key(storage), event)].into_iter());
     }
 
     /// Cancels a recipient's timers that are not yet due, and returns its key.

@@ -4,6 +4,7 @@
 //! has a [`HandlerQueue`] that sorts the buffers it has not read by the block of their recipients.
 //! An event for a later step waits in the channel's calendar, and joins the buffers when that step begins.
 
+mod address;
 mod bubbling;
 mod buffer;
 mod calendar;
@@ -15,11 +16,10 @@ mod losses;
 mod router;
 mod timer_requests;
 
+pub(crate) use address::Address;
+pub use address::Recipient;
 pub(crate) use bubbling::Bubble;
-pub use buffer::Recipient;
-pub(crate) use buffer::{
-    Address, EventBuffer, EventIndex, SavedBuffer, SavedBufferBuilder, Writer,
-};
+pub(crate) use buffer::{EventBuffer, EventIndex, SavedBuffer, SavedBufferBuilder, Writer};
 pub(crate) use calendar::{Calendar, SavedDay};
 pub use capture::{Captured, CapturedRows, RowType};
 pub(crate) use capture::{Captures, RowWriter, Rows, Tap, row_name};

@@ -6,9 +6,10 @@
 
 use std::ops::Range;
 
+use super::address::PackedAddress;
 use super::bubbling::BubblingEvent;
-use super::buffer::PackedAddress;
 use super::{Address, EventBuffer, EventIndex};
+use crate::base::Key;
 use crate::base::bits::{BLOCK_ROWS, Bits, ones};
 use crate::storage::{Slot, Storage};
 
@@ -29,23 +30,8 @@ pub(super) struct Destinations<'a> {
     pub(super) are_counted: bool,
 }
 
-/// What the loops over some events hand on to each other.
-struct Chunk {
-    /// For each event.
-    slots: [u32; CHUNK],
-    /// For each that is heard: its position among those.
-    offsets: [u8; CHUNK],
-}
-
-impl Default for Chunk {
-    fn default() -> Self {
-        Self { slots: [NOBODY; CHUNK], offsets: [0; CHUNK] }
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Router {
-    chunk: Box<Chunk>,
     /// The row of each event that is heard, counted through the numbered blocks.
     found_rows: Vec<u32>,
     /// Those events, unless they are only counted.
@@ -88,7 +74,9 @@ impl Router {
             for start in (events.start.saturating_sub(before)..end).step_by(CHUNK) {
                 let event_at =
                     |offset| EventIndex { buffer: number as u32, index: (start + offset) as u32 };
-                self.find(to, event_at, &buffer.addresses[start..end.min(start + CHUNK)]);
+                let (short, long) = buffer.addresses.among(start..end.min(start + CHUNK));
+                self.find_keys(to, event_at, short);
+                self.find(to, |offset| event_at(short.len() + offset), long);
             }
             before += buffer.len();
         }
@@ -120,21 +108,54 @@ impl Router {
         self.unknown_keys = 0;
     }
 
+    fn find_keys(
+        &mut self,
+        to: Destinations<'_>,
+        event_at: impl Fn(usize) -> EventIndex,
+        keys: &[u32],
+    ) {
+        let Some(highest) = keys.iter().copied().reduce(u32::max) else { return };
+        if u64::from(highest) < to.storage.keys.in_own_slot() {
+            return self.find_rows(to, event_at, keys, None);
+        }
+        let mut slots = [NOBODY; CHUNK];
+        keys.iter().for_each(|&key| to.storage.keys.prefetch(Key(key.into())));
+        for (slot, &key) in slots.iter_mut().zip(keys) {
+            *slot = to.storage.slot_of(Key(key.into())).unwrap_or(NOBODY);
+            self.unknown_keys += usize::from(*slot == NOBODY);
+        }
+        self.find_rows(to, event_at, &slots[..keys.len()], None);
+    }
+
     fn find(
         &mut self,
         to: Destinations<'_>,
         event_at: impl Fn(usize) -> EventIndex,
         addresses: &[PackedAddress],
     ) {
-        let Chunk { slots, offsets } = &mut *self.chunk;
-
+        if addresses.is_empty() {
+            return;
+        }
+        let mut slots = [NOBODY; CHUNK];
         let publish = |offset| self.published.push(event_at(offset));
         let are_all_keys =
-            find_slots(to.storage, addresses, slots, &mut self.unknown_keys, publish);
+            find_slots(to.storage, addresses, &mut slots, &mut self.unknown_keys, publish);
+        let entities = (!are_all_keys).then_some(addresses);
+        self.find_rows(to, event_at, &slots[..addresses.len()], entities);
+    }
 
+    /// Notes the rows of the `slots` that listen. It needs the `addresses` if any of them is an entity.
+    fn find_rows(
+        &mut self,
+        to: Destinations<'_>,
+        event_at: impl Fn(usize) -> EventIndex,
+        slots: &[u32],
+        addresses: Option<&[PackedAddress]>,
+    ) {
+        let mut offsets = [0_u8; CHUNK];
         // No address of a store waits for a load here, so no later load waits for a store.
         let (mut heard, locator) = (0, to.storage.entities.locator());
-        for (group, slots) in slots[..addresses.len()].chunks(64).enumerate() {
+        for (group, slots) in slots.chunks(64).enumerate() {
             let listens = |bits, &slot| bits << 1 | u64::from(to.listening.get(slot as usize));
             for bit in ones(slots.iter().rev().fold(0, listens)) {
                 locator.prefetch(slots[bit]);
@@ -144,7 +165,7 @@ impl Router {
         }
 
         let (offsets, nowhere) = (&offsets[..heard], (to.blocks * BLOCK_ROWS) as u32);
-        let (slots, first_rows) = (&*slots, to.first_rows);
+        let first_rows = to.first_rows;
         let occupant =
             move |offset: u8| locator.slot(slots[usize::from(offset)]).unwrap_or(Slot::VACANT);
         let row_of = move |Slot { location, .. }: Slot| match first_rows.get(location.table.index())
@@ -152,9 +173,7 @@ impl Router {
             Some(&first) if first != NOBODY => first + location.row() as u32,
             _ => nowhere,
         };
-        if are_all_keys {
-            self.found_rows.extend(offsets.iter().map(move |&offset| row_of(occupant(offset))));
-        } else {
+        if let Some(addresses) = addresses {
             self.found_rows.extend(offsets.iter().map(move |&offset| {
                 match (addresses[usize::from(offset)].unpack(), occupant(offset)) {
                     // The listener is a later owner of the slot that the event was sent to.
@@ -162,6 +181,8 @@ impl Router {
                     (_, occupant) => row_of(occupant),
                 }
             }));
+        } else {
+            self.found_rows.extend(offsets.iter().map(move |&offset| row_of(occupant(offset))));
         }
         if !to.are_counted {
             self.found_events.extend(offsets.iter().map(|&offset| event_at(offset.into())));

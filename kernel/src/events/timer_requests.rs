@@ -1,11 +1,14 @@
 //! What a system asks of a calendar while it runs. It is carried out when the system ends.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{Address, Channel};
 use crate::base::{Key, Threads};
 use crate::storage::{Event, Storage};
 
 /// The requests that are worth a task.
-const TASK_REQUESTS: usize = 1024;
+const TASK_REQUESTS: usize = 512;
 
 /// In the order of asking.
 pub struct TimerRequests<E> {
@@ -20,7 +23,10 @@ struct Request {
     to: Address,
     /// Found when it is carried out.
     recipient: Key,
+    /// 0 cancels.
     steps: u64,
+    /// Its place among the events.
+    number: usize,
 }
 
 impl<E> Default for TimerRequests<E> {
@@ -37,13 +43,16 @@ impl<E: Event> TimerRequests<E> {
 
     #[inline]
     pub(crate) fn push(&mut self, sender: Option<Key>, to: Address, steps: u64, event: Option<E>) {
-        self.requests.push(Request { sender, to, recipient: Key(0), steps });
+        let number = self.events.len();
+        self.requests.push(Request { sender, to, recipient: Key(0), steps, number });
         self.events.push(event);
     }
 
     /// Takes over those of a later task.
     pub(crate) fn append(&mut self, later: &mut Self) {
-        self.requests.append(&mut later.requests);
+        let before = self.events.len();
+        let renumbered = |it: Request| Request { number: before + it.number, ..it };
+        self.requests.extend(later.requests.drain(..).map(renumbered));
         self.events.append(&mut later.events);
     }
 
@@ -51,13 +60,14 @@ impl<E: Event> TimerRequests<E> {
     #[inline(never)]
     pub(crate) fn carry_out(&mut self, channel: &mut Channel, storage: &Storage, step: u64) {
         let mut cancelled = Vec::new();
-        for at in order(&mut self.requests, storage) {
-            let Request { to, recipient, steps, .. } = self.requests[at];
-            match self.events[at].take() {
-                Some(event) => {
-                    channel.calendar.set(step.saturating_add(steps), to, recipient, event)
-                }
-                None => cancelled.push(channel.cancel_timers(to, storage)),
+        put_in_order(&mut self.requests, storage);
+        for alike in self.requests.chunk_by(|a, b| a.steps == b.steps) {
+            if alike[0].steps == 0 {
+                cancelled.extend(alike.iter().map(|it| channel.cancel_timers(it.to, storage)));
+            } else {
+                let mut event = |it: &Request| self.events[it.number].take().expect("it has one");
+                let timers = alike.iter().map(|it| (it.to, it.recipient, event(it)));
+                channel.calendar.set(step.saturating_add(alike[0].steps), timers);
             }
         }
         channel.withdraw_due_timers(&mut cancelled, storage);
@@ -67,19 +77,20 @@ impl<E: Event> TimerRequests<E> {
 }
 
 /// Finds the recipients' keys too. It is compiled once, and not for each type of event.
-fn order(requests: &mut [Request], storage: &Storage) -> Vec<usize> {
-    let threads = Threads::of_current_pool();
-    threads.for_each_chunk(
-        requests,
-        threads.chunk_size(requests.len(), TASK_REQUESTS),
-        &|_, some| {
-            some.iter_mut().for_each(|request| request.recipient = request.to.key(storage));
-        },
-    );
-    let mut order = Vec::from_iter(0..requests.len());
+fn put_in_order(requests: &mut [Request], storage: &Storage) {
+    let (threads, are_all_own) = (Threads::of_current_pool(), AtomicBool::new(true));
+    threads.for_each_chunk(requests, TASK_REQUESTS, &|_, some| {
+        some.iter_mut().for_each(|request| request.recipient = request.to.key(storage));
+        if some.iter().any(|it| it.sender.is_some_and(|sender| sender != it.recipient)) {
+            are_all_own.store(false, Relaxed);
+        }
+    });
     // Most entities set timers only for themselves, and then each one's are in order.
-    if requests.iter().any(|it| it.sender.is_some_and(|sender| sender != it.recipient)) {
-        order.sort_by_key(|&at| requests[at].sender);
+    if !are_all_own.into_inner() {
+        requests.sort_by_key(|request| request.sender);
     }
-    order
+    // Between two cancellations, order shows only among the timers of one step. Those are filed together.
+    threads.for_each_chunk(requests, TASK_REQUESTS, &|_, some| {
+        some.split_mut(|it| it.steps == 0).for_each(|sets| sets.sort_by_key(|it| it.steps));
+    });
 }

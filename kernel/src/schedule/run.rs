@@ -30,6 +30,8 @@ impl Schedule {
         threads.parallel &= !(self.settings.inline_small_steps
             && self.pace.expects_small_step(world.len(), is_inside_pool));
 
+        // Its caller is done with it, and it may be as long as the world.
+        world.spawned = Vec::new();
         let mut step = Stepping { schedule: self, world, finished: false };
         // From outside the pool, `join` enters it once for the whole step.
         if threads.parallel && !is_inside_pool {

@@ -59,7 +59,7 @@ use crate::storage::Storage;
 pub struct World {
     pub(crate) state: State,
     /// The last batch of entities that has hooks. Those may have moved some of them from their table.
-    spawned: Vec<Entity>,
+    pub(crate) spawned: Vec<Entity>,
 }
 
 impl Default for World {

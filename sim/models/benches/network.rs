@@ -1,6 +1,6 @@
 //! What an epidemic on 10⁶ nodes and 10⁷ edges costs: `cargo bench -p throng-models --bench network`.
 //!
-//! Memory is what the allocator has handed out once the world stands. A time is the median of five processes.
+//! Memory is what the allocator has handed out after the first step. A time is the median of five processes.
 //! With `THRONG_OTHER=PATH`, another `throng` takes turns with this one, and must give the same metrics.
 
 use std::fmt::Write;
@@ -33,7 +33,11 @@ fn main() {
     }
     let file = folder.write("edges.txt", text).path("edges.txt");
 
-    let epidemic = |options: Options| Simulation::new(Epidemic::default(), &options).unwrap();
+    let epidemic = |options: Options| {
+        let mut simulation = Simulation::new(Epidemic::default(), &options).unwrap();
+        simulation.step().unwrap();
+        simulation
+    };
     let mixing = bytes_of(|| epidemic(Options::new().entities(nodes.into())));
     let ids = bytes_of(|| Vec::<Name>::from_iter((0..nodes).map(|node| network.name(node))));
     let joined = bytes_of(|| epidemic(Options::new().input(&file)));
