@@ -156,6 +156,7 @@ impl Model for Ants {
     }
 
     fn bytes_per_entity(&self) -> u64 {
-        110 + (26.0 / self.density) as u64
+        // A cell takes 8 bytes in each field, and up to twice that while a field is hashed or saved.
+        130 + (42.0 / self.density) as u64
     }
 }
