@@ -1,10 +1,11 @@
 //! The course of one metric, in flat memory, for a plot.
 //!
-//! A cheap metric is sampled at a stride that doubles whenever the samples get too many. A costly
-//! one is sampled only at steps that stay in the plot.
+//! A chart gets a cheap metric at every step, and keeps its extremes. Any other is measured at a stride that
+//! grows with the run. Invariant: the samples do not depend on where the run was resumed.
 
 use super::watch::StepView;
 use crate::io::Result;
+use crate::io::thinning::{stretch, thin};
 
 /// How finely a plot needs its metrics.
 #[derive(Clone, Copy)]
@@ -16,25 +17,51 @@ pub(super) enum Detail {
 #[derive(Clone)]
 pub(super) struct History {
     /// Steps and values, in the order of the steps.
-    pub(super) samples: Vec<(u64, f64)>,
-    /// Without one, it samples the steps that are powers of two.
-    stride: Option<u64>,
-    most_samples: usize,
+    samples: Vec<(u64, f64)>,
+    pace: Pace,
+    /// Each keeps two samples.
+    stretches: u64,
+}
+
+/// Which steps are measured.
+#[derive(Clone, Copy)]
+enum Pace {
+    All,
+    /// Two of each stretch, but at least so many steps apart.
+    Stride(u64),
+    PowersOfTwo,
 }
 
 impl History {
     /// A metric that is measured at every step in any case does not count as costly.
     pub(super) fn new(is_costly: bool, detail: Detail, steps: Option<u64>) -> Self {
-        let stride = match (is_costly, detail) {
-            (false, _) => Some(1),
-            (true, Detail::Terminal) => steps.map(|steps| steps.div_ceil(20).max(1)),
-            (true, Detail::Chart) => Some(steps.unwrap_or(0).div_ceil(512).next_power_of_two()),
+        let pace = match (is_costly, detail) {
+            (false, Detail::Chart) => Pace::All,
+            (false, Detail::Terminal) => Pace::Stride(1),
+            (true, Detail::Terminal) => {
+                steps.map_or(Pace::PowersOfTwo, |steps| Pace::Stride(steps.div_ceil(20).max(1)))
+            }
+            (true, Detail::Chart) => {
+                Pace::Stride(steps.unwrap_or(0).div_ceil(512).next_power_of_two())
+            }
         };
-        let most_samples = match detail {
-            Detail::Terminal => 256,
-            Detail::Chart => 2048,
+        let stretches = match detail {
+            Detail::Terminal => 128,
+            Detail::Chart => 1024,
         };
-        Self { samples: Vec::new(), stride, most_samples }
+        Self { samples: Vec::new(), pace, stretches }
+    }
+
+    /// What a checkpoint keeps.
+    pub(super) fn samples(&self) -> &[(u64, f64)] {
+        &self.samples
+    }
+
+    /// What is drawn.
+    pub(super) fn curve(&self) -> Vec<(u64, f64)> {
+        let mut curve = self.samples.clone();
+        thin(&mut curve, self.stretches);
+        curve
     }
 
     /// Takes up the samples of the steps before a checkpoint, as if it had taken them itself.
@@ -44,11 +71,6 @@ impl History {
                 self.push(step, value);
             }
         });
-        // They may have been thinned, and then the stride was their spacing.
-        if let (Some(stride), [.., (before, _), (last, _)]) = (&mut self.stride, &self.samples[..])
-        {
-            *stride = last.saturating_sub(*before).max(*stride);
-        }
     }
 
     /// Gives each metric's history this step's reading, if it wants that.
@@ -63,15 +85,18 @@ impl History {
     }
 
     fn wants(&self, step: u64) -> bool {
-        self.samples.is_empty()
-            || self.stride.map_or(step.is_power_of_two(), |stride| step.is_multiple_of(stride))
+        self.samples.first().is_none_or(|&(first, _)| match self.pace {
+            Pace::All => true,
+            Pace::Stride(least) => {
+                step.is_multiple_of(least.max(stretch(first, step, self.stretches) / 2))
+            }
+            Pace::PowersOfTwo => step.is_power_of_two(),
+        })
     }
 
     fn push(&mut self, step: u64, value: f64) {
-        if let (Some(stride), true) = (&mut self.stride, self.samples.len() >= self.most_samples) {
-            *stride = stride.saturating_mul(2);
-            let first = self.samples[0].0;
-            self.samples.retain(|&(step, _)| step == first || step.is_multiple_of(*stride));
+        if self.samples.len() as u64 >= 4 * self.stretches {
+            thin(&mut self.samples, self.stretches);
         }
         self.samples.push((step, value));
     }
@@ -94,9 +119,16 @@ mod tests {
     }
 
     #[test]
-    fn long_run_keeps_few_evenly_spaced_samples() {
-        let (_, kept) = sample(History::new(false, Detail::Terminal, None), 100_000);
-        assert_eq!(kept, (0..=100_000).step_by(512).collect::<Vec<_>>());
+    fn long_run_measures_and_keeps_few_samples_for_the_terminal() {
+        let (measured, kept) = sample(History::new(false, Detail::Terminal, None), 100_000);
+        assert!(measured < 1500 && (128..=512).contains(&kept.len()));
+    }
+
+    #[test]
+    fn chart_of_a_long_run_has_a_spike_of_one_step() {
+        let mut history = History::new(false, Detail::Chart, None);
+        history.resume((0..100_000).map(|step| (step, f64::from(step == 54_321))));
+        assert!(history.curve().contains(&(54_321, 1.0)) && history.curve().len() <= 2050);
     }
 
     #[test]

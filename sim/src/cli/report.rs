@@ -108,7 +108,7 @@ impl Summary {
             if index > 0 {
                 writeln!(out)?;
             }
-            let plot = Sparkline::new(&history.samples, width);
+            let plot = Sparkline::new(&history.curve(), width);
             let [low, high] = [plot.low, plot.high].map(|value| match last {
                 Reading::Count(_) => shown(Reading::Count(value as u64)),
                 Reading::Real(_) => shown(Reading::Real(value)),

@@ -10,6 +10,7 @@ pub(crate) mod output;
 pub(crate) mod panic_site;
 pub(crate) mod sheet;
 pub(crate) mod text;
+pub(crate) mod thinning;
 pub(crate) mod words;
 
 pub use error::{Error, Result};

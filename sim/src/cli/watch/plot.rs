@@ -59,7 +59,7 @@ impl Watcher for PlotFile {
 
     fn mark(&mut self, _: u64, marks: &mut Marks) -> Result<()> {
         let save = |(name, history): (&String, &History)| {
-            let samples = history.samples.iter().map(|&(step, value)| (step, value.to_bits()));
+            let samples = history.samples().iter().map(|&(step, value)| (step, value.to_bits()));
             (name.clone(), samples.collect())
         };
         marks.plot = self.names.iter().zip(&self.histories).map(save).collect();
@@ -67,9 +67,9 @@ impl Watcher for PlotFile {
     }
 
     fn end(&mut self, _: &mut StepView) -> Result<()> {
-        let panels = self.names.iter().zip(&self.histories);
-        let panels: Vec<_> =
-            panels.map(|(name, it)| Panel { name, samples: &it.samples }).collect();
+        let curves = Vec::from_iter(self.histories.iter().map(History::curve));
+        let panels = self.names.iter().zip(&curves);
+        let panels: Vec<_> = panels.map(|(name, samples)| Panel { name, samples }).collect();
         let svg = chart::draw(&self.title, &self.settings.join(", "), &panels);
         self.file.write_text(&chart::complete(svg, &self.provenance)?)
     }
