@@ -59,6 +59,16 @@ impl User {
         self.browser.call("Input.dispatchKeyEvent", enter);
     }
 
+    /// Of the modifiers, 2 is Control and 8 is Shift.
+    #[track_caller]
+    pub fn presses(&mut self, key: &str, modifiers: u8) {
+        for kind in ["keyDown", "keyUp"] {
+            let event = json!({"type": kind, "key": key, "modifiers": modifiers});
+            self.browser.call("Input.dispatchKeyEvent", event);
+        }
+        self.until("!document.querySelector('[aria-busy]')");
+    }
+
     #[track_caller]
     pub fn picks(&mut self, selector: &str, option: &str) {
         let select = format!("document.querySelector('{selector}')");

@@ -1,4 +1,6 @@
-//! Reading, changing and copying an entity by the names of its components.
+//! Reading, changing and copying an entity by the names of its components, and the same for resources.
+
+use std::any::TypeId;
 
 use super::World;
 use crate::base::fields::{Scalar, Value};
@@ -58,6 +60,27 @@ impl World {
         self.storage().locate(entity)?;
         Ok(EntityEditor { world: self, entity })
     }
+
+    /// For `throng-sim`: its resources, in the order of their names.
+    #[doc(hidden)]
+    pub fn resource_schemas(&self) -> Vec<(TypeId, &'static Schema)> {
+        let all = self.state.core.all_resources();
+        let mut all = Vec::from_iter(all.map(|it| (it.declaration.id, it.declaration.schema())));
+        all.sort_by_key(|(_, schema)| schema.name());
+        all
+    }
+
+    /// For `throng-sim`: the whole of one of those, unless it takes more than `most_bytes`.
+    #[doc(hidden)]
+    pub fn resource_value(&self, resource: &Schema, most_bytes: usize) -> Result<Option<Value>> {
+        self.state.resource_value(resource, most_bytes)
+    }
+
+    /// For `throng-sim`: writes a field of one, by the rules of [`EntityEditor::set`].
+    #[doc(hidden)]
+    pub fn set_resource(&mut self, resource: &Schema, path: &str, value: Value) -> Result<()> {
+        self.state.set_resource(resource, path, value)
+    }
 }
 
 impl EntityEditor<'_> {
@@ -70,6 +93,12 @@ impl EntityEditor<'_> {
         let (schema, value) =
             self.world.view(self.entity)?.with_field(component, path, value.into())?;
         self.world.operate(|model, core| model.assign(core, self.entity, schema.declaration, value))
+    }
+
+    /// For `throng-sim`: writes a plain value within what is [kept](crate::EntityView::kept) under a name.
+    #[doc(hidden)]
+    pub fn set_kept(&mut self, name: &str, path: &str, value: Value) -> Result<()> {
+        self.world.state.set_kept(self.entity, name, path, value)
     }
 
     /// Adds a component, or overwrites it, as [`World::insert`] would. What the value leaves out gets

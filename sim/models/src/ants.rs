@@ -23,15 +23,19 @@ parameters! {
         pub density: f64 = 0.25,
         /// How far an ant turns at random in a step
         #[range(0.0..=10.0)]
+        #[changeable]
         pub wander: f32 = 0.5,
         /// How far it turns towards the scent
         #[range(0.0..=10.0)]
+        #[changeable]
         pub follow: f32 = 0.6,
         /// How fast the scent spreads, in cells² a step
         #[range(0.0..=10.0)]
+        #[changeable]
         pub diffusivity: f64 = 0.2,
         /// The share of the scent that is lost in a step
         #[range(0.0..=1.0)]
+        #[changeable]
         pub decay: f64 = 0.02,
     }
 }

@@ -18,9 +18,11 @@ parameters! {
     pub struct Epidemic {
         /// How many random agents an infectious one exposes per step, without a network
         #[range(0..=1000)]
+        #[changeable]
         pub contacts: u32 = 4,
         /// The chance that an exposure infects
         #[range(0.0..=1.0)]
+        #[changeable]
         pub transmit: f64 = 0.125,
         /// The chance that an infectious agent recovers in a step
         #[range(0.0..=1.0)]
@@ -101,6 +103,10 @@ impl Model for Epidemic {
 
     fn adopt(&self, world: &mut World, _: Option<Bounds>) -> Result<()> {
         start::adopt(world)
+    }
+
+    fn edited(&self, world: &mut World, _: Option<Entity>) -> Result<()> {
+        start::list_agents(world)
     }
 
     fn upgrade(&self, world: &mut World) -> Result<()> {

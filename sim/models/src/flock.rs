@@ -26,12 +26,15 @@ parameters! {
         pub sight: f64 = 5.0,
         /// The pull towards the others
         #[range(0.0..=10.0)]
+        #[changeable]
         pub cohesion: f64 = 0.03,
         /// The pull along the others' velocities
         #[range(0.0..=10.0)]
+        #[changeable]
         pub alignment: f64 = 0.05,
         /// The push away from those nearer than 1
         #[range(0.0..=10.0)]
+        #[changeable]
         pub separation: f64 = 0.015,
     }
 }

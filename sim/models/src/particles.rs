@@ -26,18 +26,22 @@ parameters! {
         pub dt: f32 = 0.01,
         /// The greatest speed at the nozzle, in metres per second
         #[range(0.0..=100.0)]
+        #[changeable]
         pub speed: f32 = 15.0,
         /// The rate at which the air slows a particle, per second
         #[range(0.0..=10.0)]
+        #[changeable]
         pub drag: f32 = 0.2,
         /// The speed of the steady wind along x, in metres per second
         #[range(-50.0..=50.0)]
         pub wind: f32 = 2.0,
         /// The share of its vertical speed that a particle keeps when it bounces
         #[range(0.0..=1.0)]
+        #[changeable]
         pub bounce: f32 = 0.5,
         /// The mean number of gusts per second
         #[range(0.0..=100.0)]
+        #[changeable]
         pub gusts: f32 = 1.0,
         /// The share of particles that are mist, and so hear gusts
         #[range(0.0..=1.0)]

@@ -17,8 +17,10 @@ parameters! {
         pub density: f64 = 0.8,
         /// How many cells away a neighbour may live, along each axis
         #[range(0..=100)]
+        #[changeable]
         pub radius: u32 = 2,
         /// How many neighbours of its own group make a resident happy
+        #[changeable]
         pub alike: usize = 8,
     }
 }
@@ -94,6 +96,15 @@ impl Model for Schelling {
         }
         world.insert_resource(Homes(homes));
         Ok(())
+    }
+
+    /// A newcomer gets an empty cell.
+    fn edited(&self, world: &mut World, made: Option<Entity>) -> Result<()> {
+        let empty = world.resource::<Homes>()?.0.any_empty(&mut world.rng("newcomers"));
+        if let Some((empty, home)) = empty.zip(made.and_then(|it| world.get_mut(it))) {
+            *home = HomePosition(empty);
+        }
+        self.adopt(world, None)
     }
 
     fn bounds(&self, world: &World) -> Option<Bounds> {

@@ -8,7 +8,7 @@
 use throng::glam::{DVec3, UVec2};
 use throng::prelude::*;
 use throng_sim::space::{Claims, Grid, Occupants};
-use throng_sim::{Bounds, Metric, Model, Result, Setup, parameters};
+use throng_sim::{Bounds, Error, Metric, Model, Result, Setup, parameters};
 
 parameters! {
     /// Wolves, sheep and grass that regrows, on a periodic grid.
@@ -23,18 +23,23 @@ parameters! {
         pub wolves: f64 = 0.2,
         /// The energy that a sheep gains from grass
         #[range(0.0..=1000.0)]
+        #[changeable]
         pub sheep_gain: f64 = 5.0,
         /// The energy that a wolf gains from a sheep
         #[range(0.0..=1000.0)]
+        #[changeable]
         pub wolf_gain: f64 = 13.0,
         /// The chance that a sheep gives birth in a step
         #[range(0.0..=1.0)]
+        #[changeable]
         pub sheep_birth: f64 = 0.2,
         /// The chance that a wolf gives birth in a step
         #[range(0.0..=1.0)]
+        #[changeable]
         pub wolf_birth: f64 = 0.1,
         /// The steps until grass can be eaten again
         #[range(1..=1_000_000)]
+        #[changeable]
         pub regrowth: u32 = 10,
     }
 }
@@ -220,6 +225,16 @@ impl Model for WolfSheep {
         let grid = Grid::new(size.max(reach.saturating_add(UVec2::ONE)), [true; 2])?;
         world.insert_resource(Pasture(Occupants::new(grid)));
         Ok(())
+    }
+
+    fn edited(&self, world: &mut World, _: Option<Entity>) -> Result<()> {
+        let grid = world.resource::<Pasture>()?.0.grid();
+        match world.query::<&GridPosition>()?.iter().find(|cell| !grid.contains(cell.0)) {
+            Some(GridPosition(cell)) => {
+                Err(Error::Usage(format!("the cell {cell} lies outside a grid of {}", grid.size())))
+            }
+            None => Ok(()),
+        }
     }
 
     fn bounds(&self, world: &World) -> Option<Bounds> {

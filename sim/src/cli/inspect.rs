@@ -30,7 +30,8 @@ pub(super) fn run(model_type: &ModelType, call: &Run, port: u16) -> Result<()> {
             start(model_type, call, ranks, |note| progress::note(&bar, &note))?;
         configure(&mut simulation, call, false)?;
         bar.finish_and_clear();
-        announce(inspector)?.serve_until(simulation, call.start.steps)
+        let program = std::env::args_os().next().map(|it| it.to_string_lossy().into());
+        announce(inspector.run_by(program))?.serve_until(simulation, call.start.steps)
     })
 }
 
@@ -52,7 +53,11 @@ pub(super) fn edit(call: &EditScene) -> Result<()> {
             None
         }
     };
-    announce(listen(call.port, target.map(|path| &**path))?)?.serve_scene(scene, &loaded.unknown)
+    let mut inspector = listen(call.port, target.map(|path| &**path))?;
+    if target.is_some_and(|path| !same_file::is_same_file(path, &call.file).unwrap_or(false)) {
+        inspector = inspector.distrusting_scene_file();
+    }
+    announce(inspector)?.serve_scene(scene, &loaded.unknown)
 }
 
 fn listen(port: u16, scene: Option<&Path>) -> Result<Inspector> {

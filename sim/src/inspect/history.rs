@@ -4,15 +4,16 @@
 //! edit and applying all but the last again. That is exact, whatever hooks did: ids come back too.
 //! Invariant: the world is `base` with `done` applied.
 
-use throng::{Entity, Error, Snapshot, World};
+use throng::Entity;
 
+use super::document::{Document, Version};
 use super::edits::Edit;
 use super::protocol::{Refusal, catching_panics};
 
 /// The edits since the last step.
 pub(super) struct History {
     /// It is taken just before the first edit, so merely watching costs no memory.
-    base: Option<Snapshot>,
+    base: Option<Version>,
     done: Vec<Edit>,
     undone: Vec<Edit>,
     /// How many edits the saved file has, unless undoing and redoing cannot lead there.
@@ -28,49 +29,61 @@ impl History {
     pub(super) fn apply(
         &mut self,
         edit: Edit,
-        world: &mut World,
+        document: &mut Document,
     ) -> Result<Option<Entity>, Refusal> {
         if self.base.is_none() {
-            self.base = Some(world.snapshot()?);
+            self.base = Some(document.version()?);
         }
         let mut is_untouched = false;
         let outcome = catching_panics(|| {
-            let outcome = edit.apply(world);
-            is_untouched = matches!(outcome, Err(Error::Value(_)));
-            Ok(outcome?)
+            edit.apply(document).map_err(|failure| {
+                is_untouched = failure.is_harmless;
+                failure.refusal
+            })
         });
         if outcome.is_ok() {
             self.saved = self.saved.filter(|&saved| saved <= self.done.len());
             self.done.push(edit);
             self.undone.clear();
         } else if !is_untouched {
-            self.replay(world)?;
+            self.replay(document)?;
         }
         outcome
     }
 
-    pub(super) fn undo(&mut self, world: &mut World) -> Result<(), Refusal> {
+    pub(super) fn undo(&mut self, document: &mut Document) -> Result<(), Refusal> {
         let edit = self.done.pop().ok_or_else(|| Refusal::conflict("there is nothing to undo"))?;
         self.undone.push(edit);
-        self.replay(world)
+        self.replay(document)
     }
 
-    pub(super) fn redo(&mut self, world: &mut World) -> Result<(), Refusal> {
+    pub(super) fn redo(&mut self, document: &mut Document) -> Result<(), Refusal> {
         let edit =
             self.undone.pop().ok_or_else(|| Refusal::conflict("there is nothing to redo"))?;
-        let outcome = edit.apply(world);
+        let outcome = edit.apply(document);
         self.done.push(edit);
-        Ok(outcome.map(drop)?)
+        outcome.map(drop).map_err(|it| it.refusal)
     }
 
-    fn replay(&self, world: &mut World) -> Result<(), Refusal> {
-        self.base.iter().try_for_each(|base| world.restore(base))?;
-        Ok(self.done.iter().try_for_each(|edit| edit.apply(world).map(drop))?)
+    fn replay(&self, document: &mut Document) -> Result<(), Refusal> {
+        self.base.iter().try_for_each(|base| document.go_back(base))?;
+        self.done
+            .iter()
+            .try_for_each(|edit| edit.apply(document).map(drop).map_err(|it| it.refusal))
     }
 
     /// What undoing and redoing would each be about.
     pub(super) fn next_undo_and_redo(&self) -> [Option<String>; 2] {
         [&self.done, &self.undone].map(|edits| edits.last().map(Edit::describe))
+    }
+
+    pub(super) fn has_edits(&self) -> bool {
+        !self.done.is_empty()
+    }
+
+    /// Whether there is nothing to undo or to redo.
+    pub(super) fn is_blank(&self) -> bool {
+        self.done.is_empty() && self.undone.is_empty()
     }
 
     pub(super) fn is_saved(&self) -> bool {

@@ -4,7 +4,9 @@
 //! [`guard`] admits through a queue. The [`session`]'s owns the world, and answers between steps.
 //! Invariant: the session never waits for a client.
 
+mod document;
 mod edits;
+mod experiment;
 mod guard;
 mod history;
 mod interrupt;
@@ -12,6 +14,7 @@ mod json;
 mod page;
 mod plots;
 mod protocol;
+mod root_order;
 mod routes;
 mod scene_target;
 mod server;
@@ -49,6 +52,8 @@ pub struct Inspector {
     server: Server,
     files: Files,
     interrupt: Option<Interrupt>,
+    /// What runs the model on a command line.
+    program: Option<String>,
 }
 
 /// All that a session may write.
@@ -61,7 +66,12 @@ struct Files {
 impl Inspector {
     /// Listens on this port of the loopback interface, or with 0 on any that is free.
     pub fn listen(port: u16) -> Result<Self> {
-        Ok(Self { server: Server::start(port)?, files: Files::default(), interrupt: None })
+        Ok(Self {
+            server: Server::start(port)?,
+            files: Files::default(),
+            interrupt: None,
+            program: None,
+        })
     }
 
     /// The address of the page. Whoever has it can edit the world and save it.
@@ -73,6 +83,17 @@ impl Inspector {
     pub fn saving_scene_to(mut self, path: impl AsRef<Path>) -> Result<Self> {
         self.files.scene = Some(SceneTarget::claim(path.as_ref())?);
         Ok(self)
+    }
+
+    /// The scene's file is not the one that was opened, so the first save will not replace what it holds.
+    pub(crate) fn distrusting_scene_file(mut self) -> Self {
+        self.files.scene.iter_mut().for_each(SceneTarget::distrust);
+        self
+    }
+
+    /// Has the page give command lines that call this program.
+    pub(crate) fn run_by(self, program: Option<String>) -> Self {
+        Self { program, ..self }
     }
 
     /// Names the file that "Save checkpoint" writes.
@@ -108,8 +129,8 @@ impl Inspector {
     }
 
     fn run(self, subject: &mut dyn Subject, pause_at: Option<u64>) -> Result<()> {
-        let Self { server, files, mut interrupt } = self;
-        let mut session = Session::new(subject, files, pause_at);
+        let Self { server, files, mut interrupt, program } = self;
+        let mut session = Session::new(subject, files, pause_at, program);
         while !session.has_quit {
             session.turn(&server.requests, routes::answer)?;
             interrupt.iter_mut().for_each(|it| it.update(session.has_unsaved_edits()));

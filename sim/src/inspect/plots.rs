@@ -1,5 +1,6 @@
-//! The metrics' values so far, thinned out so that memory stays flat.
+//! The metrics' values so far: as curves that are thinned out, and as a table.
 
+use std::fmt::Write;
 use std::time::Instant;
 
 use serde_json::{Value as Json, json};
@@ -7,88 +8,116 @@ use throng::World;
 
 use super::protocol::catching_panics;
 use super::time_share::TimeShare;
-use crate::model::{Column, Columns};
+use crate::io::sheet;
+use crate::io::thinning::thin;
+use crate::model::{Column, Columns, Reading};
 
 const MOST_POINTS: usize = 400;
+/// Each keeps up to three points.
+const STRETCHES: u64 = 128;
+const MOST_TABLE_BYTES: usize = 32 << 20;
 /// While it plays, costly metrics get one part in this many of the time: of a small world, and of a
 /// large one.
-const COSTLY_PARTS: [u32; 2] = [8, 100];
+const COSTLY_PARTS: [u32; 2] = [4, 100];
 const LARGE_WORLD: usize = 100_000;
 
 pub(super) struct Plots {
     columns: Columns,
-    all: Vec<Series>,
+    curves: Vec<Vec<(u64, f64)>>,
+    table: Table,
     costly: TimeShare,
+    is_large: bool,
 }
 
-struct Series {
-    /// Steps and values. All but the last are at least `stride` steps apart.
-    points: Vec<(u64, f64)>,
-    stride: u64,
+/// What `--metrics` would write, with empty cells for what was not measured.
+#[derive(Clone)]
+struct Table {
+    text: String,
+    /// The last row, which an edit may still change.
+    open: Option<(u64, Vec<Option<Reading>>)>,
+    is_complete: bool,
 }
 
 impl Plots {
     pub(super) fn new(columns: Columns, world: &World) -> Self {
-        let all = columns.names().map(|_| Series { points: Vec::new(), stride: 1 }).collect();
-        let parts = COSTLY_PARTS[usize::from(world.len() >= LARGE_WORLD)];
-        Self { columns, all, costly: TimeShare::of_one_part_in(parts) }
+        let text = sheet::line(["step"].into_iter().chain(columns.names()));
+        let is_large = world.len() >= LARGE_WORLD;
+        Self {
+            curves: vec![Vec::new(); columns.all().len()],
+            columns,
+            table: Table { text, open: None, is_complete: true },
+            costly: TimeShare::of_one_part_in(COSTLY_PARTS[usize::from(is_large)]),
+            is_large,
+        }
     }
 
     pub(super) fn measure_all(&mut self, world: &mut World) {
         self.measure(world, |_| true);
     }
 
-    /// Leaves out the costly ones if they have had their share.
-    pub(super) fn measure_within_share(&mut self, world: &mut World) {
+    /// Leaves out the costly ones if they have had their share, or if nobody watches a large world.
+    pub(super) fn measure_within_share(
+        &mut self,
+        world: &mut World,
+        is_watched: bool,
+        next_step: Instant,
+    ) {
         self.measure(world, |column| !column.is_costly());
         let start = Instant::now();
-        if self.costly.is_open(start) {
+        if self.costly.is_open(start) && (is_watched || !self.is_large) {
             self.measure(world, Column::is_costly);
-            self.costly.charge(start, Instant::now());
+            // Time in which no step was due is free.
+            let end = Instant::now();
+            self.costly.charge(next_step.clamp(start, end), end);
         }
     }
 
     /// An edit may leave a world that cannot be measured. That makes a gap.
     fn measure(&mut self, world: &mut World, is_wanted: fn(&Column) -> bool) {
-        let known = &mut Vec::new();
+        let (known, step) = (&mut Vec::new(), world.steps());
+        let row = self.table.row(step, self.curves.len());
         for (at, _) in self.columns.all().iter().enumerate().filter(|(_, it)| is_wanted(it)) {
-            let value = catching_panics(|| Ok(self.columns.read(at, known, world)?.as_f64()));
-            self.all[at].add(world.steps(), value.unwrap_or(f64::NAN));
+            row[at] = catching_panics(|| Ok(self.columns.read(at, known, world)?)).ok();
+            let curve = &mut self.curves[at];
+            curve.pop_if(|last| last.0 == step);
+            if curve.len() == MOST_POINTS {
+                thin(curve, STRETCHES);
+            }
+            curve.push((step, row[at].map_or(f64::NAN, Reading::as_f64)));
         }
     }
 
     pub(super) fn to_json(&self) -> Json {
-        self.columns
-            .names()
-            .zip(&self.all)
-            .map(|(name, it)| json!({"name": name, "points": it.points}))
-            .collect()
+        let curves = self.columns.names().zip(&self.curves);
+        curves.map(|(name, points)| json!({"name": name, "points": points})).collect()
+    }
+
+    pub(super) fn to_csv(&self) -> Json {
+        let mut table = self.table.clone();
+        table.close_row();
+        json!({"csv": table.text, "complete": table.is_complete})
     }
 }
 
-impl Series {
-    fn add(&mut self, step: u64, value: f64) {
-        let is_crowded = matches!(self.points[..], [.., a, b] if b.0 - a.0 < self.stride);
-        self.points.pop_if(|last| last.0 == step || is_crowded);
-        if self.points.len() == MOST_POINTS {
-            self.points = self.points.iter().copied().step_by(2).collect();
-            self.stride = (step - self.points[0].0).div_ceil(self.points.len() as u64);
+impl Table {
+    fn row(&mut self, step: u64, columns: usize) -> &mut [Option<Reading>] {
+        if self.open.as_ref().is_some_and(|open| open.0 != step) {
+            self.close_row();
         }
-        self.points.push((step, value));
+        &mut self.open.get_or_insert_with(|| (step, vec![None; columns])).1
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn long_run_keeps_few_points_from_the_first_step_to_the_last() {
-        let mut series = Series { points: Vec::new(), stride: 1 };
-        (0..=100_000).for_each(|step| series.add(step, step as f64));
-        let points = &series.points;
-        assert!((MOST_POINTS / 2..=MOST_POINTS).contains(&points.len()));
-        assert_eq!((points[0], points[points.len() - 1]), ((0, 0.0), (100_000, 1e5)));
-        assert!(points.windows(2).all(|pair| (1..1000).contains(&(pair[1].0 - pair[0].0))));
+    fn close_row(&mut self) {
+        let Some((step, row)) = self.open.take() else { return };
+        let has_room = self.text.len() < MOST_TABLE_BYTES;
+        self.is_complete &= has_room && row.iter().all(Option::is_some);
+        if has_room {
+            let _ = write!(self.text, "{step}");
+            for cell in row {
+                self.text.push(',');
+                cell.inspect(|reading| _ = write!(self.text, "{reading}"));
+            }
+            self.text.push('\n');
+        }
     }
 }

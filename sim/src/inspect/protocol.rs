@@ -22,7 +22,19 @@ pub(super) type Call = (Request, oneshot::Sender<Result<String, Refusal>>);
 impl Request {
     /// Whether its cost grows with the number of entities.
     pub(super) fn reads_all_entities(&self) -> bool {
-        ["entities", "fields", "frame", "hash", "scene"].contains(&&*self.route)
+        let costly =
+            ["entities", "fields", "frame", "hash", "histogram", "image", "resources", "scene"];
+        costly.contains(&&*self.route)
+    }
+
+    /// What it searches the entities for.
+    pub(super) fn search(&self) -> Option<String> {
+        let parameters: Vec<(String, String)> =
+            self.query().ok().filter(|_| self.route == "entities")?;
+        parameters
+            .into_iter()
+            .find(|(name, text)| name == "search" && !text.is_empty())
+            .map(|it| it.1)
     }
 
     pub(super) fn query<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
@@ -58,6 +70,11 @@ impl Refusal {
     /// The request would be fine at another time, or in another session.
     pub(super) fn conflict(message: impl Into<String>) -> Self {
         Self::new(StatusCode::CONFLICT, message)
+    }
+
+    /// A model's answer to what the request asks of it.
+    pub(super) fn of_model(error: crate::io::Error) -> Self {
+        if error.exit_status() == 2 { Self::bad(error.to_string()) } else { error.into() }
     }
 
     pub(super) fn failure(message: impl Into<String>) -> Self {

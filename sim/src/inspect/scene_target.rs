@@ -31,14 +31,22 @@ impl SceneTarget {
         Ok(Self { path: path.into(), output, known: stamp(path) })
     }
 
+    pub(super) fn distrust(&mut self) {
+        self.known = None;
+    }
+
     /// It refuses once to replace what another program has written.
     pub(super) fn write(&mut self, scene: &Scene) -> Result<(), Refusal> {
         let found = stamp(&self.path);
-        if found.is_some() && std::mem::replace(&mut self.known, found) != found {
-            return Err(Refusal::conflict(format!(
-                "another program has changed {}; save again to replace it",
-                self.path.display()
-            )));
+        if found.is_some() && self.known != found {
+            let path = self.path.display();
+            let cause = match std::mem::replace(&mut self.known, found) {
+                Some(_) => format!("another program has changed {path}"),
+                None => format!(
+                    "{path} was not opened here, and another program has changed it or made it"
+                ),
+            };
+            return Err(Refusal::conflict(format!("{cause}; save again to replace it")));
         }
         self.output.write(scene)?;
         self.known = stamp(&self.path);

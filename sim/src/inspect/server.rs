@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{CONTENT_TYPE, HeaderValue, LOCATION};
+use hyper::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, StatusCode};
@@ -134,14 +134,20 @@ impl Site {
         self: Arc<Self>,
         request: hyper::Request<Incoming>,
     ) -> Result<Response, Infallible> {
-        let mut response =
-            self.route(request).await.unwrap_or_else(|Refusal { status, message }| {
-                response(
+        let accepted = request.headers().get(ACCEPT).and_then(|it| it.to_str().ok());
+        let is_browsing = accepted.is_some_and(|it| it.starts_with("text/html"));
+        let mut response = self.route(request).await.unwrap_or_else(
+            |Refusal { status, message }| match page::file("/refused.html")
+                .filter(|_| is_browsing && status == StatusCode::FORBIDDEN)
+            {
+                Some((kind, text)) => response(status, kind, text),
+                None => response(
                     status,
                     "application/json",
                     serde_json::json!({"error": message}).to_string(),
-                )
-            });
+                ),
+            },
+        );
         for (name, value) in HEADERS {
             response.headers_mut().insert(name, HeaderValue::from_static(value));
         }

@@ -10,7 +10,8 @@ use crate::space::Bounds;
 
 pub(super) trait Subject {
     fn title(&self) -> &str;
-    fn has_model(&self) -> bool;
+    fn simulation(&self) -> Option<&AnySimulation>;
+    fn simulation_mut(&mut self) -> Option<&mut AnySimulation>;
     fn world(&self) -> &World;
     fn parts(&mut self) -> (&mut World, &mut Schedule);
     fn metrics(&self) -> Columns;
@@ -25,8 +26,12 @@ impl Subject for AnySimulation {
         self.model.model_type().name
     }
 
-    fn has_model(&self) -> bool {
-        true
+    fn simulation(&self) -> Option<&AnySimulation> {
+        Some(self)
+    }
+
+    fn simulation_mut(&mut self) -> Option<&mut AnySimulation> {
+        Some(self)
     }
 
     fn world(&self) -> &World {
@@ -91,8 +96,12 @@ impl Subject for OpenScene {
         if self.name.is_empty() { "scene" } else { &self.name }
     }
 
-    fn has_model(&self) -> bool {
-        false
+    fn simulation(&self) -> Option<&AnySimulation> {
+        None
+    }
+
+    fn simulation_mut(&mut self) -> Option<&mut AnySimulation> {
+        None
     }
 
     fn world(&self) -> &World {

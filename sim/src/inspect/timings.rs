@@ -1,24 +1,33 @@
 //! The schedule's plan, and where the time of some recent steps went.
 //!
-//! Only a few steps a second are timed, so that the clock's cost does not show.
+//! While somebody looks, a few steps a second are timed, so that the clock's cost does not show. Else only the
+//! first is, the second, the fourth and so on.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value as Json, json};
+use throng::__private::{Work, measure};
 use throng::{PlannedPass, PlannedSystem, Result, Schedule, Span, World};
 
 const INTERVAL: Duration = Duration::from_millis(200);
+/// For how long after a look it counts as watched.
+const ATTENTION: Duration = Duration::from_secs(3);
 /// How many timed steps a system's mean is of.
 const WINDOW: usize = 20;
 /// The longest spans of a step that are shown.
 const MOST_SPANS: usize = 2000;
 
+/// Each system's time and rows.
+type Costs = BTreeMap<String, (Duration, u64)>;
+
 #[derive(Default)]
 pub(super) struct Timings {
     last_timed: Option<Instant>,
-    /// For each timed step, each system's time and rows.
-    recent: VecDeque<BTreeMap<String, (Duration, u64)>>,
+    last_seen: Option<Instant>,
+    steps: u64,
+    /// For each timed step, its costs and the kernel's account of all its work.
+    recent: VecDeque<(Costs, Work)>,
     /// Those of the last one.
     spans: Vec<Span>,
 }
@@ -26,7 +35,10 @@ pub(super) struct Timings {
 impl Timings {
     /// Takes a step, and times it if one is due.
     pub(super) fn step(&mut self, schedule: &mut Schedule, world: &mut World) -> Result<()> {
-        let is_timed = self.last_timed.is_none_or(|last| last.elapsed() >= INTERVAL);
+        self.steps += 1;
+        let is_watched = self.last_seen.is_some_and(|it| it.elapsed() < ATTENTION);
+        let is_timed = self.steps.is_power_of_two()
+            || self.last_timed.is_none_or(|last| is_watched && last.elapsed() >= INTERVAL);
         let settings = schedule.settings_mut();
         (settings.profile, settings.trace) = (is_timed, is_timed);
         if !is_timed {
@@ -35,7 +47,9 @@ impl Timings {
         self.last_timed = Some(Instant::now());
         let mut costs = totals(schedule);
         schedule.take_trace();
-        schedule.step(world)?;
+        let mut outcome = Ok(());
+        let work = measure(&mut || outcome = schedule.step(world));
+        outcome?;
         for (name, (time, rows)) in totals(schedule) {
             let cost = costs.entry(name).or_default();
             *cost = (time.saturating_sub(cost.0), rows.saturating_sub(cost.1));
@@ -43,7 +57,7 @@ impl Timings {
         if self.recent.len() == WINDOW {
             self.recent.pop_front();
         }
-        self.recent.push_back(costs);
+        self.recent.push_back((costs, work));
         self.spans = schedule.take_trace();
         Ok(())
     }
@@ -53,14 +67,36 @@ impl Timings {
         self.last_timed = None;
     }
 
-    pub(super) fn to_json(&self, schedule: &mut Schedule, world: &mut World) -> Result<Json> {
+    pub(super) fn describe(&mut self, schedule: &mut Schedule, world: &mut World) -> Result<Json> {
+        self.last_seen = Some(Instant::now());
         let plan = schedule.plan(world)?;
         let wave = |passes: &[PlannedPass]| Json::from_iter(passes.iter().map(|it| self.pass(it)));
         let stages = plan.passes().chunk_by(|a, b| a.stage == b.stage).map(|passes| {
             let waves: Json = passes.chunk_by(|a, b| a.wave == b.wave).map(wave).collect();
             json!({"name": plan.stage_name(passes[0].stage), "waves": waves})
         });
-        Ok(json!({"stages": Json::from_iter(stages), "timeline": self.timeline()}))
+        let work = self.recent.iter().fold(Work::default(), |all, (_, work)| all.then(work));
+        Ok(json!({
+            "stages": Json::from_iter(stages),
+            "timeline": self.timeline(),
+            "ranking": self.ranking(&work),
+            "serial_share": work.serial_share(),
+        }))
+    }
+
+    /// The systems and the kernel's phases, the costliest first.
+    fn ranking(&self, work: &Work) -> Json {
+        let mut systems = BTreeMap::new();
+        for (name, (time, _)) in self.recent.iter().flat_map(|(costs, _)| costs) {
+            *systems.entry(&**name).or_insert(0.0) += time.as_secs_f64();
+        }
+        let phases = work.phases().filter(|&(name, seconds, _)| name != "systems" && seconds > 0.0);
+        let mut all =
+            Vec::from_iter(systems.into_iter().map(|(name, seconds)| (name, "system", seconds)));
+        all.extend(phases.map(|(name, seconds, _)| (name, "phase", seconds)));
+        all.sort_by(|a, b| b.2.total_cmp(&a.2));
+        let steps = self.recent.len() as f64;
+        all.iter().map(|(name, kind, seconds)| json!({"name": name, "kind": kind, "seconds": seconds / steps})).collect()
     }
 
     fn pass(&self, pass: &PlannedPass) -> Json {
@@ -70,7 +106,7 @@ impl Timings {
 
     fn system(&self, PlannedSystem { name, access, .. }: &PlannedSystem) -> Json {
         let mean = |part: fn(&(Duration, u64)) -> f64| {
-            let total: f64 = self.recent.iter().filter_map(|step| step.get(name)).map(part).sum();
+            let total: f64 = self.recent.iter().filter_map(|step| step.0.get(name)).map(part).sum();
             (!self.recent.is_empty()).then(|| total.abs() / self.recent.len() as f64)
         };
         let (seconds, rows) = (mean(|it| it.0.as_secs_f64()), mean(|it| it.1 as f64));
@@ -89,6 +125,6 @@ impl Timings {
     }
 }
 
-fn totals(schedule: &Schedule) -> BTreeMap<String, (Duration, u64)> {
+fn totals(schedule: &Schedule) -> Costs {
     schedule.profile().into_iter().map(|it| (it.name, (it.time, it.rows))).collect()
 }

@@ -1,6 +1,6 @@
 //! What a simulation provides to get the whole command line.
 
-use throng::{Schedule, World};
+use throng::{Entity, Schedule, World};
 
 use super::{Division, Metric, Parameters, Setup};
 use crate::io::{Error, Result};
@@ -107,6 +107,13 @@ pub trait Model: Parameters + Send + 'static {
                 Self::NAME
             ))
         })
+    }
+
+    /// Brings the world in line with an edit that somebody has just made in the inspector, such as by working out
+    /// the forces again. `made` is the entity that the edit has made, if any: a copy still lies where its original does.
+    /// To refuse the edit, return [`Error::Usage`], and all of it is taken back.
+    fn edited(&self, _world: &mut World, _made: Option<Entity>) -> Result<()> {
+        Ok(())
     }
 
     /// The systems that make one step.

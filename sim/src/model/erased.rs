@@ -51,6 +51,11 @@ pub(crate) trait AnyModel: Send {
     fn upgrade(&self, world: &mut World) -> Result<()>;
     /// Gives the world the `changed` parameters, which this model has already.
     fn branch(&self, world: &mut World, changed: &[(String, String)]) -> Result<()>;
+    #[cfg(feature = "inspector")]
+    fn edited(&self, world: &mut World, made: Option<throng::Entity>) -> Result<()>;
+    /// That of the struct of its parameters.
+    #[cfg(feature = "inspector")]
+    fn struct_id(&self) -> std::any::TypeId;
     fn schedule(&self) -> Schedule;
     fn is_finished(&self, world: &World) -> Result<bool>;
     fn bounds(&self, world: &World) -> Option<Bounds>;
@@ -95,6 +100,16 @@ impl<M: Model> AnyModel for M {
             changed.iter().try_for_each(|(name, value)| Parameters::set(copy, name, value))?;
         }
         Model::branch(self, world)
+    }
+
+    #[cfg(feature = "inspector")]
+    fn edited(&self, world: &mut World, made: Option<throng::Entity>) -> Result<()> {
+        Model::edited(self, world, made)
+    }
+
+    #[cfg(feature = "inspector")]
+    fn struct_id(&self) -> std::any::TypeId {
+        std::any::TypeId::of::<M>()
     }
 
     fn schedule(&self) -> Schedule {

@@ -136,7 +136,7 @@ pub struct Parameter<'a> {
     pub(crate) name: &'static str,
     pub(crate) about: &'static str,
     pub(crate) is_changeable: bool,
-    range: Range,
+    pub(crate) range: Range,
     field: &'a mut dyn Field,
 }
 

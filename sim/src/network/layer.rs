@@ -57,7 +57,10 @@ macro_rules! layer {
     ) => {
         #[derive(::throng::Component, Clone, Default)]
         $(#[$attribute])*
-        $visibility struct $layer($edges);
+        $visibility struct $layer(
+            /// Its edges, by the keys that they lead to.
+            $edges
+        );
 
         impl ::std::ops::Deref for $layer {
             type Target = $edges;
@@ -104,6 +107,14 @@ pub trait Layer: Mutable + Default + Deref<Target = Edges<Self::Data>> {
 
     #[doc(hidden)]
     fn node(out: Edges<Self::Data>, back: impl FnOnce() -> Edges<Self::Data>) -> Self::Node;
+}
+
+/// Whether [`layer!`](crate::layer!) has declared a component. Its shape is that of any list, so this goes by the
+/// description that the macro gives its field.
+#[cfg(feature = "inspector")]
+pub(crate) fn is_layer(component: &throng::Schema) -> bool {
+    let throng::Shape::Record(record) = component.shape() else { return false };
+    record.fields.iter().map(|it| it.doc).eq(["Its edges, by the keys that they lead to."])
 }
 
 /// Names what some [`Edges`] carry.

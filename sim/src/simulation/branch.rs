@@ -12,10 +12,10 @@ use crate::model::{AnyModel, Model};
 /// A parameter that has changed during a run.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Change {
-    after_step: u64,
-    parameter: String,
-    from: String,
-    to: String,
+    pub(crate) after_step: u64,
+    pub(crate) parameter: String,
+    pub(super) from: String,
+    pub(crate) to: String,
 }
 
 impl<M: Model> Simulation<M> {

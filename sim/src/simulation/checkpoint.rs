@@ -32,10 +32,15 @@ pub(crate) struct Origin {
     /// The `parameters` are those after the last of these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) changes: Vec<Change>,
+    #[cfg(feature = "inspector")]
+    #[serde(skip)]
+    pub(super) source: super::repeat::Source,
 }
 
 impl Origin {
     pub(crate) fn new(model: &mut dyn AnyModel, options: &Options, entities: u64) -> Self {
+        #[cfg(feature = "inspector")]
+        let source = super::repeat::Source::SetUp(Box::new(options.clone()));
         let model_type = model.model_type();
         let file = |path: &Option<PathBuf>| path.as_ref().map(|it| it.display().to_string());
         let is_made = options.input.is_none() && options.scene.is_none();
@@ -58,6 +63,8 @@ impl Origin {
             options: options.collect(),
             columns: FoundColumns::new(),
             changes: Vec::new(),
+            #[cfg(feature = "inspector")]
+            source,
         }
     }
 }
@@ -125,7 +132,16 @@ impl Saved {
             regroup::restore(&shards, model, ranks, metadata.origin.entities)?;
         model.upgrade(&mut world)?;
         notes.extend(unknown.iter().map(|it| Remark::on_file(it.to_string()).note(&path)));
-        let origin = Origin { parameters: model.typed_parameters(), ..metadata.origin };
+        let origin = Origin {
+            parameters: model.typed_parameters(),
+            #[cfg(feature = "inspector")]
+            source: super::repeat::Source::Checkpoint {
+                path,
+                step: world.steps(),
+                changes: metadata.origin.changes.len(),
+            },
+            ..metadata.origin
+        };
         Ok(Simulation { notes, ..Simulation::assemble(model, world, origin, metadata.last_step)? })
     }
 }

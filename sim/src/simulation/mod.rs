@@ -4,6 +4,8 @@ mod branch;
 mod checkpoint;
 mod provenance;
 mod regroup;
+#[cfg(feature = "inspector")]
+mod repeat;
 mod scene;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,8 +13,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use throng::__private::{place_of_panic, set_simd};
 use throng::{Schedule, World};
 
+#[cfg(feature = "inspector")]
+pub(crate) use self::branch::Change;
 pub(crate) use self::checkpoint::{Origin, Saved};
 pub(crate) use self::provenance::Provenance;
+#[cfg(feature = "inspector")]
+pub(crate) use self::repeat::Settings;
 use crate::io::words::{panic_message, unknown};
 use crate::io::{Error, Result, panic_site};
 use crate::model::{AnyModel, Columns, Division, Model, Options, Setup};

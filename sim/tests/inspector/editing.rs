@@ -159,3 +159,46 @@ fn scene_that_was_changed_elsewhere_is_replaced_only_at_the_second_asking() {
     served.order("save-scene");
     assert_eq!(served.get("scene")["yaml"], read());
 }
+
+#[test]
+fn added_key_is_a_free_one() {
+    let served = Served::yard();
+    for (entity, key) in [(CART, 0), (POST, 1)] {
+        served.edit(json!({"op": "add", "entity": entity, "component": "Key", "value": null}));
+        assert_eq!(served.component(entity, "Key")["value"], key);
+    }
+}
+
+#[test]
+fn plain_value_of_an_unknown_component_is_edited_and_keeps_its_kind() {
+    let served = Served::yard();
+    let set = |path, value| json!({"op": "set", "entity": POST, "component": "Rust", "path": path, "value": value});
+    assert!(
+        served.refusal("edit", set("depth", "deep")).contains("`Rust.depth`: expected a number")
+    );
+    assert!(served.refusal("edit", set("width", "1")).contains("no field \"width\""));
+    served.edit(set("depth", "0.5"));
+    served.edit(set("note", "7"));
+    assert_eq!(served.entity(POST)["kept"][0]["value"], json!({"depth": 0.5, "note": "7"}));
+    served.order("undo");
+    served.order("undo");
+    assert_eq!(served.entity(POST)["kept"][0]["value"]["depth"], 0.25);
+}
+
+#[test]
+fn roots_are_listed_and_saved_in_the_order_that_they_were_given() {
+    let served = Served::yard();
+    let roots = || each(&served.get("entities")["rows"], "id");
+    served.edit(json!({"op": "move", "entity": POST, "before": CART}));
+    served.edit(json!({"op": "create", "name": "Shed"}));
+    assert_eq!(roots(), json!([POST, CART, "3v1"]));
+    let text = served.get("scene")["yaml"].take();
+    let places = ["Name: \"<img", "Name: Cart", "Name: Lantern", "Name: Shed"]
+        .map(|it| text.as_str().unwrap().find(it));
+    assert!(places[0].is_some() && places.is_sorted(), "{text}");
+
+    served.edit(json!({"op": "move", "entity": LANTERN, "before": POST}));
+    assert_eq!(roots(), json!([LANTERN, POST, CART, "3v1"]));
+    (0..3).for_each(|_| _ = served.order("undo"));
+    assert_eq!(roots(), json!([CART, POST]));
+}

@@ -42,6 +42,15 @@ fn every_path_needs_the_token() {
 }
 
 #[test]
+fn browser_with_an_old_address_is_told_so_in_words() {
+    let served = Served::yard();
+    let head = format!("GET /old/ HTTP/1.1\r\nHost: {}\r\nAccept: text/html,*/*", served.host);
+    let (status, head, body) = served.send(&head, "");
+    assert!(status == 403 && head.contains("text/html") && body.contains("This address is old"));
+    assert!(!body.contains(&served.token));
+}
+
+#[test]
 fn foreign_host_or_origin_is_refused_even_with_the_token() {
     let served = Served::yard();
     let (host, port) = (&served.host, served.host.split_once(':').unwrap().1);

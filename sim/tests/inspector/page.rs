@@ -29,9 +29,13 @@ fn whole_round_ends_with_the_edits_in_the_saved_scene() {
 
     user.types(r#"[aria-label="Spot.x"]"#, "far");
     user.sees(r#"[data-field="Spot"] .message"#, "expected a number, found \"far\"");
+    user.sees(r#"[data-field="Spot"] .message"#, "It is still -8");
     assert_eq!(served.get("state")["undo"], Value::Null);
     user.types(r#"[aria-label="Spot.x"]"#, "-2.5");
     user.until(r#"!document.querySelector("[aria-invalid], .message:not(:empty)")"#);
+
+    user.types(r#"[aria-label="Rust.depth"]"#, "0.5");
+    user.sees(r#"[data-component="Rust"]"#, "depth0.5");
 
     user.click("#add-component");
     user.sees(r#"dialog [value="Lamp"]"#, "brings Battery");
@@ -90,6 +94,10 @@ fn each_kind_of_control_writes_its_field() {
     user.types(r#"[aria-label="Lamp.power"]"#, "0.75");
     user.picks(r#"[aria-label="Lamp.beam"]"#, "Blinking");
     user.types(r#"[aria-label="Lamp.beam.Blinking.period"]"#, "4");
+    for state in ["none", "no entity"] {
+        user.click(r#"[aria-label="Lamp.aim has a value"]"#);
+        user.sees(r#"[data-field="Lamp.aim"] .note"#, state);
+    }
     user.click(r#"[data-field="Lamp.aim"] [title="Choose an entity"]"#);
     user.click(r#"dialog [value="2v1"]"#);
     user.sees(r#"[data-field="Lamp.aim"] .link"#, MARKUP);
@@ -104,6 +112,9 @@ fn each_kind_of_control_writes_its_field() {
     user.types(r#"[aria-label="Lamp.notes.v1.2"]"#, "9");
     user.types(r#"[aria-label="Lamp.serial"]"#, "18446744073709551615");
     user.until(r#"document.querySelector("[aria-label=\"Lamp.hours\"]").readOnly"#);
+    user.click("#add-component");
+    user.click(r#"dialog [value="Trap"]"#);
+    user.sees(".adding .message", "panicked: sprung");
     user.click(r#"[aria-label="Listens to Dusk"]"#);
     user.types("#new-tag", "lit");
     user.click("#spawn");
@@ -126,7 +137,7 @@ fn each_kind_of_control_writes_its_field() {
 }
 
 /// Turns the wheel over the middle of the world.
-fn zoom(browser: &mut Browser, by: i32) {
+pub(crate) fn zoom(browser: &mut Browser, by: i32) {
     let at = browser.hover("#canvas", 0.5);
     let wheel = json!({"type": "mouseWheel", "x": at[0], "y": at[1], "deltaX": 0, "deltaY": -by});
     browser.call("Input.dispatchMouseEvent", wheel);
@@ -150,6 +161,7 @@ fn large_world_is_sampled_picked_and_scrolled_through() {
 
     user.click("#canvas");
     user.sees(r#".row[aria-selected="true"]"#, "Drift, Spot");
+    user.sees("#entity .id", "v1");
     let id = user.browser.texts("#entity .id")[0].take();
     let spot = served.component(id.as_str().unwrap(), "Spot")["value"].take();
     assert!(
@@ -166,6 +178,8 @@ fn large_world_is_sampled_picked_and_scrolled_through() {
 
     user.click("#step");
     user.click("#show-schedule");
+    user.sees("#ranking", "kernel: other");
+    user.sees("#serial-share", "%");
     user.sees(".pass", "drift");
     user.sees(".lane", "drift");
     user.sees("#plots", "noticed");
@@ -192,11 +206,7 @@ fn dragging_reparents_and_keys_undo_redo_step_and_save() {
     assert_eq!(ancestors(), json!([CART]));
 
     let (control, shift) = (2, 8);
-    let mut press = |key: &str, modifiers: u8| {
-        let event = json!({"type": "keyDown", "key": key, "modifiers": modifiers});
-        user.browser.call("Input.dispatchKeyEvent", event);
-        user.until("!document.querySelector('[aria-busy]')");
-    };
+    let mut press = |key: &str, modifiers: u8| user.presses(key, modifiers);
     press("z", control);
     assert_eq!(ancestors(), json!([]));
     press("Z", control | shift);

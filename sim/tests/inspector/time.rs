@@ -7,7 +7,7 @@ use throng_testing::each;
 use crate::served::{CART, Served, yard};
 use crate::yard::Yard;
 
-fn hash_at(mut simulation: Simulation<Yard>, step: u64) -> Value {
+pub(crate) fn hash_at(mut simulation: Simulation<Yard>, step: u64) -> Value {
     simulation.last_step = Some(step);
     simulation.run().unwrap();
     format!("{:016x}", simulation.world.state_hash()).into()
@@ -61,8 +61,9 @@ fn stop_brings_back_the_edited_world_with_its_undo() {
 
 #[test]
 fn step_that_panics_pauses_the_run_and_loses_no_edit() {
-    let served =
-        Served::new(Simulation::new(Yard { accident: Some(3) }, &Options::default()).unwrap());
+    let served = Served::new(
+        Simulation::new(Yard { accident: Some(3), pace: 1.0 }, &Options::default()).unwrap(),
+    );
     served.edit(json!({"op": "rename", "entity": CART, "name": "Wagon"}));
     let edited = served.hash();
     served.order("play");
@@ -104,4 +105,15 @@ fn schedule_has_its_stages_and_after_a_step_its_times() {
     assert!(drift["seconds"].is_f64() && drift["access"].to_string().contains("writes `Spot`"));
     assert_eq!(schedule["timeline"]["step"], 2);
     assert!(each(&schedule["timeline"]["spans"], "name").to_string().contains("\"risk\""));
+
+    let ranking = schedule["ranking"].as_array().unwrap();
+    assert!(ranking.is_sorted_by(|a, b| a["seconds"].as_f64() >= b["seconds"].as_f64()));
+    for (name, kind) in [("drift", "system"), ("risk", "system"), ("other", "phase")] {
+        assert!(ranking.iter().any(|it| it["name"] == name && it["kind"] == kind), "{name}");
+    }
+    assert!(schedule["serial_share"].as_f64().is_some_and(|it| it > 0.0 && it <= 1.0));
+
+    served.order("stop");
+    let schedule = served.get("schedule");
+    assert_eq!((&schedule["ranking"], &schedule["timeline"]), (&json!([]), &Value::Null));
 }

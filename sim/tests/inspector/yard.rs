@@ -24,7 +24,12 @@ Entities:
 "#;
 
 parameters! {
+    #[derive(Resource, Clone)]
     pub(crate) struct Yard {
+        /// How fast things drift
+        #[range(0.0..=4.0)]
+        #[changeable]
+        pub(crate) pace: f32 = 1.0,
         /// The step in which a system panics
         #[range(1..)]
         pub(crate) accident: Option<u64> = None,
@@ -111,8 +116,8 @@ struct Dusk;
 #[derive(Resource, Clone)]
 struct Noticed(u64);
 
-fn drift(spot: &mut Spot, drift: &Drift, mut rng: Rng) {
-    spot.0 += drift.0 * rng.between(0.5, 1.5);
+fn drift(spot: &mut Spot, drift: &Drift, yard: Res<Yard>, mut rng: Rng) {
+    spot.0 += yard.pace * drift.0 * rng.between(0.5, 1.5);
 }
 
 fn notice(lamps: Query<&Lamp, Changed<Lamp>>, mut noticed: ResMut<Noticed>) {
@@ -130,6 +135,7 @@ impl Model for Yard {
 
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {
         world.insert_resource(Noticed(0));
+        world.insert_resource(self.clone());
         world.load_scene(&SCENE.parse::<Scene>()?)?;
         let spot = |pebble| Spot(Vec2::new((pebble % 1000) as f32, (pebble / 1000) as f32));
         world.spawn_batch((3..setup.entities()).map(|it| (spot(it), Drift(Vec2::Y))))?;

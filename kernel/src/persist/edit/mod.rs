@@ -1,9 +1,10 @@
 //! Working on entities whose component types are known only by name: for editors, recorders and scripts.
 
 mod duplicate;
-
+mod kept;
 mod leaf_reader;
 mod new_values;
+mod resources;
 mod view;
 
 pub use leaf_reader::LeafReader;

@@ -15,18 +15,27 @@ impl EntityView<'_> {
         value: Value,
     ) -> Result<(&'static Schema, Box<dyn Values>)> {
         let (schema, _) = self.column(component)?;
-        let old = self.value(schema, ToValue::WHOLE)?;
-        let mut whole = old.clone();
-        *part_at(schema, &mut whole, path)? = value;
-        let edited = schema.shape().respell(&steps(path), Spelling::Positions);
-        if schema.shape().is_runtime_at(&edited) {
-            return Err(schema.error(&runtime_only(steps(path))));
-        }
-        Ok((schema, read(schema, &whole, Some(&old), &edited).map_err(|it| schema.error(&it))?))
+        Ok((schema, schema.with_field(&self.value(schema, ToValue::WHOLE)?, path, value)?))
     }
 }
 
 impl Schema {
+    /// What `old` becomes when a field is set to `value`.
+    pub(super) fn with_field(
+        &self,
+        old: &Value,
+        path: &str,
+        value: Value,
+    ) -> Result<Box<dyn Values>> {
+        let mut whole = old.clone();
+        *part_at(self, &mut whole, path)? = value;
+        let edited = self.shape().respell(&steps(path), Spelling::Positions);
+        if self.shape().is_runtime_at(&edited) {
+            return Err(self.error(&runtime_only(steps(path))));
+        }
+        read(self, &whole, Some(old), &edited).map_err(|it| self.error(&it))
+    }
+
     /// A whole new component. What `value` leaves out gets its default.
     pub(crate) fn new_value(&self, value: &Value) -> Result<Box<dyn Values>> {
         read(self, value, None, &[]).map_err(|it| self.error(&it))

@@ -16,6 +16,7 @@ mod outline;
 mod parts;
 mod positions;
 mod rename;
+mod reorder;
 mod save;
 mod saved_origins;
 mod spelling;

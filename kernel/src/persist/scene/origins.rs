@@ -43,7 +43,7 @@ impl Origins {
         kept.into_iter().for_each(|kept| self.kept_mut(entity).push(kept));
     }
 
-    fn kept_mut(&mut self, entity: Entity) -> &mut Vec<Kept> {
+    pub(crate) fn kept_mut(&mut self, entity: Entity) -> &mut Vec<Kept> {
         let entry = Arc::make_mut(&mut self.kept).entry(entity.index());
         let (owner, kept) = entry.or_insert((entity, Vec::new()));
         if std::mem::replace(owner, entity) != entity {

@@ -72,7 +72,10 @@ pub(super) fn adopt(world: &mut World) -> Result<()> {
     Vec::from_iter(former).into_iter().try_for_each(|agent| world.remove::<IndexCase>(agent))?;
     let cases = world.query_filtered::<Entity, (With<health::Infectious>, Without<IndexCase>)>()?;
     Vec::from_iter(cases).into_iter().try_for_each(|agent| world.insert(agent, IndexCase))?;
+    list_agents(world)
+}
 
+pub(super) fn list_agents(world: &mut World) -> Result<()> {
     let size = world.count::<Health>();
     let mixing = world.query_filtered::<Key, (With<Health>, Without<Neighbours>)>()?;
     let roster = if mixing.into_iter().fold(0, |last, key| key.0.max(last)) < size {

@@ -31,6 +31,7 @@ parameters! {
         pub skin: f64 = 0.3,
         /// The length of a step
         #[range(0.0..=1.0)]
+        #[changeable]
         pub dt: f64 = 0.005,
         /// When the neighbour lists are rebuilt: whenever needed, or every so many steps
         pub rebuild: Rebuild = Rebuild::WhenNeeded,
@@ -185,6 +186,14 @@ impl Model for Lj {
         first_forces(world)
     }
 
+    fn edited(&self, world: &mut World, made: Option<Entity>) -> Result<()> {
+        if let Some(atom) = made.filter(|&it| world.has::<AtomPosition>(it)) {
+            let hole = find_hole(world)?;
+            world.insert(atom, AtomPosition(hole))?;
+        }
+        self.adopt(world, None)
+    }
+
     fn bounds(&self, world: &World) -> Option<Bounds> {
         Some(world.resource::<Sample>().ok()?.space().into())
     }
@@ -266,6 +275,20 @@ fn first_forces(world: &mut World) -> Result<()> {
         Some(id) => Err(Error::Usage(format!("atom {id} lies on top of another, or of its image"))),
         None => Ok(()),
     }
+}
+
+/// Of some random points, the one that is farthest from any atom.
+fn find_hole(world: &mut World) -> Result<DVec3> {
+    let (space, rng) =
+        (world.resource::<Sample>()?.space(), world.rng("holes").fork(world.len() as u64));
+    let atoms = world.query::<&AtomPosition>()?;
+    let points = (0..100).map(|nth| {
+        let mut rng = rng.fork(nth);
+        let point = space.low() + space.sides() * DVec3::from_array([0; 3].map(|_| rng.uniform()));
+        let distances = atoms.iter().map(|atom| space.offset(point, atom.0).length_squared());
+        (distances.fold(f64::INFINITY, f64::min), point)
+    });
+    Ok(points.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(space.low(), |(_, point)| point))
 }
 
 fn count(world: &mut World) -> Result<f64> {

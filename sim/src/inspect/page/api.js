@@ -16,9 +16,14 @@
  * @property {string | null} undo
  * @property {string | null} redo
  * @property {boolean} unsaved
+ * @property {boolean} unsaved_in_run
+ * @property {boolean} pending
+ * @property {number | null} run
+ * @property {number} earlier_runs
  * @property {string | null} scene_file
  * @property {string | null} checkpoint_file
  * @property {string} [made]
+ * @property {string} [yaml]
  */
 
 /**
@@ -43,6 +48,35 @@
  * @typedef {Link & {depth: number, has_children: boolean, open: boolean, enabled: boolean, active: boolean,
  *   tags: string[], components: string[]}} Row
  * @typedef {{total: number, offset: number, rows: Row[]}} Rows
+ */
+
+/**
+ * @typedef {object} Frame
+ * @property {number} one_in
+ * @property {number[] | null} bounds
+ * @property {number[] | null} depth
+ * @property {number[] | null} mark
+ * @property {number[]} slots
+ * @property {number[]} generations
+ * @property {number[]} x
+ * @property {number[]} y
+ * @property {number[]} z
+ * @property {(number | null)[]} colours
+ * @property {string[]} words
+ * @property {number[]} inactive
+ * @property {number} sampled
+ * @property {number[] | null} matches
+ * @property {number} matches_one_in
+ * @property {{edges: number[][], around: string | null, hops: number | null, settled: boolean} | null} network
+ */
+
+/**
+ * @typedef {{x: string | null, y: string | null, z: string | null, colour: string | null, relative: boolean,
+ *   y_down: boolean}} Suggestion
+ * @typedef {{numbers: string[], colours: string[], grids: string[], cells: {component: string, field: string}[],
+ *   networks: string[], has_hierarchy: boolean, suggested: Suggestion}} Fields
+ * @typedef {{number: number, parameters: Record<string, string>, seed: string, entities: number | null,
+ *   changes: {after_step: number, parameter: string, value: string}[], edited: boolean, command: string | null}} Run
  */
 
 /** An answer that is not a success. Its status is 0 if there was no answer at all. */

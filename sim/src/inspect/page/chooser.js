@@ -45,14 +45,7 @@ function choose(title, find) {
     else return;
     event.preventDefault();
   };
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(picked);
-    };
-  });
+  return ask(dialog).then(() => picked);
 }
 
 /** @param {string} title @param {Choice[]} choices */
@@ -60,6 +53,30 @@ export function chooseAmong(title, choices) {
   return choose(title, async (typed) =>
     choices.filter(({ label }) => label.toLowerCase().includes(typed.trim().toLowerCase())),
   );
+}
+
+/** Whether the user goes on. @param {string} warning @param {string} action */
+export function confirmLoss(warning, action) {
+  const answer = (/** @type {string} */ value) => () => dialog.close(value);
+  const buttons = [
+    make("button", { id: "keep", onclick: answer("") }, "Cancel"),
+    make("button", { id: "discard", onclick: answer("yes") }, action),
+  ];
+  const dialog = make(
+    "dialog",
+    { role: "alertdialog", ariaLabel: warning },
+    make("h2", {}, "Unsaved edits"),
+    make("p", {}, warning),
+    make("div", "buttons", ...buttons),
+  );
+  return ask(dialog).then(() => dialog.returnValue === "yes");
+}
+
+/** It settles when the dialog has closed. @param {HTMLDialogElement} dialog */
+function ask(dialog) {
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.remove())));
 }
 
 /** Gives an id, or "" for the choice that is labelled `none`. @param {string} title @param {string} none */

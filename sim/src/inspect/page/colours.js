@@ -1,9 +1,9 @@
 /** @file From a frame's values to colours, and the legend that explains them. */
 
 import { make } from "./dom.js";
-import { rounded } from "./format.js";
+import { grouped, rounded } from "./format.js";
 
-/** @import { Frame } from "./world.js" */
+/** @import { Frame } from "./api.js" */
 
 export const PALETTE = [
   "#5aa9ff",
@@ -21,7 +21,7 @@ const RAMP = ["#4b3fa8", "#3578c9", "#22aaa8", "#6fd36a", "#f7e64a"];
 const WHEEL = ["#ff7a66", "#e8c547", "#5fd38a", "#3cc6e0", "#7c8cff", "#e070d8", "#ff7a66"];
 const NO_VALUE = "#69738a";
 const SHADES = 64;
-const MOST_IN_LEGEND = 4;
+const MOST_IN_LEGEND = 6;
 
 /**
  * @typedef {object} Colouring
@@ -29,7 +29,7 @@ const MOST_IN_LEGEND = 4;
  * @property {Uint8Array} ofPoint Positions among `colours`.
  * @property {number[][]} layers Points, in the order in which they are drawn.
  * @property {number} [prevailing] The colour that most points have, if they have several.
- * @property {HTMLElement[]} legend
+ * @property {(seen: number[]) => HTMLElement[]} legend It counts these points, of the sample.
  */
 
 /**
@@ -41,7 +41,7 @@ export function colouring(frame, field, known) {
 }
 
 /** @param {Frame} frame @param {string} field @param {Map<string, number>} known @returns {Colouring} */
-function byWord({ words, colours: values }, field, known) {
+function byWord({ words, colours: values, one_in }, field, known) {
   const ofPoint = new Uint8Array(values.length);
   /** @type {number[][]} */
   const layers = Array.from({ length: words.length + 1 }, () => []);
@@ -60,21 +60,31 @@ function byWord({ words, colours: values }, field, known) {
 
   const labels = field ? words : withoutCommonParts(words);
   const present = words.map((_, at) => at).filter((at) => layers[at].length > 0);
-  const commonest = present.toSorted((a, b) => layers[b].length - layers[a].length).slice(0, MOST_IN_LEGEND);
-  const legend = commonest
-    .sort((a, b) => (known.get(words[a]) ?? 0) - (known.get(words[b]) ?? 0))
-    .map((at) => {
-      const [swatch, share] = [make("span", "swatch"), (100 * layers[at].length) / values.length];
+  /** @param {number[]} seen */
+  const legend = (seen) => {
+    const counts = colours.map(() => 0);
+    seen.forEach((point) => counts[ofPoint[point]]++);
+    const entry = (/** @type {number} */ at) => {
+      const swatch = make("span", "swatch");
       swatch.style.background = colours[at];
+      const count =
+        one_in === 1
+          ? grouped(counts[at])
+          : `about ${grouped(Number((counts[at] * one_in).toPrecision(counts[at] < 100 ? 1 : 2)))}`;
       return make(
         "div",
         "entry",
         swatch,
         make("span", { className: "word", title: words[at] }, labels[at]),
-        make("span", "note", `${rounded(share, share < 100 ? 2 : 3)}%`),
+        (one_in === 1 || counts[at] > 0) && make("span", "note", count),
       );
-    });
-  if (present.length > MOST_IN_LEGEND) legend.push(make("div", "note", `and ${present.length - MOST_IN_LEGEND} more`));
+    };
+    const commonest = present.toSorted((a, b) => counts[b] - counts[a]).slice(0, MOST_IN_LEGEND);
+    const entries = commonest.sort((a, b) => (known.get(words[a]) ?? 0) - (known.get(words[b]) ?? 0)).map(entry);
+    return present.length > MOST_IN_LEGEND
+      ? [...entries, make("div", "note", `and ${present.length - MOST_IN_LEGEND} more`)]
+      : entries;
+  };
   const prevailing = present.find((at) => present.length > 1 && layers[at].length > values.length / 2);
   // The rare ones lie on top, where they can be seen.
   const [without] = layers.splice(-1);
@@ -101,15 +111,20 @@ function byNumber({ colours: values }, isAngle) {
       value === null ? SHADES : Math.round((SHADES - 1) * (high > low ? (value - low) / (high - low) : 0.5));
     layers[value === null ? 0 : 1].push(point);
   });
-  const ramp = make("span", "ramp");
-  ramp.style.background = `linear-gradient(to right, ${stops.join()})`;
-  const end = (/** @type {number} */ value) => make("span", "note", `${rounded(value, 3)}${isAngle ? "°" : ""}`);
   return {
     colours,
     ofPoint,
     layers,
-    legend: layers[1].length ? [make("div", "entry", end(low), ramp, end(high))] : [],
+    legend: () => (layers[1].length ? [rampEntry(stops, [low, high], isAngle ? "°" : "")] : []),
   };
+}
+
+/** @param {string[]} stops @param {number[]} ends @param {string} unit @param {string} [name] */
+export function rampEntry(stops, ends, unit, name) {
+  const ramp = make("span", "ramp");
+  ramp.style.background = `linear-gradient(to right, ${stops.join()})`;
+  const [low, high] = ends.map((value) => make("span", "note", `${rounded(value, 3)}${unit}`));
+  return make("div", "entry", name && make("span", "word", name), low, ramp, high);
 }
 
 /** The least and the greatest. @param {(number | null)[]} values */

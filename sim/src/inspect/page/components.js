@@ -84,40 +84,6 @@ function bindingRow(binding) {
   );
 }
 
-/** An unknown component, or an unknown field of a known one. @param {string} id @param {Entity["kept"][0]} kept */
-export function keptPanel(id, { name, value }) {
-  const [message, attempt] = messageLine();
-  const remove = () => attempt(command("edit", { op: "remove", entity: id, component: name }));
-  const badge = make(
-    "span",
-    { className: "badge", title: "This program does not know it, and saves it as it is." },
-    "unknown, kept",
-  );
-  const head = make(
-    "div",
-    "head",
-    make("h3", {}, name),
-    badge,
-    !name.includes(".") && iconButton("cross", `Remove ${name}`, remove),
-  );
-  const panel = make("div", "panel kept", head, message, keptValue(value));
-  panel.dataset.component = name;
-  return panel;
-}
-
-/** @param {any} value @returns {HTMLElement} */
-function keptValue(value) {
-  const isFlat = (/** @type {any} */ it) => typeof it !== "object" || it === null;
-  if (isFlat(value)) return make("span", "value", String(value));
-  const entries = Object.entries(value);
-  if (Array.isArray(value) && value.every(isFlat)) return make("span", "value", `[${value.join(", ")}]`);
-  return make(
-    "dl",
-    {},
-    ...entries.flatMap(([key, part]) => [make("dt", { title: key }, key), make("dd", {}, keptValue(part))]),
-  );
-}
-
 /** @param {() => Entity} entity */
 export function addComponentButton(entity) {
   const [message, attempt] = messageLine();

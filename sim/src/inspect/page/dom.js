@@ -8,6 +8,8 @@ const ICONS = {
   pause: "M4 3h2v10H4zM10 3h2v10h-2z",
   step: "M3.5 3v10l7-5zM13 3v10",
   stop: "M3.5 3.5h9v9h-9z",
+  restart: "M13 8a5 5 0 1 1-1.6-3.7M12 1.8v3H9",
+  download: "M8 2.5v8M4.5 7.5 8 11l3.5-3.5M3 13.5h10",
   undo: "M6 3 3 6l3 3M3 6h6.5a3.5 3.5 0 0 1 0 7H7",
   redo: "m10 3 3 3-3 3M13 6H6.5a3.5 3.5 0 0 0 0 7H9",
   plus: "M8 3v10M3 8h10",
@@ -63,6 +65,13 @@ export function icon(name) {
 /** @param {keyof ICONS} name @param {string} title @param {() => unknown} onclick */
 export function iconButton(name, title, onclick) {
   return make("button", { className: "quiet", title, ariaLabel: title, onclick }, icon(name));
+}
+
+/** Has the browser save a text. @param {string} name @param {string} type @param {string} text */
+export function download(name, type, text) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /** @param {string} id */

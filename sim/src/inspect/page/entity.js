@@ -2,13 +2,15 @@
 
 import { Refusal, get } from "./api.js";
 import { chooseEntity } from "./chooser.js";
-import { addComponentButton, componentPanel, keptPanel } from "./components.js";
+import { addComponentButton, componentPanel } from "./components.js";
 import { byId, fill, group, iconButton, keyed, make } from "./dom.js";
 import { checkbox, link, messageLine, textBox } from "./inputs.js";
-import { command, follower, on, store } from "./store.js";
+import { keptPanel } from "./kept.js";
+import { busyRest, command, follower, on, store } from "./store.js";
 
 /** @import { Entity } from "./api.js" */
 
+/** Returns what refreshes it. */
 export function startEntity() {
   /** @type {Entity | null} */
   let shown = null;
@@ -25,6 +27,7 @@ export function startEntity() {
     },
   );
   const load = async () => {
+    if (byId("entity").hidden) return;
     const id = store.selected;
     const entity = id === null ? null : await get("entity", { id }).catch(unlessGone);
     if (id !== store.selected) return;
@@ -32,7 +35,9 @@ export function startEntity() {
     root.update();
   };
   fill(byId("entity"), root.element);
-  on("selection", follower("entity", load, () => (store.state.busy ? 1000 : 150)).now);
+  const refresh = follower("entity", load, () => (store.state.busy ? Math.max(busyRest(5000), 500) : 150)).now;
+  on("selection", refresh);
+  return refresh;
 }
 
 /** @param {unknown} error */
@@ -53,8 +58,8 @@ function sheet(entity) {
     keyed("panels", names, () => names().map((name) => componentPanel(entity, name))),
     keyed(
       "panels",
-      () => entity().kept,
-      () => entity().kept.map((kept) => keptPanel(entity().id, kept)),
+      () => entity().kept.map(({ name }) => name),
+      () => entity().kept.map((_, position) => keptPanel(entity, position)),
     ),
     keyed(
       "panels",

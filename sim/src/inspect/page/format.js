@@ -18,7 +18,9 @@ export function counted(count, one, many) {
 export function rounded(value, digits = 4) {
   const size = Math.abs(value);
   if (size !== 0 && (size < 1e-4 || size >= 1e12)) return value.toExponential(Math.min(digits - 1, 3));
-  return size >= 1000 && digits <= 4 ? grouped(Math.round(value)) : String(Number(value.toPrecision(digits)));
+  return size >= 1000 && (digits <= 4 || Number.isInteger(value))
+    ? grouped(Math.round(value))
+    : String(Number(value.toPrecision(digits)));
 }
 
 /** @param {number} seconds */

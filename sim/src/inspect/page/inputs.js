@@ -44,7 +44,8 @@ export function checkbox(get, set, { label, isLocked = false }) {
 }
 
 /**
- * Enter or leaving it writes what was typed, and Escape takes it back. A text that is refused stays, to be mended.
+ * Enter or leaving it writes what was typed, and Escape takes it back. A text that is refused stays, to be mended,
+ * and the refusal gives the value that still holds.
  * @param {(isFocused: boolean) => string} get @param {(text: string) => Promise<boolean>} set
  * @param {{label: string, isLocked?: boolean}} context
  */
@@ -59,17 +60,25 @@ export function textBox(get, set, { label, isLocked = false }) {
     const text = get(document.activeElement === element);
     if (!isTyped && element.value !== text) element.value = text;
   };
+  const message = () => element.closest(".field, .panel")?.querySelector(".message");
   const settle = () => {
-    [isTyped, element.ariaInvalid] = [false, null];
-    const message = element.closest(".field")?.querySelector(".message");
-    if (message) fill(message);
+    [isTyped, element.ariaInvalid, element.dataset.text] = [false, null, "written"];
+    message()?.replaceChildren();
   };
-  element.oninput = () => (isTyped = true);
+  element.dataset.text = "written";
+  element.oninput = () => ([isTyped, element.dataset.text] = [true, "typed"]);
   element.onchange = async () => {
     const typed = element.value;
     if (!isTyped) return;
-    if (!(await set(typed))) element.ariaInvalid = "true";
-    else if (element.value === typed) settle();
+    element.dataset.text = "written";
+    if (await set(typed)) {
+      if (element.value === typed) settle();
+    } else {
+      [element.ariaInvalid, element.dataset.text] = ["true", "typed"];
+      message()?.append(
+        make("span", "still", "It is still ", make("code", {}, get(true) || "empty"), ". Escape brings that back."),
+      );
+    }
   };
   element.onfocus = () => {
     show();

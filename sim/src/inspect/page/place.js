@@ -15,7 +15,7 @@
 export class Place {
   /**
    * @param {() => any} get
-   * @param {(path: string[], value: any) => Promise<void>} send Writes at a path below this place.
+   * @param {(path: string[], value: any) => Promise<unknown>} send Writes at a path below this place.
    */
   constructor(get, send) {
     this.get = get;

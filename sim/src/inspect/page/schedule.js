@@ -1,18 +1,30 @@
-/** @file The schedule: its plan from top to bottom, and one step's work on each thread. */
+/** @file The schedule: where its time goes, one step's work on each thread, and its plan from top to bottom. */
 
 import { get } from "./api.js";
 import { PALETTE } from "./colours.js";
 import { byId, fill, make } from "./dom.js";
-import { duration, grouped, prose, ticks } from "./format.js";
-import { follower, store } from "./store.js";
+import { duration, grouped, prose, rounded, ticks } from "./format.js";
+import { busyRest, follower, store } from "./store.js";
 
 /**
  * @typedef {{name: string, access: string[], seconds: number | null, rows: number | null}} System
  * @typedef {{kind: string, systems: System[], waits: string | null, not_fused: string | null}} Pass
  * @typedef {{name: string | null, waves: Pass[][]}} Stage
  * @typedef {{name: string, thread: number, start: number, seconds: number}} Span
- * @typedef {{stages: Stage[], timeline: {step: number, spans: Span[]} | null}} Schedule
+ * @typedef {{name: string, kind: "system" | "phase", seconds: number}} Cost
+ * @typedef {{stages: Stage[], timeline: {step: number, spans: Span[]} | null, ranking: Cost[],
+ *   serial_share: number | null}} Schedule
  */
+
+/** What the kernel does in each of its phases. @type {Record<string, string>} */
+const PHASES = {
+  routing: "taking events to their recipients",
+  commands: "spawning, despawning and moving entities",
+  sorting: "sorting rows",
+  copies: "copying last step's values",
+  other: "all else between the systems",
+};
+const KERNEL = "#8b95a9";
 
 /** Returns what refreshes it. */
 export function startSchedule() {
@@ -20,18 +32,17 @@ export function startSchedule() {
   const load = async () => {
     if (!panel.hidden) fill(panel, ...picture(await get("schedule")));
   };
-  return follower("schedule", load, () => (store.state.busy ? 1000 : 400)).now;
+  return follower("schedule", load, () => (store.state.busy ? Math.max(busyRest(2500), 1000) : 400)).now;
 }
 
 /** @param {Schedule} schedule */
-function picture({ stages, timeline }) {
+function picture({ stages, timeline, ranking, serial_share }) {
   const passes = stages.flatMap(({ waves }) => waves.flat());
   if (!passes.length) return [make("p", "empty", "There are no systems.")];
-  const total = passes.flatMap(({ systems }) => systems).reduce((sum, { seconds }) => sum + (seconds ?? 0), 0);
   const colourOf = (/** @type {Pass | undefined} */ pass) =>
-    pass ? PALETTE[passes.indexOf(pass) % PALETTE.length] : "#8b95a9";
+    pass ? PALETTE[passes.indexOf(pass) % PALETTE.length] : KERNEL;
   // A span is called after a pass's systems, or after one system and a part of its work.
-  const passOf = (/** @type {Span} */ { name }) =>
+  const passOf = (/** @type {{name: string}} */ { name }) =>
     passes.find(({ systems }) =>
       systems.some(
         (system) => name === system.name || name.startsWith(`${system.name} `) || name.startsWith(`${system.name}: `),
@@ -40,20 +51,24 @@ function picture({ stages, timeline }) {
   /** @param {Pass[]} wave @param {number} at */
   const waveRow = (wave, at) => {
     const label = make("div", "wave-label", `wave ${at + 1}`, wave.length > 1 && make("span", {}, "side by side"));
-    return make(
-      "div",
-      "wave",
-      label,
-      make("div", "passes", ...wave.map((pass) => passCard(pass, colourOf(pass), total))),
-    );
+    return make("div", "wave", label, make("div", "passes", ...wave.map((pass) => passCard(pass, colourOf(pass)))));
   };
   return [
     make(
       "h2",
       {},
-      "Threads",
-      make("span", "note", timeline ? `step ${grouped(timeline.step)}` : "take a step to see its times"),
+      "Time",
+      make("span", "note", timeline ? "a step's mean, added up over the threads" : "take a step to see its times"),
     ),
+    timeline && costs(ranking, (cost) => colourOf(cost.kind === "system" ? passOf(cost) : undefined)),
+    serial_share !== null &&
+      make(
+        "p",
+        { id: "serial-share", className: "doc" },
+        make("strong", {}, `The serial share is ${rounded(100 * serial_share, 2)}%.`),
+        " So much of the work cannot run side by side, however many cores there are. A system's time includes the kernel's work for it.",
+      ),
+    timeline && make("h2", {}, "Threads", make("span", "note", `step ${grouped(timeline.step)}`)),
     timeline && lanes(timeline.spans, (span) => colourOf(passOf(span))),
     ...stages.flatMap(({ name, waves }, at) => [
       make("h2", {}, `Stage ${at + 1}`, name !== null && make("span", "note", name)),
@@ -62,8 +77,22 @@ function picture({ stages, timeline }) {
   ];
 }
 
-/** @param {Pass} pass @param {string} colour @param {number} total */
-function passCard({ kind, systems, waits, not_fused }, colour, total) {
+/** @param {Cost[]} ranking @param {(cost: Cost) => string} colourOf */
+function costs(ranking, colourOf) {
+  const row = (/** @type {Cost} */ cost) => {
+    const [{ name, kind, seconds }, bar] = [cost, make("span")];
+    Object.assign(bar.style, { width: `${(100 * seconds) / (ranking[0].seconds || 1)}%`, background: colourOf(cost) });
+    const label =
+      kind === "phase"
+        ? make("span", { className: "phase", title: PHASES[name] ?? "" }, `kernel: ${name}`)
+        : make("span", {}, name);
+    return [label, make("div", "share", bar), make("span", "seconds", duration(seconds))];
+  };
+  return make("div", { id: "ranking" }, ...ranking.flatMap(row));
+}
+
+/** @param {Pass} pass @param {string} colour */
+function passCard({ kind, systems, waits, not_fused }, colour) {
   const reason = (/** @type {string} */ label, /** @type {string} */ text) =>
     make("p", "reason", make("b", {}, label), " ", ...prose(text));
   const card = make(
@@ -72,16 +101,14 @@ function passCard({ kind, systems, waits, not_fused }, colour, total) {
     waits && reason(waits === not_fused ? "Waits, and is not fused:" : "Waits:", waits),
     not_fused && not_fused !== waits && reason("Not fused:", not_fused),
     make("span", "kind", kind === "fused" ? `${systems.length} systems, fused` : `${kind} system`),
-    ...systems.map((system) => systemRow(system, total)),
+    ...systems.map(systemRow),
   );
   card.style.setProperty("--colour", colour);
   return card;
 }
 
-/** @param {System} system @param {number} total */
-function systemRow({ name, access, seconds, rows }, total) {
-  const share = make("span");
-  share.style.width = `${(100 * (seconds ?? 0)) / (total || 1)}%`;
+/** @param {System} system */
+function systemRow({ name, access, seconds, rows }) {
   const count = rows ? make("span", "note", `${grouped(Math.round(rows))} rows`) : null;
   const time =
     seconds === null
@@ -91,7 +118,6 @@ function systemRow({ name, access, seconds, rows }, total) {
     "div",
     "system",
     make("div", "head", make("strong", {}, name), count, time),
-    seconds !== null && make("div", "share", share),
     make("p", "doc", ...prose(access.join(" · "))),
   );
 }

@@ -1,23 +1,31 @@
-/** @file What all panels share: the session's state and the selection, and word of their changes. */
+/** @file What all panels share: the session's state, the selection and the search, and word of their changes. */
 
+import { recalled, remember } from "./address.js";
 import { Refusal, get, post } from "./api.js";
 import { byId, fill } from "./dom.js";
 import { prose } from "./format.js";
 
 /** @import { State } from "./api.js" */
+/** @typedef {"silent" | "gone" | "replaced" | null} Trouble Why the state is not known. */
+
+/** For how many milliseconds the inspector may be silent before the page says so. */
+const PATIENCE = 2500;
 
 export const store = {
   /** @type {State} */
   state: await get("state"),
   /** @type {string | null} */
-  selected: null,
-  isConnected: true,
+  selected: recalled("selected")?.match(/^\d{1,9}v[1-9]\d{0,8}$/)?.[0] ?? null,
+  /** What is searched for, once the inspector has understood it. */
+  search: "",
+  /** @type {Trouble} */
+  trouble: null,
 };
 
 /**
  * "state" comes with every answer, "step" when a playing world has moved on, and "change" when the
  * world has changed in any other way.
- * @typedef {"state" | "step" | "change" | "selection"} Topic
+ * @typedef {"state" | "step" | "change" | "selection" | "search"} Topic
  */
 const topics = new EventTarget();
 
@@ -34,14 +42,22 @@ function announce(topic) {
 /** @param {string | null} id */
 export function select(id) {
   store.selected = id;
+  remember("selected", id);
   announce("selection");
+}
+
+/** @param {string} text */
+export function highlight(text) {
+  if (text === store.search) return;
+  store.search = text;
+  announce("search");
 }
 
 /** @param {State} state @param {boolean} isOwnDoing */
 function adopt(state, isOwnDoing) {
   const hasHalted = store.state.mode === "playing" && state.mode !== "playing";
   const isNew = state.revision !== store.state.revision || hasHalted;
-  Object.assign(store, { state, isConnected: true });
+  Object.assign(store, { state, trouble: null });
   announce("state");
   if (isNew) announce(state.mode === "playing" && !isOwnDoing ? "step" : "change");
 }
@@ -56,6 +72,7 @@ export function command(route, body = {}) {
     const state = await post(route, body);
     adopt(state, true);
     if (state.made) select(state.made);
+    return state;
   });
   const settled = done.catch(() => {}).then(() => void (settled === lastCommand && (document.body.ariaBusy = null)));
   lastCommand = settled;
@@ -80,7 +97,7 @@ export function toast(text, className = "") {
 /** @param {unknown} error */
 export function complain(error) {
   if (!(error instanceof Refusal)) throw error;
-  if (store.isConnected) toast(error.message, "bad");
+  if (store.trouble === null) toast(error.message, "bad");
 }
 
 /**
@@ -115,22 +132,33 @@ export function follower(id, refresh, rest) {
   return { now, soon };
 }
 
+/** How many milliseconds a panel rests in a busy run, which its drawing would slow. @param {number} most */
+export function busyRest(most) {
+  return Math.min(most / 20 + (most * store.state.entities) / 1e6, most);
+}
+
+/** @param {Trouble} trouble */
+function report(trouble) {
+  store.trouble = trouble;
+  announce("state");
+}
+
 /** Asks for the state for as long as the page is open. A page that is not seen asks nothing. */
 export async function poll() {
   announce("state");
   announce("change");
+  document.addEventListener("visibilitychange", () => document.hidden || announce("change"));
   for (;;) {
-    const isSmooth = store.state.mode === "playing" && !store.state.busy;
-    await new Promise((resolve) => setTimeout(resolve, isSmooth ? 100 : 500));
+    const { mode, busy } = store.state;
+    await new Promise((resolve) =>
+      setTimeout(resolve, mode !== "playing" ? 500 : busy ? Math.max(busyRest(2000), 300) : 100),
+    );
     if (document.hidden) continue;
-    const before = lastCommand;
+    const [before, watchdog] = [lastCommand, setTimeout(() => report(store.trouble ?? "silent"), PATIENCE)];
     await before;
-    const state = await get("state").catch(() => null);
-    if (!state) {
-      store.isConnected = false;
-      announce("state");
-    } else if (before === lastCommand) {
-      adopt(state, false);
-    }
+    const answer = await get("state").catch((error) => error);
+    clearTimeout(watchdog);
+    if (answer instanceof Error) report(answer instanceof Refusal && answer.status === 403 ? "replaced" : "gone");
+    else if (before === lastCommand) adopt(answer, false);
   }
 }

@@ -1,18 +1,31 @@
-/** @file The bar at the top: time, undo and saving, with their keys. */
+/** @file The bar at the top: time, undo and saving. */
 
-import { get } from "./api.js";
-import { byId, fill, icon, iconButton, make, say } from "./dom.js";
+import { confirmLoss } from "./chooser.js";
+import { byId, download, fill, icon, iconButton, make, say } from "./dom.js";
 import { grouped, prose, rounded } from "./format.js";
 import { command, commandOrToast, complain, on, store, toast } from "./store.js";
 
 const SPEEDS = [1, 5, 20, 60, 300];
 const MODES = { editing: "Editing", playing: "Playing a copy", paused: "Paused in a copy" };
+const TROUBLES = {
+  silent: "The inspector does not answer. Its process may be suspended, or in a very long step.",
+  gone: "The inspector does not answer. Its process may have ended.",
+  replaced: "This address is old: the inspector has started again. Open the address that it printed.",
+};
 
 export function startToolbar() {
   const toggle = () => commandOrToast(store.state.mode === "playing" ? "pause" : "play");
   const play = make("button", { id: "play", className: "primary", title: "Space", onclick: toggle });
   const step = routeButton("step", "One step (.)");
-  const stop = routeButton("stop", "Stop, and go back to the world as it was edited");
+  const stop = Object.assign(iconButton("stop", "Stop, and go back to the world as it was edited", stopRun), {
+    id: "stop",
+  });
+  const restart = make(
+    "button",
+    { id: "restart", title: "Set the model up again, with the parameters and the seed", onclick: restartRun },
+    icon("restart"),
+    "Restart",
+  );
   const [undo, redo] = [routeButton("undo", "Undo"), routeButton("redo", "Redo")];
   const speed = make(
     "select",
@@ -42,43 +55,41 @@ export function startToolbar() {
   fill(
     byId("toolbar"),
     make("div", "side", make("span", "brand", "throng"), make("h1", {}, title), mode),
-    make("div", "time", play, step, stop, speed, make("span", "readout", clock, rate)),
+    make("div", "time", play, step, stop, has_model && restart, speed, make("span", "readout", clock, rate)),
     make("div", "side end", undo, redo, scene, has_model && checkpoint),
   );
 
   on("state", () => {
-    const { state } = store;
+    const { state, trouble } = store;
     const verb = state.mode === "playing" ? "pause" : "play";
     if (play.dataset.verb !== verb) fill(play, icon(verb), verb === "play" ? "Play" : "Pause");
     play.dataset.verb = verb;
-    document.body.dataset.mode = state.mode;
-    say(mode, MODES[state.mode]);
+    document.body.dataset.mode = trouble ? "lost" : state.mode;
+    say(mode, trouble ? "No answer" : MODES[state.mode]);
     say(clock, `step ${grouped(state.step)}`);
-    say(rate, state.rate === null ? "" : `${rounded(state.rate, 3)}/s`);
+    say(rate, state.rate === null || trouble ? "" : `${rounded(state.rate, 3)}/s`);
     if (document.activeElement !== speed) speed.value = String(state.speed ?? "");
     play.disabled = step.disabled = state.obstacle !== null;
     stop.disabled = state.mode === "editing";
     Object.assign(undo, { disabled: state.undo === null, title: `Undo ${state.undo ?? ""} (Ctrl+Z)` });
     Object.assign(redo, { disabled: state.redo === null, title: `Redo ${state.redo ?? ""} (Ctrl+Shift+Z)` });
     scene.classList.toggle("unsaved", state.unsaved);
+    restart.classList.toggle("pending", state.pending);
     showBanner();
-  });
-
-  addEventListener("keydown", (event) => {
-    const isIn = (/** @type {string} */ selector) => event.target instanceof Element && event.target.closest(selector);
-    const key = `${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${event.shiftKey ? "shift+" : ""}${event.key.toLowerCase()}`;
-    /** @type {Record<string, HTMLButtonElement>} */
-    const buttons = { " ": play, ".": step, "ctrl+z": undo, "ctrl+shift+z": redo, "ctrl+y": redo, "ctrl+s": scene };
-    const isTyping = key !== "ctrl+s" && isIn("input[type=text], input[type=search], textarea, dialog");
-    if (!buttons[key] || isTyping || (key === " " && isIn("button, input, select, summary"))) return;
-    event.preventDefault();
-    // What is being typed is part of what is saved.
-    if (key === "ctrl+s" && event.target instanceof HTMLElement) event.target.blur();
-    buttons[key].click();
   });
 }
 
-/** @param {"step" | "stop" | "undo" | "redo"} route @param {string} title */
+async function stopRun() {
+  const warning = "Stop goes back to the start of the run, and drops the edits that you have made since.";
+  if (!store.state.unsaved_in_run || (await confirmLoss(warning, "Stop anyway"))) await commandOrToast("stop");
+}
+
+export async function restartRun() {
+  const warning = "Restart sets the model up again, and drops your edits.";
+  if (!store.state.unsaved || (await confirmLoss(warning, "Restart anyway"))) await commandOrToast("restart");
+}
+
+/** @param {"step" | "undo" | "redo"} route @param {string} title */
 function routeButton(route, title) {
   return Object.assign(
     iconButton(route, title, () => commandOrToast(route)),
@@ -90,17 +101,15 @@ function showBanner() {
   const { obstacle, failed, mode } = store.state;
   const advice = mode === "editing" ? "" : " Stop goes back to the world as it was edited.";
   const stopped = obstacle && `${obstacle[0].toUpperCase()}${obstacle.slice(1)}.${advice}`;
-  const text = store.isConnected ? stopped : "The inspector does not answer. Its process may have ended.";
-  const banner = Object.assign(byId("banner"), { hidden: !text, className: failed || !store.isConnected ? "bad" : "" });
+  const text = store.trouble ? TROUBLES[store.trouble] : stopped;
+  const banner = Object.assign(byId("banner"), { hidden: !text, className: failed || store.trouble ? "bad" : "" });
   if (text) fill(banner, ...prose(text));
 }
 
 async function saveScene() {
   const { scene_file, title } = store.state;
   if (scene_file !== null) return command("save-scene").then(() => toast(`Saved ${scene_file}`));
-  const href = URL.createObjectURL(new Blob([(await get("scene")).yaml], { type: "application/yaml" }));
-  make("a", { href, download: `${title}.yaml` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  download(`${title}.yaml`, "application/yaml", (await command("download-scene")).yaml ?? "");
 }
 
 async function saveCheckpoint() {

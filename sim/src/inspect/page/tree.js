@@ -1,10 +1,11 @@
 /** @file The hierarchy. Only the rows in sight exist, here and on the wire, so its size does not matter. */
 
-import { get } from "./api.js";
+import { recalled, remember } from "./address.js";
+import { Refusal, get } from "./api.js";
 import { chooseAmong } from "./chooser.js";
 import { byId, fill, icon, iconButton, make, say } from "./dom.js";
-import { counted, grouped } from "./format.js";
-import { commandOrToast, complain, follower, on, select, store } from "./store.js";
+import { counted, grouped, prose } from "./format.js";
+import { commandOrToast, complain, follower, highlight, on, select, store } from "./store.js";
 
 /** @import { Row, Rows } from "./api.js" */
 
@@ -24,11 +25,11 @@ const open = new Set();
 /** @type {Rows} */
 let shown = { total: 0, offset: 0, rows: [] };
 /** The entity to scroll to. @type {string | null} */
-let wanted = null;
+let wanted = store.selected;
 /** @type {string | null} */
 let dragged = null;
 
-const refresh = follower("tree", load, () => Math.max(1000, store.state.entities / 200));
+const refresh = follower("tree", load, () => Math.max(1000, store.state.entities / (store.state.busy ? 100 : 200)));
 
 export function startTree() {
   const spawn = Object.assign(
@@ -43,7 +44,9 @@ export function startTree() {
   get("templates").then((names) => (spawn.disabled = !names.length), complain);
   fill(tree, spacer, layer);
 
+  search.value = recalled("search") ?? "";
   search.oninput = () => {
+    remember("search", search.value || null);
     tree.scrollTop = 0;
     wanted = search.value ? null : store.selected;
     refresh.now();
@@ -57,6 +60,12 @@ export function startTree() {
     markSelected();
     refresh.now();
   });
+}
+
+/** As if it had been typed. @param {string} text */
+export function searchFor(text) {
+  search.value = text;
+  search.dispatchEvent(new Event("input"));
 }
 
 /** @param {object} change */
@@ -95,20 +104,27 @@ function followScrolling() {
 async function load() {
   const [[first, end], reveal] = [inSight(), wanted];
   const [offset, limit] = [Math.max(first - MARGIN, 0), end - first + 2 * MARGIN];
-  /** @type {Rows & {opened: string[]}} */
+  const text = search.value.trim();
+  /** @type {Rows & {opened: string[], fault?: string}} */
   const answer = await get("entities", {
-    search: search.value,
+    search: text,
     open: [...open].slice(-MOST_OPEN).join(),
     offset,
     limit,
     reveal,
+  }).catch((error) => {
+    if (!(error instanceof Refusal && error.status === 400)) throw error;
+    return { total: 0, offset: 0, rows: [], opened: [], fault: error.message };
   });
+  fill(byId("search-fault"), ...prose(answer.fault ?? ""));
+  search.ariaInvalid = answer.fault ? "true" : null;
+  highlight(answer.fault ? "" : text);
   answer.opened.forEach((id) => open.add(id));
   if (JSON.stringify(answer.rows) !== JSON.stringify(shown.rows)) fill(layer, ...answer.rows.map(rowElement));
   shown = answer;
   spacer.style.height = `${Math.min(shown.total * ROW_HEIGHT, TALLEST)}px`;
   const all = counted(store.state.entities, "entity", "entities");
-  say(byId("tree-count"), search.value.trim() ? `${grouped(shown.total)} of ${all}` : all);
+  say(byId("tree-count"), store.search ? `${grouped(shown.total)} of ${all}` : all);
   if (reveal === wanted) wanted = null;
   const at = shown.rows.findIndex((row) => row.id === reveal);
   if (at >= 0) scrollTo(shown.offset + at);
@@ -167,7 +183,7 @@ function rowElement(row) {
   element.ondragend = () => (dragged = null);
   const isAtTop = (/** @type {DragEvent} */ event) =>
     event.clientY - element.getBoundingClientRect().top < ROW_HEIGHT / 4;
-  acceptDrops(element, (event) => (isAtTop(event) && row.depth > 0 ? { before: row.id } : { parent: row.id }));
+  acceptDrops(element, (event) => (isAtTop(event) ? { before: row.id } : { parent: row.id }));
   return element;
 }
 

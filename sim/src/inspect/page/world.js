@@ -1,158 +1,163 @@
-/** @file The picture of the world: what it shows, and moving about in it. */
+/** @file The picture of the world: asking for it, saying what it shows, and picking an entity in it. */
 
 import { Refusal, get } from "./api.js";
+import { camera, canvas, showEverything, startCamera, view, windowInSight } from "./camera.js";
 import { colouring, extent } from "./colours.js";
-import { byId, fill, iconButton, make, say } from "./dom.js";
+import { byId, fill, iconButton, say } from "./dom.js";
 import { counted, grouped } from "./format.js";
+import { loadGround } from "./grounds.js";
+import { loadOptions, options, startOptions } from "./options.js";
 import { paint } from "./painter.js";
-import { follower, on, select, store } from "./store.js";
+import { flat, turned } from "./projection.js";
+import { busyRest, complain, follower, on, select, store } from "./store.js";
 
-/** @import { Colouring } from "./colours.js" */
-/** @import { Camera } from "./painter.js" */
-
-/**
- * @typedef {{one_in: number, bounds: number[] | null, mark: number[] | null, slots: number[], generations: number[],
- *   x: number[], y: number[], colours: (number | null)[], words: string[], inactive: number[]}} Frame
- * @typedef {{x: string | null, y: string | null, colour: string | null, relative: boolean, y_down: boolean}} Suggestion
- * @typedef {{numbers: string[], colours: string[], has_hierarchy: boolean, suggested: Suggestion}} Fields
- */
+/** @import { Frame } from "./api.js" */
+/** @import { Picture } from "./painter.js" */
 
 /** The most points: at rest, while playing, and while playing takes all the time there is. */
 const LIMITS = { resting: 260_000, playing: 50_000, busy: 20_000 };
-/** In pixels: the space around a fitted picture, how near a click must be, and what counts as a drag. */
-const [PADDING, REACH, SLOP] = [36, 14, 4];
+/** How near a click must be, in pixels, and for how many milliseconds it waits for a second one. */
+const [REACH, SECOND_CLICK] = [14, 220];
 
-const canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
-const [xField, yField, colourField] = ["x", "y", "colour"].map((name) => make("select", { id: `${name}-field` }));
-const relative = make("input", { type: "checkbox" });
-const nested = make("label", { title: "Add the positions of an entity's ancestors to its own" }, relative, "nested");
-/** The selects that the user has set. The others follow the suggestion. @type {Set<Element>} */
-const chosen = new Set();
 /** @type {Map<string, number>} */
 const knownWords = new Map();
-/** @type {{frame: Frame, colours: Colouring} | null} */
+/** @type {Picture | null} */
 let shown = null;
-/** @type {Camera} */
-let camera = { scale: [1, -1], shift: [0, 0] };
-/** The box that the camera keeps in view, until the user moves it. @type {number[] | null} */
-let fitted = [];
-let [listed, isYDown, areFieldsStale, isDrawPending] = ["", false, true, false];
+/** For each axis, the least and the greatest that have been seen. @type {number[][]} */
+let ends = [];
+let [areOptionsStale, isDrawPending, settling] = [true, false, 0];
 
-on("change", () => (areFieldsStale = true));
-const refresh = follower("world", load, () =>
-  store.state.busy ? Math.min(100 + store.state.entities / 500, 2000) : 30,
-);
+on("change", () => (areOptionsStale = true));
+const refresh = follower("world", load, () => (store.state.busy ? busyRest(5000) : 30));
 
 /** Returns what refreshes it. */
 export function startWorld() {
-  const labelled = (/** @type {string} */ text, /** @type {HTMLElement} */ control) => make("label", {}, text, control);
-  const fit = Object.assign(iconButton("fit", "Show everything (double click)", refit), { id: "fit" });
-  fill(
-    byId("view-options"),
-    labelled("x", xField),
-    labelled("y", yField),
-    nested,
-    labelled("colour", colourField),
-    fit,
-  );
-  for (const control of [xField, yField, relative, colourField]) {
-    control.onchange = () => {
-      chosen.add(control);
-      knownWords.clear();
-      if (control === colourField) refresh.now();
-      else refit();
-    };
-  }
-  canvas.ondblclick = refit;
-  canvas.onpointerdown = drag;
-  canvas.addEventListener("wheel", zoom, { passive: false });
-  new ResizeObserver(() => (fitted ? draw() : moved())).observe(canvas);
+  byId("picture").append(Object.assign(iconButton("fit", "Show everything (double click)", refit), { id: "fit" }));
+  startOptions((hasMoved) => {
+    knownWords.clear();
+    byId("key").style.minHeight = "";
+    if (hasMoved) refit();
+    else refresh.now();
+  });
+  let [clicking, before] = [0, store.selected];
+  startCamera(moved, (left, top) => {
+    before = store.selected;
+    clicking = setTimeout(() => pick(left, top).then(select, complain), SECOND_CLICK);
+  });
+  canvas.ondblclick = () => {
+    clearTimeout(clicking);
+    if (store.selected !== before) select(before);
+    refit();
+  };
+  new ResizeObserver(moved).observe(canvas);
+  addEventListener("resize", () => (byId("key").style.minHeight = ""));
   on("selection", refresh.now);
+  on("search", refresh.now);
   return refresh.now;
 }
 
 function refit() {
-  fitted = [];
+  ends = [];
+  showEverything();
   refresh.now();
 }
 
-async function loadFields() {
-  areFieldsStale = false;
-  /** @type {Fields} */
-  const fields = await get("fields");
-  if (JSON.stringify(fields) === listed) return;
-  listed = JSON.stringify(fields);
-  const { numbers, colours, suggested } = fields;
-  /** @param {HTMLSelectElement} control @param {string} none @param {string[]} names @param {string | null} suggestion */
-  const offer = (control, none, names, suggestion) => {
-    const before = control.value;
-    const stays = names.includes(before) || (before === "" && chosen.has(control));
-    fill(
-      control,
-      new Option(none, ""),
-      ...names.map((name) => new Option(name.replace(/:(direction|length)$/, " ($1)"), name)),
-    );
-    control.value = stays ? before : (suggestion ?? "");
-    if (control.value !== before && control !== colourField) fitted = [];
-  };
-  offer(xField, "grid of slots", numbers, suggested.x);
-  offer(yField, "grid of slots", numbers, suggested.y);
-  offer(colourField, "components", colours, suggested.colour);
-  nested.hidden = !fields.has_hierarchy;
-  if (!chosen.has(relative)) relative.checked = suggested.relative;
-  isYDown = suggested.y_down && yField.value === suggested.y;
-}
-
-/** The part of the world in sight, and a little more. */
-function windowInSight() {
-  const [[left, right], [bottom, top]] = [canvas.clientWidth, canvas.clientHeight].map((size, axis) =>
-    extent([-0.1 * size, 1.1 * size].map((pixel) => (pixel - camera.shift[axis]) / camera.scale[axis])),
-  );
-  return { left, right, bottom, top };
+function moved() {
+  draw();
+  clearTimeout(settling);
+  settling = setTimeout(refresh.soon, 80);
 }
 
 async function load() {
   if (byId("world").hidden || document.hidden) return;
-  if (areFieldsStale) await loadFields();
-  const { mode, busy } = store.state;
+  if (areOptionsStale) {
+    areOptionsStale = false;
+    if (await loadOptions()) refit();
+  }
+  const [{ mode, busy }, { query, grounds: names }, asked] = [store.state, options(), ends];
   const limit = mode !== "playing" ? LIMITS.resting : busy ? LIMITS.busy : LIMITS.playing;
-  const [x, y, colour] = [xField, yField, colourField].map(({ value }) => value || null);
-  const [asked, query] = [fitted, { x, y, colour, relative: relative.checked, limit, mark: store.selected }];
-  /** @type {Frame} */
-  const frame = await get("frame", asked ? query : { ...query, ...windowInSight() }).catch((error) => {
+  const inSight = view.own && !query.z ? windowInSight(0.1) : {};
+  const { x, y, without } = query;
+  // One at a time, since a browser has few connections and Pause must find one.
+  const loadGrounds = async () => {
+    const all = [];
+    for (const name of names) {
+      all.push(
+        await loadGround(name, all.length, without !== undefined, {
+          x,
+          y,
+          ...inSight,
+          limit: Math.min(4 * limit, 500_000),
+        }),
+      );
+    }
+    return all;
+  };
+  const [frame, loaded] = await Promise.all([
+    /** @type {Promise<Frame>} */ (
+      get("frame", { ...query, ...inSight, limit, mark: store.selected, search: store.search })
+    ),
+    loadGrounds(),
+  ]).catch((error) => {
     // The last entity with that field may be gone.
-    areFieldsStale ||= error instanceof Refusal;
+    areOptionsStale ||= error instanceof Refusal;
     throw error;
   });
-  if (asked && asked === fitted) fitted = widened(asked, frame);
-  shown = { frame, colours: colouring(frame, colour ?? "", knownWords) };
-  fill(byId("legend"), ...shown.colours.legend);
-  const count = counted(frame.x.length, "entity", "entities");
-  say(
-    byId("sample"),
-    frame.one_in > 1
-      ? `A sample: 1 in ${grouped(frame.one_in)}. ${busy ? "Pause" : "Zoom in"} for more.`
-      : `${count}${fitted ? " shown" : " in view"}`,
-  );
+  if (asked !== ends) return;
+  const grounds = loaded.filter((it) => it !== null);
+  if (frame.network?.around !== shown?.frame.network?.around && shown) showEverything();
+  if (!view.own || !ends.length) ends = widened(frame);
+
+  const colours = colouring(frame, query.colour ?? "", knownWords);
+  shown = { frame, colours, grounds, projection: flat(frame, colours.layers, ends) };
+  project();
+  const seen = pointsInSight(shown);
+  fill(byId("legend"), ...colours.legend(seen), ...grounds.map(({ legend }) => legend));
+  say(byId("sample"), caption(frame, seen.length));
+  // A key that lost a line would change the picture, and so what it counts.
+  byId("key").style.minHeight = `${byId("key").offsetHeight}px`;
   draw();
-  if (mode === "playing") refresh.soon();
+  if (mode === "playing" || frame.network?.settled === false) refresh.soon();
 }
 
-/** The model's box, or else one that holds all that has been seen. @param {number[]} box @param {Frame} frame */
-function widened(box, { bounds, x, y }) {
-  const [[left, right], [bottom, top]] = [x, y].map(extent);
-  if (bounds || !x.length) return bounds ?? box;
-  return [left, bottom, right, top].map((edge, at) => (at < 2 ? Math.min : Math.max)(edge, box[at] ?? edge));
+/** The model's box, or else one that holds all that has been seen. @param {Frame} frame */
+function widened({ bounds, depth, x, y, z, network }) {
+  if (bounds && depth) return [[bounds[0], bounds[2]], [bounds[1], bounds[3]], depth];
+  if (!x.length) return ends;
+  return [x, y, z].map((values, axis) =>
+    extent([...extent(values.length ? values : [0]), ...(network ? [] : (ends[axis] ?? []))]),
+  );
 }
 
-/** The two axes have one scale if they belong to one vector. @param {number[]} box @returns {Camera} */
-function fitting([left = -1, bottom = -1, right = 1, top = 1]) {
-  const sizes = [canvas.clientWidth, canvas.clientHeight];
-  const fits = [right - left, top - bottom].map((span, axis) => Math.max(sizes[axis] - 2 * PADDING, 1) / (span || 2));
-  const [xStem, yStem] = [xField, yField].map(({ value }) => value.replace(/\.[^.]*$/, ""));
-  const [wide, high] = xStem === yStem || !xStem || !yStem ? fits.map(() => Math.min(...fits)) : fits;
-  const scale = [wide, isYDown ? high : -high];
-  return { scale, shift: [left + right, bottom + top].map((sum, axis) => (sizes[axis] - sum * scale[axis]) / 2) };
+function project() {
+  if (!shown) return;
+  if (shown.frame.z.length)
+    shown.projection = turned(shown.frame, ends.length ? ends : widened(shown.frame), view.turn, options().isEven);
+  view.box = shown.projection.box;
+}
+
+/** Of those in the sample. @param {Picture} picture */
+function pointsInSight({ frame, projection: { x, y, order } }) {
+  const { left, right, bottom, top } = windowInSight(0);
+  return order.filter((it) => it < frame.sampled && x[it] >= left && x[it] <= right && y[it] >= bottom && y[it] <= top);
+}
+
+/** @param {Frame} frame @param {number} seen */
+function caption({ one_in, matches_one_in, network, x, z }, seen) {
+  if (network) {
+    const size = `${counted(x.length, "node", "nodes")}, ${counted(network.edges.length, "edge", "edges")}`;
+    const reach = network.hops ? `within ${counted(network.hops, "hop", "hops")} of` : "some neighbours of";
+    return network.around ? `${size}: ${reach} ${network.around}. Click a node to go there.` : size;
+  }
+  const hint = z.length ? " Drag to turn." : "";
+  if (one_in === 1)
+    return `${counted(seen, "entity", "entities")} ${view.own ? "in view" : "shown"}${hint && `.${hint}`}`;
+  const matches = !store.search
+    ? ""
+    : matches_one_in === 1
+      ? ", and all matches"
+      : `, and 1 match in ${grouped(matches_one_in)}`;
+  return `A sample: 1 in ${grouped(one_in)}${matches}.${store.state.mode === "playing" ? " Pause for more." : hint || " Zoom in for more."}`;
 }
 
 function draw() {
@@ -160,54 +165,26 @@ function draw() {
   isDrawPending = true;
   requestAnimationFrame(() => {
     isDrawPending = false;
-    if (fitted) camera = fitting(fitted);
-    if (shown) paint(canvas, shown.frame, shown.colours, camera);
+    project();
+    if (shown) paint(canvas, shown, camera());
   });
 }
 
-let settling = 0;
-
-function moved() {
-  fitted = null;
-  draw();
-  clearTimeout(settling);
-  settling = setTimeout(refresh.soon, 80);
-}
-
-/** @param {WheelEvent} event */
-function zoom(event) {
-  event.preventDefault();
-  const factor = Math.exp(-event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 0.002 : 0.06));
-  const scale = camera.scale.map((it) => it * factor);
-  if (scale.some((it) => Math.abs(Math.log10(Math.abs(it))) > 30)) return;
-  camera = { scale, shift: [event.offsetX, event.offsetY].map((at, axis) => at + (camera.shift[axis] - at) * factor) };
-  moved();
-}
-
-/** A drag pans, and a click selects. @param {PointerEvent} start */
-function drag(start) {
-  const { shift } = camera;
-  let isDrag = false;
-  canvas.setPointerCapture(start.pointerId);
-  canvas.onpointermove = (event) => {
-    const way = [event.clientX - start.clientX, event.clientY - start.clientY];
-    isDrag ||= Math.hypot(...way) > SLOP;
-    if (!isDrag) return;
-    camera = { ...camera, shift: shift.map((from, axis) => from + way[axis]) };
-    moved();
-  };
-  canvas.onpointerup = () => void (isDrag || start.button !== 0 || select(nearest(start.offsetX, start.offsetY)));
-  canvas.onlostpointercapture = () => (canvas.onpointermove = canvas.onpointerup = null);
-}
-
-/** Of points in one place, the one that is drawn on top. @param {number} left @param {number} top */
-function nearest(left, top) {
+/** Of points in one place, the one that is drawn on top; without any, the cell. @param {number} left @param {number} top */
+async function pick(left, top) {
   if (!shown) return null;
-  const [{ x, y, slots, generations }, { scale, shift }] = [shown.frame, camera];
-  let [best, least] = [-1, REACH];
-  for (const point of shown.colours.layers.flat()) {
-    const distance = Math.hypot(x[point] * scale[0] + shift[0] - left, y[point] * scale[1] + shift[1] - top);
+  const [{ frame, projection }, { scale, shift }, { query }] = [shown, camera(), options()];
+  let [best, least] = [-1, query.without ? Math.max(Math.abs(scale[0]) / 2, 4) : REACH];
+  for (const point of projection.order) {
+    const distance = Math.hypot(
+      projection.x[point] * scale[0] + shift[0] - left,
+      projection.y[point] * scale[1] + shift[1] - top,
+    );
     if (distance <= least) [best, least] = [point, distance];
   }
-  return best < 0 ? null : `${slots[best]}v${generations[best]}`;
+  if (best >= 0) return `${frame.slots[best]}v${frame.generations[best]}`;
+  if (!query.without) return null;
+  const [x, y] = [left, top].map((pixel, axis) => Math.round((pixel - shift[axis]) / scale[axis]));
+  const { rows } = await get("entities", { search: `${query.x}=${x} ${query.y}=${y} has:${query.without}`, limit: 1 });
+  return /** @type {string | null} */ (rows[0]?.id ?? null);
 }

@@ -1,4 +1,4 @@
-//! One entity with all its components, and the components that it could be given.
+//! One entity with all its components, the components that it could be given, and the resources.
 
 use serde_json::{Map, Value as Json, json};
 use throng::{BindingState, Entity, EntityView, Result, Schema, Value, World};
@@ -8,6 +8,26 @@ use crate::inspect::json::{Id, shape_to_json, to_json};
 
 /// The most targets of a binding, and the most ancestors, that are listed.
 const MOST_LINKS: usize = 1000;
+/// A larger resource is listed without its value, unless it is the one that is wanted `whole`.
+const MOST_RESOURCE_BYTES: usize = 1 << 16;
+
+pub(in crate::inspect) fn resources(
+    world: &World,
+    schemas: &[&Schema],
+    whole: Option<&str>,
+) -> Result<Json> {
+    let resource = |schema: &&Schema| {
+        let most_bytes =
+            if whole == Some(schema.name()) { usize::MAX } else { MOST_RESOURCE_BYTES };
+        let (value, mut references) = (world.resource_value(schema, most_bytes)?, Map::new());
+        value.iter().for_each(|value| gather_references(world, value, &mut references));
+        Ok(json!({
+            "name": schema.name(), "doc": schema.doc(), "shape": shape_to_json(schema.shape()),
+            "value": value.as_ref().map(to_json), "too_large": value.is_none(), "references": references,
+        }))
+    };
+    schemas.iter().map(resource).collect()
+}
 
 /// Every component of the program that has not asked to be hidden.
 pub(in crate::inspect) fn components(world: &World) -> Json {

@@ -22,6 +22,15 @@ pub(super) fn field_name(component: &str, path: &str) -> String {
     if path.is_empty() { component.into() } else { format!("{component}.{path}") }
 }
 
+/// The words that a leaf of this shape can hold, if it says.
+pub(super) fn words(shape: &Shape) -> Vec<&str> {
+    match shape {
+        Shape::Bool => vec!["false", "true"],
+        Shape::Enum(choice) => choice.variants.iter().map(|it| &*it.name).collect(),
+        _ => Vec::new(),
+    }
+}
+
 impl FieldReader {
     pub(super) fn new(world: &World, field: &str) -> Result<Self, Refusal> {
         if let Some(known) = Self::known(world, field) {
@@ -42,14 +51,9 @@ impl FieldReader {
         })
     }
 
-    /// The words that it can hold, if its type says.
     pub(super) fn words(&self) -> Vec<&'static str> {
         let Self::Known { schema, leaf, .. } = self else { return Vec::new() };
-        match &schema.leaves()[*leaf].shape {
-            Shape::Bool => vec!["false", "true"],
-            Shape::Enum(choice) => choice.variants.iter().map(|it| &*it.name).collect(),
-            _ => Vec::new(),
-        }
+        words(&schema.leaves()[*leaf].shape)
     }
 
     /// `visit` is not called if the entity lacks the field.
@@ -101,7 +105,7 @@ impl Cell<'_> {
     }
 }
 
-fn kept<'a>(world: &'a World, entity: Entity, field: &str) -> Option<&'a Value> {
+pub(super) fn kept<'a>(world: &'a World, entity: Entity, field: &str) -> Option<&'a Value> {
     world.view(entity).ok()?.kept().into_iter().find_map(|(name, value)| {
         let rest = field.strip_prefix(&name)?;
         if rest.is_empty() { Some(value) } else { value.get(rest.strip_prefix('.')?) }
@@ -109,7 +113,7 @@ fn kept<'a>(world: &'a World, entity: Entity, field: &str) -> Option<&'a Value> 
 }
 
 /// A list counts as its length, and a variant as its name.
-fn cell(scalar: Scalar<'_>) -> Option<Cell<'_>> {
+pub(super) fn cell(scalar: Scalar<'_>) -> Option<Cell<'_>> {
     Some(match scalar {
         Scalar::Bool(truth) => Cell::Word(if truth { "true" } else { "false" }),
         Scalar::Signed(whole) => Cell::Number(whole as f64),

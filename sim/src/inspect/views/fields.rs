@@ -1,12 +1,14 @@
 //! The fields that a picture of the world can use, and a guess at the best ones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
-use throng::{Shape, Value, World};
+use throng::{Entity, Schema, Shape, Value, World};
 
-use super::field_reader::{Cell, cell_of_value, field_name};
+use super::field_reader::{Cell, FieldReader, PairReader, cell_of_value, field_name};
+use super::network::layers;
 use super::{descriptive_components, each_component};
+use crate::space::{Bounds, Field};
 
 /// How many entities are looked at for kept fields, and for a variety of components.
 const LOOKED_AT: usize = 2000;
@@ -22,7 +24,7 @@ enum Kind {
 
 type Fields = BTreeMap<String, Kind>;
 
-pub(in crate::inspect) fn fields(world: &World) -> Json {
+pub(in crate::inspect) fn fields(world: &World, bounds: Option<Bounds>) -> Json {
     let (schemas, mut fields, mut mixes) =
         (descriptive_components(world), Fields::new(), BTreeMap::new());
     for schema in world.components().into_iter().filter(|schema| !schema.is_hidden()) {
@@ -35,10 +37,8 @@ pub(in crate::inspect) fn fields(world: &World) -> Json {
             fields.insert(field_name(schema.name(), &leaf.path), kind);
         }
     }
-    for entity in world.entities().step_by(world.len().div_ceil(LOOKED_AT).max(1)) {
-        for (name, value) in world.view(entity).into_iter().flat_map(|view| view.kept()) {
-            gather_kept(name, value, &mut fields);
-        }
+    gather_all_kept(world, &mut fields);
+    for entity in some_entities(world) {
         let mut mix = Vec::new();
         each_component(world, entity, &schemas, |name| mix.push(name.to_owned()));
         *mixes.entry(mix).or_insert(0usize) += 1;
@@ -65,21 +65,85 @@ pub(in crate::inspect) fn fields(world: &World) -> Json {
         let is_flat = !fields.contains_key(&format!("{stem}.z"));
         format!("{stem}:{}", if is_flat { "direction" } else { "length" })
     });
+    // A small whole number that all entities have is often their kind.
+    let kind = schemas.iter().filter(|_| mixes.len() == 1).find_map(|schema| {
+        let leaf = schema
+            .leaves()
+            .iter()
+            .find(|it| matches!(it.shape, Shape::Integer { bytes: 1, .. }))?;
+        Some(field_name(schema.name(), &leaf.path))
+    });
+    let depth =
+        position.and_then(stem).map(|it| format!("{it}.z")).filter(|it| fields.contains_key(it));
+    let cells = position.zip(bounds).map(|(position, bounds)| cells(world, position, bounds));
     let mut colours: Vec<_> = fields.keys().cloned().collect();
     colours.extend(vectors.iter().filter_map(stem).flat_map(derived));
     colours.sort_unstable();
     json!({
         "numbers": Json::from_iter(fields.iter().filter(|it| *it.1 == Kind::Number).map(|it| &**it.0)),
         "colours": colours,
+        "grids": Json::from_iter(world.held::<Field>().into_iter().map(|it| it.0)),
+        "cells": cells.unwrap_or_default(),
+        "networks": Json::from_iter(layers(world).into_iter().map(Schema::name)),
         "has_hierarchy": world.entities().any(|it| world.hierarchy().parent(it).is_some()),
         "suggested": {
             "x": position.map(|it| &it[0]),
             "y": position.map(|it| &it[1]),
-            "colour": variant.or(motion),
+            "z": depth,
+            "colour": variant.or(motion).or(kind),
             "relative": is_local,
             "y_down": position.is_some_and(|it| it[1].ends_with("offsetY")),
         },
     })
+}
+
+fn some_entities(world: &World) -> impl Iterator<Item = Entity> {
+    world.entities().step_by(world.len().div_ceil(LOOKED_AT).max(1))
+}
+
+/// The numbers of those components that one entity in each cell of the box has, while others move over them.
+fn cells(world: &World, position: &[String; 2], bounds: Bounds) -> Vec<Json> {
+    let [Some(x), Some(y)] = position.each_ref().map(|it| FieldReader::known(world, it)) else {
+        return Vec::new();
+    };
+    let (mut cell, size) = (PairReader([x, y]), bounds.high - bounds.low);
+    let is_cell = |schema: &&Schema| {
+        let has = |&entity: &Entity| world.view(entity).is_ok_and(|view| view.has(schema));
+        let mut seen = BTreeSet::new();
+        let is_alone = |at: [f64; 2]| {
+            at.iter().all(|it| it.fract() == 0.0) && seen.insert(at.map(f64::to_bits))
+        };
+        // The sample rules out most components, so that few have to be counted.
+        let fills = |count: f64, slack: f64| (count / (size.x * size.y) - 1.0).abs() <= slack;
+        some_entities(world).filter(has).filter_map(|it| cell.read(world, it)).all(is_alone)
+            && fills(seen.len() as f64 * world.len().div_ceil(LOOKED_AT) as f64, 0.3)
+            && Some(world.entities().filter(has).count())
+                .is_some_and(|it| it < world.len() && fills(it as f64, 0.05))
+    };
+    let mut all = Vec::new();
+    for schema in descriptive_components(world).into_iter().filter(is_cell) {
+        let numbers = schema
+            .leaves()
+            .iter()
+            .filter(|it| matches!(it.shape, Shape::Integer { .. } | Shape::F32 | Shape::F64));
+        all.extend(numbers.map(
+            |it| json!({"component": schema.name(), "field": field_name(schema.name(), &it.path)}),
+        ));
+    }
+    all
+}
+
+/// The plain values that a file held and the program does not know.
+pub(super) fn kept_fields(world: &World) -> Vec<String> {
+    let mut fields = Fields::new();
+    gather_all_kept(world, &mut fields);
+    fields.into_keys().collect()
+}
+
+fn gather_all_kept(world: &World, fields: &mut Fields) {
+    for view in some_entities(world).filter_map(|it| world.view(it).ok()) {
+        view.kept().into_iter().for_each(|(name, value)| gather_kept(name, value, fields));
+    }
 }
 
 fn gather_kept(name: String, value: &Value, fields: &mut Fields) {

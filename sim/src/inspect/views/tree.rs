@@ -1,7 +1,7 @@
 //! A window on the hierarchy, or on what a search finds, as the rows of a list.
 //!
 //! The client says which entities are open and which rows it sees, so it never holds more than those.
-//! Roots come in the order of their slots, which sorting a table does not change.
+//! Matches, and roots that nobody has moved, come in the order of their slots, which sorting a table does not change.
 
 use std::collections::BTreeSet;
 
@@ -9,8 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use throng::{Entity, World};
 
-use super::search::Search;
-use super::{descriptive_components, each_component, name};
+use super::{Viewer, descriptive_components, each_component, name};
 use crate::inspect::json::Id;
 use crate::inspect::protocol::Refusal;
 
@@ -28,57 +27,49 @@ pub(in crate::inspect) struct Query {
     reveal: Option<Id>,
 }
 
-pub(in crate::inspect) fn tree(world: &World, query: &Query) -> Result<Json, Refusal> {
-    let hierarchy = world.hierarchy();
-    let open = query.open.split_terminator(',').map(|id| id.parse().map(|Id(entity)| entity));
-    let mut open = open.collect::<Result<BTreeSet<_>, _>>().map_err(Refusal::bad)?;
-    let revealed = query.reveal.map(|Id(entity)| entity);
-    let opened: Vec<_> = revealed.into_iter().flat_map(|it| hierarchy.ancestors(it)).collect();
-    open.extend(&opened);
+impl Viewer<'_> {
+    pub(in crate::inspect) fn tree(&mut self, query: &Query) -> Result<Json, Refusal> {
+        let (world, hierarchy) = (self.world, self.world.hierarchy());
+        let open = query.open.split_terminator(',').map(|id| id.parse().map(|Id(entity)| entity));
+        let mut open = open.collect::<Result<BTreeSet<_>, _>>().map_err(Refusal::bad)?;
+        let revealed = query.reveal.map(|Id(entity)| entity);
+        let opened: Vec<_> = revealed.into_iter().flat_map(|it| hierarchy.ancestors(it)).collect();
+        open.extend(&opened);
 
-    let search = Search::new(world, &query.search);
-    let rows = match &search {
-        Some(search) => by_slot(world, |entity| search.finds(entity)),
-        None => unfold(world, by_slot(world, |it| hierarchy.parent(it).is_none()), &open),
-    };
-    let limit = query.limit.unwrap_or(100).min(MOST_ROWS);
-    let wanted = revealed.and_then(|entity| rows.iter().position(|&row| row == entity));
-    let outside =
-        wanted.filter(|row| !(query.offset..query.offset.saturating_add(limit)).contains(row));
-    let offset = outside.map_or(query.offset, |row| row.saturating_sub(limit / 2));
-    let offset = offset.min(rows.len());
+        let search = self.find(&query.search)?;
+        let rows = match &search {
+            Some(found) => found.0.to_vec(),
+            None => unfold(world, self.root_order.roots(world), &open),
+        };
+        let limit = query.limit.unwrap_or(100).min(MOST_ROWS);
+        let wanted = revealed.and_then(|entity| rows.iter().position(|&row| row == entity));
+        let outside =
+            wanted.filter(|row| !(query.offset..query.offset.saturating_add(limit)).contains(row));
+        let offset = outside.map_or(query.offset, |row| row.saturating_sub(limit / 2));
+        let offset = offset.min(rows.len());
 
-    // A marker says most about what an entity is.
-    let mut schemas = descriptive_components(world);
-    schemas.sort_by_key(|schema| !schema.leaves().is_empty());
-    let row = |&entity: &Entity| {
-        let mut components = Vec::new();
-        each_component(world, entity, &schemas, |name| components.push(name.to_owned()));
-        json!({
-            "id": Id(entity),
-            "name": name(world, entity),
-            "depth": if search.is_some() { 0 } else { hierarchy.ancestors(entity).count() },
-            "has_children": hierarchy.children(entity).next().is_some(),
-            "open": open.contains(&entity),
-            "enabled": world.is_enabled(entity),
-            "active": world.is_active(entity),
-            "tags": Json::from_iter(hierarchy.tags(entity)),
-            "components": components,
-        })
-    };
-    let window: Json = rows[offset..].iter().take(limit).map(row).collect();
-    let opened: Vec<_> = opened.into_iter().map(Id).collect();
-    Ok(json!({"total": rows.len(), "offset": offset, "rows": window, "opened": opened}))
-}
-
-/// Slots are dense, so this sorts in linear time.
-fn by_slot(world: &World, is_wanted: impl Fn(Entity) -> bool) -> Vec<Entity> {
-    let slots = world.entities().map(Entity::index).max().map_or(0, |last| last as usize + 1);
-    let mut by_slot = vec![None; slots];
-    for entity in world.entities().filter(|&entity| is_wanted(entity)) {
-        by_slot[entity.index() as usize] = Some(entity);
+        // A marker says most about what an entity is.
+        let mut schemas = descriptive_components(world);
+        schemas.sort_by_key(|schema| !schema.leaves().is_empty());
+        let row = |&entity: &Entity| {
+            let mut components = Vec::new();
+            each_component(world, entity, &schemas, |name| components.push(name.to_owned()));
+            json!({
+                "id": Id(entity),
+                "name": name(world, entity),
+                "depth": if search.is_some() { 0 } else { hierarchy.ancestors(entity).count() },
+                "has_children": hierarchy.children(entity).next().is_some(),
+                "open": open.contains(&entity),
+                "enabled": world.is_enabled(entity),
+                "active": world.is_active(entity),
+                "tags": Json::from_iter(hierarchy.tags(entity)),
+                "components": components,
+            })
+        };
+        let window: Json = rows[offset..].iter().take(limit).map(row).collect();
+        let opened: Vec<_> = opened.into_iter().map(Id).collect();
+        Ok(json!({"total": rows.len(), "offset": offset, "rows": window, "opened": opened}))
     }
-    by_slot.into_iter().flatten().collect()
 }
 
 /// The roots, each followed by what lies open below it.

@@ -4,26 +4,35 @@
 //! steps leave no time to spare, a request that reads all entities waits for its share, and all else does not.
 //! Invariant: only a command changes the state hash.
 
+mod runs;
+mod saving;
+
 use std::collections::VecDeque;
 use std::mem;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value as Json, json};
-use throng::{Entity, Scene, Snapshot, World};
+use throng::{Entity, World};
 
 use super::Files;
+use super::document::{Document, Version};
 use super::edits::Edit;
+use super::experiment::Experiment;
 use super::history::History;
 use super::plots::Plots;
 use super::protocol::{Call, Refusal, Request, catching_panics};
+use super::root_order::RootOrder;
 use super::subject::Subject;
 use super::time_share::TimeShare;
 use super::timings::Timings;
+use super::views::Memory;
 use crate::io::{Error, Result};
 
 /// Reading a run at full speed gets one part in this many of the time.
-const READING_PARTS: u32 = 50;
+const READING_PARTS: u32 = 70;
+/// For how long after a client has asked for the metrics they count as watched.
+const ATTENTION: Duration = Duration::from_secs(5);
 /// The longest that a turn waits for a request.
 const IDLE: Duration = Duration::from_millis(100);
 /// Steps a second, until a client asks for another speed.
@@ -34,10 +43,13 @@ const MOST_WAITING: usize = 128;
 pub(super) type Router = fn(&mut Session, &Request) -> Result<String, Refusal>;
 
 pub(super) struct Session<'a> {
-    pub(super) subject: &'a mut dyn Subject,
+    pub(super) document: Document<'a>,
+    pub(super) memory: Memory,
     pub(super) timings: Timings,
     pub(super) has_quit: bool,
     files: Files,
+    /// Only a model has one.
+    experiment: Option<Experiment>,
     history: History,
     run: Option<Run>,
     play: Option<Play>,
@@ -47,17 +59,22 @@ pub(super) struct Session<'a> {
     last_step: Option<u64>,
     plots: Plots,
     /// It rises whenever the world may have changed.
-    revision: u64,
+    pub(super) revision: u64,
     /// The revision at which all metrics were last measured.
     measured: Option<u64>,
+    metrics_seen: Option<Instant>,
+    last_search: String,
     waiting_reads: VecDeque<Call>,
     reading_time: TimeShare,
 }
 
 /// What Stop goes back to.
 struct Run {
-    edited: Snapshot,
+    edited: Version,
     history: History,
+    /// Whether there were edits before its last step, and whether any that it made itself are in no file.
+    is_edited: bool,
+    has_unsaved_edits: bool,
     /// Why a step failed. No other can follow it.
     failure: Option<String>,
 }
@@ -72,10 +89,17 @@ struct Play {
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(subject: &'a mut dyn Subject, files: Files, last_step: Option<u64>) -> Self {
+    pub(super) fn new(
+        subject: &'a mut dyn Subject,
+        files: Files,
+        last_step: Option<u64>,
+        program: Option<String>,
+    ) -> Self {
         Self {
             plots: Plots::new(subject.metrics(), subject.world()),
-            subject,
+            experiment: subject.simulation().map(|it| Experiment::new(it, program)),
+            document: Document { subject, root_order: RootOrder::default() },
+            memory: Memory::default(),
             timings: Timings::default(),
             has_quit: false,
             files,
@@ -86,13 +110,15 @@ impl<'a> Session<'a> {
             last_step,
             revision: 0,
             measured: None,
+            metrics_seen: None,
+            last_search: String::new(),
             waiting_reads: VecDeque::new(),
             reading_time: TimeShare::of_one_part_in(READING_PARTS),
         }
     }
 
     pub(super) fn world(&self) -> &World {
-        self.subject.world()
+        self.document.subject.world()
     }
 
     /// Answers what it has time for, and takes a step if one is due.
@@ -109,7 +135,7 @@ impl<'a> Session<'a> {
             self.waiting_reads.retain(|(_, reply)| !reply.is_closed());
             if call.0.is_command {
                 self.answer(call, router);
-            } else if !call.0.reads_all_entities() {
+            } else if !call.0.reads_all_entities() || self.is_new_search(&call.0) {
                 self.answer_read(call, router);
             } else if self.waiting_reads.len() < MOST_WAITING {
                 self.waiting_reads.push_back(call);
@@ -124,6 +150,13 @@ impl<'a> Session<'a> {
             self.play_on();
         }
         Ok(())
+    }
+
+    /// Somebody is waiting for the first answer to a search, so that does not wait for its share.
+    fn is_new_search(&mut self, request: &Request) -> bool {
+        request
+            .search()
+            .is_some_and(|text| mem::replace(&mut self.last_search, text.clone()) != text)
     }
 
     /// Answers a request that only reads, and charges it for the time by which it delays a step.
@@ -160,14 +193,15 @@ impl<'a> Session<'a> {
             play.counting = (Instant::now(), 0);
         }
         let is_there = play.until.is_some_and(|until| self.world().steps() >= until);
+        let is_watched = self.metrics_seen.is_some_and(|it| it.elapsed() < ATTENTION);
+        self.plots.measure_within_share(self.document.world_mut(), is_watched, play.next_step);
         self.play = (!is_there && self.obstacle().is_none()).then_some(play);
-        self.plots.measure_within_share(self.subject.parts().0);
     }
 
     /// Why no step can be taken.
     fn obstacle(&self) -> Option<String> {
         let failure = self.run.as_ref().and_then(|run| run.failure.clone());
-        failure.or_else(|| match catching_panics(|| Ok(self.subject.is_finished()?)) {
+        failure.or_else(|| match catching_panics(|| Ok(self.document.subject.is_finished()?)) {
             Ok(is_finished) => is_finished.then(|| "the model has finished".into()),
             Err(refusal) => Some(refusal.message),
         })
@@ -180,16 +214,26 @@ impl<'a> Session<'a> {
         }
         if self.run.is_none() {
             self.measure();
-            let edited = self.world().snapshot()?;
+            let edited = self.document.version()?;
             let history = mem::replace(&mut self.history, History::new());
-            self.run = Some(Run { edited, history, failure: None });
+            self.run = Some(Run {
+                is_edited: history.has_edits(),
+                has_unsaved_edits: false,
+                edited,
+                history,
+                failure: None,
+            });
         }
         Ok(())
     }
 
     fn take_step(&mut self) -> Result<(), Refusal> {
+        if let Some(run) = &mut self.run {
+            run.is_edited |= self.history.has_edits();
+            run.has_unsaved_edits |= !self.history.is_saved();
+        }
         (self.history, self.revision) = (History::new(), self.revision + 1);
-        let (world, schedule) = self.subject.parts();
+        let (world, schedule) = self.document.subject.parts();
         catching_panics(|| Ok(self.timings.step(schedule, world)?)).map_err(|refusal| {
             let failure = format!("step {} failed: {}", world.steps(), refusal.message);
             self.run.iter_mut().for_each(|run| run.failure = Some(failure.clone()));
@@ -232,23 +276,13 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    pub(super) fn stop(&mut self) -> Result<(), Refusal> {
-        self.pause();
-        self.run.iter().try_for_each(|run| self.subject.parts().0.restore(&run.edited))?;
-        if let Some(run) = self.run.take() {
-            (self.history, self.revision) = (run.history, self.revision + 1);
-            self.plots = Plots::new(self.subject.metrics(), self.world());
-        }
-        Ok(())
-    }
-
-    fn with_history<T>(&mut self, work: impl FnOnce(&mut History, &mut World) -> T) -> T {
+    fn with_history<T>(&mut self, work: impl FnOnce(&mut History, &mut Document) -> T) -> T {
         self.revision += 1;
-        work(&mut self.history, self.subject.parts().0)
+        work(&mut self.history, &mut self.document)
     }
 
     pub(super) fn edit(&mut self, edit: Edit) -> Result<Option<Entity>, Refusal> {
-        self.with_history(|history, world| history.apply(edit, world))
+        self.with_history(|history, document| history.apply(edit, document))
     }
 
     pub(super) fn undo(&mut self) -> Result<(), Refusal> {
@@ -257,54 +291,6 @@ impl<'a> Session<'a> {
 
     pub(super) fn redo(&mut self) -> Result<(), Refusal> {
         self.with_history(History::redo)
-    }
-
-    /// Saving fires hooks, whose effects are taken back.
-    pub(super) fn scene(&mut self) -> Result<Scene, Refusal> {
-        let before = self.world().snapshot()?;
-        let scene = catching_panics(|| Ok(self.subject.save_scene()?));
-        self.subject.parts().0.restore(&before)?;
-        scene
-    }
-
-    pub(super) fn save_scene(&mut self) -> Result<(), Refusal> {
-        if self.files.scene.is_none() {
-            return Err(Refusal::conflict("no file was named; start with --save-scene FILE"));
-        }
-        if self.run.is_some() && !self.subject.has_model() {
-            return Err(Refusal::conflict(
-                "Stop first, so that the scene is saved as it was edited",
-            ));
-        }
-        let scene = self.scene()?;
-        self.files.scene.iter_mut().try_for_each(|file| file.write(&scene))?;
-        self.mark_saved();
-        Ok(())
-    }
-
-    pub(super) fn save_checkpoint(&mut self) -> Result<(), Refusal> {
-        let missing = || Refusal::conflict("no file was named; start with --checkpoint FILE");
-        if let Some(Run { failure: Some(failure), .. }) = &self.run {
-            return Err(Refusal::conflict(format!(
-                "a half-made step cannot be resumed; {failure}"
-            )));
-        }
-        self.subject.save_checkpoint(self.files.checkpoint.as_ref().ok_or_else(missing)?)?;
-        // Where a scene's file is named, that is the one that counts.
-        if self.files.scene.is_none() {
-            self.mark_saved();
-        }
-        Ok(())
-    }
-
-    fn mark_saved(&mut self) {
-        self.history.mark_saved();
-        self.run.iter_mut().for_each(|run| run.history.mark_overwritten());
-    }
-
-    /// Edits within a run do not count, since Stop drops them anyway.
-    pub(super) fn has_unsaved_edits(&self) -> bool {
-        !self.run.as_ref().map_or(&self.history, |run| &run.history).is_saved()
     }
 
     /// Whether the steps are not waiting for their time.
@@ -318,11 +304,12 @@ impl<'a> Session<'a> {
 
     fn measure(&mut self) {
         if self.measured.replace(self.revision) != Some(self.revision) {
-            self.plots.measure_all(self.subject.parts().0);
+            self.plots.measure_all(self.document.subject.parts().0);
         }
     }
 
     pub(super) fn metrics(&mut self) -> Json {
+        self.metrics_seen = Some(Instant::now());
         if !self.is_busy() {
             self.measure();
         }
@@ -338,8 +325,8 @@ impl<'a> Session<'a> {
         let ([undo, redo], Files { scene, checkpoint }) =
             (self.history.next_undo_and_redo(), &self.files);
         json!({
-            "title": self.subject.title(),
-            "has_model": self.subject.has_model(),
+            "title": self.document.subject.title(),
+            "has_model": self.experiment.is_some(),
             "mode": mode,
             "step": self.world().steps(),
             "entities": self.world().len(),
@@ -352,6 +339,10 @@ impl<'a> Session<'a> {
             "undo": undo,
             "redo": redo,
             "unsaved": self.has_unsaved_edits(),
+            "unsaved_in_run": self.has_unsaved_edits_in_run(),
+            "pending": self.has_pending_settings(),
+            "run": self.experiment.as_ref().map(|it| it.number),
+            "earlier_runs": self.experiment.as_ref().map_or(0, |it| it.earlier.len()),
             "scene_file": scene.as_ref().map(|file| file.path.to_string_lossy()),
             "checkpoint_file": checkpoint.as_ref().map(|file| file.path().to_string_lossy()),
         })

@@ -1,9 +1,13 @@
 //! `--inspect` and `scene edit`, on the real binary. The page and the routes are tested in `throng-sim`.
 
-#[path = "support/calls.rs"]
+#[path = "../support/calls.rs"]
 mod calls;
+mod editing;
+mod pictures;
+mod repeating;
 
 use std::io::{BufRead, BufReader};
+use std::ops::Deref;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -23,11 +27,38 @@ struct Served {
 }
 
 impl Served {
+    fn run(folder: &Folder, words: &str) -> Self {
+        Self::start(&mut folder.command(&format!("run {words} --inspect")))
+    }
+
+    fn play(&self, until: u64) {
+        self.post("speed", json!({"speed": null}));
+        self.post("play", json!({"until": until}));
+        assert_eq!(self.wait(|| {})["step"], until);
+    }
+
+    /// The id of the first match.
+    fn first(&self, search: &str) -> Value {
+        self.get(&format!("entities?search={search}"))["rows"][0]["id"].take()
+    }
+
+    fn count(&self, search: &str) -> Value {
+        self.get(&format!("entities?search={search}"))["total"].take()
+    }
+
     fn start(command: &mut Command) -> Self {
         let mut process = Running::start(command);
         let address =
             BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { process, client: Client::new(&address), address }
+    }
+}
+
+impl Deref for Served {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
     }
 }
 
@@ -104,6 +135,46 @@ fn edited_scene_is_saved_in_place_unless_the_file_is_another_programs() {
     assert!(folder.read("game.json") == DACHA && folder.read("a.yaml").contains("Toad"));
 }
 
+#[test]
+fn file_that_was_never_opened_is_replaced_only_at_the_second_asking() {
+    let folder = Folder::new();
+    folder.write("pond.yaml", SCENE);
+    folder.write("game.json", DACHA);
+    let Served { client, .. } =
+        &Served::start(&mut folder.command("scene edit pond.yaml --save-scene game.json"));
+    assert!(client.refusal("save-scene", json!({})).contains("game.json was not opened here"));
+    assert_eq!(folder.read("game.json"), DACHA);
+    client.post("save-scene", json!({}));
+    assert!(folder.read("game.json").contains("Pond"));
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs chromium"]
+fn page_says_when_the_process_is_suspended_and_when_it_has_started_again() {
+    use throng_testing::signal;
+
+    let folder = Folder::new();
+    let mut running =
+        Served::start(&mut folder.command("run flock --entities 50 --inspect --steps 1M"));
+    let mut user = User::visit(&running.address);
+    user.click("#play");
+    user.sees("#rate", "/s");
+    signal("STOP", running.process.id());
+    user.sees("#banner", "may be suspended");
+    assert_eq!(user.browser.texts("#mode, #rate"), json!(["No answer", ""]));
+    signal("CONT", running.process.id());
+    user.sees("#mode", "Playing");
+
+    running.client.post("quit", json!({}));
+    running.process.wait().unwrap();
+    user.sees("#banner", "may have ended");
+    let port = running.client.host.split_once(':').unwrap().1;
+    let _again =
+        Served::start(&mut folder.command(&format!("run flock --entities 50 --inspect {port}")));
+    user.sees("#banner", "This address is old");
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_warns_once_of_unsaved_edits() {
@@ -113,6 +184,7 @@ fn ctrl_c_warns_once_of_unsaved_edits() {
 
     let folder = Folder::new();
     let mut running = Served::start(&mut folder.command("run flock --entities 500 --inspect"));
+    running.client.post("step", json!({}));
     running.client.post("edit", json!({"op": "create"}));
     // After a second answer and a third, the turn that made the edit has ended.
     (0..2).for_each(|_| _ = running.client.get("state"));
