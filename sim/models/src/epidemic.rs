@@ -1,7 +1,5 @@
-//! An epidemic among susceptible, infectious and recovered agents.
-//!
-//! Each step, every infectious agent exposes its contacts, and then may recover. An exposure may
-//! infect a susceptible agent, who is infectious from the next step.
+//! An epidemic. Each step, every infectious agent exposes its contacts, and then may recover. An
+//! exposure may infect a susceptible agent, who is infectious from the next step.
 
 mod start;
 mod upgrade;
@@ -11,8 +9,7 @@ use throng::prelude::*;
 use throng_sim::{Bounds, Division, Metric, Model, Result, Setup, parameters};
 
 parameters! {
-    /// An epidemic among susceptible, infectious and recovered agents, who mix freely or meet along
-    /// the edges of a network.
+    /// An epidemic among agents who mix freely, or meet along the edges of a network.
     #[derive(Resource, Clone, Debug)]
     #[non_exhaustive]
     pub struct Epidemic {
