@@ -59,3 +59,28 @@ fn timers_count_in_the_state_hash_until_they_are_cancelled() {
     timed.cancel::<Ping>(Key(1));
     assert_eq!((timed.state_hash(), timed.first_difference(&plain)), (plain.state_hash(), None));
 }
+
+#[test]
+fn many_timers_keep_their_order_and_a_cancellation_takes_only_the_earlier_ones() {
+    fn set(me: Key, step: Step, mut alarms: Sender<Ping>) {
+        if step.0 == 1 {
+            alarms.send_after(3, me, Ping(9));
+            if me.0.is_multiple_of(7) {
+                alarms.cancel(me);
+            }
+            for (steps, number) in [(3, 1), (1, 2), (3, 3), (2, 4), (1, 5)] {
+                alarms.send_after(steps, me, Ping(number));
+            }
+        }
+    }
+    // One buffer then has keys that fit four bytes, and keys that do not.
+    let keys = (0..1500).chain([1 << 40]).chain(1500..3000).map(Key);
+    let mut world = World::new();
+    let all = world.spawn_batch(keys.clone().map(|key| (key, Heard::default()))).unwrap().to_vec();
+    run(&mut Schedule::new().each(set).on(hear), &mut world, 4);
+    for (entity, key) in all.into_iter().zip(keys) {
+        let expected: &[u64] =
+            if key.0.is_multiple_of(7) { &[2, 5, 4, 1, 3] } else { &[2, 5, 4, 9, 1, 3] };
+        assert_eq!(heard(&world, entity), expected, "{key:?}");
+    }
+}

@@ -75,7 +75,7 @@ impl Report {
             .with_context(|| format!("cannot create the directory of {shown}"))
     }
 
-    /// Writes the JSON to `path`, and the table and the chart beside it.
+    /// Writes the JSON to `path`, and beside it the table, and the chart if that would show any workload.
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
         let write = |path: &Path, text: String| {
             AtomicFile::new(path)
@@ -85,8 +85,9 @@ impl Report {
         let chart = path.with_extension("svg");
         let chart_name = chart.file_name().unwrap_or_default().to_string_lossy();
         write(path, serde_json::to_string_pretty(self)? + "\n")?;
-        write(&path.with_extension("md"), self.markdown(&chart_name))?;
-        write(&chart, chart::draw(self)?)
+        let has_chart = self.workloads.iter().any(|outcome| outcome.headline);
+        write(&path.with_extension("md"), self.markdown(has_chart.then_some(&chart_name)))?;
+        if has_chart { write(&chart, chart::draw(self)?) } else { Ok(()) }
     }
 
     /// The conditions of the race, in one line.

@@ -68,13 +68,14 @@ impl Report {
     }
 
     /// The whole report, with a link to the chart.
-    pub(super) fn markdown(&self, chart: &str) -> String {
+    pub(super) fn markdown(&self, chart: Option<&str>) -> String {
         let versions = self.versions.iter().map(|(name, version)| format!("{name} {version}"));
+        let chart =
+            chart.map(|chart| format!("\n![Throng's speed relative to its peers]({chart})\n"));
         let sections = [
             "# Throng beside its peers\n".to_owned(),
             format!("Written by `scripts/race`. {}.\n", self.conditions()),
-            format!("Versions: {}.\n", versions.collect::<Vec<_>>().join(", ")),
-            format!("![Throng's speed relative to its peers]({chart})\n"),
+            format!("Versions: {}.\n{}", versions.collect::<Vec<_>>().join(", "), chart.unwrap_or_default()),
             format!("## Summary\n\n{}", self.summary()),
             "## Ratios\n\nA ratio is the other side's time over Throng's: above 1, Throng is faster.\n"
                 .to_owned(),
