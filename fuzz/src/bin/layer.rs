@@ -29,9 +29,8 @@ impl Model for Bank {
         let edges = network.layer::<Loans>()?;
         // A header may declare a million nodes in a few bytes.
         for node in (0..network.node_count()).take(10_000) {
-            for (to, (weight, _)) in edges(node).0.iter() {
-                let back = edges(to.0 as u32).1.to(Key(node.into()));
-                assert_eq!(back.map(|it| it.0.to_bits()), Some(weight.to_bits()));
+            for (to, data) in edges(node).0.iter() {
+                assert!(edges(to.0 as u32).1.iter().any(|back| back == (Key(node.into()), data)));
             }
         }
         Ok(())
