@@ -5,7 +5,9 @@ pub(super) mod sheet;
 
 use std::ops::Range;
 
+use plotters::chart::MeshStyle;
 use plotters::coord::Shift;
+use plotters::coord::ranged1d::ValueFormatter;
 use plotters::prelude::*;
 use throng_common::numbers::grouped;
 
@@ -103,15 +105,8 @@ fn draw_panel(
         .x_label_area_size(26)
         .y_label_area_size(LEFT)
         .build_cartesian_2d(steps, values.start / unit..values.end / unit)?;
-    chart
-        .configure_mesh()
+    faint(&mut chart.configure_mesh())
         .x_labels(8)
-        .y_labels(6)
-        .max_light_lines(1)
-        .light_line_style(TRANSPARENT)
-        .bold_line_style(GRID)
-        .axis_style(FAINT_INK)
-        .label_style(font(15, &FAINT_INK))
         .x_label_formatter(&|&step| grouped(step))
         .y_label_formatter(&|&value| tick(value * unit, span))
         .draw()?;
@@ -131,6 +126,22 @@ fn draw_panel(
 /// The axes of plotters find no ticks on a very small scale, so they count in this.
 fn unit(span: f64) -> f64 {
     10f64.powi(span.log10().floor() as i32)
+}
+
+/// Gives a chart's grid and axes the look that all share.
+fn faint<'m, 'a, 'b, X, Y, B: DrawingBackend>(
+    mesh: &'m mut MeshStyle<'a, 'b, X, Y, B>,
+) -> &'m mut MeshStyle<'a, 'b, X, Y, B>
+where
+    X: Ranged + ValueFormatter<X::ValueType>,
+    Y: Ranged + ValueFormatter<Y::ValueType>,
+{
+    mesh.y_labels(6)
+        .max_light_lines(1)
+        .light_line_style(TRANSPARENT)
+        .bold_line_style(GRID)
+        .axis_style(FAINT_INK)
+        .label_style(font(15, &FAINT_INK))
 }
 
 fn font(size: u32, colour: &RGBColor) -> TextStyle<'static> {

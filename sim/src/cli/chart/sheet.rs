@@ -6,7 +6,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::{
-    Drawn, FAINT_INK, GRID, INK, LINES, TITLE_HEIGHT, font, is_drawn, scale, shortened, tick, unit,
+    Drawn, FAINT_INK, INK, LINES, TITLE_HEIGHT, faint, font, is_drawn, scale, shortened, tick, unit,
 };
 
 const COLUMN_WIDTH: u32 = 540;
@@ -146,15 +146,8 @@ fn draw_panel(area: &Area, axis: &Axis, curves: &[Curve]) -> Drawn<()> {
         .x_label_area_size(40)
         .y_label_area_size(LEFT)
         .build_cartesian_2d(within(across, x_unit), within(values, y_unit))?;
-    chart
-        .configure_mesh()
+    faint(&mut chart.configure_mesh())
         .x_labels(most_labels)
-        .y_labels(6)
-        .max_light_lines(1)
-        .light_line_style(TRANSPARENT)
-        .bold_line_style(GRID)
-        .axis_style(FAINT_INK)
-        .label_style(font(15, &FAINT_INK))
         .x_desc(name)
         .x_label_formatter(&label)
         .y_label_formatter(&|&value| tick(value * y_unit, span))
