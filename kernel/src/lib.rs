@@ -75,8 +75,8 @@ pub mod __private {
     #[cfg(feature = "serde")]
     pub use crate::base::fields::ViaSerde;
     pub use crate::base::fields::{
-        Cell, Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, Naming, NoDefault,
-        RecordSpec,
+        Cell, Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, Flat, Naming, NoDefault,
+        RecordSpec, Slot,
     };
     pub use crate::base::{
         Combiner, Comparable, Grouped, Summable, Threads, Work, is_baseline_only, measure, nearest,
@@ -85,7 +85,7 @@ pub mod __private {
     pub use crate::events::{CapturedRows, RowType};
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
-    pub use crate::persist::{TableCopy, Unpacking};
+    pub use crate::persist::{ColumnEdit, ResourceEdit, TableCopy, Unpacking};
     pub use crate::ranks::{Failure, Message, Transport};
     pub use crate::schedule::{place_of_panic, set_simd, simd_of};
     pub use crate::storage::{

@@ -6,7 +6,7 @@
 //! [`Network`] from a file or a generator gives them the edges of a [`layer!`]. With a [`Division`] and the feature `mpi`, it runs on a cluster.
 
 // Each folder is a layer, and imports only from those to its left:
-// io → space, network → formats → model → simulation → record, cluster, inspect → cli
+// io → space, network → formats → model → simulation → record, cluster, inspect → cli → python
 mod cli;
 mod cluster;
 mod formats;
@@ -15,6 +15,8 @@ mod inspect;
 mod io;
 mod model;
 mod network;
+#[cfg(feature = "python")]
+mod python;
 mod record;
 mod simulation;
 pub mod space;
@@ -34,8 +36,12 @@ pub use space::bounds::Bounds;
 /// What the macros' output names. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "python")]
+    pub use pyo3;
     pub use throng::World;
 
     pub use crate::model::parameters::{Finder, NoResource, Parameter};
     pub use crate::network::{Carries, drop_edges};
+    #[cfg(feature = "python")]
+    pub use crate::python::fill_module;
 }

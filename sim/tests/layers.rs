@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 /// Lowest first. Those with a comma between stand side by side, and do not import each other.
 const KERNEL: &str = "base → storage → events → access → query → system → model → persist → ranks → world → schedule";
 const SIM: &str =
-    "io → space, network → formats → model → simulation → record, cluster, inspect → cli";
+    "io → space, network → formats → model → simulation → record, cluster, inspect → cli → python";
 
 const MOST_UNSAFE_FILES: usize = 30;
 

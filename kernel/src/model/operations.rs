@@ -11,8 +11,8 @@ use crate::access::Core;
 use crate::base::fields::Values;
 use crate::base::{Entity, Result};
 use crate::storage::{
-    Column, ComponentRef, Declaration, Edit, InsertUntyped, Location, Storage, TableId, Transition,
-    TransitionId,
+    Column, ComponentId, ComponentRef, Declaration, Edit, InsertUntyped, Location, Storage,
+    TableId, Transition, TransitionId,
 };
 
 impl Model {
@@ -146,10 +146,16 @@ impl Model {
             return self.edit(core, entity, InsertUntyped(declaration, value));
         };
         let part = ComponentRef { entity, component };
-        storage.swap_cell(entity, component, &mut *value);
+        storage.swap_cells(&[entity], component, &mut *value);
         self.open_bindings(storage, part);
         self.write_bindings(storage, [part].into_iter());
         Ok(())
+    }
+
+    /// Whether [`assign`](Self::assign) does no more than write the cell.
+    pub(crate) fn is_written_plainly(&mut self, core: &mut Core, component: ComponentId) -> bool {
+        self.sync_with_storage(core);
+        self.info(component).traits.mutable && self.info(component).rules.is_empty()
     }
 
     /// Whether despawning or switching an entity concerns the model.

@@ -42,7 +42,7 @@ pub(crate) use self::{
 pub use self::{
     checkpoint::{Checkpoint, Unpacking},
     difference::Difference,
-    edit::{EntityView, LeafReader},
+    edit::{ColumnEdit, EntityView, LeafReader, ResourceEdit},
     scene::{Loaded, Scene, SceneFile, SceneFormat, SceneId},
     snapshot::Snapshot,
 };

@@ -12,17 +12,27 @@ use crate::base::fields::Values;
 use crate::base::{Entity, SyncCell, Threads, prefetch};
 
 impl Storage {
-    /// Exchanges a component that the entity has, and that is not its key, for the last of `values`.
-    pub(crate) fn swap_cell(
+    /// Exchanges a component of each of the entities, which is not their key, for the one of `values` at the
+    /// same position. It passes over those that lack it.
+    pub(crate) fn swap_cells(
         &mut self,
-        entity: Entity,
+        entities: &[Entity],
         component: ComponentId,
         values: &mut dyn Values,
     ) {
-        let (_, column, row) = self.part(entity, component).expect("the entity has it");
-        column.views(Change::Changed).iter().for_each(|view| view.mark(row));
-        // SAFETY: the cell holds a value of this component, and the storage is borrowed mutably.
-        unsafe { (column.declaration.ops().swap)(column.buffer.cell(row), values) }
+        let mut at = 0;
+        while let Some(&first) = entities.get(at) {
+            let Some((table, column, row)) = self.part(first, component) else {
+                at += 1;
+                continue;
+            };
+            let pairs = table.entities()[row..].iter().zip(&entities[at..]);
+            let count = pairs.take_while(|(a, b)| a == b).count();
+            column.views(Change::Changed).iter().for_each(|view| view.mark_range(row..row + count));
+            // SAFETY: the table has `count` rows from `row` on, and the storage is borrowed mutably.
+            unsafe { (column.declaration.ops().swap)(column.buffer.cell(row), count, values, at) }
+            at += count;
+        }
     }
 
     /// The table, column and row in which an entity has a component.

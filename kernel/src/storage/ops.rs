@@ -21,8 +21,8 @@ pub(crate) struct ComponentOps {
     pub(crate) encode: unsafe fn(*const u8, usize, &mut Encoder<'_>),
     /// Makes some values a copy of these, reusing their memory.
     pub(crate) copy: unsafe fn(*const u8, usize, &mut dyn Values),
-    /// Exchanges one value for the last of some.
-    pub(super) swap: unsafe fn(*mut u8, &mut dyn Values),
+    /// Exchanges these for as many of some values, from a position on.
+    pub(super) swap: unsafe fn(*mut u8, usize, &mut dyn Values, usize),
     pub(crate) as_any: fn(*mut u8) -> *mut dyn Any,
     /// Sets a bit for each of some values, given as bits, in the entry of its state.
     pub(super) classify: unsafe fn(*const u8, u64, &mut [u64]),
@@ -39,7 +39,7 @@ impl ComponentOps {
             drop: if needs_drop::<C>() { Some(drop_cells::<C>) } else { None },
             encode: encode_cells::<C>,
             copy: copy_cells::<C>,
-            swap: swap_cell::<C>,
+            swap: swap_cells::<C>,
             as_any: |cell| cell.cast::<C>(),
             classify: classify_cells::<C>,
             states: C::STATES,
@@ -84,10 +84,10 @@ unsafe fn copy_cells<C: Component>(first: *const u8, count: usize, copy: &mut dy
     copy_slice(unsafe { slice::from_raw_parts(first.cast::<C>(), count) }, copy.typed());
 }
 
-unsafe fn swap_cell<C: Component>(cell: *mut u8, values: &mut dyn Values) {
-    let new = values.typed::<C>().last_mut().expect("a value was decoded");
-    // SAFETY: the caller may write the `C` in `cell`.
-    std::mem::swap(unsafe { &mut *cell.cast() }, new);
+unsafe fn swap_cells<C: Component>(first: *mut u8, count: usize, new: &mut dyn Values, at: usize) {
+    // SAFETY: the caller may write `count` values of `C` from `first` on.
+    unsafe { slice::from_raw_parts_mut(first.cast::<C>(), count) }
+        .swap_with_slice(&mut new.typed()[at..at + count]);
 }
 
 unsafe fn classify_cells<C: Component>(first: *const u8, cells: u64, by_state: &mut [u64]) {

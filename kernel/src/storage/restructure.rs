@@ -245,7 +245,7 @@ impl Edit for InsertUntyped {
         // exchanged for the cell's, or moved into a vacant cell and forgotten where it was.
         unsafe {
             if occupied {
-                (ops.swap)(column.buffer.cell(row), &mut *value);
+                (ops.swap)(column.buffer.cell(row), 1, &mut *value, 0);
             } else {
                 ptr::copy_nonoverlapping(value.start(), column.buffer.cell(row), ops.layout.size());
                 value.forget();

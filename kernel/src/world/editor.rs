@@ -5,7 +5,7 @@ use std::any::TypeId;
 use super::World;
 use crate::base::fields::{Scalar, Value};
 use crate::base::{Entity, Result};
-use crate::persist::{EntityView, LeafReader, Schema};
+use crate::persist::{EntityView, LeafReader, ResourceEdit, Schema};
 use crate::storage::{ComponentRef, InsertUntyped, RemoveUntyped};
 
 /// One entity, changed by the names of its components.
@@ -76,10 +76,27 @@ impl World {
         self.state.resource_value(resource, most_bytes)
     }
 
-    /// For `throng-sim`: writes a field of one, by the rules of [`EntityEditor::set`].
+    /// For `throng-sim`: a field of one, by the rules of [`EntityView::get`].
     #[doc(hidden)]
-    pub fn set_resource(&mut self, resource: &Schema, path: &str, value: Value) -> Result<()> {
-        self.state.set_resource(resource, path, value)
+    pub fn resource_part(&self, resource: &Schema, path: &str) -> Result<Value> {
+        self.state.resource_part(resource, path)
+    }
+
+    /// For `throng-sim`: the edit that writes a field of one, by the rules of [`EntityEditor::set`].
+    #[doc(hidden)]
+    pub fn plan_resource(
+        &self,
+        resource: &Schema,
+        path: &str,
+        value: Value,
+    ) -> Result<ResourceEdit> {
+        self.state.plan_resource(resource, path, value)
+    }
+
+    /// For `throng-sim`: makes such an edit, and turns it into the one that takes it back.
+    #[doc(hidden)]
+    pub fn swap_resource(&mut self, edit: &mut ResourceEdit) {
+        self.state.swap_resource(edit);
     }
 }
 

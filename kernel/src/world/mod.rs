@@ -3,6 +3,8 @@
 //! Invariant: a call that may have fired hooks applies their commands before it returns.
 
 mod capture;
+#[cfg(feature = "saving")]
+mod columns;
 mod commands;
 #[cfg(feature = "saving")]
 mod editor;

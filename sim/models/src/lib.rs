@@ -32,3 +32,22 @@ pub use particles::Particles;
 pub use schelling::Schelling;
 pub use town::Town;
 pub use wolf_sheep::WolfSheep;
+
+/// All of them, as the `throng` command and the Python package offer them. Add your own to have both in one program.
+///
+/// ```
+/// # fn example<Mine: throng_sim::Model>() -> std::process::ExitCode {
+/// throng_models::catalog().with::<Mine>().main()
+/// # }
+/// ```
+pub fn catalog() -> throng_sim::Catalog {
+    throng_sim::Catalog::new()
+        .with::<Epidemic>()
+        .with::<Particles>()
+        .with::<Lj>()
+        .with::<Flock>()
+        .with::<WolfSheep>()
+        .with::<Town>()
+        .with::<Schelling>()
+        .with::<Ants>()
+}

@@ -107,6 +107,9 @@ pub(super) struct New {
     /// Depend on Throng's repository at this URL
     #[arg(long, value_name = "URL", conflicts_with = "path")]
     pub(super) git: Option<String>,
+    /// Make it a Python package too, which `pip install DIR` builds
+    #[arg(long)]
+    pub(super) python: bool,
 }
 
 /// What a run starts from. A sweep gives it to each of its runs.
@@ -143,6 +146,9 @@ pub(super) struct Start {
     /// Set a parameter; `models` lists them
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub(super) set: Vec<(String, String)>,
+    /// Whether the edges of --input lead both ways, as only Python can know.
+    #[arg(skip)]
+    pub(super) is_symmetric: bool,
 }
 
 impl Start {
@@ -163,6 +169,7 @@ impl Start {
                 columns: self.columns.clone().map(|(nodes, _)| nodes),
                 further_columns: self.columns.clone().unwrap_or_default().1,
                 format: self.input_format.map(Into::into),
+                is_symmetric: self.is_symmetric,
                 ..Reading::default()
             },
             scene: self.scene.clone(),
@@ -460,7 +467,7 @@ fn columns(text: &str) -> Result<([String; 2], Vec<String>), &'static str> {
     parts.ok_or("expected two columns, such as 2,3 or from,to")
 }
 
-pub(super) fn count(text: &str) -> Result<u64, &'static str> {
+pub(crate) fn count(text: &str) -> Result<u64, &'static str> {
     parse_count(text).ok_or("expected a whole number from 0 to 1.8e19, such as 1000000, 1e6 or 1M")
 }
 

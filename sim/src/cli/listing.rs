@@ -3,7 +3,7 @@
 use console::style;
 use throng_common::numbers::grouped;
 
-use crate::model::{Metric, ModelType};
+use crate::model::ModelType;
 
 pub(super) fn describe(model_type: &ModelType) -> String {
     let steps = model_type.steps.map_or("until it is finished".into(), grouped);
@@ -19,10 +19,7 @@ pub(super) fn describe(model_type: &ModelType) -> String {
         let allowed = format!("({}{timing})", parameter.allowed());
         rows.push((String::new(), style(allowed).dim().to_string()));
     }
-    let names =
-        |metric: &Metric| metric.known_columns().unwrap_or_else(|| vec![metric.column("*")]);
-    let metrics: Vec<_> = model_type.metrics.iter().flat_map(names).collect();
-    rows.push(("metrics".into(), metrics.join(", ")));
+    rows.push(("metrics".into(), model_type.metric_names().join(", ")));
 
     let width = rows.iter().map(|(left, _)| left.len()).max().unwrap_or(0);
     let table: String =

@@ -5,6 +5,8 @@
 
 mod arguments;
 mod chart;
+#[cfg(feature = "python")]
+mod embedded;
 mod exhaustion;
 mod history;
 #[cfg(feature = "inspector")]
@@ -37,6 +39,8 @@ use throng_common::files::reason;
 use self::arguments::{Arguments, Command};
 pub use self::low_level::{CountingAllocator, FrugalAllocator};
 use self::probe::Probe;
+#[cfg(feature = "python")]
+pub(crate) use self::{arguments::count, embedded::Call, sweep::News};
 use crate::cluster;
 use crate::io::words::unknown;
 use crate::io::{Error, Result};
@@ -141,7 +145,7 @@ impl Catalog {
     }
 }
 
-fn pool(threads: usize) -> Result<ThreadPool> {
+pub(crate) fn pool(threads: usize) -> Result<ThreadPool> {
     let pool = ThreadPoolBuilder::new().num_threads(threads).build();
     pool.map_err(|error| Error::Failure(format!("cannot start {threads} threads: {error}")))
 }

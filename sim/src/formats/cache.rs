@@ -1,4 +1,4 @@
-//! What the runs of a sweep read from `--input` and `--scene`, kept so that only the first has to.
+//! What the runs of a sweep, or forks in Python, read from `--input` and `--scene`, kept so that only the first has to.
 //!
 //! A run that asks while the first is reading waits for it. What fails is not kept, so each run fails by itself.
 //! Invariant: a run gets the same world and the same notes from here as from the file.
@@ -9,16 +9,14 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use throng::__private::TableCopy;
 use throng::{Schema, World};
 
+use super::entity_copy::{self, EntityCopy, PARTS_OF_MEMORY};
 use super::scene_file::{Extras, SceneInput};
 use super::{Network, Reading};
+use crate::io::error::in_file;
 use crate::io::text::{self, Input};
 use crate::io::{Result, memory};
-
-/// What is kept of a table, or of a file in a model's own format, may take one part in so many of the memory.
-const PARTS_OF_MEMORY: u64 = 4;
 
 /// The default keeps nothing. All clones share what is kept, so they must be used for the same files.
 #[derive(Clone, Default)]
@@ -39,11 +37,11 @@ struct Kept {
 type TableSlot = Option<Option<Arc<Table>>>;
 
 struct Table {
-    copy: TableCopy,
+    copy: EntityCopy,
     count: usize,
-    /// Those of the world that it was read for, which decide what its columns mean.
-    components: Vec<&'static Schema>,
-    left_empty: Vec<&'static Schema>,
+    /// Those of the world that a table was read for, which decide what its columns mean.
+    components: Option<Vec<&'static Schema>>,
+    extras: Extras,
     /// Those of reading it, and those of loading it.
     notes: [Vec<String>; 2],
 }
@@ -111,9 +109,7 @@ impl Cache {
         let (slot, known) = (slot.filter(|it| it.is_none()), notes.len());
         let input = SceneInput::read(path, None, notes)?;
         let each = self.0.as_ref().map_or(0, |kept| kept.bytes_per_entity);
-        let slot = slot.filter(|_| {
-            each.saturating_mul(input.count() as u64) <= memory::available() / PARTS_OF_MEMORY
-        });
+        let slot = slot.filter(|_| entity_copy::fits(each.saturating_mul(input.count() as u64)));
         Ok(Entities { path, source: Source::File(input, slot, notes[known..].into()) })
     }
 
@@ -140,7 +136,7 @@ impl Entities<'_> {
         }
     }
 
-    /// As [`SceneInput::load`]. What comes from the cache has no unknown columns.
+    /// As [`SceneInput::load`]. A flat table that comes from the cache has no unknown columns.
     pub(crate) fn load(
         self,
         world: &mut World,
@@ -150,30 +146,22 @@ impl Entities<'_> {
         match self.source {
             Source::File(input, None, _) => input.load(world, keeps_unknown, None, notes),
             Source::File(input, Some(mut slot), of_reading) => {
-                let (count, components, known) = (input.count(), world.components(), notes.len());
-                let mut copy = None;
+                let (count, known) = (input.count(), notes.len());
+                let (components, mut copy) = (input.is_table().then(|| world.components()), None);
                 let extras = input.load(world, keeps_unknown, Some(&mut copy), notes)?;
-                let (left_empty, notes) =
-                    (extras.left_empty.clone(), [of_reading, notes[known..].into()]);
-                *slot = Some(
-                    copy.map(|copy| Table { copy, count, components, left_empty, notes }.into()),
-                );
+                let notes = [of_reading, notes[known..].into()];
+                let keep = |copy| Table { copy, count, components, extras: extras.clone(), notes };
+                *slot = Some(copy.map(keep).map(Arc::new));
                 Ok(extras)
             }
             Source::Kept(table) => {
-                if world.components() == table.components && world.load_table_copy(&table.copy)? {
+                let is_same = table.components.as_ref().is_none_or(|it| *it == world.components());
+                if is_same && table.copy.load(world).map_err(in_file(self.path))? {
                     notes.extend_from_slice(&table.notes[1]);
-                    return Ok(Extras {
-                        entries: Vec::new(),
-                        left_empty: table.left_empty.clone(),
-                    });
+                    return Ok(table.extras.clone());
                 }
-                SceneInput::read(self.path, None, &mut Vec::new())?.load(
-                    world,
-                    keeps_unknown,
-                    None,
-                    notes,
-                )
+                let input = SceneInput::read(self.path, None, &mut Vec::new())?;
+                input.load(world, keeps_unknown, None, notes)
             }
         }
     }

@@ -3,6 +3,7 @@
 //! Each reader names the file and the line of a fault, and tells in a note what it had to guess.
 
 mod cache;
+mod entity_copy;
 mod field;
 mod network;
 mod population;

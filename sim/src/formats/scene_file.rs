@@ -4,11 +4,12 @@ use std::io::{self, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use throng::__private::{TableCopy, quoted};
+use throng::__private::quoted;
 use throng::{Loaded, SceneFile, SceneFormat, Schema, Value, World};
 use throng_common::files::is_device;
 use throng_common::text::OPENING;
 
+use super::entity_copy::{self, EntityCopy};
 use super::population::Population;
 use crate::io::error::in_file;
 use crate::io::output::{self, NamedFile, Replacement};
@@ -17,6 +18,8 @@ use crate::io::{Error, Result, memory};
 
 /// The values of a piece of text take up to about this many times its size in memory.
 const EXPANSION: u64 = 100;
+/// About what a scene's text has for a small entity.
+const LEAST_BYTES_PER_ENTITY: u64 = 40;
 /// A scene from a pipe may take one part in so many of the memory, since it is kept to be read again.
 const PARTS_OF_MEMORY: u64 = 3;
 
@@ -61,6 +64,10 @@ impl SceneInput {
         }
     }
 
+    pub(super) fn is_table(&self) -> bool {
+        matches!(self.contents, Contents::Table(_))
+    }
+
     /// Without a model, a table's short column names are looked up among all components.
     pub(crate) fn into_scene(self, notes: &mut Vec<String>) -> Result<SceneFile<'static>> {
         match self.contents {
@@ -72,17 +79,26 @@ impl SceneInput {
     }
 
     /// Adds its entities to an empty world. A table's unknown columns take much memory, so it only keeps
-    /// them if asked to. A `copy` is filled if this is a flat table.
+    /// them if asked to. A `copy` is filled unless it would take too much memory.
     pub(crate) fn load(
         self,
         world: &mut World,
         keeps_unknown: bool,
-        copy: Option<&mut Option<TableCopy>>,
+        copy: Option<&mut Option<EntityCopy>>,
         notes: &mut Vec<String>,
     ) -> Result<Extras> {
         match self.contents {
             Contents::Scene(scene) => {
-                let loaded = world.load_scene_file(&scene).map_err(in_file(&self.path))?;
+                // The size of a compressed file says too little.
+                let text = self.path.metadata().map_or(0, |it| it.len());
+                let text = text.max(scene.entity_count() as u64 * LEAST_BYTES_PER_ENTITY);
+                let loaded = match copy
+                    .filter(|_| entity_copy::fits(text.saturating_mul(EXPANSION)))
+                {
+                    Some(copy) => scene.to_scene().and_then(|it| EntityCopy::keep(it, world, copy)),
+                    None => world.load_scene_file(&scene),
+                };
+                let loaded = loaded.map_err(in_file(&self.path))?;
                 notes.extend(unknown_notes(&loaded, &self.path));
                 Ok(Extras { entries: scene.extras().into(), left_empty: Vec::new() })
             }
@@ -95,6 +111,7 @@ impl SceneInput {
 }
 
 /// What a file says besides its entities.
+#[derive(Clone)]
 pub(crate) struct Extras {
     /// A scene's other top-level entries.
     pub(crate) entries: Vec<(String, Value)>,

@@ -116,11 +116,9 @@ impl Edit {
             }
             Self::SetResource { resource, path, value } => {
                 let schema = document.resource(resource).map_err(|it| Error::Value(it.message))?;
-                document.world_mut().set_resource(
-                    schema,
-                    path.as_deref().unwrap_or_default(),
-                    from_json(value),
-                )
+                let (world, path) = (document.world_mut(), path.as_deref().unwrap_or_default());
+                world.swap_resource(&mut world.plan_resource(schema, path, from_json(value))?);
+                Ok(())
             }
         }
         .map(|()| None)

@@ -109,8 +109,8 @@ pub trait Model: Parameters + Send + 'static {
         })
     }
 
-    /// Brings the world in line with an edit that somebody has just made in the inspector, such as by working out
-    /// the forces again. `made` is the entity that the edit has made, if any: a copy still lies where its original does.
+    /// Brings the world in line with an edit that somebody has just made in the inspector or from Python, such as
+    /// by working out the forces again. `made` is the entity that the edit has made, if any: a copy still lies where its original does.
     /// To refuse the edit, return [`Error::Usage`], and all of it is taken back.
     fn edited(&self, _world: &mut World, _made: Option<Entity>) -> Result<()> {
         Ok(())

@@ -39,6 +39,12 @@ impl ModelType {
     pub(crate) fn default_model(&self) -> Box<dyn AnyModel> {
         (self.default)()
     }
+
+    /// The columns of its metrics, with a `*` for the groups that only a world can tell.
+    pub(crate) fn metric_names(&self) -> Vec<String> {
+        let names = |it: &Metric| it.known_columns().unwrap_or_else(|| vec![it.column("*")]);
+        self.metrics.iter().flat_map(names).collect()
+    }
 }
 
 /// The methods of [`Model`] and [`Parameters`].
@@ -51,10 +57,10 @@ pub(crate) trait AnyModel: Send {
     fn upgrade(&self, world: &mut World) -> Result<()>;
     /// Gives the world the `changed` parameters, which this model has already.
     fn branch(&self, world: &mut World, changed: &[(String, String)]) -> Result<()>;
-    #[cfg(feature = "inspector")]
+    #[cfg(any(feature = "inspector", feature = "python"))]
     fn edited(&self, world: &mut World, made: Option<throng::Entity>) -> Result<()>;
     /// That of the struct of its parameters.
-    #[cfg(feature = "inspector")]
+    #[cfg(any(feature = "inspector", feature = "python"))]
     fn struct_id(&self) -> std::any::TypeId;
     fn schedule(&self) -> Schedule;
     fn is_finished(&self, world: &World) -> Result<bool>;
@@ -102,12 +108,12 @@ impl<M: Model> AnyModel for M {
         Model::branch(self, world)
     }
 
-    #[cfg(feature = "inspector")]
+    #[cfg(any(feature = "inspector", feature = "python"))]
     fn edited(&self, world: &mut World, made: Option<throng::Entity>) -> Result<()> {
         Model::edited(self, world, made)
     }
 
-    #[cfg(feature = "inspector")]
+    #[cfg(any(feature = "inspector", feature = "python"))]
     fn struct_id(&self) -> std::any::TypeId {
         std::any::TypeId::of::<M>()
     }

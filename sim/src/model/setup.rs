@@ -209,8 +209,8 @@ impl Setup {
     /// The same for the [layer](Network::layer) `L`. If that is directed, an edge leads from its first node to its
     /// second. What it carries comes from the file's further columns.
     pub fn read_layer<L: Layer<Data: EdgeData>>(&mut self) -> Result<Option<Network>> {
-        let (is_directed, wanted) = (is_directed::<L>(), L::Data::columns());
-        self.read(&Reading { is_directed, wanted, ..self.reading.clone() })
+        let is_directed = is_directed::<L>() && !self.reading.is_symmetric;
+        self.read(&Reading { is_directed, wanted: L::Data::columns(), ..self.reading.clone() })
     }
 
     fn read(&mut self, reading: &Reading) -> Result<Option<Network>> {

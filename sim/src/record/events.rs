@@ -9,7 +9,7 @@ use throng::{Captured, Key, Scalar, World};
 use super::batch::Batch;
 use super::columns::{Column, Kind};
 use super::table::{Layout, column, filler};
-use super::{BATCH_ROWS, WAVE, Writer};
+use super::{BATCH_ROWS, WAVE};
 use crate::io::{Error, Result};
 
 pub(super) fn leading() -> Vec<Column> {
@@ -34,11 +34,11 @@ pub(super) fn usual(all: Vec<RowType>) -> Result<Vec<RowType>> {
     }
 }
 
-/// Writes what the world has captured. Returns the names of the types that have no columns.
-pub(super) fn write(
+/// Hands what the world has captured to `write`. Returns notes on the types that have no columns.
+pub(super) fn take(
     layout: &Layout,
     world: &mut World,
-    writer: &mut dyn Writer,
+    mut write: impl FnMut(Vec<Batch>) -> Result<()>,
 ) -> Result<Vec<String>> {
     let captured = world.take_captured_rows()?;
     let (world, mut left_out) = (&*world, Vec::new());
@@ -49,9 +49,11 @@ pub(super) fn write(
         let batches = batches.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
         let (batches, names): (Vec<_>, Vec<_>) = batches.into_iter().unzip();
         left_out.extend(names.into_iter().flatten());
-        writer.write(batches)?;
+        write(batches)?;
     }
-    Ok(left_out)
+    let advice = "to record it, let a system take it as `Log`, or write to it in the set-up";
+    let note = |name| format!("the log `{name}` appeared after the recording began; {advice}");
+    Ok(left_out.into_iter().map(note).collect())
 }
 
 fn read(

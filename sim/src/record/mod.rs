@@ -8,6 +8,8 @@ mod batch;
 mod columns;
 mod csv;
 mod events;
+#[cfg(feature = "python")]
+mod memory;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "parquet")]
@@ -26,6 +28,8 @@ use throng_common::files::is_device;
 
 use self::batch::Batch;
 pub(crate) use self::columns::{Columns, Kind};
+#[cfg(feature = "python")]
+pub(crate) use self::memory::{Tape, read_cells};
 pub(crate) use self::table::{Subject, TableRecorder};
 #[cfg(feature = "parquet")]
 pub(crate) use self::{batch::Cells, columns::Column, parquet::write_table};

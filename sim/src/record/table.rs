@@ -40,7 +40,28 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    fn new(mut columns: Vec<Column>, types: Vec<RowType>) -> Self {
+    /// That of the types with these `names`, or else of the usual ones.
+    pub(super) fn new(
+        subject: Subject,
+        names: &[String],
+        world: &World,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let all = subject.types(world);
+        let types = match (subject, names) {
+            (Subject::Events, []) => events::usual(all)?,
+            (Subject::Resources, []) => resources::usual(all, notes)?,
+            (Subject::Events, _) => named(all, names, "event or log")?,
+            (Subject::Resources, _) => named(all, names, "resource")?,
+        };
+        if let Some([twice, _]) = types.array_windows().find(|[a, b]| a.name == b.name) {
+            return Err(Error::Failure(format!(
+                "two types are called `{}`; rename one",
+                twice.name
+            )));
+        }
+        let mut columns =
+            if subject == Subject::Events { events::leading() } else { resources::leading() };
         let place = |row_type: RowType| {
             let first = columns.len();
             columns.extend(row_type.leaves().iter().map(|leaf| {
@@ -49,7 +70,7 @@ impl Layout {
             }));
             (row_type, first)
         };
-        Self { types: types.into_iter().map(place).collect(), columns }
+        Ok(Self { types: types.into_iter().map(place).collect(), columns })
     }
 }
 
@@ -73,8 +94,8 @@ pub(crate) struct TableRecorder {
     subject: Subject,
     layout: Layout,
     writer: Box<dyn Writer>,
-    /// The logs that appeared too late to get columns.
-    left_out: Vec<String>,
+    /// The notes that it has given.
+    told: Vec<String>,
 }
 
 impl TableRecorder {
@@ -95,22 +116,7 @@ impl TableRecorder {
         #[cfg_attr(not(feature = "parquet"), expect(unused_variables))] provenance: &Provenance,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        let all = subject.types(world);
-        let types = match (subject, names) {
-            (Subject::Events, []) => events::usual(all)?,
-            (Subject::Resources, []) => resources::usual(all, notes)?,
-            (Subject::Events, _) => named(all, names, "event or log")?,
-            (Subject::Resources, _) => named(all, names, "resource")?,
-        };
-        if let Some([twice, _]) = types.array_windows().find(|[a, b]| a.name == b.name) {
-            return Err(Error::Failure(format!(
-                "two types are called `{}`; rename one",
-                twice.name
-            )));
-        }
-        let leading =
-            if subject == Subject::Events { events::leading() } else { resources::leading() };
-        let layout = Layout::new(leading, types);
+        let layout = Layout::new(subject, names, world, notes)?;
         let writer: Box<dyn Writer> = match destination {
             Destination::Csv(stream) | Destination::Xyz(stream) => {
                 Box::new(csv::Csv::new(stream, &[], &layout.columns))
@@ -120,7 +126,7 @@ impl TableRecorder {
                 Box::new(super::parquet::Parquet::new(parts, &[], &layout.columns, provenance))
             }
         };
-        Ok(Self { subject, layout, writer, left_out: Vec::new() })
+        Ok(Self { subject, layout, writer, told: Vec::new() })
     }
 
     pub(crate) fn type_names(&self) -> Vec<String> {
@@ -141,13 +147,10 @@ impl TableRecorder {
         if self.subject == Subject::Resources {
             return self.writer.write(vec![resources::read(&self.layout, world)?]);
         }
-        for name in events::write(&self.layout, world, &mut *self.writer)? {
-            if !self.left_out.contains(&name) {
-                let advice =
-                    "to record it, let a system take it as `Log`, or write to it in the set-up";
-                notes
-                    .push(format!("the log `{name}` appeared after the recording began; {advice}"));
-                self.left_out.push(name);
+        let write = |batches| self.writer.write(batches);
+        for note in events::take(&self.layout, world, write)? {
+            if !self.told.contains(&note) {
+                notes.push(self.told.push_mut(note).clone());
             }
         }
         Ok(())

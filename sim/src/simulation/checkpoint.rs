@@ -40,7 +40,10 @@ pub(crate) struct Origin {
 impl Origin {
     pub(crate) fn new(model: &mut dyn AnyModel, options: &Options, entities: u64) -> Self {
         #[cfg(feature = "inspector")]
-        let source = super::repeat::Source::SetUp(Box::new(options.clone()));
+        let source = super::repeat::Source::SetUp(Box::new(Options {
+            cache: Default::default(),
+            ..options.clone()
+        }));
         let model_type = model.model_type();
         let file = |path: &Option<PathBuf>| path.as_ref().map(|it| it.display().to_string());
         let is_made = options.input.is_none() && options.scene.is_none();

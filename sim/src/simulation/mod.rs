@@ -2,6 +2,8 @@
 
 mod branch;
 mod checkpoint;
+#[cfg(feature = "python")]
+mod copy;
 mod provenance;
 mod regroup;
 #[cfg(feature = "inspector")]

@@ -7,6 +7,7 @@
 
 mod cells;
 mod codec;
+mod flat;
 mod from_value;
 mod glam_types;
 mod leaves;
@@ -27,6 +28,7 @@ pub use cells::Cell;
 pub(crate) use cells::Layout;
 pub(crate) use codec::{Bytes, MOST_DEPTH, Renaming};
 pub use codec::{Decoder, Encoder, Fault};
+pub use flat::{Flat, Slot};
 pub(crate) use from_value::{FromValue, UnknownField};
 pub use leaves::{Leaf, Scalar};
 pub use naming::Naming;

@@ -1,5 +1,6 @@
 //! Working on entities whose component types are known only by name: for editors, recorders and scripts.
 
+mod column;
 mod duplicate;
 mod kept;
 mod leaf_reader;
@@ -7,7 +8,9 @@ mod new_values;
 mod resources;
 mod view;
 
+pub use column::ColumnEdit;
 pub use leaf_reader::LeafReader;
+pub use resources::ResourceEdit;
 pub use view::EntityView;
 
 fn steps(path: &str) -> Vec<String> {

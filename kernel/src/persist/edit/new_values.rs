@@ -36,6 +36,11 @@ impl Schema {
         read(self, &whole, Some(old), &edited).map_err(|it| self.error(&it))
     }
 
+    /// Appends a value as it is, with its run-time-only fields and whatever lies beyond a range.
+    pub(super) fn push_whole(&self, value: &Value, values: &mut dyn Values) -> Result<()> {
+        self.read_into(&mut FromValue::whole(), value, values).map_err(|it| self.error(&it))
+    }
+
     /// A whole new component. What `value` leaves out gets its default.
     pub(crate) fn new_value(&self, value: &Value) -> Result<Box<dyn Values>> {
         read(self, value, None, &[]).map_err(|it| self.error(&it))

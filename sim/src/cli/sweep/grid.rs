@@ -34,6 +34,7 @@ pub(super) struct Grid<'a> {
     /// The columns that the metrics have in any combination.
     pub(super) metrics: Vec<String>,
     runs_by_seed: OnceLock<BTreeMap<u64, usize>>,
+    is_abandoned: &'a AtomicBool,
 }
 
 /// What a run gives.
@@ -49,6 +50,7 @@ impl<'a> Grid<'a> {
     pub(super) fn new(
         model_type: &'a ModelType,
         call: &'a Sweep,
+        is_abandoned: &'a AtomicBool,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let source = Source::new(model_type, call, notes)?;
@@ -61,28 +63,37 @@ impl<'a> Grid<'a> {
             replicates: call.replicates as usize,
             metrics: Vec::new(),
             runs_by_seed: OnceLock::new(),
+            is_abandoned,
         };
         // That refuses a combination which cannot be run, before any is.
         grid.bytes_per_run()?;
-        Ok(Self { metrics: grid.find_columns(), ..grid })
+        Ok(Self { metrics: grid.find_columns()?, ..grid })
     }
 
     /// Where only a world can tell a metric's groups, this sets up the first run of each combination.
-    fn find_columns(&self) -> Vec<String> {
+    fn find_columns(&self) -> Result<Vec<String>> {
         let known = self.source.model_type.metrics.iter().map(Metric::known_columns);
         if let Some(known) = known.collect::<Option<Vec<_>>>() {
-            return known.concat();
+            return Ok(known.concat());
         }
         // A checkpoint has fixed them.
         let distinct = if self.call.resume.is_some() { 1 } else { self.combinations.len() };
         let mut all = IndexSet::new();
         for combination in 0..distinct {
+            self.check_still_wanted()?;
             // A run that cannot start fails by name when its turn comes.
             if let Ok(simulation) = self.start(self.runs_of(combination).start, &mut drop) {
                 all.extend(simulation.columns.names().map(String::from));
             }
         }
-        all.into_iter().collect()
+        Ok(all.into_iter().collect())
+    }
+
+    pub(super) fn check_still_wanted(&self) -> Result<()> {
+        match self.is_abandoned.load(Ordering::Relaxed) {
+            true => Err(Error::Failure("interrupted".into())),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -190,14 +201,16 @@ impl<'a> Grid<'a> {
         mut tell: impl FnMut(String),
         is_cancelled: &AtomicBool,
     ) -> Result<Option<Outcome>> {
-        if is_cancelled.load(Ordering::Relaxed) {
+        let is_over =
+            || [is_cancelled, self.is_abandoned].iter().any(|it| it.load(Ordering::Relaxed));
+        if is_over() {
             return Ok(None);
         }
         let mut simulation = self.start(run, &mut tell)?;
         let positions = self.positions(&simulation)?;
         let mut course = Course::default();
         let mut step_to_end = || loop {
-            if is_cancelled.load(Ordering::Relaxed) {
+            if is_over() {
                 return Ok(None);
             }
             let is_finished = simulation.is_finished()?;

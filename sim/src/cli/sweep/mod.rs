@@ -23,6 +23,7 @@ mod table;
 mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use throng::Ranks;
@@ -38,16 +39,42 @@ use super::{pool, progress};
 use crate::io::{Error, Result, machine};
 use crate::model::ModelType;
 
+/// How far a sweep has got.
+pub(crate) enum News {
+    Note(String),
+    /// So many runs are to be done.
+    Runs(usize),
+    RunEnded,
+    Writing,
+}
+
 /// Returns what is to be printed.
 pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Result<String> {
-    let (start, mut notes) = (Instant::now(), Vec::new());
+    let never = &AtomicBool::new(false);
     if ranks.number() > 0 {
-        let grid = Grid::new(model_type, call, &mut notes)?;
+        let grid = Grid::new(model_type, call, never, &mut Vec::new())?;
         return do_share(call, &grid, ranks, Vec::new(), None, |_| Ok(())).map(|()| String::new());
     }
     let bar = progress::setting_up(model_type.name);
-    let tell = |notes: &mut Vec<String>| notes.drain(..).for_each(|it| progress::note(&bar, &it));
-    let grid = Grid::new(model_type, call, &mut notes);
+    lead(model_type, call, ranks, never, &|news| match news {
+        News::Note(note) => progress::note(&bar, &note),
+        News::Runs(count) => progress::start_runs(&bar, count),
+        News::RunEnded => bar.inc(1),
+        News::Writing => progress::start_writing(&bar),
+    })
+}
+
+/// What the first rank does. Once it `is_abandoned`, all runs stop before their next step.
+pub(super) fn lead(
+    model_type: &ModelType,
+    call: &Sweep,
+    ranks: &Ranks,
+    is_abandoned: &AtomicBool,
+    announce: &dyn Fn(News),
+) -> Result<String> {
+    let (start, mut notes) = (Instant::now(), Vec::new());
+    let tell = |notes: &mut Vec<String>| notes.drain(..).map(News::Note).for_each(announce);
+    let grid = Grid::new(model_type, call, is_abandoned, &mut notes);
     tell(&mut notes);
     let grid = grid?;
     let mut results = Results::open(&grid, &mut notes)?;
@@ -60,19 +87,21 @@ pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Resu
     waiting.retain(|run| !findings.out_of_memory.contains(run));
     let missing = findings.missing;
 
-    progress::start_runs(&bar, waiting.len());
+    announce(News::Runs(waiting.len()));
     let out_of_memory = |&run| (run, Error::Failure("out of memory".into()));
     let mut failures = BTreeMap::from_iter(findings.out_of_memory.iter().map(out_of_memory));
     let mut notes = BTreeSet::new();
     let findings = Some(&findings).filter(|_| !ranks.are_several());
     do_share(call, &grid, ranks, waiting, findings, |report| {
-        bar.inc(u64::from(!matches!(report, Report::Note(_))));
+        if !matches!(report, Report::Note(_)) {
+            announce(News::RunEnded);
+        }
         match report {
             // Most runs have the same to say, but for a count at its start, and it is told once.
             Report::Note(note)
                 if notes.insert(note.trim_start_matches(char::is_numeric).to_owned()) =>
             {
-                progress::note(&bar, &note)
+                announce(News::Note(note))
             }
             Report::Note(_) => {}
             Report::Done(run, outcome) => results.add(run, &outcome)?,
@@ -83,9 +112,10 @@ pub(super) fn sweep(model_type: &ModelType, call: &Sweep, ranks: &Ranks) -> Resu
         Ok(())
     })?;
 
+    grid.check_still_wanted()?;
     let failed = failures.len();
     if failed < missing || missing == 0 {
-        progress::start_writing(&bar);
+        announce(News::Writing);
         results.write(failed == 0)?;
     }
     if let Some((run, error)) = failures.pop_first() {

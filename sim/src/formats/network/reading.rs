@@ -39,6 +39,8 @@ pub(crate) struct Reading {
     pub(crate) further_columns: Vec<String>,
     pub(crate) format: Option<InputFormat>,
     pub(crate) is_directed: bool,
+    /// Whether each edge leads both ways, also in a layer that is directed.
+    pub(crate) is_symmetric: bool,
     /// What the model calls each number that an edge carries.
     pub(crate) wanted: Vec<&'static str>,
 }

@@ -13,7 +13,7 @@ mod text;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use throng::__private::{Cell, TableCopy};
+use throng::__private::Cell;
 use throng::{Number, Scene, Schema, Shape, Unknown, Value, World};
 use throng_common::numbers::{bytes, grouped};
 
@@ -21,6 +21,7 @@ pub(crate) use self::columns::column_name;
 use self::columns::{KnownColumns, Meaning};
 use self::gaps::Gaps;
 use self::text::TextTable;
+use super::entity_copy::{self, EntityCopy};
 use crate::io::error::in_file;
 use crate::io::numerals::Numerals;
 use crate::io::sheet::{Row, Sheet};
@@ -97,12 +98,12 @@ impl Population {
     }
 
     /// Adds the entities to an empty world, among whose components short column names are looked up.
-    /// Returns the components whose cells are all empty in some row. A `copy` is filled if the table is flat.
+    /// Returns the components whose cells are all empty in some row. It fills the `copy`, if that fits.
     pub(crate) fn load(
         self,
         world: &mut World,
         keeps_unknown: bool,
-        copy: Option<&mut Option<TableCopy>>,
+        copy: Option<&mut Option<EntityCopy>>,
         notes: &mut Vec<String>,
     ) -> Result<Vec<&'static Schema>> {
         let meanings = self.interpret(world.components(), notes)?;
@@ -138,12 +139,17 @@ impl Population {
         world: &mut World,
         meanings: &[Meaning],
         keeps_unknown: bool,
-        copy: Option<&mut Option<TableCopy>>,
+        copy: Option<&mut Option<EntityCopy>>,
         gaps: &mut Gaps,
     ) -> Result<Vec<Unknown>, Fault> {
         let columns: Vec<_> = meanings.iter().map(Meaning::path).collect();
         let Some(mut loader) = world.load_table(&columns, self.len(), keeps_unknown)? else {
-            return Ok(world.load_scene(&self.scene(meanings, gaps)?)?.unknown);
+            let scene = self.scene(meanings, gaps)?;
+            let loaded = match copy.filter(|_| entity_copy::fits(self.bytes_as_scene(meanings))) {
+                Some(copy) => EntityCopy::keep(scene, world, copy),
+                None => world.load_scene(&scene),
+            };
+            return Ok(loaded?.unknown);
         };
         if copy.is_some() {
             loader.keep_copy();
@@ -162,13 +168,17 @@ impl Population {
         })?;
         let (unknown, made) = loader.finish()?;
         if let Some(copy) = copy {
-            *copy = made;
+            *copy = made.map(EntityCopy::Table);
         }
         Ok(unknown)
     }
 
+    fn bytes_as_scene(&self, meanings: &[Meaning]) -> u64 {
+        BYTES_PER_CELL * (meanings.len() as u64 + 2) * self.len() as u64
+    }
+
     fn scene(&self, meanings: &[Meaning], gaps: &mut Gaps) -> Result<Scene, Fault> {
-        let needed = BYTES_PER_CELL * (meanings.len() as u64 + 2) * self.len() as u64;
+        let needed = self.bytes_as_scene(meanings);
         if let available = memory::available()
             && needed > available
         {

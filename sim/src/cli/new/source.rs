@@ -1,19 +1,13 @@
-//! `throng new`: a crate with a small model, ready to build.
-//!
-//! Its `main.rs` is this crate's example, so whatever tests the example tests the new crate's code.
-//! Invariant: no file that exists is changed, and a failure leaves none behind.
+//! Where a new crate gets Throng from.
 
-use std::io::{self, ErrorKind};
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use throng_common::files::reason;
 
-use super::arguments::New;
+use crate::cli::arguments::New;
 use crate::io::words::quoted;
 use crate::io::{Error, Result};
-
-const MAIN: &str = include_str!("../../examples/wealth.rs");
 
 /// Where this crate's source was when it was built.
 const OWN_FOLDER: &str = env!("CARGO_MANIFEST_DIR");
@@ -22,41 +16,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// What a new crate needs of Throng.
 const PACKAGES: [&str; 4] = ["throng", "throng-common", "throng-derive", "throng-sim"];
 
-/// Cargo refuses these as names of a binary, or they would clash with a dependency.
-const TAKEN_NAMES: &[&str] = &[
-    "build",
-    "deps",
-    "examples",
-    "incremental",
-    "throng",
-    "throng-common",
-    "throng-derive",
-    "throng-sim",
-];
-
-/// Returns what is to be printed.
-pub(super) fn new(call: &New) -> Result<String> {
-    let folder = &call.folder;
-    let refuse = |cause| Error::Usage(format!("cannot create {}: {cause}", folder.display()));
-    let name = crate_name(folder).map_err(refuse)?;
-    let source = Source::of(call)?;
-
-    let mut files = vec![
-        ("src/main.rs", MAIN.into()),
-        ("Cargo.toml", manifest(&name, &source)),
-        (".gitignore", "/target\n".into()),
-    ];
-    files.extend(source.lock_file().map(|text| ("Cargo.lock", text)));
-    write_all(folder, &files).map_err(|error| refuse(reason(&error)))?;
-    Ok(format!(
-        "Created the crate `{name}` in {}, with its model in src/main.rs. In that folder, try:\n\n  \
-         cargo run --release -- run\n  cargo test\n",
-        folder.display()
-    ))
-}
-
-/// Where the new crate gets Throng from.
-enum Source {
+pub(super) enum Source {
     /// The root of a copy of the repository.
     Path(String),
     Git {
@@ -69,7 +29,7 @@ enum Source {
 }
 
 impl Source {
-    fn of(call: &New) -> Result<Self> {
+    pub(super) fn of(call: &New) -> Result<Self> {
         match (&call.path, &call.git) {
             (Some(root), _) => Self::at(root)
                 .map_err(|cause| Error::Usage(format!("--path {}: {cause}", root.display()))),
@@ -129,7 +89,7 @@ impl Source {
     }
 
     /// The key and value that lead Cargo to the crate in `folder` of the repository.
-    fn locate(&self, folder: &str) -> String {
+    pub(super) fn locate(&self, folder: &str) -> String {
         match self {
             Self::Path(root) => path_to(&Path::new(root).join(folder)),
             Self::Git { url, commit: None } => format!("git = {}", string(url)),
@@ -141,14 +101,14 @@ impl Source {
     }
 
     /// Packages name each other by version alone, so Cargo must be told where they all are.
-    fn patches(&self) -> String {
+    pub(super) fn patches(&self) -> String {
         let Self::Packages(root) = self else { return String::new() };
         let patch = |name| format!("{name} = {{ {} }}\n", path_to(&unpacked(root, name)));
         format!("\n[patch.crates-io]\n{}", PACKAGES.map(patch).concat())
     }
 
     /// With it, the new crate gets the versions that Throng was tested with. Cargo drops the rest.
-    fn lock_file(&self) -> Option<String> {
+    pub(super) fn lock_file(&self) -> Option<String> {
         let read = |folder: &Path| fs::read_to_string(folder.join("Cargo.lock")).ok();
         match self {
             Self::Path(root) => read(root.as_ref()),
@@ -168,71 +128,6 @@ fn path_to(folder: &Path) -> String {
 /// A JSON string is also a TOML string.
 fn string(text: &str) -> String {
     serde_json::Value::from(text).to_string()
-}
-
-fn manifest(name: &str, source: &Source) -> String {
-    let [kernel, sim] = ["kernel", "sim"].map(|folder| source.locate(folder));
-    let patches = source.patches();
-    format!(
-        r#"[package]
-name = "{name}"
-version = "0.1.0"
-edition = "2024"
-
-[dependencies]
-mimalloc = "0.1"
-throng = {{ {kernel} }}
-throng-sim = {{ {sim}, features = ["parquet", "inspector"] }}
-{patches}
-# Throng's command line uses these, but no step does, so optimising them would only lengthen the build.
-# If your model comes to use one, remove its line.
-[profile.release.package]
-clap_builder.opt-level = 0
-indicatif.opt-level = 0
-plotters.opt-level = 0
-rustix.opt-level = 0
-
-# This crate stands alone, also in a folder below another workspace.
-[workspace]
-"#
-    )
-}
-
-/// The folder's name, in the letters that Cargo allows.
-fn crate_name(folder: &Path) -> Result<String, String> {
-    let whole = folder.canonicalize().or_else(|_| path::absolute(folder));
-    let whole = whole.map_err(|error| reason(&error))?;
-    let name = whole.file_name().ok_or("it has no name to give to the crate")?.to_string_lossy();
-    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase();
-    let is_usable = name.starts_with(|letter: char| letter.is_ascii_alphabetic())
-        && !TAKEN_NAMES.contains(&&*name.replace('_', "-"));
-    Ok(if is_usable { name } else { format!("model-{name}").trim_end_matches('-').into() })
-}
-
-fn write_all(folder: &Path, files: &[(&str, String)]) -> io::Result<()> {
-    let is_new = match fs::read_dir(folder) {
-        Ok(mut entries) => {
-            match entries.all(|entry| entry.is_ok_and(|e| e.file_name() == ".git")) {
-                true => false,
-                false => return Err(io::Error::other("the folder is not empty")),
-            }
-        }
-        Err(error) if error.kind() == ErrorKind::NotFound => true,
-        Err(error) => return Err(error),
-    };
-    let paths: Vec<PathBuf> = files.iter().map(|(name, _)| folder.join(name)).collect();
-    let outcome = fs::create_dir_all(folder.join("src")).and_then(|()| {
-        paths.iter().zip(files).try_for_each(|(path, (_, text))| fs::write(path, text))
-    });
-    if outcome.is_err() {
-        paths.iter().for_each(|path| _ = fs::remove_file(path));
-        let _ = fs::remove_dir(folder.join("src"));
-        if is_new {
-            let _ = fs::remove_dir(folder);
-        }
-    }
-    outcome
 }
 
 #[cfg(test)]

@@ -1,0 +1,201 @@
+//! A run's components, fields and resources by name, to read and to write.
+//!
+//! Invariant: a write is checked before anything changes, and is taken back if the model refuses it.
+
+use rayon::prelude::*;
+use throng::__private::{ColumnEdit, Flat};
+use throng::{Entity, Key, Leaf, Number, Schema, Shape, Value, World};
+
+use super::run::Run;
+use crate::formats::column_name;
+use crate::io::words::{quoted, unknown};
+use crate::io::{Error, Result};
+use crate::network::is_layer;
+use crate::record::Columns;
+use crate::simulation::Simulation;
+use crate::space::Field;
+
+/// New values of a component.
+pub(super) enum Write {
+    /// The encoding of all, in the order of the rows.
+    Records(Vec<u8>),
+    /// For some leaves by their number: the entities' keys, and their cells as a table has them.
+    Cells(Vec<(usize, Vec<u64>, Vec<Option<String>>)>),
+}
+
+pub(super) fn component(world: &World, name: &str) -> Result<&'static Schema> {
+    let usual = Vec::from_iter(Columns::usual(world));
+    let found = usual.iter().find(|schema| schema.name() == name).copied();
+    let names = || Vec::from_iter(usual.iter().map(|schema| schema.name()));
+    found.ok_or_else(|| Error::Usage(unknown("component", name, &names())))
+}
+
+/// The keys in rising order, and the row of each, unless that is its own position.
+pub(super) fn key_order(tables: &[&[Key]]) -> (Vec<u64>, Option<Vec<isize>>) {
+    let mut keys = Vec::with_capacity(tables.iter().map(|keys| keys.len()).sum());
+    tables.iter().for_each(|table| keys.extend(table.iter().map(|key| key.0)));
+    if keys.is_sorted() {
+        return (keys, None);
+    }
+    let (least, most) = keys.iter().fold((u64::MAX, 0), |(a, b), &key| (a.min(key), b.max(key)));
+    if most - least == keys.len() as u64 - 1 {
+        let mut rows = vec![0; keys.len()];
+        keys.iter().zip(0..).for_each(|(key, row)| rows[(key - least) as usize] = row);
+        keys.iter_mut().zip(0..).for_each(|(key, nth)| *key = least + nth);
+        return (keys, Some(rows));
+    }
+    let mut pairs = Vec::from_iter(keys.into_iter().zip(0..));
+    pairs.par_sort_unstable_by_key(|&(key, _)| key);
+    let (keys, rows) = pairs.into_iter().unzip();
+    (keys, Some(rows))
+}
+
+pub(super) fn entity(world: &World, key: u64) -> Result<Entity> {
+    world.find(Key(key)).ok_or_else(|| Error::Usage(format!("no entity has the key {key}")))
+}
+
+pub(super) fn flat(schema: &Schema) -> Result<Flat> {
+    let varies = || Error::Usage(format!("the values of `{}` vary in size", schema.name()));
+    Flat::of(schema.shape()).ok_or_else(varies)
+}
+
+/// The bytes of all records of a component.
+pub(super) fn size_of_column(world: &World, schema: &Schema, flat: &Flat) -> usize {
+    flat.size * world.column_keys(Some(schema)).iter().map(|keys| keys.len()).sum::<usize>()
+}
+
+fn plan(world: &World, name: &str, write: Write) -> Result<ColumnEdit> {
+    let schema = component(world, name)?;
+    let edit = match write {
+        Write::Records(records) => {
+            let flat = flat(schema)?;
+            if records.len() != size_of_column(world, schema, &flat) {
+                return Err(Error::Usage(format!("expected a record for each `{name}`")));
+            }
+            world.plan_column(schema, &flat, &records)
+        }
+        Write::Cells(leaves) => {
+            let mut fields = Vec::new();
+            for (leaf, keys, cells) in leaves {
+                let leaf = &schema.leaves()[leaf];
+                for (key, cell) in keys.into_iter().zip(cells) {
+                    let place =
+                        || format!("entity with key {key}: `{}`", column_name(schema, leaf));
+                    let value = value_of(world, leaf, cell).map_err(|it| it.within(&place()))?;
+                    fields.push((entity(world, key)?, &*leaf.path, value));
+                }
+            }
+            world.plan_fields(schema, fields)
+        }
+    };
+    match edit.map_err(refusal)? {
+        edit if is_layer(schema) && !edit.is_empty() => Err(Error::Usage(format!(
+            "`{name}` holds edges, which only the model can change at both their ends"
+        ))),
+        edit => Ok(edit),
+    }
+}
+
+/// The inverse of what a recording makes of a leaf.
+fn value_of(world: &World, leaf: &Leaf, cell: Option<String>) -> Result<Value> {
+    let Some(text) = cell else {
+        let missing = || Error::Usage("expected a value, found none".into());
+        return leaf.has_default.then_some(Value::Null).ok_or_else(missing);
+    };
+    Ok(match (&leaf.shape, Number::parse(&text)) {
+        (Shape::Text, _) => Value::Text(text),
+        (Shape::Entity, number) => {
+            let key = number.and_then(|it| it.as_integer());
+            let wrong = || Error::Usage(format!("expected a key, found {}", quoted(&text)));
+            entity(world, key.ok_or_else(wrong)?)?.to_bits().into()
+        }
+        (_, Some(number)) => Value::Number(number),
+        _ if text.starts_with(['[', '{']) => text.parse().map_err(refusal)?,
+        _ => Value::Text(text),
+    })
+}
+
+/// A value that does not fit is the caller's mistake.
+fn refusal(error: throng::Error) -> Error {
+    match error {
+        throng::Error::Value(cause) | throng::Error::Scene { cause, .. } => Error::Usage(cause),
+        other => other.into(),
+    }
+}
+
+impl Run {
+    pub(super) fn write(&mut self, writes: Vec<(String, Write)>) -> Result<()> {
+        let world = &self.simulation.world;
+        let edits = writes.into_iter().map(|(name, write)| plan(world, &name, write));
+        let mut edits = edits.collect::<Result<Vec<_>>>()?;
+        let is_idle = edits.iter().all(ColumnEdit::is_empty);
+        self.edit(is_idle, |world| edits.iter_mut().try_for_each(|it| Ok(world.swap_column(it)?)))
+    }
+
+    pub(super) fn field(&self, name: &str) -> Result<&Field> {
+        let all = self.simulation.world.held::<Field>();
+        let names = || Vec::from_iter(all.iter().map(|it| it.0));
+        let found = all.iter().find(|it| it.0 == name).map(|it| it.1);
+        found.ok_or_else(|| Error::Usage(unknown("field", name, &names())))
+    }
+
+    pub(super) fn set_field(&mut self, name: &str, mut values: Vec<f64>) -> Result<()> {
+        let cells = self.field(name)?.values().len();
+        if values.len() != cells || !values.iter().all(|value| value.is_finite()) {
+            return Err(Error::Usage(format!(
+                "expected a finite number for each cell of `{name}`"
+            )));
+        }
+        self.edit(false, |world| {
+            let field = world.held_mut::<Field>(name).expect("it was just found");
+            field.values_mut().swap_with_slice(&mut values);
+            Ok(())
+        })
+    }
+
+    /// All but the struct of the parameters, since the model has to know when those change.
+    pub(super) fn resources(&self) -> Vec<&'static Schema> {
+        let Simulation { world, model, .. } = &self.simulation;
+        let all = world.resource_schemas().into_iter();
+        all.filter(|&(id, it)| id != model.struct_id() && !it.is_hidden()).map(|it| it.1).collect()
+    }
+
+    /// A resource, and the path that follows its name.
+    fn find_resource<'a>(&self, name: &'a str) -> Result<(&'static Schema, &'a str)> {
+        let ((name, path), all) = (name.split_once('.').unwrap_or((name, "")), self.resources());
+        let names = || Vec::from_iter(all.iter().map(|it| it.name()));
+        let found = all.iter().find(|it| it.name() == name).map(|&it| (it, path));
+        found.ok_or_else(|| Error::Usage(unknown("resource", name, &names())))
+    }
+
+    pub(super) fn resource(&self, name: &str) -> Result<Value> {
+        let (schema, path) = self.find_resource(name)?;
+        self.simulation.world.resource_part(schema, path).map_err(refusal)
+    }
+
+    pub(super) fn set_resource(&mut self, name: &str, json: &str) -> Result<()> {
+        let (schema, path) = self.find_resource(name)?;
+        let value = json.parse().map_err(refusal)?;
+        let mut edit = self.simulation.world.plan_resource(schema, path, value).map_err(refusal)?;
+        self.edit(false, |world| {
+            world.swap_resource(&mut edit);
+            Ok(())
+        })
+    }
+
+    /// Calls `swap`, and then again if the model refuses what that has done.
+    fn edit(
+        &mut self,
+        is_idle: bool,
+        mut swap: impl FnMut(&mut World) -> Result<()>,
+    ) -> Result<()> {
+        self.change("a write", |run| {
+            let Simulation { world, model, .. } = &mut run.simulation;
+            let mut apply = || swap(world).and_then(|()| model.edited(world, None));
+            match if is_idle { Ok(()) } else { apply() } {
+                Err(refusal @ Error::Usage(_)) => apply().map(|()| Err(refusal)),
+                outcome => outcome.map(Ok),
+            }
+        })?
+    }
+}

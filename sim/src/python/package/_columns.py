@@ -1,0 +1,205 @@
+"""One component of a run, as columns in the order of the entities' keys.
+
+If all its values have one size, they travel as an array of records, at about the speed of a copy. Any other goes cell by cell.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ._errors import UsageError
+from ._native import Handle
+from ._values import Array, Place, cell, codes, dense, numbers, with_gaps
+
+Cells = list[tuple[int, list[int], list[str | None]]]
+KEY = np.dtype(np.uint64)
+
+
+@dataclass
+class Records:
+    """How the values of a component lie in its bytes."""
+
+    dtype: np.dtype[Any]
+    variants: dict[str, list[str]]
+
+
+class Component:
+    """It holds only until the run next changes."""
+
+    def __init__(self, handle: Handle, name: str) -> None:
+        self.handle, self.name = handle, name
+        self.columns, layout = handle.layout(name)
+        self.keys, self.rows = handle.key_order(name)
+        self.keys.flags.writeable = False
+        self.records = None
+        if layout and layout[0]:
+            size, places = layout
+            formats = [kind if length is None else (kind, (length,)) for kind, _, length, _ in places]
+            offsets = [place[1] for place in places]
+            dtype = np.dtype({"names": self.columns, "formats": formats, "offsets": offsets, "itemsize": size})
+            variants = {column: place[3] for column, place in zip(self.columns, places) if place[3]}
+            self.records = Records(dtype, variants)
+
+    def columns_under(self, path: str) -> list[str]:
+        """Those that are the component or field at `path`, or lie in it."""
+        found = [it for it in self.columns if it == path or it.startswith(f"{path}.")]
+        if not found:
+            hint = f"its columns are: {', '.join(self.columns)}" if self.columns else "`keys` tells who has it"
+            raise UsageError(f"there are no values for `{path}`; {hint}")
+        return found
+
+    def sorted_records(self, layout: Records) -> Array:
+        records = self.handle.records(self.name)
+        if self.rows is not None:
+            records = records.view(f"V{layout.dtype.itemsize}").take(self.rows)
+        return records.view(layout.dtype)
+
+    def read(self) -> dict[str, Any]:
+        """Each column as pandas would hold it."""
+        if self.records is None:
+            return {name: with_gaps(values, gaps) for name, values, gaps in self.handle.cells(self.name, self.keys)}
+        records, columns = self.sorted_records(self.records), dict[str, Any]()
+        for name in self.columns:
+            values, variants = dense(records[name]), self.records.variants.get(name)
+            if values.ndim > 1:
+                columns[name] = pd.Series(named(values, variants).tolist(), dtype=object).to_numpy()
+            else:
+                columns[name] = pd.Categorical.from_codes(values, pd.Index(variants)) if variants else values
+        return columns
+
+    def array(self, path: str) -> Array:
+        names = self.columns_under(path)
+        if self.records is None:
+            columns = self.read()
+            parts = [as_array(columns[name]) for name in names]
+        else:
+            records = self.sorted_records(self.records)
+            parts = [named(records[name], self.records.variants.get(name)) for name in names]
+            is_whole = sum(part.itemsize for part in parts) == records.itemsize and not self.records.variants
+            if is_whole and len(parts) > 1 and are_alike(parts) and parts[0].ndim == 1:
+                return records.view(parts[0].dtype).reshape(len(records), len(parts))
+        if not are_alike(parts):
+            raise UsageError(f"the fields of `{path}` differ in type, so name one or take a frame: {', '.join(names)}")
+        return dense(parts[0]) if len(parts) == 1 else np.stack(parts, axis=1)
+
+    def split(self, path: str, values: Any, count: int) -> dict[str, Any]:
+        """The columns of an array like that of `path` for so many entities, or of one value for all."""
+        names = self.columns_under(path)
+        if isinstance(values, pd.Categorical) and (len(names), len(values)) == (1, count):
+            return {names[0]: values}
+        values = as_array(values)
+        inner = () if self.records is None else self.records.dtype[names[0]].shape
+        shape = (count, *([len(names)] if len(names) > 1 else []), *inner)
+        if values.shape not in (shape, shape[1:], ()):
+            raise UsageError(f"expected the shape {shape} for `{path}`, or {shape[1:]} for all, found {values.shape}")
+        values = np.broadcast_to(values, shape)
+        return {name: values[:, at] for at, name in enumerate(names)} if len(names) > 1 else {names[0]: values}
+
+    def positions(self, keys: Array) -> tuple[Array | slice, Array]:
+        """Where each key is among its own, and whether it is."""
+        if np.array_equal(keys, self.keys):
+            return slice(None), np.ones(len(keys), dtype=bool)
+        positions = np.searchsorted(self.keys, keys)
+        is_own = positions < len(self.keys)
+        is_own[is_own] = self.keys[positions[is_own]] == keys[is_own]
+        return positions[is_own], is_own
+
+    def edit(self, columns: Mapping[str, Any], positions: Array | slice) -> Array | Cells:
+        """What `Handle.write` takes to give the entities at some positions these values."""
+        keys = self.keys[positions]
+        if self.records is None:
+            return self.changed_cells(columns, keys)
+        records = self.handle.records(self.name)
+        rows, fields = positions if self.rows is None else self.rows[positions], records.view(self.records.dtype)
+        for name, values in columns.items():
+            place, dtype = place_of(name, keys), self.records.dtype[name]
+            if dtype.shape and values.ndim == 1:
+                values = np.array(list(values)).reshape(len(keys), *dtype.shape)
+            if variants := self.records.variants.get(name):
+                fields[name][rows] = codes(
+                    values if isinstance(values, pd.Categorical) else as_array(values), variants, place
+                )
+            else:
+                fields[name][rows] = numbers(as_array(values), dtype.base, place)
+        return records
+
+    def changed_cells(self, columns: Mapping[str, Any], keys: Array) -> Cells:
+        present = {name: with_gaps(values, gaps) for name, values, gaps in self.handle.cells(self.name, keys)}
+        edit: Cells = []
+        for name, values in columns.items():
+            new = [cell(value) for value in values]
+            changed = [at for at, old in enumerate(present[name]) if new[at] != cell(old)]
+            edit.append((self.columns.index(name), keys[changed].tolist(), [new[at] for at in changed]))
+        return edit
+
+
+def as_keys(keys: Any) -> Array:
+    if np.asarray(keys).dtype == bool:
+        raise UsageError("expected keys, found a mask; index `keys()` with it")
+    return np.ascontiguousarray(numbers(as_array(keys).ravel(), KEY, lambda _: "a key"))
+
+
+def place_of(column: str, keys: Array) -> Place:
+    return lambda at: f"entity with key {keys[at]}: `{column}`"
+
+
+def named(values: Array, variants: list[str] | None) -> Array:
+    return np.array(variants, dtype=object)[values] if variants else values
+
+
+def are_alike(parts: list[Array]) -> bool:
+    return len({(part.dtype, part.shape) for part in parts}) == 1
+
+
+def as_array(values: Any) -> Array:
+    """NumPy would round whole numbers to reals if some were missing, or if a list mixed large ones with small."""
+    if isinstance(values, pd.Series | pd.Index):
+        values = values.array
+    if isinstance(values, pd.arrays.IntegerArray | pd.arrays.BooleanArray) and values.isna().any():
+        return np.where(values.isna(), np.array(None), values.to_numpy(dtype=object))
+    return np.array(values, dtype=object) if isinstance(values, list | tuple) else np.asarray(values)
+
+
+def table(parts: list[Component], keys: Array) -> pd.DataFrame:
+    """A row for each key. Where an entity lacks a component, its cells are missing."""
+    columns = dict[str, Any]()
+    for part in parts:
+        positions, is_own = part.positions(keys)
+        if not part.columns:
+            columns[part.name] = is_own
+            continue
+        if isinstance(positions, slice):
+            columns |= part.read()
+            continue
+        rows = np.full(len(keys), -1)
+        rows[is_own] = positions
+        for name, values in part.read().items():
+            if not is_own.all() and isinstance(values, np.ndarray) and values.dtype.kind in "biu":
+                values = pd.array(values)
+            columns[name] = pd.api.extensions.take(values, rows, allow_fill=True)
+    return pd.DataFrame(columns, index=pd.Index(keys, name="entity"), copy=False)
+
+
+def frame_edit(part: Component, frame: pd.DataFrame, keys: Array) -> Array | Cells:
+    """The inverse of `table`, for the columns of one component."""
+    positions, is_own = part.positions(keys)
+    if not part.columns and list(frame.columns) == [part.name]:
+        refuse_restructuring(part, keys, frame[part.name].to_numpy(dtype=bool) != is_own)
+        return []
+    for name in frame.columns:
+        if name not in part.columns:
+            raise UsageError(f"there is no column `{name}`; those of `{part.name}` are: {', '.join(part.columns)}")
+    if not is_own.all():
+        refuse_restructuring(part, keys[~is_own], frame[~is_own].notna().any(axis=1).to_numpy())
+        frame = frame[is_own]
+    return part.edit({name: frame[name].array for name in frame.columns}, positions)
+
+
+def refuse_restructuring(part: Component, keys: Array, wrong: Array) -> None:
+    if wrong.any():
+        raise UsageError(
+            f"entity with key {keys[wrong.argmax()]}: a write changes values, and cannot add or remove `{part.name}`"
+        )
