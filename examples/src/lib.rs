@@ -4,11 +4,14 @@ pub mod market;
 pub mod supply;
 pub mod traffic;
 
-/// The pages of the manual whose code is tested.
+/// The pages of the manual that have Rust, but for the guide and the page on Bevy.
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../../docs/tutorial.md")]
-    struct Tutorial;
+    #[doc = include_str!("../../docs/ideas.md")]
+    struct Ideas;
+
+    #[doc = include_str!("../../docs/netlogo-and-mesa.md")]
+    struct NetlogoAndMesa;
 
     #[doc = include_str!("../../docs/systems.md")]
     struct Systems;
@@ -16,12 +19,33 @@ mod manual {
     #[doc = include_str!("../../docs/agents.md")]
     struct Agents;
 
-    #[doc = include_str!("../../docs/experiments.md")]
-    struct Experiments;
-
     #[doc = include_str!("../../docs/networks.md")]
     struct Networks;
 
+    #[doc = include_str!("../../docs/space.md")]
+    struct Space;
+
     #[doc = include_str!("../../docs/fields.md")]
     struct Fields;
+
+    #[doc = include_str!("../../docs/component-model.md")]
+    struct ComponentModel;
+
+    #[doc = include_str!("../../docs/experiments.md")]
+    struct Experiments;
+
+    #[doc = include_str!("../../docs/models.md")]
+    struct Models;
+
+    #[doc = include_str!("../../docs/populations.md")]
+    struct Populations;
+
+    #[doc = include_str!("../../docs/scenes.md")]
+    struct Scenes;
+
+    #[doc = include_str!("../../docs/checkpoints.md")]
+    struct Checkpoints;
+
+    #[doc = include_str!("../../docs/contributing.md")]
+    struct Contributing;
 }

@@ -67,7 +67,7 @@ fn sell(offers: Inbox<Offer>, money: &mut Money, mut sales: Sender<Sale>) {
 
 fn pay(_: On<Sale>, me: Key, money: &mut Money, all: Res<Traders>, mut bought: Tally<Purchases>) {
     money.0 -= PRICE;
-    bought.count((10 * me.0 / all.0).min(9) as usize);
+    bought.increment((10 * me.0 / all.0).min(9) as usize);
 }
 
 fn fortunes(world: &mut World) -> Result<Vec<f64>> {

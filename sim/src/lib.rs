@@ -28,7 +28,7 @@ pub use formats::{InputFormat, Network};
 pub use inspect::Inspector;
 pub use io::{Error, Result};
 pub use model::{Division, Metric, Model, Options, ParameterValue, Parameters, Setup};
-pub use network::{EdgeData, Edges, Layer, LinkCommands, Links, Time};
+pub use network::{EdgeData, EdgeTime, Edges, Layer, LinkCommands, Links};
 pub use record::Recorder;
 pub use simulation::Simulation;
 pub use space::bounds::Bounds;

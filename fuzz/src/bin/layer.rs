@@ -4,13 +4,13 @@
 use throng::prelude::*;
 use throng_fuzz::{as_file, files_in, seed};
 use throng_sim::{
-    Edges, Metric, Model, Options, Result, Setup, Simulation, Time, layer, parameters,
+    Edges, Metric, Model, Options, Result, Setup, Simulation, EdgeTime, layer, parameters,
 };
 
 const TESTS: &str = include_str!("../../../sim/tests/network/edge_data.rs");
 
 layer! {
-    struct Loans(Edges<(f64, Time)>), Debts;
+    struct Loans(Edges<(f64, EdgeTime)>), Debts;
 }
 
 parameters! {

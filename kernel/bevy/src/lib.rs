@@ -15,3 +15,7 @@ mod simulation;
 pub use messages::{Recipient, publish, send};
 pub use mirror::MirrorOf;
 pub use simulation::{Simulation, step};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Manual;

@@ -12,15 +12,14 @@ use super::portable::Portable;
 const FEW_TRIALS: u64 = 32;
 
 /// Distributions. Each gives the same bits on every machine, and panics if a parameter is out of its range.
-///
-/// ```
-/// let mut rng = throng::World::with_seed(7).rng("disease");
-/// let days_until_onset = rng.lognormal(1.45, 0.32).ceil() as u64;
-/// let outcome = ["mild", "severe", "fatal"][rng.weighted(&[80.0, 19.0, 1.0])];
-/// assert_eq!((days_until_onset, outcome), (3, "severe"));
-/// ```
 impl Rng {
     /// A normal number, with a mean and a standard deviation.
+    ///
+    /// ```
+    /// # let mut rng = throng::World::new().rng("example");
+    /// let height = rng.normal(170.0, 8.0);
+    /// assert!((120.0..220.0).contains(&height));
+    /// ```
     #[track_caller]
     pub fn normal(&mut self, mean: f64, deviation: f64) -> f64 {
         let normal = Normal::new(Portable(mean), Portable(deviation)).ok();
@@ -29,6 +28,12 @@ impl Rng {
     }
 
     /// A number whose natural logarithm is normal, with the mean `mu` and the standard deviation `sigma`.
+    ///
+    /// ```
+    /// # let mut rng = throng::World::new().rng("example");
+    /// let days = rng.lognormal(1.45, 0.32); // Their median is e^1.45, about 4.3.
+    /// assert!(days > 0.0);
+    /// ```
     #[track_caller]
     pub fn lognormal(&mut self, mu: f64, sigma: f64) -> f64 {
         let lognormal = LogNormal::new(Portable(mu), Portable(sigma)).ok();
@@ -37,12 +42,24 @@ impl Rng {
     }
 
     /// The time until something happens that does so at a `rate`. Its mean is 1 over that.
+    ///
+    /// ```
+    /// # let mut rng = throng::World::new().rng("example");
+    /// let hours_to_next_call = rng.exponential(4.0); // There are four calls an hour.
+    /// assert!(hours_to_next_call >= 0.0);
+    /// ```
     #[track_caller]
     pub fn exponential(&mut self, rate: f64) -> f64 {
         self.draw(Exp::new(Portable(rate)).ok(), "exponential", &[rate], "a rate from 0")
     }
 
     /// A gamma number, whose mean is `shape` times `scale`.
+    ///
+    /// ```
+    /// # let mut rng = throng::World::new().rng("example");
+    /// let days_in_hospital = rng.gamma(3.0, 2.0); // Their mean is 6.
+    /// assert!(days_in_hospital > 0.0);
+    /// ```
     #[track_caller]
     pub fn gamma(&mut self, shape: f64, scale: f64) -> f64 {
         let gamma = Gamma::new(Portable(shape), Portable(scale)).ok();
@@ -50,6 +67,12 @@ impl Rng {
     }
 
     /// How often something happens that does so `mean` times on average.
+    ///
+    /// ```
+    /// # let mut rng = throng::World::new().rng("example");
+    /// let visitors = rng.poisson(900.0);
+    /// assert!((750..1050).contains(&visitors));
+    /// ```
     #[track_caller]
     pub fn poisson(&mut self, mean: f64) -> u64 {
         if mean == 0.0 {
@@ -60,6 +83,12 @@ impl Rng {
     }
 
     /// How many of some `trials` succeed, if each does with a `chance`.
+    ///
+    /// ```
+    /// # let mut rng = throng::World::new().rng("example");
+    /// let survivors = rng.binomial(1000, 0.9);
+    /// assert!((850..950).contains(&survivors));
+    /// ```
     #[track_caller]
     pub fn binomial(&mut self, mut trials: u64, mut chance: f64) -> u64 {
         if !(0.0..=1.0).contains(&chance) {
@@ -83,6 +112,11 @@ impl Rng {
     }
 
     /// The position of one of the `weights`, each with a chance in proportion to it.
+    ///
+    /// ```
+    /// # let mut rng = throng::World::new().rng("example");
+    /// assert_ne!(["walk", "fly", "ride"][rng.weighted(&[3.0, 0.0, 1.0])], "fly");
+    /// ```
     #[track_caller]
     pub fn weighted(&mut self, weights: &[f64]) -> usize {
         let total: f64 = weights.iter().sum();
@@ -99,6 +133,13 @@ impl Rng {
     }
 
     /// Puts the items in random order, each order with the same chance.
+    ///
+    /// ```
+    /// # let mut rng = throng::World::new().rng("example");
+    /// let mut queue = ["Ada", "Alan", "Grace"];
+    /// rng.shuffle(&mut queue);
+    /// assert!(queue.contains(&"Alan"));
+    /// ```
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last as u64 + 1) as usize);

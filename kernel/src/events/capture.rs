@@ -12,6 +12,8 @@ use crate::base::{Error, Key, Result, name_of};
 use crate::storage::Storage;
 
 /// An event that was sent, or a row that was written to a [`Log`](crate::Log).
+///
+/// [`World::capture`](crate::World::capture) has an example.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Captured<T> {

@@ -3,8 +3,8 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// How many events of one type have reached nobody, by cause. See
-/// [`World::lost_events`](crate::World::lost_events).
+/// How many events of one type have reached nobody, by cause. [`World::lost_events`](crate::World::lost_events)
+/// gives it, and [`World::notes`](crate::World::notes) has an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LostEvents {

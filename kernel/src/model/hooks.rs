@@ -76,11 +76,29 @@ impl<'a> Hook<'a> {
     }
 
     /// The key of the component's entity.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Component, Clone)] struct Widowed { of: Key }
+    /// #[derive(Component, Clone)]
+    /// struct Spouse(Key);
+    ///
+    /// impl Hooks for Spouse {
+    ///     fn removing(&mut self, mut hook: Hook) {
+    ///         if let Some(spouse) = hook.find(self.0) {
+    ///             let of = hook.key();
+    ///             hook.commands.insert(spouse, Widowed { of });
+    ///         }
+    ///     }
+    /// }
+    /// ```
     pub fn key(&self) -> Key {
         self.others.storage().key(self.entity).expect("a hook's entity is alive")
     }
 
     /// The entity that has a key.
+    ///
+    /// [`key`](Self::key) has an example.
     pub fn find(&self, key: Key) -> Option<Entity> {
         self.others.storage().find(key)
     }

@@ -52,6 +52,8 @@ impl<C: Component> QueryFilter for Added<C> {
 /// entity or component waits until it is enabled again. `&mut C` counts as a write to every row
 /// visited, and [`Mut<C>`](crate::Mut) only to those that are written.
 ///
+/// To leave out what was only added, take [`Written`].
+///
 /// ```
 /// # use throng::prelude::*;
 /// # #[derive(Component, Clone)] struct Price(u32);

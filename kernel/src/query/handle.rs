@@ -115,12 +115,26 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     }
 
     /// Reads the entity that has a key, if it is in the query.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Component, Clone)] struct Coins(u32);
+    /// let mut world = World::new();
+    /// world.spawn((Key(7), Coins(3)))?;
+    /// let mut purses = world.query::<&mut Coins>()?;
+    /// purses.by_key_mut(Key(7)).unwrap().0 += 1;
+    /// assert_eq!(purses.by_key(Key(7)).unwrap().0, 4);
+    /// assert!(purses.by_key(Key(8)).is_none());
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     #[inline]
     pub fn by_key(&self, key: Key) -> Option<ReadItem<'_, D>> {
         self.get(self.scope.storage.find(key)?)
     }
 
     /// Visits the entity that has a key, if it is in the query.
+    ///
+    /// [`by_key`](Self::by_key) has an example.
     #[inline]
     pub fn by_key_mut(&mut self, key: Key) -> Option<D::Item<'_>> {
         self.get_mut(self.scope.storage.find(key)?)

@@ -153,6 +153,21 @@ fn file<'a, C: Component + Ord>(
 }
 
 /// The entities that have one value of a component, as [`Groups`](crate::Groups) gives them.
+///
+/// ```
+/// # use throng::prelude::*;
+/// # #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)] struct Team(u32);
+/// fn pass(me: Key, team: &Team, teams: Groups<Team>, mut rng: Rng) {
+///     let own = teams.of(team);
+///     assert_eq!(own.count(), 2);
+///     assert_eq!(own.any_other(me, &mut rng), own.keys().find(|&key| key != me));
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn_batch([1, 2, 2, 1].map(Team))?;
+/// Schedule::new().each(pass).step(&mut world)?;
+/// # Ok::<(), throng::Error>(())
+/// ```
 pub struct Group<'a, C>(&'a [Member<C>]);
 
 impl<'a, C> Group<'a, C> {

@@ -220,6 +220,18 @@ impl Schedule {
 
     /// Makes [`Previous<C>`](crate::Previous) give the values as they are at this point, for the rest of the
     /// step. It costs one more copy of the column. Like an exclusive system, it ends the stage.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Component, Clone)] struct Heat(f64);
+    /// fn warm(heat: &mut Heat) { heat.0 += 1.0; }
+    /// fn feel(heat: Previous<Heat>) { assert_eq!(heat.0, 21.0); }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Heat(20.0))?;
+    /// Schedule::new().each(warm).remember::<Heat>().each(feel).step(&mut world)?;
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     #[must_use]
     pub fn remember<C: Component>(self) -> Self {
         fn remember<C: Component>(world: &mut World) {

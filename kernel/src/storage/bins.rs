@@ -13,7 +13,7 @@ use crate::base::{BinTotal, BinTotals};
     note = "declare it as `#[derive(Resource, Clone)] #[resource(tally)] struct Name(Bins);`"
 )]
 pub trait Tallied: Resource {
-    /// Its bins.
+    #[doc(hidden)]
     fn bins(&self) -> &Bins;
 
     #[doc(hidden)]
@@ -29,6 +29,9 @@ pub trait Tallied: Resource {
 /// let ages = throng::Bins::cut_at([18.0, 65.0]);
 /// assert!(ages.labels().eq(["below_18", "18_to_65", "from_65"]));
 /// assert_eq!((ages.bin_of(17.9), ages.bin_of(18.0)), (0, 1));
+///
+/// let takings = throng::Bins::labelled(["cash", "card"]).cumulative();
+/// assert_eq!((takings.count(1), takings.sum(1)), (0, 0.0));
 /// ```
 #[derive(Clone, Debug, PartialEq, Fields)]
 pub struct Bins {

@@ -133,6 +133,8 @@ pub trait Component: Fields + Clone + Send + Sync + 'static {
 pub trait States: Component {}
 
 /// What an entity can have or lack: a [`Component`], or one of its [`States`]. Only the derive implements it.
+///
+/// [`States`] has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a component nor a state",
     note = "add `#[derive(Component, Clone)]` to it, or name a state as in `health::Infectious`"

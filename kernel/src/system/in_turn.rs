@@ -54,6 +54,8 @@ impl<'a> Turn<'a> {
 /// [`Query`](crate::Query), [`Res`](crate::Res), [`ResMut`](crate::ResMut), [`Local`](crate::Local),
 /// [`Through`](crate::Through), [`Hierarchy`](crate::Hierarchy), [`Commands`](crate::Commands),
 /// [`Sender`](crate::Sender), [`Tally`](crate::Tally), [`Log`](crate::Log) and [`Step`](crate::Step), as for a general one.
+///
+/// [`Schedule::each_in_turn`](crate::Schedule::each_in_turn) has an example.
 #[diagnostic::on_unimplemented(message = "a system that runs in turn cannot take `{Self}`")]
 pub trait TurnParam: Param {
     #[doc(hidden)]
@@ -84,6 +86,8 @@ macro_rules! same_in_turn {
 pub(crate) use same_in_turn;
 
 /// A function or closure of up to twelve [`TurnParam`]s. `Marker` is inferred, and the trait is sealed.
+///
+/// [`Schedule::each_in_turn`](crate::Schedule::each_in_turn) has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system that can run in turn",
     note = "it takes its entity's components, filters, `Query`, `Res`, `ResMut`, `Local`, `Through`, `Hierarchy`, `Rng`, `Step`, `Commands`, `Sender`, `Tally` and `Log`, and returns nothing",

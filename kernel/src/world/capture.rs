@@ -10,6 +10,8 @@ use crate::events::{Address, Captured, CapturedRows, RowType, row_name};
 
 impl World {
     /// Adds a row to a log, as [`Log::write`](crate::Log::write) does in a system. A set-up can log its first cases so.
+    ///
+    /// [`capture`](Self::capture) has an example.
     pub fn log<T: Fields>(&mut self, row: T) {
         self.copy(true, Address::Listeners, 0, &row);
     }
@@ -32,6 +34,19 @@ impl World {
     ///
     /// An event is copied as it is sent: before it is combined, and whether or not anybody hears it. A timer is
     /// copied when it is set, even if it is cancelled later.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// #[derive(Fields)]
+    /// struct Birth { weight: f32 }
+    ///
+    /// let mut world = World::new();
+    /// world.capture::<Birth>();
+    /// world.log(Birth { weight: 3.5 });
+    /// let births = world.take_captured::<Birth>()?;
+    /// assert_eq!((births[0].step, births[0].value.weight), (0, 3.5));
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     pub fn capture<T: Fields>(&mut self) {
         self.capture_named(&[row_name::<T>()]);
     }
@@ -40,6 +55,8 @@ impl World {
     ///
     /// It comes in the order of step, system, sender's key and sending, whatever the threads. A system that runs
     /// in turn keeps the order of its turns.
+    ///
+    /// [`capture`](Self::capture) has an example.
     pub fn take_captured<T: Fields>(&mut self) -> Result<Vec<Captured<T>>> {
         let rows = self.state.core.captures.take(Some(TypeId::of::<T>()))?;
         (0..rows.count()).map(|row| rows.decode(row)).collect()

@@ -35,6 +35,22 @@ impl World {
     ///
     /// That happens when one system despawns an entity, and a later one of the stage spawns a child for
     /// it. [`dispose`](Self::dispose) takes such a child along.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Component, Clone)] struct Hen;
+    /// fn die(hen: Entity, _: With<Hen>, mut commands: Commands) { commands.despawn(hen); }
+    /// fn lay(hen: Entity, _: With<Hen>, mut commands: Commands) {
+    ///     let egg = commands.spawn(());
+    ///     commands.set_parent(egg, hen);
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Hen)?;
+    /// Schedule::new().each(die).each(lay).step(&mut world)?;
+    /// assert_eq!(world.orphans(), 1);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     pub fn orphans(&self) -> u64 {
         self.state.model.orphans
     }

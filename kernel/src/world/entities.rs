@@ -25,7 +25,8 @@ impl World {
         self.count_selected(P::SELECTOR)
     }
 
-    /// The same for each state of a component, with the name of its variant.
+    /// For `throng-sim`: the same for each state of a component, with the name of its variant.
+    #[doc(hidden)]
     pub fn count_states<C: States>(&self) -> Vec<(&'static str, u64)> {
         let count = |number| self.count_selected(Selector::state::<C>(number));
         C::STATES.iter().enumerate().map(|(number, state)| (state.name, count(number))).collect()

@@ -6,7 +6,7 @@ use crate::base::{Entity, Error, Result, name_of};
 use crate::events::{Address, Calendar, Recipient};
 use crate::storage::{Event, EventId, EventType};
 
-/// The order in which one entity's events arrive. See [`World::set_event_order`].
+/// The order in which one entity's events arrive. [`World::set_event_order`] has an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EventOrder {
@@ -41,6 +41,25 @@ impl World {
     /// Sets a timer, as [`Sender::send_after`](crate::Sender::send_after) does. Between two steps, 1 is the next.
     ///
     /// A checkpoint keeps timers, but a scene does not. So set them again after loading one.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Event)] struct Alarm;
+    /// #[derive(Component, Clone)]
+    /// #[component(listens(Alarm))]
+    /// struct Awake(bool);
+    ///
+    /// let mut world = World::new();
+    /// let (early, late) = (world.spawn(Awake(false))?, world.spawn(Awake(false))?);
+    /// world.send_after(2, early, Alarm);
+    /// world.send_after(2, late, Alarm);
+    /// world.cancel_timers::<Alarm>(late);
+    ///
+    /// let mut schedule = Schedule::new().on(|_: On<Alarm>, awake: &mut Awake| awake.0 = true);
+    /// (0..2).try_for_each(|_| schedule.step(&mut world))?;
+    /// assert_eq!([early, late].map(|it| world.get::<Awake>(it).unwrap().0), [true, false]);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     pub fn send_after<E: Event>(&mut self, steps: u64, to: impl Into<Recipient>, event: E) {
         if steps == 0 {
             return self.send(to, event);
@@ -54,8 +73,10 @@ impl World {
         channel.set_timer(now.saturating_add(steps), to, storage, event);
     }
 
-    /// Cancels an entity's timers of one type, as [`Sender::cancel`](crate::Sender::cancel) does.
-    pub fn cancel<E: Event>(&mut self, to: impl Into<Recipient>) {
+    /// Cancels an entity's timers of one type, as [`Sender::cancel_timers`](crate::Sender::cancel_timers) does.
+    ///
+    /// [`send_after`](Self::send_after) has an example.
+    pub fn cancel_timers<E: Event>(&mut self, to: impl Into<Recipient>) {
         let Core { storage, channels, .. } = &mut self.state.core;
         let channel = channels.open(storage.registry.register_event(EventType::of::<E>()));
         let recipient = channel.cancel_timers(to.into().0, storage);
@@ -73,6 +94,10 @@ impl World {
     }
 
     /// The order in which an entity's events arrive, unless their type asks for a random one.
+    ///
+    /// ```
+    /// assert_eq!(throng::World::new().event_order(), throng::EventOrder::Keys);
+    /// ```
     pub fn event_order(&self) -> EventOrder {
         if self.state.core.shuffles_events { EventOrder::Random } else { EventOrder::Keys }
     }

@@ -51,6 +51,8 @@ impl World {
 
     /// How many events of a type have reached nobody so far, by cause. On several
     /// [`Ranks`](crate::Ranks), these are this one's counts.
+    ///
+    /// [`notes`](Self::notes) has an example.
     pub fn lost_events<E: Event>(&self) -> LostEvents {
         let core = &self.state.core;
         let event = core.storage.registry.event_id(EventType::of::<E>());

@@ -21,11 +21,15 @@ impl World {
 
     /// As [`load_scene`](Self::load_scene), but straight from the file, in little more memory than the
     /// entities take. If it fails, it may have used up ids, as spawning and despawning does.
+    ///
+    /// [`SceneFile`] has an example.
     pub fn load_scene_file(&mut self, file: &SceneFile<'_>) -> Result<Loaded> {
         self.load(file.contents()?, true)
     }
 
     /// The same, but nothing of it is active until it is [entered](Self::enter_scene).
+    ///
+    /// [`SceneFile`] has an example.
     pub fn preload_scene_file(&mut self, file: &SceneFile<'_>) -> Result<Loaded> {
         self.load(file.contents()?, false)
     }
@@ -47,18 +51,33 @@ impl World {
 
     /// The scene that an entity belongs to: the one that it was loaded with or
     /// [added to](Self::add_to_scene), and else its parent's.
+    ///
+    /// [`add_to_scene`](Self::add_to_scene) has an example.
     pub fn scene_of(&self, entity: Entity) -> Option<SceneId> {
         self.state.scene_of(entity)
     }
 
     /// Makes an entity and its descendants part of a scene, in place of any other. They are then
     /// entered, left, saved and unloaded with it.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// let mut world = World::new();
+    /// let yard = world.preload_scene(&"Scene: Yard\nEntities: []".parse()?)?.id;
+    /// let cat = world.spawn(Name::from("Cat"))?;
+    /// world.add_to_scene(cat, yard)?;
+    /// assert_eq!(world.scene_of(cat), Some(yard));
+    /// assert!(!world.is_scene_entered(yard) && !world.is_active(cat));
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     pub fn add_to_scene(&mut self, entity: Entity, scene: SceneId) -> Result<()> {
         self.state.add_to_scene(entity, scene)?;
         self.apply_hook_commands()
     }
 
     /// Whether a scene is loaded, and neither left nor only preloaded.
+    ///
+    /// [`add_to_scene`](Self::add_to_scene) has an example.
     pub fn is_scene_entered(&self, scene: SceneId) -> bool {
         self.state.is_entered(scene)
     }
@@ -111,6 +130,8 @@ impl World {
 
     /// Writes the text of what [`save_scene`](Self::save_scene) would give, an entity at a time, in little
     /// memory. `label` may first change the scene's name and its other top-level entries.
+    /// [`SceneFile`] has an example.
+    ///
     /// [`SceneFile`] has an example.
     pub fn write_scene(
         &mut self,

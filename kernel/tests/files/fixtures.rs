@@ -89,7 +89,7 @@ fn with_sections() -> World {
     world.set_event_order(throng::EventOrder::Random);
     let entities: Vec<_> = world.entities().collect();
     entities.iter().zip(1..).for_each(|(&it, steps)| world.send_after(steps, it, Hit(0.5)));
-    world.cancel::<Hit>(entities[8]);
+    world.cancel_timers::<Hit>(entities[8]);
     world.send(Key(404), Hit(1.0));
     run(world, 3, 1)
 }

@@ -33,7 +33,7 @@ fn systems_of_every_kind_add_to_one_total_for_a_step_or_for_all() {
         world.insert_resource(Ledger { by_label: start });
         let mut schedule = Schedule::new()
             .each(|a: &A, mut total: Tally<Ledger>| total.add(0, a.0 as f64))
-            .each(|_: &A, mut total: Tally<Ledger>| total.count(0))
+            .each(|_: &A, mut total: Tally<Ledger>| total.increment(0))
             .system(|mut total: Tally<Ledger>| total.add(0, 0.25))
             .each_in_turn(|_: &A, mut total: Tally<Ledger>| total.add(0, 100.0));
         run(&mut schedule, &mut world, 2);
@@ -50,7 +50,7 @@ fn a_bin_that_does_not_exist_is_named() {
     let (mut world, _) = world_of(3);
     world.insert_resource(Ledger { by_label: Bins::cut_at([1.0]) });
     run(
-        &mut Schedule::new().each(|a: &A, mut it: Tally<Ledger>| it.count(a.0 as usize)),
+        &mut Schedule::new().each(|a: &A, mut it: Tally<Ledger>| it.increment(a.0 as usize)),
         &mut world,
         1,
     );

@@ -16,7 +16,7 @@ fn timer_that_each_event_puts_off_comes_once_after_the_last() {
     struct Watchdog;
 
     fn put_off(_: On<Sign>, me: Entity, step: Step, mut alarms: Sender<Ping>) {
-        alarms.cancel(me);
+        alarms.cancel_timers(me);
         alarms.send_after(3, me, Ping(step.0));
     }
     let (mut world, mut schedule) = (World::new(), Schedule::new().on(put_off).on(hear));
@@ -39,8 +39,8 @@ fn cancelling_takes_an_entity_or_its_key_and_spares_ordinary_events() {
     world.send_after(u64::MAX, both[0], Ping(2));
     world.send_after(2, Key(2), Ping(3));
     world.send_after(0, Key(2), Ping(4));
-    world.cancel::<Ping>(Key(1));
-    world.cancel::<Ping>(both[1]);
+    world.cancel_timers::<Ping>(Key(1));
+    world.cancel_timers::<Ping>(both[1]);
     run(&mut Schedule::new().on(hear), &mut world, 3);
     assert_eq!([heard(&world, both[0]), heard(&world, both[1])], [&[][..], &[4]]);
 }
@@ -56,7 +56,7 @@ fn timers_count_in_the_state_hash_until_they_are_cancelled() {
     assert_ne!(timed.state_hash(), plain.state_hash());
     let difference = timed.first_difference(&plain).unwrap();
     assert_eq!((difference.entity, &*difference.component), (Some(Key(1)), "Timers<Ping>"));
-    timed.cancel::<Ping>(Key(1));
+    timed.cancel_timers::<Ping>(Key(1));
     assert_eq!((timed.state_hash(), timed.first_difference(&plain)), (plain.state_hash(), None));
 }
 
@@ -66,7 +66,7 @@ fn many_timers_keep_their_order_and_a_cancellation_takes_only_the_earlier_ones()
         if step.0 == 1 {
             alarms.send_after(3, me, Ping(9));
             if me.0.is_multiple_of(7) {
-                alarms.cancel(me);
+                alarms.cancel_timers(me);
             }
             for (steps, number) in [(3, 1), (1, 2), (3, 3), (2, 4), (1, 5)] {
                 alarms.send_after(steps, me, Ping(number));

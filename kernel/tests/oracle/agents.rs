@@ -83,7 +83,7 @@ impl Kind {
                 |entity: Entity, _: With<Mood>, mut rng: Rng, mut calls: Sender<Call>| {
                     for request in requests(&mut rng, entity) {
                         match request {
-                            Operation::Cancel(to) => calls.cancel(to.recipient()),
+                            Operation::Cancel(to) => calls.cancel_timers(to.recipient()),
                             Operation::Call(Address::Everyone, _, it) => calls.publish(Call(it)),
                             Operation::Call(to, steps, it) => {
                                 calls.send_after(steps, to.recipient(), Call(it))

@@ -190,7 +190,7 @@ impl Operation {
                 true
             }
             Self::Cancel(to) => {
-                world.cancel::<Call>(to.recipient());
+                world.cancel_timers::<Call>(to.recipient());
                 true
             }
             Self::SortRows => world.sort_rows(|a: &A| a.0 % 7).is_ok(),

@@ -15,6 +15,7 @@ const FAINT: f32 = 0.01;
 
 parameters! {
     /// Ants who find food by the scent that others lay on their way home.
+    /// The [crate] has an example.
     #[derive(Resource, Clone, Debug)]
     #[non_exhaustive]
     pub struct Ants {
@@ -86,7 +87,7 @@ fn forage(
         scent.add(*at, ant.trail.into());
         (ant.heading, ant.trail) = (homeward, (0.9 * ant.trail).max(f32::MIN_POSITIVE));
     } else {
-        harvest.count(0);
+        harvest.increment(0);
         (ant.heading, ant.trail) = (Vec2::new(rng.between(-1.0, 1.0), rng.between(-1.0, 1.0)), 0.0);
     }
     ant.heading = ant.heading.normalize_or(Vec2::X);

@@ -9,6 +9,7 @@ use throng_sim::{Bounds, Error, Metric, Model, Result, Setup, parameters};
 
 parameters! {
     /// Two groups on a grid, whose members move until enough neighbours are like them.
+    /// The [crate] has an example.
     #[derive(Resource, Clone, Debug)]
     #[non_exhaustive]
     pub struct Schelling {

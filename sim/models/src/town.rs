@@ -11,6 +11,7 @@ use throng_sim::{Metric, Model, Result, Setup, parameters};
 
 parameters! {
     /// A disease among people who meet at home, at school and at work. A step is a day.
+    /// The [crate] has an example.
     #[derive(Resource, Clone, Debug)]
     #[non_exhaustive]
     pub struct Town {
@@ -138,7 +139,7 @@ fn catch(
     mut log: Log<Case>,
 ) {
     *stage = Stage::Exposed;
-    cases.count(cases.bin_of(person.age.into()));
+    cases.increment(cases.bin_of(person.age.into()));
     log.write(Case { person: me, source: Some(infection.source) });
 }
 

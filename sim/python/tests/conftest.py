@@ -41,25 +41,24 @@ def cli():
 
 
 @pytest.fixture(scope="session")
-def install(cli, tmp_path_factory):
-    """Writes a crate outside the repository with `throng new --python`, installs it there, and imports it."""
+def install(tmp_path_factory):
+    """Installs a user's crate, which lies outside the repository, into a folder of its own, and imports it."""
 
-    def install(name, source=None):
-        folder = tmp_path_factory.mktemp("user")
-        cli.text(f"new --python {folder / name}")
-        if source:
-            shutil.copy(source, folder / name / "src/lib.rs")
-            (folder / name / "src/main.rs").unlink()
-        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", folder / "site", folder / name]
-        subprocess.run(
-            pip, check=True, env=os.environ | {"CARGO_TARGET_DIR": str(TARGET), "MATURIN_PEP517_ARGS": "--profile dev"}
-        )
-        sys.path.append(str(folder / "site"))
-        return importlib.import_module(name.replace("-", "_")), folder
+    def install(crate):
+        site = tmp_path_factory.mktemp("site")
+        environment = os.environ | {"CARGO_TARGET_DIR": str(TARGET), "MATURIN_PEP517_ARGS": "--profile dev"}
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, crate]
+        subprocess.run(pip, check=True, env=environment)
+        sys.path.append(str(site))
+        return importlib.import_module(crate.name.replace("-", "_"))
 
     return install
 
 
 @pytest.fixture(scope="session")
-def zoo(install):
-    return install("menagerie", Path(__file__).with_name("menagerie") / "lib.rs")[0]
+def zoo(cli, install, tmp_path_factory):
+    crate = tmp_path_factory.mktemp("user") / "menagerie"
+    cli.text(f"new --python {crate}")
+    shutil.copy(Path(__file__).with_name("menagerie") / "lib.rs", crate / "src")
+    (crate / "src/main.rs").unlink()
+    return install(crate)

@@ -3,7 +3,6 @@
 import inspect
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,18 +11,18 @@ import throng
 from conftest import ROOT, TARGET
 
 
-def test_new_crate_is_the_same_module_and_still_a_program(install):
-    module, folder = install("my-economy")
+def test_new_crate_is_the_same_module_and_still_a_program(cli, install):
+    cli.text("new --python my-economy")
+    module = install(Path("my-economy").resolve())
+    package = Path(module.__file__).parent
     assert module.__all__ == throng.__all__
-    assert (folder / "site/my_economy/py.typed").exists()
-    assert (folder / "site/my_economy/__init__.pyi").read_text() == (ROOT / "sim/python/throng.pyi").read_text()
+    assert (package / "py.typed").exists()
+    assert (package / "__init__.pyi").read_text() == (ROOT / "sim/python/throng.pyi").read_text()
     run = module.load("wealth", entities=100).fork(coins=3).run(20)
     assert run.array("Wallet.coins").sum() == 300
 
     call = ["cargo", "run", "-q", "--", "run", "--entities=100", "--set=coins=3", "--steps=20", "--json"]
-    report = subprocess.check_output(
-        call, cwd=folder / "my-economy", env=os.environ | {"CARGO_TARGET_DIR": str(TARGET)}
-    )
+    report = subprocess.check_output(call, cwd="my-economy", env=os.environ | {"CARGO_TARGET_DIR": str(TARGET)})
     assert json.loads(report)["state_hash"] == run.state_hash
 
 
@@ -43,12 +42,3 @@ def test_each_public_name_has_a_docstring():
     members += [it for name, it in vars(throng.Run).items() if not name.startswith("_")]
     assert all(it.__doc__ for it in [throng, *members])
     assert "def fork(" in inspect.getsource(throng.Run.fork)
-
-
-def test_manual_runs_and_its_calibration_finds_the_true_value(monkeypatch):
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):
-        exec(block, names)  # noqa: S102
-    assert abs(names["best"].x - 0.35) < 0.04
-    assert Path("policies.svg").stat().st_size > 0

@@ -100,6 +100,15 @@ impl Allocations {
 ///
 /// Those limits count addresses, also those that are only set aside. A fast allocator such as mimalloc
 /// sets large ranges aside and keeps them, so that a run can fail with half of its limit unused.
+///
+/// ```standalone_crate
+/// use mimalloc::MiMalloc;
+/// use throng_sim::{CountingAllocator, FrugalAllocator};
+///
+/// #[global_allocator]
+/// static ALLOCATOR: CountingAllocator<FrugalAllocator<MiMalloc>> = CountingAllocator(FrugalAllocator(MiMalloc));
+/// # fn main() {}
+/// ```
 pub struct FrugalAllocator<A>(pub A);
 
 /// The answer is the same for the life of the process.

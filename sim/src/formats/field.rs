@@ -22,6 +22,15 @@ impl Field {
     ///
     /// The first number is the cell at the origin. The cells have sides of 1 in a bounded box, which
     /// [`over`](Self::over) changes.
+    ///
+    /// ```no_run
+    /// # use throng::glam::Vec2;
+    /// # use throng_sim::space::{Field, Space};
+    /// let rain = Field::read("rain.csv")?.over(Space::bounded(Vec2::ZERO, Vec2::splat(80.0))?)?;
+    /// assert_eq!(rain.bounds().high.x, 80.0);
+    /// rain.write("copy.csv")?;
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = text::open(path).and_then(|file| text::read(file, &mut Vec::new()));
@@ -32,6 +41,8 @@ impl Field {
     }
 
     /// Writes the values as CSV without a header, with the fewest digits that read back exactly.
+    ///
+    /// [`read`](Self::read) has an example.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         self.write_to(&Replacement::claim(("the field", path.as_ref()))?)
     }

@@ -89,6 +89,17 @@ pub trait Model: Parameters + Send + 'static {
     /// that is no longer needed. It is called for every checkpoint and scene, also one that needs nothing, once
     /// that is read and before [`adopt`](Self::adopt). A change within one type takes
     /// [a `migrate` function](throng::Component#old-files) instead.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Resource, Clone)] struct Census(u64);
+    /// # struct Village; impl Village {
+    /// fn upgrade(&self, world: &mut World) -> throng_sim::Result<()> {
+    ///     world.remove_resource::<Census>();
+    ///     Ok(())
+    /// }
+    /// # }
+    /// ```
     fn upgrade(&self, _world: &mut World) -> Result<()> {
         Ok(())
     }
@@ -99,6 +110,17 @@ pub trait Model: Parameters + Send + 'static {
     /// `self` has the new values, and the [`schedule`](Self::schedule) is made anew from it. If the struct is itself one
     /// of the world's resources, that has them too, and most models need no more. Implement this if the set-up has copied
     /// such a parameter elsewhere, or worked something out from it. To refuse a change, return [`Error::Usage`].
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Resource, Clone)] struct DailyRate(f64);
+    /// # struct Bank { yearly_rate: f64 } impl Bank {
+    /// fn branch(&self, world: &mut World) -> throng_sim::Result<()> {
+    ///     world.insert_resource(DailyRate(self.yearly_rate / 365.0));
+    ///     Ok(())
+    /// }
+    /// # }
+    /// ```
     fn branch(&self, world: &mut World) -> Result<()> {
         Self::in_world(world).map(drop).ok_or_else(|| {
             Error::Failure(format!(
@@ -112,6 +134,17 @@ pub trait Model: Parameters + Send + 'static {
     /// Brings the world in line with an edit that somebody has just made in the inspector or from Python, such as
     /// by working out the forces again. `made` is the entity that the edit has made, if any: a copy still lies where its original does.
     /// To refuse the edit, return [`Error::Usage`], and all of it is taken back.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # use throng_sim::{Error, Result};
+    /// # #[derive(Component, Clone)] struct Queen;
+    /// # struct Hive; impl Hive {
+    /// fn edited(&self, world: &mut World, _made: Option<Entity>) -> Result<()> {
+    ///     if world.count::<Queen>() == 1 { Ok(()) } else { Err(Error::Usage("a hive has one queen".into())) }
+    /// }
+    /// # }
+    /// ```
     fn edited(&self, _world: &mut World, _made: Option<Entity>) -> Result<()> {
         Ok(())
     }

@@ -25,10 +25,16 @@ use crate::io::{Error, Result};
 /// const METRICS: &[Metric] = &[
 ///     Metric::by_state::<Job>(""),     // employed, laid_off
 ///     Metric::tally::<Hires>("hires"), // such as hires.north, hires.south
-///     Metric::quantiles("wage", &[0.1, 0.5], |world| { // wage.p10, wage.p50
-///         Ok(world.query::<&Wage>()?.iter().map(|wage| wage.0).collect())
-///     }),
+///     Metric::tally_sums::<Hires>("cost"),
+///     Metric::counts("jobs", |world| Ok(vec![("all".into(), world.count::<Job>())])),
+///     Metric::reals("tax", |_| Ok(vec![("low".into(), 0.2), ("high".into(), 0.4)])),
+///     Metric::histogram("wage", &[10.0, 50.0], wages), // wage.below_10, wage.10_to_50, wage.from_50
+///     Metric::quantiles("wage", &[0.1, 0.5], wages),   // wage.p10, wage.p50
 /// ];
+///
+/// fn wages(world: &mut World) -> throng_sim::Result<Vec<f64>> {
+///     Ok(world.query::<&Wage>()?.iter().map(|wage| wage.0).collect())
+/// }
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Metric {
@@ -55,7 +61,7 @@ enum Gauge {
 }
 
 impl Metric {
-    /// A metric that is a whole number.
+    /// A metric that is a whole number. To count the entities in each state, [`by_state`](Self::by_state) needs no scan.
     pub const fn count(name: &'static str, measure: fn(&mut World) -> Result<u64>) -> Self {
         Self::new(name, Gauge::Count(measure))
     }
@@ -67,6 +73,8 @@ impl Metric {
 
     /// A whole number for each of the groups that `measure` names, as a list of names and numbers. A group that
     /// it later leaves out counts as 0.
+    ///
+    /// [`Metric`] has an example.
     pub const fn counts(
         name: &'static str,
         measure: fn(&mut World) -> Result<Groups<u64>>,
@@ -75,11 +83,15 @@ impl Metric {
     }
 
     /// The same with real numbers. A group that it later leaves out is NaN.
+    ///
+    /// [`Metric`] has an example.
     pub const fn reals(name: &'static str, measure: fn(&mut World) -> Result<Groups<f64>>) -> Self {
         Self::new(name, Gauge::Reals(measure))
     }
 
     /// How many entities are in each of a component's states, which are named in snake case.
+    ///
+    /// [`Metric`] has an example.
     pub const fn by_state<C: States>(name: &'static str) -> Self {
         let measure = |world: &World| {
             world.count_states::<C>().into_iter().map(|it| (it.0.to_snake_case(), it.1)).collect()
@@ -88,17 +100,23 @@ impl Metric {
     }
 
     /// The count in each bin of a tally.
+    ///
+    /// [`Metric`] has an example.
     pub const fn tally<R: Tallied>(name: &'static str) -> Self {
         Self::counts(name, |world| Ok(by_label(world.resource::<R>()?.bins(), Bins::count)))
     }
 
     /// The sum in each bin of a tally.
+    ///
+    /// [`Metric`] has an example.
     pub const fn tally_sums<R: Tallied>(name: &'static str) -> Self {
         Self::reals(name, |world| Ok(by_label(world.resource::<R>()?.bins(), Bins::sum)))
     }
 
     /// How many of a list of values fall into each of the bins that [`Bins::cut_at`] makes. It is costly.
     /// On several ranks, each gives its own values.
+    ///
+    /// [`Metric`] has an example.
     pub const fn histogram(name: &'static str, cuts: &'static [f64], values: Values) -> Self {
         Self::new(name, Gauge::Histogram(cuts, values)).costly()
     }
@@ -106,6 +124,8 @@ impl Metric {
     /// The quantiles of a list of values at each of the `shares`, from 0 to 1. Its groups are percentiles, such as
     /// `p50`. They lie in proportion between the two nearest values, as NumPy's do, and are NaN if there is no
     /// value. It is costly. On several ranks, each gives its own values.
+    ///
+    /// [`Metric`] has an example.
     pub const fn quantiles(name: &'static str, shares: &'static [f64], values: Values) -> Self {
         let mut at = 0;
         while at < shares.len() {

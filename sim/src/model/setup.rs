@@ -59,6 +59,10 @@ impl Options {
     }
 
     /// The order in which one entity's events arrive.
+    ///
+    /// ```
+    /// let options = throng_sim::Options::new().event_order(throng::EventOrder::Random);
+    /// ```
     pub fn event_order(self, event_order: EventOrder) -> Self {
         Self { event_order, ..self }
     }
@@ -70,18 +74,28 @@ impl Options {
 
     /// The two columns of the input that hold a network's nodes, each by its name in the header or by its
     /// number from 1.
+    ///
+    /// ```
+    /// let options = throng_sim::Options::new().input("roads.csv").columns("from", "to").edge_columns(["km"]);
+    /// ```
     pub fn columns(mut self, first: impl ToString, second: impl ToString) -> Self {
         self.reading.columns = Some([first.to_string(), second.to_string()]);
         self
     }
 
     /// The further columns that hold what its edges carry, in the order of the model's [`EdgeData`].
+    ///
+    /// [`columns`](Self::columns) has an example.
     pub fn edge_columns(mut self, columns: impl IntoIterator<Item = impl ToString>) -> Self {
         self.reading.further_columns = columns.into_iter().map(|it| it.to_string()).collect();
         self
     }
 
     /// How the input lays a network out.
+    ///
+    /// ```
+    /// let options = throng_sim::Options::new().input("ties.csv").input_format(throng_sim::InputFormat::Matrix);
+    /// ```
     pub fn input_format(mut self, format: InputFormat) -> Self {
         self.reading.format = Some(format);
         self
@@ -171,6 +185,15 @@ impl Setup {
     /// Whatever a set-up spawns is despawned to make way for a scene's entities or a table's. This spares
     /// the time and the memory, so use it where the rest of the set-up does not need them. The world learns
     /// of their components in either case.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # use throng_sim::{Edges, Error, Result, Setup, layer};
+    /// # #[derive(Component, Clone)] struct Age(u32);
+    /// fn set_up(world: &mut World, setup: &mut Setup) -> Result<()> {
+    ///     setup.populate(world, (0..setup.entities()).map(|key| (Key(key), Age(0))))
+    /// }
+    /// ```
     pub fn populate<B: Bundle>(
         &self,
         world: &mut World,
@@ -189,25 +212,47 @@ impl Setup {
         self.last_step
     }
 
-    /// The file given with `--input`.
+    /// The file given with `--input`. Read it through [`open_input`](Self::open_input), so that a sweep does so only once.
     pub fn input(&self) -> Option<&Path> {
         self.input.as_deref()
     }
 
     /// Opens the input file, if there is one, for a model that reads a format of its own. It unpacks
     /// gzip and zstd, and takes `-` for standard input.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # use throng_sim::{Edges, Error, Result, Setup, layer};
+    /// fn read_prices(setup: &Setup) -> Result<String> {
+    ///     let Some(file) = setup.open_input()? else { return Ok("1.0".into()) };
+    ///     std::io::read_to_string(file).map_err(|error| Error::Usage(format!("--input: {error}")))
+    /// }
+    /// ```
     pub fn open_input(&self) -> Result<Option<impl Read + use<>>> {
         self.input().map(|path| self.cache.open(path)).transpose()
     }
 
     /// Reads the input file, if there is one, as a network, and passes its notes on.
     /// On several ranks it is collective, and each gets the nodes whose numbers it owns as keys.
+    /// For directions, weights or times, take [`read_layer`](Self::read_layer).
     pub fn read_network(&mut self) -> Result<Option<Network>> {
         self.read(&self.reading.clone())
     }
 
     /// The same for the [layer](Network::layer) `L`. If that is directed, an edge leads from its first node to its
     /// second. What it carries comes from the file's further columns.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # use throng_sim::{Edges, Error, Result, Setup, layer};
+    /// layer! { struct Roads(Edges<f32>); }
+    ///
+    /// fn set_up(world: &mut World, setup: &mut Setup) -> Result<()> {
+    ///     let network = setup.read_layer::<Roads>()?.ok_or(Error::Usage("give the roads as --input".into()))?;
+    ///     let roads = network.layer::<Roads>()?;
+    ///     setup.populate(world, (0..network.node_count()).map(|town| (Key(town.into()), roads(town))))
+    /// }
+    /// ```
     pub fn read_layer<L: Layer<Data: EdgeData>>(&mut self) -> Result<Option<Network>> {
         let is_directed = is_directed::<L>() && !self.reading.is_symmetric;
         self.read(&Reading { is_directed, wanted: L::Data::columns(), ..self.reading.clone() })

@@ -53,6 +53,22 @@ impl<W> Arrays<W> {
 ///
 /// They come in the order of the keys that they lead to. Reading them allocates nothing. In a file they are
 /// a list of keys, or of pairs of a key and a `W`.
+///
+/// ```
+/// # use throng::prelude::*;
+/// # use throng_sim::{Edges, Network, layer};
+/// layer! { struct Roads(Edges<f64>); }
+///
+/// let network = Network::from_edges(3, [[0, 2], [0, 1]])?;
+/// let roads = network.layer_with::<Roads>(|_, to| if to == 1 { 0.0 } else { 9.0 })?(0);
+/// assert_eq!((roads.count(), roads.to(Key(2))), (2, Some(9.0)));
+/// assert!(roads.keys().eq([Key(1), Key(2)]) && roads.iter().eq([(Key(1), 0.0), (Key(2), 9.0)]));
+///
+/// let mut rng = World::new().rng("drive");
+/// assert!(roads.any(&mut rng).is_some());
+/// assert_eq!(roads.any_by(&mut rng, |width| width), Some(Key(2)));
+/// # Ok::<(), throng_sim::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Edges<W = ()> {
     arrays: Option<Arc<Arrays<W>>>,

@@ -93,7 +93,7 @@ macro_rules! layer {
     };
 }
 
-/// A component that [`layer!`](crate::layer!) has declared.
+/// A component that was declared by [`layer!`](crate::layer!), which has an example.
 pub trait Layer: Mutable + Default + Deref<Target = Edges<Self::Data>> {
     /// What each edge carries.
     type Data: Fields + Copy + Send + Sync;
@@ -127,7 +127,21 @@ impl<W> Carries for Edges<W> {
     type Data = W;
 }
 
-/// Adds and removes the edges of a [`World`], at both their ends. [`layer!`](crate::layer!) has an example.
+/// Adds and removes the edges of a [`World`], at both their ends.
+///
+/// ```
+/// # use throng::prelude::*;
+/// # use throng_sim::{Edges, Links, layer};
+/// layer! { struct Friends(Edges); }
+///
+/// let mut world = World::new();
+/// let (ada, alan) = (world.spawn(Key(0))?, world.spawn(Key(1))?);
+/// world.link::<Friends>(ada, Key(1), ())?;
+/// assert_eq!(world.get::<Friends>(alan).unwrap().count(), 1);
+/// world.unlink::<Friends>(alan, Key(0))?;
+/// assert_eq!(world.get::<Friends>(ada).unwrap().count(), 0);
+/// # Ok::<(), throng_sim::Error>(())
+/// ```
 pub trait Links {
     /// Makes an edge that carries `data`, in place of any that led there. An end that lacks the layer's
     /// component gets it. Nothing happens if `to` is the entity's own key, or nobody's.
@@ -148,6 +162,19 @@ impl Links for World {
 }
 
 /// The calls of [`Links`] as [`Commands`], which take effect at the end of the stage.
+///
+/// ```
+/// # use throng::prelude::*;
+/// # use throng_sim::{Edges, LinkCommands, layer};
+/// layer! { struct Friends(Edges); }
+///
+/// fn rewire(me: Entity, friends: &Friends, mut rng: Rng, mut commands: Commands) {
+///     if let Some(old) = friends.any(&mut rng) {
+///         commands.unlink::<Friends>(me, old);
+///         commands.link::<Friends>(me, Key(rng.below(1000)), ());
+///     }
+/// }
+/// ```
 pub trait LinkCommands<'a> {
     /// See [`Links::link`]. It can start from an entity that was just spawned.
     fn link<L: Layer>(&mut self, from: impl Into<Target<'a>>, to: Key, data: L::Data);

@@ -8,7 +8,7 @@ mod edges;
 pub(crate) mod generators;
 mod layer;
 
-pub use data::{EdgeData, Time};
+pub use data::{EdgeData, EdgeTime};
 pub(crate) use edges::Arrays;
 pub use edges::Edges;
 #[cfg(any(feature = "inspector", feature = "python"))]

@@ -22,6 +22,16 @@ impl<M: Model> Simulation<M> {
     /// Changes a parameter that is marked `#[changeable]`, from the next step on, as `--resume` with `--set` does.
     /// It refuses any other, and then nothing has changed. The schedule is made anew by the model, and keeps its
     /// settings. See [`Model::branch`].
+    ///
+    /// ```
+    /// # use throng_sim::{Model, Result, Simulation};
+    /// # fn example(mut town: Simulation<impl Model>) -> Result<()> {
+    /// if town.metric("infectious")? > 500.0 {
+    ///     town.set("school", "0.1")?;
+    /// }
+    /// town.step()
+    /// # }
+    /// ```
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let Self { model, world, schedule, origin, .. } = self;
         change(model, world, schedule, origin, &[(name.into(), value.into())])

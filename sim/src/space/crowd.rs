@@ -31,6 +31,10 @@ type Entry<V, T> = (Key, V, T);
 /// square.relocate(Key(1), &mut position, Vec2::new(-1.0, 0.0), ());
 /// assert_eq!(position, Vec2::new(99.0, 0.0));
 /// assert!(square.others(Key(1), position).map(|other| other.key).eq([Key(2)]));
+///
+/// assert_eq!(square.nearest(1, None, Vec2::splat(20.0))[0].key, Key(2));
+/// square.take(Key(2), Vec2::new(1.0, 0.0));
+/// assert_eq!(square.near(Vec2::ZERO).count(), 1);
 /// # Ok::<(), throng_sim::Error>(())
 /// ```
 #[derive(Fields, Clone)]

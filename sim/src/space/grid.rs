@@ -94,6 +94,14 @@ impl Grid {
     }
 
     /// The other cells that are at most `radius` away along each axis, each once: a square, row by row.
+    ///
+    /// ```
+    /// # use throng::glam::UVec2;
+    /// let grid = throng_sim::space::Grid::new(UVec2::splat(10), [false; 2])?;
+    /// assert_eq!(grid.within(UVec2::new(5, 5), 2).count(), 24);
+    /// assert_eq!(grid.within(UVec2::ZERO, 2).count(), 8);
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
     #[inline]
     pub fn within(&self, cell: UVec2, radius: u32) -> impl Iterator<Item = UVec2> + Clone {
         let [columns, rows] = [0, 1].map(|axis| self.span(cell, radius, axis));

@@ -25,6 +25,8 @@ use crate::io::{Error, Result};
 /// street.relocate(&mut home, free);
 /// assert_eq!(home, UVec2::new(2, 0));
 /// assert!(street.within(home, 1).eq(["Alan"]));
+/// assert_eq!((street.take(home), street.get(home)), (Some("Ada"), None));
+/// assert!(street.grid().contains(home));
 /// # Ok::<(), throng_sim::Error>(())
 /// ```
 #[derive(Fields, Clone)]
@@ -136,6 +138,8 @@ impl<T: Copy> Lattice<T> {
 /// pasture.put(Key(2), pond, "Shaun");
 /// pasture.relocate(Key(1), &mut cell, pond);
 /// assert_eq!(pasture.of(pond), [(Key(2), "Shaun"), (Key(1), "Dolly")]);
+/// assert_eq!(pasture.take(Key(2), pond), Some("Shaun"));
+/// assert_eq!(pasture.grid().around(pond).count(), 8);
 /// # Ok::<(), throng_sim::Error>(())
 /// ```
 #[derive(Fields, Clone)]

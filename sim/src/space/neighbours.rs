@@ -172,6 +172,16 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     /// The `count` entities that are nearest to a point, however far, or all if there are fewer. The nearest comes
     /// first, and the lower key wins a tie. It is quickest if the radius holds about that many.
     ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # use throng_sim::space::Neighbours;
+    /// # #[derive(Component, Clone)] struct Position(Vec2);
+    /// # #[derive(Resource, Clone)] struct Sky(Neighbours<Vec2>);
+    /// fn huddle(me: Key, Position(at): &mut Position, sky: Res<Sky>) {
+    ///     *at += 0.01 * sky.0.nearest(7, Some(me), *at).iter().map(|other| other.offset).sum::<Vec2>();
+    /// }
+    /// ```
+    ///
     /// # Panics
     /// If the point is not finite, or on several ranks.
     pub fn nearest(&self, count: usize, excluded: Option<Key>, point: V) -> Vec<Neighbour<V, T>> {

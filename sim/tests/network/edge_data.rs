@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use throng::prelude::*;
 use throng_sim::__private::Parameter;
 use throng_sim::{
-    EdgeData, Edges, InputFormat, Layer, Metric, Model, Options, Parameters, Result, Setup,
-    Simulation, Time, layer,
+    EdgeData, EdgeTime, Edges, InputFormat, Layer, Metric, Model, Options, Parameters, Result,
+    Setup, Simulation, layer,
 };
 use throng_testing::Folder;
 
@@ -20,10 +20,10 @@ layer! {
     struct Mails(Edges), Inbound;
 }
 layer! {
-    struct Loans(Edges<(f64, Time)>), Debts;
+    struct Loans(Edges<(f64, EdgeTime)>), Debts;
 }
 layer! {
-    struct Meetings(Edges<Time>);
+    struct Meetings(Edges<EdgeTime>);
 }
 
 /// A model that only reads the layer `L`.
@@ -106,7 +106,7 @@ fn a_directed_layer_keeps_the_order_of_the_nodes_unless_the_file_is_symmetric() 
     assert_eq!(arcs("% sym unweighted\n2 1\n"), "1>2; 2>1 | 1>2; 2>1");
 
     let [loans, debts, _] = read::<Loans>("% asym\n2 1 5 30\n2 1 7 10\n", Options::new()).unwrap();
-    assert_eq!(loans, "2>1 (5.0, Time(30.0)); 2>1 (7.0, Time(10.0))");
+    assert_eq!(loans, "2>1 (5.0, EdgeTime(30.0)); 2>1 (7.0, EdgeTime(10.0))");
     assert_eq!(debts, loans.replace("2>1", "1>2"));
 }
 
@@ -114,7 +114,10 @@ fn a_directed_layer_keeps_the_order_of_the_nodes_unless_the_file_is_symmetric() 
 fn contacts_at_different_times_stay_apart() {
     let file = "40\t7\t8\n20\t8\t7\n20\t7\t8\n";
     let [edges, ..] = read::<Meetings>(file, Options::new().columns(2, 3)).unwrap();
-    assert_eq!(edges, "7>8 Time(20.0); 7>8 Time(40.0); 8>7 Time(20.0); 8>7 Time(40.0)");
+    assert_eq!(
+        edges,
+        "7>8 EdgeTime(20.0); 7>8 EdgeTime(40.0); 8>7 EdgeTime(20.0); 8>7 EdgeTime(40.0)"
+    );
 }
 
 #[test]

@@ -16,6 +16,7 @@ pub struct Leaf {
     /// Whether it lies in a field that is run-time only.
     pub runtime: bool,
     /// Whether it lies in an option, or in a field that declares a default.
+    #[doc(hidden)]
     pub has_default: bool,
 }
 

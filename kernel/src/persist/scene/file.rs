@@ -39,6 +39,14 @@ use crate::base::{Error, Result};
 /// let mut copy = World::new();
 /// copy.load_scene_file(&file)?;
 /// assert_eq!(copy.first_difference(&world), None);
+///
+/// assert!(file.check()?.unknown.is_empty() && file.extras().is_empty() && file.other_scenes().is_empty());
+/// let mut yaml = Vec::new();
+/// file.write(&mut yaml, SceneFormat::Yaml)?;
+/// assert_eq!(yaml, file.to_scene()?.to_yaml().as_bytes());
+///
+/// let waiting = World::new().preload_scene_file(&file)?;
+/// assert_eq!(waiting.entities.len(), 1000);
 /// # std::fs::remove_file(&path)?;
 /// # Ok::<(), throng::Error>(())
 /// ```

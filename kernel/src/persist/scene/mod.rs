@@ -185,6 +185,12 @@ impl Scene {
     }
 
     /// The names of the other scenes in the file that it was taken from.
+    ///
+    /// ```
+    /// let scene: throng::Scene = "Scene: Yard\nEntities: []".parse()?;
+    /// assert!(scene.other_scenes().is_empty()); // Only a file of dacha holds several.
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     pub fn other_scenes(&self) -> &[String] {
         self.imported_from.as_deref().unwrap_or_default()
     }

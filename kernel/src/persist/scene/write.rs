@@ -14,7 +14,7 @@ use crate::base::fields::text::{json, yaml, yaml_entry};
 /// How much text is gathered for one write.
 const PIECE: usize = 1 << 13;
 
-/// The language of a scene's text.
+/// The language of a scene's text. [`SceneFile`](crate::SceneFile) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SceneFormat {

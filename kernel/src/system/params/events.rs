@@ -95,8 +95,18 @@ impl<E: Event> Sender<'_, E> {
     /// Cancels all timers of this type that have been set for an entity so far, whoever set them. That includes
     /// those that are due in this step, for the handlers that come later. To put a timer off, cancel it and
     /// set another.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # #[derive(Event)] struct Meal;
+    /// # #[derive(Event)] struct Starvation;
+    /// fn eat(_: On<Meal>, me: Entity, mut timers: Sender<Starvation>) {
+    ///     timers.cancel_timers(me);
+    ///     timers.send_after(20, me, Starvation);
+    /// }
+    /// ```
     #[inline]
-    pub fn cancel(&mut self, to: impl Into<Recipient>) {
+    pub fn cancel_timers(&mut self, to: impl Into<Recipient>) {
         self.timers.push(self.sender, to.into().0, 0, None);
     }
 }

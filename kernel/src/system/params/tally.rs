@@ -48,7 +48,7 @@ impl<'a, R> Tally<'a, R> {
     /// Counts one more in a bin. It panics if there is no such bin.
     #[inline(always)]
     #[track_caller]
-    pub fn count(&mut self, bin: usize) {
+    pub fn increment(&mut self, bin: usize) {
         self.bin(bin).count += 1;
     }
 

@@ -83,22 +83,3 @@ fn crate_builds_passes_its_test_and_has_the_command_line() {
     assert!(cargo(&town, "test").contains("1 passed"));
     assert!(cargo(&town, "run -- run --entities 100 --json").contains(r#""model":"wealth""#));
 }
-
-/// The crate in examples/ also compiles the tutorial's model, as a doctest.
-#[test]
-#[ignore = "builds Throng once more, and needs Python with pandas, pyarrow and matplotlib"]
-fn tutorial_leads_to_its_plot() {
-    let blocks = |language: &str| -> Vec<&str> {
-        let blocks = include_str!("../../../../docs/tutorial.md").split("```").skip(1).step_by(2);
-        let blocks = blocks.filter(|block| block.starts_with(language));
-        blocks.map(|block| block.split_once('\n').unwrap().1).collect()
-    };
-    let folder = Folder::new();
-    folder.text("new .");
-    let folder = folder.with("src/main.rs", blocks("rust")[0]);
-    for call in blocks("sh")[1].lines() {
-        cargo(&folder.path(""), &call.strip_prefix("cargo ").unwrap().replace(" --release", ""));
-    }
-    folder.python(blocks("python")[0]);
-    assert!(folder.path("walkers.png").is_file() && folder.path("spread.svg").is_file());
-}

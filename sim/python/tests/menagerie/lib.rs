@@ -85,7 +85,7 @@ struct Roar {
 }
 
 fn watch(_: Changed<Position>, mut moved: Tally<Moved>) {
-    moved.count(0);
+    moved.increment(0);
 }
 
 fn roar(_: With<mood::Wild>, Step(step): Step, mut log: Log<Roar>) {

@@ -28,6 +28,8 @@ impl Network {
     }
 
     /// The same, with `data` for the edge from one node to another. In an undirected layer the lower comes first.
+    ///
+    /// [`Edges`](crate::Edges) has an example.
     pub fn layer_with<L: Layer>(
         &self,
         data: impl Fn(u32, u32) -> L::Data + Sync,

@@ -13,6 +13,12 @@ const PIECE: usize = 1 << 16;
 
 impl Network {
     /// The undirected network of these edges among the nodes from 0 to below `nodes`.
+    ///
+    /// ```
+    /// let path = throng_sim::Network::from_edges(3, [[0, 1], [1, 2]])?;
+    /// assert_eq!(path.neighbours(1), [0, 2]);
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
     pub fn from_edges(nodes: u32, edges: impl IntoIterator<Item = [u32; 2]>) -> Result<Self> {
         require(nodes > 0, "a network needs a node".into())?;
         let mut edges = edges.into_iter();
@@ -42,6 +48,12 @@ impl Network {
 
     /// A Watts–Strogatz small world: a ring in which each node knows the `degree` nearest, an even number. With
     /// the chance `rewire`, an edge then has one end moved to any node.
+    ///
+    /// ```
+    /// # let rng = throng::World::new().rng("network");
+    /// assert_eq!(throng_sim::Network::watts_strogatz(1000, 8, 0.1, rng)?.edge_count(), 4000);
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
     pub fn watts_strogatz(nodes: u32, degree: u32, rewire: f64, rng: Rng) -> Result<Self> {
         let fault =
             format!("in a ring of {nodes} nodes, a degree is even and lower, unlike {degree}");
@@ -52,6 +64,13 @@ impl Network {
 
     /// A Barabási–Albert network with hubs: each new node brings so many `links`, and prefers the nodes that have
     /// many already.
+    ///
+    /// ```
+    /// # let rng = throng::World::new().rng("network");
+    /// let network = throng_sim::Network::barabasi_albert(1000, 2, rng)?;
+    /// assert!((0..1000).any(|node| network.neighbours(node).len() > 30));
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
     pub fn barabasi_albert(nodes: u32, links: u32, rng: Rng) -> Result<Self> {
         let fault = format!(
             "among {nodes} nodes, each brings at least 1 link and fewer than that, not {links}"

@@ -146,7 +146,7 @@ impl Network {
     }
 
     /// The nodes that edges lead to from `node`, in rising order. Panics if there is no such node, or if another rank
-    /// owns its number as a key.
+    /// owns its number as a key. To give them to its entity, take [`layer`](Self::layer).
     pub fn neighbours(&self, node: u32) -> &[u32] {
         self.lists.get(self.position(node) as usize)
     }

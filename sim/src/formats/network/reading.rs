@@ -9,6 +9,8 @@ use super::Fields;
 use crate::io::words::unknown;
 
 /// How a file lays a network out: the command line's `--input-format`.
+///
+/// [`Options::input_format`](crate::Options::input_format) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum InputFormat {

@@ -22,7 +22,7 @@ const GUARD_BITS: u32 = 40;
 /// What the system deposits is there when it ends. Until then it reads the field as it was.
 pub type Deposit<'a, R> = Contribution<'a, R, Field>;
 
-/// What a [`Deposit`] can do. It dereferences to the [`Field`].
+/// What a [`Deposit`] can do. It dereferences to the [`Field`], which has an example.
 pub struct Depositor<'a> {
     field: &'a Field,
     deposits: &'a mut Vec<(u32, f64)>,
@@ -30,6 +30,8 @@ pub struct Depositor<'a> {
 
 impl Depositor<'_> {
     /// Adds an amount to the cell in which a point lies. It may be negative, and panics unless it is finite.
+    ///
+    /// [`Field`] has an example.
     #[inline(always)]
     #[track_caller]
     pub fn add(&mut self, point: impl Vector, amount: f64) {

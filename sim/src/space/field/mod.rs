@@ -96,6 +96,8 @@ impl Field {
     }
 
     /// The same cells and values, spread over another box.
+    ///
+    /// [`read`](Self::read) has an example.
     pub fn over<V: Vector>(self, space: Space<V>) -> Result<Self> {
         if V::AXES != self.axes {
             return Err(Error::Usage(format!("this field is in {}D, not {}D", self.axes, V::AXES)));
@@ -104,6 +106,8 @@ impl Field {
     }
 
     /// The box.
+    ///
+    /// [`read`](Self::read) has an example.
     pub fn bounds(&self) -> Bounds {
         let mut bounds = Bounds::from(self.space);
         bounds.high.z = if self.axes == 2 { 0.0 } else { bounds.high.z };
@@ -111,21 +115,42 @@ impl Field {
     }
 
     /// How many cells it has along each of its axes.
+    ///
+    /// [`fill`](Self::fill) has an example.
     pub fn size(&self) -> &[u32] {
         &AsRef::<[u32; 3]>::as_ref(&self.size)[..self.axes]
     }
 
     /// The cells' values, along x first, then y, then z.
+    ///
+    /// [`fill`](Self::fill) has an example.
     pub fn values(&self) -> &[f64] {
         &self.values
     }
 
     /// The same, to change.
+    ///
+    /// [`fill`](Self::fill) has an example.
     pub fn values_mut(&mut self) -> &mut [f64] {
         &mut self.values
     }
 
     /// Sets each cell to a function of its centre, on all threads.
+    ///
+    /// ```
+    /// # use throng::glam::Vec2;
+    /// # use throng_sim::space::{Field, Space};
+    /// let mut slope = Field::new(Space::bounded(Vec2::ZERO, Vec2::new(4.0, 1.0))?, &[4, 1])?;
+    /// slope.fill(|centre: Vec2| centre.x.into());
+    /// assert_eq!((slope.size(), slope.values()), (&[4, 1][..], &[0.5, 1.5, 2.5, 3.5][..]));
+    ///
+    /// let point = Vec2::new(1.25, 0.5);
+    /// assert_eq!((slope.at(point), slope.sample(point)), (1.5, 1.25));
+    /// *slope.at_mut(point) = 0.0;
+    /// slope.values_mut()[0] = 0.0;
+    /// assert_eq!(slope.total(), 6.0);
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
     pub fn fill<V: Vector>(&mut self, value: impl Fn(V) -> f64 + Sync) {
         self.check(V::default());
         let (UVec3 { x: columns, y: rows, .. }, low) = (self.size, self.space.low());
@@ -147,6 +172,8 @@ impl Field {
     }
 
     /// The value of the cell in which a point lies.
+    ///
+    /// [`fill`](Self::fill) has an example.
     #[inline(always)]
     #[track_caller]
     pub fn at<V: Vector>(&self, point: V) -> f64 {
@@ -154,6 +181,8 @@ impl Field {
     }
 
     /// The same, to change at once, as a system that runs in turn can.
+    ///
+    /// [`fill`](Self::fill) has an example.
     #[inline(always)]
     #[track_caller]
     pub fn at_mut<V: Vector>(&mut self, point: V) -> &mut f64 {
@@ -162,6 +191,8 @@ impl Field {
     }
 
     /// The value at a point, interpolated linearly between the centres of the cells around it.
+    ///
+    /// [`fill`](Self::fill) has an example.
     #[inline(always)]
     #[track_caller]
     pub fn sample<V: Vector>(&self, point: V) -> f64 {
