@@ -27,7 +27,8 @@ STEPS = {
 }
 # Each side starts a process, so that neither has warm memory, and each measures the metrics of every step.
 IN_PYTHON = """
-import sys, time, throng
+import sys, time, pandas, throng
+pandas.DataFrame({"loads": ["the rest of pandas"]})
 start = time.perf_counter()
 run = throng.load(sys.argv[1], entities=100_000, steps=int(sys.argv[2]))
 if sys.argv[3] == "run":

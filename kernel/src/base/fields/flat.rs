@@ -2,8 +2,7 @@
 
 use std::ops::RangeBounds;
 
-use super::to_value::{signed, unsigned};
-use super::{Decoder, Encoder, Fault, Fields, Range, Shape};
+use super::{Encoder, Range, Shape};
 
 /// Where the leaves of such a type lie in its encoding.
 pub struct Flat {
@@ -68,29 +67,42 @@ fn size_of_item(item: &Shape) -> Option<usize> {
 }
 
 impl Slot {
-    /// Whether there is any edit that it does not allow.
-    pub(crate) fn has_rule(&self) -> bool {
-        self.runtime || self.range.is_some()
-    }
-
-    /// Whether an edit may turn the `old` encoding of a whole value into the `new`.
-    pub(crate) fn allows(&self, old: &[u8], new: &[u8]) -> bool {
-        let (old, new) = (&old[self.bytes.clone()], &new[self.bytes.clone()]);
-        let input = &mut Decoder::new(new);
-        let mut is_within = |range: Range| self.number(input).is_ok_and(|it| range.contains(&it));
-        let items = 0..self.len.unwrap_or(1);
-        (!self.runtime && self.range.is_none_or(|it| items.into_iter().all(|_| is_within(it))))
-            || old == new
-    }
-
-    #[inline]
-    fn number(&self, input: &mut Decoder<'_>) -> Result<f64, Fault> {
-        match self.item {
-            Shape::Integer { signed: true, bytes } => Ok(signed(input, bytes)? as f64),
-            Shape::Integer { bytes, .. } => Ok(unsigned(input, bytes)? as f64),
-            Shape::F32 => f32::decode(input).map(f64::from),
-            Shape::F64 => f64::decode(input),
-            _ => Err(Fault::malformed()),
+    /// The positions of the records in which an edit has changed it to what it may not be.
+    pub(crate) fn breaches<'a>(
+        &self,
+        records: impl Iterator<Item = (&'a [u8], &'a [u8])>,
+    ) -> Vec<usize> {
+        macro_rules! read_as {
+            ($type:ty) => {
+                self.breaches_by(records, |bytes| <$type>::from_le_bytes(bytes) as f64)
+            };
         }
+        match self.item {
+            _ if !self.runtime && self.range.is_none() => Vec::new(),
+            Shape::F32 => read_as!(f32),
+            Shape::F64 => self.breaches_by(records, f64::from_le_bytes),
+            Shape::Integer { signed: true, bytes: 1 } => read_as!(i8),
+            Shape::Integer { signed: true, bytes: 2 } => read_as!(i16),
+            Shape::Integer { signed: true, bytes: 4 } => read_as!(i32),
+            Shape::Integer { signed: true, .. } => read_as!(i64),
+            Shape::Integer { bytes: 2, .. } => read_as!(u16),
+            Shape::Integer { bytes: 4, .. } => read_as!(u32),
+            Shape::Integer { bytes: 8, .. } => read_as!(u64),
+            _ => read_as!(u8),
+        }
+    }
+
+    fn breaches_by<'a, const N: usize>(
+        &self,
+        records: impl Iterator<Item = (&'a [u8], &'a [u8])>,
+        number: impl Fn([u8; N]) -> f64,
+    ) -> Vec<usize> {
+        let (allowed, own) = (self.range.filter(|_| !self.runtime), &self.bytes);
+        let is_breach = |&(_, (old, new)): &(usize, (&[u8], &[u8]))| {
+            let mut items = new[own.clone()].as_chunks().0.iter();
+            !allowed.is_some_and(|range| items.all(|&item| range.contains(&number(item))))
+                && old[own.clone()] != new[own.clone()]
+        };
+        records.enumerate().filter(is_breach).map(|(at, _)| at).collect()
     }
 }

@@ -171,11 +171,11 @@ impl Piece<'_> {
             return Ok(part);
         }
         let records = || old.chunks_exact(flat.size).zip(new.chunks_exact(flat.size));
-        for (slot, leaf) in flat.slots.iter().zip(schema.leaves()).filter(|it| it.0.has_rule()) {
-            for ((old, new), &key) in records().zip(&self.table.keys()[self.rows.clone()]) {
-                if !slot.allows(old, new) {
-                    check_edit(schema, &leaf.path, old, new).map_err(|it| of_entity(key, &it))?;
-                }
+        for (slot, leaf) in flat.slots.iter().zip(schema.leaves()) {
+            for at in slot.breaches(records()) {
+                let [old, new] = [old, new].map(|all| &all[at * flat.size..][..flat.size]);
+                let key = self.table.keys()[self.rows.start + at];
+                check_edit(schema, &leaf.path, old, new).map_err(|it| of_entity(key, &it))?;
             }
         }
         let differ = records().map(|(old, new)| old.iter().zip(new).any(|(a, b)| a != b));

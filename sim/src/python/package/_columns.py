@@ -25,6 +25,14 @@ class Records:
     dtype: np.dtype[Any]
     variants: dict[str, list[str]]
 
+    def as_row(self) -> np.dtype[Any] | None:
+        """The type of a record as a row of an array, if it is nothing but numbers of one type."""
+        first, *others = (self.dtype[at] for at in range(len(self.dtype)))
+        is_packed = first.itemsize * len(self.dtype) == self.dtype.itemsize
+        if self.variants or not is_packed or any(it != first for it in others):
+            return None
+        return np.dtype((first, (len(self.dtype),))) if others else first
+
 
 class Component:
     """It holds only until the run next changes."""
@@ -78,12 +86,24 @@ class Component:
         else:
             records = self.sorted_records(self.records)
             parts = [named(records[name], self.records.variants.get(name)) for name in names]
-            is_whole = sum(part.itemsize for part in parts) == records.itemsize and not self.records.variants
-            if is_whole and len(parts) > 1 and are_alike(parts) and parts[0].ndim == 1:
-                return records.view(parts[0].dtype).reshape(len(records), len(parts))
+            if path == self.name and (row := self.records.as_row()) is not None:
+                return records.view(row.base).reshape(len(records), *row.shape)
         if not are_alike(parts):
             raise UsageError(f"the fields of `{path}` differ in type, so name one or take a frame: {', '.join(names)}")
         return dense(parts[0]) if len(parts) == 1 else np.stack(parts, axis=1)
+
+    def whole_edit(self, values: Any) -> Array | None:
+        """What `Handle.write` takes, if the values are like the component's own `array` in shape and type."""
+        row = self.records and self.records.as_row()
+        if row is None or not isinstance(values, np.ndarray):
+            return None
+        if (values.dtype, values.shape) != (row.base, (len(self.keys), *row.shape)):
+            return None
+        records = np.ascontiguousarray(values).reshape(-1).view(f"V{row.itemsize}")
+        if self.rows is not None:
+            records, in_key_order = np.empty_like(records), records
+            records.put(self.rows, in_key_order)
+        return records.view(np.uint8)
 
     def split(self, path: str, values: Any, count: int) -> dict[str, Any]:
         """The columns of an array like that of `path` for so many entities, or of one value for all."""
@@ -100,7 +120,7 @@ class Component:
 
     def positions(self, keys: Array) -> tuple[Array | slice, Array]:
         """Where each key is among its own, and whether it is."""
-        if np.array_equal(keys, self.keys):
+        if keys is self.keys or np.array_equal(keys, self.keys):
             return slice(None), np.ones(len(keys), dtype=bool)
         positions = np.searchsorted(self.keys, keys)
         is_own = positions < len(self.keys)
@@ -180,7 +200,7 @@ def table(parts: list[Component], keys: Array) -> pd.DataFrame:
             if not is_own.all() and isinstance(values, np.ndarray) and values.dtype.kind in "biu":
                 values = pd.array(values)
             columns[name] = pd.api.extensions.take(values, rows, allow_fill=True)
-    return pd.DataFrame(columns, index=pd.Index(keys, name="entity"), copy=False)
+    return pd.DataFrame(columns, index=pd.Index(keys, name="entity", copy=False), copy=False)
 
 
 def frame_edit(part: Component, frame: pd.DataFrame, keys: Array) -> Array | Cells:

@@ -234,6 +234,8 @@ class Run:
             keys = values.index
         with self._changing():
             part = self._component(name)
+            if keys is None and name == part.name and (records := part.whole_edit(values)) is not None:
+                return self._handle.write([(name, records)])
             own = part.keys if keys is None else as_keys(keys)
             positions, is_own = part.positions(own)
             refuse_restructuring(part, own, ~is_own)
@@ -249,7 +251,7 @@ class Run:
             parts = [self._component(name) for name in components or self.components]
             if not components:
                 return table(parts, self.keys())
-            keys = functools.reduce(lambda keys, it: keys[it.positions(keys)[1]], parts[1:], parts[0].keys.copy())
+            keys = functools.reduce(lambda keys, it: keys[it.positions(keys)[1]], parts[1:], parts[0].keys)
             frame = table(parts, keys)
             wanted = [
                 it.columns_under(name) if it.columns or "." in name else [name] for it, name in zip(parts, components)
