@@ -13,6 +13,9 @@ mod manual {
     #[doc = include_str!("../../docs/netlogo-and-mesa.md")]
     struct NetlogoAndMesa;
 
+    #[doc = include_str!("../../docs/writing-a-model.md")]
+    struct WritingAModel;
+
     #[doc = include_str!("../../docs/systems.md")]
     struct Systems;
 

@@ -101,7 +101,7 @@ def test_written_case_starts_an_epidemic():
 def test_each_kind_of_value_can_be_written(run):
     run.set_array("Position", [1.5, 2.5], keys=[20])
     run.set_array("Genes", [[7, 8, 9]], keys=[20])
-    run.set_array("Cage", pd.Series({50: 3, 20: 2}))
+    run.set_array("Cage", pd.Series({50: 3, 20: 2}).rename_axis("entity"))
     run.set_array("Body.tag", [2**63 + 1, 1, 2])
     run.set_array("Body.legs", np.array([2.0, 0, 255]))
     run.set_array("Card.text", ["=1+1", "007", "[x"])
@@ -129,7 +129,15 @@ def test_each_kind_of_value_can_be_written(run):
         ("Position.x", np.zeros((6, 1)), None, "expected the shape (6,)"),
         ("Position.x", 1e300, None, "key 0: `Position.x`: expected a number that 32 bits can hold"),
         ("Position.x", "1", None, "expected a number, found '1'"),
-        ("Position.x", 0, [15], "key 15: a write changes values, and cannot add or remove `Position`"),
+        ("Position.x", 0, [15], "no entity has the key 15"),
+        ("Body.legs", 0, [20], "key 20: a write changes values, and cannot add or remove `Body`"),
+        ("Position.x", [1, 2], [10, 10], "the key 10 is given twice"),
+        ("Position", np.full((6, 2), np.nan, np.float32), None, "key 0: `Position.x`: expected a number, found nan"),
+        ("Position", np.ma.masked_less(np.eye(6, 2, dtype=np.float32), 1), None, "masked"),
+        ("Position.x", np.ma.masked_greater(np.arange(6), 3), None, "masked"),
+        ("Position.x", pd.Series([1.0]), None, 'an index that is called "entity"'),
+        ("Position.x", pd.Series({10: 1, 0: 2}).rename_axis("entity"), [0, 10], "another order"),
+        ("Position", pd.DataFrame({"y": [1], "x": [2]}), [0], "expected the columns Position.x, Position.y"),
         ("Position.x", 0, [True] * 6, "found a mask"),
         ("Position.x", 0, [-1], "a key: expected a whole number"),
         ("Position.x", 2e9, [10], "the keeper objects"),
@@ -174,9 +182,18 @@ def test_frame_is_written_whole_or_not_at_all(zoo, run, column, value, message):
     assert run.state_hash == before
 
 
+def test_columns_of_a_frame_go_by_name(run):
+    run.set_array("Position", 2 * run.frame("Position")[["Position.y", "Position.x"]].iloc[::-1])
+    assert run.array("Position").tolist() == [[2 * x, -2 * x] for x in range(6)]
+
+
 def test_frame_must_say_whom_it_is_for(zoo, run):
     with pytest.raises(zoo.UsageError, match='called "entity"'):
         run.set_frame(run.frame("Position").reset_index(drop=True))
+    with pytest.raises(zoo.UsageError, match="no entity has the key 99"):
+        run.set_frame(run.frame("Position").reindex([0, 99]))
+    with pytest.raises(zoo.UsageError, match="given twice"):
+        run.set_frame(run.frame()[["Cage", "Cage"]])
     with pytest.raises(zoo.UsageError, match="key 20: .* cannot add or remove `Body`"):
         run.set_frame(pd.DataFrame({"entity": [10, 20], "Body.legs": 2}))
 
@@ -204,6 +221,8 @@ def test_resource_is_read_and_written_as_plain_values(zoo, run):
         ("Keeper.wage", -1, "at least 0"),
         ("Keeper.name", "", "objects"),
         ("Keeper.age", 1, "no field"),
+        ("Keeper", {"name": "Al"}, "`Keeper.wage` needs a value"),
+        ("Keeper.wage", None, "`Keeper.wage` needs a value"),
     ]:
         with pytest.raises(zoo.UsageError, match=message):
             run.set_resource(name, value)

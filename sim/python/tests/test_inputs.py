@@ -47,8 +47,8 @@ def test_graph_array_and_frame_are_the_network_of_the_same_file(cli):
     graph = nx.barabasi_albert_graph(300, 2, seed=1)
     nx.write_edgelist(graph, "net.txt", data=False)
     expected = cli.state_hash("epidemic --input net.txt --set transmit=0.4")
-    edges = np.array(graph.edges)
-    for network in graph, edges, edges.astype(float), list(graph.edges), nx.to_pandas_edgelist(graph):
+    edges, table = np.array(graph.edges), nx.to_pandas_edgelist(graph)
+    for network in graph, edges, edges.astype(float), list(graph.edges), table, table.set_index(["source", "target"]):
         assert throng.load("epidemic", input=network, transmit=0.4).run().state_hash == expected
 
 
@@ -87,6 +87,9 @@ def test_edges_have_their_weights_and_lead_the_ways_that_the_graph_says(zoo):
     [
         (np.zeros((2, 50)), r"shape \(2, 50\)"),
         (np.array([[0, 1], [2, np.nan]]), "^<input>:2: "),
+        (np.eye(3), "networkx graph of a matrix"),
+        (nx.to_pandas_adjacency(nx.path_graph("abc")), "networkx graph of a matrix"),
+        (np.ma.masked_equal([[0, 1], [1, 2]], 2), "masked"),
         (nx.Graph([(1, "1")]), "both be called '1'"),
         (nx.Graph(), "^<input>: there are no edges"),
     ],
@@ -94,6 +97,11 @@ def test_edges_have_their_weights_and_lead_the_ways_that_the_graph_says(zoo):
 def test_network_that_would_be_misread_is_refused(network, message):
     with pytest.raises(throng.UsageError, match=message):
         throng.load("epidemic", input=network)
+
+
+def test_scene_that_replaces_a_network_says_so():
+    with pytest.warns(throng.Note, match="take the place of the nodes of --input, and of their edges"):
+        throng.load("epidemic", input=nx.path_graph(20), scene=pd.DataFrame({"Health": ["Infectious"] * 20}))
 
 
 def test_no_temporary_file_outlives_its_runs(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Loading, stepping and forking give the runs of the command line."""
 
+import copy
 import pickle
 from pathlib import Path
 
@@ -16,11 +17,11 @@ def test_each_model_has_the_hash_and_the_metrics_of_the_command_line(cli, model)
     base = throng.load(model, entities=864, seed=3, threads=3)
     run = base.fork().step().run(steps=4)
     run.frame()
-    copy = run.fork().run(until=12)
-    assert (base.steps, run.steps, copy.steps) == (0, 5, 12)
-    assert copy.state_hash == run.run(7).state_hash == expected
+    later = run.fork().run(until=12)
+    assert (base.steps, run.steps, later.steps) == (0, 5, 12)
+    assert later.state_hash == run.run(7).state_hash == expected
     table = pd.read_csv("m.csv", index_col="step", engine="pyarrow")
-    pd.testing.assert_frame_equal(copy.metrics, table, check_exact=True)
+    pd.testing.assert_frame_equal(later.metrics, table, check_exact=True)
 
 
 def test_run_stops_at_the_last_step_or_when_the_model_is_finished(cli):
@@ -119,6 +120,13 @@ def test_mistake_has_the_message_of_the_command_line(cli, model, given, words):
     # The memory that is available differs from moment to moment.
     assert str(caught.value).split(", but")[0] == cli.error(f"run {model} {words}").split(", but")[0]
     assert type(pickle.loads(pickle.dumps(caught.value))) is throng.UsageError
+
+
+def test_copy_is_a_fork_and_a_parameter_is_no_attribute():
+    run = throng.load("epidemic", entities=100).step()
+    assert (copy.copy(run).step().steps, copy.deepcopy(run).step().steps, run.steps) == (2, 2, 1)
+    with pytest.raises(AttributeError):
+        run.transmit = 0.5
 
 
 def test_numbers_of_numpy_and_whole_reals_are_taken():

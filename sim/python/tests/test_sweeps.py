@@ -31,12 +31,18 @@ def test_runs_series_and_summary_are_those_of_the_command_line(cli):
 
 @pytest.mark.filterwarnings("ignore:.*label")
 def test_design_and_sample_are_those_of_the_command_line(cli):
-    Path("d.csv").write_text("label,schools_close,home\nopen,,0.25\nshut,3,0.5\n")
+    Path("d.csv").write_text("home,label,schools_close\n0.25,open,\n0.5,shut,3\n")
     cli.text(
         "sweep town --entities 200 --steps 5 --design d.csv --sample 4 --sampler sobol --vary work=0.1:0.3 --out r.csv"
     )
     runs = throng.sweep(
-        "town", {"work": (0.1, 0.3)}, design=read("d.csv"), sample=4, sampler="sobol", entities=200, steps=5
+        "town",
+        {"work": (0.1, 0.3)},
+        design=read("d.csv").set_index("home"),
+        sample=4,
+        sampler="sobol",
+        entities=200,
+        steps=5,
     )
     assert len(runs) == 8 and runs.equals(read("r.csv"))
 

@@ -111,7 +111,6 @@ pub trait Layer: Mutable + Default + Deref<Target = Edges<Self::Data>> {
 
 /// Whether [`layer!`](crate::layer!) has declared a component. Its shape is that of any list, so this goes by the
 /// description that the macro gives its field.
-#[cfg(any(feature = "inspector", feature = "python"))]
 pub(crate) fn is_layer(component: &throng::Schema) -> bool {
     let throng::Shape::Record(record) = component.shape() else { return false };
     record.fields.iter().map(|it| it.doc).eq(["Its edges, by the keys that they lead to."])

@@ -11,6 +11,5 @@ mod layer;
 pub use data::{EdgeData, EdgeTime};
 pub(crate) use edges::Arrays;
 pub use edges::Edges;
-#[cfg(any(feature = "inspector", feature = "python"))]
 pub(crate) use layer::is_layer;
 pub use layer::{Carries, Layer, LinkCommands, Links, drop_edges};

@@ -2,6 +2,8 @@
 //!
 //! Invariant: a write is checked before anything changes, and is taken back if the model refuses it.
 
+use std::fmt::Display;
+
 use rayon::prelude::*;
 use throng::__private::{ColumnEdit, Flat};
 use throng::{Entity, Key, Leaf, Number, Schema, Shape, Value, World};
@@ -115,6 +117,24 @@ fn value_of(world: &World, leaf: &Leaf, cell: Option<String>) -> Result<Value> {
     })
 }
 
+/// The path to a part that was `made` of a default, since it was not `given`.
+fn defaulted(given: &Value, made: &Value) -> Option<String> {
+    let within = |step: &dyn Display, given: Option<&Value>, made| {
+        let rest = given.map_or(Some(String::new()), |given| defaulted(given, made));
+        rest.map(|rest| format!(".{step}{rest}"))
+    };
+    match (given, made) {
+        (Value::Null, made) => (*made != Value::Null).then(String::new),
+        (Value::Map(given), Value::Map(made)) => made.iter().find_map(|(name, made)| {
+            within(name, given.iter().find(|it| it.0 == *name).map(|it| &it.1), made)
+        }),
+        (Value::List(given), Value::List(made)) => {
+            made.iter().enumerate().find_map(|(at, made)| within(&at, given.get(at), made))
+        }
+        _ => None,
+    }
+}
+
 /// A value that does not fit is the caller's mistake.
 fn refusal(error: throng::Error) -> Error {
     match error {
@@ -175,8 +195,16 @@ impl Run {
 
     pub(super) fn set_resource(&mut self, name: &str, json: &str) -> Result<()> {
         let (schema, path) = self.find_resource(name)?;
-        let value = json.parse().map_err(refusal)?;
-        let mut edit = self.simulation.world.plan_resource(schema, path, value).map_err(refusal)?;
+        let value: Value = json.parse().map_err(refusal)?;
+        let world = &mut self.simulation.world;
+        let mut edit = world.plan_resource(schema, path, value.clone()).map_err(refusal)?;
+        world.swap_resource(&mut edit);
+        let made = world.resource_part(schema, path);
+        world.swap_resource(&mut edit);
+        if let Some(lacking) = defaulted(&value, &made?) {
+            let advice = "to write only a part, give its path as the name";
+            return Err(Error::Usage(format!("`{name}{lacking}` needs a value; {advice}")));
+        }
         self.edit(false, |world| {
             world.swap_resource(&mut edit);
             Ok(())

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import disjoint_base
 
 __all__ = ["Error", "Model", "Note", "Parameter", "Run", "UsageError", "load", "models", "sweep"]
 
@@ -59,7 +60,10 @@ def load(
     **keywords: Any,
 ) -> Run: ...
 
+@disjoint_base
 class Run:
+    def __copy__(self) -> Run: ...
+    def __deepcopy__(self, memo: object) -> Run: ...
     @property
     def model(self) -> str: ...
     @property

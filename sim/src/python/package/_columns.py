@@ -12,7 +12,7 @@ import pandas as pd
 
 from ._errors import UsageError
 from ._native import Handle
-from ._values import Array, Place, cell, codes, dense, numbers, with_gaps
+from ._values import Array, Place, cell, codes, dense, numbers, refuse, unmasked, with_gaps
 
 Cells = list[tuple[int, list[int], list[str | None]]]
 KEY = np.dtype(np.uint64)
@@ -99,6 +99,8 @@ class Component:
             return None
         if (values.dtype, values.shape) != (row.base, (len(self.keys), *row.shape)):
             return None
+        if np.isnan(unmasked(values)).any():
+            return None
         records = np.ascontiguousarray(values).reshape(-1).view(f"V{row.itemsize}")
         if self.rows is not None:
             records, in_key_order = np.empty_like(records), records
@@ -110,6 +112,10 @@ class Component:
         names = self.columns_under(path)
         if isinstance(values, pd.Categorical) and (len(names), len(values)) == (1, count):
             return {names[0]: values}
+        if isinstance(values, pd.DataFrame):
+            if sorted(map(str, values.columns)) != sorted(names):
+                raise UsageError(f"expected the columns {', '.join(names)}")
+            return {name: values[name].array for name in names}
         values = as_array(values)
         inner = () if self.records is None else self.records.dtype[names[0]].shape
         shape = (count, *([len(names)] if len(names) > 1 else []), *inner)
@@ -143,7 +149,11 @@ class Component:
                     values if isinstance(values, pd.Categorical) else as_array(values), variants, place
                 )
             else:
-                fields[name][rows] = numbers(as_array(values), dtype.base, place)
+                new = numbers(as_array(values), dtype.base, place)
+                # That is how pandas marks a gap.
+                if (is_nan := np.isnan(new)).any():
+                    refuse(is_nan & ~np.isnan(fields[name][rows]), new, "a number", place)
+                fields[name][rows] = new
         return records
 
     def changed_cells(self, columns: Mapping[str, Any], keys: Array) -> Cells:
@@ -159,7 +169,25 @@ class Component:
 def as_keys(keys: Any) -> Array:
     if np.asarray(keys).dtype == bool:
         raise UsageError("expected keys, found a mask; index `keys()` with it")
-    return np.ascontiguousarray(numbers(as_array(keys).ravel(), KEY, lambda _: "a key"))
+    found = np.ascontiguousarray(numbers(as_array(keys).ravel(), KEY, lambda _: "a key"))
+    if not (index := pd.Index(found, copy=False)).is_unique:
+        raise UsageError(f"the key {index[index.duplicated()][0]} is given twice")
+    return found
+
+
+def keys_for(values: Any, keys: Any) -> Array | None:
+    """Whom `values` are for, if not for everybody. The index of a Series counts only if it is known to hold keys."""
+    given = None if keys is None else as_keys(keys)
+    if not isinstance(values, pd.Series | pd.DataFrame):
+        return given
+    own = as_keys(values.index) if values.index.name == "entity" else given
+    if own is None:
+        raise UsageError('expected the keys in an index that is called "entity", or as `keys`')
+    if given is not None and not np.array_equal(own, given):
+        raise UsageError("the index of the values has other keys than `keys`, or another order")
+    if len(own) != len(values):
+        raise UsageError(f"expected a row for each of {len(own)} keys, found {len(values)}")
+    return own
 
 
 def place_of(column: str, keys: Array) -> Place:
@@ -180,7 +208,7 @@ def as_array(values: Any) -> Array:
         values = values.array
     if isinstance(values, pd.arrays.IntegerArray | pd.arrays.BooleanArray) and values.isna().any():
         return np.where(values.isna(), np.array(None), values.to_numpy(dtype=object))
-    return np.array(values, dtype=object) if isinstance(values, list | tuple) else np.asarray(values)
+    return np.array(values, dtype=object) if isinstance(values, list | tuple) else np.asarray(unmasked(values))
 
 
 def table(parts: list[Component], keys: Array) -> pd.DataFrame:
@@ -213,6 +241,7 @@ def frame_edit(part: Component, frame: pd.DataFrame, keys: Array) -> Array | Cel
         if name not in part.columns:
             raise UsageError(f"there is no column `{name}`; those of `{part.name}` are: {', '.join(part.columns)}")
     if not is_own.all():
+        refuse_strangers(part, keys[~is_own])
         refuse_restructuring(part, keys[~is_own], frame[~is_own].notna().any(axis=1).to_numpy())
         frame = frame[is_own]
     return part.edit({name: frame[name].array for name in frame.columns}, positions)
@@ -220,6 +249,12 @@ def frame_edit(part: Component, frame: pd.DataFrame, keys: Array) -> Array | Cel
 
 def refuse_restructuring(part: Component, keys: Array, wrong: Array) -> None:
     if wrong.any():
+        refuse_strangers(part, keys[wrong])
         raise UsageError(
             f"entity with key {keys[wrong.argmax()]}: a write changes values, and cannot add or remove `{part.name}`"
         )
+
+
+def refuse_strangers(part: Component, keys: Array) -> None:
+    for key in keys[~np.isin(keys, part.handle.key_order(None)[0])]:
+        raise UsageError(f"no entity has the key {key}")

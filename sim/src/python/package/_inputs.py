@@ -16,10 +16,15 @@ import numpy as np
 import pandas as pd
 
 from ._errors import Error, UsageError, warn
+from ._values import unmasked
 from ._words import listed, options
 
 File = str | os.PathLike[str]
 ENDS = ["source", "target"]
+AS_EDGES = (
+    "an array or a DataFrame is read as edges: a row for each, with its two nodes and the numbers that it carries. "
+    "Make a networkx graph of a matrix"
+)
 
 
 class Inputs:
@@ -33,10 +38,12 @@ class Inputs:
         self.told: set[str] = set()
         self.is_symmetric = is_graph(input) and not input.is_directed()
         if isinstance(scene, pd.DataFrame):
-            scene = self.write("scene", scene if scene.index.name is None else scene.reset_index())
+            scene = self.write("scene", scene)
         elif not isinstance(scene, str | os.PathLike | None):
             raise TypeError(f"scene must be a path or a DataFrame, not {type(scene).__name__}")
         if not isinstance(input, str | os.PathLike | None):
+            if others["input_format"] not in (None, "edges"):
+                raise UsageError(AS_EDGES)
             input = self.write("input", edge_table(input))
         self.words = options(input=input, scene=scene, columns=None if columns is None else listed(columns), **others)
 
@@ -51,7 +58,7 @@ class Inputs:
 
     def write(self, name: str, table: pd.DataFrame) -> Path:
         path = self.path(name, "parquet")
-        table.rename(columns=str).to_parquet(path, index=False)
+        with_index(table).rename(columns=str).to_parquet(path, index=False)
         return path
 
     def reworded(self, message: str) -> str:
@@ -78,16 +85,23 @@ def is_graph(network: Any) -> bool:
     return hasattr(network, "is_directed") and hasattr(network, "edges")
 
 
+def with_index(table: pd.DataFrame) -> pd.DataFrame:
+    """The levels of its index that have a name become its first columns."""
+    levels = [at for at, name in enumerate(table.index.names) if name is not None and name not in table.columns]
+    return table.reset_index(levels) if levels else table
+
+
 def edge_table(network: Any) -> pd.DataFrame:
-    if isinstance(network, pd.DataFrame):
-        return network
     if is_graph(network):
         return graph_table(network)
-    edges = np.asarray(network)
-    if edges.ndim != 2 or not 2 <= edges.shape[1] <= 4:
+    if isinstance(network, pd.DataFrame):
+        if len(network) > 2 and network.index.equals(network.columns):
+            raise UsageError(f"{AS_EDGES}, which this seems to be")
+        return network
+    edges = np.asarray(unmasked(network))
+    if edges.ndim != 2 or not 2 <= edges.shape[1] <= 4 or 2 < len(edges) == edges.shape[1]:
         raise UsageError(
-            "an array of edges has a row for each, with its two nodes and at most two numbers that it carries, "
-            f"but this has the shape {edges.shape}"
+            f"{AS_EDGES}. This has the shape {edges.shape}; if it does list edges, name its columns in a DataFrame"
         )
     return pd.DataFrame(edges, columns=[*ENDS, "third", "fourth"][: edges.shape[1]])
 

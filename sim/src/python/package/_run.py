@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ._columns import Component, as_array, as_keys, frame_edit, refuse_restructuring, table
+from ._columns import Component, as_array, as_keys, frame_edit, keys_for, refuse_restructuring, table
 from ._errors import UsageError
 from ._inputs import File, Inputs
 from ._models import models, typed
@@ -89,6 +89,8 @@ class Run:
     keys. Several threads may use one run, and then take turns.
     """
 
+    __slots__ = ("__weakref__", "_call", "_components", "_handle", "_lock")
+
     def __init__(self, handle: Handle, call: Call) -> None:
         self._handle, self._call = handle, call
         self._lock = threading.RLock()
@@ -96,6 +98,12 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run of {self.model!r} with seed {self.seed}, at step {self.steps}>"
+
+    def __copy__(self) -> "Run":
+        return self.fork()
+
+    def __deepcopy__(self, memo: object) -> "Run":
+        return self.fork()
 
     @property
     def model(self) -> str:
@@ -228,15 +236,15 @@ class Run:
         Args:
             name: A component or a field.
             values: A row for each entity, or one value for all.
-            keys: The entities to write to. By default, the index of a Series, or else all that have the component.
+            keys: The entities to write to. By default, all that have the component. A Series or a DataFrame needs
+                them, unless its index is that of a `frame`.
         """
-        if keys is None and isinstance(values, pd.Series | pd.DataFrame):
-            keys = values.index
+        chosen = keys_for(values, keys)
         with self._changing():
             part = self._component(name)
-            if keys is None and name == part.name and (records := part.whole_edit(values)) is not None:
+            if chosen is None and name == part.name and (records := part.whole_edit(values)) is not None:
                 return self._handle.write([(name, records)])
-            own = part.keys if keys is None else as_keys(keys)
+            own = part.keys if chosen is None else chosen
             positions, is_own = part.positions(own)
             refuse_restructuring(part, own, ~is_own)
             columns = part.split(name, values.array if isinstance(values, pd.Series) else values, len(own))
@@ -266,6 +274,8 @@ class Run:
         frame = frame.set_index("entity") if "entity" in frame.columns else frame
         if frame.index.name != "entity":
             raise UsageError('expected the keys in an index or a column that is called "entity"')
+        for name in frame.columns[frame.columns.duplicated()]:
+            raise UsageError(f"the column `{name}` is given twice")
         keys, owners = as_keys(frame.index), np.array([str(name).partition(".")[0] for name in frame.columns])
         with self._changing():
             parts = [self._component(str(name)) for name in dict.fromkeys(owners)]

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.csv
 
 from ._errors import Error, UsageError
-from ._inputs import File, Inputs
+from ._inputs import File, Inputs, with_index
 from ._models import models
 from ._native import catalog, unguarded
 from ._progress import progress_bar
@@ -85,7 +85,7 @@ def sweep(
         input, scene, columns, resume=checkpoint, input_format=input_format, event_order=event_order, threads=threads
     )
     if isinstance(design, pd.DataFrame):
-        design = write_design(design, inputs.path("design", "csv"))
+        design = write_design(with_index(design), inputs.path("design", "csv"))
     files = {"out": out, "series": series, "summary": summary, "plot": plot}
     option, ending = OUTPUTS[returns]
     result = files[option] = Path(files[option] or inputs.path(returns, ending))

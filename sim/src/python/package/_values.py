@@ -27,6 +27,13 @@ def with_gaps(values: Any, gaps: NDArray[np.bool_] | None) -> Any:
     return (pd.arrays.BooleanArray if values.dtype.kind == "b" else pd.arrays.IntegerArray)(values, gaps)
 
 
+def unmasked(values: Any) -> Any:
+    """NumPy itself would take the values that lie under a mask."""
+    if np.ma.is_masked(values):
+        raise UsageError("some values are masked; fill them, or leave them out")
+    return values
+
+
 def dense(values: Array) -> Array:
     """A field of records is copied, unless it is their only one."""
     return np.require(values, requirements=["C", "A"])
@@ -86,7 +93,7 @@ def cell(value: Any) -> str | None:
 
 
 def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=lambda it: np.asarray(it).tolist())
+    return json.dumps(value, ensure_ascii=False, default=lambda it: np.asarray(unmasked(it)).tolist())
 
 
 def plain(value: Any) -> Any:

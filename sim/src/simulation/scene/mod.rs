@@ -17,6 +17,7 @@ use crate::formats::{fields_from_scene, fields_to_scene};
 use crate::io::text::Remark;
 use crate::io::{Error, Result};
 use crate::model::{AnyModel, Model, Options};
+use crate::network::is_layer;
 use crate::space::{Bounds, Field};
 
 const BOUNDS: &str = "Bounds";
@@ -32,6 +33,10 @@ pub(super) fn set_up(
     let input = options.cache.entities(path, notes)?;
     let mut world = set_up_for_count(model, options, input.count())?;
     let kinds = Kinds::of(&world);
+    if options.input.is_some() && world.components().into_iter().any(is_layer) {
+        let note = "these entities take the place of the nodes of --input, and of their edges";
+        notes.push(Remark::on_file(note).note(path));
+    }
     clear(&mut world)?;
     world.cancel_all_timers();
 
