@@ -20,7 +20,7 @@ mod world;
 pub use base::fields::{
     Choice, Field, Fields, Foreign, Form, Leaf, Number, Range, Record, Scalar, Shape, Value,
 };
-pub use base::{Entity, Error, Key, Result, Rng};
+pub use base::{Entity, Error, Key, Ranks, Result, Rng};
 pub use events::{Captured, LostEvents, Recipient};
 pub use glam;
 pub use model::{
@@ -36,7 +36,6 @@ pub use query::{
     Added, Changed, Group, IncludeDisabled, Iter, Mut, Or, Previous, Query, QueryData, QueryFilter,
     ReadOnlyData, SliceData, With, Without, Written,
 };
-pub use ranks::Ranks;
 pub use schedule::{
     PassKind, Plan, PlannedPass, PlannedSystem, Schedule, Settings, Span, SystemProfile,
 };
@@ -71,6 +70,7 @@ pub mod prelude {
 pub mod __private {
     pub use inventory;
 
+    pub use crate::access::{Spread, Territory};
     pub use crate::base::bits::BLOCK_ROWS;
     #[cfg(feature = "serde")]
     pub use crate::base::fields::ViaSerde;
@@ -79,14 +79,15 @@ pub mod __private {
         RecordSpec, Slot,
     };
     pub use crate::base::{
-        Combiner, Comparable, Grouped, Summable, Threads, Work, is_baseline_only, measure, nearest,
-        prefetch, quoted, vectorised,
+        Combiner, Comparable, Condenser, Failure, Grouped, Lane, Message, Summable, Threads,
+        Traffic, Transport, Work, is_baseline_only, measure, nearest, prefetch, quoted, vectorised,
     };
     pub use crate::events::{CapturedRows, RowType};
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
     pub use crate::persist::{ColumnEdit, ResourceEdit, TableCopy, Unpacking};
-    pub use crate::ranks::{Failure, Message, Transport};
+    #[cfg(feature = "saving")]
+    pub use crate::ranks::Inheritance;
     pub use crate::schedule::{place_of_panic, set_simd, simd_of};
     pub use crate::storage::{
         Declaration, Description, EventType, Fallback, GenericListener, Requirement, Selector,

@@ -50,7 +50,18 @@ fn combiner(input: &DeriveInput, way: &Ident) -> Result<TokenStream> {
         return Err(Error::new(way.span(), "only a struct can be combined"));
     };
     let fields = data.fields.members().zip(data.fields.iter().map(|field| &field.ty));
-    let body = if way == "sum" {
+    let (some, none) = (quote!(::core::option::Option::Some), quote!(::core::option::Option::None));
+    let (body, condensed) = if way == "sum" {
+        let members = Vec::from_iter(data.fields.members());
+        let places = Vec::from_iter((0..members.len()).map(syn::Index::from));
+        let splits = fields.clone().map(|(member, _)| {
+            quote!(::throng::__private::Summable::split((0..count).map(|at| nth(at).#member))?)
+        });
+        let condensed = quote! {
+            let parts = (#(#splits,)*);
+            let part = |which: usize| Self { #(#members: parts.#places.0[which]),* };
+            #some((part(0), (false #(|| parts.#places.1)*).then(|| part(1))))
+        };
         let sums = fields.map(|(member, ty)| {
             let (event, field, name) = (&input.ident, quote!(#member), quote!(#ty));
             let message = format!(
@@ -59,7 +70,7 @@ fn combiner(input: &DeriveInput, way: &Ident) -> Result<TokenStream> {
             let sum = quote_spanned!(ty.span()=> <#ty as ::throng::__private::Summable>::sum);
             quote!(#member: #sum((0..count).map(|at| nth(at).#member)).expect(#message))
         });
-        quote!(Self { #(#sums),* })
+        (quote!(Self { #(#sums),* }), condensed)
     } else if way == "min" || way == "max" {
         let orders = fields.map(|(member, ty)| {
             let compare =
@@ -67,17 +78,21 @@ fn combiner(input: &DeriveInput, way: &Ident) -> Result<TokenStream> {
             quote!(.then_with(|| #compare(a.#member, b.#member)))
         });
         let (pick, members) = (quote::format_ident!("{way}_by"), data.fields.members());
-        quote! {
+        let best = quote! {
             let best = (0..count).map(nth).#pick(|a, b| ::core::cmp::Ordering::Equal #(#orders)*);
             let best = best.expect("there is an event");
             Self { #(#members: best.#members),* }
-        }
+        };
+        (best, quote!(#some((<Self as ::throng::Event>::COMBINE?(count, nth), #none))))
     } else {
         return Err(Error::new(way.span(), "expected `sum`, `min` or `max`"));
     };
     Ok(quote! {
         #[allow(unused_variables, clippy::init_numbered_fields)]
         const COMBINE: ::core::option::Option<::throng::__private::Combiner<Self>> =
-            ::core::option::Option::Some(|count, nth| { #body });
+            #some(|count, nth| { #body });
+        #[allow(unused_variables, clippy::init_numbered_fields, clippy::let_unit_value, clippy::nonminimal_bool)]
+        const CONDENSE: ::core::option::Option<::throng::__private::Condenser<Self>> =
+            #some(|count, nth| { #condensed });
     })
 }

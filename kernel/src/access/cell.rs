@@ -8,7 +8,7 @@
 use std::any::Any;
 
 use super::system_states::AnyLocal;
-use super::{Core, Epoch, LocalId, Notes, Totals};
+use super::{Core, Division, Epoch, LocalId, Notes};
 use crate::base::{Entity, Rng, SyncCell};
 use crate::events::{Channel, RowWriter, Rows, Tap};
 use crate::storage::{AnyResource, EventId, RemovalsId, Resource, ResourceId, Storage};
@@ -61,8 +61,8 @@ impl<'w> WorldCell<'w> {
     }
 
     #[inline]
-    pub(crate) fn totals(self) -> &'w Totals {
-        &self.core.totals
+    pub(crate) fn division(self) -> &'w Division {
+        &self.core.division
     }
 
     pub(crate) fn notes(self) -> &'w Notes {

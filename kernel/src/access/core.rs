@@ -12,9 +12,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::cell::Contended;
-use super::{Notes, SystemStates, Totals};
+use super::{Division, Notes, SystemStates};
 use crate::base::fields::{Encoder, Values};
-use crate::base::{Busy, Entity, Result, Rng};
+use crate::base::{Busy, Entity, Ranks, Result, Rng};
 use crate::events::{Captures, Channels};
 use crate::storage::{
     AnyResource, Change, Column, Component, ComponentId, ComponentRef, Declaration, Resource,
@@ -38,7 +38,7 @@ pub(crate) struct Core {
     pub(crate) resources: Resources,
     pub(crate) channels: Channels,
     pub(crate) systems: SystemStates,
-    pub(crate) totals: Totals,
+    pub(crate) division: Division,
     pub(crate) notes: Notes,
     pub(crate) captures: Captures,
     /// The state of each type of query that was made outside a system.
@@ -186,6 +186,10 @@ pub(crate) struct CoreView<'a> {
 impl<'a> CoreView<'a> {
     pub(crate) fn storage(self) -> &'a Storage {
         &self.core.storage
+    }
+
+    pub(crate) fn ranks(self) -> &'a Ranks {
+        &self.core.division.ranks
     }
 
     pub(crate) fn hidden(self) -> Option<ComponentRef> {

@@ -9,6 +9,7 @@ mod cell;
 mod census;
 mod claim;
 mod core;
+mod division;
 mod notes;
 mod predicate;
 mod refusals;
@@ -16,16 +17,16 @@ mod row_set;
 mod selection;
 mod setup;
 mod system_states;
-mod totals;
 
 pub(crate) use cell::{Loan, ReadPermit, WorldCell, WritePermit};
 pub(crate) use claim::{Access, Claim, Mode, Place, Reset};
+pub(crate) use division::Division;
+pub use division::{Spread, Territory};
 pub(crate) use notes::Notes;
 pub(crate) use predicate::{Extent, Predicate};
 pub(crate) use row_set::RowSet;
 pub(crate) use selection::{Runs, Selection};
 pub(crate) use setup::{Setup, SystemKind};
 pub(crate) use system_states::{Identity, LocalId, SavedSystems, SystemStates, SystemType};
-pub(crate) use totals::{Combine, Totals};
 
 pub(crate) use self::core::{Core, CoreView, Epoch, ResourceRef};

@@ -11,7 +11,7 @@ use super::{
     WritePermit,
 };
 use crate::base::fields::Fields;
-use crate::base::{Error, Result, Rng, name_of};
+use crate::base::{Error, Ranks, Result, Rng, name_of};
 use crate::events::{Handled, HandlerQueue, Tap};
 use crate::storage::{
     Change, Component, ComponentId, Event, EventId, EventType, RemovalsId, Resource, ResourceId,
@@ -179,7 +179,13 @@ impl<'w> Setup<'w> {
 
     /// A queue of removals needs no claim: only its system reads it, and it grows only between stages.
     pub(crate) fn removals<C: Component>(&mut self) -> WritePermit<RemovalsId> {
-        let (component, id) = (self.component::<C>(), self.state_id());
+        self.removals_marked::<C>(0)
+    }
+
+    /// The same with marks in the [`StateId`].
+    pub(crate) fn removals_marked<C: Component>(&mut self, marks: u32) -> WritePermit<RemovalsId> {
+        let (component, mut id) = (self.component::<C>(), self.state_id());
+        id.piece |= marks;
         WritePermit(self.core.storage.watchers.watch_removals(component, id))
     }
 
@@ -210,9 +216,8 @@ impl<'w> Setup<'w> {
         Ok(((ReadPermit(write.0), write), self.core.resource()?))
     }
 
-    /// Notes a parameter that sees only its own rank's entities.
-    pub(crate) fn keep_to_one_rank(&mut self, parameter: &'static str) {
-        self.access.undividable = Some(parameter);
+    pub(crate) fn ranks(&self) -> &Ranks {
+        &self.core.division.ranks
     }
 
     /// Lets a row system mute its own entity.
@@ -234,7 +239,7 @@ impl<'w> Setup<'w> {
         if self.kind == SystemKind::Handler {
             return Err(self.refuse("is a handler, and cannot take `Pair`; pair in a row system"));
         }
-        self.keep_to_one_rank("Pair");
+        self.access.undividable = Some("Pair");
         self.once("Pair")
     }
 

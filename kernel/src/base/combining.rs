@@ -11,6 +11,10 @@ use super::{Entity, ExactSum, Key};
 /// Makes one event of a number of them, at least one, which a function gives by position.
 pub type Combiner<E> = for<'a> fn(usize, &dyn Fn(usize) -> &'a E) -> E;
 
+/// The same, but makes one or two events that can be combined with further ones, and give what the
+/// originals would. `None` if there are no such.
+pub type Condenser<E> = for<'a> fn(usize, &dyn Fn(usize) -> &'a E) -> Option<(E, Option<E>)>;
+
 /// A field of an event with `combine = sum`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be added up in an event with `combine = sum`",
@@ -19,6 +23,9 @@ pub type Combiner<E> = for<'a> fn(usize, &dyn Fn(usize) -> &'a E) -> E;
 pub trait Summable: Copy {
     /// `None` if the type cannot hold it.
     fn sum(terms: impl Iterator<Item = Self> + Clone) -> Option<Self>;
+
+    /// Two terms with exactly that sum, and whether the second is anything but 0. `None` if there are no such.
+    fn split(terms: impl Iterator<Item = Self> + Clone) -> Option<([Self; 2], bool)>;
 }
 
 /// A field of an event with `combine = min` or `max`.
@@ -37,6 +44,10 @@ macro_rules! summable_integers {
             #[inline]
             fn sum(terms: impl Iterator<Item = Self> + Clone) -> Option<Self> {
                 terms.map(|term| term as i128).sum::<i128>().try_into().ok()
+            }
+
+            fn split(terms: impl Iterator<Item = Self> + Clone) -> Option<([Self; 2], bool)> {
+                Some(([Summable::sum(terms)?, 0], false))
             }
         }
     )*};
@@ -64,6 +75,15 @@ macro_rules! floats {
             fn sum(terms: impl Iterator<Item = Self> + Clone) -> Option<Self> {
                 Some(exact_sum(terms.map(f64::from)) as Self)
             }
+
+            fn split(terms: impl Iterator<Item = Self> + Clone) -> Option<([Self; 2], bool)> {
+                let less = |taken: [Self; 2]| {
+                    exact_sum(terms.clone().chain(taken.map(|it| -it)).map(f64::from))
+                };
+                let high = less([0.0; 2]) as Self;
+                let low = less([high, 0.0]) as Self;
+                (less([high, low]) == 0.0).then_some(([high, low], low != 0.0))
+            }
         }
 
         /// The sign of a NaN differs between processors, so any NaN is above all numbers.
@@ -90,6 +110,15 @@ impl<T: Summable, const N: usize> Summable for [T; N] {
         }
         Some(sums)
     }
+
+    fn split(terms: impl Iterator<Item = Self> + Clone) -> Option<([Self; 2], bool)> {
+        let (mut both, mut needs_both) = ([terms.clone().next()?; 2], false);
+        for at in 0..N {
+            let ([high, low], is_split) = T::split(terms.clone().map(move |term| term[at]))?;
+            (both[0][at], both[1][at], needs_both) = (high, low, needs_both | is_split);
+        }
+        Some((both, needs_both))
+    }
 }
 
 impl<T: Comparable, const N: usize> Comparable for [T; N] {
@@ -105,6 +134,11 @@ macro_rules! vectors {
             #[inline]
             fn sum(terms: impl Iterator<Item = Self> + Clone) -> Option<Self> {
                 Summable::sum(terms.map(|term| term.to_array())).map(Self::from_array)
+            }
+
+            fn split(terms: impl Iterator<Item = Self> + Clone) -> Option<([Self; 2], bool)> {
+                let (both, needs_both) = Summable::split(terms.map(|term| term.to_array()))?;
+                Some((both.map(Self::from_array), needs_both))
             }
         }
 

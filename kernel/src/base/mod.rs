@@ -1,4 +1,5 @@
-//! The bottom layer: ids, keys, errors, bitsets, random streams, exact sums and the field visitor.
+//! The bottom layer: ids, keys, errors, bitsets, random streams, exact sums, the field visitor, and
+//! the rounds in which ranks talk.
 //!
 //! Nothing here knows of tables or systems.
 
@@ -13,10 +14,12 @@ mod error;
 mod exact_sum;
 pub(crate) mod fields;
 mod groups;
+mod link;
 mod meter;
 mod pairing;
 mod parallel;
 mod portable;
+mod ranks;
 mod rng;
 mod sorter;
 mod sync_cell;
@@ -26,7 +29,7 @@ mod work;
 
 pub(crate) use bin_totals::{BinTotal, BinTotals};
 pub(crate) use busy::Busy;
-pub use combining::{Combiner, Comparable, Summable};
+pub use combining::{Combiner, Comparable, Condenser, Summable};
 pub(crate) use cpu::{Wide, keep_to_baseline, top_bits};
 pub use cpu::{is_baseline_only, prefetch, vectorised};
 pub use entity::{Entity, Key};
@@ -34,6 +37,7 @@ pub use error::{Error, Result};
 pub(crate) use exact_sum::ExactSum;
 pub use groups::Grouped;
 pub(crate) use groups::Groups;
+pub use link::{Failure, Lane, Message, Traffic, Transport};
 pub use meter::measure;
 #[cfg(test)]
 pub(crate) use meter::spend;
@@ -41,6 +45,8 @@ pub(crate) use meter::{Divisible, add_work, is_measuring, now};
 pub(crate) use pairing::pair_up;
 pub use parallel::Threads;
 pub(crate) use parallel::{Padded, copy_slice, overwrite, share};
+pub use ranks::Ranks;
+pub(crate) use ranks::map;
 pub use rng::Rng;
 pub(crate) use rng::scramble;
 pub(crate) use sorter::Sorter;

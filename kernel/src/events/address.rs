@@ -130,6 +130,11 @@ impl Addresses {
         retain_flagged(&mut self.long, long);
     }
 
+    /// Those that may be entities.
+    pub(super) fn long_mut(&mut self) -> &mut [PackedAddress] {
+        &mut self.long
+    }
+
     pub(super) fn clear(&mut self) {
         self.short.clear();
         self.long.clear();

@@ -5,9 +5,9 @@ use std::any::Any;
 use super::Bubble;
 use super::address::{Address, Addresses, PackedAddress};
 use super::bubbling::SavedBubble;
-use crate::base::fields::{Bytes, Encoder, Fault, Fields, Values, retain_flagged};
+use crate::base::fields::{Bytes, Decoder, Encoder, Fault, Fields, Values, retain_flagged};
 use crate::base::{Key, Result};
-use crate::storage::Event;
+use crate::storage::{Event, Storage};
 
 /// One event among a channel's buffers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +60,7 @@ impl EventBuffer {
         Self::holding(Box::new(Vec::<E>::new()))
     }
 
-    fn holding(payloads: Box<dyn Values>) -> Self {
+    pub(super) fn holding(payloads: Box<dyn Values>) -> Self {
         let (addresses, senders, bubbles) = Default::default();
         Self { batch: 0, is_timed: false, addresses, senders, bubbles, payloads }
     }
@@ -70,7 +70,7 @@ impl EventBuffer {
         Self::holding(self.payloads.another())
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.addresses.len()
     }
 
@@ -80,12 +80,43 @@ impl EventBuffer {
         self.addresses.iter().enumerate().map(pair)
     }
 
+    pub(crate) fn address(&self, index: usize) -> Address {
+        self.addresses.get(index).unpack()
+    }
+
+    /// Gives the events to entities their keys instead, and drops those to the dead.
+    pub(crate) fn address_by_key(&mut self, storage: &Storage) {
+        let mut is_any_dead = false;
+        for packed in self.addresses.long_mut() {
+            if let Address::Entity(entity) = packed.unpack() {
+                match storage.key(entity) {
+                    Some(key) => *packed = Address::Key(key).pack(),
+                    None => is_any_dead = true,
+                }
+            }
+        }
+        if is_any_dead {
+            let stays = |to: PackedAddress| !matches!(to.unpack(), Address::Entity(_));
+            self.retain(&Vec::from_iter(self.addresses.iter().map(stays)));
+        }
+    }
+
+    /// Adds an event for each address that has none.
+    pub(super) fn decode_payloads(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        let count = self.len() - self.payloads.len();
+        let decoded = Decoder::run(bytes, |input| self.payloads.decode(input, count));
+        if decoded.is_err() {
+            self.clear();
+        }
+        decoded
+    }
+
     pub(crate) fn encode_payload(&self, index: usize, out: &mut Encoder<'_>) {
         self.payloads.encode_one(index, out);
     }
 
     /// Keeps the events whose flag is set.
-    pub(super) fn retain(&mut self, flags: &[bool]) {
+    pub(crate) fn retain(&mut self, flags: &[bool]) {
         self.addresses.retain(flags);
         retain_flagged(&mut self.senders, flags);
         retain_flagged(&mut self.bubbles, flags);
@@ -182,13 +213,15 @@ impl EventBuffer {
         &self,
         some: impl Iterator<Item = usize>,
     ) -> Result<SavedBuffer, Fault> {
-        let mut builder = SavedBufferBuilder::default();
+        let (mut addresses, mut out) = (Vec::new(), Encoder::default());
         for index in some {
             let PackedAddress { bits, is_key } = self.addresses.get(index);
-            builder.addresses.push((bits, is_key));
-            self.encode_payload(index, &mut builder.payloads);
+            addresses.push((bits, is_key));
+            self.encode_payload(index, &mut out);
         }
-        builder.close()
+        out.check()?;
+        let (senders, bubbles, payloads) = (Vec::new(), Vec::new(), Bytes(out.bytes));
+        Ok(SavedBuffer { batch: 0, addresses, senders, bubbles, payloads })
     }
 
     /// `payloads` has an event for each address.
@@ -207,38 +240,5 @@ impl EventBuffer {
             bubbles: (0..payloads.len()).filter(|_| bubbles).map(bubble).collect(),
             payloads,
         }
-    }
-}
-
-/// Events of one type and batch, gathered one by one into a [`SavedBuffer`].
-#[derive(Default)]
-pub(crate) struct SavedBufferBuilder {
-    addresses: Vec<(u64, bool)>,
-    senders: Vec<Key>,
-    payloads: Encoder<'static>,
-}
-
-impl SavedBufferBuilder {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.addresses.is_empty()
-    }
-
-    /// Adds an event to a key, or else to all listeners.
-    pub(crate) fn put(
-        &mut self,
-        sender: Option<Key>,
-        to: Option<Key>,
-        payload: impl FnOnce(&mut Encoder<'_>),
-    ) {
-        self.addresses.push((to.map_or(0, |key| key.0), to.is_some()));
-        self.senders.extend(sender);
-        payload(&mut self.payloads);
-    }
-
-    pub(crate) fn close(self) -> Result<SavedBuffer, Fault> {
-        let Self { addresses, senders, mut payloads } = self;
-        payloads.check()?;
-        let payloads = Bytes(payloads.bytes);
-        Ok(SavedBuffer { batch: 0, addresses, senders, bubbles: Vec::new(), payloads })
     }
 }

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::{Address, EventBuffer, SavedBuffer};
 use crate::base::fields::{Fault, Fields, retain_flagged};
 use crate::base::{Key, Result};
-use crate::storage::Event;
+use crate::storage::{Declaration, Event};
 
 #[derive(Default)]
 pub(crate) struct Calendar {
@@ -62,6 +62,24 @@ impl Calendar {
         }));
         self.next_number += 1;
         self.waiting += day.timers.len() - before;
+    }
+
+    /// Sets one timer, from the encoding of its event.
+    pub(crate) fn set_encoded(
+        &mut self,
+        due: u64,
+        (to, recipient): (Address, Key),
+        event: &Declaration,
+        payload: &[u8],
+    ) -> Result<(), Fault> {
+        let new_day = || Day { events: EventBuffer::holding((event.values)()), timers: Vec::new() };
+        let day = self.days.entry(due).or_insert_with(new_day);
+        day.events.addresses.push(to);
+        day.events.decode_payloads(payload).inspect_err(|_| day.timers.clear())?;
+        day.timers.push((recipient, self.next_number));
+        self.next_number += 1;
+        self.waiting += 1;
+        Ok(())
     }
 
     pub(super) fn cancel(&mut self, recipient: Key) {

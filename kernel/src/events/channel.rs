@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::buffer::SavedBuffer;
 use super::calendar::Calendar;
 use super::losses::Losses;
+use super::outbox::Outbox;
 use super::{Address, EventBuffer, LostEvents};
 use crate::base::fields::{Fault, Fields};
 use crate::base::{Key, Result, SyncCell};
@@ -28,6 +29,7 @@ pub(crate) struct Channel {
     readers: Vec<Reader>,
     pub(crate) calendar: Calendar,
     pub(crate) losses: Losses,
+    pub(crate) outbox: Outbox,
 }
 
 struct Reader {
@@ -107,26 +109,6 @@ impl Channel {
 
     pub(crate) fn next_batch(&self) -> u64 {
         self.next_batch
-    }
-
-    pub(crate) fn first_batch(&self) -> Option<u64> {
-        self.buffers.first().map(|buffer| buffer.batch)
-    }
-
-    /// Removes the buffers of one batch, and shows each to `visit`.
-    pub(crate) fn withdraw(&mut self, batch: u64, mut visit: impl FnMut(&EventBuffer)) {
-        for mut buffer in self.buffers.extract_if(.., |buffer| buffer.batch == batch) {
-            visit(&buffer);
-            buffer.clear();
-            self.spare.push_back(buffer);
-        }
-    }
-
-    /// Adds a buffer from elsewhere to the end of a batch. It takes the place of a spare one.
-    pub(crate) fn insert(&mut self, batch: u64, mut buffer: EventBuffer) {
-        buffer.batch = batch;
-        self.spare.pop_back();
-        self.buffers.insert(self.buffers.partition_point(|it| it.batch <= batch), buffer);
     }
 
     /// Adds an event that no system sent. The channel must be `E`'s.
@@ -213,6 +195,63 @@ impl Channel {
         self.buffers
             .iter_mut()
             .for_each(|buffer| buffer.is_timed = batches.contains(&buffer.batch));
+    }
+}
+
+/// What a divided world needs. There, all ranks count the same batches.
+impl Channel {
+    pub(crate) fn reader_count(&self) -> usize {
+        self.readers.len()
+    }
+
+    /// Those that have a buffer.
+    pub(crate) fn batches(&self) -> Vec<u64> {
+        self.buffers.chunk_by(|a, b| a.batch == b.batch).map(|same| same[0].batch).collect()
+    }
+
+    pub(crate) fn batch(&self, batch: u64) -> &[EventBuffer] {
+        &self.buffers[self.first_of(batch)..self.first_of(batch + 1)]
+    }
+
+    pub(crate) fn batch_mut(&mut self, batch: u64) -> &mut [EventBuffer] {
+        let buffers = self.first_of(batch)..self.first_of(batch + 1);
+        &mut self.buffers[buffers]
+    }
+
+    pub(crate) fn discard(&mut self, batch: u64) {
+        self.buffers.retain(|buffer| buffer.batch != batch);
+    }
+
+    /// Adds a buffer from elsewhere to the end of a batch. It takes the place of a spare one.
+    pub(crate) fn insert(&mut self, batch: u64, mut buffer: EventBuffer, is_timed: bool) {
+        (buffer.batch, buffer.is_timed) = (batch, is_timed);
+        self.spare.pop_back();
+        self.buffers.insert(self.first_of(batch + 1), buffer);
+    }
+
+    /// Notes that rows have sent the batches from `first` on. Those need not travel if nobody handles them.
+    pub(crate) fn hold_back(&mut self, first: u64) {
+        self.open_batch = None;
+        self.outbox.unsent.extend((first..self.next_batch).filter(|_| !self.readers.is_empty()));
+    }
+
+    /// Makes events of the timers that are due, and returns their batch, which counts also if there is none.
+    pub(crate) fn release_timers_as_one_batch(&mut self, step: u64) -> u64 {
+        let batch = self.next_batch;
+        while let Some(mut buffer) = self.calendar.take_due(step) {
+            (buffer.batch, buffer.is_timed) = (batch, true);
+            self.buffers.push(buffer);
+        }
+        // Only the channels that have handlers are sure to be open on all ranks.
+        self.next_batch += u64::from(!self.readers.is_empty());
+        self.open_batch = None;
+        batch
+    }
+
+    /// Whether a handler has yet to take timers that are due.
+    pub(crate) fn has_unread_timers(&self) -> bool {
+        let first = self.readers.iter().map(|reader| reader.next_batch.load(Relaxed)).min();
+        self.buffers[self.first_of(first.unwrap_or(u64::MAX))..].iter().any(|it| it.is_timed)
     }
 }
 

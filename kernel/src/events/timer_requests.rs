@@ -3,7 +3,8 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Address, Channel};
+use super::{Address, Addressee, Channel, HeldTimer};
+use crate::base::fields::{Bytes, Encoder};
 use crate::base::{Key, Threads};
 use crate::storage::{Event, Storage};
 
@@ -73,6 +74,25 @@ impl<E: Event> TimerRequests<E> {
         channel.withdraw_due_timers(&mut cancelled, storage);
         self.requests.clear();
         self.events.clear();
+    }
+
+    /// In a divided world, hands them to the channel's outbox instead.
+    #[cold]
+    pub(crate) fn hold(&mut self, channel: &mut Channel, storage: &Storage, step: u64) {
+        let (batch, is_alive) = (channel.next_batch(), |it| storage.entities.locate(it).is_some());
+        for (Request { sender, to, steps, .. }, event) in
+            self.requests.drain(..).zip(self.events.drain(..))
+        {
+            let payload = Encoder::run(|out| event.iter().for_each(|event| event.encode(out)));
+            channel.outbox.timers.push(HeldTimer {
+                batch,
+                sender,
+                recipient: to.key(storage),
+                addressee: Addressee::of(to, &is_alive),
+                due: (steps > 0).then(|| step.saturating_add(steps)),
+                payload: Bytes(payload.expect("an event that travels can be encoded")),
+            });
+        }
     }
 }
 

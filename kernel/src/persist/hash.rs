@@ -5,9 +5,10 @@
 //! hashed apart.
 
 use rayon::prelude::*;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::State;
+use crate::access::{ResourceRef, Spread};
 use crate::base::bits::BLOCK_ROWS;
 use crate::base::fields::{Encoder, Fields};
 use crate::base::scramble;
@@ -15,12 +16,34 @@ use crate::events::Calendar;
 use crate::storage::{ComponentId, EventId, Table};
 
 impl State {
-    /// The state hash. `total` adds up the hashes of the entities over all parts of a divided world.
-    pub(crate) fn hash(&self, total: impl FnOnce(u64) -> u64) -> u64 {
+    /// The state hash. On several ranks it is collective.
+    pub(crate) fn hash(&self) -> u64 {
         let tables = self.core.storage.tables.iter();
         let entities = tables.map(|table| self.row_hashes(table).reduce(|| 0, u64::wrapping_add));
-        let entities = total(entities.fold(self.hash_of_timers(), u64::wrapping_add));
-        scramble(self.resource_hashes().map(|(_, hash)| hash).fold(entities, u64::wrapping_add))
+        let spread = self.core.all_resources().filter_map(|it| self.hash_of_spread(&it));
+        let own = entities.chain(spread).fold(self.hash_of_timers(), u64::wrapping_add);
+        let all = self.core.division.ranks.merged("the state hash", own, u64::wrapping_add);
+        scramble(self.resource_hashes().map(|(_, hash)| hash).fold(all, u64::wrapping_add))
+    }
+
+    /// Its one field, if each rank holds a part of that.
+    fn spread<'a>(&self, resource: &ResourceRef<'a>) -> Option<&'a dyn Spread> {
+        (self.core.division.territory.as_ref()?.spread)(resource.value.field()?)
+    }
+
+    /// For such a resource: on the first rank the hash of the whole, and 0 on the others.
+    fn hash_of_spread(&self, resource: &ResourceRef<'_>) -> Option<u64> {
+        let (spread, seed) = (self.spread(resource)?, text(resource.name));
+        let mut hasher = Box::new(Xxh3::with_seed(seed));
+        spread.encode_whole(&mut Encoder::for_hashing(&|_| None), &mut |out| {
+            hasher.update(&out.bytes);
+            out.bytes.clear();
+        });
+        Some(if self.core.division.ranks.number() == 0 {
+            scramble(hasher.digest() ^ seed)
+        } else {
+            0
+        })
     }
 
     fn hash_of_timers(&self) -> u64 {
@@ -44,8 +67,9 @@ impl State {
         open.map(|event| (event, &self.core.read(event).calendar))
     }
 
+    /// Those that every rank has whole.
     pub(crate) fn resource_hashes(&self) -> impl Iterator<Item = (&str, u64)> {
-        self.core.all_resources().map(|it| {
+        self.core.all_resources().filter(|it| self.spread(it).is_none()).map(|it| {
             let key_of = |entity| self.core.storage.key(entity);
             let out = &mut Encoder::for_hashing(&key_of);
             (it.name, digest(text(it.name), out, |out| it.value.encode(out)))

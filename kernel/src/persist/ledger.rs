@@ -122,18 +122,22 @@ fn sections_of(state: &State) -> Result<Sections> {
     let mut sections = Sections::default();
     sections.put("event order", state.core.shuffles_events.then_some(true))?;
     sections.put("orphans", Some(state.model.orphans).filter(|&count| count != 0))?;
-    let (core, mut lost, mut timers) = (&state.core, Vec::new(), Vec::new());
+    sections.put("parts", state.core.division.ranks.parts().cloned())?;
+    let (core, mut lost, mut timers, mut unsent) =
+        (&state.core, Vec::new(), Vec::new(), Vec::new());
     for (id, declaration) in core.storage.registry.events().filter(|it| core.channels.is_open(it.0))
     {
         let (channel, event) = (core.read(id), id.index() as u32);
         let LostEvents { unknown_key, unheard, no_handler } = channel.losses.get();
         lost.extend(Some((event, [unknown_key, unheard, no_handler])).filter(|it| it.1 != [0; 3]));
+        unsent.extend(channel.outbox.unsent.iter().map(|&batch| (event, batch)));
         let days = channel.calendar.save().map_err(|fault| declaration.schema().error(&fault))?;
         let saved = SavedTimers { event, due: channel.timed_batches(), days };
         timers.extend(Some(saved).filter(|it| it.due.len() + it.days.len() != 0));
     }
     sections.put("lost events", Some(lost).filter(|all| !all.is_empty()))?;
     sections.put("timers", Some(timers).filter(|all| !all.is_empty()))?;
+    sections.put("unsent events", Some(unsent).filter(|all| !all.is_empty()))?;
     Ok(sections)
 }
 

@@ -44,6 +44,10 @@ impl<'a> Rebuild<'a> {
         (core.seed, core.steps, core.skipped_commands) =
             (ledger.seed, ledger.steps, ledger.skipped_commands);
         core.shuffles_events = ledger.sections.get("event order")?.unwrap_or(false);
+        if let Some(parts) = ledger.sections.get("parts")? {
+            core.division.ranks = core.division.ranks.without_parts();
+            core.division.ranks.set_parts(parts);
+        }
         let registry = &mut state.core.storage.registry;
         let events: Vec<_> = events
             .map(|it| it.map(|event| (registry.register_event(EventType(event)), event)))
@@ -112,6 +116,7 @@ impl<'a> Rebuild<'a> {
         let Ledger { channels, sections, .. } = self.ledger;
         let timers: Vec<SavedTimers> = sections.get("timers")?.unwrap_or_default();
         let lost: Vec<(u32, [u64; 3])> = sections.get("lost events")?.unwrap_or_default();
+        let unsent: Vec<(u32, u64)> = sections.get("unsent events")?.unwrap_or_default();
         let mut unknown = Vec::new();
         for (position, (saved, known)) in channels.iter().zip(&self.events).enumerate() {
             let timers = timers.iter().find(|it| it.event as usize == position);
@@ -122,7 +127,7 @@ impl<'a> Rebuild<'a> {
             let mut restore = |buffer: &SavedBuffer| {
                 let mut payloads = (declaration.values)();
                 decode(position, &buffer.payloads.0, buffer.addresses.len(), &mut *payloads)?;
-                let bubbles = matches!(declaration.role, Role::Event { bubbles: true });
+                let bubbles = matches!(declaration.role, Role::Event { bubbles: true, .. });
                 Ok(EventBuffer::restore(buffer, payloads, bubbles))
             };
             let channel = self.state.core.channels.open(event);
@@ -130,6 +135,9 @@ impl<'a> Rebuild<'a> {
                 saved,
                 saved.buffers.iter().map(&mut restore).collect::<Result<_>>()?,
             );
+            let own =
+                unsent.iter().filter(|it| it.0 as usize == position && it.1 < saved.next_batch);
+            channel.outbox.unsent.extend(own.map(|&(_, batch)| batch));
             if let Some(SavedTimers { due, days, .. }) = timers {
                 channel.restore_timed_batches(due);
                 for day in days {

@@ -9,7 +9,8 @@ use crate::base::fields::{Bytes, Decoder, Encoder, Fields};
 use crate::base::{Error, Result, quoted};
 
 /// `docs/checkpoints.md` says what each holds.
-const NAMES: &[&str] = &["event order", "lost events", "orphans", "timers"];
+const NAMES: &[&str] =
+    &["event order", "lost events", "orphans", "parts", "timers", "unsent events"];
 
 #[derive(Clone, Default, Fields)]
 pub(super) struct Sections(BTreeMap<String, Bytes>);

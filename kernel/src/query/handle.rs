@@ -11,7 +11,7 @@ use std::sync::MutexGuard;
 use super::picks::{Lowest, descending};
 use super::walk::{Scope, TableRuns};
 use super::{QueryData, QueryFilter, ReadOnlyData, SliceData, TableRef};
-use crate::access::{Runs, Totals};
+use crate::access::{Division, Runs};
 use crate::base::{Entity, ExactSum, Key, Rng, vectorised};
 use crate::storage::{Location, Locator};
 
@@ -39,7 +39,7 @@ pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     ids: D::Ids,
     locator: Locator<'a>,
     whole: &'a [Whole<D::Columns>],
-    totals: &'a Totals,
+    division: &'a Division,
     pub(crate) is_baseline_only: bool,
     types: PhantomData<fn(D, F) -> D>,
     /// Two queries of one system may mark different rows in the same word of flags.
@@ -62,7 +62,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         scope: Scope<'a>,
         ids: D::Ids,
         whole: &'a [Whole<D::Columns>],
-        totals: &'a Totals,
+        division: &'a Division,
         is_baseline_only: bool,
     ) -> Self {
         let locator = scope.storage.entities.locator();
@@ -71,7 +71,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
             ids,
             locator,
             whole,
-            totals,
+            division,
             is_baseline_only,
             types: PhantomData,
             sync_but_not_send: PhantomData,
@@ -87,8 +87,8 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         Self { ..*self }
     }
 
-    pub(crate) fn totals(&self) -> &'a Totals {
-        self.totals
+    pub(crate) fn division(&self) -> &'a Division {
+        self.division
     }
 }
 
@@ -187,7 +187,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// How many entities it has on all [`Ranks`](crate::Ranks) together. On several, it is collective.
     pub fn total_count(&self) -> u64 {
-        self.totals.count(self.count() as u64)
+        self.division.count(self.count() as u64)
     }
 
     /// Visits each unbroken run of rows, as a slice for each part of `D`.
@@ -267,7 +267,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                 .for_each(|row| sum.add(term(unsafe { D::ReadOnly::item(columns, row) })));
             sum
         };
-        self.totals.sum(self.scope.reduce(&piece, &ExactSum::merge).unwrap_or_default())
+        self.division.sum(self.scope.reduce(&piece, &ExactSum::merge).unwrap_or_default())
     }
 
     /// The `count` entities with the highest `value`, highest first, or all if there are fewer.
@@ -329,7 +329,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             lowest
         };
         let lowest = self.scope.reduce(&piece, &Lowest::merge);
-        lowest.unwrap_or_else(|| Lowest::new(count)).finish(self.totals)
+        lowest.unwrap_or_else(|| Lowest::new(count)).finish(self.division)
     }
 }
 

@@ -123,7 +123,7 @@ impl<C: Component + Ord + Hash> Members<C> {
         let spacing = (CACHE_LINE / size_of::<Member<C>>()).max(members.len() / 16).max(1);
         members.iter().step_by(spacing).for_each(|member| prefetch(member));
         let members = &members[members.partition_point(|it| it.value < *value)..];
-        Group(&members[..members.partition_point(|it| it.value == *value)])
+        Group { members: &members[..members.partition_point(|it| it.value == *value)], keys: &[] }
     }
 }
 
@@ -168,27 +168,42 @@ fn file<'a, C: Component + Ord>(
 /// Schedule::new().each(pass).step(&mut world)?;
 /// # Ok::<(), throng::Error>(())
 /// ```
-pub struct Group<'a, C>(&'a [Member<C>]);
+pub struct Group<'a, C> {
+    members: &'a [Member<C>],
+    /// In place of those, on several ranks.
+    keys: &'a [Key],
+}
 
 impl<'a, C> Group<'a, C> {
+    pub(super) fn of_keys(keys: &'a [Key]) -> Self {
+        Self { members: &[], keys }
+    }
+
+    #[inline]
+    fn get(&self, at: usize) -> Key {
+        self.members.get(at).map_or_else(|| self.keys[at], |member| member.key)
+    }
+
     /// How many members it has.
     #[inline]
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.members.len() + self.keys.len()
     }
 
     /// The members' keys, in rising order.
     #[inline]
     pub fn keys(&self) -> impl ExactSizeIterator<Item = Key> + Clone + use<'a, C> {
-        self.0.iter().map(|member| member.key)
+        let Self { members, keys } = *self;
+        (0..self.count()).map(move |at| Self { members, keys }.get(at))
     }
 
     /// Any member but `me`, each with the same chance, unless there is none. `me` need not be a member.
     #[inline]
     pub fn any_other(&self, me: Key, rng: &mut Rng) -> Option<Key> {
-        if self.0.iter().take(2).all(|member| member.key == me) {
+        if self.keys().take(2).all(|key| key == me) {
             return None;
         }
-        std::iter::repeat_with(|| Some(rng.choose(self.0)?.key)).find(|&key| key != Some(me))?
+        let any = || self.get(rng.below(self.count() as u64) as usize);
+        std::iter::repeat_with(any).find(|&key| key != me)
     }
 }

@@ -6,6 +6,7 @@ mod guards;
 mod handle;
 mod members;
 mod picks;
+mod shared_groups;
 mod state;
 mod walk;
 
@@ -17,4 +18,5 @@ pub use guards::{Mut, Previous};
 pub use handle::{Iter, Query};
 pub use members::Group;
 pub(crate) use members::Members;
+pub(crate) use shared_groups::SharedGroups;
 pub(crate) use state::{QueryState, StateOf, query_outside_systems};

@@ -1,7 +1,7 @@
 //! Keeping the few entities with the lowest scores, of many that are offered in any order.
 
-use crate::access::Totals;
-use crate::base::{Entity, Key};
+use crate::access::Division;
+use crate::base::{Entity, Key, Ranks};
 
 /// A score, and the key that breaks a tie.
 type Place = (u64, Key);
@@ -36,17 +36,44 @@ impl Lowest {
     }
 
     /// Lowest first. Of a divided world, this part's share of the lowest.
-    pub(super) fn finish(self, totals: &Totals) -> Vec<Entity> {
+    pub(super) fn finish(self, division: &Division) -> Vec<Entity> {
         let Self { count, mut kept, .. } = self;
         kept.sort_unstable();
         kept.truncate(count);
-        if let Some(parts) = &totals.0 {
-            let mut all = parts.concatenate(kept.iter().map(|&(place, _)| place).collect());
-            all.sort_unstable();
-            kept.retain(|(place, _)| all.get(count).is_none_or(|beyond| place < beyond));
+        if division.ranks.are_several() {
+            kept.truncate(own_share(&kept, count, &division.ranks));
         }
         kept.into_iter().map(|(_, entity)| entity).collect()
     }
+}
+
+/// How many of this rank's `sorted` entities are among the `count` lowest of all ranks. The place that
+/// parts those from the others is found a byte at a time, by counting, so no entity is sent.
+fn own_share(sorted: &[(Place, Entity)], count: usize, ranks: &Ranks) -> usize {
+    let up_to = |last: u128| {
+        sorted.partition_point(|((score, key), _)| {
+            u128::from(*score) << 64 | u128::from(key.0) <= last
+        })
+    };
+    let add = |a: Vec<usize>, b: Vec<usize>| a.into_iter().zip(b).map(|(a, b)| a + b).collect();
+    let (mut prefix, mut share) = (0, 0);
+    for shift in (0..128).step_by(8).rev() {
+        let own =
+            Vec::from_iter((0..256).map(|byte| up_to(prefix | byte << shift | ((1 << shift) - 1))));
+        // How many values of this byte are wholly among the lowest, and whether those are all.
+        let fitting = |totals: Vec<usize>| {
+            (totals.partition_point(|&total| total <= count), totals.contains(&count))
+        };
+        let Ok((fitting, is_exact)) = ranks.decide("a pick", own.clone(), add, fitting) else {
+            break;
+        };
+        share = fitting.checked_sub(1).map_or(share, |last| own[last]);
+        if is_exact || fitting == own.len() {
+            break;
+        }
+        prefix |= (fitting as u128) << shift;
+    }
+    share
 }
 
 /// A score that is lower for a higher value, and highest for a NaN.

@@ -87,7 +87,7 @@ impl<Ids: Copy, Columns: Copy> QueryState<Ids, Columns> {
     ) -> Query<'a, D, F> {
         assert!(self.loan == Some(world.loan()), "a system begins before it runs");
         let scope = Scope { storage: world.storage(), selection: &self.selection };
-        Query::new(scope, self.ids, &self.whole, world.totals(), world.is_baseline_only())
+        Query::new(scope, self.ids, &self.whole, world.division(), world.is_baseline_only())
     }
 }
 
@@ -108,6 +108,6 @@ pub(crate) fn query_outside_systems<D: QueryData + 'static, F: QueryFilter + 'st
     let state: &mut StateOf<D> = state.expect("it is filed under its type");
     state.refresh::<D>(&core.storage);
     let scope = Scope { storage: &core.storage, selection: &state.selection };
-    let query = Query::new(scope, state.ids, &state.whole, &core.totals, core.is_baseline_only);
+    let query = Query::new(scope, state.ids, &state.whole, &core.division, core.is_baseline_only);
     Ok((query, &mut core.resources))
 }

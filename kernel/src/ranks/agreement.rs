@@ -3,25 +3,26 @@
 //! Invariant: a model that would give other results on several ranks is stopped wherever that can be
 //! seen, with the name of what is at fault.
 
-use super::ranks_of;
 use crate::base::fields::{Record, Shape};
 use crate::base::{Error, Result};
 use crate::persist::State;
-use crate::storage::{Declaration, Table};
+use crate::storage::{Declaration, Role, Table};
 
 /// Fails unless every entity could move to another rank, and all ranks have the same resources.
 /// It is collective.
 pub(crate) fn check_division(state: &State) -> Result<()> {
-    if !ranks_of(&state.core).are_several() {
+    if !state.core.division.ranks.are_several() {
         return Ok(());
     }
     let mut filled = state.core.storage.tables.iter().filter(|table| table.len() != 0);
     filled.try_for_each(|table| check_movable(state, table))?;
 
-    let own = state.resource_hashes().map(|(name, hash)| (name.to_owned(), hash));
-    let all = ranks_of(&state.core).gather("the resources", own.collect::<Vec<_>>())?;
-    let is_common = |resource| all.iter().all(|theirs| theirs.contains(resource));
-    match all.iter().flatten().find(|&resource| !is_common(resource)) {
+    let mut own =
+        Vec::from_iter(state.resource_hashes().map(|(name, hash)| (name.to_owned(), hash)));
+    own.sort_unstable();
+    let (first, other) = state.core.division.ranks.compare("the resources", own)?;
+    let Some((_, other)) = other else { return Ok(()) };
+    match first.iter().chain(&other).find(|it| !(first.contains(it) && other.contains(it))) {
         Some((name, _)) => Err(Error::Invalid(format!(
             "the resource `{name}` differs between ranks; fill it from sums, or make it a tally"
         ))),
@@ -41,8 +42,17 @@ pub(super) fn check_movable(state: &State, table: &Table) -> Result<()> {
     table.components().try_for_each(|id| check_portable(registry.component(id).declaration))
 }
 
+/// Fails for a type of event that cannot travel.
+pub(crate) fn check_travels(event: &'static Declaration) -> Result<()> {
+    if let Role::Event { bubbles: true, .. } = event.role {
+        let cause = format!("on several ranks, `{}` cannot bubble", event.name());
+        return Err(Error::Invalid(cause));
+    }
+    check_portable(event)
+}
+
 /// An id means nothing on another rank.
-pub(super) fn check_portable(declaration: &'static Declaration) -> Result<()> {
+fn check_portable(declaration: &'static Declaration) -> Result<()> {
     let schema = declaration.schema();
     if holds_an_id(schema.shape()) {
         let name = schema.name();

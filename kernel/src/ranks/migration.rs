@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 
 use super::agreement::check_movable;
-use super::ranks_of;
 use crate::base::fields::{Bytes, Decoder, Encoder, Fields};
 use crate::base::{Entity, Error, Result};
 use crate::persist::{Flag, Flags, MovingRows, State, find_exactly};
@@ -14,6 +13,9 @@ use crate::storage::{Table, TypeKind};
 
 /// The most rows that are decoded at a time.
 const MOST_ROWS: usize = 16_384;
+/// In one round a rank sends up to this many rows, or one in [`ROUNDS`] of its own if that is more.
+const ROUND_ROWS: usize = 32_768;
+const ROUNDS: usize = 32;
 
 /// A [`MovingRows`] between two ranks.
 #[derive(Fields)]
@@ -25,13 +27,24 @@ struct EncodedRows {
 }
 
 /// Moves each of these entities to the rank that it is paired with. It is collective.
-pub(crate) fn migrate(state: &mut State, leavers: Vec<(Entity, usize)>) -> Result<()> {
+pub(crate) fn migrate(state: &mut State, leavers: Vec<(Entity, u32)>) -> Result<()> {
+    let own: usize = state.core.storage.tables.iter().map(Table::len).sum();
+    let rounds = leavers.len().div_ceil(ROUND_ROWS.max(own / ROUNDS));
+    let rounds = state.core.division.ranks.reduce("a migration's size", rounds, usize::max)?;
+    // Each round takes from all over the list, so that what arrives can fill the room of what has left.
+    (0..rounds).try_for_each(|round| {
+        let some = leavers.chunks(64).skip(round).step_by(rounds).flatten();
+        migrate_some(state, &Vec::from_iter(some.copied()))
+    })
+}
+
+fn migrate_some(state: &mut State, leavers: &[(Entity, u32)]) -> Result<()> {
     let mut groups = BTreeMap::<_, Vec<usize>>::new();
-    for &(entity, rank) in &leavers {
+    for &(entity, rank) in leavers {
         let at = state.core.storage.locate(entity)?;
-        groups.entry((rank, at.table)).or_default().push(at.row());
+        groups.entry((rank as usize, at.table)).or_default().push(at.row());
     }
-    let mut outgoing = Vec::from_iter((0..ranks_of(&state.core).count()).map(|_| Vec::new()));
+    let mut outgoing = state.core.division.ranks.lists();
     for ((rank, table), rows) in groups {
         let table = state.core.storage.table(table);
         check_movable(state, table)?;
@@ -39,21 +52,23 @@ pub(crate) fn migrate(state: &mut State, leavers: Vec<(Entity, usize)>) -> Resul
             outgoing[rank].push(pack(state, table, rows)?);
         }
     }
-    state.unobserved(|model, core| {
-        leavers.into_iter().try_for_each(|(it, _)| model.despawn(core, it))
-    })?;
-    let incoming = ranks_of(&state.core).exchange("a migration", outgoing)?;
-    incoming
-        .into_iter()
-        .flatten()
-        .try_for_each(|packed| state.insert_moving_rows(unpack(state, packed)?))
+    state.unobserved(|model, core| leavers.iter().try_for_each(|it| model.despawn(core, it.0)))?;
+    state.core.division.moves += leavers.len() as u64;
+    let incoming = state.core.division.ranks.exchange("a migration", outgoing)?;
+    for packed in incoming.into_iter().flatten() {
+        state.core.division.moves += 1;
+        state.insert_moving_rows(unpack(state, packed)?)?;
+    }
+    Ok(())
 }
 
 /// Moves each entity to the rank that owns its key. It is collective.
 pub(crate) fn migrate_by_key(state: &mut State) -> Result<()> {
-    let rows = state.core.storage.tables.iter().flat_map(|it| it.entities().iter().zip(it.keys()));
-    let homes = rows.map(|(&entity, &key)| (entity, ranks_of(&state.core).home(key)));
-    migrate(state, homes.filter(|&(_, home)| home != ranks_of(&state.core).number()).collect())
+    let (ranks, tables) = (&state.core.division.ranks, state.core.storage.tables.iter());
+    let rows = tables.flat_map(|table| table.entities().iter().zip(table.keys()));
+    let homes = rows.map(|(&entity, &key)| (entity, ranks.home(key) as u32));
+    let leavers = homes.filter(|&(_, home)| home as usize != ranks.number()).collect();
+    migrate(state, leavers)
 }
 
 fn pack(state: &State, table: &Table, rows: &[usize]) -> Result<EncodedRows> {

@@ -25,6 +25,7 @@ impl Schedule {
             sort_nodes(&mut self.nodes, &|node| (node.stage, node.written));
             self.name_systems(world);
             order::sort(&mut self.nodes)?;
+            world.state.core.captures.begin_binding();
             self.nodes.iter_mut().try_for_each(|node| node.bind(world))?;
             world.state.model.sync_with_storage(&mut world.state.core);
             if known == (world.state.core.epoch, world.state.model.updaters.len()) {

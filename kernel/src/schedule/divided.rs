@@ -6,9 +6,9 @@
 use super::node::{Body, Node};
 use super::plan::Stage;
 use super::run::Runner;
-use crate::access::{Mode, Place};
+use crate::access::{Core, Mode, Place};
 use crate::base::{Error, Result};
-use crate::ranks::OutgoingEvents;
+use crate::ranks::{self, Reach};
 use crate::storage::EventId;
 use crate::world::World;
 
@@ -21,34 +21,80 @@ impl Runner<'_> {
         nodes: &mut [Node],
         world: &mut World,
     ) -> Result<()> {
-        let mut outgoing = OutgoingEvents::default();
+        // Whether rows may have asked for timers since the last exchange.
+        let mut have_rows_sent = false;
+        let end = stage.passes.iter().map(|pass| pass.nodes.end).max().unwrap_or(0);
+        world.state.core.captures.begin_run();
         for pass in &mut stage.passes {
-            let members = &mut nodes[pass.nodes.clone()];
-            if members.iter().flat_map(|it| events(it, Mode::ReadAny)).any(|it| outgoing.holds(it))
-            {
-                outgoing.deliver(&mut world.state.core)?;
+            let core = &mut world.state.core;
+            let handled = distinct_events(&nodes[pass.nodes.clone()], Mode::ReadAny);
+            let needed = Vec::from_iter(handled.into_iter().filter(|&it| is_unsent(core, it)));
+            if !needed.is_empty() {
+                let leaving = leaving(core, &needed, &nodes[pass.nodes.start..end]);
+                ranks::carry(core, &leaving)?;
+                have_rows_sent = false;
             }
-            let rows = members.iter().filter(|node| matches!(node.body, Body::Rows(..)));
-            let mut sent = Vec::new();
-            for event in rows.flat_map(|node| events(node, Mode::Write)) {
-                if sent.iter().all(|&(other, _)| other != event) {
-                    sent.push((event, world.state.core.channels.open(event).next_batch()));
+
+            let members = &mut nodes[pass.nodes.clone()];
+            let is_general = matches!(members[0].body, Body::General(_));
+            let sent = distinct_events(members, Mode::Write).into_iter();
+            let sent = Vec::from_iter(sent.map(|it| (it, core.channels.open(it).next_batch())));
+            core.division.is_common = is_general && !members[0].access.has_query;
+            core.captures.set_divided(!core.division.is_common);
+            let outcome = self.pass_alone(pass, members, world);
+            let core = &mut world.state.core;
+            core.captures.set_divided(false);
+            outcome?;
+            for (event, first) in sent {
+                let channel = core.channels.open(event);
+                if !is_general {
+                    have_rows_sent |= channel.next_batch() > first;
+                    channel.hold_back(first);
+                } else if !have_rows_sent || (channel.reader_count() > 0 && !is_unsent(core, event))
+                {
+                    // No rank holds earlier requests that would have to come first.
+                    ranks::file_timers_of(core, event)?;
                 }
             }
-            self.pass_alone(pass, members, world)?;
-            for (event, first) in sent {
-                outgoing.hold(event, first..world.state.core.channels.open(event).next_batch());
-            }
         }
-        outgoing.deliver(&mut world.state.core)
+
+        let core = &mut world.state.core;
+        core.captures.begin_run();
+        if have_rows_sent {
+            let leaving = leaving(core, &[], &[]);
+            ranks::carry(core, &leaving)
+        } else {
+            ranks::hold_by_key(core);
+            ranks::file_timers(core)
+        }
     }
 }
 
-/// Fails if a divided world has timers, which stay on the rank that set them.
-pub(super) fn check_timers(world: &mut World) -> Result<()> {
-    let Some(event) = world.state.core.channels.with_timers() else { return Ok(()) };
-    let name = world.state.core.storage.registry.event_name(event);
-    Err(Error::Invalid(format!("on several ranks, `{name}` cannot be sent for a later step")))
+fn is_unsent(core: &Core, event: EventId) -> bool {
+    core.channels.is_open(event) && !core.read(event).outbox.unsent.is_empty()
+}
+
+/// The events that travel when some are `needed`, and these nodes of the stage are `left`.
+fn leaving(core: &Core, needed: &[EventId], left: &[Node]) -> Vec<(EventId, Reach)> {
+    if core.division.is_by_key {
+        let unsent = core.storage.registry.events().filter(|it| is_unsent(core, it.0));
+        return unsent.map(|(event, _)| (event, Reach::Recipient)).collect();
+    }
+    // No entity moves or is born within a stage.
+    let reach = |event| {
+        let certain = left.iter().filter(|node| node.conditions.is_empty());
+        let handlers = certain.filter(|node| events(node, Mode::ReadAny).any(|it| it == event));
+        let are_all = handlers.count() == core.read(event).reader_count();
+        if are_all { Reach::Recipient } else { Reach::Everywhere }
+    };
+    needed.iter().map(|&event| (event, reach(event))).collect()
+}
+
+fn distinct_events(nodes: &[Node], mode: Mode) -> Vec<EventId> {
+    let mut all = Vec::from_iter(nodes.iter().flat_map(|node| events(node, mode)));
+    all.sort_unstable_by_key(|event| event.index());
+    all.dedup();
+    all
 }
 
 /// Refuses a system whose results would depend on the division.
@@ -61,7 +107,7 @@ pub(super) fn check(node: &Node, world: &World) -> Result<()> {
     for event in
         events(node, Mode::Write).map(|event| world.state.core.storage.registry.event(event))
     {
-        OutgoingEvents::check(event)?;
+        ranks::check_travels(event)?;
         if matches!(node.body, Body::General(_)) && node.access.has_query {
             return Err(Error::Invalid(format!(
                 "on several ranks, system `{}` cannot both take a query and send `{}`; \

@@ -7,9 +7,10 @@ use super::panics::Panics;
 use super::plan::Stage;
 use super::profile::Trace;
 use super::turns::Waiting;
-use super::{Schedule, Settings, divided, set_simd};
+use super::{Schedule, Settings, set_simd};
 use crate::access::{Core, Epoch};
 use crate::base::{Error, Phase, Result, Threads, Wide, keep_to_baseline, now};
+use crate::ranks;
 use crate::world::World;
 
 impl Schedule {
@@ -42,13 +43,17 @@ impl Schedule {
     }
 
     #[inline]
-    fn begin_step(&mut self, core: &mut Core) {
+    fn begin_step(&mut self, core: &mut Core) -> Result<()> {
         self.panics.take();
         core.steps += 1;
-        core.channels.release_timers(core.steps);
+        match core.division.ranks.are_several() {
+            true => ranks::release_timers(core)?,
+            false => core.channels.release_timers(core.steps),
+        }
         self.layout.tallies.iter().for_each(|&(id, reset)| reset(core.resources.by_id_mut(id)));
         let _phase = Phase::Copies.enter();
         core.storage.remember(&self.layout.previous);
+        Ok(())
     }
 }
 
@@ -73,7 +78,7 @@ impl Stepping<'_> {
     fn run(&mut self, threads: Threads) -> Result<()> {
         let Self { schedule, world, finished } = self;
         let start = Instant::now();
-        schedule.begin_step(&mut world.state.core);
+        schedule.begin_step(&mut world.state.core)?;
         let (mut stage, mut waiting) = (0, None);
         while stage < schedule.layout.stages.len() {
             // An exclusive system or a command may have removed a resource, added a type that a binding
@@ -103,7 +108,7 @@ impl Stepping<'_> {
         }
         world.state.core.storage.reindex_all(threads);
         if world.ranks().are_several() {
-            divided::check_timers(world)?;
+            ranks::check_timers(&mut world.state.core)?;
         }
         schedule.pace.record(start.elapsed(), threads.parallel, world.len());
         *finished = true;

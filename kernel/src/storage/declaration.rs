@@ -1,11 +1,11 @@
 //! A component, resource or event type as a value: all that untyped code can do with it.
 
-use std::any::{TypeId, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
 
 use super::ops::ComponentOps;
 use super::{AnyResource, Component, Event, Resource};
-use crate::base::fields::{Fields, Naming, Shape, Values};
+use crate::base::fields::{Encoder, Fields, Naming, Shape, Values};
 use crate::base::name_of;
 
 /// A type, as a value. Its constructors generate all its functions from that one type.
@@ -27,8 +27,12 @@ pub(crate) enum Role {
     Resource(fn(&mut dyn Values) -> Box<dyn AnyResource>),
     Event {
         bubbles: bool,
+        condense: Option<Condense>,
     },
 }
+
+/// Encodes fewer events that stand for some of a type's buffers, and returns how many. `None` if it cannot.
+pub(crate) type Condense = fn(&[(&dyn Values, usize)], &mut Encoder<'_>) -> Option<usize>;
 
 /// The three kinds of type. A component and a resource may have the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,7 +83,7 @@ impl Declaration {
 
     /// The event `E`.
     pub const fn event<E: Event>() -> Self {
-        Self::new::<E>(Role::Event { bubbles: E::BUBBLES })
+        Self::new::<E>(Role::Event { bubbles: E::BUBBLES, condense: condenser::<E>() })
     }
 
     pub(crate) fn name(&self) -> String {
@@ -114,6 +118,22 @@ impl Declaration {
         let Role::Component(ops) = &self.role else { unreachable!("only components are asked") };
         ops
     }
+}
+
+/// The [`Condense`] of `E`, if its events are combined.
+const fn condenser<E: Event>() -> Option<Condense> {
+    if E::CONDENSE.is_none() {
+        return None;
+    }
+    Some(|events, out| {
+        let nth = |at: usize| {
+            let (values, index): (&dyn Any, _) = (events[at].0, events[at].1);
+            &values.downcast_ref::<Vec<E>>().expect("a buffer holds one type of event")[index]
+        };
+        let (first, second) = E::CONDENSE?(events.len(), &nth)?;
+        first.encode(out);
+        Some(1 + usize::from(second.inspect(|second| second.encode(out)).is_some()))
+    })
 }
 
 inventory::collect!(Declaration);

@@ -6,7 +6,7 @@ pub use throng_derive::{Component, Event, Resource};
 
 use super::{Declaration, Description, Requirement, Selector, StateType};
 use crate::base::fields::Fields;
-use crate::base::{Combiner, Key};
+use crate::base::{Combiner, Condenser, Key};
 
 /// Data that an entity has at most one of. Derive it.
 ///
@@ -244,6 +244,8 @@ pub trait Event: Fields + Send + Sync + 'static {
     const IS_SHUFFLED: bool = false;
     #[doc(hidden)]
     const COMBINE: Option<Combiner<Self>> = None;
+    #[doc(hidden)]
+    const CONDENSE: Option<Condenser<Self>> = None;
 }
 
 /// An event that is marked `#[event(bubbles)]`.

@@ -22,6 +22,12 @@ pub(crate) struct StateId {
 impl StateId {
     /// Set in the `piece` of a view that is marked only by writes, and not by additions.
     pub(crate) const ONLY_WRITES: u32 = 1 << 31;
+    /// Set in that of removals which only keep an index up to date. A restored world builds that anew.
+    pub(crate) const FOR_INDEX: u32 = 1 << 30;
+
+    pub(crate) fn is_for_index(&self) -> bool {
+        self.piece & Self::FOR_INDEX != 0
+    }
 
     pub(crate) fn wants_only_writes(&self) -> bool {
         self.piece & Self::ONLY_WRITES != 0

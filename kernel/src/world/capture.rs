@@ -74,10 +74,15 @@ impl World {
         self.state.core.captures.known()
     }
 
-    /// For `throng-sim`: takes what has been captured of any type.
+    /// For `throng-sim`: takes what has been captured of any type. On several ranks it is collective, and the
+    /// first gets the rows of all.
     #[doc(hidden)]
     pub fn take_captured_rows(&mut self) -> Result<CapturedRows> {
-        self.state.core.captures.take(None)
+        let Core { captures, division, .. } = &mut self.state.core;
+        match division.ranks.are_several() {
+            true => captures.take_from_all(&division.ranks),
+            false => captures.take(None),
+        }
     }
 
     /// For `throng-sim`: the types of its resources.

@@ -33,7 +33,7 @@ impl World {
     }
 
     fn count_selected(&self, selector: Selector) -> u64 {
-        self.state.core.totals.count(self.state.core.count(selector) as u64)
+        self.state.core.division.count(self.state.core.count(selector) as u64)
     }
 
     /// Whether no entity exists.

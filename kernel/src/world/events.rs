@@ -1,10 +1,10 @@
 //! The world's calls on events.
 
 use super::World;
-use crate::access::Core;
+use crate::access::{Core, Division};
 use crate::base::{Entity, Error, Result, name_of};
 use crate::events::{Address, Calendar, Recipient};
-use crate::storage::{Event, EventId, EventType};
+use crate::storage::{Event, EventId, EventType, Storage};
 
 /// The order in which one entity's events arrive. [`World::set_event_order`] has an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,18 +68,22 @@ impl World {
         if self.state.core.captures.wants_any() {
             self.copy_event(to, steps, &event);
         }
-        let Core { storage, channels, steps: now, .. } = &mut self.state.core;
+        let Core { storage, channels, steps: now, division, .. } = &mut self.state.core;
         let channel = channels.open(storage.registry.register_event(EventType::of::<E>()));
-        channel.set_timer(now.saturating_add(steps), to, storage, event);
+        channel.outbox.has_strays |= is_stray(to, storage, division);
+        if !matches!(to, Address::Key(key) if !division.ranks.owns(key)) {
+            channel.set_timer(now.saturating_add(steps), to, storage, event);
+        }
     }
 
     /// Cancels an entity's timers of one type, as [`Sender::cancel_timers`](crate::Sender::cancel_timers) does.
     ///
     /// [`send_after`](Self::send_after) has an example.
     pub fn cancel_timers<E: Event>(&mut self, to: impl Into<Recipient>) {
-        let Core { storage, channels, .. } = &mut self.state.core;
+        let (Core { storage, channels, division, .. }, to) = (&mut self.state.core, to.into().0);
         let channel = channels.open(storage.registry.register_event(EventType::of::<E>()));
-        let recipient = channel.cancel_timers(to.into().0, storage);
+        channel.outbox.has_strays |= is_stray(to, storage, division);
+        let recipient = channel.cancel_timers(to, storage);
         channel.withdraw_due_timers(&mut [recipient], storage);
     }
 
@@ -150,4 +154,11 @@ impl World {
         let event = self.storage().registry.event_id(EventType::of::<E>());
         event.is_some_and(|event| self.state.core.is_listening(entity, event))
     }
+}
+
+/// Whether a timer is for an entity that only this rank can name, and that may not stay with it.
+fn is_stray(to: Address, storage: &Storage, division: &Division) -> bool {
+    let stays =
+        |entity| division.is_by_key && storage.key(entity).is_none_or(|it| division.ranks.owns(it));
+    division.ranks.are_several() && matches!(to, Address::Entity(entity) if !stays(entity))
 }

@@ -119,7 +119,7 @@ impl World {
     /// values of fields; a reference counts as its target's key, and all NaNs as one value.
     /// On several [`Ranks`](crate::Ranks) it is collective, and covers the entities of all.
     pub fn state_hash(&self) -> u64 {
-        self.state.hash(|own| self.ranks().merged("the state hash", own, u64::wrapping_add))
+        self.state.hash()
     }
 
     /// Drops what the world keeps for a system that will not run again: its locals, and the events,

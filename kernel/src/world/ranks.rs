@@ -1,22 +1,26 @@
 //! The calls on a world that is divided among ranks. Those that are hidden are for `throng-sim`.
 
 use super::World;
-use crate::base::{Entity, Error, Result};
+use crate::access::Territory;
+use crate::base::{Entity, Ranks, Result};
+#[cfg(feature = "saving")]
+use crate::persist::Unpacking;
 use crate::ranks;
-use crate::ranks::Ranks;
+#[cfg(feature = "saving")]
+use crate::ranks::Inheritance;
 
 impl World {
     /// The processes among which it is divided.
     #[inline]
     pub fn ranks(&self) -> &Ranks {
-        ranks::ranks_of(&self.state.core)
+        &self.state.core.division.ranks
     }
 
     /// Follows whatever may have spawned entities, so that events to their keys find them.
     #[inline]
     pub(crate) fn move_new_entities_to_their_ranks(&mut self) -> Result<()> {
         #[cfg(feature = "saving")]
-        if ranks::is_divided_by_key(&self.state.core) {
+        if self.state.core.division.is_by_key {
             return self.migrate_by_key();
         }
         Ok(())
@@ -38,7 +42,7 @@ impl World {
     }
 
     /// Moves each of these entities to the rank that it is paired with. It is collective.
-    pub fn migrate(&mut self, leavers: Vec<(Entity, usize)>) -> Result<()> {
+    pub fn migrate(&mut self, leavers: Vec<(Entity, u32)>) -> Result<()> {
         ranks::migrate(&mut self.state, leavers)
     }
 
@@ -47,18 +51,37 @@ impl World {
         ranks::migrate_by_key(&mut self.state)
     }
 
-    /// Whether any event waits for a handler.
-    pub fn has_waiting_events(&mut self) -> bool {
-        ranks::has_waiting_events(&mut self.state.core)
+    /// Moves the timers that a set-up has set for its entities to where they belong. It is collective.
+    pub fn send_timers_home(&mut self) -> Result<()> {
+        ranks::send_timers_home(&mut self.state.core)
     }
 
-    /// Takes its share of the events that waited in the worlds of `count` ranks, of which it was the first.
-    pub fn inherit_events<E: From<Error>>(
+    pub fn set_territory(&mut self, territory: Territory) {
+        self.state.core.division.territory = Some(territory);
+    }
+
+    /// The layout of its territory.
+    pub fn layout<T: 'static>(&self) -> Option<&T> {
+        self.state.core.division.territory.as_ref()?.layout.downcast_ref()
+    }
+
+    /// For the first of so many `shards`' worlds, once it is divided anew: drops what waits in it.
+    pub fn begin_inheriting(&mut self, by_key: bool, shards: usize) -> Inheritance {
+        Inheritance::new(&mut self.state.core, by_key, shards)
+    }
+
+    /// Adds what waits in `theirs`, the world of a `shard` whose `rows` have all been read.
+    pub fn inherit(
         &mut self,
-        count: usize,
-        others: impl Iterator<Item = Result<Self, E>>,
-    ) -> Result<(), E> {
-        let others = others.map(|other| other.map(|other| other.state.core));
-        ranks::inherit_events(&mut self.state.core, count, others)
+        all: &mut Inheritance,
+        (shard, theirs): (usize, &Self),
+        rows: &Unpacking<'_>,
+    ) -> Result<()> {
+        all.take(&mut self.state.core, (shard, &theirs.state.core), &|it| rows.has_read(it))
+    }
+
+    /// Gives each rank its share of that. It is collective.
+    pub fn end_inheriting(&mut self, all: Inheritance) -> Result<()> {
+        all.hand_over(&mut self.state.core)
     }
 }

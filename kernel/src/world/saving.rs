@@ -23,7 +23,7 @@ impl World {
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         let mut state = snapshot.rebuild()?;
         // It stays divided as it is.
-        state.core.totals = mem::take(&mut self.state.core.totals);
+        state.core.division = mem::take(&mut self.state.core.division);
         state.core.captures = mem::take(&mut self.state.core.captures);
         *self = Self::of(state);
         Ok(())
@@ -62,6 +62,12 @@ impl<'a> Checkpoint<'a> {
     /// The world as it was, with what the file holds and this program does not know. No hook fires.
     pub fn restore(self) -> Result<(World, Vec<Unknown>)> {
         self.read_state().map(|(state, unknown)| (World::of(state), unknown))
+    }
+
+    /// A world that has only its resources.
+    #[doc(hidden)]
+    pub fn resources(self) -> Result<World> {
+        self.read_resources().map(World::of)
     }
 
     /// The world without its entities, what is unknown in that, and the entities.

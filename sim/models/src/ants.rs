@@ -5,7 +5,7 @@
 
 use throng::prelude::*;
 use throng_sim::space::{Deposit, Field, Space};
-use throng_sim::{Bounds, Metric, Model, Result, Setup, parameters};
+use throng_sim::{Bounds, Division, Metric, Model, Result, Setup, parameters};
 
 /// The side of the square that has one nest, and in a made-up meadow one patch of food.
 const PLOT: f32 = 50.0;
@@ -111,16 +111,16 @@ impl Model for Ants {
     ];
 
     fn set_up(&self, world: &mut World, setup: &mut Setup) -> Result<()> {
-        let (rng, map) = (world.rng("meadow"), setup.input().map(Field::read).transpose()?);
+        let (rng, map) = (world.rng("meadow"), setup.read_field()?);
         let side = (setup.entities() as f64 / self.density).sqrt().ceil() as u32;
         let cells = map.as_ref().map_or(vec![side; 2], |map| map.size().into());
         let size = Vec2::new(cells[0] as f32, cells[1] as f32);
         let (meadow, plots) =
             (Space::periodic(Vec2::ZERO, size)?, (size / PLOT).round().max(Vec2::ONE));
-        let (scent, plot) = (Field::new(meadow, &cells)?, size / plots);
-        let ants = map
-            .as_ref()
-            .map_or(setup.entities(), |it| (self.density * it.values().len() as f64).ceil() as u64);
+        let (scent, plot) = (setup.field(meadow, &cells)?, size / plots);
+        let area = f64::from(cells[0]) * f64::from(cells[1]);
+        let ants =
+            if map.is_some() { (self.density * area).ceil() as u64 } else { setup.entities() };
 
         let mut food = map.map_or(Ok(scent.clone()), |map| map.over(meadow))?;
         if setup.input().is_none() {
@@ -132,13 +132,13 @@ impl Model for Ants {
             });
         }
         let (columns, nests) = (plots.x as u64, plots.x as u64 * plots.y as u64);
-        let ant = |key: u64| {
+        let ant = |Key(key)| {
             let (nest, mut rng) = (key * nests / ants, rng.fork(key));
             let nest = (Vec2::new((nest % columns) as f32, (nest / columns) as f32) + 0.5) * plot;
             let heading = Vec2::new(rng.between(-1.0, 1.0), rng.between(-1.0, 1.0));
             (Key(key), AntPosition(nest), Ant { nest, heading, trail: 0.0 })
         };
-        setup.populate(world, (0..ants).map(ant))?;
+        setup.populate(world, world.ranks().own_keys(ants).map(ant))?;
         world.insert_resource(Meadow(meadow));
         world.insert_resource(Scent(scent));
         world.insert_resource(Food(food));
@@ -158,6 +158,10 @@ impl Model for Ants {
 
     fn schedule(&self) -> Schedule {
         Schedule::new().each(forage).system(spread)
+    }
+
+    fn division(&self) -> Option<Division> {
+        Some(Division::by_space(1.0, |at: &AntPosition| at.0))
     }
 
     fn bytes_per_entity(&self) -> u64 {

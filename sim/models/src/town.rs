@@ -7,7 +7,7 @@ mod people;
 
 use people::{Household, Person, School, Workplace};
 use throng::prelude::*;
-use throng_sim::{Metric, Model, Result, Setup, parameters};
+use throng_sim::{Division, Metric, Model, Result, Setup, parameters};
 
 parameters! {
     /// A disease among people who meet at home, at school and at work. A step is a day.
@@ -97,8 +97,11 @@ struct Case {
 struct Incidence(Bins);
 
 fn arrive(mut people: Query<(Key, &mut Stage)>, town: Res<Town>, mut rng: Rng, mut log: Log<Case>) {
-    if !people.iter().any(|(_, stage)| matches!(stage, Stage::Exposed | Stage::Infectious)) {
-        for drawn in people.sample(town.initial, &mut rng) {
+    let ill = people.sum(|(_, stage)| matches!(stage, Stage::Exposed | Stage::Infectious).into());
+    if ill == 0.0 {
+        let mut first = people.sample(town.initial, &mut rng);
+        first.sort_by_key(|&drawn| people.get(drawn).map(|(person, _)| person));
+        for drawn in first {
             let (person, stage) = people.get_mut(drawn).expect("it was just drawn");
             *stage = Stage::Exposed;
             log.write(Case { person, source: None });
@@ -107,7 +110,7 @@ fn arrive(mut people: Query<(Key, &mut Stage)>, town: Res<Town>, mut rng: Rng, m
 }
 
 fn vaccinate(mut people: Query<(&Person, &mut Stage)>, town: Res<Town>) {
-    let doses = (town.coverage * people.count() as f64).round() as usize;
+    let doses = (town.coverage * people.total_count() as f64).round() as usize;
     for person in people.top(doses, |(person, _)| person.age.into()) {
         if let Some((_, stage @ (Stage::Susceptible | Stage::Recovered))) = people.get_mut(person) {
             *stage = Stage::Vaccinated;
@@ -193,6 +196,10 @@ impl Model for Town {
             .on(catch)
             .on(progress)
             .each(set_clock)
+    }
+
+    fn division(&self) -> Option<Division> {
+        Some(Division::by_key())
     }
 
     fn bytes_per_entity(&self) -> u64 {

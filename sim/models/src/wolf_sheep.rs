@@ -5,10 +5,10 @@
 //! is sent a meal. Then an animal without energy dies, and any other may split its energy with a
 //! newborn.
 
-use throng::glam::{DVec3, UVec2};
+use throng::glam::{DVec2, DVec3, UVec2};
 use throng::prelude::*;
 use throng_sim::space::{Claims, Grid, Occupants};
-use throng_sim::{Bounds, Error, Metric, Model, Result, Setup, parameters};
+use throng_sim::{Bounds, Division, Error, Metric, Model, Result, Setup, parameters};
 
 parameters! {
     /// Wolves, sheep and grass that regrows, on a periodic grid.
@@ -46,6 +46,12 @@ parameters! {
 
 #[derive(Component, Clone)]
 struct GridPosition(UVec2);
+
+impl GridPosition {
+    fn centre(&self) -> DVec2 {
+        self.0.as_dvec2() + 0.5
+    }
+}
 
 #[derive(Component, Clone)]
 #[component(listens(Meal))]
@@ -88,20 +94,30 @@ fn walk(cell: &mut GridPosition, energy: &mut Energy, pasture: Res<Pasture>, mut
 }
 
 fn locate(sheep: All<Sheep>, mut pasture: ResMut<Pasture>, step: Step) -> Result<()> {
-    pasture.0.rebuild(&sheep, step, |(key, cell)| (key, cell.0, ()))
+    pasture.0.rebuild_with_halo(&sheep, step, |(key, cell)| (key, cell.0, ()))
 }
 
-fn graze(sheep: All<Sheep>, pasture: Res<Pasture>, mut grazing: ResMut<Grazing>, rng: Rng) {
+fn graze(
+    sheep: All<Sheep>,
+    pasture: Res<Pasture>,
+    mut grazing: ResMut<Grazing>,
+    rng: Rng,
+) -> Result<()> {
     let grid = pasture.0.grid();
-    grazing.0.settle(&sheep, &rng, |(key, cell)| Some((key, grid.number(cell.0))));
+    grazing.0.settle_at(&sheep, &rng, |(key, cell)| Some((key, grid.number(cell.0), cell.centre())))
 }
 
-fn hunt(wolves: All<Wolf>, pasture: Res<Pasture>, mut hunts: ResMut<Hunts>, rng: Rng) {
+fn hunt(
+    wolves: All<Wolf>,
+    pasture: Res<Pasture>,
+    mut hunts: ResMut<Hunts>,
+    rng: Rng,
+) -> Result<()> {
     let pasture = &pasture.0;
-    hunts.0.settle(&wolves, &rng, |(wolf, cell)| {
+    hunts.0.settle_at(&wolves, &rng, |(wolf, cell)| {
         let (sheep, ()) = pasture.any_of(cell.0, &mut rng.fork(wolf.0))?;
-        Some((wolf, sheep.0))
-    });
+        Some((wolf, sheep.0, cell.centre()))
+    })
 }
 
 #[system]
@@ -163,15 +179,16 @@ fn breed(
 }
 
 fn count_sheep(world: &mut World) -> Result<u64> {
-    Ok(world.query::<&Sheep>()?.count() as u64)
+    Ok(world.query::<&Sheep>()?.total_count())
 }
 
 fn count_wolves(world: &mut World) -> Result<u64> {
-    Ok(world.query::<&Wolf>()?.count() as u64)
+    Ok(world.query::<&Wolf>()?.total_count())
 }
 
 fn count_grown_grass(world: &mut World) -> Result<u64> {
-    Ok(world.query::<&Grass>()?.iter().filter(|grass| grass.steps_to_grow == 0).count() as u64)
+    let own = world.query::<&Grass>()?.iter().filter(|grass| grass.steps_to_grow == 0).count();
+    Ok(world.ranks().gather("the grass", own as u64)?.into_iter().sum())
 }
 
 impl Model for WolfSheep {
@@ -191,22 +208,28 @@ impl Model for WolfSheep {
         let side = (animals as f64 / self.density).sqrt().ceil() as u32;
         let grid = Grid::new(UVec2::splat(side), [true; 2])?;
 
-        let rng = world.rng("pasture");
-        let animal = |key: u64, gain: f64| {
-            let mut rng = rng.fork(key);
+        let (rng, ranks) = (world.rng("pasture"), world.ranks().clone());
+        let keys = |from: u64, to| ranks.own_keys(to).skip(ranks.own_keys(from).count());
+        let animal = |key: Key, gain: f64| {
+            let mut rng = rng.fork(key.0);
             let cell = grid.cell(rng.below(grid.cell_count()));
-            (Key(key), GridPosition(cell), Energy(1.0 + 2.0 * gain * rng.uniform()))
+            (key, GridPosition(cell), Energy(1.0 + 2.0 * gain * rng.uniform()))
         };
-        setup.populate(world, (0..wolves).map(|key| (animal(key, self.wolf_gain), Wolf)))?;
-        setup
-            .populate(world, (wolves..animals).map(|key| (animal(key, self.sheep_gain), Sheep)))?;
+        setup.populate(world, keys(0, wolves).map(|key| (animal(key, self.wolf_gain), Wolf)))?;
         setup.populate(
             world,
-            (0..grid.cell_count()).map(|number| {
-                let mut rng = rng.fork(animals + number);
+            keys(wolves, animals).map(|key| (animal(key, self.sheep_gain), Sheep)),
+        )?;
+        setup.populate(
+            world,
+            keys(animals, animals + grid.cell_count()).map(|key| {
+                let mut rng = rng.fork(key.0);
                 let wait = if rng.chance(0.5) { 0 } else { 1 + rng.below(self.regrowth.into()) };
-                let grass = Grass { steps_to_grow: wait as u32 };
-                (Key(animals + number), GridPosition(grid.cell(number)), grass)
+                (
+                    key,
+                    GridPosition(grid.cell(key.0 - animals)),
+                    Grass { steps_to_grow: wait as u32 },
+                )
             }),
         )?;
 
@@ -254,6 +277,11 @@ impl Model for WolfSheep {
             .stage("survivors")
             .each(starve)
             .each(breed)
+    }
+
+    /// An animal walks one cell, and eats there.
+    fn division(&self) -> Option<Division> {
+        Some(Division::by_space(1.0, GridPosition::centre))
     }
 
     /// Each cell is an entity too, and may come to feed an animal.

@@ -140,6 +140,9 @@ pub(super) struct Start {
     /// How --input lays a network out [default: edges]
     #[arg(long, value_name = "LAYOUT")]
     input_format: Option<Layout>,
+    /// A table of each node's part, so that the nodes of a part share a rank
+    #[arg(long, value_name = "FILE.csv")]
+    parts: Option<PathBuf>,
     /// Take the entities from a scene, or from a CSV file with one a row
     #[arg(long, value_name = "FILE")]
     pub(super) scene: Option<PathBuf>,
@@ -170,6 +173,7 @@ impl Start {
                 further_columns: self.columns.clone().unwrap_or_default().1,
                 format: self.input_format.map(Into::into),
                 is_symmetric: self.is_symmetric,
+                parts: self.parts.clone(),
                 ..Reading::default()
             },
             scene: self.scene.clone(),
@@ -184,7 +188,7 @@ impl Start {
 
     /// The options that name a file to read.
     pub(super) fn files(&self) -> Vec<NamedFile<'_>> {
-        named([("--input", &self.input), ("--scene", &self.scene)])
+        named([("--input", &self.input), ("--parts", &self.parts), ("--scene", &self.scene)])
     }
 }
 

@@ -17,6 +17,7 @@ use signal_hook::low_level::exit;
 use throng_common::numbers::{bytes, grouped};
 
 use super::{low_level, tell_error};
+use crate::cluster;
 use crate::io::memory::{self, Usage};
 
 /// What the thread gives back, to have room for its last words.
@@ -93,6 +94,7 @@ fn wait(share: Option<u64>) {
         step => format!("step {step}: "),
     };
     tell_error(&format!("{place}out of memory{}{advice}", cause.unwrap_or_default()));
+    cluster::abort(1);
     exit(1);
 }
 

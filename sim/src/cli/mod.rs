@@ -4,6 +4,7 @@
 //! `println!`, which panics when its stream is closed.
 
 mod arguments;
+mod by_rank;
 mod chart;
 #[cfg(feature = "python")]
 mod embedded;

@@ -6,10 +6,11 @@ use std::time::Duration;
 use console::style;
 use serde::{Serialize, Serializer};
 use serde_json::json;
-use throng::__private::{Work, measure};
+use throng::__private::{Traffic, Work, measure};
 use throng::{Plan, Schedule, World};
 use throng_common::numbers::{grouped, rounded, seconds};
 
+use super::by_rank::ByRank;
 use super::low_level::Allocations;
 use super::phases::Phases;
 use crate::io::Result;
@@ -50,6 +51,7 @@ impl Profiler {
         schedule: &mut Schedule,
         world: &mut World,
         run_time: Duration,
+        traffic: Traffic,
     ) -> Result<Profile> {
         let systems = schedule.profile();
         let rows = |of_handlers| {
@@ -69,7 +71,14 @@ impl Profiler {
             rows: system.rows,
         });
         let phases = Phases::new(&self.work, run_time, rayon::current_num_threads());
-        Ok(Profile { systems: costs.collect(), phases, counters, plan: schedule.plan(world)? })
+        let by_rank = ByRank::gather(world, run_time, traffic)?;
+        Ok(Profile {
+            systems: costs.collect(),
+            phases,
+            by_rank,
+            counters,
+            plan: schedule.plan(world)?,
+        })
     }
 }
 
@@ -78,6 +87,8 @@ pub(super) struct Profile {
     systems: Vec<SystemCost>,
     #[serde(flatten)]
     phases: Phases,
+    #[serde(skip_serializing_if = "ByRank::is_empty")]
+    by_rank: ByRank,
     counters: Counters,
     #[serde(serialize_with = "serialize_plan")]
     plan: Plan,
@@ -113,6 +124,7 @@ impl Display for Profile {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write_systems(out, &self.systems)?;
         self.phases.fmt(out)?;
+        self.by_rank.fmt(out)?;
         let Counters { rows_visited, events_delivered, rows_moved, .. } = self.counters;
         writeln!(out, "\n  rows visited          {}", grouped(rows_visited))?;
         writeln!(out, "  events delivered      {}", grouped(events_delivered))?;

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
+use throng::__private::Traffic;
 use throng::{Ranks, World};
 use throng_common::numbers::grouped;
 
@@ -47,7 +48,6 @@ fn refuse_what_needs_the_whole_world(call: &Run, ranks: &Ranks) -> Result<()> {
         #[cfg(feature = "inspector")]
         Run { inspect: Some(_), .. } => "--inspect",
         Run { save_scene: Some(_), .. } => "--save-scene",
-        Run { record_events: Some(_), .. } => "--record-events",
         Run { record_resources: Some(_), .. } => "--record-resources",
         Run { record_fields: Some(_), .. } => "--record-fields",
         _ => return Ok(()),
@@ -77,7 +77,7 @@ struct Session {
     cpu_time: Option<Duration>,
     entity_steps: u64,
     /// To other ranks, in the steps.
-    bytes_sent: u64,
+    traffic: Traffic,
 }
 
 impl Session {
@@ -133,7 +133,7 @@ impl Session {
             run_time: Duration::ZERO,
             cpu_time: None,
             entity_steps: 0,
-            bytes_sent: 0,
+            traffic: Traffic::default(),
         })
     }
 
@@ -158,7 +158,7 @@ impl Session {
         let Simulation { model, world, schedule, origin, columns, .. } = &mut self.simulation;
         let model_type = model.model_type();
         world.check_division()?;
-        let totals = world.ranks().gather("the totals", [self.entity_steps, self.bytes_sent])?;
+        let totals = world.ranks().gather("the totals", [self.entity_steps, self.traffic.bytes])?;
         let [entity_steps, bytes_sent] =
             [0, 1].map(|at| totals.iter().map(|it| it[at]).sum::<u64>());
         let bytes_per_step = bytes_sent / (world.steps() - first_step).max(1);
@@ -172,7 +172,7 @@ impl Session {
             provenance: Provenance::new(origin, world.seed(), world.event_order()),
             profile: self
                 .profiler
-                .map(|it| it.finish(schedule, world, self.run_time))
+                .map(|it| it.finish(schedule, world, self.run_time, self.traffic))
                 .transpose()?,
             hashes: self.hashes,
             turn_seconds: self.turns.seconds,
@@ -221,7 +221,7 @@ impl Session {
         self.turns.await_step();
         exhaustion::set_step(self.simulation.world.steps() + 1);
         self.entity_steps += self.simulation.world.len() as u64;
-        let (sent, start) = (self.simulation.world.ranks().bytes_sent(), Instant::now());
+        let (sent, start) = (self.simulation.world.ranks().traffic(), Instant::now());
         let outcome = match &mut self.profiler {
             Some(profiler) => profiler.step(&mut self.simulation),
             None => self.simulation.step(),
@@ -229,7 +229,7 @@ impl Session {
         let time = start.elapsed();
         self.run_time += time;
         self.turns.add_step(time);
-        self.bytes_sent += self.simulation.world.ranks().bytes_sent().saturating_sub(sent);
+        self.traffic = self.traffic.and(self.simulation.world.ranks().traffic() - sent);
         outcome.map_err(|error| error.within(&format!("step {}", self.simulation.world.steps())))
     }
 

@@ -9,7 +9,7 @@ mod threads;
 mod together;
 
 #[cfg(feature = "mpi")]
-pub(crate) use mpi::launch;
+pub(crate) use mpi::{abort, launch};
 pub use threads::on_ranks;
 pub(crate) use together::together_in_processes;
 
@@ -18,3 +18,7 @@ pub(crate) use together::together_in_processes;
 pub(crate) fn launch<T>(work: impl FnOnce(&throng::Ranks) -> T) -> crate::io::Result<T> {
     Ok(work(&throng::Ranks::default()))
 }
+
+/// There is no other rank to end.
+#[cfg(not(feature = "mpi"))]
+pub(crate) fn abort(_status: u8) {}

@@ -1,10 +1,11 @@
 //! Ranks as threads of one process, to test a divided model without MPI.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
 use rayon::ThreadPoolBuilder;
-use throng::__private::{Message, Transport};
+use throng::__private::{Lane, Message, Transport};
 use throng::Ranks;
 
 use super::together::together;
@@ -15,12 +16,11 @@ use crate::io::{Error, Result};
 /// Put the ranks into [`Options`](crate::Options) to see whether a model's [`Division`](crate::Division)
 /// gives the results of an undivided run. An error or a panic on one rank ends all.
 pub fn on_ranks<T: Send>(count: usize, work: impl Fn(Ranks) -> Result<T> + Sync) -> Result<Vec<T>> {
-    let mut ends = Vec::from_iter((0..count).map(|_| Channels::default()));
-    for (from, to) in (0..count).flat_map(|from| (0..count).map(move |to| (from, to))) {
-        let (sender, receiver) = channel();
-        ends[from].senders.push(sender);
-        ends[to].receivers.push(receiver);
-    }
+    let lanes = |_| (0..3).map(|_| channel()).unzip();
+    let (senders, receivers): (Vec<Vec<_>>, Vec<_>) = (0..count).map(lanes).unzip();
+    let senders = Arc::new(senders);
+    let end = |(number, receivers)| Channels { number, senders: senders.clone(), receivers };
+    let ends = Vec::from_iter(receivers.into_iter().enumerate().map(end));
     // In a shared pool, a rank that waits for the others could hold the thread that they need.
     let pools = (0..count).map(|_| ThreadPoolBuilder::new().num_threads(2).build());
     let pools = pools.collect::<Result<Vec<_>, _>>();
@@ -38,17 +38,19 @@ pub fn on_ranks<T: Send>(count: usize, work: impl Fn(Ranks) -> Result<T> + Sync)
     })
 }
 
-/// One rank's ends of the channels to and from each rank.
-#[derive(Default)]
+/// One rank's ends of the channels, of which each rank has one for each lane.
 struct Channels {
-    senders: Vec<Sender<Message>>,
+    number: usize,
+    senders: Arc<Vec<Vec<Sender<Message>>>>,
     receivers: Vec<Receiver<Message>>,
 }
 
 impl Transport for Channels {
-    fn exchange(&mut self, outgoing: Vec<Message>) -> Vec<Message> {
-        const RULE: &str = "all ranks leave after the same exchange";
-        self.senders.iter().zip(outgoing).for_each(|(to, message)| to.send(message).expect(RULE));
-        self.receivers.iter().map(|from| from.recv().expect(RULE)).collect()
+    fn trade(&mut self, lane: Lane, outgoing: Vec<Message>, expected: usize) -> Vec<Message> {
+        for (to, bytes) in outgoing {
+            let sent = self.senders[to][lane as usize].send((self.number, bytes));
+            sent.expect("all ranks leave after the same round");
+        }
+        self.receivers[lane as usize].iter().take(expected).collect()
     }
 }

@@ -13,7 +13,7 @@ use throng::Ranks;
 use crate::io::words::panic_message;
 use crate::io::{Error, Result, panic_site};
 
-/// How long a rank that has failed waits for the others to come to an exchange.
+/// How long a rank that has failed waits for the others to come to a round.
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Does `work`, and then waits for the other ranks. If this one has failed, it holds a watchdog
@@ -41,7 +41,7 @@ pub(super) fn together<T, Watchdog>(
 }
 
 /// The same where each rank is a process. A panic is told once, as an error. If the others are too
-/// busy to hear of a failure, this rank will `tell` it itself and exit, and the launcher ends them.
+/// busy to hear of a failure, this rank will `tell` it itself and abort them.
 pub(crate) fn together_in_processes<T>(
     ranks: &Ranks,
     work: impl FnOnce() -> Result<T>,
@@ -58,6 +58,7 @@ pub(crate) fn together_in_processes<T>(
         thread::spawn(move || {
             if is_over.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout) {
                 tell(&message);
+                super::abort(status);
                 process::exit(status.into());
             }
         });

@@ -7,14 +7,14 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use throng::glam::{DVec3, UVec3};
-use throng::{Value, World};
+use throng::{Ranks, Value, World};
 
-use crate::io::Result;
 use crate::io::numerals::Numerals;
 use crate::io::output::Replacement;
 use crate::io::text::{self, Remark};
 use crate::io::words::{quoted, unknown};
-use crate::space::{Bounds, Field};
+use crate::io::{Error, Result};
+use crate::space::{Bounds, Bricks, Field};
 
 impl Field {
     /// Reads a table of numbers, as `numpy.savetxt`, a spreadsheet or [`write`](Self::write) saves one. Empty lines
@@ -32,12 +32,27 @@ impl Field {
     /// # Ok::<(), throng_sim::Error>(())
     /// ```
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::read_on(&Ranks::default(), path.as_ref(), |_, _| None)
+    }
+
+    /// Each rank keeps a share of the numbers, and then gets its part of the `bricks` for the field's box and last
+    /// axis, or else all. It is collective.
+    pub(crate) fn read_on(
+        ranks: &Ranks,
+        path: &Path,
+        bricks: impl FnOnce(Bounds, usize) -> Option<Bricks>,
+    ) -> Result<Self> {
         let text = text::open(path).and_then(|file| text::read(file, &mut Vec::new()));
-        let (size, values) =
-            text.and_then(|text| parse(&text)).map_err(|fault| fault.error(path))?;
+        let (size, (start, values)) =
+            text.and_then(|text| parse(&text, ranks)).map_err(|fault| fault.error(path))?;
         let bounds = Bounds { low: DVec3::ZERO, high: size.as_dvec3(), periodic: [false; 3] };
-        Self::of(bounds, if size.z > 1 { 3 } else { 2 }, size, values)
+        let axes = if size.z > 1 { 3 } else { 2 };
+        if !ranks.are_several() {
+            return Self::of(bounds, axes, size, values);
+        }
+        let mut field = Self::of(bounds, axes, size, Vec::new())?;
+        field.assemble(bricks(bounds, axes - 1).as_ref(), ranks, &[(start, &values)])?;
+        Ok(field)
     }
 
     /// Writes the values as CSV without a header, with the fewest digits that read back exactly.
@@ -48,6 +63,11 @@ impl Field {
     }
 
     pub(crate) fn write_to(&self, file: &Replacement) -> Result<()> {
+        if self.is_divided() {
+            return Err(Error::Usage(
+                "a field that is divided among ranks cannot be written".into(),
+            ));
+        }
         let rows = self.size()[1] as usize;
         file.write(|out| {
             self.lines().chunks(rows).enumerate().try_for_each(|(z, plane)| {
@@ -67,25 +87,27 @@ impl Field {
     }
 }
 
-/// A line's number, and its cells.
-type Row<'a> = (usize, Vec<&'a str>);
+/// A line's number, and its text.
+type Row<'a> = (usize, &'a str);
 
-fn parse(text: &str) -> Result<(UVec3, Vec<f64>), Remark> {
+/// The size, and this rank's share of the values with the number of the first.
+fn parse(text: &str, ranks: &Ranks) -> Result<(UVec3, (usize, Vec<f64>)), Remark> {
     let is_note = |line: &str| line.starts_with('#') || line.starts_with("sep=");
     let lines = || (1..).zip(text.lines()).filter(|(_, line)| !is_note(line.trim_start()));
     let separator =
         [';', '\t', ','].into_iter().find(|&it| lines().any(|(_, line)| line.contains(it)));
-    let rows = Vec::from_iter(lines().map(|(number, line)| (number, split(line, separator))));
+    let (rows, cells) = (Vec::from_iter(lines()), |row| split(row, separator));
     let mut planes =
-        Vec::from_iter(rows.split(|(_, row)| row.is_empty()).filter(|it| !it.is_empty()));
-    let numerals = Numerals::of(rows.iter().flat_map(|(_, row)| row).copied());
+        Vec::from_iter(rows.split(|&(_, row)| cells(row).is_empty()).filter(|it| !it.is_empty()));
+    let numerals = Numerals::of(rows.iter().flat_map(|&(_, row)| cells(row)));
     let number = |cell: &str| {
         let number = numerals.read(cell, false)?.parse().ok().filter(|it: &f64| it.is_finite());
         number.ok_or_else(|| format!("expected a number, found {}", quoted(cell)))
     };
-    let Some(&[(line, ref first), ..]) = planes.first().copied() else {
+    let Some(&[(line, first), ..]) = planes.first().copied() else {
         return Err(Remark::on_file("there are no numbers in this file"));
     };
+    let first = cells(first);
     if first.len() > 2 && first.iter().zip(0..).all(|(cell, at): (_, u32)| *cell == at.to_string())
     {
         let cause = "this may be a header; if so start it with #, and if not write its 0 as 0.0";
@@ -99,7 +121,9 @@ fn parse(text: &str) -> Result<(UVec3, Vec<f64>), Remark> {
     }
 
     let ([columns, height], mut values) = ([first.len(), planes[0].len()], Vec::new());
-    for plane in &planes {
+    let [start, end] =
+        [0, 1].map(|it| planes.len() * height * (ranks.number() + it) / ranks.count());
+    for (z, plane) in planes.iter().enumerate() {
         if plane.len() != height {
             let cause = format!(
                 "an empty line begins a plane, and this has {} rows where the first has {height}",
@@ -107,20 +131,22 @@ fn parse(text: &str) -> Result<(UVec3, Vec<f64>), Remark> {
             );
             return Err(Remark::on_line(plane[0].0, cause));
         }
-        for (line, row) in *plane {
-            let fault = |cause| Remark::on_line(*line, cause);
-            values.extend(
-                row.iter()
-                    .map(|cell| number(cell))
-                    .collect::<Result<Vec<_>, _>>()
-                    .map_err(fault)?,
-            );
+        for (&(line, row), nth) in plane.iter().zip(z * height..) {
+            let fault = |cause| Remark::on_line(line, cause);
+            let row =
+                cells(row).into_iter().map(number).collect::<Result<Vec<_>, _>>().map_err(fault)?;
+            if (start..end).contains(&nth) {
+                values.extend(&row);
+            }
             if row.len() != columns {
                 return Err(fault(format!("expected {columns} numbers, found {}", row.len())));
             }
         }
     }
-    Ok((UVec3::from_array([columns, height, planes.len()].map(|it| it as u32)), values))
+    Ok((
+        UVec3::from_array([columns, height, planes.len()].map(|it| it as u32)),
+        (start * columns, values),
+    ))
 }
 
 /// Without the empty cells at its end.

@@ -68,7 +68,9 @@ impl Shards {
     }
 
     pub(crate) fn of_rank(&self, rank: usize) -> PathBuf {
-        self.manifest.as_ref().map_or(self.path.clone(), |it| shard(&self.path, it.set, rank))
+        self.manifest
+            .as_ref()
+            .map_or(self.path.clone(), |it| shard(&folder(&self.path), it.set, rank))
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = PathBuf> {
@@ -77,13 +79,12 @@ impl Shards {
 
     /// Claims the file of a checkpoint, which only the first rank writes.
     pub(crate) fn claim(named @ (_, path): NamedFile, ranks: &Ranks) -> Result<Replacement> {
-        if ranks.are_several() && is_device(path) {
-            return Err(output::refusal(named, "on several ranks it must be a file"));
-        }
-        if ranks.number() == 0 {
-            Replacement::claim(named)
-        } else {
-            Ok(Replacement::unclaimed(path))
+        match ranks.number() {
+            0 if ranks.are_several() && is_device(path) => {
+                Err(output::refusal(named, "on several ranks it must be a file"))
+            }
+            0 => Replacement::claim(named),
+            _ => Ok(Replacement::elsewhere(path)),
         }
     }
 
@@ -99,9 +100,12 @@ impl Shards {
         }
         world.check_division()?;
         let is_first = ranks.number() == 0;
-        let set = if is_first { unused_set(path)? } else { 0 };
-        let set = ranks.gather("a checkpoint", set)?[0];
-        Replacement::unclaimed(&shard(path, set, ranks.number())).write(fill)?;
+        let found = if is_first { Some((unused_set(path)?, path.is_symlink())) } else { None };
+        let found = ranks.reduce("a checkpoint", found, Option::or)?;
+        let (set, is_link) = found.expect("the first rank has looked");
+        // The manifest may not be there yet, so the other ranks look it up only if they must.
+        let folder = if is_link { folder(path) } else { beside(path.into()) };
+        Replacement::unclaimed(&shard(&folder, set, ranks.number())).write(fill)?;
 
         let entities = ranks.gather("the shards", world.len() as u64)?.into_iter().sum();
         if is_first {
@@ -115,13 +119,17 @@ impl Shards {
 }
 
 fn folder(manifest: &Path) -> PathBuf {
-    let mut name = resolved(manifest).into_os_string();
+    beside(resolved(manifest))
+}
+
+fn beside(manifest: PathBuf) -> PathBuf {
+    let mut name = manifest.into_os_string();
     name.push(".ranks");
     name.into()
 }
 
-fn shard(manifest: &Path, set: u64, rank: usize) -> PathBuf {
-    folder(manifest).join(format!("set-{set}-rank-{rank}.shard"))
+fn shard(folder: &Path, set: u64, rank: usize) -> PathBuf {
+    folder.join(format!("set-{set}-rank-{rank}.shard"))
 }
 
 /// The shards and their drafts that are in the folder, each with its set.

@@ -5,11 +5,12 @@
 
 use std::fmt::{self, Debug, Formatter};
 
-use throng::{Component, Entity, IncludeDisabled, Ranks, Resource, Schedule, World};
+use throng::{Component, Ranks, Resource, Schedule, World};
 
 use super::AnyModel;
+use super::balance::{BySpace, required};
 use crate::io::{Error, Result};
-use crate::space::{Bounds, Bricks, Vector, widened};
+use crate::space::{Bounds, Bricks, Vector};
 
 /// How a [`Model`](crate::Model) is divided among the ranks of a cluster.
 ///
@@ -71,55 +72,26 @@ pub struct Division {
     /// Without it, the division is by key.
     space: Option<BySpace>,
     tallies: Vec<Box<Tally>>,
+    /// The step after which it last moved the entities.
+    settled: Option<u64>,
 }
 
-struct BySpace {
-    range: f64,
-    slack: f64,
-    strays: Box<FindStrays>,
-}
-
-type FindStrays = dyn Fn(&mut World, &Bricks) -> Result<Vec<Strays>> + Send + Sync;
 /// Visits the counters of one resource.
 type Tally = dyn Fn(&mut World, &mut dyn FnMut(&mut u64)) -> Result<()> + Send + Sync;
-
-/// Some entities that are outside their rank's brick.
-#[derive(Clone, Default)]
-#[repr(align(128))]
-struct Strays {
-    /// With the rank in whose brick each is.
-    entities: Vec<(Entity, usize)>,
-    furthest: f64,
-}
 
 impl Division {
     /// Each entity lives on the rank that [owns](throng::Ranks::owns) its key, and events find it there.
     pub fn by_key() -> Self {
-        Self { space: None, tallies: Vec::new() }
+        Self { space: None, tallies: Vec::new(), settled: None }
     }
 
-    /// The model's [`bounds`](crate::Model::bounds) are cut into a part for each rank, at least `range`
-    /// across: the distance over which entities interact. After each step, an entity moves to the rank
-    /// in whose part its `position` is.
+    /// The model's [`bounds`](crate::Model::bounds) are cut into a part for each rank. After each step, an entity
+    /// moves to the rank in whose part its `position` is, and the cuts move if one part holds too many.
+    ///
+    /// `range` is how far from where it began a step an entity may look or act in that step. A box whose
+    /// equal parts would be thinner than that is refused.
     pub fn by_space<C: Component, V: Vector>(range: f64, position: fn(&C) -> V) -> Self {
-        let strays = move |world: &mut World, bricks: &Bricks| {
-            let own = world.ranks().number();
-            let mut parts = vec![Strays::default(); 4 * rayon::current_num_threads()];
-            let all = world.query_filtered::<(Entity, &C), IncludeDisabled>()?;
-            all.par_fold(&mut parts, |strays, (entity, component)| {
-                let point = widened(position(component));
-                let distance = bricks.distance(point);
-                if distance > 0.0 {
-                    strays.furthest = strays.furthest.max(distance);
-                    strays
-                        .entities
-                        .extend(Some((entity, bricks.owner(point))).filter(|it| it.1 != own));
-                }
-            });
-            Ok(parts)
-        };
-        let space = BySpace { range, slack: 0.0, strays: Box::new(strays) };
-        Self { space: Some(space), tallies: Vec::new() }
+        Self { space: Some(BySpace::new(range, position)), ..Self::by_key() }
     }
 
     /// Lets entities stay on their ranks until one is more than `slack` outside its part. That suits
@@ -157,30 +129,47 @@ impl Division {
         self.space.is_none()
     }
 
-    /// Moves every entity to where it belongs. It is collective.
-    pub(crate) fn distribute(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
-        match &self.space {
-            _ if !world.ranks().are_several() => Ok(()),
-            None => Ok(world.migrate_by_key()?),
-            Some(space) => {
-                Bricks::check(required(bounds)?, world.ranks().count(), space.range)?;
-                space.migrate(world, bounds, 0.0)
-            }
+    /// Where a field in a box is cut at first, along its last `axis`. It is `None` if each rank holds it whole.
+    pub(crate) fn first_slabs(&self, bounds: Bounds, axis: usize, ranks: &Ranks) -> Option<Bricks> {
+        self.space
+            .as_ref()
+            .filter(|_| ranks.are_several())
+            .map(|it| it.even(bounds, ranks, Some(axis)))
+    }
+
+    /// Moves every entity to where it belongs, while the world grows to the `expected` population. It is collective.
+    pub(crate) fn distribute(
+        &self,
+        world: &mut World,
+        bounds: Option<Bounds>,
+        expected: u64,
+    ) -> Result<()> {
+        if !world.ranks().are_several() {
+            return Ok(());
         }
+        world.send_timers_home()?;
+        let Some(space) = &self.space else { return Ok(world.migrate_by_key()?) };
+        Bricks::check(required(bounds)?, world.ranks().count(), space.range)?;
+        space.settle(world, bounds, 0.0, expected)
     }
 
     /// Takes one step on all ranks.
     pub(crate) fn step(
-        &self,
+        &mut self,
         schedule: &mut Schedule,
         world: &mut World,
-        bounds: impl FnOnce(&World) -> Option<Bounds>,
+        bounds: impl Fn(&World) -> Option<Bounds>,
     ) -> Result<()> {
+        // A snapshot may have brought back entities from before the cuts moved.
+        if self.settled.is_some_and(|step| step != world.steps()) {
+            self.distribute(world, bounds(world), 0)?;
+        }
         let before = self.counts(world)?;
         schedule.step(world)?;
         self.add_up(world, &before)?;
+        self.settled = Some(world.steps());
         let Some(space) = &self.space else { return Ok(()) };
-        space.migrate(world, bounds(world), space.slack)
+        space.settle(world, bounds(world), space.slack, 0)
     }
 
     fn counts(&self, world: &mut World) -> Result<Vec<u64>> {
@@ -190,29 +179,18 @@ impl Division {
     }
 
     fn add_up(&self, world: &mut World, before: &[u64]) -> Result<()> {
-        let own = self.counts(world)?;
-        let all = world.ranks().gather("the end of a step", own)?;
-        let mut totals = before.iter().enumerate().map(|(at, &before)| {
-            all.iter().map(|it| it[at].wrapping_sub(before)).fold(before, u64::wrapping_add)
-        });
+        if self.tallies.is_empty() {
+            return Ok(());
+        }
+        let own =
+            self.counts(world)?.into_iter().zip(before).map(|(now, &it)| now.wrapping_sub(it));
+        let add =
+            |a: Vec<u64>, b: Vec<u64>| a.iter().zip(b).map(|(a, b)| a.wrapping_add(b)).collect();
+        let changes = world.ranks().reduce("the end of a step", own.collect(), add)?;
+        let mut totals = add(before.into(), changes).into_iter();
         let set = &mut |count: &mut u64| *count = totals.next().unwrap_or(*count);
         self.tallies.iter().try_for_each(|tally| tally(world, set))
     }
-}
-
-impl BySpace {
-    /// Moves all strays, if any is further out than `slack`.
-    fn migrate(&self, world: &mut World, bounds: Option<Bounds>, slack: f64) -> Result<()> {
-        let strays = (self.strays)(world, &Bricks::new(required(bounds)?, world.ranks()))?;
-        if world.ranks().any("the strays", strays.iter().any(|it| it.furthest > slack))? {
-            world.migrate(strays.into_iter().flat_map(|it| it.entities).collect())?;
-        }
-        Ok(())
-    }
-}
-
-fn required(bounds: Option<Bounds>) -> Result<Bounds> {
-    bounds.ok_or_else(|| Error::Failure("a model that is divided by space needs `bounds`".into()))
 }
 
 impl Debug for Division {

@@ -184,11 +184,9 @@ impl Metric {
             Gauge::Histogram(cuts, values) => {
                 let (bins, mut own) = (Bins::cut_at(cuts.to_vec()), vec![0_u64; cuts.len() + 1]);
                 self.numbers(values, world)?.into_iter().for_each(|it| own[bins.bin_of(it)] += 1);
-                let all = world.ranks().gather("a histogram", own)?;
-                self.named(
-                    by_label(&bins, |_, bin| all.iter().map(|it| it[bin]).sum()),
-                    Reading::Count,
-                )
+                let add = |a: Vec<u64>, b: Vec<u64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
+                let all = world.ranks().reduce("a histogram", own, add)?;
+                self.named(by_label(&bins, |_, bin| all[bin]), Reading::Count)
             }
             Gauge::Quantiles(shares, values) => {
                 let mut all = self.numbers(values, world)?;
@@ -203,7 +201,9 @@ impl Metric {
         if world.ranks().are_several() {
             let shown =
                 Vec::from_iter(readings.iter().map(|(name, it)| (name.clone(), it.to_string())));
-            self.check_agreement(&world.ranks().gather("a metric", shown)?)?;
+            if let (first, Some(other)) = world.ranks().compare("a metric", shown)? {
+                return Err(self.disagreement(&first, other));
+            }
         }
         Ok(readings)
     }
@@ -220,18 +220,20 @@ impl Metric {
         }
     }
 
-    fn check_agreement(&self, ranks: &[Groups<String>]) -> Result<()> {
-        let Some(rank) = ranks.iter().position(|it| *it != ranks[0]) else { return Ok(()) };
-        let difference =
-            match ranks[0].iter().zip(&ranks[rank]).find(|(first, other)| first != other) {
-                Some(((name, first), (same, other))) if name == same => {
-                    format!("`{name}` is {first} on rank 0 and {other} on rank {rank}")
-                }
-                _ => format!("`{}` has other groups on rank {rank} than on rank 0", self.name),
-            };
-        Err(Error::Failure(format!(
+    fn disagreement(
+        &self,
+        first: &Groups<String>,
+        (rank, other): (usize, Groups<String>),
+    ) -> Error {
+        let difference = match first.iter().zip(&other).find(|(first, other)| first != other) {
+            Some(((name, first), (same, other))) if name == same => {
+                format!("`{name}` is {first} on rank 0 and {other} on rank {rank}")
+            }
+            _ => format!("`{}` has other groups on rank {rank} than on rank 0", self.name),
+        };
+        Error::Failure(format!(
             "the metric {difference}; measure it with `Query::sum` and `Query::total_count`"
-        )))
+        ))
     }
 }
 

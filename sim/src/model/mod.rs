@@ -1,5 +1,6 @@
 //! What the author of a model implements, and the types that its methods take and return.
 
+mod balance;
 mod columns;
 mod definition;
 mod division;
@@ -8,6 +9,7 @@ mod metric;
 pub(crate) mod parameters;
 mod setup;
 
+pub(crate) use self::balance::field_names;
 pub(crate) use columns::{Column, Columns, FoundColumns};
 pub use definition::Model;
 pub use division::Division;

@@ -10,7 +10,7 @@ use super::{AnyModel, Division};
 use crate::formats::{Cache, InputFormat, Network, Reading, is_directed};
 use crate::io::{Error, Result, machine, text};
 use crate::network::{EdgeData, Layer};
-use crate::space::Bounds;
+use crate::space::{Bounds, Bricks, Field, Space, Vector};
 
 /// The command line's `--entities`, `--steps`, `--seed`, `--event-order`, `--input`, `--columns`, `--input-format` and `--scene`.
 ///
@@ -101,6 +101,17 @@ impl Options {
         self
     }
 
+    /// A table with the columns `node` and `part`, which says which nodes of the input are to share a rank.
+    /// It changes no result.
+    ///
+    /// ```
+    /// let options = throng_sim::Options::new().input("contacts.csv").parts("parts.csv");
+    /// ```
+    pub fn parts(mut self, path: impl Into<PathBuf>) -> Self {
+        self.reading.parts = Some(path.into());
+        self
+    }
+
     /// Reads the input, if there is one, as [`Setup::read_network`] would, but without a model.
     ///
     /// ```no_run
@@ -109,7 +120,7 @@ impl Options {
     /// # Ok::<(), throng_sim::Error>(())
     /// ```
     pub fn read_network(&self) -> Result<Option<Network>> {
-        let read = |path| Network::read_on(&self.ranks, path, &self.reading);
+        let read = |path| Network::read_on(&self.ranks.without_parts(), path, &self.reading);
         self.input.as_deref().map(read).transpose()
     }
 
@@ -135,7 +146,7 @@ pub struct Setup {
     cache: Cache,
     has_read_network: bool,
     has_scene: bool,
-    ranks: Ranks,
+    pub(crate) ranks: Ranks,
     pub(crate) division: Option<Division>,
     pub(crate) notes: Vec<String>,
 }
@@ -153,7 +164,7 @@ impl Setup {
             cache: options.cache.clone(),
             has_read_network: false,
             has_scene: options.scene.is_some(),
-            ranks: options.ranks.clone(),
+            ranks: options.ranks.without_parts(),
             division: Division::of(model, &options.ranks)?,
             notes: Vec::new(),
         };
@@ -268,10 +279,55 @@ impl Setup {
         Ok(Some(network))
     }
 
+    /// A field of zeros, as [`Field::new`] makes one. In a model that is divided by space, each rank gets
+    /// only its part, so that none needs room for the whole.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # use throng_sim::{Result, Setup, space::{Field, Space}};
+    /// # #[derive(Resource, Clone)] struct Scent(Field);
+    /// fn set_up(world: &mut World, setup: &mut Setup) -> Result<()> {
+    ///     let meadow = Space::periodic(Vec2::ZERO, Vec2::splat(500.0))?;
+    ///     world.insert_resource(Scent(setup.field(meadow, &[500, 500])?));
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn field<V: Vector>(&self, space: Space<V>, cells: &[u32]) -> Result<Field> {
+        Field::in_bricks(
+            space,
+            cells,
+            self.first_slabs(space.into(), V::AXES - 1).as_ref(),
+            &self.ranks,
+        )
+    }
+
+    /// Reads the input file, if there is one, as [`Field::read`] does. On several ranks it is collective, and each gets its
+    /// part as from [`field`](Self::field).
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # use throng_sim::{Result, Setup, space::Field};
+    /// # #[derive(Resource, Clone)] struct Soil(Field);
+    /// fn set_up(world: &mut World, setup: &mut Setup) -> Result<()> {
+    ///     if let Some(map) = setup.read_field()? {
+    ///         world.insert_resource(Soil(map));
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn read_field(&self) -> Result<Option<Field>> {
+        let bricks = |bounds, axis| self.first_slabs(bounds, axis);
+        self.input().map(|path| Field::read_on(&self.ranks, path, bricks)).transpose()
+    }
+
+    fn first_slabs(&self, bounds: Bounds, axis: usize) -> Option<Bricks> {
+        self.division.as_ref()?.first_slabs(bounds, axis, &self.ranks)
+    }
+
     /// On several ranks, moves each entity to where the model's [`Division`] has it. That follows the
     /// set-up in any case; call it sooner if the set-up itself searches for neighbours.
     pub fn distribute(&self, world: &mut World, bounds: Option<Bounds>) -> Result<()> {
-        self.division.iter().try_for_each(|division| division.distribute(world, bounds))
+        self.division.iter().try_for_each(|division| division.distribute(world, bounds, 0))
     }
 
     /// Tells the user something that is not an error.

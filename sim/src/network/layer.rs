@@ -6,6 +6,8 @@ use throng::{Bundle, Commands, Entity, Fields, Hook, Key, Mutable, Result, Targe
 
 use super::Edges;
 
+const FIXED_EDGES: &str = "on several ranks, edges cannot change";
+
 /// Declares one layer of a network: a component that holds its entity's [`Edges`], and dereferences to those.
 ///
 /// `Edges<W>` carries a `W` on each edge, such as a weight. A second name makes the layer directed: the first
@@ -222,19 +224,22 @@ fn set_end<L: Layer>(world: &mut World, at: Entity, to: Key, data: Option<L::Dat
 
 fn check_is_whole(world: &World) -> Result<()> {
     match world.ranks().are_several() {
-        true => Err(throng::Error::Invalid("on several ranks, edges cannot change".into())),
+        true => Err(throng::Error::Invalid(FIXED_EDGES.into())),
         false => Ok(()),
     }
 }
 
 /// Takes the edges of a component that is being removed away from their other ends.
 pub fn drop_edges<L: Layer>(edges: &L, mut hook: Hook<'_>) {
-    let own = hook.key();
+    let (own, is_divided) = (hook.key(), hook.ranks().are_several());
+    assert!(
+        !is_divided || edges.count() == 0,
+        "{FIXED_EDGES}, so an entity that has some must stay"
+    );
     for key in edges.keys() {
         if let Some(other) = hook.find(key) {
-            hook.commands.queue(other, move |world, other| {
-                check_is_whole(world).and_then(|()| set_end::<L::Reverse>(world, other, own, None))
-            });
+            hook.commands
+                .queue(other, move |world, other| set_end::<L::Reverse>(world, other, own, None));
         }
     }
 }

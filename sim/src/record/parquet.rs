@@ -155,8 +155,8 @@ impl Writer for Parquet {
     }
 
     /// All ranks open and close their parts together, also one that has no rows.
-    fn begin_frame(&mut self, frame: &Frame) -> Result<()> {
-        let ranks = frame.world.ranks();
+    fn begin_frame(&mut self, _: &Frame) -> Result<()> {
+        let ranks = self.parts.ranks.clone();
         let is_full = self.draft.as_ref().is_some_and(|&(_, rows)| rows >= PART_ROWS);
         if ranks.any("the end of a recording's part", is_full)? {
             self.close_part()?;

@@ -21,7 +21,8 @@ const RANK: &str = "_rank-";
 pub(crate) struct Parts {
     option: &'static str,
     folder: PathBuf,
-    ranks: Ranks,
+    /// Those that write to it.
+    pub(super) ranks: Ranks,
     /// How many belong to this run.
     count: u64,
     /// Whether the folder exists only because it was claimed.

@@ -203,7 +203,7 @@ fn set_up(model: &dyn AnyModel, options: &Options, notes: &mut Vec<String>) -> R
     set_simd(&mut world, options.simd);
     world.set_event_order(options.event_order);
     options.captured.iter().for_each(|names| world.capture_named(names));
-    world.divide(options.ranks.clone(), setup.division.as_ref().is_some_and(Division::is_by_key));
+    world.divide(setup.ranks.clone(), setup.division.as_ref().is_some_and(Division::is_by_key));
     let outcome = model.set_up(&mut world, &mut setup);
     notes.append(&mut setup.notes);
     outcome.and_then(|()| setup.check_all_used())?;

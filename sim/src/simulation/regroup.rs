@@ -5,8 +5,9 @@
 
 use std::fs::File;
 use std::io::BufReader;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use throng::__private::Inheritance;
 use throng::{Checkpoint, Ranks, Unknown, World};
 use throng_common::files::reason;
 
@@ -14,7 +15,8 @@ use crate::formats::Shards;
 use crate::io::Result;
 use crate::io::error::in_file;
 use crate::io::text::Remark;
-use crate::model::{AnyModel, Division};
+use crate::model::{AnyModel, Division, field_names};
+use crate::space::Field;
 
 /// How many rounds make up a rank's share of the entities.
 const ROUNDS: u64 = 8;
@@ -33,8 +35,8 @@ pub(super) fn restore(
 ) -> Result<(World, Vec<Unknown>)> {
     let division = Division::of(model, ranks)?;
     let is_by_key = division.as_ref().is_some_and(Division::is_by_key);
-    let distribute = |world: &mut World| {
-        division.iter().try_for_each(|it| it.distribute(world, model.bounds(world)))
+    let distribute = |world: &mut World, expected| {
+        division.iter().try_for_each(|it| it.distribute(world, model.bounds(world), expected))
     };
 
     let is_as_written = shards.count() == ranks.count();
@@ -46,19 +48,18 @@ pub(super) fn restore(
     .map_err(in_file(&path))?;
     check_step(shards, &path, &world)?;
     world.divide(ranks.clone(), is_by_key);
-    distribute(&mut world)?;
+    join_fields(shards, &mut world, division.as_ref())?;
 
     if !is_as_written {
         let population = shards.manifest.as_ref().map_or(population, |it| it.entities);
         let round = population / (ROUNDS * ranks.count() as u64);
-        // Unless the division is by key, the first shard already had all waiting events.
-        if read_in_rounds(shards, &mut world, round as usize, distribute)? && is_by_key {
-            let others = shards.paths().skip(1).map(|path| -> Result<World> {
-                Ok(open_checkpoint(&path)?.unpack().map_err(in_file(&path))?.0)
-            });
-            world.inherit_events(shards.count(), others)?;
-        }
+        let mut waiting = world.begin_inheriting(is_by_key, shards.count());
+        read_in_rounds(shards, &mut world, &mut waiting, round as usize, |it| {
+            distribute(it, population)
+        })?;
+        world.end_inheriting(waiting)?;
     }
+    distribute(&mut world, 0)?;
     let entities: u64 = ranks.gather("the population", world.len() as u64)?.into_iter().sum();
     match &shards.manifest {
         Some(manifest) if manifest.entities != entities => {
@@ -70,23 +71,67 @@ pub(super) fn restore(
     }
 }
 
-/// Reads all entities, and returns whether events were waiting in any shard.
+/// The shards that this rank reads, each with its number.
+fn own_shards(shards: &Shards, ranks: &Ranks) -> impl Iterator<Item = (usize, PathBuf)> {
+    shards.paths().enumerate().skip(ranks.number()).step_by(ranks.count())
+}
+
+/// Gives the rank its part of each field that the shards hold in pieces, one after another.
+fn join_fields(shards: &Shards, world: &mut World, division: Option<&Division>) -> Result<()> {
+    let ranks = world.ranks().clone();
+    let is_piece = |(_, field): &(&str, &Field)| field.own_values().len() != field.cell_count();
+    if !ranks.any("whether fields are in pieces", world.held().iter().any(is_piece))? {
+        return Ok(());
+    }
+    let mut read = Vec::new();
+    for (shard, path) in own_shards(shards, &ranks) {
+        read.push((shard, open_checkpoint(&path)?.resources().map_err(in_file(&path))?));
+    }
+    for name in field_names(world) {
+        let pieces = read.iter_mut().filter_map(|(shard, theirs)| {
+            Some((*shard, theirs.held_mut::<Field>(&name)?.own_values()))
+        });
+        let pieces = Vec::from_iter(pieces);
+        let sizes = pieces.iter().map(|&(shard, cells)| (shard, cells.len())).collect();
+        let sizes = ranks.concatenate("the pieces of a field", sizes)?;
+        let field = world.held_mut::<Field>(&name).expect("it was just listed");
+        let before = |shard| sizes.iter().filter(|it| it.0 < shard).map(|it| it.1).sum::<usize>();
+        if sizes.iter().all(|&(_, size)| size == field.cell_count()) {
+            continue;
+        } else if before(usize::MAX) != field.cell_count() {
+            let cause = format!("this holds only a part of the field `{name}`");
+            return Err(Remark::on_file(cause).error(&shards.path));
+        }
+        let pieces =
+            Vec::from_iter(pieces.into_iter().map(|(shard, cells)| (before(shard), cells)));
+        let bricks =
+            division.and_then(|it| it.first_slabs(field.bounds(), field.last_axis(), &ranks));
+        field.assemble(bricks.as_ref(), &ranks, &pieces)?;
+    }
+    Ok(())
+}
+
+/// Reads all entities, and adds the events and timers that were `waiting` for them.
 fn read_in_rounds(
     shards: &Shards,
     world: &mut World,
+    waiting: &mut Inheritance,
     round: usize,
     distribute: impl Fn(&mut World) -> Result<()>,
-) -> Result<bool> {
+) -> Result<()> {
     let ranks = world.ranks().clone();
     let end_round = |world: &mut World, has_more: bool| -> Result<bool> {
         distribute(world)?;
         Ok(ranks.any("the end of a round", has_more)?)
     };
-    let (mut held, mut has_events) = (0, false);
-    for path in shards.paths().skip(ranks.number()).step_by(ranks.count()) {
+    let mut held = 0;
+    distribute(world)?;
+    for (shard, path) in own_shards(shards, &ranks) {
         let (mut theirs, _, mut rows) = open_checkpoint(&path)?.unpack().map_err(in_file(&path))?;
         check_step(shards, &path, &theirs)?;
-        has_events |= theirs.has_waiting_events();
+        for name in field_names(&theirs) {
+            theirs.held_mut::<Field>(&name).expect("it was just listed").release();
+        }
         while let count @ 1.. = rows.read_into(world).map_err(in_file(&path))? {
             held += count;
             if held >= round {
@@ -94,9 +139,10 @@ fn read_in_rounds(
                 held = 0;
             }
         }
+        world.inherit(waiting, (shard, &theirs), &rows).map_err(in_file(&path))?;
     }
     while end_round(world, false)? {}
-    Ok(ranks.any("the waiting events", has_events)?)
+    Ok(())
 }
 
 fn check_step(shards: &Shards, path: &Path, world: &World) -> Result<()> {

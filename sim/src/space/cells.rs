@@ -11,6 +11,8 @@ use std::ops::RangeInclusive;
 
 use throng::{Component, World};
 
+use super::bricks::Extent;
+use super::window::{Span, Window};
 use super::{Real, Space, Vector};
 use crate::io::Result;
 
@@ -27,6 +29,8 @@ pub struct Cells<V> {
     /// The part of that which does not grow with the radius.
     rounding: f64,
     axes: [Axis; 3],
+    /// On several ranks: the cells that have a number.
+    window: Option<Window>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -112,7 +116,18 @@ impl<V: Vector> Cells<V> {
                 cells_per_length: f64::from(count) / side(axis),
             };
         }
-        Self { space, reach, rounding: rounding + underflow, axes }
+        Self { space, reach, rounding: rounding + underflow, axes, window: None }
+    }
+
+    /// The same, with numbers only for the cells in an extent. Two more on each side stay empty, and a search
+    /// takes them for all that lie beyond.
+    pub(super) fn within(self, extent: Option<Extent>) -> Self {
+        let span = |axis: usize, extent: &Extent| {
+            let Axis { low, cells_per_length, last, is_periodic, .. } = self.axes[axis];
+            let [from, to] = extent[axis].map(|at| (at - low) * cells_per_length);
+            Span::over([from - 2.0, to + 2.0], last + 1, is_periodic)
+        };
+        Self { window: extent.map(|it| Window([0, 1, 2].map(|axis| span(axis, &it)))), ..self }
     }
 
     /// Sorts by cell the rows of the entities that have `C`, so that neighbours lie together in
@@ -132,6 +147,9 @@ impl<V: Vector> Cells<V> {
 
     #[inline(always)]
     fn combine(&self, [x, y, z]: [u32; 3]) -> u64 {
+        if let Some(window) = &self.window {
+            return window.number([x, y, z]);
+        }
         let count = |axis: usize| u64::from(self.axes[axis].last) + 1;
         (u64::from(z) * count(1) + u64::from(y)) * count(0) + u64::from(x)
     }
@@ -206,7 +224,11 @@ impl<V: Vector> Cells<V> {
             3 => self.axes[2].lines_around(self.above_low(wrapped, 2)),
             _ => ([(0, 0.0); 3], 1),
         };
-        let along_x = |half| self.axes[0].cells_around(self.above_low(wrapped, 0), half);
+        let along_x = |half| {
+            let cells = self.axes[0].cells_around(self.above_low(wrapped, 0), half);
+            let Some(Window([span, ..])) = self.window else { return cells };
+            (cells.0.map(|it| span.nearest(it)), span.nearest(cells.1), span.nearest(cells.2))
+        };
         let widest = along_x(self.reach);
         for &(z, z_gap) in &zs[..z_count] {
             for &(y, y_gap) in &ys[..y_count] {

@@ -8,6 +8,8 @@ use std::convert::Infallible;
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng};
 
 use super::sorted::{Entry, Placement, Read, Sorted};
+use super::{Bounds, Bricks, Real, Vector, halo, widened};
+use crate::io::{Error, Result};
 
 /// Who gets each prize that several entities may want: one sheep, one free cell.
 ///
@@ -54,22 +56,89 @@ pub struct Claims {
 impl Claims {
     /// Takes the claimant's key and the prize from each entity in the query that makes a claim, in
     /// place of what it held, and draws their lots from the system's `rng`.
+    ///
+    /// On several ranks it is collective, and every rank gets every claim. [`settle_at`](Self::settle_at) spares that.
     pub fn settle<D: QueryData, F: QueryFilter>(
         &mut self,
         query: &Query<'_, D, F>,
         rng: &Rng,
         claim: impl Fn(Read<'_, D>) -> Option<(Key, u64)> + Sync,
     ) {
-        assert!(!query.ranks().are_several(), "`Claims` cannot be divided among ranks");
-        let bucket_bits = Sorted::<u64>::bucket_bits(query.count());
+        // After a failure on another rank, the next call that can fail does.
+        let others = query.ranks().are_several().then(|| halo::of_all_others(query, &claim).ok());
+        self.fill(query, &others.flatten().unwrap_or_default(), rng, claim);
+    }
+
+    /// The same for prizes that lie somewhere in the model's [`bounds`](crate::Model::bounds). A claim also gives
+    /// that point, which must be the same for all who claim the prize.
+    ///
+    /// In a world that is divided by space, a rank then learns only of the prizes within the
+    /// [range](crate::Division::by_space) of its part. A claim on any other is an error.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// # use throng_sim::space::Claims;
+    /// let (mut world, mut wells) = (World::new(), Claims::default());
+    /// world.spawn_batch([Key(1), Key(2)])?;
+    /// let rng = world.rng("thirst");
+    /// wells.settle_at(&world.query::<Key>()?, &rng, |key| Some((key, 40, Vec2::new(3.0, 8.0))))?;
+    /// assert_eq!(wells.ranking(40).len(), 2);
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
+    pub fn settle_at<D: QueryData, F: QueryFilter, V: Vector>(
+        &mut self,
+        query: &Query<'_, D, F>,
+        rng: &Rng,
+        claim: impl Fn(Read<'_, D>) -> Option<(Key, u64, V)> + Sync,
+    ) -> Result<()> {
+        let without_point = |item: Read<'_, D>| claim(item).map(|(key, prize, _)| (key, prize));
+        let others = match query.layout::<Bricks>() {
+            _ if !query.ranks().are_several() => Vec::new(),
+            None => halo::of_all_others(query, without_point)?,
+            Some(bricks) => {
+                let Bounds { low, high, .. } = bricks.bounds();
+                let size = bricks.reach() + low.abs().max(high.abs()).max_element();
+                let (reach, rounding) = (bricks.reach(), 64.0 * V::Real::EPSILON * size);
+                let furthest = halo::furthest(query, bricks, |item| Some(widened(claim(item)?.2)));
+                if furthest > reach + rounding {
+                    return Err(Error::Failure(format!(
+                        "a prize is claimed {furthest} beyond this rank's part; give \
+                         `Division::by_space` a longer range than {reach}"
+                    )));
+                }
+                let placed =
+                    |item: Read<'_, D>| claim(item).map(|it| (widened(it.2), (it.0, it.1)));
+                let outgoing = halo::deal(query, bricks, reach + 2.0 * rounding, placed);
+                query.ranks().exchange("the claims", outgoing)?.concat()
+            }
+        };
+        self.fill(query, &others, rng, without_point);
+        Ok(())
+    }
+
+    /// `others` are the claims of other ranks' entities.
+    fn fill<D: QueryData, F: QueryFilter>(
+        &mut self,
+        query: &Query<'_, D, F>,
+        others: &[(Key, u64)],
+        rng: &Rng,
+        claim: impl Fn(Read<'_, D>) -> Option<(Key, u64)> + Sync,
+    ) {
+        let bucket_bits = Sorted::<u64>::bucket_bits(query.count() + others.len());
         (self.bucket_bits, self.is_settled) = (bucket_bits, true);
+        let lot = |key: Key, prize: u64| rng.fork(prize).fork(key.0).bits();
         let file = |item: Read<'_, D>| -> Placement<u64, Infallible> {
             let Some((key, prize)) = claim(item) else { return Placement::Skipped };
-            Placement::At(place(prize, bucket_bits), key, rng.fork(prize).fork(key.0).bits())
+            Placement::At(place(prize, bucket_bits), key, lot(key, prize))
         };
+        let others = Vec::from_iter(others.iter().map(|&(key, prize)| Entry {
+            place: place(prize, bucket_bits),
+            key,
+            value: lot(key, prize),
+        }));
         // Forking is a bijection, so two keys never draw the same lot.
         let by_lot = |a: &Entry<u64>, b: &Entry<u64>| a.value.cmp(&b.value);
-        let Ok(()) = self.sorted.fill(query, &[], u64::MAX, file, by_lot);
+        let Ok(()) = self.sorted.fill(query, &others, u64::MAX, file, by_lot);
         self.sorted.index_places();
     }
 

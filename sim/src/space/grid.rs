@@ -1,12 +1,10 @@
-//! A rectangle of square cells, and who is in each.
+//! A rectangle of square cells.
 
 use std::ops::Range;
 
 use throng::glam::{IVec2, UVec2};
-use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng, Step};
+use throng::{Fields, Rng};
 
-use super::position_error;
-use super::sorted::{Entry, Placement, Read, Sorted};
 use crate::io::{Error, Result};
 
 const AROUND: [(i32, i32); 8] =
@@ -183,72 +181,5 @@ impl Iterator for Runs {
         *is_at_wrapped = has_wrapped && !*is_at_wrapped;
         rows.start += u32::from(!*is_at_wrapped);
         Some(first + start as usize..first + end as usize)
-    }
-}
-
-/// The entities in each cell of a [`Grid`], each with a copy of some data `T`.
-///
-/// Its memory follows the number of entities, not of cells. Rebuild it in each stage that reads it,
-/// like [`Neighbours`](super::Neighbours).
-#[derive(Fields, Clone)]
-pub struct Occupants<T = ()> {
-    grid: Grid,
-    #[field(cache)]
-    sorted: Sorted<T>,
-    #[field(cache, __is_built)]
-    is_built: bool,
-}
-
-impl<T: Copy + Send + Sync> Occupants<T> {
-    /// An empty grid.
-    pub fn new(grid: Grid) -> Self {
-        Self { grid, sorted: Sorted::default(), is_built: false }
-    }
-
-    /// The grid.
-    #[inline]
-    pub fn grid(&self) -> Grid {
-        self.grid
-    }
-
-    /// Takes the key, cell and data of each entity in the query, in place of what it held.
-    /// A cell outside the grid is an error, which names the entity and `step`.
-    pub fn rebuild<D: QueryData, F: QueryFilter>(
-        &mut self,
-        query: &Query<'_, D, F>,
-        step: Step,
-        read: impl Fn(Read<'_, D>) -> (Key, UVec2, T) + Sync,
-    ) -> Result<()> {
-        if query.ranks().are_several() {
-            return Err(Error::Usage("`Occupants` cannot be divided among ranks".into()));
-        }
-        let grid = self.grid;
-        self.is_built = true;
-        let file = |item: Read<'_, D>| match read(item) {
-            (key, cell, data) if grid.contains(cell) => Placement::At(grid.number(cell), key, data),
-            (key, cell, _) => Placement::Refused(key, cell),
-        };
-        let last = grid.cell_count().saturating_sub(1);
-        let filled = self.sorted.fill(query, &[], last, file, |a, b| a.key.cmp(&b.key));
-        self.sorted.index_places();
-        filled.map_err(|(key, cell)| position_error(key, cell, step, "outside the grid"))
-    }
-
-    /// Those in a cell, in the order of their keys.
-    #[inline]
-    pub fn of(&self, cell: UVec2) -> impl ExactSizeIterator<Item = (Key, T)> + Clone {
-        self.entries(cell).iter().map(|entry| (entry.key, entry.value))
-    }
-
-    /// Any of those in a cell, each with the same chance.
-    #[inline]
-    pub fn any_of(&self, cell: UVec2, rng: &mut Rng) -> Option<(Key, T)> {
-        let entries = self.entries(cell);
-        entries.get(rng.below(entries.len() as u64) as usize).map(|entry| (entry.key, entry.value))
-    }
-
-    #[inline]
-    fn entries(&self, cell: UVec2) -> &[Entry<T>] {
-        if self.grid.contains(cell) { self.sorted.at(self.grid.number(cell)) } else { &[] }
     }
 }

@@ -4,16 +4,28 @@
 //! Invariant: a rank gets every entity within the radius of its brick, and of its own entities wherever
 //! they have strayed. It may get more, which a search passes over.
 
+use std::borrow::Cow;
+
 use throng::__private::{BLOCK_ROWS, Threads};
+use throng::glam::DVec3;
 use throng::{Entity, Fields, Key, Query, QueryData, QueryFilter, Ranks};
 
-use super::Bricks;
+use super::bricks::{Bricks, Extent};
 use super::sorted::Read;
 use super::{Real, Space, Vector, widened};
 use crate::io::Result;
 
 /// The ids that stand for ghosts begin here. No entity has their generation.
 const FIRST_GHOST: u64 = (u32::MAX as u64) << 32;
+/// The ghosts whose values are worth a task.
+const TASK_GHOSTS: usize = 1024;
+
+/// What a rank has borrowed for a search.
+pub(super) struct Ghosts<V, T> {
+    pub(super) all: Vec<(Key, V, T)>,
+    /// On several ranks: where they and the rank's own entities lie.
+    pub(super) extent: Option<Extent>,
+}
 
 /// A halo that is chosen once, and then gets new values in each step by that plan.
 #[derive(Clone, Default)]
@@ -25,15 +37,16 @@ pub(super) struct Halo {
 }
 
 /// The ghosts that a search needs. On several ranks it is collective.
-pub(super) fn ghosts<D: QueryData, F: QueryFilter, V: Vector, T: Fields + Copy + Send>(
+pub(super) fn ghosts<D: QueryData, F: QueryFilter, V: Vector, T: Fields + Copy + Send + Sync>(
     query: &Query<'_, D, F>,
     reach: (Space<V>, f64),
     read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
-) -> Result<Vec<(Key, V, T)>> {
+) -> Result<Ghosts<V, T>> {
     if !query.ranks().are_several() {
-        return Ok(Vec::new());
+        return Ok(Ghosts { all: Vec::new(), extent: None });
     }
-    Ok(query.ranks().exchange("a halo", choose(query, reach, read)?)?.concat())
+    let (outgoing, extent) = choose(query, reach, read)?;
+    Ok(Ghosts { all: query.ranks().exchange("a halo", outgoing)?.concat(), extent: Some(extent) })
 }
 
 impl Halo {
@@ -43,32 +56,44 @@ impl Halo {
         query: &Query<'_, D, F>,
         reach: (Space<V>, f64),
         read: impl Fn(Read<'_, D>) -> (Key, V, Entity) + Sync,
-    ) -> Result<Vec<(Key, V, Entity)>> {
+    ) -> Result<Ghosts<V, Entity>> {
         if !query.ranks().are_several() {
-            return Ok(Vec::new());
+            return Ok(Ghosts { all: Vec::new(), extent: None });
         }
-        let split = |sent: Vec<_>| sent.into_iter().map(|(key, at, id)| ((key, at), id)).unzip();
-        let outgoing: Vec<Vec<(Key, V)>>;
-        (outgoing, self.sent) = choose(query, reach, read)?.into_iter().map(split).unzip();
+        let (chosen, extent) = choose(query, reach, read)?;
+        let mut lists = vec![(Vec::<(Key, V)>::new(), Vec::new()); chosen.len()];
+        Threads::of_current_pool().for_each(&mut lists, 0, &|rank, both| {
+            both.extend(chosen[rank].iter().map(|&(key, at, id)| ((key, at), id)));
+        });
+        let outgoing;
+        (outgoing, self.sent) = lists.into_iter().unzip();
         let ghosts = query.ranks().exchange("a halo's plan", outgoing)?.concat();
         self.ghosts = ghosts.len();
         let ids = (FIRST_GHOST..).filter_map(Entity::from_bits);
-        Ok(ghosts.into_iter().zip(ids).map(|((key, at), id)| (key, at, id)).collect())
+        let all = ghosts.into_iter().zip(ids).map(|((key, at), id)| (key, at, id)).collect();
+        Ok(Ghosts { all, extent: Some(extent) })
     }
 
     /// Each ghost's present `value`, by [`ghost_number`]. It is collective. A rank on which an entity
     /// has none must have a new plan made.
-    pub(super) fn refresh<T: Fields + Copy>(
+    pub(super) fn refresh<T: Fields + Copy + Send + Sync>(
         &self,
         ranks: &Ranks,
-        value: impl Fn(Entity) -> Option<T>,
+        value: impl Fn(Entity) -> Option<T> + Sync,
     ) -> Result<Vec<T>> {
         if !ranks.are_several() {
             return Ok(Vec::new());
         }
-        let sent = |rank| self.sent.get(rank).into_iter().flatten();
-        let values = |rank| sent(rank).filter_map(|&entity| value(entity)).collect();
-        Ok(ranks.exchange("a halo's values", (0..ranks.count()).map(values).collect())?.concat())
+        let pieces = self.sent.iter().enumerate().flat_map(|(rank, sent)| {
+            sent.chunks(TASK_GHOSTS).map(move |entities| (rank, entities, Vec::new()))
+        });
+        let mut pieces = Vec::from_iter(pieces);
+        Threads::of_current_pool().for_each(&mut pieces, 0, &|_, (_, entities, values)| {
+            values.extend(entities.iter().filter_map(|&entity| value(entity)));
+        });
+        let mut outgoing = vec![Vec::new(); ranks.count()];
+        pieces.into_iter().for_each(|(rank, _, values)| outgoing[rank].extend(values));
+        Ok(ranks.exchange("a halo's values", outgoing)?.concat())
     }
 }
 
@@ -78,43 +103,86 @@ pub(super) fn ghost_number(id: Entity) -> Option<usize> {
     id.to_bits().checked_sub(FIRST_GHOST).map(|number| number as usize)
 }
 
-/// For each rank, the entities of this rank that it needs as ghosts. A position that is not finite is left to the search to refuse.
-fn choose<D: QueryData, F: QueryFilter, V: Vector, T: Copy + Send>(
+/// For each rank, the entities of this rank that it needs as ghosts, and where this rank's will lie. A position
+/// that is not finite is left to the search to refuse.
+#[expect(clippy::type_complexity)]
+fn choose<D: QueryData, F: QueryFilter, V: Vector, T: Copy + Send + Sync>(
     query: &Query<'_, D, F>,
     (space, radius): (Space<V>, f64),
     read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
-) -> Result<Vec<Vec<(Key, V, T)>>> {
-    let (ranks, blocks) = (query.ranks(), query.count().div_ceil(BLOCK_ROWS));
-    let shares = || Threads::of_current_pool().shares(blocks);
-    let bricks = Bricks::new(space.into(), ranks);
+) -> Result<(Vec<Vec<(Key, V, T)>>, Extent)> {
+    let bricks = match query.layout::<Bricks>().filter(|it| it.bounds() == space.into()) {
+        Some(bricks) => Cow::Borrowed(bricks),
+        None => Cow::Owned(Bricks::even(space.into(), query.ranks(), None, radius)),
+    };
     let point = |at: V| at.is_finite().then(|| widened(space.wrap(at)));
-
-    let (tasks, divisible) = shares();
-    let mut strayed = vec![0.0; tasks];
-    query.par_fold(&mut strayed, |furthest, item| {
-        let distance = point(read(item).1).map_or(0.0, |point| bricks.distance(point));
-        if distance > *furthest {
-            *furthest = distance;
-        }
-    });
-    drop(divisible);
-    let strayed = ranks.gather("a halo's width", strayed.into_iter().fold(0.0, f64::max))?;
-    let reach = radius + strayed.into_iter().fold(0.0, f64::max);
+    let strayed = furthest(query, &bricks, |item| point(read(item).1));
+    let reach = radius + query.ranks().reduce("a halo's width", strayed, f64::max)?;
     let magnitude =
         widened(space.low()).abs().element_sum() + widened(space.high()).abs().element_sum();
     let margin =
         reach + 64.0 * V::Real::EPSILON * (reach + magnitude) + V::Real::MIN_POSITIVE.sqrt();
-
-    let (tasks, divisible) = shares();
-    let mut chosen = vec![Vec::new(); tasks];
-    query.par_fold(&mut chosen, |chosen, item| {
+    let placed = |item: Read<'_, D>| {
         let ghost = read(item);
-        if let Some(point) = point(ghost.1) {
-            bricks.others_within(point, margin, |rank| chosen.push((rank, ghost)));
+        Some((point(ghost.1)?, ghost))
+    };
+    Ok((deal(query, &bricks, margin, placed), bricks.extent(margin)))
+}
+
+/// How far the furthest of the entities' points is outside this rank's brick.
+pub(super) fn furthest<D: QueryData, F: QueryFilter>(
+    query: &Query<'_, D, F>,
+    bricks: &Bricks,
+    point: impl Fn(Read<'_, D>) -> Option<DVec3> + Sync,
+) -> f64 {
+    let parts = fold(query, 0.0, |furthest, item| {
+        let distance = point(item).map_or(0.0, |point| bricks.distance(point));
+        if distance > *furthest {
+            *furthest = distance;
         }
     });
-    drop(divisible);
-    let mut sent = vec![Vec::new(); ranks.count()];
-    chosen.into_iter().flatten().for_each(|(rank, ghost)| sent[rank].push(ghost));
-    Ok(sent)
+    parts.into_iter().fold(0.0, f64::max)
+}
+
+/// For each other rank, what is `placed` within `margin` of its brick.
+pub(super) fn deal<D: QueryData, F: QueryFilter, T: Copy + Send + Sync>(
+    query: &Query<'_, D, F>,
+    bricks: &Bricks,
+    margin: f64,
+    placed: impl Fn(Read<'_, D>) -> Option<(DVec3, T)> + Sync,
+) -> Vec<Vec<T>> {
+    let mut sent = vec![Vec::new(); query.ranks().count()];
+    let parts = fold(query, sent.clone(), |by_rank, item| {
+        if let Some((point, ghost)) = placed(item) {
+            bricks.others_within(point, margin, |rank| by_rank[rank].push(ghost));
+        }
+    });
+    Threads::of_current_pool().for_each(&mut sent, 0, &|rank, list| {
+        list.reserve_exact(parts.iter().map(|by_rank| by_rank[rank].len()).sum());
+        parts.iter().for_each(|by_rank| list.extend_from_slice(&by_rank[rank]));
+    });
+    sent
+}
+
+/// What all other ranks `read`, for a search that cannot tell which it needs. It is collective.
+pub(super) fn of_all_others<D: QueryData, F: QueryFilter, T: Fields + Copy + Send>(
+    query: &Query<'_, D, F>,
+    read: impl Fn(Read<'_, D>) -> Option<T> + Sync,
+) -> Result<Vec<T>> {
+    let own = fold(query, Vec::new(), |own, item| own.extend(read(item))).concat();
+    let mut all = query.ranks().gather("a halo of all", own)?;
+    all.swap_remove(query.ranks().number());
+    Ok(all.concat())
+}
+
+/// Reads the query on all threads, each task into a copy of `empty`.
+pub(crate) fn fold<D: QueryData, F: QueryFilter, Part: Clone + Send>(
+    query: &Query<'_, D, F>,
+    empty: Part,
+    read: impl Fn(&mut Part, Read<'_, D>) + Sync,
+) -> Vec<Part> {
+    let (tasks, _divisible) = Threads::of_current_pool().shares(query.count().div_ceil(BLOCK_ROWS));
+    let mut parts = vec![empty; tasks];
+    query.par_fold(&mut parts, read);
+    parts
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
 
 use super::cells::MOST_SPANS;
+use super::halo::Ghosts;
 use super::nearest::nearest;
 use super::region::ImageFinder;
 use super::sieve::Sieve;
@@ -133,11 +134,11 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     pub(super) fn fill<D: QueryData, F: QueryFilter>(
         &mut self,
         query: &Query<'_, D, F>,
-        ghosts: &[(Key, V, T)],
+        ghosts: &Ghosts<V, T>,
         step: Step,
         read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
     ) -> Result<()> {
-        let (space, cells) = (self.space, self.cells());
+        let (space, cells) = (self.space, self.cells().within(ghosts.extent));
         (self.cells, self.is_built, self.is_divided) = (cells, true, query.ranks().are_several());
         let file = |item: Read<'_, D>| {
             let (key, position, data) = read(item);
@@ -147,7 +148,7 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
                 false => Placement::Refused(key, position),
             }
         };
-        let ghosts = Vec::from_iter(ghosts.iter().map(|&(key, position, data)| {
+        let ghosts = Vec::from_iter(ghosts.all.iter().map(|&(key, position, data)| {
             let wrapped = space.wrap(position);
             Entry { place: cells.number(wrapped), key, value: (wrapped, data) }
         }));

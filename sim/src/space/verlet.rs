@@ -260,11 +260,7 @@ impl<V: Vector, T: Fields + Copy + Send + Sync> VerletLists<V, T> {
         });
         drop(divisible);
         let own = parts.into_iter().fold(Movement::default(), Movement::merge);
-        if !query.ranks().are_several() {
-            return Ok(own);
-        }
-        let all = query.ranks().gather("the Verlet lists' survey", own)?;
-        Ok(all.into_iter().fold(Movement::default(), Movement::merge))
+        Ok(query.ranks().reduce("the Verlet lists' survey", own, Movement::merge)?)
     }
 
     /// Takes each entity's position and data. False if the lists of any rank are not of its entities.

@@ -25,6 +25,9 @@ enum Voter {
     Decided(u64),
 }
 
+#[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Party;
+
 #[derive(Resource, Clone)]
 #[resource(tally)]
 struct Votes(Bins);
@@ -70,9 +73,7 @@ impl Model for Poll {
         match self.also.as_deref() {
             Some("turns") => schedule.each_in_turn(|_: &Voter| ()).named("queue"),
             Some("pairs") => schedule.each(|_: Option<Pair>| ()).named("chat"),
-            Some(_) => {
-                schedule.each(|me: Key, mut pleas: Sender<Plea>| pleas.send_after(2, me, Plea(0)))
-            }
+            Some(_) => schedule.each(|_: Key, parties: Groups<Party>| _ = parties.of(&Party)),
             None => schedule,
         }
     }
@@ -101,11 +102,11 @@ fn three_ranks_end_as_one_does() {
 }
 
 #[test]
-fn turns_pairs_and_timers_are_refused_by_name() {
+fn turns_pairs_and_the_groups_of_others_are_refused_by_name() {
     for (also, words) in [
         ("turns", "system `queue` cannot run in turn"),
         ("pairs", "system `chat` cannot take `Pair`"),
-        ("timers", "`Plea` cannot be sent for a later step"),
+        ("groups", "`Groups<Party>` has only the groups of this rank's own entities"),
     ] {
         assert!(run(1, Some(also)).is_ok());
         let error = run(2, Some(also)).unwrap_err().to_string();

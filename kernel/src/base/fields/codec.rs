@@ -107,7 +107,7 @@ impl<'a> Encoder<'a> {
 
     /// Seven bits to a byte, lowest first.
     #[inline]
-    pub(crate) fn count(&mut self, mut count: usize) {
+    pub fn count(&mut self, mut count: usize) {
         while count >= 0x80 {
             self.bytes.push(count as u8 | 0x80);
             count >>= 7;
@@ -203,6 +203,10 @@ impl<'a> Decoder<'a> {
         let mut input = Self::new(bytes);
         let decoded = decode(&mut input)?;
         if input.bytes.is_empty() { Ok(decoded) } else { Err(Fault::malformed()) }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
     }
 
     #[inline]

@@ -59,6 +59,18 @@ impl<'a> Checkpoint<'a> {
         let restored = Head::read(&mut frames)?.restore(&mut frames)?;
         frames.end().map(|()| restored)
     }
+
+    /// A state that has only its resources.
+    pub(crate) fn read_resources(self) -> Result<State> {
+        let mut frames = self.frames;
+        let head = Head {
+            ledger: Ledger::default(),
+            components: Vec::new(),
+            events: Vec::new(),
+            ..Head::read(&mut frames)?
+        };
+        Ok(head.restore(&mut frames)?.0)
+    }
 }
 
 /// The frames between the metadata and the values.

@@ -7,11 +7,14 @@ use std::io::Read;
 use std::mem::take;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::GROUP_ROWS;
 use super::frames::FrameReader;
 use super::read::{Checkpoint, Head, does_not_fit};
 use crate::base::fields::{Decoder, Values};
 use crate::base::{Entity, Error, Result};
+use crate::events::Address;
 use crate::persist::ledger::{Ledger, SavedTable};
 use crate::persist::rebuild::inconsistent;
 use crate::persist::schema::Unknowns;
@@ -25,6 +28,8 @@ pub struct Unpacking<'a> {
     tables: Vec<SavedTable>,
     next_row: usize,
     tags: Vec<(Arc<str>, BTreeSet<Entity>)>,
+    /// The entities that have timers, and have not been read so far.
+    unread: FxHashSet<Entity>,
 }
 
 impl<'a> Checkpoint<'a> {
@@ -38,11 +43,20 @@ impl<'a> Checkpoint<'a> {
         head.ledger.vacancies.clear();
         head.ledger.origins.forget_entities();
         let (state, unknown) = head.restore(&mut frames)?;
-        Ok((state, unknown, Unpacking { frames, head, tables, next_row: 0, tags }))
+        let timers = state.calendars().flat_map(|(_, calendar)| calendar.timers());
+        let unread = FxHashSet::from_iter(timers.filter_map(|(_, _, events, index)| {
+            if let Address::Entity(entity) = events.address(index) { Some(entity) } else { None }
+        }));
+        Ok((state, unknown, Unpacking { frames, head, tables, next_row: 0, tags, unread }))
     }
 }
 
 impl Unpacking<'_> {
+    /// Whether an entity that has a timer was among those so far.
+    pub(crate) fn has_read(&self, entity: Entity) -> bool {
+        !self.unread.contains(&entity)
+    }
+
     /// Adds some more of the entities to `state`, and returns how many. At the end that is none.
     pub(crate) fn read_some(&mut self, state: &mut State) -> Result<usize> {
         while self.tables.pop_if(|table| table.rows as usize == self.next_row).is_some() {
@@ -53,6 +67,7 @@ impl Unpacking<'_> {
         let (rows, mut ids) = (GROUP_ROWS.min(table.rows as usize - first), Vec::<Entity>::new());
         Decoder::run(self.frames.next()?, |input| ids.decode(input, rows))
             .map_err(|_| inconsistent("ids"))?;
+        ids.iter().for_each(|id| _ = self.unread.remove(id));
 
         let part =
             |all: &Flags| all.iter().skip(first / 64).take(GROUP_ROWS / 64).copied().collect();
@@ -97,7 +112,7 @@ fn check_free_of_ids(ledger: &Ledger) -> Result<()> {
     let cause = if buffers.flat_map(|it| &it.addresses).any(|&(bits, is_key)| bits != 0 && !is_key)
     {
         "events are waiting that were sent to an `Entity` and not to a `Key`"
-    } else if removals.any(|(_, entities)| !entities.is_empty()) {
+    } else if removals.any(|(owner, entities)| !(entities.is_empty() || owner.is_for_index())) {
         "a system has yet to read its `Removed`"
     } else if ledger.origins.keeps_anything() {
         "entities have components or fields that a program did not know"

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use crate::access::{ReadPermit, Setup, WorldCell, WritePermit};
-use crate::base::{Result, name_of};
+use crate::base::{Ranks, Result, name_of};
 use crate::query::TableRef;
 use crate::storage::{Resource, ResourceId};
 use crate::system::{Param, Row, RowParam, no_span};
@@ -22,7 +22,8 @@ pub trait Gathers: Sized + Sync + 'static {
     fn lend<'a>(&'a self, part: &'a mut Self::Part) -> Self::Lent<'a>;
 
     /// Takes what the parts hold, when the system ends. The result must not depend on which holds what.
-    fn gather(&mut self, parts: &mut [Self::Part]);
+    /// It is collective.
+    fn gather(&mut self, parts: &mut [Self::Part], ranks: &Ranks);
 }
 
 /// Reads the one field of the resource `R` as it was when the system began, and adds to it.
@@ -56,7 +57,6 @@ impl<R: Resource, T: Gathers> Param for Contribution<'_, R, T> {
     type Buffer = T::Part;
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        setup.keep_to_one_rank(T::PARAMETER);
         let (permits, resource) = setup.contribute_to::<R>()?;
         if !resource.sole_field().is_some_and(|field| field.is::<T>()) {
             let (parameter, name, field) = (T::PARAMETER, name_of::<R>(), name_of::<T>());
@@ -77,7 +77,10 @@ impl<R: Resource, T: Gathers> Param for Contribution<'_, R, T> {
     fn finish(state: &mut Self::State, world: WorldCell<'_>) {
         let field = world.resource_mut::<R>(&mut state.permits.1).sole_field_mut();
         let field: &mut T = field.and_then(|it| it.downcast_mut()).expect("`init` has checked");
-        field.gather(&mut state.parts[..std::mem::take(&mut state.collected)]);
+        field.gather(
+            &mut state.parts[..std::mem::take(&mut state.collected)],
+            &world.division().ranks,
+        );
     }
 }
 

@@ -144,8 +144,12 @@ impl<E: Event> Param for Sender<'_, E> {
 
     fn finish((channel, all, _): &mut Self::State, world: WorldCell<'_>) {
         world.write(channel).end_batch();
-        if !all.is_empty() {
-            all.carry_out(world.write(channel), world.storage(), world.step());
+        if all.is_empty() {
+            return;
+        }
+        match world.division().ranks.are_several() {
+            true => all.hold(world.write(channel), world.storage(), world.step()),
+            false => all.carry_out(world.write(channel), world.storage(), world.step()),
         }
     }
 }

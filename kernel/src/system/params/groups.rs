@@ -2,12 +2,13 @@
 
 use std::hash::Hash;
 
-use crate::access::{Setup, WorldCell, WritePermit};
+use crate::access::{Division, Setup, WorldCell, WritePermit};
 use crate::base::{Entity, Key, Result};
 use crate::query::{
-    Changed, Group, IncludeDisabled, Members, Or, Query, QueryState, StateOf, TableRef,
+    Changed, Group, IncludeDisabled, Members, Or, Query, QueryState, SharedGroups, StateOf,
+    TableRef,
 };
-use crate::storage::{Component, RemovalsId};
+use crate::storage::{Component, RemovalsId, StateId};
 use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
 
 /// The entities that share each value of the component `C`, such as the members of each household.
@@ -33,13 +34,26 @@ use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
 /// assert_eq!(world.get::<Housemates>(first).unwrap().0, 2);
 /// # Ok::<(), throng::Error>(())
 /// ```
-pub struct Groups<'a, C>(&'a Members<C>);
+pub struct Groups<'a, C>(&'a Index<C>);
+
+pub enum Index<C> {
+    Whole(Members<C>),
+    /// With the count of the world's moves when it was last brought up to date.
+    Shared(SharedGroups<C>, Option<u64>),
+}
 
 impl<'a, C: Component + Ord + Hash> Groups<'a, C> {
     /// Those that have this value. There may be none.
+    ///
+    /// # Panics
+    /// On several ranks, if none of this rank's entities has the value.
     #[inline]
+    #[track_caller]
     pub fn of(&self, value: &C) -> Group<'a, C> {
-        self.0.of(value)
+        match self.0 {
+            Index::Whole(members) => members.of(value),
+            Index::Shared(groups, _) => groups.of(value),
+        }
     }
 }
 
@@ -50,7 +64,7 @@ pub struct GroupsState<C: Component> {
     all: StateOf<Data<'static, C>>,
     touched: StateOf<Data<'static, C>>,
     removals: WritePermit<RemovalsId>,
-    members: Members<C>,
+    members: Index<C>,
 }
 
 impl<C: Component + Ord + Hash> Param for Groups<'_, C> {
@@ -59,12 +73,14 @@ impl<C: Component + Ord + Hash> Param for Groups<'_, C> {
     type Buffer = ();
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        setup.keep_to_one_rank("Groups");
         Ok(GroupsState {
             all: QueryState::new::<Data<C>, IncludeDisabled>(setup)?,
             touched: QueryState::new::<Data<C>, Touched<C>>(setup)?,
-            removals: setup.removals::<C>(),
-            members: Members::new(),
+            removals: setup.removals_marked::<C>(StateId::FOR_INDEX),
+            members: match setup.ranks().are_several() {
+                true => Index::Shared(SharedGroups::new(), None),
+                false => Index::Whole(Members::new()),
+            },
         })
     }
 
@@ -74,9 +90,21 @@ impl<C: Component + Ord + Hash> Param for Groups<'_, C> {
         touched.begin::<Data<C>>(world);
         let (removed, slots) = (world.write(removals), world.storage().entities.slot_count());
         let all: Query<Data<C>, IncludeDisabled> = all.query(world);
-        match members.keep_room_for(all.count()) {
-            true => members.update(&touched.query::<Data<C>, Touched<C>>(world), removed, slots),
-            false => members.update(&all, &[], slots),
+        match members {
+            Index::Whole(members) => match members.keep_room_for(all.count()) {
+                true => {
+                    members.update(&touched.query::<Data<C>, Touched<C>>(world), removed, slots)
+                }
+                false => members.update(&all, &[], slots),
+            },
+            Index::Shared(groups, seen) => {
+                let Division { ranks, moves, .. } = world.division();
+                let changes = removed.len() + touched.query::<Data<C>, Touched<C>>(world).count();
+                let may_differ = seen.replace(*moves) != Some(*moves) || changes != 0;
+                let read = || all.iter().map(|(_, key, value)| (value.clone(), key)).collect();
+                // After a failure, the next call that can fail does.
+                let _ = groups.update(ranks, may_differ, read);
+            }
         }
         removed.clear();
         touched.selection.consume_all(world.storage());
@@ -91,7 +119,7 @@ impl<C: Component + Ord + Hash> GeneralParam for Groups<'_, C> {
 }
 
 impl<C: Component + Ord + Hash> RowParam for Groups<'_, C> {
-    type Cursor<'w> = &'w Members<C>;
+    type Cursor<'w> = &'w Index<C>;
     no_span!();
 
     #[inline]

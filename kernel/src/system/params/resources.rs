@@ -196,7 +196,7 @@ impl<R: Resource + From<f64>> Param for Sum<'_, R> {
     }
 
     fn finish((permit, total): &mut Self::State, world: WorldCell<'_>) {
-        let total = world.totals().sum(mem::take(total));
+        let total = world.division().sum(mem::take(total));
         *world.resource_mut::<R>(permit) = total.into();
     }
 }

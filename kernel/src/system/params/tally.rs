@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::access::{Setup, WorldCell, WritePermit};
+use crate::access::{Division, Setup, WorldCell, WritePermit};
 use crate::base::{BinTotal, BinTotals, Result, name_of};
 use crate::query::TableRef;
 use crate::storage::{Bins, ResourceId, Tallied};
@@ -119,8 +119,13 @@ impl<R: Tallied> Param for Tally<'_, R> {
     }
 
     fn finish(TallyState { permit, totals, .. }: &mut TallyState, world: WorldCell<'_>) {
-        if let Some(parts) = &world.totals().0 {
-            *totals = parts.tally(std::mem::take(totals));
+        if let Division { ranks, is_common: false, .. } = world.division()
+            && ranks.are_several()
+        {
+            *totals = ranks.merged("a tally", std::mem::take(totals), |mut all, mut part| {
+                all.take_from(&mut part);
+                all
+            });
         }
         world.resource_mut::<R>(permit).bins_mut().take_from(totals);
     }

@@ -11,6 +11,10 @@ use super::{Stage, Town};
 const HOUSEHOLD_SIZES: [f64; 6] = [0.29, 0.34, 0.15, 0.14, 0.05, 0.03];
 /// How many of all people there are for each school and each workplace.
 const PEOPLE_PER_PLACE: [u64; 2] = [2500, 40];
+/// The kinds of people, in the order of their keys.
+const PUPIL: usize = 0;
+const WORKER: usize = 1;
+const OTHER: usize = 2;
 
 #[derive(Component, Clone)]
 #[component(name = "TownPerson", requires(Stage))]
@@ -53,16 +57,33 @@ pub(super) fn generate(world: &mut World, setup: &Setup) -> Result<()> {
             (Person { age }, Household(home), rng.bits())
         })
     });
-    let [schools, workplaces] = PEOPLE_PER_PLACE.map(|people| size.div_ceil(people));
-    let (mut pupils, mut workers, mut others) = (Vec::new(), Vec::new(), Vec::new());
-    for (person, home, draw) in people.take(size as usize) {
-        match person.age {
-            5.0..18.0 => pupils.push((person, home, School(draw % schools))),
-            18.0..65.0 => workers.push((person, home, Workplace(draw % workplaces))),
-            _ => others.push((person, home)),
+    let people = people.take(size as usize);
+    let kind = |person: &Person| match person.age {
+        5.0..18.0 => PUPIL,
+        18.0..65.0 => WORKER,
+        _ => OTHER,
+    };
+    // Each kind has a run of keys. A rank must know where those begin, to tell which people are its own.
+    let (ranks, mut next_keys) = (world.ranks().clone(), [0; 3]);
+    if ranks.are_several() {
+        for (person, ..) in people.clone() {
+            next_keys[kind(&person) + 1..].iter_mut().for_each(|key| *key += 1);
         }
     }
-    let mut keys = (0..).map(Key);
+
+    let [schools, workplaces] = PEOPLE_PER_PLACE.map(|people| size.div_ceil(people));
+    let (mut pupils, mut workers, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for (person, home, draw) in people {
+        let kind = kind(&person);
+        match kind {
+            _ if !ranks.owns(Key(next_keys[kind])) => {}
+            PUPIL => pupils.push((person, home, School(draw % schools))),
+            WORKER => workers.push((person, home, Workplace(draw % workplaces))),
+            _ => others.push((person, home)),
+        }
+        next_keys[kind] += 1;
+    }
+    let mut keys = ranks.own_keys(size);
     setup.populate(world, pupils.into_iter().zip(&mut keys))?;
     setup.populate(world, workers.into_iter().zip(&mut keys))?;
     setup.populate(world, others.into_iter().zip(keys))

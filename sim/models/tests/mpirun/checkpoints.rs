@@ -14,6 +14,9 @@ fn a_run_goes_on_at_any_number_of_ranks_and_without_mpi() {
         "lj --entities 500 --set temperature=9 --set cutoff=2",
         "flock --entities 1000",
         "epidemic --entities 40k",
+        "wolf-sheep --entities 500",
+        "town --entities 2000",
+        "ants --entities 800",
     ] {
         let folder = Folder::new();
         let expected = folder.result(PLAIN, &format!("run {model} --steps 20 --metrics whole.csv"));
@@ -74,8 +77,7 @@ impl Drop for Job {
 }
 
 /// Kills a rank of three runs in a row, goes on to an end, and compares that with an unbroken run.
-fn kill_and_resume(folder: &Folder, record: &str, record_whole: &str) {
-    let run = "run flock --entities 300";
+fn kill_and_resume(folder: &Folder, run: &str, record: &str, record_whole: &str) {
     let call = format!("{run} {record} --checkpoint c");
     for (ranks, options) in [(4, "4"), (2, "1 --resume c"), (3, "20ms --resume c")] {
         Job::start(folder, ranks, &format!("{call} --checkpoint-every {options}"))
@@ -92,14 +94,22 @@ fn kill_and_resume(folder: &Folder, record: &str, record_whole: &str) {
 
 #[test]
 fn after_a_rank_is_killed_the_last_checkpoint_resumes() {
-    kill_and_resume(&Folder::new(), "", "");
+    kill_and_resume(&Folder::new(), "run ants --entities 300", "", "");
+    let (folder, town) = (Folder::new(), "run town --entities 500 --set immunity=4 --set home=2");
+    kill_and_resume(&folder, town, "--record-events e.csv", "--record-events whole-e.csv");
+    assert_eq!(folder.read("e.csv"), folder.read("whole-e.csv"));
 }
 
 #[test]
 #[ignore = "needs Python with pyarrow"]
 fn pyarrow_opens_the_ranks_recordings_as_the_one_table_of_an_unbroken_run() {
     let folder = Folder::new();
-    kill_and_resume(&folder, "--record r.parquet", "--record whole.parquet");
+    kill_and_resume(
+        &folder,
+        "run flock --entities 300",
+        "--record r.parquet",
+        "--record whole.parquet",
+    );
     assert!(folder.names("r.parquet").iter().any(|it| it == "part-00000000_rank-00003.parquet"));
     // Two of the ranks have no agent.
     folder.output(4, "run epidemic --entities 2 --steps 2 --set recover=0 --record few.parquet");

@@ -3,6 +3,7 @@
 //! It is compared with the binary in `THRONG_WITHOUT_MPI`, or else with itself without `mpirun`.
 
 mod checkpoints;
+mod launching;
 mod results;
 
 use std::env;

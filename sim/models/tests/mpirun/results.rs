@@ -44,6 +44,50 @@ fn epidemic_has_the_same_bits_on_any_number_of_ranks() {
 }
 
 #[test]
+fn wolf_sheep_ants_and_town_have_the_same_bits_on_any_number_of_ranks() {
+    for call in [
+        "wolf-sheep --entities 1000 --steps 20",
+        "ants --entities 1500 --steps 30",
+        "town --entities 4000 --steps 20 --set vaccination=5 --event-order random",
+    ] {
+        assert_same(&Folder::new(), call, &[2, 3, 4]);
+    }
+}
+
+#[test]
+fn a_log_is_that_of_one_process_also_across_a_resume() {
+    let (folder, call) = (Folder::new(), "run town --entities 3000 --events Case,TownProgress");
+    folder.output(PLAIN, &format!("{call} --steps 12 --record-events whole.csv"));
+    folder.output(3, &format!("{call} --steps 7 --record-events e.csv --checkpoint c"));
+    folder.output(2, &format!("{call} --steps 12 --record-events e.csv --resume c"));
+    assert!(folder.read("whole.csv").lines().count() > 500);
+    assert_eq!(folder.read("e.csv"), folder.read("whole.csv"));
+    folder.output(2, &format!("{call} --steps 2 --record-events e.parquet"));
+    assert_eq!(folder.names("e.parquet"), ["part-00000000.parquet"]);
+}
+
+#[test]
+fn a_profile_sets_the_ranks_side_by_side() {
+    let (folder, call) = (Folder::new(), "run flock --entities 900 --steps 4 --profile");
+    let output = folder.output(3, &format!("{call} --json"));
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let ranks = report["by_rank"].as_array().unwrap();
+    let total = |field: &str| ranks.iter().map(|rank| rank[field].as_u64().unwrap()).sum::<u64>();
+    assert_eq!((ranks.len(), total("entities")), (3, 900));
+    assert_eq!(report["bytes_per_step"], total("bytes_sent") / 4);
+    for rank in ranks {
+        let [time, waiting] = ["seconds", "waiting_seconds"].map(|it| rank[it].as_f64().unwrap());
+        assert!(
+            0.0 < waiting && waiting < time && rank["messages_sent"].as_u64() > Some(8),
+            "{rank}"
+        );
+    }
+    let summary = String::from_utf8(folder.output(2, call).stdout).unwrap();
+    let heading = ["rank", "entities", "time", "waiting", "sent", "messages"];
+    assert!(summary.lines().any(|line| line.split_whitespace().eq(heading)), "{summary}");
+}
+
+#[test]
 fn ranks_share_the_reading_of_an_input() {
     let (folder, mut edges) = (Folder::new(), String::from("source,target,weight\n"));
     for line in 0..6000_u64 {
@@ -51,6 +95,12 @@ fn ranks_share_the_reading_of_an_input() {
     }
     fs::write(folder.path("e.csv"), edges).unwrap();
     assert_same(&folder, "epidemic --input e.csv --set first=p4 --set transmit=0.6", &[2, 3, 4]);
+    let parts = (0..1999).map(|node| format!("p{node},{}\n", node / 500));
+    fs::write(folder.path("p.csv"), "node,part\n".to_owned() + &String::from_iter(parts)).unwrap();
+    let call = "run epidemic --input e.csv --set transmit=0.6";
+    let expected = folder.result(PLAIN, call);
+    folder.output(4, &format!("{call} --parts p.csv --steps 3 --checkpoint c"));
+    assert_eq!(folder.result(3, &format!("{call} --resume c --steps 1000")), expected);
 
     let mut atoms = String::from(
         "\n512 atoms\n1 atom types\n0 9 xlo xhi\n0 9 ylo yhi\n-4 5 zlo zhi\n\nAtoms\n\n",
@@ -130,7 +180,7 @@ fn a_sweep_gives_the_same_rows_and_skips_those_that_it_has() {
 fn what_ranks_cannot_do_is_refused_once_and_changes_no_file() {
     let folder = Folder::new();
     for (call, words) in [
-        ("wolf-sheep --metrics m.csv", "error: `wolf-sheep` cannot be divided among ranks"),
+        ("schelling --metrics m.csv", "error: `schelling` cannot be divided among ranks"),
         ("flock --entities 10 --set sight=12 --record r.parquet", "would work is 1"),
         ("lj --entities 1372 --set cutoff=5", "would work is 8, and below 3 it is 2"),
         ("flock --inspect", "--inspect needs the whole world"),

@@ -39,19 +39,21 @@ pub(in crate::cli) struct ClaimedFiles {
 impl ClaimedFiles {
     pub(in crate::cli) fn new(call: &Run, ranks: &Ranks) -> Result<Self> {
         let outputs = call.outputs();
-        output::check_distinct(&call.start.files(), &outputs)?;
+        // A file system over a network remembers that a name was missing, so only the first rank looks.
+        let is_first = ranks.number() == 0;
+        if is_first {
+            output::check_distinct(&call.start.files(), &outputs)?;
+        }
         let file = |wanted| outputs.iter().copied().find(|&(option, _)| option == wanted);
         let [checkpoint, record] = ["--checkpoint", "--record"].map(file);
-        let own = |(option, path)| {
-            (option, if ranks.number() == 0 { path } else { Path::new(NULL_DEVICE) })
-        };
+        let own = |(option, path)| (option, if is_first { path } else { Path::new(NULL_DEVICE) });
         let [metrics, trace, plot] = ["--metrics", "--trace", "--plot"].map(|it| file(it).map(own));
-        if let Some(resumed) = &call.resume {
+        if let Some(resumed) = call.resume.as_ref().filter(|_| is_first) {
             let others = outputs.iter().copied().filter(|&output| Some(output) != checkpoint);
             output::check_distinct(&[("--resume", resumed)], &others.collect::<Vec<_>>())?;
         }
         let mut reservations = Vec::new();
-        for &named in outputs.iter().filter(|_| ranks.number() == 0) {
+        for &named in outputs.iter().filter(|_| is_first) {
             let locks_itself =
                 ["--metrics", "--trace", "--record", "--record-events", "--record-resources"]
                     .contains(&named.0);
@@ -64,7 +66,7 @@ impl ClaimedFiles {
             trace: trace.map(Stream::claim).transpose()?,
             plot: plot.map(chart::claim).transpose()?,
             record: record.map(|named| Destination::claim(named, ranks)).transpose()?,
-            events: file("--record-events").map(TableRecorder::claim).transpose()?,
+            events: file("--record-events").map(own).map(TableRecorder::claim).transpose()?,
             resources: file("--record-resources").map(TableRecorder::claim).transpose()?,
             checkpoint: checkpoint.map(|named| Shards::claim(named, ranks)).transpose()?,
         })

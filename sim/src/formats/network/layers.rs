@@ -44,7 +44,7 @@ impl Network {
         if self.reverse.is_some() && !is_directed::<L>() {
             return Err(Error::Usage("a directed network cannot be an undirected layer".into()));
         }
-        let node = |list: usize| (list * self.ranks.count() + self.ranks.number()) as u32;
+        let node = |list: usize| self.ranks.own_key(list as u64).0 as u32;
         let edges = |lists: &'a Lists, is_reverse: bool| {
             lists.edges(&|list, other, numbers| {
                 let is_swapped = if is_directed::<L>() { is_reverse } else { other < node(list) };

@@ -91,6 +91,16 @@ impl Lists {
         starts[nth]..starts[nth + 1]
     }
 
+    /// Each entry of the first `count` lists: its list, the neighbour and the numbers.
+    pub(super) fn arcs(&self, count: usize) -> impl Iterator<Item = (usize, u32, &[f64])> {
+        (0..count).flat_map(move |list| {
+            let Stretch { neighbours, numbers, .. } = &self.stretches[list >> self.shift];
+            let width = numbers.len() / neighbours.nodes.len().max(1);
+            self.run(list)
+                .map(move |at| (list, neighbours.nodes[at], &numbers[at * width..][..width]))
+        })
+    }
+
     pub(super) fn entries(&self) -> usize {
         self.stretches.iter().map(|stretch| stretch.neighbours.nodes.len()).sum()
     }

@@ -112,12 +112,11 @@ impl<'a> Load<'a> {
             agreed(doubts::on_ids(&ids, &names, found.tight_comments, &mut notes), name, ranks)?;
         }
         drop(names);
+        let is_symmetric = plan.declaration.as_ref().is_some_and(|it| it.is_symmetric);
+        let is_directed = reading.is_directed && !is_symmetric;
         let network = match ranks.are_several() {
-            true => Network::shared(ranks, ids, edges)?,
-            false => {
-                let is_symmetric = plan.declaration.as_ref().is_some_and(|it| it.is_symmetric);
-                build(ids, (edges, &numbers), reading.is_directed && !is_symmetric)
-            }
+            true => Network::shared(ranks, ids, (edges, &numbers), is_directed)?,
+            false => Network { ranks: ranks.clone(), ..build(ids, (edges, &numbers), is_directed) },
         };
         if network.node_count == 0 {
             return Err(no_edges().error(name));
@@ -181,7 +180,7 @@ fn check_whole(plan: &Plan, found: &Findings) -> Result<(), Remark> {
 }
 
 /// This rank's outcome, unless any rank has a fault. It is collective.
-fn agreed<T>(outcome: Result<T, Remark>, name: &Path, ranks: &Ranks) -> Result<T> {
+pub(super) fn agreed<T>(outcome: Result<T, Remark>, name: &Path, ranks: &Ranks) -> Result<T> {
     let faults = ranks.gather("a fault in the file", outcome.as_ref().err().cloned())?;
     let first = faults.into_iter().flatten().min_by_key(|fault| fault.line.unwrap_or(usize::MAX));
     first.map_or(outcome, Err).map_err(|fault| fault.error(name))

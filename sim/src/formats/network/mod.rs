@@ -23,6 +23,7 @@ mod made;
 mod matrix;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod parts;
 mod plan;
 mod reader;
 mod reading;
@@ -112,12 +113,16 @@ impl Network {
             }
             _ => {}
         }
-        reading.check(ranks).map_err(Error::Usage)?;
+        reading.check().map_err(Error::Usage)?;
         let room = machine::memory(ranks)?;
         let mut load = Load::new(path, ranks, Some(room), &reading);
         let file = text::open_within(path, room.saturating_mul(HOPELESS * ranks.count() as u64));
         let plan = file.and_then(|file| read_into(&mut load, file, &reading));
-        load.finish(plan)
+        let network = load.finish(plan)?;
+        match &reading.parts {
+            Some(parts) => network.in_parts(parts),
+            None => Ok(network),
+        }
     }
 
     /// Reads an edge list from anywhere. Errors and notes call it `name`.
@@ -176,16 +181,16 @@ impl Network {
     fn position(&self, node: u32) -> u32 {
         assert!(node < self.node_count, "there is no node {node}");
         assert!(self.ranks.owns(Key(node.into())), "node {node} is on another rank");
-        node / self.ranks.count() as u32
+        self.ranks.owned_below(Key(node.into())) as u32
     }
 
     /// The node that the file calls `id`. The error suggests the nearest id. On several ranks it is
     /// collective.
     pub fn find(&self, id: &str) -> Result<u32> {
         let wanted = spelling::canonical(id).map_err(Error::Usage)?;
-        let found = self.ranks.gather("a node", self.ids.position(&wanted))?;
-        if let Some((rank, position)) = (0..).zip(found).find_map(|(rank, it)| Some((rank, it?))) {
-            return Ok(position * self.ranks.count() as u32 + rank);
+        let own = self.ids.position(&wanted).map(|it| self.ranks.own_key(it.into()).0 as u32);
+        if let Some(node) = self.ranks.reduce("a node", own, Option::or)? {
+            return Ok(node);
         }
         let folded = spelling::folded(&wanted);
         let nearest_of = |ids: &Ids| {

@@ -1,8 +1,8 @@
 //! What a user may say about a network's file, so that it need not be guessed.
 
 use std::fmt;
+use std::path::PathBuf;
 
-use throng::Ranks;
 use throng_common::digits::is_digits;
 
 use super::Fields;
@@ -32,7 +32,7 @@ impl fmt::Display for InputFormat {
     }
 }
 
-/// `--columns` and `--input-format`, and what the model asks for.
+/// `--columns`, `--input-format` and `--parts`, and what the model asks for.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Reading {
     /// Each is a name in the header, or a number from 1.
@@ -40,6 +40,7 @@ pub(crate) struct Reading {
     /// The same for what the edges carry.
     pub(crate) further_columns: Vec<String>,
     pub(crate) format: Option<InputFormat>,
+    pub(crate) parts: Option<PathBuf>,
     pub(crate) is_directed: bool,
     /// Whether each edge leads both ways, also in a layer that is directed.
     pub(crate) is_symmetric: bool,
@@ -52,11 +53,13 @@ impl Reading {
     pub(crate) fn given(&self) -> impl Iterator<Item = (&'static str, String)> + use<> {
         let all = |ends: &[String; 2]| [ends, &self.further_columns[..]].concat().join(",");
         let columns = self.columns.as_ref().map(|ends| ("--columns", all(ends)));
-        columns.into_iter().chain(self.format.map(|it| ("--input-format", it.to_string())))
+        let format = self.format.map(|it| ("--input-format", it.to_string()));
+        let parts = self.parts.as_ref().map(|it| ("--parts", it.display().to_string()));
+        [columns, format, parts].into_iter().flatten()
     }
 
     /// Refuses what does not fit the model's edges.
-    pub(super) fn check(&self, ranks: &Ranks) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), String> {
         let (wanted, given) = (self.wanted.join(" and "), self.further_columns.len());
         match self.wanted.len() {
             0 if given > 0 => {
@@ -70,9 +73,6 @@ impl Reading {
             }
             2.. if self.format == Some(InputFormat::Matrix) => {
                 Err(format!("a matrix cannot give the edges' {wanted}"))
-            }
-            count if ranks.are_several() && (count > 0 || self.is_directed) => {
-                Err("several ranks read only undirected networks whose edges carry nothing".into())
             }
             _ => Ok(()),
         }

@@ -4,6 +4,10 @@
 //! them, and each node's id and edges go to the rank that owns its number as a key.
 //! Invariant: numbers and neighbours are those that one process finds.
 
+use std::iter::once;
+use std::ops::Range;
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use throng::{Key, Ranks};
 
@@ -15,28 +19,97 @@ use crate::io::{Error, Result};
 
 /// How many of its ids each rank offers, to find even shares by.
 const SAMPLES: usize = 32;
-/// How many pieces of the edges are sent at a time, so that messages stay small beside the network.
-const ROUND_PIECES: usize = 64;
+/// How many arcs are sent at a time, so that messages stay small beside the network.
+const ROUND_ARCS: usize = 1 << 18;
 
 impl Network {
-    /// Joins what each rank has read: ids, and edges as positions in those. It is collective.
-    pub(super) fn shared(ranks: &Ranks, ids: Ids, edges: Edges) -> Result<Self> {
+    /// Joins what each rank has read: ids, and edges as positions in those, with their numbers. It is collective.
+    pub(super) fn shared(
+        ranks: &Ranks,
+        ids: Ids,
+        (edges, numbers): (Edges, &[f64]),
+        is_directed: bool,
+    ) -> Result<Self> {
         let (nodes, own_ids, node_count) = number(ranks, ids)?;
-        let (mut pieces, mut arcs) = (edges.into_iter(), Edges::new());
-        while ranks.any("whether edges are left", pieces.len() > 0)? {
-            let mut outgoing = vec![Vec::new(); ranks.count()];
-            let edges = pieces.by_ref().take(ROUND_PIECES).flatten();
-            let edges: Vec<_> = edges.map(|edge| edge.map(|it| nodes[it as usize])).collect();
-            for [node, other] in edges.into_iter().flat_map(both_ways) {
-                outgoing[ranks.home(Key(node.into()))].push([node / ranks.count() as u32, other]);
-            }
-            arcs.extend(ranks.exchange("the edges", outgoing)?);
-        }
-        let lists = Lists::new(own_ids.len(), arcs, std::iter::once);
-        let ends: usize = ranks.gather("the number of edges", lists.entries())?.iter().sum();
-        let own = Self::whole(own_ids, lists, None);
-        Ok(Self { ranks: ranks.clone(), node_count, edge_count: ends / 2, ..own })
+        let is_edge = |[a, b]: &[u32; 2]| a != b;
+        let width = numbers.len() / edges.iter().flatten().copied().filter(is_edge).count().max(1);
+        let lists = |edges: Edges, ways: Range<usize>| {
+            let edges = edges.into_iter().flatten().filter(is_edge).zip(0..);
+            let arcs = edges.flat_map(|(edge, nth)| {
+                let arcs =
+                    both_ways(edge.map(|it| nodes[it as usize])).take(ways.end).skip(ways.start);
+                arcs.map(move |arc| (arc, &numbers[nth * width..][..width]))
+            });
+            deal(ranks, own_ids.len(), arcs)
+        };
+        let reverse = is_directed.then(|| lists(edges.clone(), 1..2)).transpose()?;
+        let lists = lists(edges, if is_directed { 0..1 } else { 0..2 })?;
+        let ends = ranks.reduce("the number of edges", lists.entries(), |a, b| a + b)?;
+        let edge_count = if is_directed { ends } else { ends / 2 };
+        Ok(Self {
+            ranks: ranks.clone(),
+            node_count,
+            edge_count,
+            ..Self::whole(own_ids, lists, reverse)
+        })
     }
+
+    /// Gives the nodes their `parts`, and moves each to the rank that owns it then. It is collective.
+    pub(super) fn moved(self, parts: Arc<[u16]>) -> Result<Self> {
+        let ranks = &self.ranks;
+        let nodes = Vec::from_iter(ranks.own_keys(self.node_count.into()).map(|key| key.0 as u32));
+        ranks.set_parts(parts);
+        if !ranks.are_several() {
+            return Ok(self);
+        }
+        let ids = send_home(ranks, self.ids.iter().zip(nodes.iter().copied()))?;
+        let moved = |lists: Lists| {
+            let arcs = lists.arcs(nodes.len());
+            deal(
+                ranks,
+                ids.len(),
+                arcs.map(|(list, other, numbers)| ([nodes[list], other], numbers)),
+            )
+        };
+        let (lists, reverse) = (moved(self.lists)?, self.reverse.map(moved).transpose()?);
+        Ok(Self { ids, lists, reverse, ..self })
+    }
+}
+
+/// Sends each arc, with its numbers, to the rank of its first node. This one has `count` nodes. It is collective.
+fn deal<'a>(
+    ranks: &Ranks,
+    count: usize,
+    arcs: impl Iterator<Item = ([u32; 2], &'a [f64])>,
+) -> Result<Lists> {
+    let (mut arcs, mut own, mut own_numbers) = (arcs.peekable(), Edges::new(), Vec::new());
+    while ranks.any("whether edges are left", arcs.peek().is_some())? {
+        let (mut outgoing, mut carried) =
+            (vec![Vec::new(); ranks.count()], vec![Vec::new(); ranks.count()]);
+        for (arc, numbers) in arcs.by_ref().take(ROUND_ARCS) {
+            let home = ranks.home(Key(arc[0].into()));
+            outgoing[home].push(arc);
+            carried[home].extend_from_slice(numbers);
+        }
+        own.extend(ranks.exchange("the edges", outgoing)?);
+        own_numbers.extend(ranks.exchange("the edges' numbers", carried)?.into_iter().flatten());
+    }
+    let listed =
+        |[node, other]: [u32; 2]| once([ranks.owned_below(Key(node.into())) as u32, other]);
+    Ok(match own_numbers[..] {
+        [] => Lists::new(count, own, listed),
+        _ => Lists::with_numbers(count, (&own, &own_numbers), listed),
+    })
+}
+
+/// Sends each id to the rank of its node, and returns this rank's. It is collective.
+fn send_home<'a>(ranks: &Ranks, ids: impl Iterator<Item = (&'a str, u32)>) -> Result<Ids> {
+    let mut outgoing = vec![vec![String::new()]; ranks.count()];
+    ids.for_each(|(id, node)| outgoing[ranks.home(Key(node.into()))][0].extend([id, "\n"]));
+    let own = ranks.exchange("the nodes' ids", outgoing)?.concat();
+    let mut own = Vec::from_iter(own.iter().flat_map(|ids| ids.lines()));
+    own.par_sort_by_key(|&id| order(id));
+    Ok(own.into_iter().collect())
 }
 
 /// Returns the node of each of `ids`, the ids of this rank's nodes, and the number of all nodes.
@@ -69,8 +142,5 @@ fn number(ranks: &Ranks, ids: Ids) -> Result<(Vec<u32>, Ids, u32)> {
     let nodes =
         ranks.exchange("the ids' numbers", asked.par_iter().map(answer).collect())?.concat();
 
-    let mut outgoing = vec![vec![String::new()]; ranks.count()];
-    numbered().for_each(|(id, node)| outgoing[ranks.home(Key(node.into()))][0].extend([id, "\n"]));
-    let own = ranks.exchange("the nodes' ids", outgoing)?.concat();
-    Ok((nodes, own.iter().flat_map(|ids| ids.lines()).collect(), node_count))
+    Ok((nodes, send_home(ranks, numbered().map(|(&id, node)| (id, node)))?, node_count))
 }

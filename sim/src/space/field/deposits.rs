@@ -8,8 +8,10 @@ use std::cell::RefCell;
 use std::ops::Deref;
 
 use throng::__private::{Contribution, Gathers, Grouped, Threads};
+use throng::Ranks;
 
 use super::{Field, Vector};
+use crate::io::Result;
 
 const LEAST_STRIP: usize = 2048;
 const MOST_STRIPS: usize = 1024;
@@ -79,7 +81,54 @@ impl Gathers for Field {
         Depositor { field: self, deposits: &mut part.listed }
     }
 
-    fn gather(&mut self, parts: &mut [Deposits]) {
+    fn gather(&mut self, parts: &mut [Deposits], ranks: &Ranks) {
+        if !ranks.are_several() {
+            return self.add_all(parts);
+        }
+        // After a failure, the next call that can fail does.
+        let listed = self.trade(parts, ranks).unwrap_or_default();
+        match parts {
+            [] => self.add_all(&mut [Deposits { listed, ..Deposits::default() }]),
+            [first, ..] => {
+                first.listed.extend(listed);
+                self.add_all(parts);
+            }
+        }
+    }
+}
+
+impl Field {
+    /// Sends each deposit to all other ranks that hold its cell, which then all add up the same. It returns
+    /// theirs. Those, and the ones left in the `parts`, name their cells by where this rank holds them.
+    fn trade(&self, parts: &mut [Deposits], ranks: &Ranks) -> Result<Vec<(u32, f64)>> {
+        let Some(share) = &self.share else {
+            let own = parts.iter_mut().flat_map(|part| part.listed.drain(..));
+            return Ok(ranks.concatenate("the deposits", own.collect())?);
+        };
+        let (rank, slab) = (ranks.number(), self.slab());
+        let own = share.own(rank);
+        let inner = own.start + share.margin..own.end.saturating_sub(share.margin);
+        let place = |rank, cell: u32| {
+            let place = share.place(rank, cell as usize / slab)?;
+            Some((place * slab + cell as usize % slab) as u32)
+        };
+        let mut tasks = Vec::from_iter(parts.iter_mut().map(|part| (&mut part.listed, Vec::new())));
+        Threads::of_current_pool().for_each(&mut tasks, 0, &|_, (listed, leaving)| {
+            listed.retain_mut(|(cell, amount)| {
+                if !inner.contains(&(*cell as usize / slab)) {
+                    let others = (0..ranks.count()).filter(|&other| other != rank);
+                    leaving
+                        .extend(others.filter_map(|it| Some((it, (place(it, *cell)?, *amount)))));
+                }
+                place(rank, *cell).map(|place| *cell = place).is_some()
+            });
+        });
+        let mut outgoing = vec![Vec::new(); ranks.count()];
+        tasks.into_iter().flat_map(|it| it.1).for_each(|(to, deposit)| outgoing[to].push(deposit));
+        Ok(ranks.exchange("the deposits", outgoing)?.concat())
+    }
+
+    fn add_all(&mut self, parts: &mut [Deposits]) {
         let count: usize = parts.iter().map(|part| part.listed.len()).sum();
         if count == 0 {
             return;

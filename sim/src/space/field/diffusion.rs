@@ -33,6 +33,7 @@ impl Field {
     /// The `diffusivity` is the heat equation's, in length² a step: what lay at one point has spread to a
     /// variance of twice that along each axis. A large one takes several sweeps, so any is stable. Nothing
     /// leaves through a bounded face, so without decay the [`total`](Self::total) stays, but for rounding.
+    /// If it is divided among ranks, this is collective.
     pub fn diffuse(&mut self, diffusivity: f64, decay: f64) -> Result<()> {
         let rate =
             |axis: usize| diffusivity * self.cells_per_length[axis] * self.cells_per_length[axis];
@@ -53,14 +54,18 @@ impl Field {
                 is_periodic: [0, 1, 2].map(|axis| self.space.is_periodic(axis)),
                 columns: self.size.x as usize,
             });
+            // Each sweep spoils one more slab of a rank's margins.
+            if self.share.as_ref().is_some_and(|it| (left as usize).is_multiple_of(it.margin)) {
+                self.refresh()?;
+            }
         }
         Ok(())
     }
 
     fn sweep(&mut self, stencil: Stencil) {
         let (threads, is_baseline_only) = (Threads::of_current_pool(), is_baseline_only());
-        let Self { values, borders, axes, size, .. } = self;
-        let (is_flat, slabs) = (*axes == 2, size[*axes - 1] as usize);
+        let Self { values, borders, axes, held, .. } = self;
+        let (is_flat, slabs) = (*axes == 2, *held as usize);
         let (slab, is_periodic) = (values.len() / slabs, stencil.is_periodic[*axes - 1]);
         let of_task = threads.chunk_size(slabs, TASK_CELLS.div_ceil(slab).max(TASK_SLABS));
 

@@ -2,13 +2,15 @@
 
 mod deposits;
 mod diffusion;
+mod share;
 
 use rayon::prelude::*;
-use throng::Fields;
 use throng::glam::{DVec3, UVec3};
+use throng::{Fields, Ranks};
 
 pub use self::deposits::{Deposit, Depositor};
-use super::{Bounds, Real, Space, Vector, widened};
+use self::share::{Held, Share};
+use super::{Bounds, Bricks, Real, Space, Vector, widened};
 use crate::io::{Error, Result, memory};
 
 /// The cells that are added up in turn. It is part of what [`Field::total`] gives.
@@ -19,6 +21,9 @@ const SUMMED_CELLS: usize = 4096;
 /// Keep it as the one field of a resource. Row systems can then add to it through [`Deposit`], and scenes carry
 /// it. A point outside the box stands for its image along a periodic axis, and else for the nearest point inside.
 /// A call panics for a point that is not finite, or has another number of axes than the field.
+///
+/// In a model that is [divided by space](crate::Division::by_space), each rank holds only the cells within the
+/// division's range of its part, and reading any other panics. Make it with [`Setup::field`](crate::Setup::field) then.
 ///
 /// ```
 /// use throng::prelude::*;
@@ -56,7 +61,15 @@ pub struct Field {
     space: Space<DVec3>,
     axes: usize,
     size: UVec3,
-    values: Vec<f64>,
+    values: Held,
+    /// The first slab that this rank holds, and how many.
+    #[field(cache)]
+    first: u32,
+    #[field(cache = if self.axes == 2 { self.size.y } else { self.size.z })]
+    held: u32,
+    /// `None` if it holds all.
+    #[field(cache)]
+    share: Option<Share>,
     #[field(cache = self.size.as_dvec3() / self.space.sides())]
     cells_per_length: DVec3,
     /// Memory that diffusion keeps from one step to the next.
@@ -67,6 +80,16 @@ pub struct Field {
 impl Field {
     /// A field of zeros, with so many `cells` along each axis of the box.
     pub fn new<V: Vector>(space: Space<V>, cells: &[u32]) -> Result<Self> {
+        Self::in_bricks(space, cells, None, &Ranks::default())
+    }
+
+    /// With `bricks`, only this rank's part.
+    pub(crate) fn in_bricks<V: Vector>(
+        space: Space<V>,
+        cells: &[u32],
+        bricks: Option<&Bricks>,
+        ranks: &Ranks,
+    ) -> Result<Self> {
         let count = cells.iter().map(|&it| f64::from(it)).product::<f64>();
         if cells.len() != V::AXES || !(1.0..=u32::MAX.into()).contains(&count) {
             return Err(Error::Usage(format!(
@@ -74,17 +97,20 @@ impl Field {
                 V::AXES
             )));
         }
-        let needed = count as u64 * size_of::<f64>() as u64;
+        let needed =
+            count as u64 * size_of::<f64>() as u64 / bricks.map_or(1, |_| ranks.count() as u64);
         if needed > 1 << 26 && needed > memory::available() {
             return Err(Error::Usage(format!(
                 "a field of {cells:?} cells does not fit into memory"
             )));
         }
         let size = UVec3::from_array([0, 1, 2].map(|axis| cells.get(axis).copied().unwrap_or(1)));
-        Self::of(space.into(), V::AXES, size, vec![0.0; count as usize])
+        let mut field = Self::of(space.into(), V::AXES, size, Vec::new())?;
+        field.hold(bricks.and_then(|bricks| field.share_in(bricks, ranks)));
+        Ok(field)
     }
 
-    /// There is a value for each cell.
+    /// There is a value for each cell, unless it is given those afterwards.
     pub(crate) fn of(bounds: Bounds, axes: usize, size: UVec3, values: Vec<f64>) -> Result<Self> {
         let Bounds { mut low, mut high, periodic } = bounds;
         if axes == 2 {
@@ -92,7 +118,18 @@ impl Field {
         }
         let space = Space::new(low, high, &periodic)?;
         let cells_per_length = size.as_dvec3() / space.sides();
-        Ok(Self { space, axes, size, values, cells_per_length, borders: Vec::new() })
+        let (values, held, borders) = (Held::whole(values), size[axes - 1], Vec::new());
+        Ok(Self {
+            space,
+            axes,
+            size,
+            values,
+            first: 0,
+            held,
+            share: None,
+            cells_per_length,
+            borders,
+        })
     }
 
     /// The same cells and values, spread over another box.
@@ -102,7 +139,10 @@ impl Field {
         if V::AXES != self.axes {
             return Err(Error::Usage(format!("this field is in {}D, not {}D", self.axes, V::AXES)));
         }
-        Self::of(space.into(), self.axes, self.size, self.values)
+        let Self { space, cells_per_length, .. } =
+            Self::of(space.into(), self.axes, self.size, Vec::new())?;
+        let mut field = Self { space, cells_per_length, ..self };
+        field.refit().map(|()| field)
     }
 
     /// The box.
@@ -121,7 +161,8 @@ impl Field {
         &AsRef::<[u32; 3]>::as_ref(&self.size)[..self.axes]
     }
 
-    /// The cells' values, along x first, then y, then z.
+    /// The cells' values, along x first, then y, then z. If it is divided among ranks, they are those that this
+    /// one holds, so treat each by its value alone, and not by its position in the list.
     ///
     /// [`fill`](Self::fill) has an example.
     pub fn values(&self) -> &[f64] {
@@ -155,19 +196,25 @@ impl Field {
         self.check(V::default());
         let (UVec3 { x: columns, y: rows, .. }, low) = (self.size, self.space.low());
         let spacing = self.space.sides() / self.size.as_dvec3();
+        let all_rows = self.cell_count() / columns as usize;
+        let first_row = self.first as usize * self.slab() / columns as usize;
         self.values.par_chunks_mut(columns as usize).enumerate().for_each(|(row, cells)| {
+            let row = ((first_row + row) % all_rows) as u32;
             for (cell, x) in cells.iter_mut().zip(0..) {
-                let number = UVec3::new(x, row as u32 % rows, row as u32 / rows);
+                let number = UVec3::new(x, row % rows, row / rows);
                 let centre = low + (number.as_dvec3() + 0.5) * spacing;
                 *cell = value(V::from_fn(|axis| Real::from_f64(centre[axis])));
             }
         });
     }
 
-    /// The sum of all cells.
+    /// The sum of all cells. If it is divided among ranks, that is collective.
     pub fn total(&self) -> f64 {
-        let parts: Vec<f64> =
-            self.values.par_chunks(SUMMED_CELLS).map(|it| it.iter().sum()).collect();
+        let parts: Vec<f64> = match &self.share {
+            // After a failure, the next call that can fail does.
+            Some(share) => self.sums_of_runs(share).unwrap_or_default(),
+            None => self.values.par_chunks(SUMMED_CELLS).map(|it| it.iter().sum()).collect(),
+        };
         parts.iter().sum()
     }
 
@@ -177,15 +224,19 @@ impl Field {
     #[inline(always)]
     #[track_caller]
     pub fn at<V: Vector>(&self, point: V) -> f64 {
-        self.values[self.cell_of(point)]
+        self.values[self.place_of(point)]
     }
 
-    /// The same, to change at once, as a system that runs in turn can.
+    /// The same, to change at once, as a system that runs in turn can. It panics if the field is divided among ranks.
     ///
     /// [`fill`](Self::fill) has an example.
     #[inline(always)]
     #[track_caller]
     pub fn at_mut<V: Vector>(&mut self, point: V) -> &mut f64 {
+        assert!(
+            !self.is_divided(),
+            "on several ranks, change a field with `Deposit`, not `at_mut`"
+        );
         let cell = self.cell_of(point);
         &mut self.values[cell]
     }
@@ -228,9 +279,11 @@ impl Field {
         for axis in 0..V::AXES {
             let (size, above) = (self.size[axis] as usize, (at[axis] + 0.5) as u32);
             shares[axis] = at[axis] + 0.5 - f64::from(above);
-            let [a, b, c, d] = match above as usize {
-                above if above >= 2 && above + 1 < size => [above - 2, above - 1, above, above + 1],
-                above => around_face(above as i64, size as i64, self.space.is_periodic(axis)),
+            let (first, held) =
+                if axis + 1 == V::AXES { (self.first, self.held as usize) } else { (0, size) };
+            let [a, b, c, d] = match (above as usize).wrapping_sub(first as usize) {
+                at if at >= 2 && at < held - 1 => [at - 2, at - 1, at, at + 1],
+                _ => self.around_face(above.into(), axis),
             };
             around[axis] = [a * stride, b * stride, c * stride, d * stride];
             stride *= size;
@@ -263,6 +316,42 @@ impl Field {
         (row * self.size.x + cell.x) as usize
     }
 
+    /// Where that cell is among the values.
+    #[inline(always)]
+    #[track_caller]
+    fn place_of<V: Vector>(&self, point: V) -> usize {
+        let cell = self.cell_of(point);
+        if self.is_divided() { self.place_in_share(cell) } else { cell }
+    }
+
+    #[track_caller]
+    fn place_in_share(&self, cell: usize) -> usize {
+        let slab = self.slab();
+        self.place_of_slab(cell / slab) * slab + cell % slab
+    }
+
+    #[track_caller]
+    fn place_of_slab(&self, slab: usize) -> usize {
+        let first = self.first as usize;
+        let place = if slab < first { slab + self.slab_count() - first } else { slab - first };
+        assert!(
+            place < self.held as usize,
+            "a field is read beyond this rank's part; give `Division::by_space` a longer range"
+        );
+        place
+    }
+
+    /// The two cells before one and the two from it on, of which some lie past a face.
+    #[cold]
+    #[track_caller]
+    fn around_face(&self, cell: i64, axis: usize) -> [usize; 4] {
+        let (size, is_periodic) = (i64::from(self.size[axis]), self.space.is_periodic(axis));
+        let inside =
+            |cell: i64| if is_periodic { cell.rem_euclid(size) } else { cell.clamp(0, size - 1) };
+        let cells = [-2, -1, 0, 1].map(|step| inside(cell + step) as usize);
+        if axis == self.last_axis() { cells.map(|slab| self.place_of_slab(slab)) } else { cells }
+    }
+
     /// How many cells a point is from the low corner, once it is in the box.
     #[inline(always)]
     #[track_caller]
@@ -290,12 +379,4 @@ impl Field {
 #[inline(always)]
 fn mix(low: f64, high: f64, share: f64) -> f64 {
     low + (high - low) * share
-}
-
-/// The two cells before one and the two from it on, of which some lie past a face.
-#[cold]
-fn around_face(cell: i64, size: i64, is_periodic: bool) -> [usize; 4] {
-    let inside =
-        |cell: i64| if is_periodic { cell.rem_euclid(size) } else { cell.clamp(0, size - 1) };
-    [-2, -1, 0, 1].map(|step| inside(cell + step) as usize)
 }

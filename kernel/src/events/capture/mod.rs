@@ -3,6 +3,8 @@
 //! They are no part of the world's state: nothing hashes or saves them, and no system can read them.
 //! Invariant: their order follows from the schedule and the keys, and never from the threads.
 
+mod divided;
+
 use std::any::TypeId;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -82,6 +84,18 @@ pub(crate) struct Captures {
     /// How often the world itself has begun a part. That comes between two stages, so after all earlier parts.
     phase: u64,
     parts: Mutex<Vec<Part>>,
+    /// The count of taps when the systems were last bound.
+    earlier_taps: u64,
+    /// On several ranks: what is running.
+    run: Run,
+}
+
+/// The passes of a stage, or the time between two stages. All ranks count the same.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Run {
+    number: u64,
+    /// Whether the running system sees entities, so that each rank has rows of its own.
+    is_divided: bool,
 }
 
 struct Known {
@@ -105,6 +119,8 @@ pub struct Tap {
     known: usize,
     /// Systems are bound in the schedule's order, so this rises with that. It is 0 for the world.
     order: u64,
+    /// The same among the taps of one binding, so that all ranks have the same.
+    place: u64,
     /// Whether the order of its rows is that of their writing, as in a system that runs in turn.
     is_serial: bool,
 }
@@ -116,6 +132,7 @@ pub struct Rows {
     values: Encoder<'static>,
 }
 
+#[derive(Fields)]
 struct Head {
     sender: Option<Key>,
     recipient: Option<Key>,
@@ -128,6 +145,7 @@ struct Part {
     row_type: Arc<RowType>,
     step: u64,
     phase: u64,
+    run: Run,
     tap: Tap,
     rows: Rows,
 }
@@ -221,7 +239,22 @@ impl Captures {
 
     pub(crate) fn tap<T: Fields>(&mut self, is_log: bool, is_serial: bool) -> Tap {
         self.taps += 1;
-        Tap { known: self.meet::<T>(is_log), order: self.taps, is_serial }
+        let (order, place) = (self.taps, self.taps - self.earlier_taps);
+        Tap { known: self.meet::<T>(is_log), order, place, is_serial }
+    }
+
+    /// Comes before a schedule's systems are bound.
+    pub(crate) fn begin_binding(&mut self) {
+        self.earlier_taps = self.taps;
+    }
+
+    /// On several ranks, comes before and after the passes of each stage.
+    pub(crate) fn begin_run(&mut self) {
+        self.run.number += 1;
+    }
+
+    pub(crate) fn set_divided(&mut self, is_divided: bool) {
+        self.run.is_divided = is_divided;
     }
 
     /// It is `None` unless the tap's type is wanted.
@@ -251,7 +284,7 @@ impl Captures {
     fn add_part(&self, tap: Tap, rows: Rows, step: u64) {
         let row_type =
             self.known[tap.known].row_type.clone().expect("only what is wanted is written");
-        let part = Part { row_type, step, phase: self.phase, tap, rows };
+        let part = Part { row_type, step, phase: self.phase, run: self.run, tap, rows };
         self.parts.lock().unwrap_or_else(PoisonError::into_inner).push(part);
     }
 
@@ -263,10 +296,15 @@ impl Captures {
         storage: &'a Storage,
     ) -> Option<RowWriter<'a>> {
         self.known[known].row_type.as_ref()?;
-        let is_own = |part: &Part| (part.tap.known, part.tap.order, part.step) == (known, 0, step);
+        let own = (known, 0, step, self.run);
+        let is_own = |part: &Part| (part.tap.known, part.tap.order, part.step, part.run) == own;
         if !self.parts().last().is_some_and(is_own) {
             self.phase += 1;
-            self.add_part(Tap { known, order: 0, is_serial: true }, Rows::default(), step);
+            self.add_part(
+                Tap { known, order: 0, place: 0, is_serial: true },
+                Rows::default(),
+                step,
+            );
         }
         Some(RowWriter { rows: &mut self.parts().last_mut()?.rows, storage, sender: None })
     }
@@ -281,11 +319,28 @@ impl Captures {
 
     /// The rows of one type, or of all.
     pub(crate) fn take(&mut self, only: Option<TypeId>) -> Result<CapturedRows> {
+        self.take_parts(only).map(CapturedRows::of)
+    }
+
+    fn take_parts(&mut self, only: Option<TypeId>) -> Result<Vec<Part>> {
         let is_taken = |part: &mut Part| only.is_none_or(|id| part.row_type.id == id);
         let mut parts = Vec::from_iter(self.parts().extract_if(.., is_taken));
         for Part { rows, row_type, .. } in &mut parts {
             rows.values.check().map_err(|fault| row_type.error(&fault))?;
         }
+        Ok(parts)
+    }
+}
+
+/// What a world had captured, in its order, and without its types.
+pub struct CapturedRows {
+    parts: Vec<Part>,
+    /// A part, and a row of it.
+    order: Vec<(usize, usize)>,
+}
+
+impl CapturedRows {
+    fn of(mut parts: Vec<Part>) -> Self {
         let run = |part: &Part| (part.phase, part.step, part.tap.order);
         parts.sort_by_key(run);
         let (mut order, mut first) = (Vec::new(), 0);
@@ -299,18 +354,9 @@ impl Captures {
             }
             first += of_run.len();
         }
-        Ok(CapturedRows { parts, order })
+        Self { parts, order }
     }
-}
 
-/// What a world had captured, in its order, and without its types.
-pub struct CapturedRows {
-    parts: Vec<Part>,
-    /// A part, and a row of it.
-    order: Vec<(usize, usize)>,
-}
-
-impl CapturedRows {
     /// How many rows there are.
     pub fn count(&self) -> usize {
         self.order.len()
