@@ -9,6 +9,8 @@ use super::{Failure, Key, Result, Threads, Traffic, Transport};
 
 /// The items of a list that one task encodes or decodes.
 const TASK_ITEMS: usize = 2048;
+/// The runs of keys that the average part has at least.
+const RUNS_OF_PART: u64 = 1024;
 
 /// The processes among which a world is divided, as one of them sees it.
 ///
@@ -26,6 +28,8 @@ struct Parts {
     /// For each key from 0 up.
     of_key: Arc<[u16]>,
     count: u64,
+    /// A part that spans several ranks is dealt out in runs of two to the power of this many keys.
+    run_bits: u32,
     /// Those of the keys that this rank owns, if there are several.
     own: Vec<u32>,
 }
@@ -110,7 +114,8 @@ impl Ranks {
     /// ranks came from [`without_parts`](Self::without_parts).
     pub fn set_parts(&self, of_key: Arc<[u16]>) {
         let count = of_key.iter().max().map_or(1, |&last| u64::from(last) + 1);
-        let mut parts = Parts { of_key, count, own: Vec::new() };
+        let run_bits = (of_key.len() as u64 / count / RUNS_OF_PART).max(1).ilog2();
+        let mut parts = Parts { of_key, count, run_bits, own: Vec::new() };
         if self.are_several() {
             let is_own = |&key: &u32| parts.home(Key(key.into()), self.count()) == self.number();
             parts.own = (0..parts.of_key.len() as u32).filter(is_own).collect();
@@ -144,9 +149,10 @@ impl Parts {
     /// The parts lie side by side along the ranks. One that spans several is dealt out among them.
     #[inline]
     fn home(&self, Key(key): Key, ranks: usize) -> usize {
-        let turn = key % ranks as u64;
+        let ranks = ranks as u64;
+        let place = |&part: &u16| u64::from(part) * ranks + (key >> self.run_bits) % ranks;
         let part = usize::try_from(key).ok().and_then(|key| self.of_key.get(key));
-        part.map_or(turn, |&part| (u64::from(part) * ranks as u64 + turn) / self.count) as usize
+        part.map_or(key % ranks, |part| place(part) / self.count) as usize
     }
 }
 

@@ -118,6 +118,7 @@ fn text(text: &str) -> u64 {
 }
 
 /// XXH3 lets a seed cancel against a short input, so the seed is mixed in again afterwards.
+#[inline]
 fn digest<'a>(seed: u64, out: &mut Encoder<'a>, encode: impl FnOnce(&mut Encoder<'a>)) -> u64 {
     out.bytes.clear();
     encode(out);

@@ -175,7 +175,8 @@ pub struct Group<'a, C> {
 }
 
 impl<'a, C> Group<'a, C> {
-    pub(super) fn of_keys(keys: &'a [Key]) -> Self {
+    #[inline]
+    pub(crate) fn of_keys(keys: &'a [Key]) -> Self {
         Self { members: &[], keys }
     }
 
@@ -200,10 +201,23 @@ impl<'a, C> Group<'a, C> {
     /// Any member but `me`, each with the same chance, unless there is none. `me` need not be a member.
     #[inline]
     pub fn any_other(&self, me: Key, rng: &mut Rng) -> Option<Key> {
-        if self.keys().take(2).all(|key| key == me) {
-            return None;
+        match self.keys {
+            [] => any_other(self.members, |member| member.key, me, rng),
+            keys => any_other_key(keys, me, rng),
         }
-        let any = || self.get(rng.below(self.count() as u64) as usize);
-        std::iter::repeat_with(any).find(|&key| key != me)
     }
+}
+
+#[inline(always)]
+fn any_other<T>(members: &[T], key: impl Fn(&T) -> Key, me: Key, rng: &mut Rng) -> Option<Key> {
+    if members.iter().take(2).all(|member| key(member) == me) {
+        return None;
+    }
+    std::iter::repeat_with(|| Some(key(rng.choose(members)?))).find(|&key| key != Some(me))?
+}
+
+/// It is kept out of the loops of one process.
+#[inline(never)]
+fn any_other_key(keys: &[Key], me: Key, rng: &mut Rng) -> Option<Key> {
+    any_other(keys, |&key| key, me, rng)
 }

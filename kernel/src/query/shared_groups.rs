@@ -10,7 +10,6 @@ use std::ops::Range;
 use rayon::slice::ParallelSliceMut;
 use rustc_hash::FxBuildHasher;
 
-use super::Group;
 use crate::base::{Key, Ranks, Result, name_of, scramble};
 use crate::storage::Component;
 
@@ -131,8 +130,9 @@ impl<C: Component + Ord + Hash> SharedGroups<C> {
         Ok(())
     }
 
+    #[inline(never)]
     #[track_caller]
-    pub(crate) fn of(&self, value: &C) -> Group<'_, C> {
+    pub(crate) fn of(&self, value: &C) -> &[Key] {
         let Ok(at) = self.groups.binary_search_by(|group| group.value.cmp(value)) else {
             panic!(
                 "on several ranks, `Groups<{}>` has only the groups of this rank's own entities",
@@ -140,7 +140,7 @@ impl<C: Component + Ord + Hash> SharedGroups<C> {
             );
         };
         let Range { start, end } = self.groups[at].members;
-        Group::of_keys(&self.keys[start as usize..end as usize])
+        &self.keys[start as usize..end as usize]
     }
 }
 

@@ -65,7 +65,7 @@ fn ants_follow_a_scent_across_ranks() {
 
     let folder = tempfile::tempdir().unwrap();
     let row = |y: u32| {
-        Vec::from_iter((0..30).map(|x| if (x + y) % 9 == 0 { "1" } else { "0" })).join(",")
+        Vec::from_iter((0..30).map(|x| if (x + y).is_multiple_of(9) { "1" } else { "0" })).join(",")
     };
     fs::write(folder.path().join("m"), Vec::from_iter((0..47).map(row)).join("\n")).unwrap();
     assert_divides(Ants::default(), Options::new().input(folder.path().join("m")), 12, &["scent"]);

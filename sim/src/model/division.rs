@@ -9,6 +9,7 @@ use throng::{Component, Ranks, Resource, Schedule, World};
 
 use super::AnyModel;
 use super::balance::{BySpace, required};
+use super::metric::added;
 use crate::io::{Error, Result};
 use crate::space::{Bounds, Bricks, Vector};
 
@@ -184,10 +185,8 @@ impl Division {
         }
         let own =
             self.counts(world)?.into_iter().zip(before).map(|(now, &it)| now.wrapping_sub(it));
-        let add =
-            |a: Vec<u64>, b: Vec<u64>| a.iter().zip(b).map(|(a, b)| a.wrapping_add(b)).collect();
-        let changes = world.ranks().reduce("the end of a step", own.collect(), add)?;
-        let mut totals = add(before.into(), changes).into_iter();
+        let changes = world.ranks().reduce("the end of a step", own.collect(), added)?;
+        let mut totals = added(before.into(), changes).into_iter();
         let set = &mut |count: &mut u64| *count = totals.next().unwrap_or(*count);
         self.tallies.iter().try_for_each(|tally| tally(world, set))
     }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use heck::ToSnakeCase;
 use serde::Serialize;
-use throng::{Bins, States, Tallied, World};
+use throng::{Bins, Ranks, States, Tallied, World};
 
 use crate::io::{Error, Result};
 
@@ -184,18 +184,17 @@ impl Metric {
             Gauge::Histogram(cuts, values) => {
                 let (bins, mut own) = (Bins::cut_at(cuts.to_vec()), vec![0_u64; cuts.len() + 1]);
                 self.numbers(values, world)?.into_iter().for_each(|it| own[bins.bin_of(it)] += 1);
-                let add = |a: Vec<u64>, b: Vec<u64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
-                let all = world.ranks().reduce("a histogram", own, add)?;
+                let all = world.ranks().reduce("a histogram", own, added)?;
                 self.named(by_label(&bins, |_, bin| all[bin]), Reading::Count)
             }
             Gauge::Quantiles(shares, values) => {
-                let mut all = self.numbers(values, world)?;
-                if world.ranks().are_several() {
-                    all = world.ranks().gather("quantiles", all)?.concat();
-                }
-                let each =
-                    shares.iter().map(|&share| (percentile(share), quantile(&mut all, share)));
-                self.named(each.collect(), Reading::Real)
+                let (mut own, ranks) = (self.numbers(values, world)?, world.ranks());
+                let each = match ranks.are_several() {
+                    true => quantiles_of_all(ranks, own, shares)?,
+                    false => shares.iter().map(|&share| quantile(&mut own, share)).collect(),
+                };
+                let names = shares.iter().map(|&share| percentile(share));
+                self.named(names.zip(each).collect(), Reading::Real)
             }
         };
         if world.ranks().are_several() {
@@ -256,6 +255,41 @@ pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
         }
         _ => below,
     }
+}
+
+/// The same of all ranks' values. It is collective, and no value travels: those that it needs are found a byte
+/// at a time, by counting.
+fn quantiles_of_all(ranks: &Ranks, values: Vec<f64>, shares: &[f64]) -> Result<Vec<f64>> {
+    // Such numbers are in the order of `total_cmp`.
+    const SIGN: u64 = 1 << 63;
+    let ordered = |value: f64| {
+        if value.is_sign_negative() { !value.to_bits() } else { value.to_bits() | SIGN }
+    };
+    let mut own = Vec::from_iter(values.into_iter().map(ordered));
+    own.sort_unstable();
+    let nth = |nth: usize| -> Result<f64> {
+        let mut bits = 0;
+        for shift in (0..64).step_by(8).rev() {
+            let below =
+                (1..256).map(|byte| own.partition_point(|&it| it < bits | byte << shift) as u64);
+            let byte = |all: Vec<u64>| all.partition_point(|&count| count <= nth as u64) as u64;
+            bits |= ranks.decide("a quantile", below.collect(), added, byte)? << shift;
+        }
+        Ok(f64::from_bits(if bits & SIGN == 0 { !bits } else { bits ^ SIGN }))
+    };
+    let count = ranks.reduce("quantiles", own.len(), |a, b| a + b)?;
+    let each = |&share: &f64| {
+        let Some(last) = count.checked_sub(1) else { return Ok(f64::NAN) };
+        let position = share * last as f64;
+        let mut around = [nth(position as usize)?, nth(last.min(position as usize + 1))?];
+        Ok(quantile(&mut around, position.fract()))
+    };
+    shares.iter().map(each).collect()
+}
+
+/// Two ranks' counts together.
+pub(super) fn added(ours: Vec<u64>, theirs: Vec<u64>) -> Vec<u64> {
+    ours.into_iter().zip(theirs).map(|(a, b)| a.wrapping_add(b)).collect()
 }
 
 /// A metric's value at one step.

@@ -79,9 +79,15 @@ fn own_shards(shards: &Shards, ranks: &Ranks) -> impl Iterator<Item = (usize, Pa
 /// Gives the rank its part of each field that the shards hold in pieces, one after another.
 fn join_fields(shards: &Shards, world: &mut World, division: Option<&Division>) -> Result<()> {
     let ranks = world.ranks().clone();
-    let is_piece = |(_, field): &(&str, &Field)| field.own_values().len() != field.cell_count();
-    if !ranks.any("whether fields are in pieces", world.held().iter().any(is_piece))? {
+    let is_piece = |field: &Field| field.own_values().len() != field.cell_count();
+    if !ranks.any("whether fields are in pieces", world.held().iter().any(|it| is_piece(it.1)))? {
         return Ok(());
+    }
+    for name in field_names(world) {
+        let field = world.held_mut::<Field>(&name).expect("it was just listed");
+        if is_piece(field) {
+            field.release();
+        }
     }
     let mut read = Vec::new();
     for (shard, path) in own_shards(shards, &ranks) {
@@ -107,6 +113,7 @@ fn join_fields(shards: &Shards, world: &mut World, division: Option<&Division>) 
         let bricks =
             division.and_then(|it| it.first_slabs(field.bounds(), field.last_axis(), &ranks));
         field.assemble(bricks.as_ref(), &ranks, &pieces)?;
+        read.iter_mut().filter_map(|it| it.1.held_mut(&name)).for_each(Field::release);
     }
     Ok(())
 }

@@ -147,9 +147,6 @@ impl<V: Vector> Cells<V> {
 
     #[inline(always)]
     fn combine(&self, [x, y, z]: [u32; 3]) -> u64 {
-        if let Some(window) = &self.window {
-            return window.number([x, y, z]);
-        }
         let count = |axis: usize| u64::from(self.axes[axis].last) + 1;
         (u64::from(z) * count(1) + u64::from(y)) * count(0) + u64::from(x)
     }
@@ -158,11 +155,17 @@ impl<V: Vector> Cells<V> {
     #[inline(always)]
     pub(super) fn number(&self, wrapped: V) -> u64 {
         let along = |axis: usize| self.axes[axis].cell(self.above_low(wrapped, axis));
-        self.combine([along(0), along(1), if V::AXES == 3 { along(2) } else { 0 }])
+        let cell = [along(0), along(1), if V::AXES == 3 { along(2) } else { 0 }];
+        self.window.as_ref().map_or_else(|| self.combine(cell), |window| window.number(cell))
     }
 
     pub(super) fn last_number(&self) -> u64 {
-        self.combine(self.axes.map(|axis| axis.last))
+        self.window.map_or(self.combine(self.axes.map(|axis| axis.last)), |it| it.last_number())
+    }
+
+    #[inline(always)]
+    pub(super) fn window(&self) -> Option<&Window> {
+        self.window.as_ref()
     }
 
     /// Whether no way of up to the radius from a wrapped position crosses a periodic face.
@@ -216,9 +219,14 @@ impl<V: Vector> Cells<V> {
     }
 
     /// Visits the first and last number of each span around a wrapped position. Their first numbers
-    /// ascend, but they may overlap.
+    /// ascend, but they may overlap. It is given its own `window`, so that a search without one is compiled apart.
     #[inline(always)]
-    pub(super) fn for_each_span(&self, wrapped: V, mut visit: impl FnMut(u64, u64)) {
+    pub(super) fn for_each_span(
+        &self,
+        window: Option<&Window>,
+        wrapped: V,
+        mut visit: impl FnMut(u64, u64),
+    ) {
         let (ys, y_count) = self.axes[1].lines_around(self.above_low(wrapped, 1));
         let (zs, z_count) = match V::AXES {
             3 => self.axes[2].lines_around(self.above_low(wrapped, 2)),
@@ -226,7 +234,7 @@ impl<V: Vector> Cells<V> {
         };
         let along_x = |half| {
             let cells = self.axes[0].cells_around(self.above_low(wrapped, 0), half);
-            let Some(Window([span, ..])) = self.window else { return cells };
+            let Some(Window([span, ..])) = window else { return cells };
             (cells.0.map(|it| span.nearest(it)), span.nearest(cells.1), span.nearest(cells.2))
         };
         let widest = along_x(self.reach);
@@ -238,7 +246,8 @@ impl<V: Vector> Cells<V> {
                     left @ 0.0.. => along_x(left.sqrt()),
                     _ => continue,
                 };
-                let line = self.combine([0, y, z]);
+                let line =
+                    window.map_or_else(|| self.combine([0, y, z]), |it| it.number([0, y, z]));
                 if let Some(last) = wrapped_last {
                     visit(line, line + u64::from(last));
                 }

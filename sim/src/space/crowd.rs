@@ -115,6 +115,7 @@ impl<V: Vector, T: Copy> Crowd<V, T> {
         let wrapped = self.space.wrap(point);
         let (mut spans, mut count, mut done) = ([(0, 0); MOST_SPANS], 0, 0);
         self.cells.for_each_span(
+            None,
             wrapped,
             #[inline(always)]
             |first, last| {

@@ -13,11 +13,15 @@ use super::nearest::nearest;
 use super::region::ImageFinder;
 use super::sieve::Sieve;
 use super::sorted::{Entry, Placement, Read, Sorted};
+use super::window::Window;
 use super::{Cells, Real, Space, Vector, halo, position_error};
 use crate::io::{Error, Result};
 
 /// The candidates that a search tests before it gives the first of them.
 const AT_ONCE: usize = 32;
+
+/// Where each of some runs of entries starts and ends.
+type Runs = [(u32, u32); MOST_SPANS];
 
 /// Finds the entities within a radius of any point, each with a copy of some data `T`.
 ///
@@ -223,9 +227,25 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
     /// Runs of entries, ascending and apart, that hold all within the radius, and how many they are.
     /// Finding them all before sifting any lets their square roots and look-ups overlap.
     #[inline(always)]
-    pub(super) fn runs(&self, wrapped: V) -> ([(u32, u32); MOST_SPANS], usize) {
-        let (mut runs, mut count, mut done) = ([(0, 0); MOST_SPANS], 0, 0);
+    pub(super) fn runs(&self, wrapped: V) -> (Runs, usize) {
+        let mut runs = [(0, 0); MOST_SPANS];
+        let count = match self.cells.window() {
+            None => self.list_runs(None, wrapped, &mut runs),
+            Some(window) => self.list_runs_in(window, wrapped, &mut runs),
+        };
+        (runs, count)
+    }
+
+    #[inline(never)]
+    fn list_runs_in(&self, window: &Window, wrapped: V, runs: &mut Runs) -> usize {
+        self.list_runs(Some(window), wrapped, runs)
+    }
+
+    #[inline(always)]
+    fn list_runs(&self, window: Option<&Window>, wrapped: V, runs: &mut Runs) -> usize {
+        let (mut count, mut done) = (0, 0);
         self.cells.for_each_span(
+            window,
             wrapped,
             #[inline(always)]
             |first, last| {
@@ -236,7 +256,7 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
                 count += usize::from(start < done);
             },
         );
-        (runs, count)
+        count
     }
 }
 
@@ -320,7 +340,7 @@ struct Search<'a, V: Vector, T> {
     entries: &'a [Entry<(V, T)>],
     radius_test: RadiusTest<V>,
     excluded: Option<Key>,
-    runs: [(u32, u32); MOST_SPANS],
+    runs: Runs,
     /// The runs that are not yet sifted to their end.
     waiting: Range<usize>,
     hits: [u32; AT_ONCE],

@@ -60,6 +60,9 @@ impl Model for Poll {
         Metric::tally_sums::<Votes>("votes"),
         Metric::histogram("key", &[100.0], keys),
         Metric::quantiles("key", &[0.3], keys),
+        Metric::quantiles("lead", &[0.0, 0.111, 1.0], |world| {
+            Ok(keys(world)?.into_iter().map(|key| (key / 3.0).floor() * 1.7 - 90.0).collect())
+        }),
     ];
 
     fn set_up(&self, world: &mut World, _: &mut Setup) -> Result<()> {
@@ -90,7 +93,8 @@ fn run(ranks: usize, also: Option<&str>) -> Result<Vec<(u64, Vec<f64>)>> {
         poll.run()?;
         let metrics =
             ["decided", "votes.yes", "key.below_100", "key.p30"].map(|it| poll.metric(it));
-        Ok((poll.world.state_hash(), metrics.into_iter().collect::<Result<_>>()?))
+        let leads = ["lead.p0", "lead.p11.1", "lead.p100"].map(|it| poll.metric(it).map(f64::abs));
+        Ok((poll.world.state_hash(), metrics.into_iter().chain(leads).collect::<Result<_>>()?))
     })
 }
 

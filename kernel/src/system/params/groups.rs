@@ -52,7 +52,7 @@ impl<'a, C: Component + Ord + Hash> Groups<'a, C> {
     pub fn of(&self, value: &C) -> Group<'a, C> {
         match self.0 {
             Index::Whole(members) => members.of(value),
-            Index::Shared(groups, _) => groups.of(value),
+            Index::Shared(groups, _) => Group::of_keys(groups.of(value)),
         }
     }
 }

@@ -66,9 +66,8 @@ pub(super) fn generate(world: &mut World, setup: &Setup) -> Result<()> {
     // Each kind has a run of keys. A rank must know where those begin, to tell which people are its own.
     let (ranks, mut next_keys) = (world.ranks().clone(), [0; 3]);
     if ranks.are_several() {
-        for (person, ..) in people.clone() {
-            next_keys[kind(&person) + 1..].iter_mut().for_each(|key| *key += 1);
-        }
+        let kinds = people.clone().map(|(person, ..)| kind(&person));
+        kinds.for_each(|kind| next_keys[kind + 1..].iter_mut().for_each(|key| *key += 1));
     }
 
     let [schools, workplaces] = PEOPLE_PER_PLACE.map(|people| size.div_ceil(people));

@@ -62,7 +62,9 @@ pub struct Field {
     axes: usize,
     size: UVec3,
     values: Held,
-    /// The first slab that this rank holds, and how many.
+    /// The first cell that this rank holds, the slab of that, and how many slabs it holds.
+    #[field(cache)]
+    first_cell: usize,
     #[field(cache)]
     first: u32,
     #[field(cache = if self.axes == 2 { self.size.y } else { self.size.z })]
@@ -124,6 +126,7 @@ impl Field {
             axes,
             size,
             values,
+            first_cell: 0,
             first: 0,
             held,
             share: None,
@@ -197,7 +200,7 @@ impl Field {
         let (UVec3 { x: columns, y: rows, .. }, low) = (self.size, self.space.low());
         let spacing = self.space.sides() / self.size.as_dvec3();
         let all_rows = self.cell_count() / columns as usize;
-        let first_row = self.first as usize * self.slab() / columns as usize;
+        let first_row = self.first_cell / columns as usize;
         self.values.par_chunks_mut(columns as usize).enumerate().for_each(|(row, cells)| {
             let row = ((first_row + row) % all_rows) as u32;
             for (cell, x) in cells.iter_mut().zip(0..) {
@@ -224,7 +227,11 @@ impl Field {
     #[inline(always)]
     #[track_caller]
     pub fn at<V: Vector>(&self, point: V) -> f64 {
-        self.values[self.place_of(point)]
+        let cell = self.cell_of(point);
+        match self.values.get(cell.wrapping_sub(self.first_cell)) {
+            Some(&value) => value,
+            None => self.past_face(cell),
+        }
     }
 
     /// The same, to change at once, as a system that runs in turn can. It panics if the field is divided among ranks.
@@ -279,10 +286,10 @@ impl Field {
         for axis in 0..V::AXES {
             let (size, above) = (self.size[axis] as usize, (at[axis] + 0.5) as u32);
             shares[axis] = at[axis] + 0.5 - f64::from(above);
-            let (first, held) =
-                if axis + 1 == V::AXES { (self.first, self.held as usize) } else { (0, size) };
-            let [a, b, c, d] = match (above as usize).wrapping_sub(first as usize) {
-                at if at >= 2 && at < held - 1 => [at - 2, at - 1, at, at + 1],
+            let is_cut = axis + 1 == V::AXES;
+            let (first, held) = if is_cut { (self.first, self.held as usize) } else { (0, size) };
+            let [a, b, c, d] = match above.wrapping_sub(first) as usize {
+                at if at >= 2 && at + 1 < held => [at - 2, at - 1, at, at + 1],
                 _ => self.around_face(above.into(), axis),
             };
             around[axis] = [a * stride, b * stride, c * stride, d * stride];
@@ -316,18 +323,12 @@ impl Field {
         (row * self.size.x + cell.x) as usize
     }
 
-    /// Where that cell is among the values.
-    #[inline(always)]
+    /// The value of a cell that this rank holds beyond a periodic face.
+    #[cold]
     #[track_caller]
-    fn place_of<V: Vector>(&self, point: V) -> usize {
-        let cell = self.cell_of(point);
-        if self.is_divided() { self.place_in_share(cell) } else { cell }
-    }
-
-    #[track_caller]
-    fn place_in_share(&self, cell: usize) -> usize {
+    fn past_face(&self, cell: usize) -> f64 {
         let slab = self.slab();
-        self.place_of_slab(cell / slab) * slab + cell % slab
+        self.values[self.place_of_slab(cell / slab) * slab + cell % slab]
     }
 
     #[track_caller]

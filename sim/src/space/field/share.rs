@@ -17,8 +17,8 @@ use crate::space::Bricks;
 
 /// The slabs that a margin has beyond the entities' reach: a gradient reads two, and a cut may lie within one.
 const SPARE_SLABS: usize = 3;
-/// How many cells travel at a time to be hashed.
-const HASHED_CELLS: usize = 1 << 18;
+/// How many cells a rank sends in a round, when more than margins travel.
+const ROUND_CELLS: usize = 1 << 18;
 
 /// Some cells in a row, with the number of the first.
 pub(crate) type Piece<Cells> = (usize, Cells);
@@ -177,10 +177,16 @@ impl Field {
     ) -> Result<()> {
         let (slab, cells) = (self.slab(), self.cell_count());
         let held = |rank| share.as_ref().map_or([0..cells, 0..0], |it| it.held(rank, slab));
-        let (incoming, own) = (offer(ranks, pieces, held)?, held(ranks.number()));
-        self.hold(share);
-        overlaps(pieces, &own).for_each(|piece| self.put(piece));
-        incoming.into_iter().for_each(|(start, cells)| self.put((start, &cells)));
+        self.hold(share.clone());
+        overlaps(pieces, &held(ranks.number())).for_each(|piece| self.put(piece));
+        let small = pieces.iter().flat_map(|&(start, cells)| {
+            (start..).step_by(ROUND_CELLS).zip(cells.chunks(ROUND_CELLS))
+        });
+        let small = Vec::from_iter(small);
+        for round in 0..ranks.reduce("the size of a field's pieces", small.len(), usize::max)? {
+            let incoming = offer(ranks, small.get(round..=round).unwrap_or_default(), held)?;
+            incoming.into_iter().for_each(|(start, cells)| self.put((start, &cells)));
+        }
         Ok(())
     }
 
@@ -194,12 +200,13 @@ impl Field {
             start * slab..(start + own.len()) * slab
         });
         self.values = Held { all: vec![0.0; count * slab], own };
+        self.first_cell = first * slab;
         (self.first, self.held, self.share) = (first as u32, count as u32, share);
     }
 
     fn put(&mut self, (start, cells): Piece<&[f64]>) {
         let total = self.cell_count();
-        let at = (start + total - self.first as usize * self.slab()) % total;
+        let at = (start + total - self.first_cell) % total;
         self.values[at..][..cells.len()].copy_from_slice(cells);
     }
 
@@ -248,8 +255,8 @@ impl Spread for Field {
         let (own, cells) = ([(self.own_start(), self.values.own())], self.cell_count());
         (self.space, self.axes, self.size).encode(out);
         out.count(cells);
-        for start in (0..cells).step_by(HASHED_CELLS) {
-            let wanted = |rank| [start..if rank == 0 { start + HASHED_CELLS } else { start }, 0..0];
+        for start in (0..cells).step_by(ROUND_CELLS) {
+            let wanted = |rank| [start..if rank == 0 { start + ROUND_CELLS } else { start }, 0..0];
             // After a failure, the next call that can fail does.
             let Ok(others) = offer(ranks, &own, wanted) else { return };
             let (wanted, others) = (wanted(ranks.number()), others.iter().map(|(_, it)| &it[..]));
