@@ -54,8 +54,9 @@ fn combiner(input: &DeriveInput, way: &Ident) -> Result<TokenStream> {
     let (body, condensed) = if way == "sum" {
         let members = Vec::from_iter(data.fields.members());
         let places = Vec::from_iter((0..members.len()).map(syn::Index::from));
-        let splits = fields.clone().map(|(member, _)| {
-            quote!(::throng::__private::Summable::split((0..count).map(|at| nth(at).#member))?)
+        let splits = fields.clone().map(|(member, ty)| {
+            let split = quote_spanned!(ty.span()=> <#ty as ::throng::__private::Summable>::split);
+            quote!(#split((0..count).map(|at| nth(at).#member))?)
         });
         let condensed = quote! {
             let parts = (#(#splits,)*);

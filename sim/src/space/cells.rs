@@ -154,9 +154,27 @@ impl<V: Vector> Cells<V> {
     /// The number of the cell in which a wrapped position lies.
     #[inline(always)]
     pub(super) fn number(&self, wrapped: V) -> u64 {
+        self.combine(self.cell(wrapped))
+    }
+
+    /// The same in its window, if it has one.
+    #[inline(always)]
+    pub(super) fn place(&self, wrapped: V) -> u64 {
+        match &self.window {
+            None => self.number(wrapped),
+            Some(window) => self.number_in(window, wrapped),
+        }
+    }
+
+    #[inline(never)]
+    fn number_in(&self, window: &Window, wrapped: V) -> u64 {
+        window.number(self.cell(wrapped))
+    }
+
+    #[inline(always)]
+    fn cell(&self, wrapped: V) -> [u32; 3] {
         let along = |axis: usize| self.axes[axis].cell(self.above_low(wrapped, axis));
-        let cell = [along(0), along(1), if V::AXES == 3 { along(2) } else { 0 }];
-        self.window.as_ref().map_or_else(|| self.combine(cell), |window| window.number(cell))
+        [along(0), along(1), if V::AXES == 3 { along(2) } else { 0 }]
     }
 
     pub(super) fn last_number(&self) -> u64 {

@@ -148,13 +148,13 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
             let (key, position, data) = read(item);
             let wrapped = space.wrap(position);
             match wrapped.is_finite() {
-                true => Placement::At(cells.number(wrapped), key, (wrapped, data)),
+                true => Placement::At(cells.place(wrapped), key, (wrapped, data)),
                 false => Placement::Refused(key, position),
             }
         };
         let ghosts = Vec::from_iter(ghosts.all.iter().map(|&(key, position, data)| {
             let wrapped = space.wrap(position);
-            Entry { place: cells.number(wrapped), key, value: (wrapped, data) }
+            Entry { place: cells.place(wrapped), key, value: (wrapped, data) }
         }));
         let x = |entry: &Entry<(V, T)>| -> f64 { entry.value.0[0].into() };
         let tie = |a: &Entry<_>, b: &Entry<_>| x(a).total_cmp(&x(b)).then(a.key.cmp(&b.key));

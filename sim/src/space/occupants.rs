@@ -151,7 +151,7 @@ impl<T: Copy + Send + Sync> Occupants<T> {
 #[inline(always)]
 fn place(grid: Grid, window: &Option<Window>, cell: UVec2) -> Option<u64> {
     let Some(window) = window else { return Some(grid.number(cell)) };
-    window.contains([cell.x, cell.y, 0]).then(|| window.number([cell.x, cell.y, 0]))
+    window.find([cell.x, cell.y, 0])
 }
 
 #[cold]

@@ -50,9 +50,10 @@ impl Span {
 }
 
 impl Window {
-    #[inline(always)]
-    pub(super) fn contains(&self, cell: [u32; 3]) -> bool {
-        self.0.iter().zip(cell).all(|(span, at)| span.contains(at))
+    /// A cell's number, if it is one of them.
+    #[inline(never)]
+    pub(super) fn find(&self, cell: [u32; 3]) -> Option<u64> {
+        self.0.iter().zip(cell).all(|(span, at)| span.contains(at)).then(|| self.number(cell))
     }
 
     /// The number of the [nearest](Span::nearest) cell, counted along x first.

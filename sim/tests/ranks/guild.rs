@@ -67,7 +67,7 @@ fn convene(
 ) {
     summons.send_after(2, Key(step), Summons(1));
     summons.cancel_timers(Key(step + 20));
-    meetings.count(0);
+    meetings.increment(0);
     minutes.write(Minute(step));
 }
 

@@ -69,6 +69,9 @@ pub struct Field {
     first: u32,
     #[field(cache = if self.axes == 2 { self.size.y } else { self.size.z })]
     held: u32,
+    /// Along each axis, how many of the cells that it holds have three more after them.
+    #[field(cache = self.size.saturating_sub(UVec3::splat(3)))]
+    inner: UVec3,
     /// `None` if it holds all.
     #[field(cache)]
     share: Option<Share>,
@@ -129,6 +132,7 @@ impl Field {
             first_cell: 0,
             first: 0,
             held,
+            inner: size.saturating_sub(UVec3::splat(3)),
             share: None,
             cells_per_length,
             borders,
@@ -286,10 +290,11 @@ impl Field {
         for axis in 0..V::AXES {
             let (size, above) = (self.size[axis] as usize, (at[axis] + 0.5) as u32);
             shares[axis] = at[axis] + 0.5 - f64::from(above);
-            let is_cut = axis + 1 == V::AXES;
-            let (first, held) = if is_cut { (self.first, self.held as usize) } else { (0, size) };
-            let [a, b, c, d] = match above.wrapping_sub(first) as usize {
-                at if at >= 2 && at + 1 < held => [at - 2, at - 1, at, at + 1],
+            let first = if axis + 1 == V::AXES { self.first } else { 0 };
+            let [a, b, c, d] = match above.wrapping_sub(first).wrapping_sub(2) {
+                at if at < self.inner[axis] => {
+                    [at as usize, at as usize + 1, at as usize + 2, at as usize + 3]
+                }
                 _ => self.around_face(above.into(), axis),
             };
             around[axis] = [a * stride, b * stride, c * stride, d * stride];

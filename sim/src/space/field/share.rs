@@ -200,7 +200,8 @@ impl Field {
             start * slab..(start + own.len()) * slab
         });
         self.values = Held { all: vec![0.0; count * slab], own };
-        self.first_cell = first * slab;
+        (self.first_cell, self.inner[self.axes - 1]) =
+            (first * slab, count.saturating_sub(3) as u32);
         (self.first, self.held, self.share) = (first as u32, count as u32, share);
     }
 
