@@ -49,6 +49,9 @@ mod manual {
     #[doc = include_str!("../../docs/checkpoints.md")]
     struct Checkpoints;
 
+    #[doc = include_str!("../../docs/clusters.md")]
+    struct Clusters;
+
     #[doc = include_str!("../../docs/contributing.md")]
     struct Contributing;
 }
