@@ -5,6 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import networkx
 import pytest
 from conftest import ROOT, TARGET
 
@@ -71,6 +72,14 @@ def test_series_of_a_sweep_gives_the_peaks(cli):
     assert names["peaks"][0.3].min() > names["peaks"][0.1].max()
 
 
+def test_parts_from_metis_are_read(cli):
+    networkx.write_edgelist(networkx.connected_caveman_graph(4, 5), "contacts.txt", data=False)
+    assert sorted(run_python("clusters.md")["parts"]) == sorted([0, 1, 2, 3] * 5)
+    assert cli.state_hash("epidemic --input contacts.txt --parts parts.csv") == cli.state_hash(
+        "epidemic --input contacts.txt"
+    )
+
+
 def test_no_page_and_no_example_is_left_out():
     pages = {str(path.relative_to(DOCS)): path.read_text() for path in DOCS.rglob("*.md")}
     assert set(re.findall(r"\((.*\.md)\)", pages["SUMMARY.md"])) == pages.keys() - {"SUMMARY.md"}
@@ -82,4 +91,4 @@ def test_no_page_and_no_example_is_left_out():
     assert having("```rust") == set(re.findall(r'docs/(.*\.md)"', doctests))
     assert not having("```rust,ignore")
     # The other block of experiments.md is run by sim/models/tests/files/town.rs.
-    assert having("```python") == {"python.md", "netlogo-and-mesa.md", "experiments.md"}
+    assert having("```python") == {"python.md", "netlogo-and-mesa.md", "experiments.md", "clusters.md"}

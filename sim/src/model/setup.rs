@@ -170,9 +170,10 @@ impl Setup {
         };
         let refuse = |cause: &str| Err(Error::Usage(cause.into()));
         match (&options.input, options.entities) {
-            (Some(_), _) if model_type.input.is_none() => {
-                refuse(&format!("`{}` reads no --input", model_type.name))
-            }
+            (Some(_), _) if model_type.input.is_none() => refuse(&format!(
+                "`{}` reads no --input, since it has no `Model::INPUT`",
+                model_type.name
+            )),
             (Some(_), Some(_)) => refuse("--input gives the population, so leave out --entities"),
             (Some(path), None) if setup.ranks.are_several() && text::is_pipe(path) => {
                 refuse("each rank reads --input, so it must be a file and not a pipe")

@@ -83,7 +83,7 @@ fn weights_come_from_the_column_that_is_named_or_the_only_one_left() {
         (
             "source;target;kind;Weight\na;b;x;2,5\nb;c;y;1\n",
             Options::new(),
-            "further columns are ignored",
+            "column 4 for the edges; further columns are ignored",
         ),
         ("a b 2.5\nb c 1\n", Options::new(), "column 3 was read as the weight"),
         ("km,u,v,lanes\n2.5,a,b,4\n1,b,c,2\n", given(), "header"),
@@ -136,4 +136,13 @@ fn a_weight_that_is_missing_or_in_doubt_is_refused() {
     assert_says(&read::<Mails>("a b 1\n", options()).unwrap_err(), "carry nothing");
     assert_says(&read::<Loans>("a b 1\n", options()).unwrap_err(), "weight and time");
     assert!(crate::read("a b 1\n").layer::<Roads>().is_err());
+}
+
+#[test]
+fn directed_edge_that_is_repeated_with_the_same_numbers_gets_a_note() {
+    let notes = |rows: &str| read::<Loans>(&format!("from,to,weight,time\n{rows}"), Options::new());
+    let [loans, _, note] = notes("a,b,5,1\na,b,5,1\nb,a,5,1\nc,c,5,1\n").unwrap();
+    assert_eq!(loans.matches('>').count(), 2);
+    assert!(note.contains("1 edge repeats another with the same numbers"), "{note}");
+    assert_eq!(notes("a,b,5,1\na,b,5,2\nc,c,5,1\n").unwrap()[2], "");
 }

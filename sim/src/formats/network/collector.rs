@@ -84,7 +84,7 @@ impl<'a> Collector<'a> {
         };
         if !ends.is_known && self.findings.ignored.is_none() && filled(row) > 2 + ends.further.len()
         {
-            let note = ignored(ends.columns, [source, target]);
+            let note = ignored(ends.columns, [source, target], &ends.further);
             self.findings.ignored = Some(Remark::on_line(line, note));
         }
         if let Some(third) = ends.rival.as_ref().and_then(|rival| row.get(rival.column)) {
@@ -119,9 +119,16 @@ impl<'a> Collector<'a> {
 }
 
 /// The note on a table that has more than the two `columns`.
-pub(super) fn ignored(columns: [usize; 2], examples: [&str; 2]) -> String {
+pub(super) fn ignored<T>(
+    columns: [usize; 2],
+    examples: [&str; 2],
+    carried: &[(usize, T)],
+) -> String {
     let ([a, b], [source, target]) = (columns.map(|column| column + 1), examples.map(quoted));
+    let carried =
+        carried.iter().map(|(column, _)| format!(", column {} for the edges", column + 1));
     format!(
-        "columns {a} and {b} were read as node ids ({source} and {target}); further columns are ignored"
+        "columns {a} and {b} were read as node ids ({source} and {target}){}; further columns are ignored",
+        carried.collect::<String>()
     )
 }

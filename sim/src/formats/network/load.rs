@@ -8,7 +8,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use throng::Ranks;
-use throng_common::numbers::bytes;
+use throng_common::numbers::{bytes, counted};
 
 use super::collector::{Collected, Ends, Findings};
 use super::declaration::{self, Declaration};
@@ -122,6 +122,15 @@ impl<'a> Load<'a> {
             return Err(no_edges().error(name));
         }
 
+        // In an undirected file, it is usual to list each edge from both its ends.
+        if is_directed && !reading.wanted.is_empty() {
+            let listed = ranks.gather("the edges listed", numbers.len() / reading.wanted.len())?;
+            if let repeats @ 1.. = listed.iter().sum::<usize>().saturating_sub(network.edge_count) {
+                let count = counted(repeats as u64, "edge repeats", "edges repeat");
+                let note = format!("{count} another with the same numbers; such edges count once");
+                notes.push(Remark::on_file(note));
+            }
+        }
         let on_first = first_edge
             .zip(uses)
             .and_then(|(it, uses)| it.note(uses, found.rows, network.node_count));

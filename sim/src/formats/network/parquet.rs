@@ -97,7 +97,11 @@ impl File {
         let further = Table { header: &names, filled, ends: columns, is_declared: false };
         let further = further.find(reading, notes)?;
         if has_unread && reading.columns.is_none() {
-            notes.push(Remark::on_file(collector::ignored(columns, columns.map(|it| &*names[it]))));
+            notes.push(Remark::on_file(collector::ignored(
+                columns,
+                columns.map(|it| &*names[it]),
+                &further,
+            )));
         }
         let mut rival = None;
         if has_others
