@@ -114,15 +114,10 @@ fn hunt(
     rng: Rng,
 ) -> Result<()> {
     let pasture = &pasture.0;
-    hunts.0.settle_at(
-        &wolves,
-        &rng,
-        #[inline(always)]
-        |(wolf, cell)| {
-            let (sheep, ()) = pasture.any_of(cell.0, &mut rng.fork(wolf.0))?;
-            Some((wolf, sheep.0, cell.centre()))
-        },
-    )
+    hunts.0.settle_at(&wolves, &rng, |(wolf, cell)| {
+        let (sheep, ()) = pasture.any_of(cell.0, &mut rng.fork(wolf.0))?;
+        Some((wolf, sheep.0, cell.centre()))
+    })
 }
 
 #[system]
