@@ -10,9 +10,14 @@ import numpy as np
 import throng
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from numpy.typing import NDArray
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 PASTURE = LinearSegmentedColormap.from_list("pasture", ["#5aa55a", "#8a6a42"])
+
+
+def scatter(axes: Axes, places: NDArray[Any], **style: Any) -> None:
+    axes.scatter(places[:, 0], places[:, 1], **style)
 
 
 def curves(run: throng.Run, axes: Axes) -> None:
@@ -25,12 +30,13 @@ def wolves_and_sheep(run: throng.Run, axes: Axes) -> None:
     grass = run.frame("GridPosition", "Grass").set_axis(["x", "y", "wait"], axis=1)
     axes.imshow(grass.pivot(index="y", columns="x", values="wait"), cmap=PASTURE, origin="lower")
     for kind, colour in ("Sheep", "white"), ("Wolf", "black"):
-        axes.scatter(*run.frame("GridPosition", kind).to_numpy()[:, :2].T, s=8, c=colour, linewidths=0)
+        scatter(axes, run.frame("GridPosition", kind).to_numpy(), s=8, c=colour, linewidths=0)
 
 
 def residents(run: throng.Run, axes: Axes) -> None:
-    axes.scatter(
-        *run.array("SchellingPosition").T,
+    scatter(
+        axes,
+        run.array("SchellingPosition"),
         c=run.array("SchellingResident.group"),
         s=9,
         marker="s",
@@ -42,7 +48,7 @@ def residents(run: throng.Run, axes: Axes) -> None:
 def trails(run: throng.Run, axes: Axes) -> None:
     axes.imshow(np.sqrt(run.field("Scent")), cmap="YlOrBr", origin="lower")
     axes.contourf(run.field("Food") > 0, levels=[0.5, 1], colors="seagreen")
-    axes.scatter(*(run.array("AntPosition").T - 0.5), s=0.7, c="black", linewidths=0)
+    scatter(axes, run.array("AntPosition") - 0.5, s=0.7, c="black", linewidths=0)
 
 
 def birds(run: throng.Run, axes: Axes) -> None:
@@ -51,13 +57,13 @@ def birds(run: throng.Run, axes: Axes) -> None:
 
 
 def fountain(run: throng.Run, axes: Axes) -> None:
-    axes.scatter(*run.array("Position")[:, :2].T, c=run.array("Age"), s=1.5, linewidths=0)
+    scatter(axes, run.array("Position"), c=run.array("Age"), s=1.5, linewidths=0)
 
 
 def atoms(run: throng.Run, axes: Axes) -> None:
     places, speeds = run.array("AtomPosition"), np.linalg.norm(run.array("AtomVelocity"), axis=1)
     slab = places[:, 2] < 1.2
-    axes.scatter(*places[slab, :2].T, c=speeds[slab], s=190, cmap="plasma", edgecolors="white")
+    scatter(axes, places[slab], c=speeds[slab], s=190, cmap="plasma", edgecolors="white")
 
 
 VIEWS: dict[str, Callable[[throng.Run, Axes], None]] = {

@@ -16,3 +16,9 @@ mod pond;
 mod saving;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// It has to compile. `scripts/check-api` compares the traits of all other types.
+const _: fn() = || {
+    fn may_be_shared_across_a_panic<T: std::panic::RefUnwindSafe>() {}
+    may_be_shared_across_a_panic::<throng::Sender<'_, u8>>();
+};

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ops::Deref;
+use std::panic::RefUnwindSafe;
 use std::ptr;
 
 use crate::access::{ReadPermit, Setup, WorldCell, WritePermit};
@@ -28,6 +29,9 @@ pub struct Sender<'a, E> {
     /// `None` unless these events are being captured.
     copies: Option<RowWriter<'a>>,
 }
+
+// The storage that `copies` looks keys up in would take this away. A shared sender can do nothing.
+impl<E: RefUnwindSafe> RefUnwindSafe for Sender<'_, E> {}
 
 impl<E: Event> Sender<'_, E> {
     /// Sends an event to one [`Entity`] or [`Key`].

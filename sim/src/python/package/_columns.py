@@ -27,11 +27,10 @@ class Records:
 
     def as_row(self) -> np.dtype[Any] | None:
         """The type of a record as a row of an array, if it is nothing but numbers of one type."""
-        first, *others = (self.dtype[at] for at in range(len(self.dtype)))
-        is_packed = first.itemsize * len(self.dtype) == self.dtype.itemsize
-        if self.variants or not is_packed or any(it != first for it in others):
+        first, *others = fields = [self.dtype[name] for name in self.dtype.names or ()]
+        if self.variants or first.itemsize * len(fields) != self.dtype.itemsize or any(it != first for it in others):
             return None
-        return np.dtype((first, (len(self.dtype),))) if others else first
+        return np.dtype((first, (len(fields),))) if others else first
 
 
 class Component:
@@ -94,7 +93,7 @@ class Component:
 
     def whole_edit(self, values: Any) -> Array | None:
         """What `Handle.write` takes, if the values are like the component's own `array` in shape and type."""
-        row = self.records and self.records.as_row()
+        row = self.records.as_row() if self.records else None
         if row is None or not isinstance(values, np.ndarray):
             return None
         if (values.dtype, values.shape) != (row.base, (len(self.keys), *row.shape)):
