@@ -4,6 +4,7 @@ Usage: python overhead.py THRONG [ROUNDS], where THRONG is a release build of th
 """
 
 import json
+import multiprocessing
 import os
 import statistics
 import subprocess
@@ -13,32 +14,20 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import throng
 
+# Short runs, so that some of them meet no noise.
 STEPS = {
     "epidemic": 100,
     "town": 120,
-    "particles": 300,
-    "wolf-sheep": 40,
-    "flock": 40,
-    "lj": 20,
-    "schelling": 20,
-    "ants": 100,
+    "particles": 150,
+    "wolf-sheep": 12,
+    "flock": 20,
+    "lj": 3,
+    "schelling": 10,
+    "ants": 40,
 }
-# Each side starts a process, so that neither has warm memory, and each measures the metrics of every step.
-IN_PYTHON = """
-import sys, time, pandas, throng
-pandas.DataFrame({"loads": ["the rest of pandas"]})
-start = time.perf_counter()
-run = throng.load(sys.argv[1], entities=100_000, steps=int(sys.argv[2]))
-if sys.argv[3] == "run":
-    run.run()
-else:
-    while not run.finished:
-        run.step()
-run.metrics
-print(time.perf_counter() - start, run.state_hash)
-"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -60,21 +49,36 @@ def from_rust(binary: str, model: str) -> tuple[float, str]:
     return whole - idle + float(idle_report["setup_seconds"]), report["state_hash"]
 
 
-def from_python(model: str, way: str) -> tuple[float, str]:
-    words = [sys.executable, "-W", "ignore", "-c", IN_PYTHON, model, str(STEPS[model]), way]
-    took, state_hash = subprocess.check_output(words, text=True).split()
-    return float(took), state_hash
+def in_python(model: str, is_stepwise: bool) -> tuple[float, str]:
+    start = time.perf_counter()
+    run = throng.load(model, entities=100_000, steps=STEPS[model])
+    while is_stepwise and not run.finished:
+        run.step()
+    assert len(run.run().metrics) > 1
+    return time.perf_counter() - start, run.state_hash
+
+
+def from_python(model: str, is_stepwise: bool) -> tuple[float, str]:
+    """In a new process, as on the other side, so that neither has warm memory."""
+    with multiprocessing.get_context("fork").Pool(1, initializer=load_the_rest_of_pandas) as pool:
+        return pool.apply(in_python, (model, is_stepwise))
+
+
+def load_the_rest_of_pandas() -> None:
+    pd.DataFrame({"a": [1]})
 
 
 def compare_runs(binary: str, rounds: int) -> None:
-    print("model, seconds from Rust, ratio of run(), ratio of a loop over step()")
+    print("model, least seconds from Rust, and the ratios of run() and of a loop over step(): of the least, of medians")
     for model in STEPS:
         samples = [
-            (from_rust(binary, model), from_python(model, "run"), from_python(model, "step")) for _ in range(rounds)
+            (from_rust(binary, model), from_python(model, False), from_python(model, True)) for _ in range(rounds)
         ]
         assert len({state_hash for sample in samples for _, state_hash in sample}) == 1
-        rust, whole, stepwise = (statistics.median(took for took, _ in side) for side in zip(*samples))
-        print(f"{model}, {rust:.3f}, {whole / rust:.2f}, {stepwise / rust:.2f}", flush=True)
+        rust, *python = ([took for took, _ in side] for side in zip(*samples))
+        ratios = [min(side) / min(rust) for side in python]
+        ratios += [statistics.median(side) / statistics.median(rust) for side in python]
+        print(model, f"{min(rust):.3f}", *(f"{ratio:.2f}" for ratio in ratios), sep=", ", flush=True)
 
 
 def compare_copies(model: str, name: str, rounds: int) -> None:
@@ -96,7 +100,7 @@ def compare_copies(model: str, name: str, rounds: int) -> None:
     )
 
 
-def main(binary: str, rounds: str = "9") -> None:
+def main(binary: str, rounds: str = "15") -> None:
     compare_runs(binary, int(rounds))
     print(
         "model, component, entities, and ms of: NumPy's copy, array() after a step, array() again, frame(), set_array()"

@@ -11,7 +11,16 @@ import pandas as pd
 import pytest
 import throng
 
-FOR_EVER = 10**15
+# Should Ctrl-C be missed, the test fails after so many steps.
+VERY_MANY = 10**6
+
+
+@pytest.fixture(autouse=True)
+def hear_ctrl_c():
+    """A shell starts a job in the background with that signal ignored."""
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, former)
 
 
 def answer_when_asked(action=lambda: None):
@@ -41,7 +50,7 @@ def test_ctrl_c_stops_between_two_steps_and_the_run_goes_on(zoo):
     run = zoo.load("menagerie", meeting=Path.cwd())
     answer_when_asked(press_ctrl_c)
     with pytest.raises(KeyboardInterrupt):
-        run.run(FOR_EVER)
+        run.run(VERY_MANY)
     assert (run.steps, len(run.metrics)) == (3, 4)
     assert run.run(2).state_hash == zoo.load("menagerie", meeting=Path.cwd()).run(5).state_hash
 
@@ -49,7 +58,7 @@ def test_ctrl_c_stops_between_two_steps_and_the_run_goes_on(zoo):
 def test_ctrl_c_stops_a_sweep_and_its_table_keeps_the_finished_runs(zoo):
     answer_when_asked(press_ctrl_c)
     with pytest.raises(KeyboardInterrupt):
-        zoo.sweep("menagerie", {"steps": [1, 2, FOR_EVER]}, meeting=Path.cwd(), threads=1, out="runs.csv")
+        zoo.sweep("menagerie", {"steps": [1, 2, VERY_MANY]}, meeting=Path.cwd(), threads=1, out="runs.csv")
     assert pd.read_csv("runs.csv").step.tolist() == [1, 2]
 
 
