@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import throng
 
-# Short runs, so that some of them meet no noise.
+# Short runs, so that both sides of a round meet much the same noise.
 STEPS = {
     "epidemic": 100,
     "town": 120,
@@ -37,7 +37,10 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def from_rust(binary: str, model: str) -> tuple[float, str]:
-    """The process's time, less that of one which starts, hashes and ends in the same way but takes no step."""
+    """The process's time, less that of one which starts, hashes and ends in the same way but takes no step.
+
+    That leaves the metrics of all states but the last, which are those that `Run.run` measures.
+    """
 
     def call(steps: int) -> tuple[float, dict[str, str]]:
         words = [binary, "run", model, "--entities=100k", f"--steps={steps}", f"--metrics={os.devnull}", "--json"]
@@ -54,7 +57,7 @@ def in_python(model: str, is_stepwise: bool) -> tuple[float, str]:
     run = throng.load(model, entities=100_000, steps=STEPS[model])
     while is_stepwise and not run.finished:
         run.step()
-    assert len(run.run().metrics) > 1
+    run.run()
     return time.perf_counter() - start, run.state_hash
 
 
@@ -69,16 +72,15 @@ def load_the_rest_of_pandas() -> None:
 
 
 def compare_runs(binary: str, rounds: int) -> None:
-    print("model, least seconds from Rust, and the ratios of run() and of a loop over step(): of the least, of medians")
+    print("model, seconds from Rust, and the quartiles of the ratio: for run(), and for a loop over step()")
     for model in STEPS:
         samples = [
             (from_rust(binary, model), from_python(model, False), from_python(model, True)) for _ in range(rounds)
         ]
         assert len({state_hash for sample in samples for _, state_hash in sample}) == 1
         rust, *python = ([took for took, _ in side] for side in zip(*samples))
-        ratios = [min(side) / min(rust) for side in python]
-        ratios += [statistics.median(side) / statistics.median(rust) for side in python]
-        print(model, f"{min(rust):.3f}", *(f"{ratio:.2f}" for ratio in ratios), sep=", ", flush=True)
+        ratios = [it for side in python for it in statistics.quantiles(np.divide(side, rust).tolist())]
+        print(model, f"{statistics.median(rust):.3f}", *(f"{it:.2f}" for it in ratios), sep=", ", flush=True)
 
 
 def compare_copies(model: str, name: str, rounds: int) -> None:

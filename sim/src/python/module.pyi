@@ -9,7 +9,6 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from typing_extensions import disjoint_base
 
 __all__ = ["Error", "Model", "Note", "Parameter", "Run", "UsageError", "load", "models", "sweep"]
 
@@ -60,8 +59,8 @@ def load(
     **keywords: Any,
 ) -> Run: ...
 
-@disjoint_base
 class Run:
+    __slots__ = ("__weakref__", "_call", "_components", "_handle", "_lock")
     def __copy__(self) -> Run: ...
     def __deepcopy__(self, memo: object) -> Run: ...
     @property

@@ -1,6 +1,6 @@
 """One component of a run, as columns in the order of the entities' keys.
 
-If all its values have one size, they travel as an array of records, at about the speed of a copy. Any other goes cell by cell.
+If all its values have one size, they travel as an array of records. Any other goes cell by cell.
 """
 
 from collections.abc import Mapping
