@@ -4,7 +4,7 @@
 use throng::prelude::*;
 use throng_fuzz::{as_file, files_in, seed};
 use throng_sim::{
-    Edges, Metric, Model, Options, Result, Setup, Simulation, EdgeTime, layer, parameters,
+    EdgeTime, Edges, Metric, Model, Options, Result, Setup, Simulation, layer, parameters,
 };
 
 const TESTS: &str = include_str!("../../../sim/tests/network/edge_data.rs");
