@@ -155,8 +155,8 @@ struct Search<'a, V: Vector, T> {
 impl<V: Vector, T> Search<'_, V, T> {
     /// Writes each candidate and keeps some, which spares a branch that cannot be predicted.
     #[inline(always)]
-    fn refill(&mut self) {
-        let mut kept = 0;
+    fn refill(&mut self, test: RadiusTest<V>) {
+        let (mut kept, excluded) = (0, self.excluded);
         while kept < AT_ONCE {
             if self.rest.is_empty() {
                 let Some(span) = self.spans[self.waiting.clone()].first_mut() else { break };
@@ -168,7 +168,7 @@ impl<V: Vector, T> Search<'_, V, T> {
             (some, self.rest) = self.rest.split_at(self.rest.len().min(AT_ONCE - kept));
             for entry in some {
                 self.hits[kept % AT_ONCE] = Some(entry);
-                kept += usize::from(self.radius_test.holds(entry.1));
+                kept += usize::from(test.holds(entry.1) & (Some(entry.0) != excluded));
             }
         }
         self.ready = 0..kept;
@@ -180,16 +180,34 @@ impl<V: Vector, T: Copy> Iterator for Search<'_, V, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let &(key, position, data) = loop {
-            if self.ready.is_empty() {
-                self.refill();
-            }
-            let entry = self.hits[self.ready.next()? % AT_ONCE]?;
-            if Some(entry.0) != self.excluded {
-                break entry;
-            }
-        };
-        let offset = self.radius_test.offset_to(position);
-        Some(Neighbour { key, offset, distance_squared: offset.length_squared(), data })
+        if self.ready.is_empty() {
+            self.refill(self.radius_test);
+        }
+        Some(neighbour(self.hits[self.ready.next()? % AT_ONCE]?, self.radius_test))
     }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut fold: F) -> B {
+        self.radius_test.apart(
+            #[inline(always)]
+            |test| loop {
+                for entry in self.hits[self.ready.clone()].iter().flatten() {
+                    folded = fold(folded, neighbour(entry, test));
+                }
+                if self.waiting.is_empty() && self.rest.is_empty() {
+                    return folded;
+                }
+                self.refill(test);
+            },
+        )
+    }
+}
+
+#[inline(always)]
+fn neighbour<V: Vector, T: Copy>(
+    &(key, position, data): &Entry<V, T>,
+    test: RadiusTest<V>,
+) -> Neighbour<V, T> {
+    let offset = test.offset_to(position);
+    Neighbour { key, offset, distance_squared: offset.length_squared(), data }
 }

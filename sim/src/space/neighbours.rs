@@ -269,6 +269,7 @@ pub(super) fn check_length<R: Real>(what: &str, length: R) -> Result<()> {
 }
 
 /// Tells who is within the radius of one point.
+#[derive(Clone, Copy)]
 pub(super) struct RadiusTest<V: Vector> {
     point: V,
     /// `None` if no neighbour can lie across a face of the box.
@@ -282,6 +283,15 @@ impl<V: Vector> RadiusTest<V> {
         let radius = V::Real::from_f64(radius);
         let image_finder = (!cells.is_interior(wrapped)).then(|| space.image_finder(wrapped));
         Self { point: wrapped, image_finder, limit: radius * radius }
+    }
+
+    /// Calls `work`, which is compiled apart for a point that has no neighbour across a face.
+    #[inline(always)]
+    pub(super) fn apart<R>(self, work: impl FnOnce(Self) -> R) -> R {
+        match self.image_finder {
+            Some(_) => work(self),
+            None => work(Self { image_finder: None, ..self }),
+        }
     }
 
     #[inline(always)]

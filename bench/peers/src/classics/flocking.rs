@@ -34,9 +34,8 @@ fn fly(me: Key, bird: &mut Bird, mut air: ResMut<Air>) {
     let (mut seen, [mut offsets, mut velocities, mut crowding]) = (0, [DVec2::ZERO; 3]);
     air.0.others(me, bird.position).for_each(|other| {
         (seen, offsets, velocities) = (seen + 1, offsets + other.offset, velocities + other.data);
-        if other.distance_squared < bird.too_close * bird.too_close {
-            crowding += other.offset;
-        }
+        let is_too_close = other.distance_squared < bird.too_close * bird.too_close;
+        crowding += if is_too_close { other.offset } else { DVec2::ZERO };
     });
     let steering =
         bird.cohesion * offsets + bird.alignment * velocities - bird.separation * crowding;
