@@ -1,5 +1,6 @@
 //! The schedule: which systems run, in what order, and what of that can happen at once.
 
+mod ahead;
 mod build;
 mod conflicts;
 mod description;

@@ -4,9 +4,11 @@
 //! conflict wait for each other, is what gives each system the access that it declared.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::slice;
 use std::time::{Duration, Instant};
 
+use super::ahead::Ahead;
 use super::node::{Body, Node};
 use super::plan::{MOST_FUSED, Pass, Stage, pass_name};
 use super::run::Runner;
@@ -175,13 +177,14 @@ impl Runner<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match self.start() {
-                None => self.run_blocks(nodes, blocks, task, world, |_, _| ()),
+                None => self.run_blocks(nodes, blocks, task, world, |_, _| (), || ()),
                 Some(start) => self.measured_task(nodes, blocks, task, world, start),
             }
         }
     }
 
-    /// Tells `done` each time that a system, given by its position, has made some calls.
+    /// Tells `done` each time that a system, given by its position, has made some calls, and `end_block`
+    /// when all have.
     ///
     /// # Safety
     /// As for `task`.
@@ -193,16 +196,24 @@ impl Runner<'_> {
         task: usize,
         world: WorldCell<'_>,
         mut done: impl FnMut(usize, usize),
+        mut end_block: impl FnMut(),
     ) {
-        for &block in blocks {
-            let keys = world.storage().table(block.table).keys();
+        let mut ahead = None;
+        for (at, &block) in blocks.iter().enumerate() {
+            let table = world.storage().table(block.table);
+            let next = blocks.get(at + 1).filter(|_| Ahead::may_pay(nodes, table));
+            let next =
+                next.map(|&next| (next, ahead.get_or_insert(Ahead::NOTHING).turn_to(nodes, table)));
             for (position, node) in nodes.iter().enumerate() {
                 if let Node { body: Body::Rows(system, _), due: true, .. } = node {
-                    let _watch = self.panics.watch(&node.name, (nodes[0].sequence, task), keys);
+                    next.inspect(|&(next, ahead)| ahead.load(next, position));
+                    let _watch =
+                        self.panics.watch(&node.name, (nodes[0].sequence, task), table.keys());
                     // SAFETY: the caller's promise.
                     done(position, unsafe { system.run_block(world, block, task, self.wide) });
                 }
             }
+            end_block();
         }
     }
 
@@ -217,22 +228,22 @@ impl Runner<'_> {
         world: WorldCell<'_>,
         start: Instant,
     ) {
-        let (mut totals, mut last) = ([(Duration::ZERO, 0); MOST_FUSED], start);
+        let (mut totals, last) = ([(Duration::ZERO, 0); MOST_FUSED], Cell::new(start));
         let (_phase, pieces) = (Phase::Systems.enter(), Divisible::in_pieces());
-        let mut longest = Duration::ZERO;
-        for block in blocks {
-            let block_start = last;
-            let done = |position: usize, calls| {
-                if self.settings.profile {
-                    let (now, total) = (now(), &mut totals[position]);
-                    (*total, last) = ((total.0 + (now - last), total.1 + calls), now);
-                }
-            };
-            // SAFETY: the caller's promise.
-            unsafe { self.run_blocks(nodes, slice::from_ref(block), task, world, done) };
-            longest = longest.max(last - block_start);
-        }
-        pieces.end_timed_pieces(longest, last - start);
+        let (mut longest, mut block_start) = (Duration::ZERO, start);
+        let done = |position: usize, calls| {
+            if self.settings.profile {
+                let (now, total) = (now(), &mut totals[position]);
+                *total = (total.0 + (now - last.replace(now)), total.1 + calls);
+            }
+        };
+        let end_block = || {
+            longest = longest.max(last.get() - block_start);
+            block_start = last.get();
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.run_blocks(nodes, blocks, task, world, done, end_block) };
+        pieces.end_timed_pieces(longest, last.get() - start);
         nodes.iter().zip(totals).for_each(|(node, (time, calls))| node.cost.add(time, calls));
         if self.settings.trace {
             self.trace.add(pass_name(nodes), start, start.elapsed(), self.step);

@@ -10,7 +10,7 @@ use crate::access::{Extent, ReadPermit, Selection, Setup, WorldCell};
 use crate::base::{Padded, Result, SyncCell, Threads, Wide};
 use crate::events::HandlerQueue;
 use crate::query::TableRef;
-use crate::storage::{Block, ComponentId, EventId};
+use crate::storage::{Block, ComponentId, EventId, Table};
 
 /// A function or closure of up to twelve [`RowParam`]s, or a [`#[system]`](macro@crate::system).
 /// `Marker` is inferred, and the trait is sealed.
@@ -34,6 +34,9 @@ pub(crate) trait RowSystem: Send + Sync {
     fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()>;
 
     fn begin(&mut self, world: WorldCell<'_>, threads: Threads, work: &mut Worklist);
+
+    /// Whether it has begun, and will be called for each row of the table.
+    fn visits_all_of(&self, table: &Table) -> bool;
 
     /// Returns the number of calls.
     ///
@@ -99,6 +102,11 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
         P::begin(&mut bound.state, world);
         ask_for_blocks(&mut bound.selection, bound.handler.as_deref_mut(), world, threads, work);
         P::select(&mut bound.state, &bound.selection, world, threads);
+    }
+
+    fn visits_all_of(&self, table: &Table) -> bool {
+        !P::HANDLES
+            && self.bound.as_ref().is_some_and(|it| it.selection.extent(table) == Extent::Whole)
     }
 
     unsafe fn run_block(
