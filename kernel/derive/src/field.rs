@@ -41,9 +41,21 @@ impl<'a> Field<'a> {
         if self.tells_if_built {
             return Some(quote!((!self.#member).then_some(#owner)));
         }
-        let (has_fields, ty) = (!self.via_serde && self.keeping != Keeping::Cache, self.ty);
+        let ty = self.ty;
         let find = quote_spanned!(ty.span()=> <#ty as ::throng::Fields>::unbuilt_part);
-        has_fields.then(|| quote!(#find(&self.#member)))
+        self.has_fields().then(|| quote!(#find(&self.#member)))
+    }
+
+    /// For `Fields::prefetch_contents` of its struct.
+    pub(crate) fn prefetch_contents(&self) -> Option<TokenStream> {
+        let (member, ty) = (&self.member, self.ty);
+        let prefetch = quote_spanned!(ty.span()=> <#ty as ::throng::Fields>::prefetch_contents);
+        self.has_fields().then(|| quote!(#prefetch(&self.#member);))
+    }
+
+    /// Whether its type is known to implement `Fields`.
+    fn has_fields(&self) -> bool {
+        !self.via_serde && self.keeping != Keeping::Cache
     }
 
     pub(crate) fn parse((source, member): (&'a syn::Field, Member)) -> Result<Self> {

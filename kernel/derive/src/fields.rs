@@ -27,13 +27,14 @@ pub(crate) fn derive(input: &DeriveInput, naming: &TokenStream) -> Result<TokenS
         ::core::any::TypeId::of::<Self>(),
         ::throng::__private::DefaultOf::<Self>(::core::marker::PhantomData).preset()
     };
-    let mut unbuilt_parts = Vec::new();
+    let (mut unbuilt_parts, mut prefetches) = (Vec::new(), Vec::new());
     let (shape, arms, decode, default) = match &input.data {
         Data::Struct(data) => {
             let record = Record::parse(quote!(Self), &input.ident, &input.attrs, &data.fields)?;
             let (spec, arm) = (record.spec(), record.arm(quote!(), &out));
             unbuilt_parts
                 .extend(record.fields.iter().filter_map(|it| it.unbuilt_part(&record.name)));
+            prefetches.extend(record.fields.iter().filter_map(Field::prefetch_contents));
             let shape = quote!(#enclosing.record(#id_and_default, &#spec));
             (shape, vec![arm], record.decode(&source), record.implement_default(input))
         }
@@ -91,6 +92,11 @@ pub(crate) fn derive(input: &DeriveInput, naming: &TokenStream) -> Result<TokenS
             #[inline(always)]
             fn unbuilt_part(&self) -> ::core::option::Option<&'static str> {
                 ::core::option::Option::None #(.or(#unbuilt_parts))*
+            }
+
+            #[inline(always)]
+            fn prefetch_contents(&self) {
+                #(#prefetches)*
             }
         }
         #default

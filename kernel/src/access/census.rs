@@ -1,12 +1,11 @@
-//! Who is in a state, and who listens, between steps.
+//! Who is in a state, between steps.
 //!
 //! A value may have been written since its index was last brought up to date, so stale rows are read.
 
 use std::iter::successors;
 
 use super::Core;
-use crate::base::Entity;
-use crate::storage::{Column, EventId, Selector, StateSet, Table};
+use crate::storage::{Column, Selector, StateSet, Table};
 
 impl Core {
     /// How many of this process's entities have an active component, or have it in some states.
@@ -29,15 +28,5 @@ impl Core {
             count + size(now(word)) - size(column.states.words::<1>(states, word)[0])
         });
         all - words.map(|word| size(now(word) & inactive(word))).sum::<usize>()
-    }
-
-    pub(crate) fn is_listening(&self, entity: Entity, event: EventId) -> bool {
-        let Some(at) = self.storage.entities.locate(entity) else { return false };
-        let (table, word) = (self.storage.table(at.table), at.row() / 64);
-        let rows_in = |it: &Column, states| [self.rows_in(at.table, it.component, states, word)];
-        table.declares(event).is_some_and(|declared| match declared.follows_state {
-            true => table.listeners_by(declared, word, rows_in)[0] >> (at.row() % 64) & 1 != 0,
-            false => table.is_listening(declared, at.row()),
-        })
     }
 }

@@ -17,8 +17,8 @@ use crate::base::fields::{Encoder, Values};
 use crate::base::{Busy, Entity, Ranks, Result, Rng};
 use crate::events::{Captures, Channels};
 use crate::storage::{
-    AnyResource, Change, Column, Component, ComponentId, ComponentRef, Declaration, Resource,
-    ResourceCopies, Resources, StateSet, Storage, TableId,
+    AnyResource, Change, Column, Component, ComponentId, ComponentRef, Declaration, EventId,
+    Resource, ResourceCopies, Resources, StateSet, Storage, TableId,
 };
 
 /// All of a world that systems run on. The component model and what files have said lie beside it.
@@ -120,7 +120,13 @@ impl Core {
     ) -> u64 {
         let column = self.storage.table(table).column(component).expect("the table has the column");
         // SAFETY: only stale rows are classified, and by the invariant of this module nobody writes them.
-        column.rows_in(states, word, unsafe { column.classifier() })
+        column.rows_in(states, (word, !0), unsafe { column.classifier() })
+    }
+
+    pub(crate) fn is_listening(&self, entity: Entity, event: EventId) -> bool {
+        let Some(at) = self.storage.entities.locate(entity) else { return false };
+        // SAFETY: by the invariant of this module nobody writes a column.
+        unsafe { self.storage.table(at.table).listens_by_values(event, at.row()) }
     }
 
     /// Encodes some rows of a column.

@@ -13,6 +13,9 @@ pub(crate) const BLOCK_WORDS: usize = 16;
 /// Rows in a block: the unit of parallel work and of fusion. A few columns of it fit the L1 cache.
 pub const BLOCK_ROWS: usize = 64 * BLOCK_WORDS;
 
+/// The mean length from which runs of rows are worth a loop each.
+const LEAST_MEAN_RUN: u32 = 6;
+
 /// A bitset that reads as zero past its end, so that an unused one costs nothing.
 #[derive(Default)]
 pub struct Bits {
@@ -61,6 +64,12 @@ impl Bits {
         let new = change(self.words[word].load(Relaxed));
         self.words[word].store(new, Relaxed);
         new
+    }
+
+    /// Replaces some words that the caller's block owns.
+    #[inline]
+    pub(crate) fn store<const N: usize>(&self, first: usize, words: [u64; N]) {
+        self.words[first..first + N].iter().zip(words).for_each(|(it, new)| it.store(new, Relaxed));
     }
 
     /// Sets a bit in a word that the caller's block owns.
@@ -156,12 +165,15 @@ impl BlockMask {
         Self { words, occupied, first_row: block * BLOCK_ROWS }
     }
 
-    /// Whether it has no run of eight rows in one word, so that a loop over runs would gain nothing.
+    /// Whether its runs are so short that a list of its rows is quicker to go through.
     #[inline]
     pub(crate) fn is_sparse(&self) -> bool {
         let runs_of_eight =
             |word: u64| [1, 2, 4].iter().fold(word, |runs, shift| runs & runs >> shift);
+        let count =
+            |bits: fn(u64) -> u64| self.words.iter().map(|&it| bits(it).count_ones()).sum::<u32>();
         self.words.iter().fold(0, |any, &word| any | runs_of_eight(word)) == 0
+            || LEAST_MEAN_RUN * count(|word| word & !(word << 1)) > count(|word| word)
     }
 
     /// The mask's rows, counted within their block. They are written into `list`, and

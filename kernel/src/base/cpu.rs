@@ -31,7 +31,7 @@ pub(crate) fn top_bits(bytes: &[u8; 64]) -> u64 {
     bytes.as_chunks().0.iter().rev().fold(0, |bits, bytes| bits << 16 | sixteen(bytes))
 }
 
-/// Proof that the processor has AVX2, and perhaps AVX-512 too.
+/// Proof that the processor has AVX2 with the instructions on bits that came with it, and perhaps AVX-512 too.
 #[derive(Clone, Copy)]
 pub(crate) struct Wide {
     has_avx512: bool,
@@ -43,8 +43,11 @@ impl Wide {
     #[inline]
     pub(crate) fn up_to_avx2() -> Option<Self> {
         #[cfg(target_arch = "x86_64")]
-        return is_x86_feature_detected!("avx2")
-            .then_some(Self { has_avx512: false, prefers_avx512: false });
+        return (is_x86_feature_detected!("avx2")
+            & is_x86_feature_detected!("bmi1")
+            & is_x86_feature_detected!("bmi2")
+            & is_x86_feature_detected!("popcnt"))
+        .then_some(Self { has_avx512: false, prefers_avx512: false });
         #[cfg(not(target_arch = "x86_64"))]
         None
     }
@@ -85,7 +88,7 @@ pub(crate) fn keep_to_baseline(is_baseline_only: bool) {
     IS_BASELINE_ONLY.set(is_baseline_only);
 }
 
-/// Whether the last general or exclusive system to begin on this thread was kept from wider vectors.
+/// Whether the last system to begin on this thread, other than a row system, was kept from wider vectors.
 pub fn is_baseline_only() -> bool {
     IS_BASELINE_ONLY.get()
 }
@@ -96,11 +99,11 @@ pub fn is_baseline_only() -> bool {
 pub fn vectorised<T>(is_baseline_only: bool, work: impl FnOnce() -> T) -> T {
     #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
     if !is_baseline_only && Wide::up_to_avx2().is_some() {
-        #[target_feature(enable = "avx2")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: the processor has AVX2.
+        // SAFETY: the processor has all four.
         return unsafe { with_avx2(work) };
     }
     let _ = is_baseline_only;

@@ -61,6 +61,11 @@ impl Address {
         }
     }
 
+    #[inline(always)]
+    fn short(self) -> Option<u32> {
+        if let Self::Key(Key(key)) = self { u32::try_from(key).ok() } else { None }
+    }
+
     /// What the timers to it are cancelled by.
     pub(super) fn key(self, storage: &Storage) -> Key {
         match self {
@@ -96,12 +101,25 @@ impl Addresses {
 
     #[inline(always)]
     pub(super) fn push(&mut self, address: Address) {
-        match address {
-            Address::Key(Key(key)) if key >> 32 == 0 && self.long.is_empty() => {
-                self.short.push(key as u32)
-            }
+        match address.short() {
+            Some(key) if self.long.is_empty() => self.short.push(key),
             _ => self.long.push(address.pack()),
         }
+    }
+
+    /// It is out of line, since the compiler then keeps the lists' lengths in registers.
+    #[inline(never)]
+    pub(super) fn extend(&mut self, mut addresses: impl Iterator<Item = Address>) {
+        let mut first_long = None;
+        if self.long.is_empty() {
+            self.short.extend(addresses.by_ref().map_while(|address| {
+                first_long = Some(address).filter(|it| it.short().is_none());
+                address.short()
+            }));
+            let Some(first) = first_long else { return };
+            self.long.push(first.pack());
+        }
+        self.long.extend(addresses.map(Address::pack));
     }
 
     #[inline]
@@ -133,6 +151,12 @@ impl Addresses {
     /// Those that may be entities.
     pub(super) fn long_mut(&mut self) -> &mut [PackedAddress] {
         &mut self.long
+    }
+
+    #[inline]
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.short.truncate(len);
+        self.long.truncate(len - self.short.len());
     }
 
     pub(super) fn clear(&mut self) {

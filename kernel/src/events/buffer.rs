@@ -157,18 +157,57 @@ pub(crate) struct Writer<'a, E> {
     payloads: &'a mut Vec<E>,
 }
 
+/// Takes back the events past `keep`. So each address has its event, even if a user's iterator or `clone` panics.
+struct Filling<'a, 'b, E> {
+    writer: &'a mut Writer<'b, E>,
+    keep: usize,
+}
+
+impl<E> Drop for Filling<'_, '_, E> {
+    #[inline]
+    fn drop(&mut self) {
+        self.writer.addresses.truncate(self.keep);
+        self.writer.payloads.truncate(self.keep);
+    }
+}
+
 impl<E: Event> Writer<'_, E> {
+    const HAS_ORDER: bool = E::BUBBLES || (size_of::<E>() != 0 && E::COMBINE.is_none());
+
     #[inline]
     pub(crate) fn push(&mut self, sender: Option<Key>, address: Address, event: E) {
         self.payloads.push(event);
         self.addresses.push(address);
-        let has_order = E::BUBBLES || (size_of::<E>() != 0 && E::COMBINE.is_none());
-        if let Some(sender) = sender.filter(|_| has_order) {
+        if let Some(sender) = sender.filter(|_| Self::HAS_ORDER) {
             self.senders.push(sender);
         }
         if E::BUBBLES {
             self.bubbles.push(Bubble::new());
         }
+    }
+
+    /// The same for several addresses, each of which gets a copy of the event.
+    #[inline]
+    pub(crate) fn extend(
+        &mut self,
+        sender: Option<Key>,
+        addresses: impl Iterator<Item = Address>,
+        event: E,
+    ) where
+        E: Clone,
+    {
+        let before = self.payloads.len();
+        let mut filling = Filling { writer: self, keep: before };
+        let Self { addresses: all, senders, bubbles, payloads } = filling.writer;
+        all.extend(addresses);
+        payloads.resize(all.len(), event);
+        if let Some(sender) = sender.filter(|_| Self::HAS_ORDER) {
+            senders.resize(all.len(), sender);
+        }
+        if E::BUBBLES {
+            bubbles.resize_with(all.len(), Bubble::new);
+        }
+        filling.keep = usize::MAX;
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Address, EventBuffer, SavedBuffer};
 use crate::base::fields::{Fault, Fields, retain_flagged};
-use crate::base::{Key, Result};
+use crate::base::{Key, Result, Threads};
 use crate::storage::{Declaration, Event};
 
 #[derive(Default)]
@@ -53,15 +53,28 @@ impl Calendar {
         due: u64,
         timers: impl Iterator<Item = (Address, Key, E)>,
     ) {
-        let new_day = || Day { events: EventBuffer::new::<E>(), timers: Vec::new() };
-        let day = self.days.entry(due).or_insert_with(new_day);
-        let (mut events, before) = (day.events.writer(), day.timers.len());
-        day.timers.extend(timers.map(|(to, key, event)| {
-            events.push(None, to, event);
-            (key, self.next_number)
-        }));
+        let day = self.days.entry(due).or_insert_with(Day::new::<E>);
+        self.waiting += day.extend(timers, self.next_number);
         self.next_number += 1;
-        self.waiting += day.timers.len() - before;
+    }
+
+    /// The same for several steps side by side, each of which has some lists.
+    pub(super) fn set_all<E: Event>(
+        &mut self,
+        steps: BTreeMap<u64, Vec<impl ExactSizeIterator<Item = (Address, Key, E)> + Send>>,
+        threads: Threads,
+    ) {
+        self.waiting += steps.values().flatten().map(ExactSizeIterator::len).sum::<usize>();
+        let take =
+            |(due, lists)| (due, self.days.remove(&due).unwrap_or_else(Day::new::<E>), lists);
+        let (mut days, number) = (Vec::from_iter(steps.into_iter().map(take)), self.next_number);
+        threads.for_each_chunk(&mut days, 1, &|_, days| {
+            for (_, day, lists) in days {
+                lists.drain(..).for_each(|timers| _ = day.extend(timers, number));
+            }
+        });
+        self.days.extend(days.into_iter().map(|(due, day, _)| (due, day)));
+        self.next_number += 1;
     }
 
     /// Sets one timer, from the encoding of its event.
@@ -135,6 +148,24 @@ impl Calendar {
 }
 
 impl Day {
+    fn new<E: Event>() -> Self {
+        Self { events: EventBuffer::new::<E>(), timers: Vec::new() }
+    }
+
+    /// Returns how many timers it has added.
+    fn extend<E: Event>(
+        &mut self,
+        timers: impl Iterator<Item = (Address, Key, E)>,
+        number: u64,
+    ) -> usize {
+        let (mut events, before) = (self.events.writer(), self.timers.len());
+        self.timers.extend(timers.map(|(to, key, event)| {
+            events.push(None, to, event);
+            (key, number)
+        }));
+        self.timers.len() - before
+    }
+
     fn is_live(&self, at: usize, cancelled: &FxHashMap<Key, u64>) -> bool {
         let (recipient, number) = self.timers[at];
         cancelled.get(&recipient).is_none_or(|&below| number >= below)

@@ -9,7 +9,7 @@ use crate::base::{Key, Padded, Rng, Threads, share};
 use crate::storage::{Block, Event, EventId, Storage, TableId};
 
 /// Events that are worth a task of their own.
-const ROUTER_EVENTS: usize = 4096;
+const ROUTER_EVENTS: usize = 1024;
 
 /// What a queue needs to know of its type of event.
 #[derive(Clone, Copy)]

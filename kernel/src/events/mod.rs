@@ -31,4 +31,4 @@ pub(crate) use handler_queue::{Handled, HandlerQueue};
 pub use losses::LostEvents;
 pub(crate) use outbox::{Addressee, HeldTimer};
 pub(crate) use parcel::{Packer, Parcel};
-pub(crate) use timer_requests::TimerRequests;
+pub(crate) use timer_requests::{TimerBatch, TimerRequests};

@@ -114,8 +114,10 @@ impl Router {
         event_at: impl Fn(usize) -> EventIndex,
         keys: &[u32],
     ) {
-        let Some(highest) = keys.iter().copied().reduce(u32::max) else { return };
-        if u64::from(highest) < to.storage.keys.in_own_slot() {
+        let limit = u32::try_from(to.storage.keys.in_own_slot()).unwrap_or(u32::MAX);
+        if keys.is_empty() {
+            return;
+        } else if keys.iter().fold(true, |all, &key| all & (key < limit)) {
             return self.find_rows(to, event_at, keys, None);
         }
         let mut slots = [NOBODY; CHUNK];

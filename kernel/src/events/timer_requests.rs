@@ -1,9 +1,11 @@
 //! What a system asks of a calendar while it runs. It is carried out when the system ends.
 
+use std::collections::BTreeMap;
+use std::mem;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Address, Addressee, Channel, HeldTimer};
+use super::{Address, Addressee, Calendar, Channel, HeldTimer};
 use crate::base::fields::{Bytes, Encoder};
 use crate::base::{Key, Threads};
 use crate::storage::{Event, Storage};
@@ -11,8 +13,8 @@ use crate::storage::{Event, Storage};
 /// The requests that are worth a task.
 const TASK_REQUESTS: usize = 512;
 
-/// In the order of asking.
-pub struct TimerRequests<E> {
+/// One task's, in the order of asking.
+pub(crate) struct TimerRequests<E> {
     requests: Vec<Request>,
     /// For each request: its event, or `None` to cancel.
     events: Vec<Option<E>>,
@@ -50,18 +52,16 @@ impl<E: Event> TimerRequests<E> {
     }
 
     /// Takes over those of a later task.
-    pub(crate) fn append(&mut self, later: &mut Self) {
+    fn append(&mut self, later: &mut Self) {
         let before = self.events.len();
         let renumbered = |it: Request| Request { number: before + it.number, ..it };
         self.requests.extend(later.requests.drain(..).map(renumbered));
         self.events.append(&mut later.events);
     }
 
-    /// Carries out those for each recipient in the order of their senders' keys, counting from this `step`.
-    #[inline(never)]
-    pub(crate) fn carry_out(&mut self, channel: &mut Channel, storage: &Storage, step: u64) {
+    /// Carries them out one after another. Their recipients have been found.
+    fn carry_out_in_order(&mut self, channel: &mut Channel, storage: &Storage, step: u64) {
         let mut cancelled = Vec::new();
-        put_in_order(&mut self.requests, storage);
         for alike in self.requests.chunk_by(|a, b| a.steps == b.steps) {
             if alike[0].steps == 0 {
                 cancelled.extend(alike.iter().map(|it| channel.cancel_timers(it.to, storage)));
@@ -72,13 +72,16 @@ impl<E: Event> TimerRequests<E> {
             }
         }
         channel.withdraw_due_timers(&mut cancelled, storage);
+    }
+
+    fn clear(&mut self) {
         self.requests.clear();
         self.events.clear();
     }
 
     /// In a divided world, hands them to the channel's outbox instead.
     #[cold]
-    pub(crate) fn hold(&mut self, channel: &mut Channel, storage: &Storage, step: u64) {
+    fn hold(&mut self, channel: &mut Channel, storage: &Storage, step: u64) {
         let (batch, is_alive) = (channel.next_batch(), |it| storage.entities.locate(it).is_some());
         for (Request { sender, to, steps, .. }, event) in
             self.requests.drain(..).zip(self.events.drain(..))
@@ -96,21 +99,140 @@ impl<E: Event> TimerRequests<E> {
     }
 }
 
-/// Finds the recipients' keys too. It is compiled once, and not for each type of event.
-fn put_in_order(requests: &mut [Request], storage: &Storage) {
-    let (threads, are_all_own) = (Threads::of_current_pool(), AtomicBool::new(true));
-    threads.for_each_chunk(requests, TASK_REQUESTS, &|_, some| {
-        some.iter_mut().for_each(|request| request.recipient = request.to.key(storage));
-        if some.iter().any(|it| it.sender.is_some_and(|sender| sender != it.recipient)) {
-            are_all_own.store(false, Relaxed);
+/// What all tasks of one system have asked. It keeps their memory for its next run.
+pub struct TimerBatch<E> {
+    lists: Vec<TimerRequests<E>>,
+    in_use: usize,
+}
+
+impl<E> Default for TimerBatch<E> {
+    fn default() -> Self {
+        Self { lists: Vec::new(), in_use: 0 }
+    }
+}
+
+impl<E: Event> TimerBatch<E> {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.in_use == 0
+    }
+
+    /// Takes the next task's requests, and leaves it an empty list.
+    pub(crate) fn add(&mut self, task: &mut TimerRequests<E>) {
+        self.lists.resize_with(self.lists.len().max(self.in_use + 1), TimerRequests::default);
+        mem::swap(&mut self.lists[self.in_use], task);
+        task.clear();
+        self.in_use += 1;
+    }
+
+    /// Carries out those for each recipient in the order of their senders' keys, counting from this `step`.
+    #[inline(never)]
+    pub(crate) fn carry_out(&mut self, channel: &mut Channel, storage: &Storage, step: u64) {
+        let lists = &mut self.lists[..mem::take(&mut self.in_use)];
+        let Survey { are_all_own, has_cancellations } = find_recipients(
+            &mut Vec::from_iter(lists.iter_mut().map(|it| &mut it.requests[..])),
+            storage,
+        );
+        // Most entities only set timers for themselves. Order then shows only among those of one step.
+        if are_all_own && !has_cancellations {
+            file_by_step(lists, &mut channel.calendar, step);
+        } else if let [all, later @ ..] = lists {
+            later.iter_mut().for_each(|list| all.append(list));
+            put_in_order(&mut all.requests, are_all_own);
+            all.carry_out_in_order(channel, storage, step);
+        }
+        lists.iter_mut().for_each(TimerRequests::clear);
+    }
+
+    /// In a divided world, hands them to the channel's outbox instead.
+    #[cold]
+    pub(crate) fn hold(&mut self, channel: &mut Channel, storage: &Storage, step: u64) {
+        let lists = &mut self.lists[..mem::take(&mut self.in_use)];
+        lists.iter_mut().for_each(|list| list.hold(channel, storage, step));
+    }
+}
+
+/// Sorts each part of the requests by step, and then fills each step's day, on all threads.
+fn file_by_step<E: Event>(lists: &mut [TimerRequests<E>], calendar: &mut Calendar, step: u64) {
+    let parts = lists.iter_mut().flat_map(|TimerRequests { requests, events }| {
+        requests.chunks_mut(TASK_REQUESTS).zip(events.chunks_mut(TASK_REQUESTS))
+    });
+    let mut parts = Vec::from_iter(parts);
+    let count: usize = parts.iter().map(|(requests, _)| requests.len()).sum();
+    let threads = Threads::of_current_pool().only_if(count > TASK_REQUESTS);
+    threads.for_each_chunk(&mut parts, 1, &|_, parts| {
+        for (requests, events) in parts {
+            sort_by_steps(requests, &mut |a, b| events.swap(a, b));
         }
     });
-    // Most entities set timers only for themselves, and then each one's are in order.
-    if !are_all_own.into_inner() {
+    let mut days = BTreeMap::<u64, Vec<_>>::new();
+    for (requests, mut events) in parts {
+        let mut requests = &*requests;
+        while let Some(&Request { steps, .. }) = requests.first() {
+            let alike = ..requests.partition_point(|it| it.steps == steps);
+            let both = requests.split_off(alike).zip(events.split_off_mut(alike));
+            let (requests, events) = both.expect("each request has an event");
+            let timers = requests.iter().zip(events);
+            let timers =
+                timers.map(|(it, event)| (it.to, it.recipient, event.take().expect("it has one")));
+            days.entry(step.saturating_add(steps)).or_default().push(timers);
+        }
+    }
+    calendar.set_all(days, threads);
+}
+
+// The rest is compiled once, and not for each type of event.
+
+struct Survey {
+    /// Whether each request is from its recipient, or all are from one general system.
+    are_all_own: bool,
+    has_cancellations: bool,
+}
+
+fn find_recipients(lists: &mut [&mut [Request]], storage: &Storage) -> Survey {
+    let count: usize = lists.iter().map(|it| it.len()).sum();
+    let threads = Threads::of_current_pool().only_if(count > TASK_REQUESTS);
+    let (are_all_own, has_cancellations) = (AtomicBool::new(true), AtomicBool::new(false));
+    threads.for_each(lists, 0, &|_, list| {
+        threads.for_each_chunk(list, TASK_REQUESTS, &|_, some| {
+            some.iter_mut().for_each(|request| request.recipient = request.to.key(storage));
+            if some.iter().any(|it| it.sender.is_some_and(|sender| sender != it.recipient)) {
+                are_all_own.store(false, Relaxed);
+            }
+            if some.iter().any(|it| it.steps == 0) {
+                has_cancellations.store(true, Relaxed);
+            }
+        });
+    });
+    Survey {
+        are_all_own: are_all_own.into_inner(),
+        has_cancellations: has_cancellations.into_inner(),
+    }
+}
+
+/// Sorts one task's share of a list, and has its events follow through `swap`.
+fn sort_by_steps(requests: &mut [Request], swap: &mut dyn FnMut(usize, usize)) {
+    requests.sort_by_key(|it| it.steps);
+    for start in 0..requests.len() {
+        // Each cycle of the permutation is followed once, since it leaves its requests with their own numbers.
+        let mut at = start;
+        loop {
+            let from = mem::replace(&mut requests[at].number, at) % TASK_REQUESTS;
+            if from == start || from == at {
+                break;
+            }
+            swap(at, from);
+            at = from;
+        }
+    }
+}
+
+fn put_in_order(requests: &mut [Request], are_all_own: bool) {
+    if !are_all_own {
         requests.sort_by_key(|request| request.sender);
     }
     // Between two cancellations, order shows only among the timers of one step. Those are filed together.
-    threads.for_each_chunk(requests, TASK_REQUESTS, &|_, some| {
+    Threads::of_current_pool().for_each_chunk(requests, TASK_REQUESTS, &|_, some| {
         some.split_mut(|it| it.steps == 0).for_each(|sets| sets.sort_by_key(|it| it.steps));
     });
 }

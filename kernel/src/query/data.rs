@@ -8,6 +8,7 @@ use std::slice;
 use super::{Mark, Mut, Previous};
 use crate::access::Setup;
 use crate::base::bits::Bits;
+use crate::base::fields::Fields;
 use crate::base::{Entity, Key, Result, prefetch};
 use crate::storage::{Change, ChangeSet, Component, ComponentId, Mutable, Storage, Table};
 
@@ -75,6 +76,12 @@ pub trait OneComponent: QueryData<Ids = ComponentId> {
     /// The same as `ReadOnly`, but known to be one component.
     type Shared: OneComponent<Shared = Self::Shared, Columns = Self::Columns> + ReadOnlyData;
     const WRITES_STATE: bool;
+
+    fn prefetch(column: Self::Columns, row: usize);
+
+    /// # Safety
+    /// As for [`ColumnPtr::prefetch_contents`].
+    unsafe fn prefetch_contents(column: Self::Columns, row: usize);
 }
 
 /// A table, as a selection sees it.
@@ -109,6 +116,17 @@ impl<T> ColumnPtr<T> {
     #[inline(always)]
     pub(crate) fn prefetch(self, row: usize) {
         prefetch(self.first.as_ptr().wrapping_add(row));
+    }
+
+    /// # Safety
+    /// The row exists, and nobody writes it meanwhile.
+    #[inline(always)]
+    pub(crate) unsafe fn prefetch_contents(self, row: usize)
+    where
+        T: Fields,
+    {
+        // SAFETY: the caller's promise.
+        unsafe { self.first.add(row).as_ref() }.prefetch_contents();
     }
 
     #[inline]
@@ -259,6 +277,17 @@ macro_rules! one_component {
         impl<C: $Bound> OneComponent for $Data {
             type Shared = Self::ReadOnly;
             const WRITES_STATE: bool = $writes && !C::STATES.is_empty();
+
+            #[inline(always)]
+            fn prefetch(column: Self::Columns, row: usize) {
+                column.prefetch(row);
+            }
+
+            #[inline(always)]
+            unsafe fn prefetch_contents(column: Self::Columns, row: usize) {
+                // SAFETY: the caller's promise.
+                unsafe { column.prefetch_contents(row) }
+            }
         }
     )+};
 }

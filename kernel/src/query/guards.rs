@@ -54,10 +54,17 @@ impl<C> DerefMut for Mut<'_, C> {
     fn deref_mut(&mut self) -> &mut C {
         match &mut self.mark {
             Mark::Byte(byte) => **byte = u8::MAX,
-            Mark::Row(views, row) => views.iter().for_each(|view| view.mark(*row)),
+            Mark::Row([], _) => {}
+            Mark::Row(views, row) => mark_in_all(views, *row),
         }
         self.value
     }
+}
+
+/// It is out of line, so that a short system that writes through a `Mut` stays short enough to be inlined.
+#[inline(never)]
+fn mark_in_all(views: &[ChangeSet], row: usize) {
+    views.iter().for_each(|view| view.mark(row));
 }
 
 impl<C: fmt::Debug> fmt::Debug for Mut<'_, C> {

@@ -5,8 +5,8 @@ use std::{ptr, slice};
 
 use super::sort::RowOrder;
 use super::{
-    Block, Change, Classify, Column, Component, ComponentId, Entities, Location, Mutable, Storage,
-    Table, TableId, UntypedRows,
+    Block, Change, Classify, Column, Component, ComponentId, Entities, EventId, Location, Mutable,
+    Storage, Table, TableId, UntypedRows,
 };
 use crate::base::fields::Values;
 use crate::base::{Entity, SyncCell, Threads, prefetch};
@@ -136,6 +136,23 @@ impl Column {
         move |word, rows, found: &mut [u64]| unsafe {
             classify(self.buffer.cell(64 * word), rows, found)
         }
+    }
+}
+
+impl Table {
+    /// Whether a row hears an event, even if the index of its states is stale.
+    ///
+    /// # Safety
+    /// Nobody writes a state that hears the event meanwhile, in the row's block.
+    pub(crate) unsafe fn listens_by_values(&self, event: EventId, row: usize) -> bool {
+        let (word, bit) = (row / 64, 1 << (row % 64));
+        // SAFETY: the caller's promise, and only stale rows are classified.
+        let rows_in =
+            |it: &Column, states| [it.rows_in(states, (word, bit), unsafe { it.classifier() })];
+        self.declares(event).is_some_and(|declared| match declared.follows_state {
+            true => self.listeners_by(declared, word, rows_in)[0] & bit != 0,
+            false => self.is_listening(declared, row),
+        })
     }
 }
 

@@ -75,6 +75,14 @@ impl ChangeSet {
         array::from_fn(|word| partial[word] | u64::from(full >> word & 1).wrapping_neg())
     }
 
+    /// The words of a block that hold marks, each with its number.
+    #[inline]
+    pub(crate) fn marked_words(&self, block: usize) -> impl Iterator<Item = (usize, u64)> {
+        let words =
+            ones(self.summary(block).marked().into()).map(move |it| block * BLOCK_WORDS + it);
+        words.map(|word| (word, self.words::<1>(word)[0]))
+    }
+
     /// How many words from this one on, within its block, are known to be marked whole.
     #[inline]
     pub(crate) fn full_words(&self, first: usize) -> usize {

@@ -71,16 +71,14 @@ impl Storage {
     ) {
         let (table, from) = (self.table(block.table), block.index as usize * BLOCK_WORDS);
         let listening = self.listeners.of(declared.event).expect("a table declares it");
-        let words = (0..BLOCK_WORDS).filter(|&word| rows[word] != 0);
         let now = table.listeners::<BLOCK_WORDS>(declared, from);
         match self.first_of_consecutive_slots(block).map(|first| first as usize) {
             // The block then owns whole words of these bits, as it does of its own.
-            Some(first) if first % 64 == 0 => {
-                words.for_each(|word| _ = listening.update(first / 64 + word, |_| now[word]));
-            }
+            Some(first) if first % 64 == 0 => listening.store(first / 64, now),
             _ => {
                 let ids = &table.entities[64 * from..];
-                let rows = words.flat_map(|word| ones(rows[word]).map(move |bit| (word, bit)));
+                let rows =
+                    (0..BLOCK_WORDS).flat_map(|word| ones(rows[word]).map(move |bit| (word, bit)));
                 rows.clone().for_each(|(word, bit)| prefetch(&ids[64 * word + bit]));
                 for (word, bit) in rows {
                     let slot = ids[64 * word + bit].index() as usize;

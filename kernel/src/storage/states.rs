@@ -105,9 +105,15 @@ impl Column {
         self.views(Change::Changed).last().expect("a column with states has this view")
     }
 
-    /// The rows of a word whose values are in any of these states, stale or not.
-    pub(crate) fn rows_in(&self, states: StateSet, word: usize, classify: impl Classify) -> u64 {
+    /// Of some `rows` of a word, those whose values are in any of these states, stale or not.
+    pub(crate) fn rows_in(
+        &self,
+        states: StateSet,
+        (word, rows): (usize, u64),
+        classify: impl Classify,
+    ) -> u64 {
         let ([stale], [indexed]) = (self.stale().words(word), self.states.words(states, word));
+        let (stale, indexed) = (stale & rows, indexed & rows);
         if stale == 0 {
             return indexed;
         }
@@ -120,21 +126,20 @@ impl Column {
 impl Storage {
     /// Brings one block of a column's index up to date, and with it who listens. The block is the caller's.
     pub(super) fn reindex_block_by(&self, column: &Column, block: Block, classify: impl Classify) {
-        let (states, first) = (&*column.states.0, block.index as usize * BLOCK_WORDS);
+        let states = &*column.states.0;
         let (mut found, mut gains) = ([0; StateSet::BITS as usize], [0; StateSet::BITS as usize]);
-        let mut changed = column.stale().words::<BLOCK_WORDS>(first);
-        column.stale().clear_block(block.index as usize);
-        for (word, changed) in (first..).zip(&mut changed).filter(|(_, stale)| **stale != 0) {
-            let stale = std::mem::take(changed);
+        let mut changed = [0; BLOCK_WORDS];
+        for (word, stale) in column.stale().marked_words(block.index as usize) {
             classify(word, stale, &mut found);
             for ((state, found), gain) in states.iter().zip(&mut found).zip(&mut gains) {
                 let old = state.rows.word(word);
                 let new = state.rows.update(word, |_| old & !stale | std::mem::take(found));
-                *gain += new.count_ones() as isize - old.count_ones() as isize;
-                *changed |= old ^ new;
+                *gain += new.count_ones() as i16 - old.count_ones() as i16;
+                changed[word % BLOCK_WORDS] |= old ^ new;
             }
         }
-        for (state, gain) in states.iter().zip(gains).filter(|&(_, gain)| gain != 0) {
+        column.stale().clear_block(block.index as usize);
+        for (state, &gain) in states.iter().zip(&gains).filter(|&(_, &gain)| gain != 0) {
             state.count.fetch_add(gain as usize, Relaxed);
         }
         let table = self.table(block.table);

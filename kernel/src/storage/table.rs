@@ -262,7 +262,9 @@ impl Table {
     /// Of `N` words of rows, those that hear an event. Bits past the last row mean nothing.
     #[inline]
     pub(crate) fn listeners<const N: usize>(&self, declared: &Declared, first: usize) -> [u64; N] {
-        if declared.follows_state {
+        if let (&[(at, Some(states))], false) = (&declared.columns[..], self.any_switched_off()) {
+            return self.columns[at].states.words(states, first);
+        } else if declared.follows_state {
             return self.listeners_by(declared, first, |it, states| it.states.words(states, first));
         }
         let unmuted = not(declared.muted.words(first));

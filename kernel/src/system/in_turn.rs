@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use super::{Call, CommandBuffer, Param};
 use crate::access::{Selection, Setup, WorldCell};
-use crate::base::{Entity, Key, Result, Rng, Sorter, Threads, vectorised};
+use crate::base::{Entity, Key, Result, Rng, Sorter, Threads, keep_to_baseline, vectorised};
 use crate::query::TableRef;
 use crate::storage::Location;
 
@@ -225,6 +225,7 @@ impl<Code: Function<P>, P: Param> TurnSystem for System<Code, P> {
             self.is_midway = false;
         }
         rows.at_turn.refresh(world.storage());
+        keep_to_baseline(world.is_baseline_only());
         let (code, stream) = (&self.code, rows.stream.at(world.seed(), world.step()));
         vectorised(
             world.is_baseline_only(),

@@ -141,6 +141,11 @@ pub trait RowParam: Param {
     #[inline(always)]
     fn prefetch(_: &Self::Cursor<'_>, _row: usize) {}
 
+    /// The same for what its components point to, once the rows themselves have been asked for.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch_contents(_: &Self::Cursor<'_>, _: SpanRows) {}
+
     /// Comes before each call of a handler that takes an entity's events at once.
     #[doc(hidden)]
     #[inline(always)]
@@ -248,6 +253,11 @@ macro_rules! tuple_param {
             #[inline(always)]
             fn prefetch(cursor: &Self::Cursor<'_>, row: usize) {
                 $($P::prefetch(&cursor.$index, row);)*
+            }
+
+            #[inline(always)]
+            fn prefetch_contents(cursor: &Self::Cursor<'_>, row: SpanRows) {
+                $($P::prefetch_contents(&cursor.$index, row);)*
             }
 
             #[inline(always)]

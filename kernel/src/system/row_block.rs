@@ -113,8 +113,12 @@ impl<P: RowParam> Bound<P> {
             unsafe { self.reindex(world.storage(), block) };
             self.selection.block_words(table, index)
         };
+        let listens = |row| {
+            // SAFETY: as above. Whoever else writes a state that hears the event waits for this pass.
+            unsafe { table.listens_by_values(queue.handled.event, row) }
+        };
         let stale = self.states.iter().filter_map(|&it| Some(table.column(it)?.stale()));
-        let gate = P::WRITES_STATE.then(|| StateGate::new(stale, &reselect)).flatten();
+        let gate = P::WRITES_STATE.then(|| StateGate::new(stale, &listens, &reselect)).flatten();
         let round = u64::from(queue.round().unwrap_or(0)) << 32;
         let mut caller = Caller { code, cursors, first, keys, round, streams, wide };
         events.deliver(world.read(channel).buffers(), &mask, P::DRAWS, &mut |some| {

@@ -18,6 +18,8 @@ use crate::storage::BlockKeys;
 
 /// A shorter run of rows leaves too many of them to the scalar end of a loop in AVX-512.
 const LEAST_AVX512_ROWS: usize = 256;
+/// How many calls before its own the contents of a listed row are loaded.
+const LOOK_AHEAD: usize = 6;
 
 /// Which vector instructions systems use. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -165,7 +167,13 @@ pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
     unsafe fn call_list(&self, cursors: &mut P::Cursor<'_>, list: &RowList<'_>) -> usize {
         let &RowList { first, rows, keys, events, streams, muted, gate } = list;
         let mut calls = rows.len();
+        let load_contents = |cursors: &P::Cursor<'_>, &row: &u16| {
+            let start = first + usize::from(row);
+            P::prefetch_contents(cursors, SpanRows { start, end: start + 1 });
+        };
+        rows.iter().take(LOOK_AHEAD).for_each(|row| load_contents(cursors, row));
         for (at, &row) in rows.iter().enumerate() {
+            rows.get(at + LOOK_AHEAD).inspect(|later| load_contents(cursors, later));
             let row = first + usize::from(row);
             if P::HANDLES && P::MUTES && muted.is_some_and(|muted| muted.get(row))
                 || P::HANDLES && P::WRITES_STATE && gate.is_some_and(|gate| !gate.admits(row))
@@ -229,11 +237,11 @@ macro_rules! row_function {
             ) {
                 define_loop!(fn baseline_loop($($P $index),*));
                 define_loop! {
-                    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+                    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,bmi1,bmi2,popcnt"))]
                     fn avx2_loop($($P $index),*)
                 }
                 define_loop! {
-                    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx512vbmi2,avx512dq,avx512vl"))]
+                    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx512vbmi2,avx512dq,avx512vl,bmi1,bmi2,popcnt"))]
                     fn avx512_loop($($P $index),*)
                 }
                 let keys = &keys[rows.clone()];

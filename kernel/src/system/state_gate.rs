@@ -9,6 +9,8 @@ use crate::storage::ChangeSet;
 pub(super) struct StateGate<'a> {
     /// The stale rows of the table's one column with states that the handler writes, unless it has several.
     stale: Option<&'a ChangeSet>,
+    /// Whether a row still listens, going by its values. That takes far less than to reselect.
+    listens: &'a dyn Fn(usize) -> bool,
     /// Brings the block's states up to date, and gives the rows that are selected then.
     reselect: &'a dyn Fn() -> [u64; BLOCK_WORDS],
     selected: Cell<[u64; BLOCK_WORDS]>,
@@ -19,18 +21,24 @@ impl<'a> StateGate<'a> {
     #[inline]
     pub(super) fn new(
         mut stale: impl Iterator<Item = &'a ChangeSet>,
+        listens: &'a dyn Fn(usize) -> bool,
         reselect: &'a dyn Fn() -> [u64; BLOCK_WORDS],
     ) -> Option<Self> {
         let stale = Some(stale.next()?).filter(|_| stale.next().is_none());
-        Some(Self { stale, reselect, selected: Cell::new([!0; BLOCK_WORDS]) })
+        Some(Self { stale, listens, reselect, selected: Cell::new([!0; BLOCK_WORDS]) })
     }
 
     #[inline(always)]
     pub(super) fn admits(&self, row: usize) -> bool {
-        if self.stale.is_none_or(|stale| stale.get(row)) {
-            self.refresh();
+        let (word, bit) =
+            (&self.selected.as_array_of_cells()[row % BLOCK_ROWS / 64], 1 << (row % 64));
+        if word.get() & bit != 0 && self.stale.is_none_or(|stale| stale.get(row)) {
+            match (self.listens)(row) {
+                true => _ = self.refresh(),
+                false => word.set(word.get() & !bit),
+            }
         }
-        self.selected.as_array_of_cells()[row % BLOCK_ROWS / 64].get() >> (row % 64) & 1 != 0
+        word.get() & bit != 0
     }
 
     /// The rows that it admits.

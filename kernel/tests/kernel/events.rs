@@ -1,5 +1,7 @@
 //! Each handler takes each event once, for the entities that listen.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use crate::*;
 
 fn heard(world: &World, entity: Entity) -> &[u64] {
@@ -162,6 +164,54 @@ fn many_events_arrive_in_order_at_any_thread_count() {
             assert_eq!(heard(&world, world.find(Key(key)).unwrap()), expected);
         }
     }
+}
+
+#[test]
+fn sending_to_all_is_sending_to_each_whatever_the_keys_and_also_while_captured() {
+    let keys = || (0..3000).map(|nth| Key(if nth % 700 == 699 { nth << 32 } else { nth }));
+    let friends =
+        move |Key(me): Key| keys().skip(me as usize % 2990).step_by(233).take(me as usize % 5);
+    let outcome = |at_once: bool, is_captured: bool| {
+        let mut world = World::new();
+        let all =
+            world.spawn_batch(keys().rev().map(|key| (key, Heard::default()))).unwrap().to_vec();
+        if is_captured {
+            world.capture::<Ping>();
+        }
+        let tell = move |me: Key, own: Entity, mut pings: Sender<Ping>| match at_once {
+            true => {
+                pings.send_all(friends(me), Ping(me.0));
+                pings.send_all((me.0 % 1000 == 0).then_some(own), Ping(1));
+            }
+            false => {
+                friends(me).for_each(|friend| pings.send(friend, Ping(me.0)));
+                (me.0 % 1000 == 0).then(|| pings.send(own, Ping(1)));
+            }
+        };
+        on_threads(2, || run(&mut Schedule::new().each(tell).on(hear), &mut world, 1));
+        let heard = Vec::from_iter(all.iter().map(|&entity| heard(&world, entity).to_vec()));
+        let captured = world.take_captured::<Ping>().unwrap();
+        (heard, Vec::from_iter(captured.iter().map(|it| (it.sender, it.recipient))))
+    };
+    for is_captured in [false, true] {
+        let (heard, captured) = outcome(true, is_captured);
+        assert!(heard.concat().len() > 4000);
+        assert_eq!(captured.len(), if is_captured { heard.concat().len() } else { 0 });
+        assert!((heard, captured) == outcome(false, is_captured));
+    }
+}
+
+#[test]
+fn sending_to_all_sends_to_none_if_the_list_panics() {
+    let (mut world, entities) = listeners(2);
+    let [first, second] = entities[..] else { unreachable!() };
+    let tell = move |mut pings: Sender<Ping>| {
+        let broken = [Some(first), None].into_iter().map(Option::unwrap);
+        assert!(catch_unwind(AssertUnwindSafe(|| pings.send_all(broken, Ping(1)))).is_err());
+        pings.send(second, Ping(2));
+    };
+    run(&mut Schedule::new().system(tell).on(hear), &mut world, 1);
+    assert_eq!([heard(&world, first), heard(&world, second)], [&[][..], &[2]]);
 }
 
 #[test]

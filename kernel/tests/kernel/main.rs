@@ -37,7 +37,7 @@ struct B(u64);
 #[derive(Component, Clone)]
 struct Marker;
 
-#[derive(Event)]
+#[derive(Event, Clone)]
 struct Ping(u64);
 
 /// The pings that an entity has handled.

@@ -84,3 +84,25 @@ fn many_timers_keep_their_order_and_a_cancellation_takes_only_the_earlier_ones()
         assert_eq!(heard(&world, entity), expected, "{key:?}");
     }
 }
+
+#[test]
+fn timers_that_many_set_for_themselves_come_on_their_steps_with_their_own_events() {
+    let delay = |key: u64, nth: u64| 1 + (key * 7 + nth * nth) % 4;
+    let set = move |me: Key, step: Step, mut alarms: Sender<Ping>| {
+        for nth in (0..3).filter(|_| step.0 == 1) {
+            alarms.send_after(delay(me.0, nth), me, Ping(10 * me.0 + nth));
+        }
+    };
+    let note = |ping: On<Ping>, step: Step, heard: &mut Heard| heard.0.extend([step.0, ping.0]);
+    for threads in [1, 3] {
+        let mut world = World::new();
+        let all = world.spawn_batch((0..2500).map(|key| (Key(key), Heard::default())));
+        let all = all.unwrap().to_vec();
+        on_threads(threads, || run(&mut Schedule::new().each(set).on(note), &mut world, 5));
+        for (entity, key) in all.into_iter().zip(0..) {
+            let mut expected = [0, 1, 2].map(|nth| [1 + delay(key, nth), 10 * key + nth]);
+            expected.sort_unstable();
+            assert_eq!(heard(&world, entity), expected.as_flattened());
+        }
+    }
+}

@@ -35,7 +35,7 @@ parameters! {
 #[derive(Event)]
 struct Day;
 
-#[derive(Event)]
+#[derive(Event, Clone)]
 struct Exposure;
 
 #[derive(Component, Clone, PartialEq)]
@@ -60,7 +60,7 @@ fn expose(
     mut exposures: Sender<Exposure>,
 ) {
     match neighbours {
-        Some(neighbours) => neighbours.keys().for_each(|key| exposures.send(key, Exposure)),
+        Some(neighbours) => exposures.send_all(neighbours.keys(), Exposure),
         None => (0..model.contacts).for_each(|_| exposures.send(roster.any(&mut rng), Exposure)),
     }
 }

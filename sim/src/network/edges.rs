@@ -7,7 +7,7 @@ use std::fmt::{self, Debug};
 use std::ops::Range;
 use std::sync::Arc;
 
-use throng::__private::{Decoder, Enclosing, Encoder, Fault};
+use throng::__private::{Decoder, Enclosing, Encoder, Fault, prefetch};
 use throng::{Fields, Key, Rng, Shape};
 
 /// The far ends of some edges, and what each carries.
@@ -208,5 +208,15 @@ impl<W: Fields + Copy> Fields for Edges<W> {
         let mut edges = Vec::<(Key, W)>::decode(input)?;
         edges.sort_by_key(|&(key, _)| key);
         Ok(Self::of_sorted(edges.into_iter()))
+    }
+
+    /// Both ends of its run, which is all of most.
+    #[inline(always)]
+    fn prefetch_contents(&self) {
+        let Some(arrays) = &self.arrays else { return };
+        for at in [self.run.start, self.run.end.saturating_sub(1)].map(|at| at as usize) {
+            prefetch(arrays.nodes.as_ptr().wrapping_add(at));
+            prefetch(arrays.data.as_ptr().wrapping_add(at));
+        }
     }
 }

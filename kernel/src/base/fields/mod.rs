@@ -105,4 +105,9 @@ pub trait Fields: Sized + 'static {
     fn unbuilt_part(&self) -> Option<&'static str> {
         None
     }
+
+    /// Starts loading what it keeps elsewhere in memory, and a system is likely to read.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch_contents(&self) {}
 }

@@ -66,6 +66,12 @@ macro_rules! slice_param {
             fn prefetch(values: &Self::Cursor<'_>, row: usize) {
                 values.prefetch(row);
             }
+
+            #[inline(always)]
+            fn prefetch_contents(values: &Self::Cursor<'_>, rows: SpanRows) {
+                // SAFETY: `SpanRows` shows that the rows are selected and this task's own.
+                rows.range().for_each(|row| unsafe { values.prefetch_contents(row) });
+            }
         }
     };
 }
@@ -132,6 +138,18 @@ impl<D: OneComponent> RowParam for Option<D> {
     ) -> Self::Item<'a> {
         // SAFETY: the row is selected and this task's own, and the item borrows the cursor.
         unsafe { <Self as QueryData>::item(*columns, row.number()) }
+    }
+
+    #[inline(always)]
+    fn prefetch(columns: &Self::Cursor<'_>, row: usize) {
+        columns.inspect(|&(column, _)| D::prefetch(column, row));
+    }
+
+    #[inline(always)]
+    fn prefetch_contents(columns: &Self::Cursor<'_>, rows: SpanRows) {
+        let Some((column, _)) = *columns else { return };
+        // SAFETY: `SpanRows` shows that the rows are selected and this task's own.
+        rows.range().for_each(|row| unsafe { D::prefetch_contents(column, row) });
     }
 }
 

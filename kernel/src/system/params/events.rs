@@ -9,7 +9,7 @@ use crate::access::{ReadPermit, Setup, WorldCell, WritePermit};
 use crate::base::{Entity, Key, Result};
 use crate::events::{
     Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, RowWriter, Rows, Tap,
-    TimerRequests, Writer,
+    TimerBatch, TimerRequests, Writer,
 };
 use crate::query::TableRef;
 use crate::storage::{Bubbling, Event, EventId};
@@ -38,6 +38,34 @@ impl<E: Event> Sender<'_, E> {
     #[inline]
     pub fn send(&mut self, to: impl Into<Recipient>, event: E) {
         self.push(to.into().0, event);
+    }
+
+    /// Sends a copy of an event to each of some entities or keys. It does what [`send`](Self::send) in a loop does,
+    /// in less time.
+    ///
+    /// ```
+    /// # use throng::prelude::*;
+    /// #[derive(Event, Clone)]
+    /// struct News;
+    ///
+    /// #[derive(Component, Clone)]
+    /// struct Followers(Vec<Key>);
+    ///
+    /// fn post(followers: &Followers, mut news: Sender<News>) {
+    ///     news.send_all(followers.0.iter().copied(), News);
+    /// }
+    /// # Schedule::new().each(post).step(&mut World::new()).unwrap();
+    /// ```
+    #[inline]
+    pub fn send_all(&mut self, to: impl IntoIterator<Item: Into<Recipient>>, event: E)
+    where
+        E: Clone,
+    {
+        let addresses = to.into_iter().map(|to| to.into().0);
+        match self.copies {
+            None => self.writer.extend(self.sender, addresses, event),
+            Some(_) => addresses.for_each(|to| self.push(to, event.clone())),
+        }
     }
 
     /// Sends an event to every entity that listens.
@@ -127,11 +155,11 @@ impl<E: Event> Default for SendBuffer<E> {
 impl<E: Event> Param for Sender<'_, E> {
     type Item<'a> = Sender<'a, E>;
     /// With what all tasks have asked of the calendar.
-    type State = (WritePermit<EventId>, TimerRequests<E>, Tap);
+    type State = (WritePermit<EventId>, TimerBatch<E>, Tap);
     type Buffer = SendBuffer<E>;
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
-        Ok((setup.send::<E>(), TimerRequests::default(), setup.tap::<E>(false)))
+        Ok((setup.send::<E>(), TimerBatch::default(), setup.tap::<E>(false)))
     }
 
     fn collect(
@@ -142,7 +170,7 @@ impl<E: Event> Param for Sender<'_, E> {
         world.collect_rows(*tap, &mut sent.2);
         world.write(channel).post(&mut sent.0);
         if !sent.1.is_empty() {
-            all.append(&mut sent.1);
+            all.add(&mut sent.1);
         }
     }
 
