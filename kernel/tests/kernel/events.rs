@@ -181,11 +181,11 @@ fn sending_to_all_is_sending_to_each_whatever_the_keys_and_also_while_captured()
         let tell = move |me: Key, own: Entity, mut pings: Sender<Ping>| match at_once {
             true => {
                 pings.send_all(friends(me), Ping(me.0));
-                pings.send_all((me.0 % 1000 == 0).then_some(own), Ping(1));
+                pings.send_all(me.0.is_multiple_of(1000).then_some(own), Ping(1));
             }
             false => {
                 friends(me).for_each(|friend| pings.send(friend, Ping(me.0)));
-                (me.0 % 1000 == 0).then(|| pings.send(own, Ping(1)));
+                me.0.is_multiple_of(1000).then(|| pings.send(own, Ping(1)));
             }
         };
         on_threads(2, || run(&mut Schedule::new().each(tell).on(hear), &mut world, 1));
