@@ -88,6 +88,7 @@ pub mod __private {
     pub use crate::persist::{ColumnEdit, ResourceEdit, TableCopy, Unpacking};
     #[cfg(feature = "saving")]
     pub use crate::ranks::Inheritance;
+    pub use crate::ranks::can_hold_an_id;
     pub use crate::schedule::{place_of_panic, set_simd, simd_of};
     pub use crate::storage::{
         Declaration, Description, EventType, Fallback, GenericListener, Requirement, Selector,
@@ -96,4 +97,5 @@ pub mod __private {
     pub use crate::system::{Contribution, Gathers, RowCode};
     #[cfg(feature = "saving")]
     pub use crate::world::TableLoader;
+    pub use crate::world::{EdgeEnd, EdgeType};
 }

@@ -41,7 +41,7 @@ pub mod __private {
     pub use throng::World;
 
     pub use crate::model::parameters::{Finder, NoResource, Parameter};
-    pub use crate::network::{Carries, drop_edges};
+    pub use crate::network::{Carries, End, drop_edges};
     #[cfg(feature = "python")]
     pub use crate::python::fill_module;
 }

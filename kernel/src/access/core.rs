@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::cell::Contended;
 use super::{Division, Notes, SystemStates};
 use crate::base::fields::{Encoder, Values};
-use crate::base::{Busy, Entity, Ranks, Result, Rng};
+use crate::base::{Busy, Entity, Result, Rng};
 use crate::events::{Captures, Channels};
 use crate::storage::{
     AnyResource, Change, Column, Component, ComponentId, ComponentRef, Declaration, EventId,
@@ -192,10 +192,6 @@ pub(crate) struct CoreView<'a> {
 impl<'a> CoreView<'a> {
     pub(crate) fn storage(self) -> &'a Storage {
         &self.core.storage
-    }
-
-    pub(crate) fn ranks(self) -> &'a Ranks {
-        &self.core.division.ranks
     }
 
     pub(crate) fn hidden(self) -> Option<ComponentRef> {

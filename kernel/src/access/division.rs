@@ -32,6 +32,8 @@ pub(crate) struct Division {
     pub(crate) territory: Option<Territory>,
     /// Whether the running system sees no entity, and so does the same on every rank.
     pub(crate) is_common: bool,
+    /// Whether there are several ranks, and any knows a layer of edges. Only then do they ask each other for changes.
+    pub(crate) has_layers: bool,
     /// How often entities have come to this rank or left it.
     pub(crate) moves: u64,
 }

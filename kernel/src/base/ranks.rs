@@ -230,7 +230,26 @@ impl Ranks {
         Ok(self.exchange_any(topic, outgoing)?.0)
     }
 
-    /// The same, and whether any rank had something for another.
+    /// The same for items that other threads may not touch.
+    pub fn exchange_on_one_thread<T: Fields>(
+        &self,
+        topic: &str,
+        outgoing: Vec<Vec<T>>,
+    ) -> Result<Vec<Vec<T>>> {
+        let pack = |list: Vec<T>| match list.is_empty() {
+            true => Ok(Vec::new()),
+            false => Encoder::run(|out| list.encode(out)).map(|bytes| vec![Bytes(bytes)]),
+        };
+        let outgoing = outgoing.into_iter().map(pack).collect::<Result<_, _>>();
+        let incoming = self.exchange(topic, outgoing.map_err(unfit(topic))?)?;
+        let unpack = |packed: &Vec<Bytes>| match packed.first() {
+            Some(bytes) => Decoder::run(&bytes.0, Vec::decode).map_err(unfit(topic)),
+            None => Ok(Vec::new()),
+        };
+        incoming.iter().map(unpack).collect()
+    }
+
+    /// As [`exchange`](Self::exchange), and whether any rank had something for another.
     pub fn exchange_any<T: Fields + Send + Sync>(
         &self,
         topic: &str,

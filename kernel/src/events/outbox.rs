@@ -1,5 +1,7 @@
 //! What a channel of a divided world holds back for other ranks.
 
+use rustc_hash::FxHashMap;
+
 use super::{Address, EventBuffer};
 use crate::base::fields::{Bytes, Encoder, Fault, Fields};
 use crate::base::{Entity, Key, Result};
@@ -10,6 +12,9 @@ pub(crate) struct Outbox {
     pub(crate) unsent: Vec<u64>,
     /// It is empty between two stages.
     pub(crate) timers: Vec<HeldTimer>,
+    /// Where entities move: for a recipient, the rank that last set it a timer, and the step of its latest one.
+    /// It only tells where to look first, so nothing saves it.
+    pub(crate) last_setters: FxHashMap<Key, (u32, u64)>,
     /// Whether the world itself has set or cancelled a timer that is another rank's.
     pub(crate) has_strays: bool,
 }

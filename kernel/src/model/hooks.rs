@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Hierarchy, Model, Through};
 use crate::access::{Core, CoreView};
-use crate::base::{Entity, Key, Ranks, Result, Rng};
+use crate::base::{Entity, Key, Result, Rng};
 use crate::storage::{Component, ComponentRef, Description, Mutable, Resource};
 use crate::system::Commands;
 
@@ -94,12 +94,6 @@ impl<'a> Hook<'a> {
     /// ```
     pub fn key(&self) -> Key {
         self.others.storage().key(self.entity).expect("a hook's entity is alive")
-    }
-
-    /// For `throng-sim`: the processes among which the world is divided.
-    #[doc(hidden)]
-    pub fn ranks(&self) -> &'a Ranks {
-        self.others.ranks()
     }
 
     /// The entity that has a key.

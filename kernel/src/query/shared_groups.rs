@@ -1,7 +1,7 @@
 //! The groups that have a member on this rank, each with its members on all ranks.
 //!
-//! When a group has changed, the ranks that have members send their keys to one rank, which a hash of the
-//! group's value names. That sends the whole list back to each, and keeps nothing.
+//! Each group has a *home*, the rank that a hash of its value names, and *holders*, the ranks that have members.
+//! The home tells the holders of a change. They send it their keys, and it sends the whole list back to each.
 //! Invariant: a group's keys are in rising order.
 
 use std::hash::{BuildHasher, Hash};
@@ -14,7 +14,7 @@ use crate::base::{Key, Ranks, Result, name_of, scramble};
 use crate::storage::Component;
 
 /// When all groups are fetched, that is done in so many slices, to keep the messages small.
-const SLICES: u64 = 8;
+const SLICES: u32 = 8;
 /// If more than one group in so many has changed, and more than this many, all are fetched.
 const FEW: usize = 8;
 
@@ -23,6 +23,9 @@ pub struct SharedGroups<C> {
     groups: Vec<Entry<C>>,
     /// It also has lists that were replaced.
     keys: Vec<Key>,
+    /// For the groups whose home this is: the [`mark`] and each rank that has been a holder, in rising order.
+    /// It is `None` until all groups have been fetched.
+    holders: Option<Vec<(u32, u32)>>,
 }
 
 struct Entry<C> {
@@ -34,7 +37,7 @@ struct Entry<C> {
 
 impl<C: Component + Ord + Hash> SharedGroups<C> {
     pub(crate) fn new() -> Self {
-        Self { groups: Vec::new(), keys: Vec::new() }
+        Self { groups: Vec::new(), keys: Vec::new(), holders: None }
     }
 
     /// `read` gives this rank's members, which are as last time unless they `may_differ`. It is collective.
@@ -51,22 +54,43 @@ impl<C: Component + Ord + Hash> SharedGroups<C> {
         };
         let own = may_differ.then(sorted);
         let changed = own.as_ref().map_or(Some(Vec::new()), |own| self.list_groups(own));
-        let union = |a: Option<Vec<C>>, b: Option<Vec<C>>| Some([a?, b?].concat());
-        match ranks.reduce("the groups that have changed", changed, union)? {
-            Some(changed) if changed.is_empty() => Ok(()),
-            Some(mut changed) => {
-                changed.sort_unstable();
-                let is_changed = |value: &C| changed.binary_search(value).is_ok();
-                self.fetch(ranks, &own.unwrap_or_else(sorted), &is_changed)
+        let changed = changed.filter(|_| self.holders.is_some());
+        let news = (changed.is_none(), changed.as_ref().is_some_and(|it| !it.is_empty()));
+        match ranks.reduce("whether groups have changed", news, |a, b| (a.0 | b.0, a.1 | b.1))? {
+            (false, false) => Ok(()),
+            (false, true) => {
+                let changed = self.tell_holders(ranks, changed.unwrap_or_default())?;
+                let own = if changed.is_empty() { Vec::new() } else { own.unwrap_or_else(sorted) };
+                self.fetch(ranks, &own, &|value| changed.binary_search(value).is_ok())
             }
-            None => {
+            (true, _) => {
                 let own = own.unwrap_or_else(sorted);
-                self.keys = Vec::new();
-                (0..SLICES).try_for_each(|slice| {
-                    self.fetch(ranks, &own, &|value| (hash_of(value) >> 32) % SLICES == slice)
-                })
+                (self.keys, self.holders) = (Vec::new(), None);
+                (0..SLICES)
+                    .try_for_each(|slice| self.fetch(ranks, &own, &|it| mark(it) % SLICES == slice))
             }
         }
+    }
+
+    /// Tells the holders of the groups that have `changed` here. Returns those, and the ones that this rank is
+    /// told of, in order. It is collective.
+    fn tell_holders(&self, ranks: &Ranks, mut changed: Vec<C>) -> Result<Vec<C>> {
+        let mut outgoing = ranks.lists();
+        changed.iter().for_each(|value| outgoing[home(value, ranks)].push(value.clone()));
+        let mut reported = ranks.exchange("the groups that have changed", outgoing)?.concat();
+        reported.sort_unstable();
+        reported.dedup();
+        let (known, mut outgoing) = (self.holders.as_deref().unwrap_or_default(), ranks.lists());
+        for value in reported {
+            let mark = mark(&value);
+            let rest = &known[known.partition_point(|it| it.0 < mark)..];
+            for &(_, rank) in rest.iter().take_while(|it| it.0 == mark) {
+                outgoing[rank as usize].push(value.clone());
+            }
+        }
+        changed.extend(ranks.exchange("the groups to fetch", outgoing)?.into_iter().flatten());
+        changed.sort_unstable();
+        Ok(changed)
     }
 
     /// Makes the groups those of the `own` members. Returns the values whose own members have changed,
@@ -95,7 +119,7 @@ impl<C: Component + Ord + Hash> SharedGroups<C> {
         own: &[(C, Key)],
         is_wanted: &dyn Fn(&C) -> bool,
     ) -> Result<()> {
-        let home = |value: &C| (hash_of(value) as u32) as usize % ranks.count();
+        let home = |value: &C| home(value, ranks);
         let mut outgoing = ranks.lists();
         for members in own.chunk_by(|a, b| a.0 == b.0).filter(|it| is_wanted(&it[0].0)) {
             outgoing[home(&members[0].0)].extend_from_slice(members);
@@ -108,16 +132,21 @@ impl<C: Component + Ord + Hash> SharedGroups<C> {
 
         // Each rank knows its groups and their order, so it is told only each one's size and keys.
         let (mut outgoing, mut holders) = (ranks.lists(), Vec::new());
+        let known = self.holders.get_or_insert_default();
         for members in all.chunk_by(|a, b| a.0 == b.0) {
             holders.extend(members.iter().map(|it| it.2));
             holders.sort_unstable();
             holders.dedup();
             for rank in holders.drain(..) {
+                known.push((mark(&members[0].0), rank as u32));
                 outgoing[rank].push(members.len() as u64);
                 outgoing[rank].extend(members.iter().map(|it| it.1.0));
             }
         }
         drop(all);
+        known.par_sort_unstable();
+        known.dedup();
+        known.shrink_to_fit();
         let incoming = ranks.exchange("the groups", outgoing)?;
         let mut lists = Vec::from_iter(incoming.into_iter().map(Vec::into_iter));
         let narrow = |at: usize| u32::try_from(at).expect("a rank knows fewer than 2³² members");
@@ -142,6 +171,15 @@ impl<C: Component + Ord + Hash> SharedGroups<C> {
         let Range { start, end } = self.groups[at].members;
         &self.keys[start as usize..end as usize]
     }
+}
+
+fn home(value: &impl Hash, ranks: &Ranks) -> usize {
+    (hash_of(value) as u32) as usize % ranks.count()
+}
+
+/// Two groups may share it. A rank is then told of one that it does not hold, and passes over that.
+fn mark(value: &impl Hash) -> u32 {
+    (hash_of(value) >> 32) as u32
 }
 
 fn hash_of(value: &impl Hash) -> u64 {

@@ -3,7 +3,7 @@
 //! Invariant: a model that would give other results on several ranks is stopped wherever that can be
 //! seen, with the name of what is at fault.
 
-use crate::base::fields::{Record, Shape};
+use crate::base::fields::{Fields, Record, Shape};
 use crate::base::{Error, Result};
 use crate::persist::State;
 use crate::storage::{Declaration, Role, Table};
@@ -60,6 +60,11 @@ fn check_portable(declaration: &'static Declaration) -> Result<()> {
         return Err(Error::Invalid(cause));
     }
     Ok(())
+}
+
+/// For `throng-sim`: whether a `T` can hold an `Entity`.
+pub fn can_hold_an_id<T: Fields>() -> bool {
+    holds_an_id(&Shape::of::<T>())
 }
 
 fn holds_an_id(shape: &Shape) -> bool {

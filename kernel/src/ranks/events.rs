@@ -69,11 +69,11 @@ pub(crate) fn carry(core: &mut Core, events: &[(EventId, Reach)]) -> Result<()> 
         outgoing[rank].push(Item::Timers(held));
     }
 
-    for item in ranks.exchange("the events", outgoing)?.into_iter().flatten() {
-        match item {
-            Item::Events(tag, batch, parcel) => receive(core, tag, batch, &parcel, false)?,
-            Item::Timers(held) => timers::receive(core, held)?,
-        }
+    for (rank, items) in ranks.exchange("the events", outgoing)?.into_iter().enumerate() {
+        items.into_iter().try_for_each(|item| match item {
+            Item::Events(tag, batch, parcel) => receive(core, tag, batch, &parcel, false),
+            Item::Timers(held) => timers::receive(core, Some(rank), held),
+        })?;
     }
     timers::file_timers(core)
 }

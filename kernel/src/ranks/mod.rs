@@ -1,11 +1,13 @@
 //! One world, divided among processes. `docs/clusters.md` has the rules for models.
 //!
 //! Each *rank* holds some of the entities, and a copy of the resources. Ranks talk in the rounds that
-//! [`Ranks`] offers. On those stand the carrying of `events` and `timers`, the `search` for the rank that has a
+//! [`Ranks`] offers. On those stand the carrying of `events`, `timers`, those that are `due` and `edges`, the `search` for the rank that has a
 //! key, the `migration` of entities, and sharing out what is `waiting` in a checkpoint.
 //! Invariant: all ranks come to the same rounds in the same order, or all learn that they did not.
 
 mod agreement;
+mod due;
+mod edges;
 mod events;
 #[cfg(feature = "saving")]
 mod migration;
@@ -14,13 +16,14 @@ mod timers;
 #[cfg(feature = "saving")]
 mod waiting;
 
+pub use agreement::can_hold_an_id;
 pub(crate) use agreement::{check_division, check_travels};
+pub(crate) use due::release_timers;
+pub(crate) use edges::{EdgeChange, EndChange, carry_edges};
 pub(crate) use events::{Reach, carry, hold_by_key};
 #[cfg(feature = "saving")]
 pub(crate) use migration::{migrate, migrate_by_key};
-pub(crate) use timers::{
-    check_timers, file_timers, file_timers_of, release_timers, send_timers_home,
-};
+pub(crate) use timers::{check_timers, file_timers, file_timers_of, send_timers_home};
 #[cfg(feature = "saving")]
 pub use waiting::Inheritance;
 
@@ -32,9 +35,9 @@ use crate::query::{Query, QueryData, QueryFilter};
 use crate::storage::{Declaration, EventId, EventType, TypeKind};
 
 /// Makes a world one rank's part. If it is divided `by_key`, each entity stays on its key's rank.
-/// The parts that it has for its keys stay.
+/// The parts that it has for its keys stay, unless the ranks have some.
 pub(crate) fn divide(core: &mut Core, mut ranks: Ranks, by_key: bool) {
-    if let Some(parts) = core.division.ranks.parts() {
+    if let Some(parts) = core.division.ranks.parts().filter(|_| ranks.parts().is_none()) {
         ranks = ranks.without_parts();
         ranks.set_parts(parts.clone());
     }

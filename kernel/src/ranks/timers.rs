@@ -1,17 +1,16 @@
 //! Timers on several ranks.
 //!
 //! A timer waits on the rank that owns its recipient's key, its *home*, so that one rank decides the order of
-//! an entity's timers. Where entities move between ranks, all ranks get those that have come due.
+//! an entity's timers. Where entities move between ranks, those that are `due` travel to them.
 //! Invariant: between two stages, each timer is in the calendar of exactly one rank.
 
 use std::collections::BTreeMap;
 
-use super::events::{key_of, receive as receive_events};
 use super::{event_of, open_events, tag_of};
 use crate::access::Core;
 use crate::base::fields::Fault;
 use crate::base::{Entity, Error, Ranks, Result};
-use crate::events::{Address, Addressee, Calendar, HeldTimer, Packer};
+use crate::events::{Address, Addressee, Calendar, HeldTimer};
 use crate::storage::{Declaration, EventId};
 
 /// Some requests, with the tag of their type of event.
@@ -36,9 +35,17 @@ pub(super) fn take_held(core: &mut Core) -> Vec<(usize, Timers)> {
     all
 }
 
-pub(super) fn receive(core: &mut Core, (tag, held): Timers) -> Result<()> {
+/// `setter` is the rank whose rows have asked for them, if that is known.
+pub(super) fn receive(core: &mut Core, setter: Option<usize>, (tag, held): Timers) -> Result<()> {
     let event = event_of(core, tag)?;
-    core.channels.open(event).outbox.timers.extend(held);
+    let outbox = &mut core.channels.open(event).outbox;
+    if let Some(setter) = setter.filter(|_| !core.division.is_by_key) {
+        for (recipient, due) in held.iter().filter_map(|it| Some((it.recipient, it.due?))) {
+            let last = outbox.last_setters.entry(recipient).or_default();
+            *last = (setter as u32, due.max(last.1));
+        }
+    }
+    outbox.timers.extend(held);
     Ok(())
 }
 
@@ -70,37 +77,6 @@ pub(crate) fn file_timers_of(core: &mut Core, event: EventId) -> Result<()> {
         set.map_err(unfit(declaration))?;
     }
     channel.withdraw_due_timers(&mut cancelled, storage);
-    Ok(())
-}
-
-/// Begins a step: the timers that are due become events. It is collective.
-pub(crate) fn release_timers(core: &mut Core) -> Result<()> {
-    let (mut shared, mut is_any_handled) = (Vec::new(), false);
-    for (event, declaration) in open_events(core) {
-        let channel = core.channels.open(event);
-        let batch = channel.release_timers_as_one_batch(core.steps);
-        if core.division.is_by_key || channel.reader_count() == 0 {
-            continue;
-        }
-        is_any_handled = true;
-        for buffer in channel.batch_mut(batch) {
-            buffer.address_by_key(&core.storage);
-            let mut packer = Packer::default();
-            for (index, (_, address)) in buffer.senders_and_addresses().enumerate() {
-                packer.put(None, key_of(address), |out| buffer.encode_payload(index, out));
-            }
-            let parcel = packer.close().map_err(unfit(declaration))?;
-            shared.push((core.division.ranks.number(), tag_of(declaration), batch, parcel));
-        }
-    }
-    if is_any_handled {
-        let ranks = core.division.ranks.clone();
-        for (rank, tag, batch, parcel) in ranks.concatenate("the timers that are due", shared)? {
-            if rank != ranks.number() {
-                receive_events(core, tag, batch, &parcel, true)?;
-            }
-        }
-    }
     Ok(())
 }
 
@@ -153,10 +129,10 @@ pub(super) fn deal(
 /// Gives each rank its timers. It is collective.
 pub(super) fn settle(core: &mut Core, outgoing: Vec<Vec<Timers>>) -> Result<()> {
     let incoming = core.division.ranks.exchange("the timers", outgoing)?;
-    incoming.into_iter().flatten().try_for_each(|held| receive(core, held))?;
+    incoming.into_iter().flatten().try_for_each(|held| receive(core, None, held))?;
     file_timers(core)
 }
 
-fn unfit(declaration: &'static Declaration) -> impl Fn(Fault) -> Error {
+pub(super) fn unfit(declaration: &'static Declaration) -> impl Fn(Fault) -> Error {
     |fault| declaration.schema().error(&fault)
 }

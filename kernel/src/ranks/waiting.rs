@@ -15,6 +15,9 @@ use crate::events::{Calendar, Channel, Packer};
 use crate::persist::indivisible;
 use crate::storage::Declaration;
 
+/// Up to so many ranks, an array of all the keys that have parts is smaller than a hash table of one rank's.
+const FEW_RANKS: usize = 8;
+
 /// What one rank has found waiting in the shards that it has read.
 pub struct Inheritance {
     is_by_key: bool,
@@ -38,6 +41,9 @@ impl Inheritance {
     pub(crate) fn new(core: &mut Core, is_by_key: bool, shards: usize) -> Self {
         let ranks = &core.division.ranks;
         let own = Self { is_by_key, shards, events: ranks.lists(), timers: ranks.lists() };
+        if let Some(parts) = ranks.parts().filter(|_| ranks.count() <= FEW_RANKS) {
+            core.storage.keys.expect(parts.len());
+        }
         for (event, _) in open_events(core) {
             let channel = core.channels.open(event);
             channel.calendar = Calendar::default();

@@ -3,6 +3,7 @@
 //! Invariant: its passes run one after another, so that all ranks come to their exchanges in the same
 //! order. Each pass still uses all threads.
 
+use super::Schedule;
 use super::node::{Body, Node};
 use super::plan::Stage;
 use super::run::Runner;
@@ -70,6 +71,29 @@ impl Runner<'_> {
     }
 }
 
+impl Schedule {
+    /// How many handlers of an event are sure to run before any entity is born in a step.
+    #[cold]
+    pub(super) fn prompt_handlers(&self, event: EventId) -> usize {
+        let mut count = 0;
+        for stage in &self.layout.stages {
+            let nodes = || stage.passes.iter().flat_map(|pass| &self.nodes[pass.nodes.clone()]);
+            count += certain_handlers(nodes(), event);
+            let is_exclusive = nodes().any(|node| matches!(node.body, Body::Exclusive(_)));
+            if is_exclusive || !stage.issuers.is_empty() {
+                break;
+            }
+        }
+        count
+    }
+}
+
+/// How many of the nodes handle an event, and have no run condition.
+fn certain_handlers<'a>(nodes: impl Iterator<Item = &'a Node>, event: EventId) -> usize {
+    let certain = nodes.filter(|node| node.conditions.is_empty());
+    certain.filter(|node| events(node, Mode::ReadAny).any(|it| it == event)).count()
+}
+
 fn is_unsent(core: &Core, event: EventId) -> bool {
     core.channels.is_open(event) && !core.read(event).outbox.unsent.is_empty()
 }
@@ -82,9 +106,7 @@ fn leaving(core: &Core, needed: &[EventId], left: &[Node]) -> Vec<(EventId, Reac
     }
     // No entity moves or is born within a stage.
     let reach = |event| {
-        let certain = left.iter().filter(|node| node.conditions.is_empty());
-        let handlers = certain.filter(|node| events(node, Mode::ReadAny).any(|it| it == event));
-        let are_all = handlers.count() == core.read(event).reader_count();
+        let are_all = certain_handlers(left.iter(), event) == core.read(event).reader_count();
         if are_all { Reach::Recipient } else { Reach::Everywhere }
     };
     needed.iter().map(|&event| (event, reach(event))).collect()

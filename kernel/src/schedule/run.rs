@@ -47,7 +47,7 @@ impl Schedule {
         self.panics.take();
         core.steps += 1;
         match core.division.ranks.are_several() {
-            true => ranks::release_timers(core)?,
+            true => ranks::release_timers(core, &|event| self.prompt_handlers(event))?,
             false => core.channels.release_timers(core.steps),
         }
         self.layout.tallies.iter().for_each(|&(id, reset)| reset(core.resources.by_id_mut(id)));
@@ -78,6 +78,7 @@ impl Stepping<'_> {
     fn run(&mut self, threads: Threads) -> Result<()> {
         let Self { schedule, world, finished } = self;
         let start = Instant::now();
+        world.check_no_edges_wait()?;
         schedule.begin_step(&mut world.state.core)?;
         let (mut stage, mut waiting) = (0, None);
         while stage < schedule.layout.stages.len() {
@@ -106,10 +107,11 @@ impl Stepping<'_> {
             let _phase = Phase::Commands.enter();
             world.remove_disposed()?;
         }
-        world.state.core.storage.reindex_all(threads);
         if world.ranks().are_several() {
+            world.end_edges_of_step()?;
             ranks::check_timers(&mut world.state.core)?;
         }
+        world.state.core.storage.reindex_all(threads);
         schedule.pace.record(start.elapsed(), threads.parallel, world.len());
         *finished = true;
         world.state.core.trim_queues(schedule.settings.queue_limit)
@@ -144,17 +146,19 @@ impl Runner<'_> {
             if !self.is_due_alone(first, world) {
                 return Ok(());
             }
-            return self
-                .exclusive(first, world)
-                .and_then(|()| world.move_new_entities_to_their_ranks());
+            return self.exclusive(first, world).and_then(|()| world.end_stage());
         }
         if world.ranks().are_several() {
             self.run_divided(stage, nodes, world)?;
         } else {
             self.passes(stage, nodes, world)?;
         }
-        stage.issuers.iter().try_for_each(|&node| self.apply_commands(&mut nodes[node], world))?;
-        if stage.issuers.is_empty() { Ok(()) } else { world.move_new_entities_to_their_ranks() }
+        let apply = |world: &mut World, node: usize| self.apply_commands(&mut nodes[node], world);
+        if stage.issuers.is_empty() {
+            Ok(())
+        } else {
+            world.apply_commands_of(&stage.issuers, apply)
+        }
     }
 
     fn exclusive(&self, node: &Node, world: &mut World) -> Result<()> {

@@ -6,6 +6,7 @@ mod capture;
 #[cfg(feature = "saving")]
 mod columns;
 mod commands;
+mod edges;
 #[cfg(feature = "saving")]
 mod editor;
 mod entities;
@@ -22,6 +23,7 @@ mod switches;
 #[cfg(feature = "saving")]
 mod table;
 
+pub use edges::{EdgeEnd, EdgeType};
 #[cfg(feature = "saving")]
 pub use editor::EntityEditor;
 pub use events::EventOrder;
@@ -62,6 +64,7 @@ pub struct World {
     pub(crate) state: State,
     /// The last batch of entities that has hooks. Those may have moved some of them from their table.
     pub(crate) spawned: Vec<Entity>,
+    edges: edges::WaitingEdges,
 }
 
 impl Default for World {
@@ -84,7 +87,7 @@ impl World {
     }
 
     fn of(state: State) -> Self {
-        Self { state, spawned: Vec::new() }
+        Self { state, spawned: Vec::new(), edges: Default::default() }
     }
 
     /// The seed of its random streams.

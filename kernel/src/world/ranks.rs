@@ -18,7 +18,7 @@ impl World {
 
     /// Follows whatever may have spawned entities, so that events to their keys find them.
     #[inline]
-    pub(crate) fn move_new_entities_to_their_ranks(&mut self) -> Result<()> {
+    pub(super) fn move_new_entities_to_their_ranks(&mut self) -> Result<()> {
         #[cfg(feature = "saving")]
         if self.state.core.division.is_by_key {
             return self.migrate_by_key();
@@ -38,6 +38,7 @@ impl World {
     /// Fails unless every entity could move to another rank, and all ranks have the same resources.
     /// It is collective.
     pub fn check_division(&self) -> Result<()> {
+        self.check_no_edges_wait()?;
         ranks::check_division(&self.state)
     }
 

@@ -25,7 +25,9 @@ fn bytes_of<T>(make: impl FnOnce() -> T) -> f64 {
 fn main() {
     let is_full = env::args().any(|it| it == "--bench") && !env::args().any(|it| it == "--test");
     let (nodes, rounds) = if is_full { (1_000_000, 5) } else { (5000, 1) };
-    let network = Network::erdos_renyi(nodes, 20.0, Rng::new(0, 0, "network")).unwrap();
+    let network =
+        Network::erdos_renyi(&throng::Ranks::default(), nodes, 20.0, Rng::new(0, 0, "network"))
+            .unwrap();
     let (folder, edges, mut text) = (Folder::new(), network.edge_count() as f64, String::new());
     for node in 0..nodes {
         let later = network.neighbours(node).iter().filter(|&&other| other > node);

@@ -41,7 +41,14 @@ fn count<M: Model + Clone + Sync>(name: &str, model: M, ranks: usize, options: O
 
 /// A small world in which a hundredth of the edges lead far, with its ring cut into equal parts.
 fn write_network(folder: &Path, nodes: u32, parts: u32) {
-    let network = Network::watts_strogatz(nodes, 10, 0.01, Rng::new(0, 0, "contacts")).unwrap();
+    let network = Network::watts_strogatz(
+        &throng::Ranks::default(),
+        nodes,
+        10,
+        0.01,
+        Rng::new(0, 0, "contacts"),
+    )
+    .unwrap();
     let (mut edges, mut table) = (String::new(), String::from("node,part\n"));
     for node in 0..nodes {
         let later = network.neighbours(node).iter().filter(|&&other| other > node);

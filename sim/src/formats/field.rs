@@ -11,7 +11,8 @@ use throng::{Ranks, Value, World};
 
 use crate::io::numerals::Numerals;
 use crate::io::output::Replacement;
-use crate::io::text::{self, Remark};
+use crate::io::pieces::{Stop, Text};
+use crate::io::text::Remark;
 use crate::io::words::{quoted, unknown};
 use crate::io::{Error, Result};
 use crate::space::{Bounds, Bricks, Field};
@@ -42,7 +43,7 @@ impl Field {
         path: &Path,
         bricks: impl FnOnce(Bounds, usize) -> Option<Bricks>,
     ) -> Result<Self> {
-        let text = text::open(path).and_then(|file| text::read(file, &mut Vec::new()));
+        let text = Text::open(path, ranks.are_several(), &mut Vec::new());
         let (size, (start, values)) =
             text.and_then(|text| parse(&text, ranks)).map_err(|fault| fault.error(path))?;
         let bounds = Bounds { low: DVec3::ZERO, high: size.as_dvec3(), periodic: [false; 3] };
@@ -87,61 +88,103 @@ impl Field {
     }
 }
 
-/// A line's number, and its text.
-type Row<'a> = (usize, &'a str);
+/// What a first look at the rows shows.
+#[derive(Default)]
+struct Outline {
+    numerals: Numerals,
+    /// Each one's first line, and how many rows it has.
+    planes: Vec<(usize, usize)>,
+    /// Those of the first row, and whether they count up from 0.
+    columns: usize,
+    counts_up: bool,
+}
+
+/// Shows `visit` each line that is no note, with its number.
+fn for_each_row(
+    text: &Text,
+    mut visit: impl FnMut(usize, &str) -> Result<(), Remark>,
+) -> Result<(), Remark> {
+    let is_note = |line: &str| line.starts_with('#') || line.starts_with("sep=");
+    let row = |line, row: &str| if is_note(row.trim_start()) { Ok(()) } else { visit(line, row) };
+    Ok(text.for_each_line(row)?)
+}
+
+fn separator_of(text: &Text) -> Result<Option<char>, Remark> {
+    let mut seen = [';', '\t', ','].map(|separator| (separator, false));
+    for_each_row(text, |_, row| {
+        seen.iter_mut().for_each(|it| it.1 = it.1 || row.contains(it.0));
+        Ok(())
+    })?;
+    Ok(seen.into_iter().find(|it| it.1).map(|it| it.0))
+}
+
+fn outline_of(text: &Text, separator: Option<char>) -> Result<Outline, Remark> {
+    let (mut outline, mut follows_row) = (Outline::default(), false);
+    for_each_row(text, |line, row| {
+        let cells = split(row, separator);
+        if outline.planes.is_empty() {
+            outline.columns = cells.len();
+            outline.counts_up = cells.iter().zip(0_u32..).all(|(cell, at)| *cell == at.to_string());
+        }
+        match outline.planes.last_mut() {
+            _ if cells.is_empty() => {}
+            Some((_, rows)) if follows_row => *rows += 1,
+            _ => outline.planes.push((line, 1)),
+        }
+        follows_row = !cells.is_empty();
+        outline.numerals = cells.into_iter().fold(outline.numerals, Numerals::with);
+        Ok(())
+    })?;
+    // Windows leaves an empty line after each row of a CSV file that Python writes as text.
+    if let [(line, _), ..] = outline.planes[..]
+        && outline.planes.iter().all(|&(_, rows)| rows == 1)
+    {
+        outline.planes = vec![(line, outline.planes.len())];
+    }
+    Ok(outline)
+}
 
 /// The size, and this rank's share of the values with the number of the first.
-fn parse(text: &str, ranks: &Ranks) -> Result<(UVec3, (usize, Vec<f64>)), Remark> {
-    let is_note = |line: &str| line.starts_with('#') || line.starts_with("sep=");
-    let lines = || (1..).zip(text.lines()).filter(|(_, line)| !is_note(line.trim_start()));
-    let separator =
-        [';', '\t', ','].into_iter().find(|&it| lines().any(|(_, line)| line.contains(it)));
-    let (rows, cells) = (Vec::from_iter(lines()), |row| split(row, separator));
-    let mut planes =
-        Vec::from_iter(rows.split(|&(_, row)| cells(row).is_empty()).filter(|it| !it.is_empty()));
-    let numerals = Numerals::of(rows.iter().flat_map(|&(_, row)| cells(row)));
+fn parse(text: &Text, ranks: &Ranks) -> Result<(UVec3, (usize, Vec<f64>)), Remark> {
+    let separator = separator_of(text)?;
+    let Outline { numerals, planes, columns, counts_up } = outline_of(text, separator)?;
     let number = |cell: &str| {
         let number = numerals.read(cell, false)?.parse().ok().filter(|it: &f64| it.is_finite());
         number.ok_or_else(|| format!("expected a number, found {}", quoted(cell)))
     };
-    let Some(&[(line, first), ..]) = planes.first().copied() else {
+    let Some(&(line, height)) = planes.first() else {
         return Err(Remark::on_file("there are no numbers in this file"));
     };
-    let first = cells(first);
-    if first.len() > 2 && first.iter().zip(0..).all(|(cell, at): (_, u32)| *cell == at.to_string())
-    {
+    if columns > 2 && counts_up {
         let cause = "this may be a header; if so start it with #, and if not write its 0 as 0.0";
         return Err(Remark::on_line(line, cause));
     }
-    // Windows leaves an empty line after each row of a CSV file that Python writes as text.
-    let spaced_rows: Vec<Row>;
-    if planes.iter().all(|plane| plane.len() == 1) {
-        spaced_rows = planes.concat();
-        planes = vec![&spaced_rows];
-    }
 
-    let ([columns, height], mut values) = ([first.len(), planes[0].len()], Vec::new());
     let [start, end] =
         [0, 1].map(|it| planes.len() * height * (ranks.number() + it) / ranks.count());
-    for (z, plane) in planes.iter().enumerate() {
-        if plane.len() != height {
-            let cause = format!(
-                "an empty line begins a plane, and this has {} rows where the first has {height}",
-                plane.len()
-            );
-            return Err(Remark::on_line(plane[0].0, cause));
+    let (mut values, mut nth) = (Vec::new(), 0);
+    for_each_row(text, |line, row| {
+        let (cells, fault) = (split(row, separator), |cause| Remark::on_line(line, cause));
+        if cells.is_empty() {
+            return Ok(());
         }
-        for (&(line, row), nth) in plane.iter().zip(z * height..) {
-            let fault = |cause| Remark::on_line(line, cause);
-            let row =
-                cells(row).into_iter().map(number).collect::<Result<Vec<_>, _>>().map_err(fault)?;
-            if (start..end).contains(&nth) {
-                values.extend(&row);
-            }
-            if row.len() != columns {
-                return Err(fault(format!("expected {columns} numbers, found {}", row.len())));
-            }
+        if let Some((_, rows)) = planes.get(nth / height).filter(|plane| plane.1 != height) {
+            return Err(fault(format!(
+                "an empty line begins a plane, and this has {rows} rows where the first has {height}"
+            )));
         }
+        let row = cells.into_iter().map(number).collect::<Result<Vec<_>, _>>().map_err(fault)?;
+        if row.len() != columns {
+            return Err(fault(format!("expected {columns} numbers, found {}", row.len())));
+        }
+        if (start..end).contains(&nth) {
+            values.extend(row);
+        }
+        nth += 1;
+        Ok(())
+    })?;
+    if nth != planes.len() * height {
+        return Err(Stop::NotPlain.into());
     }
     Ok((
         UVec3::from_array([columns, height, planes.len()].map(|it| it as u32)),

@@ -8,6 +8,7 @@ pub(crate) mod memory;
 pub(crate) mod numerals;
 pub(crate) mod output;
 pub(crate) mod panic_site;
+pub(crate) mod pieces;
 pub(crate) mod sheet;
 pub(crate) mod text;
 pub(crate) mod thinning;

@@ -149,6 +149,7 @@ impl Division {
             return Ok(());
         }
         world.send_timers_home()?;
+        world.expect_edges()?;
         let Some(space) = &self.space else { return Ok(world.migrate_by_key()?) };
         Bricks::check(required(bounds)?, world.ranks().count(), space.range)?;
         space.settle(world, bounds, 0.0, expected)

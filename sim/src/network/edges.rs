@@ -59,7 +59,7 @@ impl<W> Arrays<W> {
 /// # use throng_sim::{Edges, Network, layer};
 /// layer! { struct Roads(Edges<f64>); }
 ///
-/// let network = Network::from_edges(3, [[0, 2], [0, 1]])?;
+/// let network = Network::from_edges(&throng::Ranks::default(), 3, [[0, 2], [0, 1]])?;
 /// let roads = network.layer_with::<Roads>(|_, to| if to == 1 { 0.0 } else { 9.0 })?(0);
 /// assert_eq!((roads.count(), roads.to(Key(2))), (2, Some(9.0)));
 /// assert!(roads.keys().eq([Key(1), Key(2)]) && roads.iter().eq([(Key(1), 0.0), (Key(2), 9.0)]));

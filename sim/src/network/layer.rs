@@ -1,12 +1,12 @@
 //! Declaring a layer of a network, and changing its edges at both ends.
 
+use std::marker::PhantomData;
 use std::ops::Deref;
 
+use throng::__private::EdgeEnd;
 use throng::{Bundle, Commands, Entity, Fields, Hook, Key, Mutable, Result, Target, World};
 
 use super::Edges;
-
-const FIXED_EDGES: &str = "on several ranks, edges cannot change";
 
 /// Declares one layer of a network: a component that holds its entity's [`Edges`], and dereferences to those.
 ///
@@ -28,7 +28,7 @@ const FIXED_EDGES: &str = "on several ranks, edges cannot change";
 /// }
 ///
 /// let mut world = World::new();
-/// let ring = Network::watts_strogatz(10, 2, 0.0, world.rng("friends"))?;
+/// let ring = Network::watts_strogatz(world.ranks(), 10, 2, 0.0, world.rng("friends"))?;
 /// let friends = ring.layer::<Friends>()?;
 /// let people = world.spawn_batch((0..10).map(|node| (Key(node.into()), friends(node))))?.to_vec();
 /// world.link::<Debts>(people[0], Key(5), 20.0)?;
@@ -87,6 +87,10 @@ macro_rules! layer {
             }
         }
 
+        ::throng::__private::inventory::submit!(
+            ::throng::__private::EdgeType::of::<$crate::__private::End<$layer>>()
+        );
+
         impl ::throng::Hooks for $layer {
             fn removing(&mut self, hook: ::throng::Hook<'_>) {
                 $crate::__private::drop_edges(self, hook);
@@ -130,6 +134,9 @@ impl<W> Carries for Edges<W> {
 
 /// Adds and removes the edges of a [`World`], at both their ends.
 ///
+/// That happens at once, but for two cases in which it waits for the end of the stage or the set-up: while a stage's commands are
+/// being applied, and on several ranks.
+///
 /// ```
 /// # use throng::prelude::*;
 /// # use throng_sim::{Edges, Links, layer};
@@ -154,15 +161,16 @@ pub trait Links {
 
 impl Links for World {
     fn link<L: Layer>(&mut self, from: Entity, to: Key, data: L::Data) -> Result<()> {
-        set_edge::<L>(self, from, to, Some(data))
+        self.change_edge::<End<L>>(from, to, Some(data))
     }
 
     fn unlink<L: Layer>(&mut self, from: Entity, to: Key) -> Result<()> {
-        set_edge::<L>(self, from, to, None)
+        self.change_edge::<End<L>>(from, to, None)
     }
 }
 
-/// The calls of [`Links`] as [`Commands`], which take effect at the end of the stage.
+/// The calls of [`Links`] as [`Commands`], which take effect at the end of the stage, after all its other commands.
+/// They go by issuing system, then by the key of `from`, then as they were issued.
 ///
 /// ```
 /// # use throng::prelude::*;
@@ -186,60 +194,37 @@ pub trait LinkCommands<'a> {
 
 impl<'a> LinkCommands<'a> for Commands<'a> {
     fn link<L: Layer>(&mut self, from: impl Into<Target<'a>>, to: Key, data: L::Data) {
-        self.queue(from, move |world, from| set_edge::<L>(world, from, to, Some(data)));
+        self.queue(from, move |world, from| world.link::<L>(from, to, data));
     }
 
     fn unlink<L: Layer>(&mut self, from: impl Into<Target<'a>>, to: Key) {
-        self.queue(from, move |world, from| set_edge::<L>(world, from, to, None));
+        self.queue(from, move |world, from| world.unlink::<L>(from, to));
     }
 }
 
-fn set_edge<L: Layer>(
-    world: &mut World,
-    from: Entity,
-    to: Key,
-    data: Option<L::Data>,
-) -> Result<()> {
-    check_is_whole(world)?;
-    let own = world.key(from).ok_or(throng::Error::Dead(from))?;
-    match world.find(to).filter(|&other| other != from) {
-        Some(other) => {
-            set_end::<L>(world, from, to, data)?;
-            set_end::<L::Reverse>(world, other, own, data)
+/// How the kernel changes a layer at one end of an edge.
+pub struct End<L>(PhantomData<L>);
+
+impl<L: Layer> EdgeEnd for End<L> {
+    type Component = L;
+    type Data = L::Data;
+    type Reverse = End<L::Reverse>;
+
+    fn set(world: &mut World, at: Entity, to: Key, data: Option<L::Data>) -> Result<()> {
+        if data.is_some() && !world.has::<L>(at) {
+            world.insert(at, L::default())?;
         }
-        None => set_end::<L>(world, from, to, None),
-    }
-}
-
-fn set_end<L: Layer>(world: &mut World, at: Entity, to: Key, data: Option<L::Data>) -> Result<()> {
-    if data.is_some() && !world.has::<L>(at) {
-        world.insert(at, L::default())?;
-    }
-    // A call that changes nothing is no change.
-    if world.get::<L>(at).is_some_and(|edges| data.is_some() || edges.to(to).is_some()) {
-        world.get_mut::<L>(at).expect("it has the component").edges_mut().set(to, data);
-    }
-    Ok(())
-}
-
-fn check_is_whole(world: &World) -> Result<()> {
-    match world.ranks().are_several() {
-        true => Err(throng::Error::Invalid(FIXED_EDGES.into())),
-        false => Ok(()),
+        // A call that changes nothing is no change.
+        if world.get::<L>(at).is_some_and(|edges| data.is_some() || edges.to(to).is_some()) {
+            world.get_mut::<L>(at).expect("it has the component").edges_mut().set(to, data);
+        }
+        Ok(())
     }
 }
 
 /// Takes the edges of a component that is being removed away from their other ends.
 pub fn drop_edges<L: Layer>(edges: &L, mut hook: Hook<'_>) {
-    let (own, is_divided) = (hook.key(), hook.ranks().are_several());
-    assert!(
-        !is_divided || edges.count() == 0,
-        "{FIXED_EDGES}, so an entity that has some must stay"
-    );
-    for key in edges.keys() {
-        if let Some(other) = hook.find(key) {
-            hook.commands
-                .queue(other, move |world, other| set_end::<L::Reverse>(world, other, own, None));
-        }
+    if edges.count() > 0 {
+        hook.drop_edges::<End<L>>(edges.keys().collect());
     }
 }

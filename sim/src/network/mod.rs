@@ -12,4 +12,4 @@ pub use data::{EdgeData, EdgeTime};
 pub(crate) use edges::Arrays;
 pub use edges::Edges;
 pub(crate) use layer::is_layer;
-pub use layer::{Carries, Layer, LinkCommands, Links, drop_edges};
+pub use layer::{Carries, End, Layer, LinkCommands, Links, drop_edges};

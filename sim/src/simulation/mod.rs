@@ -153,6 +153,7 @@ impl Simulation<()> {
     ) -> Result<Self> {
         let mut schedule = model.schedule();
         schedule.prepare(&mut world)?;
+        world.expect_edges()?;
         world.check_division()?;
         let division = model.division().filter(|_| world.ranks().are_several());
         let columns = Columns::new(model.model_type().metrics, &mut origin.columns, &mut world)?;

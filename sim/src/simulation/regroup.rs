@@ -19,7 +19,7 @@ use crate::model::{AnyModel, Division, field_names};
 use crate::space::Field;
 
 /// How many rounds make up a rank's share of the entities.
-const ROUNDS: u64 = 8;
+const ROUNDS: u64 = 16;
 
 pub(super) fn open_checkpoint(path: &Path) -> Result<Checkpoint<'static>> {
     let file = File::open(path).map_err(|error| Remark::on_file(reason(&error)).error(path))?;
@@ -47,7 +47,7 @@ pub(super) fn restore(
     }
     .map_err(in_file(&path))?;
     check_step(shards, &path, &world)?;
-    world.divide(ranks.clone(), is_by_key);
+    world.divide(ranks.without_parts(), is_by_key);
     join_fields(shards, &mut world, division.as_ref())?;
 
     if !is_as_written {
@@ -136,6 +136,8 @@ fn read_in_rounds(
     for (shard, path) in own_shards(shards, &ranks) {
         let (mut theirs, _, mut rows) = open_checkpoint(&path)?.unpack().map_err(in_file(&path))?;
         check_step(shards, &path, &theirs)?;
+        // It needs no parts and no fields of its own.
+        theirs.divide(ranks.clone(), false);
         for name in field_names(&theirs) {
             theirs.held_mut::<Field>(&name).expect("it was just listed").release();
         }

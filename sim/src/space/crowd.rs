@@ -103,7 +103,7 @@ impl<V: Vector, T: Copy> Crowd<V, T> {
         self.search(point, Some(key))
     }
 
-    /// As [`Neighbours::nearest`](super::Neighbours::nearest) does.
+    /// As [`Nearest::nearest`](super::Nearest::nearest) does.
     pub fn nearest(&self, count: usize, excluded: Option<Key>, point: V) -> Vec<Neighbour<V, T>> {
         let among =
             |first, last| self.entries[first as usize..=last as usize].iter().flatten().copied();

@@ -3,6 +3,7 @@
 //! | to find | keep in a resource |
 //! | --- | --- |
 //! | the entities within a radius of a point in a [`Space`] | [`Neighbours`] |
+//! | the few that are nearest to a point, however far | [`Nearest`] |
 //! | the sum of a function over each entity's close pairs, step after step | [`VerletLists`] |
 //! | the entities in a cell of a [`Grid`] | [`Occupants`] |
 //! | which of several entities gets what they all want | [`Claims`] |
@@ -18,6 +19,7 @@ pub(crate) mod bounds;
 mod bricks;
 mod cells;
 mod claims;
+mod courier;
 mod crowd;
 mod field;
 mod grid;
@@ -45,6 +47,7 @@ pub use grid::Grid;
 pub(crate) use halo::fold;
 pub use lanes::Pair;
 pub use lattice::{Lattice, Piles};
+pub use nearest::Nearest;
 pub use neighbours::{Neighbour, Neighbours};
 pub use occupants::Occupants;
 pub use region::Space;

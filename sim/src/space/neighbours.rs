@@ -9,7 +9,6 @@ use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
 
 use super::cells::MOST_SPANS;
 use super::halo::Ghosts;
-use super::nearest::nearest;
 use super::region::ImageFinder;
 use super::sieve::Sieve;
 use super::sorted::{Entry, Placement, Read, Sorted};
@@ -69,8 +68,6 @@ pub struct Neighbours<V: Vector, T = ()> {
     sorted: Sorted<(V, T)>,
     #[field(cache, __is_built)]
     is_built: bool,
-    #[field(cache)]
-    is_divided: bool,
 }
 
 /// An entity that a search found.
@@ -98,7 +95,6 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
             cells: Cells::default(),
             sorted: Sorted::default(),
             is_built: false,
-            is_divided: false,
         })
     }
 
@@ -143,7 +139,7 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
         read: impl Fn(Read<'_, D>) -> (Key, V, T) + Sync,
     ) -> Result<()> {
         let (space, cells) = (self.space, self.cells().within(ghosts.extent));
-        (self.cells, self.is_built, self.is_divided) = (cells, true, query.ranks().are_several());
+        (self.cells, self.is_built) = (cells, true);
         let file = |item: Read<'_, D>| {
             let (key, position, data) = read(item);
             let wrapped = space.wrap(position);
@@ -174,32 +170,16 @@ impl<V: Vector, T: Copy + Send + Sync> Neighbours<V, T> {
         self.search(point, Some(key))
     }
 
-    /// The `count` entities that are nearest to a point, however far, or all if there are fewer. The nearest comes
-    /// first, and the lower key wins a tie. It is quickest if the radius holds about that many.
-    ///
-    /// ```
-    /// # use throng::prelude::*;
-    /// # use throng_sim::space::Neighbours;
-    /// # #[derive(Component, Clone)] struct Position(Vec2);
-    /// # #[derive(Resource, Clone)] struct Sky(Neighbours<Vec2>);
-    /// fn huddle(me: Key, Position(at): &mut Position, sky: Res<Sky>) {
-    ///     *at += 0.01 * sky.0.nearest(7, Some(me), *at).iter().map(|other| other.offset).sum::<Vec2>();
-    /// }
-    /// ```
-    ///
-    /// # Panics
-    /// If the point is not finite, or on several ranks.
-    pub fn nearest(&self, count: usize, excluded: Option<Key>, point: V) -> Vec<Neighbour<V, T>> {
-        assert!(!self.is_divided, "the nearest cannot be found on several ranks");
-        let among = |first, last| {
-            let entries = self.entries()[self.sorted.around(first, last)].iter();
-            let entries = entries.filter(move |it| (first..=last).contains(&it.place));
-            entries.map(|it| (it.key, it.value.0, it.value.1))
-        };
-        match self.entries().len() {
-            0 => Vec::new(),
-            len => nearest(count, excluded, (self.space, point), (&self.cells, len), among),
-        }
+    /// The cells that it was filled by.
+    pub(super) fn filled_cells(&self) -> &Cells<V> {
+        &self.cells
+    }
+
+    /// The keys, wrapped positions and data in a span of those.
+    pub(super) fn among(&self, first: u64, last: u64) -> impl Iterator<Item = (Key, V, T)> {
+        let entries = self.entries()[self.sorted.around(first, last)].iter();
+        let entries = entries.filter(move |it| (first..=last).contains(&it.place));
+        entries.map(|it| (it.key, it.value.0, it.value.1))
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 use throng::glam::{DVec3, UVec2};
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng, Step};
 
+use super::courier::{Courier, GridWithCourier, Mail, Occupant, carry_on_all_threads};
 use super::sorted::{Entry, Placement, Read, Sorted};
 use super::window::{Span, Window};
 use super::{Bounds, Bricks, Grid, halo, position_error};
@@ -16,7 +17,7 @@ use crate::io::{Error, Result};
 /// like [`Neighbours`](super::Neighbours).
 #[derive(Fields, Clone)]
 pub struct Occupants<T = ()> {
-    grid: Grid,
+    grid: GridWithCourier<T>,
     #[field(cache)]
     sorted: Sorted<T>,
     #[field(cache, __is_built)]
@@ -29,35 +30,38 @@ pub struct Occupants<T = ()> {
 impl<T: Copy + Send + Sync> Occupants<T> {
     /// An empty grid.
     pub fn new(grid: Grid) -> Self {
-        Self { grid, sorted: Sorted::default(), is_built: false, window: None }
+        Self {
+            grid: GridWithCourier::new(grid),
+            sorted: Sorted::default(),
+            is_built: false,
+            window: None,
+        }
     }
 
     /// The grid.
     #[inline]
     pub fn grid(&self) -> Grid {
-        self.grid
+        self.grid.grid
     }
 
     /// Takes the key, cell and data of each entity in the query, in place of what it held.
     /// A cell outside the grid is an error, which names the entity and `step`.
+    ///
+    /// On several ranks it is collective. The grid is taken to span the model's [`bounds`](crate::Model::bounds), and each rank
+    /// borrows the occupants of the cells within the [range](crate::Division::by_space) of its part. Asking for
+    /// any other cell panics. The data cannot hold an `Entity` there.
     pub fn rebuild<D: QueryData, F: QueryFilter>(
         &mut self,
         query: &Query<'_, D, F>,
         step: Step,
         read: impl Fn(Read<'_, D>) -> (Key, UVec2, T) + Sync,
     ) -> Result<()> {
-        if query.ranks().are_several() {
-            let advice = "on several ranks, rebuild `Occupants` with `rebuild_with_halo`";
-            return Err(Error::Usage(advice.into()));
-        }
-        self.fill(query, (Vec::new(), None), step, read)
+        let halo = self.halo(query, self.grid.courier(), &read)?;
+        self.fill(query, halo, step, read)
     }
 
-    /// The same for a model that can run on several ranks, whose data `T` must be able to travel.
-    ///
-    /// There it is collective. The grid is taken to span the model's [`bounds`](crate::Model::bounds), and each rank
-    /// borrows the occupants of the cells within the [range](crate::Division::by_space) of its part. Asking for
-    /// any other cell panics.
+    /// The same for data that is known to be `Fields`. On several ranks it packs what travels on all threads, and it also
+    /// works during the set-up, and for `Occupants` that were in no resource at its end.
     ///
     /// ```
     /// # use throng::{glam::UVec2, prelude::*};
@@ -78,37 +82,51 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     where
         T: Fields,
     {
-        let halo = match query.layout::<Bricks>().filter(|bricks| !bricks.is_cut_along(2)) {
-            _ if !query.ranks().are_several() => (Vec::new(), None),
-            None => (halo::of_all_others(query, |item| Some(read(item)))?, None),
-            Some(bricks) => {
-                let Bounds { low, high, periodic } = bricks.bounds();
-                let size = self.grid.size().extend(1);
-                let sides: DVec3 = (high - low) / size.as_dvec3();
-                let centre = |cell: UVec2| low + (cell.extend(0).as_dvec3() + 0.5) * sides;
-                let margin = bricks.reach() + sides.x.max(sides.y);
-                let placed = |item: Read<'_, D>| Some(read(item)).map(|it| (centre(it.1), it));
-                let outgoing = halo::deal(query, bricks, margin, placed);
-                let span = |axis: usize| {
-                    let places = bricks.extent(bricks.reach())[axis]
-                        .map(|it| (it - low[axis]) / sides[axis]);
-                    Span::over(if axis < 2 { places } else { [0.0; 2] }, size[axis], periodic[axis])
-                };
-                let ghosts = query.ranks().exchange("the occupants", outgoing)?.concat();
-                (ghosts, Some(Window([0, 1, 2].map(span))))
-            }
-        };
+        let halo = self.halo(query, Some(carry_on_all_threads), &read)?;
         self.fill(query, halo, step, read)
+    }
+
+    /// The occupants that this rank borrows, and the cells that it knows then. It is collective.
+    fn halo<D: QueryData, F: QueryFilter>(
+        &self,
+        query: &Query<'_, D, F>,
+        courier: Option<Courier<T>>,
+        read: impl Fn(Read<'_, D>) -> (Key, UVec2, T) + Sync,
+    ) -> Result<(Vec<Occupant<T>>, Option<Window>)> {
+        let ranks = query.ranks();
+        if !ranks.are_several() {
+            return Ok((Vec::new(), None));
+        }
+        let advice = "on several ranks, these `Occupants` need `rebuild_with_halo`, since they were \
+                      in no resource at the end of the set-up";
+        let courier = courier.ok_or_else(|| Error::Usage(advice.into()))?;
+        let Some(bricks) = query.layout::<Bricks>().filter(|it| !it.is_cut_along(2)) else {
+            let own = halo::fold(query, Vec::new(), |own, item| own.push(read(item))).concat();
+            return Ok((courier(ranks, Mail::ToAll(own))?, None));
+        };
+        let Bounds { low, high, periodic } = bricks.bounds();
+        let size = self.grid().size().extend(1);
+        let sides: DVec3 = (high - low) / size.as_dvec3();
+        let centre = |cell: UVec2| low + (cell.extend(0).as_dvec3() + 0.5) * sides;
+        let margin = bricks.reach() + sides.x.max(sides.y);
+        let placed = |item: Read<'_, D>| Some(read(item)).map(|it| (centre(it.1), it));
+        let outgoing = halo::deal(query, bricks, margin, placed);
+        let span = |axis: usize| {
+            let places =
+                bricks.extent(bricks.reach())[axis].map(|it| (it - low[axis]) / sides[axis]);
+            Span::over(if axis < 2 { places } else { [0.0; 2] }, size[axis], periodic[axis])
+        };
+        Ok((courier(ranks, Mail::ByRank(outgoing))?, Some(Window([0, 1, 2].map(span)))))
     }
 
     fn fill<D: QueryData, F: QueryFilter>(
         &mut self,
         query: &Query<'_, D, F>,
-        (ghosts, window): (Vec<(Key, UVec2, T)>, Option<Window>),
+        (ghosts, window): (Vec<Occupant<T>>, Option<Window>),
         step: Step,
         read: impl Fn(Read<'_, D>) -> (Key, UVec2, T) + Sync,
     ) -> Result<()> {
-        let grid = self.grid;
+        let grid = self.grid();
         (self.is_built, self.window) = (true, window);
         let file = |item: Read<'_, D>| match read(item) {
             (key, cell, data) if grid.contains(cell) => place(grid, &window, cell)
@@ -140,10 +158,10 @@ impl<T: Copy + Send + Sync> Occupants<T> {
 
     #[inline]
     fn entries(&self, cell: UVec2) -> &[Entry<T>] {
-        if !self.grid.contains(cell) {
+        if !self.grid().contains(cell) {
             return &[];
         }
-        self.sorted.at(place(self.grid, &self.window, cell).unwrap_or_else(|| out_of_reach(cell)))
+        self.sorted.at(place(self.grid(), &self.window, cell).unwrap_or_else(|| out_of_reach(cell)))
     }
 }
 

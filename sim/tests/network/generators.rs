@@ -1,6 +1,6 @@
 //! The random networks have the degrees and the clustering that theory gives them.
 
-use throng::Rng;
+use throng::{Ranks, Rng};
 use throng_sim::Network;
 
 const NODES: u32 = 5000;
@@ -36,13 +36,18 @@ fn assert_near(found: f64, expected: f64, tolerance: f64) {
 #[test]
 fn erdos_renyi_has_poisson_degrees_and_the_clustering_of_chance() {
     let (network, mut poisson) =
-        (Network::erdos_renyi(NODES, 4.0, rng()).unwrap(), (-4.0_f64).exp());
+        (Network::erdos_renyi(&Ranks::default(), NODES, 4.0, rng()).unwrap(), (-4.0_f64).exp());
     for degree in 0..12 {
         assert_near(share_with_degree(&network, degree), poisson, 0.015);
         poisson *= 4.0 / (degree + 1) as f64;
     }
-    assert_near(clustering(&Network::erdos_renyi(301, 30.0, rng()).unwrap()), 0.1, 0.006);
-    let edges = |degree| Network::erdos_renyi(10, degree, rng()).unwrap().edge_count();
+    assert_near(
+        clustering(&Network::erdos_renyi(&Ranks::default(), 301, 30.0, rng()).unwrap()),
+        0.1,
+        0.006,
+    );
+    let edges =
+        |degree| Network::erdos_renyi(&Ranks::default(), 10, degree, rng()).unwrap().edge_count();
     assert_eq!([edges(0.0), edges(9.0)], [0, 45]);
 }
 
@@ -50,18 +55,21 @@ fn erdos_renyi_has_poisson_degrees_and_the_clustering_of_chance() {
 #[test]
 fn watts_strogatz_keeps_its_edges_and_loses_its_clustering_by_the_cube() {
     for rewire in [0.0, 0.1, 0.4, 1.0] {
-        let network = Network::watts_strogatz(NODES, 6, rewire, rng()).unwrap();
+        let network = Network::watts_strogatz(&Ranks::default(), NODES, 6, rewire, rng()).unwrap();
         assert_eq!(network.edge_count(), 3 * NODES as usize);
         assert_near(clustering(&network), 0.6 * (1.0 - rewire).powi(3), 0.012);
         assert!((0..NODES).all(|node| network.neighbours(node).len() >= 3));
     }
-    assert_eq!(Network::watts_strogatz(7, 6, 1.0, rng()).unwrap().edge_count(), 21);
+    assert_eq!(
+        Network::watts_strogatz(&Ranks::default(), 7, 6, 1.0, rng()).unwrap().edge_count(),
+        21
+    );
 }
 
 /// The share with degree k tends to 2 m (m + 1) / k (k + 1) (k + 2), and the clustering to 0.
 #[test]
 fn barabasi_albert_has_its_power_law() {
-    let network = Network::barabasi_albert(NODES, 3, rng()).unwrap();
+    let network = Network::barabasi_albert(&Ranks::default(), NODES, 3, rng()).unwrap();
     assert_eq!(network.edge_count(), 3 * (NODES as usize - 3));
     for k in 3..15 {
         assert_near(share_with_degree(&network, k), 24.0 / (k * (k + 1) * (k + 2)) as f64, 0.015);
@@ -73,13 +81,13 @@ fn barabasi_albert_has_its_power_law() {
 #[test]
 fn what_cannot_be_made_is_refused() {
     let networks = [
-        Network::from_edges(0, []),
-        Network::from_edges(2, [[0, 2]]),
-        Network::erdos_renyi(5, 4.5, rng()),
-        Network::watts_strogatz(9, 3, 0.1, rng()),
-        Network::watts_strogatz(4, 4, 0.1, rng()),
-        Network::watts_strogatz(9, 4, f64::NAN, rng()),
-        Network::barabasi_albert(3, 3, rng()),
+        Network::from_edges(&Ranks::default(), 0, []),
+        Network::from_edges(&Ranks::default(), 2, [[0, 2]]),
+        Network::erdos_renyi(&Ranks::default(), 5, 4.5, rng()),
+        Network::watts_strogatz(&Ranks::default(), 9, 3, 0.1, rng()),
+        Network::watts_strogatz(&Ranks::default(), 4, 4, 0.1, rng()),
+        Network::watts_strogatz(&Ranks::default(), 9, 4, f64::NAN, rng()),
+        Network::barabasi_albert(&Ranks::default(), 3, 3, rng()),
     ];
     assert!(networks.into_iter().all(|network| network.unwrap_err().exit_status() == 2));
 }

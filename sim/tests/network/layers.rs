@@ -29,7 +29,7 @@ fn arcs<L: Layer<Data = u32>>(world: &mut World) -> Arcs {
 
 fn small_world() -> World {
     let mut world = World::new();
-    let network = Network::watts_strogatz(60, 4, 0.2, world.rng("ring")).unwrap();
+    let network = Network::watts_strogatz(world.ranks(), 60, 4, 0.2, world.rng("ring")).unwrap();
     let friends = network.layer_with::<Friends>(|a, b| 100 * a + b).unwrap();
     let follows = network.layer_with::<Follows>(|a, b| 100 * a + b).unwrap();
     let kin = network.layer::<Kin>().unwrap();

@@ -12,11 +12,13 @@ const STEPS: u64 = 14;
 
 parameters! {
     #[derive(Resource, Clone)]
-    struct Guild {
+    pub(crate) struct Guild {
         /// Otherwise it is divided by key.
         by_space: bool = false,
         /// Whether the key of a member who has left is given to a new one.
         reuses_keys: bool = false,
+        /// Whether every handler of timers runs in each step.
+        is_prompt: bool = false,
     }
 }
 
@@ -163,8 +165,9 @@ impl Model for Guild {
 
     fn schedule(&self) -> Schedule {
         let morning = Schedule::new().on(read).on(attend).system(convene).each(call).each(pay);
-        let noon = morning.on(collect).on(attend_late).every(2).each(live).system(roll_call);
-        noon.stage("evening").on(accept)
+        let noon = morning.on(collect).on(attend_late);
+        let noon = if self.is_prompt { noon } else { noon.every(2) };
+        noon.each(live).system(roll_call).stage("evening").on(accept)
     }
 
     fn bounds(&self, _: &World) -> Option<Bounds> {
@@ -180,13 +183,13 @@ impl Model for Guild {
 }
 
 /// Where entities move, a timer for an entity is one for its key, so keys are not reused.
-fn start(by_space: bool, ranks: Ranks) -> Result<Simulation<Guild>> {
-    let guild = Guild { by_space, reuses_keys: !by_space };
+pub(crate) fn start(by_space: bool, ranks: Ranks) -> Result<Simulation<Guild>> {
+    let guild = Guild { by_space, reuses_keys: !by_space, is_prompt: false };
     Simulation::new(guild, &Options::new().seed(3).ranks(ranks))
 }
 
 /// The state hash after each step up to `last`.
-fn course(simulation: &mut Simulation<Guild>, last: u64) -> Result<Vec<u64>> {
+pub(crate) fn course(simulation: &mut Simulation<Guild>, last: u64) -> Result<Vec<u64>> {
     let steps = simulation.world.steps()..last;
     steps.map(|_| simulation.step().map(|()| simulation.world.state_hash())).collect()
 }
@@ -199,6 +202,18 @@ fn every_step_has_the_state_of_one_process() {
         for count in [2, 3, 7] {
             assert_eq!(on_ranks(count, run).unwrap()[0], expected, "{by_space}, {count} ranks");
         }
+    }
+}
+
+#[test]
+fn timers_that_go_only_to_their_recipients_keep_their_order_and_can_be_cancelled() {
+    let run = |ranks| {
+        let guild = Guild { by_space: true, is_prompt: true, ..Guild::default() };
+        course(&mut Simulation::new(guild, &Options::new().ranks(ranks))?, 40)
+    };
+    let expected = on_ranks(1, run).unwrap().remove(0);
+    for count in [2, 7] {
+        assert_eq!(on_ranks(count, run).unwrap()[0], expected, "{count} ranks");
     }
 }
 

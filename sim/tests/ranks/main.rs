@@ -1,6 +1,8 @@
 //! Divided models, with threads for ranks. `throng-models` has the tests under a real `mpirun`.
 
 mod bazaar;
+mod edges;
+mod fixtures;
 mod guild;
 mod marsh;
 mod mistakes;

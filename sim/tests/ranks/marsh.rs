@@ -3,7 +3,7 @@
 use throng::Ranks;
 use throng::glam::{DVec3, UVec2, Vec3Swizzles};
 use throng::prelude::*;
-use throng_sim::space::{Claims, Deposit, Field, Grid, Occupants, Space};
+use throng_sim::space::{Claims, Deposit, Field, Grid, Nearest, Occupants, Space};
 use throng_sim::{Bounds, Division, Metric, Model, Options, Result, Setup, Simulation};
 use throng_sim::{on_ranks, parameters};
 
@@ -38,6 +38,7 @@ struct Mist(Field);
 struct Pond {
     space: Space<DVec3>,
     frogs: Occupants<f64>,
+    chorus: Nearest<DVec3, f64>,
     leaves: Claims,
     crowns: Claims,
 }
@@ -59,7 +60,12 @@ fn settle(
     rng: Rng,
     step: Step,
 ) -> Result<()> {
-    pond.frogs.rebuild_with_halo(&frogs, step, |(key, frog)| (key, cell_of(frog.at), frog.mood))?;
+    let read = |(key, frog): (Key, &Frog)| (key, cell_of(frog.at), frog.mood);
+    match step.0 % 2 {
+        0 => pond.frogs.rebuild(&frogs, step, read)?,
+        _ => pond.frogs.rebuild_with_halo(&frogs, step, read)?,
+    }
+    pond.chorus.rebuild(&frogs, step, |(key, frog)| (key, frog.at, frog.mood))?;
     pond.crowns.settle(&frogs, &rng, |(key, _)| Some((key, key.0 % 7)));
     pond.leaves.settle_at(&frogs, &rng, |(key, frog)| {
         let leaf = if marsh.mistake == "claim" { DVec3::ZERO } else { frog.at.round() };
@@ -79,6 +85,8 @@ fn croak(
         false => (mist.sample(near.xy()), mist.gradient(near.xy()).y, mist.at(near.xy())),
     };
     let company: f64 = pond.frogs.of(cell_of(far("visit"))).map(|(_, mood)| 0.1 * mood).sum();
+    let echo = (me.0 % 50 == 0).then(|| pond.chorus.nearest(2, Some(me), opposite)[1].data);
+    let company = company + echo.unwrap_or(0.0);
     let leaf = frog.at.round().dot(DVec3::new(1.0, 100.0, 1e4)) as u64;
     let won = [pond.leaves.winner(leaf), pond.crowns.winner(me.0 % 7)].map(|it| it == Some(me));
     frog.mood =
@@ -91,6 +99,10 @@ fn croak(
 
 fn drift(mut mist: ResMut<Mist>, marsh: Res<Marsh>) -> Result<()> {
     mist.0.values_mut().iter_mut().for_each(|value| *value *= 0.99);
+    if !marsh.is_deep {
+        let blown = std::mem::take(mist.0.at_mut(Vec2::new(3.0, 0.1)));
+        *mist.0.at_mut(Vec2::new(3.0, 40.0)) += blown;
+    }
     // In a flat marsh, that takes more sweeps than a margin has slabs.
     mist.0.diffuse(if marsh.is_deep { 0.3 } else { 0.9 }, 0.01)
 }
@@ -124,6 +136,7 @@ impl Model for Marsh {
         world.insert_resource(Pond {
             space,
             frogs,
+            chorus: Nearest::new(space, 1.0)?,
             leaves: Claims::default(),
             crowns: Claims::default(),
         });
@@ -215,6 +228,34 @@ fn a_snapshot_from_before_the_cuts_moved_goes_on_alike() {
         Ok(course(&mut simulation, 3)? == states[..3])
     };
     assert_eq!(on_ranks(3, run).unwrap(), [true; 3]);
+}
+
+#[test]
+fn a_change_of_different_cells_and_occupants_that_cannot_travel_are_named() {
+    let error = |act: fn(&mut World) -> Result<()>| {
+        let run = |ranks| {
+            let mut simulation = start(&Marsh::default(), ranks)?;
+            act(&mut simulation.world).and_then(|()| simulation.step())
+        };
+        on_ranks(2, run).unwrap_err().to_string()
+    };
+    let said = error(|world| {
+        let point = Vec2::splat(world.ranks().number() as f32);
+        *world.resource_mut::<Mist>()?.0.at_mut(point) = 1.0;
+        Ok(())
+    });
+    assert!(said.contains("rank 0 came to `at_mut` of a field's cell 0, and rank 1"), "{said}");
+    let said = error(|world| {
+        let mut new = Occupants::new(Grid::new(UVec2::ONE, [false; 2])?);
+        new.rebuild(&world.query::<Key>()?, Step(0), |key| (key, UVec2::ZERO, ()))
+    });
+    assert!(said.contains("need `rebuild_with_halo`"), "{said}");
+    let said = error(|world| {
+        let mut ids = Occupants::new(Grid::new(UVec2::ONE, [false; 2])?);
+        let all = world.query::<(Key, Entity)>()?;
+        ids.rebuild_with_halo(&all, Step(0), |(key, id)| (key, UVec2::ZERO, id))
+    });
+    assert!(said.contains("cannot hold an `Entity`"), "{said}");
 }
 
 #[test]

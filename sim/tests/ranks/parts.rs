@@ -13,7 +13,7 @@ const TOWNS: u64 = 4;
 const FIRMS: u64 = 400;
 
 parameters! {
-    struct Credit {
+    pub(crate) struct Credit {
         /// Whether a firm closes in the first step.
         closes: bool = false,
     }
@@ -59,7 +59,7 @@ impl Model for Credit {
     fn schedule(&self) -> Schedule {
         let schedule = Schedule::new().on(receive).each(pay);
         let close = |me: Entity, key: Key, mut commands: Commands| {
-            (key == Key(5)).then(|| commands.despawn(me));
+            (key == Key(1)).then(|| commands.despawn(me));
         };
         if self.closes { schedule.each(close) } else { schedule }
     }
@@ -70,7 +70,7 @@ impl Model for Credit {
 }
 
 /// Each firm owes to ten of its own town, and the first few to one of the next.
-fn write_files(folder: &Path) -> String {
+pub(crate) fn write_files(folder: &Path) -> String {
     let (mut edges, mut parts) = (String::from("from,to,weight\n"), String::from("node,part\n"));
     let (mut rng, size) = (Rng::new(0, 0, "debts"), FIRMS / TOWNS);
     for firm in 0..FIRMS {
@@ -88,14 +88,14 @@ fn write_files(folder: &Path) -> String {
     parts
 }
 
-fn start(folder: &Path, has_parts: bool, ranks: Ranks) -> Result<Simulation<Credit>> {
+pub(crate) fn start(folder: &Path, has_parts: bool, ranks: Ranks) -> Result<Simulation<Credit>> {
     let options = Options::new().input(folder.join("edges.csv")).ranks(ranks);
     let options = if has_parts { options.parts(folder.join("parts.csv")) } else { options };
     Simulation::new(Credit::default(), &options)
 }
 
 /// The state hash at step 5, the bytes that were sent on the way, and how many firms the rank has.
-fn finish(mut simulation: Simulation<Credit>) -> Result<(u64, u64, usize)> {
+pub(crate) fn finish(mut simulation: Simulation<Credit>) -> Result<(u64, u64, usize)> {
     let before = simulation.world.ranks().traffic();
     (simulation.world.steps()..5).try_for_each(|_| simulation.step())?;
     let bytes = (simulation.world.ranks().traffic() - before).bytes;
@@ -172,14 +172,13 @@ fn a_fault_in_the_parts_is_told_with_its_line() {
 }
 
 #[test]
-fn an_entity_with_edges_cannot_leave() {
+fn an_entity_that_leaves_takes_its_edges_from_the_ranks_of_other_parts() {
     let folder = tempfile::tempdir().unwrap();
     write_files(folder.path());
     let run = |ranks| {
         let options = Options::new().input(folder.path().join("edges.csv")).ranks(ranks);
-        Simulation::new(Credit { closes: true }, &options)?.step()
+        let options = options.parts(folder.path().join("parts.csv"));
+        Ok(finish(Simulation::new(Credit { closes: true }, &options)?)?.0)
     };
-    assert!(on_ranks(1, run).is_ok());
-    let error = on_ranks(2, run).unwrap_err().to_string();
-    assert!(error.contains("on several ranks, edges cannot change"), "{error}");
+    assert_eq!(on_ranks(4, run).unwrap()[0], on_ranks(1, run).unwrap()[0]);
 }

@@ -11,7 +11,7 @@ const SIDE: u64 = 48;
 
 parameters! {
     struct Parade {
-        /// What the marchers send: `nudges`, `votes` or `cheers`.
+        /// What the marchers send: `nudges`, `votes`, `cheers` or `reminders`. Or they change `squads`.
         sends: String = String::new(),
     }
 }
@@ -29,6 +29,9 @@ struct Cheer;
 #[derive(Component, Clone)]
 #[component(listens(Nudge, Vote, Cheer))]
 struct Marcher(DVec2, f64);
+
+#[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Squad(u64);
 
 #[derive(Resource, Clone)]
 struct Street(Neighbours<DVec2>);
@@ -53,7 +56,10 @@ impl Model for Parade {
     fn set_up(&self, world: &mut World, _: &mut Setup) -> Result<()> {
         let at = |Key(key)| DVec2::new((key % SIDE) as f64, (key / SIDE) as f64) + 0.25;
         world.spawn_batch(
-            world.ranks().own_keys(SIDE * SIDE).map(|it| (it, Marcher(at(it), 0.0))),
+            world
+                .ranks()
+                .own_keys(SIDE * SIDE)
+                .map(|it| (it, Marcher(at(it), 0.0), Squad(it.0 / 2))),
         )?;
         let space = Space::periodic(DVec2::ZERO, DVec2::splat(SIDE as f64))?;
         world.insert_resource(Street(Neighbours::new(space, 1.0)?));
@@ -71,6 +77,19 @@ impl Model for Parade {
                 .system(look)
                 .each(nudge)
                 .each(march),
+            "reminders" => schedule
+                .on(|it: On<Nudge>, marcher: &mut Marcher| marcher.1 += it.0 as f64)
+                .each(|me: Key, mut nudges: Sender<Nudge>| nudges.send_after(1, me, Nudge(me.0)))
+                .each(march),
+            "squads" => schedule
+                .each(|me: Key, mut squad: Mut<Squad>| {
+                    if me.0.is_multiple_of(37) {
+                        squad.0 += 1;
+                    }
+                })
+                .each(|squad: &Squad, squads: Groups<Squad>, marcher: &mut Marcher| {
+                    marcher.1 += squads.of(squad).keys().map(|key| key.0 as f64).sum::<f64>();
+                }),
             "votes" => schedule
                 .each(|mut rng: Rng, mut votes: Sender<Vote>| {
                     votes.send(Key(0), Vote(rng.uniform()))
@@ -88,7 +107,7 @@ impl Model for Parade {
 
     fn division(&self) -> Option<Division> {
         Some(match &*self.sends {
-            "nudges" => Division::by_space(1.0, |marcher: &Marcher| marcher.0),
+            "nudges" | "reminders" => Division::by_space(1.0, |marcher: &Marcher| marcher.0),
             _ => Division::by_key(),
         })
     }
@@ -119,6 +138,21 @@ fn among_64_ranks_each_sends_as_many_messages_as_among_16() {
     assert_eq!(few, many);
     // The halo, the search for keys, its answers, the events and the migration each reach eight at most.
     assert!((8..=40).contains(&many.1), "{many:?}");
+}
+
+#[test]
+fn timers_that_are_due_go_only_towards_their_recipients() {
+    let bytes: u64 = third_step("reminders", 16).iter().map(|it| it.bytes).sum();
+    let values_to_all_others = SIDE * SIDE * size_of::<Nudge>() as u64 * 15;
+    assert!(bytes < values_to_all_others, "{bytes} bytes");
+}
+
+#[test]
+fn only_the_holders_of_a_group_hear_of_its_change() {
+    let bytes = third_step("squads", 16)[0].bytes;
+    // To tell all, the first rank would pass each changed value to the four below it.
+    let changed = 2 * SIDE * SIDE / 37;
+    assert!(bytes < changed * size_of::<Squad>() as u64 * 4, "{bytes} bytes");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use throng::Checkpoint;
 use throng::glam::{DVec2, DVec3, UVec2};
-use throng_sim::space::{Crowd, Grid, Lattice, Neighbours, Piles};
+use throng_sim::space::{Crowd, Grid, Lattice, Nearest, Piles};
 
 use crate::*;
 
@@ -106,7 +106,7 @@ fn searches_agree_with_brute_force<V: Vector>(rng: &mut Rng) {
     for (key, position) in (0..).zip(&mut positions) {
         crowd.relocate(Key(key), position, any_position(rng, &space).of(), key);
     }
-    let (mut world, mut neighbours) = (World::new(), Neighbours::new(space, radius).unwrap());
+    let (mut world, mut neighbours) = (World::new(), Nearest::new(space, radius).unwrap());
     world.spawn_batch((0..count).map(Key)).unwrap();
     let read = |key: Key| (key, positions[key.0 as usize], key.0);
     neighbours.rebuild(&world.query::<Key>().unwrap(), Step(0), read).unwrap();

@@ -37,7 +37,12 @@ pub(super) fn epidemic(agents: usize, with_setup: bool, clock: Clock) {
 }
 
 pub(super) fn network_epidemic(nodes: usize, clock: Clock) {
-    let network = Network::erdos_renyi(nodes as u32, 20.0, Rng::new(SEED, 0, "network"));
+    let network = Network::erdos_renyi(
+        &throng::Ranks::default(),
+        nodes as u32,
+        20.0,
+        Rng::new(SEED, 0, "network"),
+    );
     let (network, file) = (network.expect("it has enough nodes"), tempfile::NamedTempFile::new());
     let mut file = BufWriter::new(file.expect("there is a temporary folder"));
     for node in 0..network.node_count() {

@@ -66,6 +66,11 @@ impl<R: Read> FrameReader<R> {
         }
     }
 
+    /// Frees the room that the longest frame so far has taken.
+    pub(super) fn release(&mut self) {
+        self.payload = Vec::new();
+    }
+
     pub(super) fn bytes_left(&self) -> u64 {
         self.len - self.position
     }

@@ -43,6 +43,8 @@ impl<'a> Checkpoint<'a> {
         head.ledger.vacancies.clear();
         head.ledger.origins.forget_entities();
         let (state, unknown) = head.restore(&mut frames)?;
+        head.ledger.sections = Default::default();
+        frames.release();
         let timers = state.calendars().flat_map(|(_, calendar)| calendar.timers());
         let unread = FxHashSet::from_iter(timers.filter_map(|(_, _, events, index)| {
             if let Address::Entity(entity) = events.address(index) { Some(entity) } else { None }

@@ -121,6 +121,14 @@ impl<'a> Commands<'a> {
         });
     }
 
+    /// A command that is for no entity.
+    pub(crate) fn push_for_world<W: CommandTarget>(
+        &mut self,
+        action: impl FnOnce(&mut W) -> Result<()> + Send + 'static,
+    ) {
+        self.buffer.push(self.sender, None, move |_, world: &mut W| action(world));
+    }
+
     /// A command that is skipped if either of two entities is gone. If only the second is, the first is
     /// given to `left_alone`.
     pub(crate) fn push_pair<W: CommandTarget>(

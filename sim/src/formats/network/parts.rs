@@ -1,28 +1,27 @@
 //! `--parts`: a table that says which nodes of a network belong together, as a partitioner has found.
 //!
-//! Every rank reads it, and looks up the nodes that it has. Invariant: each node has exactly one part.
+//! Every rank reads it a piece at a time, and looks up the nodes that it has. Invariant: each node has exactly one part.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use throng::Key;
+use throng::{Key, Ranks};
 use throng_common::numbers::grouped;
 
 use super::load::agreed;
 use super::{Network, spelling};
 use crate::io::Result;
+use crate::io::pieces::Text;
 use crate::io::sheet::{Row, Sheet, unguarded};
-use crate::io::text::{self, Remark};
+use crate::io::text::Remark;
 use crate::io::words::quoted;
 
 /// What the two columns may be called.
 const NAMES: [&[&str]; 2] = [&["node", "id", "vertex"], &["part", "partition", "block"]];
-/// About how many bytes of the text are cut into rows at a time.
-const PIECE: usize = 1 << 20;
 
 struct Table {
-    text: String,
+    text: Text,
     sheet: Sheet,
     /// Those of the node and of its part.
     columns: [usize; 2],
@@ -32,7 +31,7 @@ impl Network {
     /// Moves each node to the rank of its part, and makes that the owner of its key. It is collective.
     pub(super) fn in_parts(self, path: &Path) -> Result<Self> {
         let (ranks, mut notes) = (self.ranks.clone(), Vec::new());
-        let table = agreed(Table::read(path, &mut notes), path, &ranks)?;
+        let table = agreed(Table::read(path, &ranks, &mut notes), path, &ranks)?;
         let (own, lines) = agreed(self.look_up(&table), path, &ranks)?;
 
         let either = |a: Vec<u64>, b: Vec<u64>| a.into_iter().zip(b).map(|(a, b)| a | b).collect();
@@ -58,8 +57,9 @@ impl Network {
     /// The part of each of this rank's nodes, and a bit for each line that names one of them.
     fn look_up(&self, table: &Table) -> Result<(Vec<Option<u16>>, Vec<u64>), Remark> {
         let mut parts = vec![None; self.ids.len()];
-        let mut lines = vec![0; table.text.lines().count() / 64 + 1];
+        let mut lines = Vec::new();
         table.for_each_row(|line, id, part| {
+            lines.resize(line / 64 + 1, 0);
             let Some(position) = self.ids.position(id) else { return Ok(()) };
             lines[line / 64] |= 1 << (line % 64);
             match parts[position as usize].replace(part) {
@@ -100,10 +100,10 @@ impl Network {
 }
 
 impl Table {
-    fn read(path: &Path, notes: &mut Vec<Remark>) -> Result<Self, Remark> {
-        let text = text::read(text::open(path)?, notes)?;
+    fn read(path: &Path, ranks: &Ranks, notes: &mut Vec<Remark>) -> Result<Self, Remark> {
+        let text = Text::open(path, ranks.are_several(), notes)?;
         let is = |names: &[&str], cell: &str| names.iter().any(|it| it.eq_ignore_ascii_case(cell));
-        let sheet = Sheet::find(&text, |cell| NAMES.iter().any(|names| is(names, cell)));
+        let sheet = Sheet::find(&text.top()?, |cell| NAMES.iter().any(|names| is(names, cell)));
         let column = |sheet: &Sheet, names: &[&str]| {
             let at = |name| sheet.header.cells.iter().position(|cell| is(&[name], cell.trim()));
             names.iter().copied().find_map(at)
@@ -121,26 +121,26 @@ impl Table {
         &self,
         mut visit: impl FnMut(usize, &str, u16) -> Result<(), String>,
     ) -> Result<(), Remark> {
-        let (mut rest, mut number) = (&*self.text, 0);
-        let next_piece = || {
-            let mut bytes = rest.bytes().skip(PIECE);
-            let end = bytes.position(|byte| byte == b'\n').map_or(rest.len(), |at| PIECE + at + 1);
-            let piece;
-            (piece, rest) = rest.split_at(end);
-            Ok((!piece.is_empty()).then(|| piece.into()))
-        };
-        self.sheet.for_each_row(next_piece, |row| {
-            let Some(row) = self.sheet.data(row, number + 1)? else { return Ok(()) };
-            number += 1;
-            let Row { line, cells } = &*row;
-            let [id, part] = self.columns.map(|column| cells[column].trim());
-            let whole = spelling::canonical(part).ok().and_then(|part| part.parse().ok());
-            let whole = whole.ok_or_else(|| {
-                format!("expected a part's number from 0 to {}, found {}", u16::MAX, quoted(part))
-            });
-            let visited =
-                whole.and_then(|it| visit(*line, &spelling::canonical(unguarded(id))?, it));
-            visited.map_err(|cause| Remark::on_line(*line, cause))
-        })
+        let (mut next_piece, mut number) = (self.text.pieces()?, 0);
+        self.sheet.for_each_row(
+            || Ok(next_piece()?),
+            |row| {
+                let Some(row) = self.sheet.data(row, number + 1)? else { return Ok(()) };
+                number += 1;
+                let Row { line, cells } = &*row;
+                let [id, part] = self.columns.map(|column| cells[column].trim());
+                let whole = spelling::canonical(part).ok().and_then(|part| part.parse().ok());
+                let whole = whole.ok_or_else(|| {
+                    format!(
+                        "expected a part's number from 0 to {}, found {}",
+                        u16::MAX,
+                        quoted(part)
+                    )
+                });
+                let visited =
+                    whole.and_then(|it| visit(*line, &spelling::canonical(unguarded(id))?, it));
+                visited.map_err(|cause| Remark::on_line(*line, cause))
+            },
+        )
     }
 }

@@ -80,6 +80,9 @@ pub struct Field {
     /// Memory that diffusion keeps from one step to the next.
     #[field(cache)]
     borders: Vec<f64>,
+    /// The copy that `at_mut` gives of a cell that this rank does not hold.
+    #[field(cache)]
+    borrowed: f64,
 }
 
 impl Field {
@@ -136,6 +139,7 @@ impl Field {
             share: None,
             cells_per_length,
             borders,
+            borrowed: 0.0,
         })
     }
 
@@ -238,18 +242,17 @@ impl Field {
         }
     }
 
-    /// The same, to change at once, as a system that runs in turn can. It panics if the field is divided among ranks.
+    /// The same, to change at once, as a system that runs in turn can.
+    ///
+    /// If the field is divided among ranks, it is collective: all give the same point, and make the same change. That takes a
+    /// round of messages each time, so let entities change it through [`Deposit`].
     ///
     /// [`fill`](Self::fill) has an example.
     #[inline(always)]
     #[track_caller]
     pub fn at_mut<V: Vector>(&mut self, point: V) -> &mut f64 {
-        assert!(
-            !self.is_divided(),
-            "on several ranks, change a field with `Deposit`, not `at_mut`"
-        );
         let cell = self.cell_of(point);
-        &mut self.values[cell]
+        if self.is_divided() { self.shared_cell(cell) } else { &mut self.values[cell] }
     }
 
     /// The value at a point, interpolated linearly between the centres of the cells around it.

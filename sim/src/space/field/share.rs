@@ -224,6 +224,18 @@ impl Field {
         Ok(())
     }
 
+    /// A cell that all ranks change alike. Those that do not hold it change a copy. It is collective.
+    #[cold]
+    pub(super) fn shared_cell(&mut self, cell: usize) -> &mut f64 {
+        let (share, slab) = (self.share.as_ref().expect("it is divided"), self.slab());
+        let at = share.place(share.ranks.number(), cell / slab).map(|it| it * slab + cell % slab);
+        // Ranks that come to different cells fail by the topic. The next call that can fail does.
+        let topic = format!("`at_mut` of a field's cell {cell}");
+        let value = share.ranks.reduce(&topic, at.map(|at| self.values[at]), Option::or);
+        self.borrowed = value.ok().flatten().unwrap_or_default();
+        at.map_or(&mut self.borrowed, |at| &mut self.values[at])
+    }
+
     /// The sum of each run of [`SUMMED_CELLS`]. The rank that owns a run's first cell adds it up.
     pub(super) fn sums_of_runs(&self, share: &Share) -> Result<Vec<f64>> {
         let (start, own) = (self.own_start(), self.values.own());
