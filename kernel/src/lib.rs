@@ -76,7 +76,7 @@ pub mod __private {
     pub use crate::base::fields::ViaSerde;
     pub use crate::base::fields::{
         Cell, Decoder, DefaultOf, Enclosing, Encoder, Fault, FieldSpec, Flat, Naming, NoDefault,
-        RecordSpec, Slot,
+        RecordSpec, Slot, Trail,
     };
     pub use crate::base::{
         Combiner, Comparable, Condenser, Failure, Grouped, Lane, Message, Summable, Threads,
@@ -85,7 +85,7 @@ pub mod __private {
     pub use crate::events::{CapturedRows, RowType};
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
-    pub use crate::persist::{ColumnEdit, ResourceEdit, TableCopy, Unpacking};
+    pub use crate::persist::{ColumnEdit, KeyOrder, ResourceEdit, Strand, TableCopy, Unpacking};
     #[cfg(feature = "saving")]
     pub use crate::ranks::Inheritance;
     pub use crate::ranks::can_hold_an_id;

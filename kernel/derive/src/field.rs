@@ -58,6 +58,14 @@ impl<'a> Field<'a> {
         !self.via_serde && self.keeping != Keeping::Cache
     }
 
+    /// For `Fields::follow_numbers`. There is none if the encoding holds more of it than its value, or less.
+    pub(crate) fn follow_numbers(&self, trail: &Ident) -> Option<TokenStream> {
+        let (member, ty) = (&self.member, self.ty);
+        let follow = quote_spanned!(ty.span()=> <#ty as ::throng::Fields>::follow_numbers);
+        let is_plain = !self.via_serde && self.keeping == Keeping::Everywhere;
+        is_plain.then(|| quote!(let #trail = #follow(&self.#member, #trail)?;))
+    }
+
     pub(crate) fn parse((source, member): (&'a syn::Field, Member)) -> Result<Self> {
         let local = local_for(&quote!(#member).to_string());
         // A binding follows from the rest of the world.

@@ -28,6 +28,7 @@ pub(crate) fn derive(input: &DeriveInput, naming: &TokenStream) -> Result<TokenS
         ::throng::__private::DefaultOf::<Self>(::core::marker::PhantomData).preset()
     };
     let (mut unbuilt_parts, mut prefetches) = (Vec::new(), Vec::new());
+    let mut follow_numbers = None;
     let (shape, arms, decode, default) = match &input.data {
         Data::Struct(data) => {
             let record = Record::parse(quote!(Self), &input.ident, &input.attrs, &data.fields)?;
@@ -35,6 +36,7 @@ pub(crate) fn derive(input: &DeriveInput, naming: &TokenStream) -> Result<TokenS
             unbuilt_parts
                 .extend(record.fields.iter().filter_map(|it| it.unbuilt_part(&record.name)));
             prefetches.extend(record.fields.iter().filter_map(Field::prefetch_contents));
+            follow_numbers = record.follow_numbers();
             let shape = quote!(#enclosing.record(#id_and_default, &#spec));
             (shape, vec![arm], record.decode(&source), record.implement_default(input))
         }
@@ -89,6 +91,8 @@ pub(crate) fn derive(input: &DeriveInput, naming: &TokenStream) -> Result<TokenS
                 #decode
             }
 
+            #follow_numbers
+
             #[inline(always)]
             fn unbuilt_part(&self) -> ::core::option::Option<&'static str> {
                 ::core::option::Option::None #(.or(#unbuilt_parts))*
@@ -127,6 +131,21 @@ impl<'a> Record<'a> {
 
     fn encoded(&self) -> impl Iterator<Item = &Field<'a>> {
         self.fields.iter().filter(|field| field.keeping != Keeping::Cache)
+    }
+
+    /// The method of that name, for a struct that may be made of numbers.
+    fn follow_numbers(&self) -> Option<TokenStream> {
+        let (trail, ty) =
+            (Ident::new("trail", Span::mixed_site()), quote!(::throng::__private::Trail));
+        let steps = self.fields.iter().map(|field| field.follow_numbers(&trail));
+        let steps = steps.collect::<Option<Vec<_>>>()?;
+        Some(quote! {
+            #[inline]
+            fn follow_numbers(&self, #trail: #ty) -> ::core::option::Option<#ty> {
+                #(#steps)*
+                ::core::option::Option::Some(#trail)
+            }
+        })
     }
 
     fn spec(&self) -> TokenStream {

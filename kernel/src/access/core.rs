@@ -143,6 +143,17 @@ impl Core {
         unsafe { (column.declaration.ops().encode)(column.buffer.cell(rows.start), count, out) }
     }
 
+    /// The bytes of a column that has rows, if its component is nothing but numbers. They are its encoding.
+    pub(crate) fn numbers(&self, table: TableId, component: ComponentId) -> Option<&[u8]> {
+        let (column, count) = self.column(table, component, 0..self.storage.table(table).len());
+        let (ops, first) = (column.declaration.ops(), column.buffer.start());
+        // SAFETY: as in `encode`, and numbers have no padding.
+        unsafe {
+            (count != 0 && (ops.is_numbers)(first))
+                .then(|| std::slice::from_raw_parts(first, count * ops.layout.size()))
+        }
+    }
+
     /// Makes `copy` a copy of a column.
     pub(crate) fn copy_column(
         &self,

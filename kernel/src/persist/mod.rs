@@ -42,7 +42,7 @@ pub(crate) use self::{
 pub use self::{
     checkpoint::{Checkpoint, Unpacking},
     difference::Difference,
-    edit::{ColumnEdit, EntityView, LeafReader, ResourceEdit},
+    edit::{ColumnEdit, EntityView, KeyOrder, LeafReader, ResourceEdit, Strand},
     scene::{Loaded, Scene, SceneFile, SceneFormat, SceneId},
     snapshot::Snapshot,
 };

@@ -180,6 +180,18 @@ impl Table {
         Some(unsafe { slice::from_raw_parts(column.buffer.start().cast(), self.len()) })
     }
 
+    /// The bytes of a column that has rows, if its component is nothing but numbers. It marks no change.
+    pub(crate) fn numbers_mut(&mut self, component: ComponentId) -> Option<&mut [u8]> {
+        let column = self.column(component).filter(|_| component != ComponentId::KEY)?;
+        let (ops, first) = (column.declaration.ops(), column.buffer.start());
+        // SAFETY: the column holds `len` values, and the table stays borrowed mutably. Numbers have no padding,
+        // and any bytes make valid ones.
+        unsafe {
+            (self.len() != 0 && (ops.is_numbers)(first))
+                .then(|| slice::from_raw_parts_mut(first, self.len() * ops.layout.size()))
+        }
+    }
+
     /// Puts its ids and the values of every column in a new order. `scratch` has room for the widest.
     pub(super) fn reorder_cells(&mut self, order: &RowOrder, scratch: &mut Vec<u8>) {
         let len = self.len();

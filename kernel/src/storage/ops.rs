@@ -12,7 +12,7 @@ use std::{ptr, slice};
 use super::{Component, Declaration, EventType, Requirement, StateSet, StateType, TypeTraits};
 use crate::base::bits::ones;
 use crate::base::copy_slice;
-use crate::base::fields::{Encoder, Values};
+use crate::base::fields::{Encoder, Trail, Values};
 
 /// The unsafe functions take the first of some consecutive values of the type, and their number.
 pub(crate) struct ComponentOps {
@@ -23,6 +23,8 @@ pub(crate) struct ComponentOps {
     pub(crate) copy: unsafe fn(*const u8, usize, &mut dyn Values),
     /// Exchanges these for as many of some values, from a position on.
     pub(super) swap: unsafe fn(*mut u8, usize, &mut dyn Values, usize),
+    /// Whether the value in a cell, and so any of the type, [is its own encoding](Trail::covers).
+    pub(crate) is_numbers: unsafe fn(*const u8) -> bool,
     pub(crate) as_any: fn(*mut u8) -> *mut dyn Any,
     /// Sets a bit for each of some values, given as bits, in the entry of its state.
     pub(super) classify: unsafe fn(*const u8, u64, &mut [u64]),
@@ -40,6 +42,7 @@ impl ComponentOps {
             encode: encode_cells::<C>,
             copy: copy_cells::<C>,
             swap: swap_cells::<C>,
+            is_numbers: is_numbers::<C>,
             as_any: |cell| cell.cast::<C>(),
             classify: classify_cells::<C>,
             states: C::STATES,
@@ -88,6 +91,11 @@ unsafe fn swap_cells<C: Component>(first: *mut u8, count: usize, new: &mut dyn V
     // SAFETY: the caller may write `count` values of `C` from `first` on.
     unsafe { slice::from_raw_parts_mut(first.cast::<C>(), count) }
         .swap_with_slice(&mut new.typed()[at..at + count]);
+}
+
+unsafe fn is_numbers<C: Component>(cell: *const u8) -> bool {
+    // SAFETY: the caller may read a value of `C` there.
+    Trail::covers(unsafe { &*cell.cast::<C>() })
 }
 
 unsafe fn classify_cells<C: Component>(first: *const u8, cells: u64, by_state: &mut [u64]) {

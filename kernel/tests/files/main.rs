@@ -1,6 +1,7 @@
 //! Declaring a component once: schemas, scenes, copies, snapshots and checkpoints, from outside the kernel.
 
 mod checkpoints;
+mod columns;
 mod coming_and_going;
 mod copies;
 mod evolution;

@@ -1,10 +1,12 @@
 """What Python adds to a run, and how near reading and writing come to a copy.
 
 Usage: python overhead.py THRONG [ROUNDS], where THRONG is a release build of the command line.
+With "arrays" in its place, only reading and writing are timed.
 """
 
 import json
 import multiprocessing
+import operator
 import os
 import statistics
 import subprocess
@@ -28,6 +30,13 @@ STEPS = {
     "schelling": 10,
     "ants": 40,
 }
+COMPONENTS = [
+    ("town", "TownPerson"),
+    ("ants", "AntPosition"),
+    ("ants", "AntErrand.trail"),
+    ("flock", "BirdVelocity"),
+    ("particles", "Velocity"),
+]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -84,36 +93,45 @@ def compare_runs(binary: str, rounds: int) -> None:
 
 
 def compare_copies(model: str, name: str, rounds: int) -> None:
+    """NumPy's `take` and indexed assignment go by a random permutation, which is made beforehand."""
     run, samples = throng.load(model, entities=1_000_000), []
     for _ in range(rounds):
         run.step()
         first = seconds(lambda: run.array(name))
         values = run.array(name)
-        new = np.roll(values, 1, axis=0)
-        times = [seconds(values.copy), first, seconds(lambda: run.array(name)), seconds(lambda: run.frame(name))]
-        samples.append([*times, seconds(partial(run.set_array, name, new))])
+        new, rows = np.roll(values, 1, axis=0), np.random.default_rng(0).permutation(len(values))
+        # NumPy moves a row fastest as a single item.
+        items = values.reshape(len(values), -1).view(f"V{values[:1].nbytes}").ravel()
+        sample = [
+            seconds(values.copy),
+            seconds(partial(items.take, rows)),
+            seconds(partial(operator.setitem, items.copy(), rows, items)),
+            first,
+            seconds(partial(run.array, name)),
+            seconds(partial(run.frame, name)),
+            seconds(partial(run.set_array, name, new)),
+        ]
+        frame = run.frame(name).apply(np.roll, shift=1)
+        samples.append([*sample, seconds(partial(run.set_frame, frame))])
+    times = np.array(samples) * 1000
+    quartiles = np.quantile(times, [0.25, 0.75], axis=0) / np.median(times, axis=0)
+    spread = f"{np.median(quartiles[1] - quartiles[0]):.0%}"
+    print(model, name, len(values), *(f"{it:.1f}" for it in np.median(times, axis=0)), spread, sep=", ", flush=True)
+
+
+def compare_all_copies(rounds: int) -> None:
     print(
-        model,
-        name,
-        len(values),
-        *(f"{1000 * statistics.median(side):.1f}" for side in zip(*samples)),
-        sep=", ",
-        flush=True,
+        "model, component, entities, ms of NumPy's copy, take and assignment,",
+        "ms of array() after a step, array() again, frame(), set_array() and set_frame(), and the usual gap between quartiles",
     )
+    for model, name in COMPONENTS:
+        compare_copies(model, name, rounds)
 
 
 def main(binary: str, rounds: str = "15") -> None:
-    compare_runs(binary, int(rounds))
-    print(
-        "model, component, entities, and ms of: NumPy's copy, array() after a step, array() again, frame(), set_array()"
-    )
-    for model, name in (
-        ("town", "TownPerson"),
-        ("ants", "AntPosition"),
-        ("flock", "BirdVelocity"),
-        ("particles", "Velocity"),
-    ):
-        compare_copies(model, name, int(rounds))
+    if binary != "arrays":
+        compare_runs(binary, int(rounds))
+    compare_all_copies(int(rounds))
 
 
 if __name__ == "__main__":

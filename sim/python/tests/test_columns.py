@@ -85,6 +85,49 @@ def test_large_write_reaches_each_row_and_marks_no_other(zoo):
     assert run.step().metrics.moved.iloc[-1] == chosen.sum()
 
 
+def test_refused_write_leaves_the_marks_of_an_earlier_one(zoo, run):
+    run.set_array("Position.y", 7, keys=[10, 20])
+    with pytest.raises(zoo.UsageError, match="the keeper objects"):
+        run.set_frame(pd.DataFrame({"entity": [20, 30], "Position.y": 8, "Mood": "Wild", "Cage": 13}))
+    assert run.step().metrics[["moved", "wild"]].iloc[-1].tolist() == [2, 0]
+
+
+def test_run_that_has_refused_a_write_can_still_be_set_up_anew(zoo):
+    run = zoo.load("menagerie")
+    with pytest.raises(zoo.UsageError, match="the keeper objects"):
+        run.set_array("Cage", 13)
+    assert len(run.fork(entities=8).keys()) == 8
+
+
+@pytest.mark.parametrize(
+    ("model", "name"), [("ants", "AntPosition"), ("flock", "BirdVelocity"), ("particles", "Velocity")]
+)
+def test_whole_array_is_written_by_key_after_each_step(model, name):
+    run = throng.load(model, entities=20_000)
+    for _ in range(3):
+        new = run.step().array(name)[::-1]
+        run.set_array(name, new)
+        assert np.array_equal(run.fork().frame(name), new)
+        assert (np.diff(run.keys(name).astype(object)) > 0).all()
+
+
+def test_fields_are_read_and_written_apart_from_the_rest():
+    run = throng.load("ants", entities=20_000).run(2)
+    frame, nests = run.frame("AntErrand"), ["AntErrand.nest.x", "AntErrand.nest.y"]
+    assert np.array_equal(run.array("AntErrand.nest"), frame[nests])
+    frame[nests], frame["AntErrand.trail"] = frame[nests] + 1, np.linspace(0, 1, 20_000, dtype=np.float32)
+    run.set_array("AntErrand.nest", frame[nests].to_numpy())
+    run.set_array("AntErrand.trail", frame["AntErrand.trail"].to_numpy())
+    assert np.array_equal(run.array("AntErrand"), frame)
+
+
+def test_component_that_nobody_has_is_empty():
+    run = throng.load("wolf-sheep", entities=10, wolves=1.0, wolf_gain=0).run(5)
+    assert run.array("Energy").shape == (0,) and run.frame("Energy").empty
+    run.set_array("Energy", run.array("Energy"))
+    run.set_frame(run.frame("Energy"))
+
+
 def test_written_state_is_counted_and_filtered_at_once(zoo):
     run = zoo.load("menagerie", logs=True)
     run.set_array("Mood", "Wild", keys=[40, 10])
@@ -133,6 +176,9 @@ def test_each_kind_of_value_can_be_written(run):
         ("Body.legs", 0, [20], "key 20: a write changes values, and cannot add or remove `Body`"),
         ("Position.x", [1, 2], [10, 10], "the key 10 is given twice"),
         ("Position", np.full((6, 2), np.nan, np.float32), None, "key 0: `Position.x`: expected a number, found nan"),
+        ("Genes", [1, np.nan, 3], [20], "key 20: `Genes`: expected a number, found nan"),
+        ("Body.health", np.nan, None, "key 10: `Body.health`: expected a number, found nan"),
+        ("Position", np.full((6, 2), 2e9, np.float32), None, "the keeper objects"),
         ("Position", np.ma.masked_less(np.eye(6, 2, dtype=np.float32), 1), None, "masked"),
         ("Position.x", np.ma.masked_greater(np.arange(6), 3), None, "masked"),
         ("Position.x", pd.Series([1.0]), None, 'an index that is called "entity"'),
@@ -164,7 +210,7 @@ def test_refused_write_changes_nothing(zoo, run, name, values, keys, message):
     with pytest.raises(zoo.UsageError, match=re.escape(message)):
         run.set_array(name, values, keys)
     assert run.state_hash == before
-    assert run.step().steps == 2
+    assert run.step().metrics.moved.tolist() == [0, 6, 0]
 
 
 @pytest.mark.parametrize(

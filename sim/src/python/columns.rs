@@ -4,8 +4,7 @@
 
 use std::fmt::Display;
 
-use rayon::prelude::*;
-use throng::__private::{ColumnEdit, Flat};
+use throng::__private::{ColumnEdit, Flat, KeyOrder, Strand};
 use throng::{Entity, Key, Leaf, Number, Schema, Shape, Value, World};
 
 use super::run::Run;
@@ -18,9 +17,9 @@ use crate::simulation::Simulation;
 use crate::space::Field;
 
 /// New values of a component.
-pub(super) enum Write {
-    /// The encoding of all, in the order of the rows.
-    Records(Vec<u8>),
+pub(super) enum Write<'a> {
+    /// For some parts of its encoding: those of all entities.
+    Strands(Vec<Strand<&'a [u8]>>),
     /// For some leaves by their number: the entities' keys, and their cells as a table has them.
     Cells(Vec<(usize, Vec<u64>, Vec<Option<String>>)>),
 }
@@ -32,49 +31,43 @@ pub(super) fn component(world: &World, name: &str) -> Result<&'static Schema> {
     found.ok_or_else(|| Error::Usage(unknown("component", name, &names())))
 }
 
-/// The keys in rising order, and the row of each, unless that is its own position.
-pub(super) fn key_order(tables: &[&[Key]]) -> (Vec<u64>, Option<Vec<isize>>) {
-    let mut keys = Vec::with_capacity(tables.iter().map(|keys| keys.len()).sum());
-    tables.iter().for_each(|table| keys.extend(table.iter().map(|key| key.0)));
-    if keys.is_sorted() {
-        return (keys, None);
+/// The order of each component that has been asked for since the world last changed, and perhaps of all entities.
+#[derive(Default)]
+pub(super) struct KeyOrders(Vec<(Option<&'static Schema>, KeyOrder)>);
+
+impl KeyOrders {
+    fn of(&mut self, world: &World, schema: Option<&'static Schema>) -> &KeyOrder {
+        match self.0.iter().position(|it| it.0 == schema) {
+            Some(known) => &self.0[known].1,
+            None => &self.0.push_mut((schema, world.key_order(schema))).1,
+        }
     }
-    let (least, most) = keys.iter().fold((u64::MAX, 0), |(a, b), &key| (a.min(key), b.max(key)));
-    if most - least == keys.len() as u64 - 1 {
-        let mut rows = vec![0; keys.len()];
-        keys.iter().zip(0..).for_each(|(key, row)| rows[(key - least) as usize] = row);
-        keys.iter_mut().zip(0..).for_each(|(key, nth)| *key = least + nth);
-        return (keys, Some(rows));
-    }
-    let mut pairs = Vec::from_iter(keys.into_iter().zip(0..));
-    pairs.par_sort_unstable_by_key(|&(key, _)| key);
-    let (keys, rows) = pairs.into_iter().unzip();
-    (keys, Some(rows))
 }
 
 pub(super) fn entity(world: &World, key: u64) -> Result<Entity> {
     world.find(Key(key)).ok_or_else(|| Error::Usage(format!("no entity has the key {key}")))
 }
 
-pub(super) fn flat(schema: &Schema) -> Result<Flat> {
-    let varies = || Error::Usage(format!("the values of `{}` vary in size", schema.name()));
-    Flat::of(schema.shape()).ok_or_else(varies)
+/// How a component's records are laid out. The `strands` have to fit that.
+fn flat(schema: &Schema, order: &KeyOrder, strands: &[Strand<impl AsRef<[u8]>>]) -> Result<Flat> {
+    let do_fit = |flat: &Flat| {
+        strands.iter().all(|(bytes, all)| {
+            !bytes.is_empty()
+                && bytes.end <= flat.size
+                && all.as_ref().len() == bytes.len() * order.rows()
+        })
+    };
+    let wrong =
+        || Error::Usage(format!("expected values of one size for each `{}`", schema.name()));
+    Flat::of(schema.shape()).filter(do_fit).ok_or_else(wrong)
 }
 
-/// The bytes of all records of a component.
-pub(super) fn size_of_column(world: &World, schema: &Schema, flat: &Flat) -> usize {
-    flat.size * world.column_keys(Some(schema)).iter().map(|keys| keys.len()).sum::<usize>()
-}
-
-fn plan(world: &World, name: &str, write: Write) -> Result<ColumnEdit> {
+fn plan(world: &World, orders: &mut KeyOrders, name: &str, write: Write<'_>) -> Result<ColumnEdit> {
     let schema = component(world, name)?;
     let edit = match write {
-        Write::Records(records) => {
-            let flat = flat(schema)?;
-            if records.len() != size_of_column(world, schema, &flat) {
-                return Err(Error::Usage(format!("expected a record for each `{name}`")));
-            }
-            world.plan_column(schema, &flat, &records)
+        Write::Strands(strands) => {
+            let order = orders.of(world, Some(schema));
+            world.plan_column(schema, &flat(schema, order, &strands)?, order, &strands)
         }
         Write::Cells(leaves) => {
             let mut fields = Vec::new();
@@ -144,9 +137,41 @@ fn refusal(error: throng::Error) -> Error {
 }
 
 impl Run {
-    pub(super) fn write(&mut self, writes: Vec<(String, Write)>) -> Result<()> {
+    /// The world, a component if one is named, and the order of the entities that have it.
+    fn ordered(&mut self, name: Option<&str>) -> Result<(&World, Option<&Schema>, &KeyOrder)> {
         let world = &self.simulation.world;
-        let edits = writes.into_iter().map(|(name, write)| plan(world, &name, write));
+        let schema = name.map(|name| component(world, name)).transpose()?;
+        Ok((world, schema, self.orders.of(world, schema)))
+    }
+
+    /// The entities that have a component, or all.
+    pub(super) fn count(&mut self, name: Option<&str>) -> Result<usize> {
+        Ok(self.ordered(name)?.2.rows())
+    }
+
+    pub(super) fn read_keys(&mut self, name: Option<&str>, keys: &mut [u64]) -> Result<()> {
+        let (world, schema, order) = self.ordered(name)?;
+        if keys.len() != order.rows() {
+            return Err(Error::Usage("expected room for each key".into()));
+        }
+        world.read_keys(schema, order, keys);
+        Ok(())
+    }
+
+    pub(super) fn read_strands(
+        &mut self,
+        name: &str,
+        strands: Vec<Strand<&mut [u8]>>,
+    ) -> Result<()> {
+        let (world, schema, order) = self.ordered(Some(name))?;
+        let schema = schema.expect("it was named");
+        world.read_column(schema, &flat(schema, order, &strands)?, order, strands);
+        Ok(())
+    }
+
+    pub(super) fn write(&mut self, writes: Vec<(&str, Write<'_>)>) -> Result<()> {
+        let (world, orders) = (&self.simulation.world, &mut self.orders);
+        let edits = writes.into_iter().map(|(name, write)| plan(world, orders, name, write));
         let mut edits = edits.collect::<Result<Vec<_>>>()?;
         let is_idle = edits.iter().all(ColumnEdit::is_empty);
         self.edit(is_idle, |world| edits.iter_mut().try_for_each(|it| Ok(world.swap_column(it)?)))
@@ -217,11 +242,17 @@ impl Run {
         is_idle: bool,
         mut swap: impl FnMut(&mut World) -> Result<()>,
     ) -> Result<()> {
+        self.check_whole()?;
+        let cache = self.cache.take();
         self.change("a write", |run| {
             let Simulation { world, model, .. } = &mut run.simulation;
             let mut apply = || swap(world).and_then(|()| model.edited(world, None));
             match if is_idle { Ok(()) } else { apply() } {
-                Err(refusal @ Error::Usage(_)) => apply().map(|()| Err(refusal)),
+                Err(refusal @ Error::Usage(_)) => {
+                    apply()?;
+                    run.cache = cache;
+                    Ok(Err(refusal))
+                }
                 outcome => outcome.map(Ok),
             }
         })?

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use throng::__private::{Flat, Slot};
@@ -32,8 +32,9 @@ pub(super) struct Handle {
 
 #[derive(FromPyObject)]
 enum NewValues<'py> {
-    Records(PyReadonlyArray1<'py, u8>),
     Cells(Vec<(usize, Vec<u64>, Vec<Option<String>>)>),
+    /// Each with its offset in a record, and its size there.
+    Strands(Vec<(usize, usize, PyReadonlyArray1<'py, u8>)>),
 }
 
 impl Handle {
@@ -160,27 +161,32 @@ impl Handle {
         })
     }
 
-    fn key_order<'py>(
-        &self,
-        py: Python<'py>,
-        component: Option<&str>,
-    ) -> PyResult<(Array<'py, u64>, Option<Array<'py, isize>>)> {
-        let (keys, rows) = self.read(py, |world| {
-            let schema = component.map(|name| columns::component(world, name)).transpose()?;
-            Ok(columns::key_order(&world.column_keys(schema)))
-        })?;
-        Ok((keys.into_pyarray(py), rows.map(|rows| rows.into_pyarray(py))))
+    fn count(&self, py: Python<'_>, component: Option<&str>) -> PyResult<usize> {
+        self.work(py, |run, _| run.count(component))
     }
 
-    fn records<'py>(&self, py: Python<'py>, component: &str) -> PyResult<Array<'py, u8>> {
-        let records = self.read(py, |world| {
-            let schema = columns::component(world, component)?;
-            let flat = columns::flat(schema)?;
-            let mut records = vec![0; columns::size_of_column(world, schema, &flat)];
-            world.read_column(schema, &flat, &mut records);
-            Ok(records)
-        });
-        Ok(records?.into_pyarray(py))
+    /// NumPy gives the memory, since it need not clear it, and asks for large pages.
+    fn read_keys(
+        &self,
+        py: Python<'_>,
+        component: Option<&str>,
+        mut keys: PyReadwriteArray1<'_, u64>,
+    ) -> PyResult<()> {
+        let keys = keys.as_slice_mut()?;
+        self.work(py, |run, _| run.read_keys(component, keys))
+    }
+
+    /// Each array comes with the offset in a record of what it is to hold, and the size of that.
+    fn read_strands(
+        &self,
+        py: Python<'_>,
+        component: &str,
+        mut arrays: Vec<(usize, usize, PyReadwriteArray1<'_, u8>)>,
+    ) -> PyResult<()> {
+        let strands =
+            arrays.iter_mut().map(|(at, size, all)| Ok((*at..*at + *size, all.as_slice_mut()?)));
+        let strands = strands.collect::<PyResult<_>>()?;
+        self.work(py, |run, _| run.read_strands(component, strands))
     }
 
     fn cells<'py>(
@@ -198,12 +204,16 @@ impl Handle {
         arrays::columns(py, all?)
     }
 
-    fn write(&self, py: Python<'_>, all: Vec<(String, NewValues<'_>)>) -> PyResult<()> {
-        let own = |(component, values)| match values {
-            NewValues::Records(records) => Ok((component, Write::Records(records.to_vec()?))),
-            NewValues::Cells(cells) => Ok((component, Write::Cells(cells))),
-        };
-        let writes = all.into_iter().map(own).collect::<PyResult<_>>()?;
+    fn write(&self, py: Python<'_>, mut all: Vec<(String, NewValues<'_>)>) -> PyResult<()> {
+        let writes = all.iter_mut().map(|(component, values)| match values {
+            NewValues::Strands(arrays) => {
+                let strands =
+                    arrays.iter().map(|(at, size, all)| Ok((*at..at + size, all.as_slice()?)));
+                Ok((&**component, Write::Strands(strands.collect::<PyResult<_>>()?)))
+            }
+            NewValues::Cells(cells) => Ok((&**component, Write::Cells(std::mem::take(cells)))),
+        });
+        let writes = writes.collect::<PyResult<_>>()?;
         self.work(py, |run, _| run.write(writes))
     }
 

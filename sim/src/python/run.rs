@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use throng::Ranks;
 
+use super::columns::KeyOrders;
 use super::work::SLICE;
 use crate::formats::{Cache, Shards};
 use crate::io::{Error, Result};
@@ -22,6 +23,7 @@ pub(super) struct Run {
     pub(super) cache: Option<Cache>,
     /// With the names that were asked for.
     pub(super) logs: Option<(Vec<String>, Tape)>,
+    pub(super) orders: KeyOrders,
     first_step: u64,
     /// A row for each step before the present one.
     readings: Vec<Vec<Reading>>,
@@ -40,8 +42,8 @@ impl Run {
         let world = &mut simulation.world;
         let logs = logs.map(|names| Tape::new(&names, world).map(|tape| (names, tape)));
         let (logs, first_step) = (logs.transpose()?, world.steps());
-        let mut run =
-            Self { simulation, cache, logs, first_step, readings: Vec::new(), failure: None };
+        let (orders, readings) = Default::default();
+        let mut run = Self { simulation, cache, logs, orders, first_step, readings, failure: None };
         notes.extend(run.simulation.world.notes());
         run.take_logs(notes).map(|()| run)
     }
@@ -81,7 +83,7 @@ impl Run {
         change: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         self.check_whole()?;
-        (self.cache, self.failure) = (None, Some(what.into()));
+        (self.cache, self.orders, self.failure) = (None, KeyOrders::default(), Some(what.into()));
         change(self).inspect(|_| self.failure = None)
     }
 
@@ -119,7 +121,8 @@ impl Run {
         seed.into_iter().for_each(|seed| simulation.world.set_seed(seed));
         simulation.set_all(settings)?;
         let (logs, readings) = (self.logs.clone(), self.readings.clone());
-        Ok(Self { simulation, cache: None, logs, readings, failure: None, ..*self })
+        let orders = KeyOrders::default();
+        Ok(Self { simulation, cache: None, logs, orders, readings, failure: None, ..*self })
     }
 
     pub(super) fn save_checkpoint(&self, path: &Path) -> Result<()> {

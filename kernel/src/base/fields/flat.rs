@@ -1,8 +1,9 @@
 //! Types whose encoding always has the same size, so that many of them make an array of records.
 
-use std::ops::RangeBounds;
+use std::ops::{Bound, RangeBounds};
 
 use super::{Encoder, Range, Shape};
+use crate::base::{top_bits, vectorised};
 
 /// Where the leaves of such a type lie in its encoding.
 pub struct Flat {
@@ -66,43 +67,164 @@ fn size_of_item(item: &Shape) -> Option<usize> {
     }
 }
 
-impl Slot {
-    /// The positions of the records in which an edit has changed it to what it may not be.
-    pub(crate) fn breaches<'a>(
-        &self,
-        records: impl Iterator<Item = (&'a [u8], &'a [u8])>,
-    ) -> Vec<usize> {
-        macro_rules! read_as {
-            ($type:ty) => {
-                self.breaches_by(records, |bytes| <$type>::from_le_bytes(bytes) as f64)
-            };
+/// Has `$work` compiled for each common value of `$size`, since the copy of a record is then a move or two.
+macro_rules! with_known_size {
+    ($size:ident, $work:block) => {
+        with_known_size!($size, $work, 1 2 4 8 12 16 24 32)
+    };
+    ($size:ident, $work:block, $($known:literal)+) => {
+        match $size {
+            $($known => {
+                let $size: usize = $known;
+                $work
+            })+
+            _ => $work,
         }
-        match self.item {
-            _ if !self.runtime && self.range.is_none() => Vec::new(),
-            Shape::F32 => read_as!(f32),
-            Shape::F64 => self.breaches_by(records, f64::from_le_bytes),
-            Shape::Integer { signed: true, bytes: 1 } => read_as!(i8),
-            Shape::Integer { signed: true, bytes: 2 } => read_as!(i16),
-            Shape::Integer { signed: true, bytes: 4 } => read_as!(i32),
-            Shape::Integer { signed: true, .. } => read_as!(i64),
-            Shape::Integer { bytes: 2, .. } => read_as!(u16),
-            Shape::Integer { bytes: 4, .. } => read_as!(u32),
-            Shape::Integer { bytes: 8, .. } => read_as!(u64),
-            _ => read_as!(u8),
+    };
+}
+pub(crate) use with_known_size;
+
+/// Has `$work` compiled for each type of item, with `$number` as the function that reads one.
+macro_rules! with_reader {
+    ($slot:expr, |$number:ident| $work:expr) => {
+        with_reader!($slot, $number, $work,
+            Shape::F32 => f32,
+            Shape::F64 => f64,
+            Shape::Integer { signed: true, bytes: 1 } => i8,
+            Shape::Integer { signed: true, bytes: 2 } => i16,
+            Shape::Integer { signed: true, bytes: 4 } => i32,
+            Shape::Integer { signed: true, .. } => i64,
+            Shape::Integer { bytes: 2, .. } => u16,
+            Shape::Integer { bytes: 4, .. } => u32,
+            Shape::Integer { bytes: 8, .. } => u64,
+            _ => u8
+        )
+    };
+    ($slot:expr, $number:ident, $work:expr, $($item:pat => $type:ty),+) => {
+        match $slot.item {
+            $($item => {
+                let $number = |bytes| <$type>::from_le_bytes(bytes) as f64;
+                $work
+            })+
         }
+    };
+}
+
+/// A leaf of a record that an edit has changed to what it may not be.
+pub(crate) struct Breach {
+    pub(crate) record: usize,
+    pub(crate) slot: usize,
+    /// A table marks its gaps so. Otherwise the leaf is out of its range, or is run-time only.
+    pub(crate) is_new_nan: bool,
+}
+
+/// Comparing two arrays of records.
+impl Flat {
+    /// A bit for each record, which is set if it differs.
+    pub(crate) fn differing(&self, old: &[u8], new: &[u8]) -> Vec<u64> {
+        let (size, mut words) = (self.size, Vec::with_capacity(new.len() / (64 * self.size) + 1));
+        for (old, new) in old.chunks(64 * size).zip(new.chunks(64 * size)) {
+            let mut flags = [0; 64];
+            with_known_size!(size, {
+                let records = old.chunks_exact(size).zip(new.chunks_exact(size));
+                for (flag, (old, new)) in flags.iter_mut().zip(records) {
+                    *flag = u8::from(old != new).wrapping_neg();
+                }
+            });
+            words.push(top_bits(&flags));
+        }
+        words
     }
 
-    fn breaches_by<'a, const N: usize>(
-        &self,
-        records: impl Iterator<Item = (&'a [u8], &'a [u8])>,
-        number: impl Fn([u8; N]) -> f64,
-    ) -> Vec<usize> {
-        let (allowed, own) = (self.range.filter(|_| !self.runtime), &self.bytes);
-        let is_breach = |&(_, (old, new)): &(usize, (&[u8], &[u8]))| {
-            let mut items = new[own.clone()].as_chunks().0.iter();
-            !allowed.is_some_and(|range| items.all(|&item| range.contains(&number(item))))
-                && old[own.clone()] != new[own.clone()]
+    pub(crate) fn breaches(&self, old: &[u8], new: &[u8]) -> Vec<Breach> {
+        // The records of a vector are one array of its items, which is checked in vector instructions.
+        let first = &self.slots[0];
+        let is_uniform = self.slots.len() * first.bytes.len() == self.size
+            && self.slots.iter().all(|it| it.is_like(first));
+        let is_fine = |slot: &Slot| match is_uniform {
+            true => with_reader!(slot, |number| slot.allows_all(new, number)),
+            false => with_reader!(slot, |number| slot.allows_each(self.size, old, new, number)),
         };
-        records.enumerate().filter(is_breach).map(|(at, _)| at).collect()
+        let mut checked = self.slots[..if is_uniform { 1 } else { self.slots.len() }].iter();
+        if checked.all(|slot| slot.allows_anything() || is_fine(slot)) {
+            return Vec::new();
+        }
+        let records = old.chunks_exact(self.size).zip(new.chunks_exact(self.size));
+        let of_record = |(record, (old, new))| {
+            self.slots.iter().enumerate().filter_map(move |(slot, it)| {
+                let is_new_nan = with_reader!(it, |number| it.breach(old, new, number))?;
+                Some(Breach { record, slot, is_new_nan })
+            })
+        };
+        records.enumerate().flat_map(of_record).collect()
+    }
+}
+
+impl Slot {
+    fn is_like(&self, other: &Self) -> bool {
+        let is_same_type = match (&self.item, &other.item) {
+            (Shape::F32, Shape::F32) | (Shape::F64, Shape::F64) => true,
+            (Shape::Integer { signed: a, .. }, Shape::Integer { signed: b, .. }) => a == b,
+            _ => false,
+        };
+        is_same_type && self.bytes.len() == other.bytes.len() && self.range == other.range
+    }
+
+    fn allows_anything(&self) -> bool {
+        !self.runtime && self.range.is_none() && !matches!(self.item, Shape::F32 | Shape::F64)
+    }
+
+    /// Whether a number is in its range, and no NaN. That takes no branch.
+    fn test(&self) -> impl Fn(f64) -> bool + Copy {
+        let end = |bound: Option<Bound<&f64>>, within: fn(f64) -> f64, none| match bound {
+            Some(Bound::Included(&end)) => end,
+            Some(Bound::Excluded(&end)) => within(end),
+            _ => none,
+        };
+        let range = self.range.as_ref();
+        let least = end(range.map(Range::start_bound), f64::next_up, f64::NEG_INFINITY);
+        let most = end(range.map(Range::end_bound), f64::next_down, f64::INFINITY);
+        move |number| (least <= number) & (number <= most)
+    }
+
+    fn allows_all<const N: usize>(&self, items: &[u8], number: impl Fn([u8; N]) -> f64) -> bool {
+        let (items, test) = (items.as_chunks().0, self.test());
+        vectorised(
+            false,
+            #[inline(always)]
+            || items.iter().fold(0, |wrong, &item| wrong | u64::from(!test(number(item)))) == 0,
+        )
+    }
+
+    /// The same for its own items in records of some size.
+    fn allows_each<const N: usize>(
+        &self,
+        size: usize,
+        old: &[u8],
+        new: &[u8],
+        number: impl Fn([u8; N]) -> f64,
+    ) -> bool {
+        let test = self.test();
+        self.bytes.clone().step_by(N).all(|start| {
+            let item =
+                |record: &[u8]| *record[start..].first_chunk::<N>().expect("it lies in there");
+            let [old, mut new] = [old, new].map(|all| all.chunks_exact(size).map(item));
+            if self.runtime { old.eq(new) } else { new.all(|item| test(number(item))) }
+        })
+    }
+
+    /// If an edit of one record has broken its rules: whether by a new NaN.
+    fn breach<const N: usize>(
+        &self,
+        old: &[u8],
+        new: &[u8],
+        number: impl Fn([u8; N]) -> f64,
+    ) -> Option<bool> {
+        let [old, new] = [old, new].map(|record| record[self.bytes.clone()].as_chunks().0);
+        let is_nan = |&item: &[u8; N]| number(item).is_nan();
+        let is_new_nan = old.iter().zip(new).any(|(old, new)| is_nan(new) && !is_nan(old));
+        let is_outside = |range: Range| new.iter().any(|&item| !range.contains(&number(item)));
+        let is_breach = is_new_nan || self.runtime || self.range.is_some_and(is_outside);
+        (old != new && is_breach).then_some(is_new_nan)
     }
 }

@@ -3,7 +3,7 @@
 use glam::*;
 
 use super::std_types::{fields, record_of};
-use super::{Decoder, Enclosing, Encoder, Fault, FieldSpec, Fields, Form, Shape};
+use super::{Decoder, Enclosing, Encoder, Fault, FieldSpec, Fields, Form, Shape, Trail};
 
 /// Each line has the fields, then the types that have them with the type of each field.
 macro_rules! vectors {
@@ -21,7 +21,8 @@ macro_rules! vectors {
                     let mut vector = Self::default();
                     $(vector.$name = Fields::decode(input)?;)+
                     Ok(vector)
-                };
+                },
+                |vector, trail| Some(trail)$(.and_then(|it| vector.$name.follow_numbers(it)))+;
         }
     };
     (@one $type:ident [$($name:ident)+] $part:ident) => {

@@ -21,6 +21,7 @@ mod shape;
 mod std_types;
 pub(crate) mod text;
 mod to_value;
+mod trail;
 mod value;
 mod values;
 
@@ -28,6 +29,7 @@ pub use cells::Cell;
 pub(crate) use cells::Layout;
 pub(crate) use codec::{Bytes, MOST_DEPTH, Renaming};
 pub use codec::{Decoder, Encoder, Fault};
+pub(crate) use flat::{Breach, with_known_size};
 pub use flat::{Flat, Slot};
 pub(crate) use from_value::{FromValue, UnknownField};
 pub use leaves::{Leaf, Scalar};
@@ -42,6 +44,7 @@ pub use shape::{
 };
 pub use throng_derive::Fields;
 pub(crate) use to_value::ToValue;
+pub use trail::Trail;
 pub use value::Value;
 pub(crate) use values::{Values, retain_flagged};
 
@@ -98,6 +101,13 @@ pub trait Fields: Sized + 'static {
 
     #[doc(hidden)]
     fn decode(input: &mut Decoder<'_>) -> Result<Self, Fault>;
+
+    /// Leads the trail past each of its numbers, in the order of their encoding, unless it encodes anything else.
+    #[doc(hidden)]
+    #[inline]
+    fn follow_numbers(&self, _: Trail) -> Option<Trail> {
+        None
+    }
 
     /// The name of a part that must be built before it is read, and has not been.
     #[doc(hidden)]

@@ -7,14 +7,19 @@ use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Decoder, Enclosing, Encoder, Fault, FieldSpec, Fields, Form, RecordSpec, Shape};
+use super::{
+    Decoder, Enclosing, Encoder, Fault, FieldSpec, Fields, Form, RecordSpec, Shape, Trail,
+};
 use crate::base::{Entity, Key};
 
 /// `[generics] Type: |enclosing| shape, |self, out| encode, |input| decode;`
+///
+/// A type that is made of numbers adds `, |self, trail| follow_numbers`.
 macro_rules! fields {
     ($(
         [$($generics:tt)*] $type:ty:
-        |$enclosing:pat_param| $shape:expr, |$value:pat_param, $out:pat_param| $encode:expr, |$input:pat_param| $decode:expr;
+        |$enclosing:pat_param| $shape:expr, |$value:pat_param, $out:pat_param| $encode:expr, |$input:pat_param| $decode:expr
+        $(, |$numbers:pat_param, $trail:pat_param| $follow:expr)?;
     )+) => {$(
         impl<$($generics)*> Fields for $type {
             fn shape($enclosing: &mut Enclosing) -> Shape {
@@ -31,6 +36,14 @@ macro_rules! fields {
             fn decode($input: &mut Decoder<'_>) -> Result<Self, Fault> {
                 $decode
             }
+
+            $(
+                #[inline]
+                fn follow_numbers(&self, $trail: Trail) -> Option<Trail> {
+                    let $numbers = self;
+                    $follow
+                }
+            )?
         }
     )+};
 }
@@ -41,7 +54,8 @@ macro_rules! integers {
         [] $type:
             |_| Shape::Integer { signed: <$type>::MIN != 0, bytes: size_of::<$stored>() as u8 },
             |&value, out| out.raw(&(value as $stored).to_le_bytes()),
-            |input| Self::try_from(<$stored>::from_le_bytes(input.raw()?)).map_err(Fault::new);
+            |input| Self::try_from(<$stored>::from_le_bytes(input.raw()?)).map_err(Fault::new),
+            |number, trail| trail.past::<$stored, _>(number);
     )+}};
 }
 
@@ -56,7 +70,8 @@ macro_rules! floats {
                 true => out.raw(&[0xff; size_of::<$type>()]),
                 false => out.raw(&value.to_le_bytes()),
             },
-            |input| input.raw().map(Self::from_le_bytes);
+            |input| input.raw().map(Self::from_le_bytes),
+            |number, trail| trail.past::<Self, _>(number);
     )+}};
 }
 
@@ -161,7 +176,8 @@ fields! {
         |input| {
             let key = Self(u64::decode(input)?);
             Ok(*input.renaming.and_then(|it| it.keys.get(&key)).unwrap_or(&key))
-        };
+        },
+        |key, trail| key.0.follow_numbers(trail);
     [T: ?Sized + 'static] PhantomData<T>: |enclosing| <()>::shape(enclosing), |_, _| (), |_| Ok(Self);
     [T: Fields] Option<T>:
         |enclosing| Shape::Option(T::shape(enclosing).into()),

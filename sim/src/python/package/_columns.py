@@ -1,10 +1,13 @@
 """One component of a run, as columns in the order of the entities' keys.
 
-If all its values have one size, they travel as an array of records. Any other goes cell by cell.
+If all its values have one size, they travel as arrays, each of which is a *strand* of its records: the same
+bytes of each. Any other goes cell by cell.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +15,10 @@ import pandas as pd
 
 from ._errors import UsageError
 from ._native import Handle
-from ._values import Array, Place, cell, codes, dense, numbers, refuse, unmasked, with_gaps
+from ._values import Array, Place, cell, codes, dense, numbers, unmasked, with_gaps
 
 Cells = list[tuple[int, list[int], list[str | None]]]
+Strands = list[tuple[int, int, Array]]
 KEY = np.dtype(np.uint64)
 
 
@@ -22,15 +26,21 @@ KEY = np.dtype(np.uint64)
 class Records:
     """How the values of a component lie in its bytes."""
 
-    dtype: np.dtype[Any]
+    types: dict[str, np.dtype[Any]]
+    offsets: dict[str, int]
     variants: dict[str, list[str]]
 
-    def as_row(self) -> np.dtype[Any] | None:
-        """The type of a record as a row of an array, if it is nothing but numbers of one type."""
-        first, *others = fields = [self.dtype[name] for name in self.dtype.names or ()]
-        if self.variants or first.itemsize * len(fields) != self.dtype.itemsize or any(it != first for it in others):
-            return None
-        return np.dtype((first, (len(fields),))) if others else first
+    def as_row(self, names: list[str]) -> np.dtype[Any] | None:
+        """The type of some columns as a row of an array, if they are numbers of one type that lie side by side."""
+        first, start = self.types[names[0]], self.offsets[names[0]]
+        for at, name in enumerate(names):
+            if name in self.variants or (self.types[name], self.offsets[name]) != (first, start + at * first.itemsize):
+                return None
+        return np.dtype((first, (len(names),))) if len(names) > 1 else first
+
+    def strand(self, name: str, values: Array) -> tuple[int, int, Array]:
+        """The rows of a dense array, as the bytes from a column on."""
+        return self.offsets[name], values.itemsize * math.prod(values.shape[1:]), values.reshape(-1).view(np.uint8)
 
 
 class Component:
@@ -39,16 +49,21 @@ class Component:
     def __init__(self, handle: Handle, name: str) -> None:
         self.handle, self.name = handle, name
         self.columns, layout = handle.layout(name)
-        self.keys, self.rows = handle.key_order(name)
-        self.keys.flags.writeable = False
+        self.count = handle.count(name)
         self.records = None
         if layout and layout[0]:
-            size, places = layout
-            formats = [kind if length is None else (kind, (length,)) for kind, _, length, _ in places]
-            offsets = [place[1] for place in places]
-            dtype = np.dtype({"names": self.columns, "formats": formats, "offsets": offsets, "itemsize": size})
-            variants = {column: place[3] for column, place in zip(self.columns, places) if place[3]}
-            self.records = Records(dtype, variants)
+            places = dict(zip(self.columns, layout[1]))
+            self.records = Records(
+                {it: np.dtype(kind if size is None else (kind, (size,))) for it, (kind, _, size, _) in places.items()},
+                {it: place[1] for it, place in places.items()},
+                {it: place[3] for it, place in places.items() if place[3]},
+            )
+
+    @cached_property
+    def keys(self) -> Array:
+        keys = sorted_keys(self.handle, self.name)
+        keys.flags.writeable = False
+        return keys
 
     def columns_under(self, path: str) -> list[str]:
         """Those that are the component or field at `path`, or lie in it."""
@@ -58,19 +73,19 @@ class Component:
             raise UsageError(f"there are no values for `{path}`; {hint}")
         return found
 
-    def sorted_records(self, layout: Records) -> Array:
-        records = self.handle.records(self.name)
-        if self.rows is not None:
-            records = records.view(f"V{layout.dtype.itemsize}").take(self.rows)
-        return records.view(layout.dtype)
+    def fetch(self, layout: Records, types: Mapping[str, np.dtype[Any]]) -> dict[str, Array]:
+        """An array of each type, of the bytes from its column on."""
+        arrays = {name: np.empty(self.count, dtype) for name, dtype in types.items()}
+        self.handle.read_strands(self.name, [layout.strand(*it) for it in arrays.items()])
+        return arrays
 
     def read(self) -> dict[str, Any]:
         """Each column as pandas would hold it."""
         if self.records is None:
             return {name: with_gaps(values, gaps) for name, values, gaps in self.handle.cells(self.name, self.keys)}
-        records, columns = self.sorted_records(self.records), dict[str, Any]()
-        for name in self.columns:
-            values, variants = dense(records[name]), self.records.variants.get(name)
+        columns = dict[str, Any]()
+        for name, values in self.fetch(self.records, self.records.types).items():
+            variants = self.records.variants.get(name)
             if values.ndim > 1:
                 columns[name] = pd.Series(named(values, variants).tolist(), dtype=object).to_numpy()
             else:
@@ -82,29 +97,23 @@ class Component:
         if self.records is None:
             columns = self.read()
             parts = [as_array(columns[name]) for name in names]
+        elif (row := self.records.as_row(names)) is not None:
+            return self.fetch(self.records, {names[0]: row})[names[0]]
         else:
-            records = self.sorted_records(self.records)
-            parts = [named(records[name], self.records.variants.get(name)) for name in names]
-            if path == self.name and (row := self.records.as_row()) is not None:
-                return records.view(row.base).reshape(len(records), *row.shape)
+            arrays = self.fetch(self.records, {name: self.records.types[name] for name in names})
+            parts = [named(arrays[name], self.records.variants.get(name)) for name in names]
         if not are_alike(parts):
             raise UsageError(f"the fields of `{path}` differ in type, so name one or take a frame: {', '.join(names)}")
         return dense(parts[0]) if len(parts) == 1 else np.stack(parts, axis=1)
 
-    def whole_edit(self, values: Any) -> Array | None:
-        """What `Handle.write` takes, if the values are like the component's own `array` in shape and type."""
-        row = self.records.as_row() if self.records else None
-        if row is None or not isinstance(values, np.ndarray):
-            return None
-        if (values.dtype, values.shape) != (row.base, (len(self.keys), *row.shape)):
-            return None
-        if np.isnan(unmasked(values)).any():
-            return None
-        records = np.ascontiguousarray(values).reshape(-1).view(f"V{row.itemsize}")
-        if self.rows is not None:
-            records, in_key_order = np.empty_like(records), records
-            records.put(self.rows, in_key_order)
-        return records.view(np.uint8)
+    def whole_edit(self, path: str, values: Any) -> Strands:
+        """What `Handle.write` takes, if the values are like the `array` of `path` in shape and type. Else nothing."""
+        names = self.columns_under(path)
+        if self.records is None or not isinstance(values, np.ndarray) or (row := self.records.as_row(names)) is None:
+            return []
+        if (values.dtype, values.shape) != (row.base, (self.count, *row.shape)):
+            return []
+        return [self.records.strand(names[0], np.ascontiguousarray(unmasked(values)))]
 
     def split(self, path: str, values: Any, count: int) -> dict[str, Any]:
         """The columns of an array like that of `path` for so many entities, or of one value for all."""
@@ -116,7 +125,7 @@ class Component:
                 raise UsageError(f"expected the columns {', '.join(names)}")
             return {name: values[name].array for name in names}
         values = as_array(values)
-        inner = () if self.records is None else self.records.dtype[names[0]].shape
+        inner = () if self.records is None else self.records.types[names[0]].shape
         shape = (count, *([len(names)] if len(names) > 1 else []), *inner)
         if values.shape not in (shape, shape[1:], ()):
             raise UsageError(f"expected the shape {shape} for `{path}`, or {shape[1:]} for all, found {values.shape}")
@@ -132,28 +141,25 @@ class Component:
         is_own[is_own] = self.keys[positions[is_own]] == keys[is_own]
         return positions[is_own], is_own
 
-    def edit(self, columns: Mapping[str, Any], positions: Array | slice) -> Array | Cells:
+    def edit(self, columns: Mapping[str, Any], positions: Array | slice) -> Strands | Cells:
         """What `Handle.write` takes to give the entities at some positions these values."""
         keys = self.keys[positions]
         if self.records is None:
             return self.changed_cells(columns, keys)
-        records = self.handle.records(self.name)
-        rows, fields = positions if self.rows is None else self.rows[positions], records.view(self.records.dtype)
+        types, strands = {name: self.records.types[name] for name in columns}, Strands()
+        present = {} if isinstance(positions, slice) else self.fetch(self.records, types)
         for name, values in columns.items():
-            place, dtype = place_of(name, keys), self.records.dtype[name]
+            place, dtype = place_of(name, keys), types[name]
             if dtype.shape and values.ndim == 1:
                 values = np.array(list(values)).reshape(len(keys), *dtype.shape)
             if variants := self.records.variants.get(name):
-                fields[name][rows] = codes(
-                    values if isinstance(values, pd.Categorical) else as_array(values), variants, place
-                )
+                new = codes(values if isinstance(values, pd.Categorical) else as_array(values), variants, place)
             else:
                 new = numbers(as_array(values), dtype.base, place)
-                # That is how pandas marks a gap.
-                if (is_nan := np.isnan(new)).any():
-                    refuse(is_nan & ~np.isnan(fields[name][rows]), new, "a number", place)
-                fields[name][rows] = new
-        return records
+            if present:
+                present[name][positions] = new
+            strands.append(self.records.strand(name, np.ascontiguousarray(present.get(name, new), dtype.base)))
+        return strands
 
     def changed_cells(self, columns: Mapping[str, Any], keys: Array) -> Cells:
         present = {name: with_gaps(values, gaps) for name, values, gaps in self.handle.cells(self.name, keys)}
@@ -163,6 +169,12 @@ class Component:
             changed = [at for at, old in enumerate(present[name]) if new[at] != cell(old)]
             edit.append((self.columns.index(name), keys[changed].tolist(), [new[at] for at in changed]))
         return edit
+
+
+def sorted_keys(handle: Handle, component: str | None) -> Array:
+    keys = np.empty(handle.count(component), KEY)
+    handle.read_keys(component, keys)
+    return keys
 
 
 def as_keys(keys: Any) -> Array:
@@ -230,7 +242,7 @@ def table(parts: list[Component], keys: Array) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pd.Index(keys, name="entity", copy=False), copy=False)
 
 
-def frame_edit(part: Component, frame: pd.DataFrame, keys: Array) -> Array | Cells:
+def frame_edit(part: Component, frame: pd.DataFrame, keys: Array) -> Strands | Cells:
     """The inverse of `table`, for the columns of one component."""
     positions, is_own = part.positions(keys)
     if not part.columns and list(frame.columns) == [part.name]:
@@ -255,5 +267,5 @@ def refuse_restructuring(part: Component, keys: Array, wrong: Array) -> None:
 
 
 def refuse_strangers(part: Component, keys: Array) -> None:
-    for key in keys[~np.isin(keys, part.handle.key_order(None)[0])]:
+    for key in keys[~np.isin(keys, sorted_keys(part.handle, None))]:
         raise UsageError(f"no entity has the key {key}")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ._columns import Component, as_array, as_keys, frame_edit, keys_for, refuse_restructuring, table
+from ._columns import Component, as_array, as_keys, frame_edit, keys_for, refuse_restructuring, sorted_keys, table
 from ._errors import UsageError
 from ._inputs import File, Inputs
 from ._models import models, typed
@@ -220,7 +220,7 @@ class Run:
     def keys(self, component: str | None = None) -> NDArray[np.uint64]:
         """The keys of the entities that have a component, or of all, in rising order."""
         with self._lock:
-            return self._handle.key_order(None)[0] if component is None else self._component(component).keys.copy()
+            return sorted_keys(self._handle, None if component is None else self._component(component).name)
 
     def array(self, name: str) -> NDArray[Any]:
         """A component such as "Position", or a field such as "Position.x", with a row for each of its `keys`.
@@ -242,8 +242,8 @@ class Run:
         chosen = keys_for(values, keys)
         with self._changing():
             part = self._component(name)
-            if chosen is None and name == part.name and (records := part.whole_edit(values)) is not None:
-                return self._handle.write([(name, records)])
+            if chosen is None and (strands := part.whole_edit(name, values)):
+                return self._handle.write([(part.name, strands)])
             own = part.keys if chosen is None else chosen
             positions, is_own = part.positions(own)
             refuse_restructuring(part, own, ~is_own)
