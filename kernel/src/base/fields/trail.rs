@@ -39,6 +39,7 @@ mod tests {
     struct Pair<A, B>(A, B);
 
     #[derive(Fields, Default)]
+    #[expect(dead_code, reason = "only its layout matters")]
     struct Cached(u32, #[field(cache)] u32);
 
     #[derive(Fields, Default)]
