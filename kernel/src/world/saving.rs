@@ -70,10 +70,12 @@ impl<'a> Checkpoint<'a> {
         self.read_resources().map(World::of)
     }
 
-    /// The world without its entities, what is unknown in that, and the entities.
+    /// The world without its entities, what is unknown in that, and the entities. Its resources are passed
+    /// over unless they `are_wanted`.
     #[doc(hidden)]
-    pub fn unpack(self) -> Result<(World, Vec<Unknown>, Unpacking<'a>)> {
-        self.read_without_entities().map(|(state, unknown, rest)| (World::of(state), unknown, rest))
+    pub fn unpack(self, are_wanted: bool) -> Result<(World, Vec<Unknown>, Unpacking<'a>)> {
+        let (state, unknown, rest) = self.read_without_entities(are_wanted)?;
+        Ok((World::of(state), unknown, rest))
     }
 }
 

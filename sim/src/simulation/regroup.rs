@@ -43,7 +43,7 @@ pub(super) fn restore(
     let path = shards.of_rank(if is_as_written { ranks.number() } else { 0 });
     let (mut world, unknown) = match is_as_written {
         true => open_checkpoint(&path)?.restore(),
-        false => open_checkpoint(&path)?.unpack().map(|(world, unknown, _)| (world, unknown)),
+        false => open_checkpoint(&path)?.unpack(true).map(|(world, unknown, _)| (world, unknown)),
     }
     .map_err(in_file(&path))?;
     check_step(shards, &path, &world)?;
@@ -134,13 +134,11 @@ fn read_in_rounds(
     let mut held = 0;
     distribute(world)?;
     for (shard, path) in own_shards(shards, &ranks) {
-        let (mut theirs, _, mut rows) = open_checkpoint(&path)?.unpack().map_err(in_file(&path))?;
+        let (mut theirs, _, mut rows) =
+            open_checkpoint(&path)?.unpack(false).map_err(in_file(&path))?;
         check_step(shards, &path, &theirs)?;
-        // It needs no parts and no fields of its own.
+        // It needs no parts of its own.
         theirs.divide(ranks.clone(), false);
-        for name in field_names(&theirs) {
-            theirs.held_mut::<Field>(&name).expect("it was just listed").release();
-        }
         while let count @ 1.. = rows.read_into(world).map_err(in_file(&path))? {
             held += count;
             if held >= round {

@@ -6,12 +6,14 @@
 
 use std::io::{self, Read, Write};
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 use crate::base::{Error, Result};
 
 const SIGNATURE: [u8; 8] = *b"\x89THRONG\n";
 const VERSION: u64 = 2;
+/// How many bytes of a frame that is passed over are in memory at a time.
+const SKIPPED_BYTES: u64 = 1 << 16;
 
 pub(super) struct FrameWriter<W> {
     out: W,
@@ -126,6 +128,18 @@ impl<R: Read> FrameReader<R> {
         }
     }
 
+    /// Checks the next frame without holding it whole.
+    pub(super) fn skip(&mut self) -> Result<()> {
+        let (start, len) = (self.position, self.guarded_number()?);
+        let mut hasher = Xxh3::with_seed(self.checksum);
+        self.checksum = self.number()?;
+        let end = self.position.saturating_add(len);
+        while self.position < end {
+            hasher.update(self.bytes(SKIPPED_BYTES.min(end - self.position))?);
+        }
+        if hasher.digest() == self.checksum { Ok(()) } else { Err(Self::damaged(start, end)) }
+    }
+
     pub(super) fn end(&self) -> Result<()> {
         match self.bytes_left() {
             0 => Ok(()),
@@ -133,5 +147,26 @@ impl<R: Read> FrameReader<R> {
                 "the checkpoint is damaged: {extra} bytes follow its end"
             ))),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_skipped_frame_is_checked_and_never_held_whole() {
+        let (mut file, long) = (Vec::new(), vec![7; 3 * SKIPPED_BYTES as usize + 1]);
+        let mut writer = FrameWriter::begin(&mut file).unwrap();
+        [&b"first"[..], &long, b"", b"last"].iter().for_each(|it| writer.write(it).unwrap());
+        let last = |file: &[u8]| {
+            let mut frames = FrameReader::begin(file, file.len() as u64)?;
+            (0..3).try_for_each(|_| frames.skip())?;
+            assert!(frames.payload.len() <= SKIPPED_BYTES as usize);
+            frames.next().map(Vec::from)
+        };
+        assert_eq!(last(&file).unwrap(), b"last");
+        file[1000] ^= 1;
+        assert!(last(&file).unwrap_err().to_string().contains("damaged"));
     }
 }

@@ -77,7 +77,7 @@ impl<'a> Checkpoint<'a> {
 pub(super) struct Head {
     pub(super) components: Vec<Match>,
     pub(super) events: Vec<Match>,
-    resources: Vec<Match>,
+    pub(super) resources: Vec<Match>,
     pub(super) ledger: Ledger,
 }
 

@@ -34,7 +34,10 @@ pub struct Unpacking<'a> {
 
 impl<'a> Checkpoint<'a> {
     /// The state without its entities, what is unknown in that, and the entities.
-    pub(crate) fn read_without_entities(self) -> Result<(State, Vec<Unknown>, Unpacking<'a>)> {
+    pub(crate) fn read_without_entities(
+        self,
+        has_resources: bool,
+    ) -> Result<(State, Vec<Unknown>, Unpacking<'a>)> {
         let mut frames = self.frames;
         let mut head = Head::read(&mut frames)?;
         check_free_of_ids(&head.ledger)?;
@@ -42,6 +45,9 @@ impl<'a> Checkpoint<'a> {
         tables.reverse();
         head.ledger.vacancies.clear();
         head.ledger.origins.forget_entities();
+        if !has_resources {
+            take(&mut head.resources).iter().try_for_each(|_| frames.skip())?;
+        }
         let (state, unknown) = head.restore(&mut frames)?;
         head.ledger.sections = Default::default();
         frames.release();
