@@ -107,19 +107,22 @@ impl Addresses {
         }
     }
 
-    /// It is out of line, since the compiler then keeps the lists' lengths in registers.
-    #[inline(never)]
+    /// The same for several. Room is made first for those that are sure to come, so each is one store.
+    #[inline(always)]
     pub(super) fn extend(&mut self, mut addresses: impl Iterator<Item = Address>) {
-        let mut first_long = None;
-        if self.long.is_empty() {
-            self.short.extend(addresses.by_ref().map_while(|address| {
-                first_long = Some(address).filter(|it| it.short().is_none());
-                address.short()
-            }));
-            let Some(first) = first_long else { return };
-            self.long.push(first.pack());
+        let before = self.short.len();
+        let expected = if self.long.is_empty() { addresses.size_hint().0 } else { 0 };
+        self.short.resize(before + expected, 0);
+        let (mut filled, mut first_long) = (0, None);
+        for (place, address) in self.short[before..].iter_mut().zip(&mut addresses) {
+            let Some(key) = address.short() else {
+                first_long = Some(address);
+                break;
+            };
+            (*place, filled) = (key, filled + 1);
         }
-        self.long.extend(addresses.map(Address::pack));
+        self.short.truncate(before + filled);
+        first_long.into_iter().chain(addresses).for_each(|address| self.push(address));
     }
 
     #[inline]

@@ -180,7 +180,9 @@ fn sending_to_all_is_sending_to_each_whatever_the_keys_and_also_while_captured()
         }
         let tell = move |me: Key, own: Entity, mut pings: Sender<Ping>| match at_once {
             true => {
-                pings.send_all(friends(me), Ping(me.0));
+                // The first list knows its length, and the second does not.
+                pings.send_all(friends(me).take(2), Ping(me.0));
+                pings.send_all(friends(me).skip(2).filter(|_| true), Ping(me.0));
                 pings.send_all(me.0.is_multiple_of(1000).then_some(own), Ping(1));
             }
             false => {
