@@ -85,7 +85,9 @@ pub mod __private {
     pub use crate::events::{CapturedRows, RowType};
     pub use crate::model::{BindingOptions, Source};
     #[cfg(feature = "saving")]
-    pub use crate::persist::{ColumnEdit, KeyOrder, ResourceEdit, Strand, TableCopy, Unpacking};
+    pub use crate::persist::{
+        ColumnEdit, KeyOrder, ResourceEdit, Strand, TableCopy, Unpacking, Wanted,
+    };
     #[cfg(feature = "saving")]
     pub use crate::ranks::Inheritance;
     pub use crate::ranks::can_hold_an_id;

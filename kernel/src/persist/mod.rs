@@ -40,7 +40,7 @@ pub(crate) use self::{
 };
 #[cfg(feature = "saving")]
 pub use self::{
-    checkpoint::{Checkpoint, Unpacking},
+    checkpoint::{Checkpoint, Unpacking, Wanted},
     difference::Difference,
     edit::{ColumnEdit, EntityView, KeyOrder, LeafReader, ResourceEdit, Strand},
     scene::{Loaded, Scene, SceneFile, SceneFormat, SceneId},

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::World;
 use crate::base::Result;
-use crate::persist::{Checkpoint, Difference, Snapshot, Unknown, Unpacking};
+use crate::persist::{Checkpoint, Difference, Snapshot, Unknown, Unpacking, Wanted};
 
 impl World {
     /// Copies its state, between steps. No hook fires, and the run does not change.
@@ -70,11 +70,10 @@ impl<'a> Checkpoint<'a> {
         self.read_resources().map(World::of)
     }
 
-    /// The world without its entities, what is unknown in that, and the entities. Its resources are passed
-    /// over unless they `are_wanted`.
+    /// The world without its entities, what is unknown in that, and the entities.
     #[doc(hidden)]
-    pub fn unpack(self, are_wanted: bool) -> Result<(World, Vec<Unknown>, Unpacking<'a>)> {
-        let (state, unknown, rest) = self.read_without_entities(are_wanted)?;
+    pub fn unpack(self, resources: Wanted) -> Result<(World, Vec<Unknown>, Unpacking<'a>)> {
+        let (state, unknown, rest) = self.read_without_entities(resources)?;
         Ok((World::of(state), unknown, rest))
     }
 }

@@ -3,11 +3,12 @@
 //! Then each shard is read by one rank, which passes its entities on in rounds.
 //! Invariant: a rank holds its own entities, and at most a round of others.
 
+use std::any::TypeId;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use throng::__private::Inheritance;
+use throng::__private::{Inheritance, Wanted};
 use throng::{Checkpoint, Ranks, Unknown, World};
 use throng_common::files::reason;
 
@@ -41,14 +42,20 @@ pub(super) fn restore(
 
     let is_as_written = shards.count() == ranks.count();
     let path = shards.of_rank(if is_as_written { ranks.number() } else { 0 });
+    // One process's fields are in one piece, of which each rank takes a share at first.
+    let is_shared = shards.count() == 1 && !is_as_written && !is_by_key;
+    let wanted = match is_shared {
+        true => Wanted::Share(TypeId::of::<Field>(), (ranks.number(), ranks.count())),
+        false => Wanted::All,
+    };
     let (mut world, unknown) = match is_as_written {
         true => open_checkpoint(&path)?.restore(),
-        false => open_checkpoint(&path)?.unpack(true).map(|(world, unknown, _)| (world, unknown)),
+        false => open_checkpoint(&path)?.unpack(wanted).map(|(world, unknown, _)| (world, unknown)),
     }
     .map_err(in_file(&path))?;
     check_step(shards, &path, &world)?;
     world.divide(ranks.without_parts(), is_by_key);
-    join_fields(shards, &mut world, division.as_ref())?;
+    join_fields(shards, &mut world, division.as_ref(), is_shared)?;
 
     if !is_as_written {
         let population = shards.manifest.as_ref().map_or(population, |it| it.entities);
@@ -76,44 +83,46 @@ fn own_shards(shards: &Shards, ranks: &Ranks) -> impl Iterator<Item = (usize, Pa
     shards.paths().enumerate().skip(ranks.number()).step_by(ranks.count())
 }
 
-/// Gives the rank its part of each field that the shards hold in pieces, one after another.
-fn join_fields(shards: &Shards, world: &mut World, division: Option<&Division>) -> Result<()> {
-    let ranks = world.ranks().clone();
-    let is_piece = |field: &Field| field.own_values().len() != field.cell_count();
-    if !ranks.any("whether fields are in pieces", world.held().iter().any(|it| is_piece(it.1)))? {
-        return Ok(());
-    }
+/// Gives the rank its part of each field that is in pieces, one after another. Those are in the shards, or
+/// each rank has read one if the only shard `is_shared`.
+fn join_fields(
+    shards: &Shards,
+    world: &mut World,
+    division: Option<&Division>,
+    is_shared: bool,
+) -> Result<()> {
+    let (ranks, mut fields) = (world.ranks().clone(), Vec::new());
     for name in field_names(world) {
         let field = world.held_mut::<Field>(&name).expect("it was just listed");
-        if is_piece(field) {
-            field.release();
+        if ranks
+            .any("whether a field is in pieces", field.own_values().len() != field.cell_count())?
+        {
+            let own = Some((ranks.number(), field.take_values())).filter(|_| is_shared);
+            fields.push((name, Vec::from_iter(own)));
         }
     }
-    let mut read = Vec::new();
-    for (shard, path) in own_shards(shards, &ranks) {
-        read.push((shard, open_checkpoint(&path)?.resources().map_err(in_file(&path))?));
+    if !is_shared && !fields.is_empty() {
+        for (shard, path) in own_shards(shards, &ranks) {
+            let mut theirs = open_checkpoint(&path)?.resources().map_err(in_file(&path))?;
+            for (name, pieces) in &mut fields {
+                pieces.extend(theirs.held_mut::<Field>(name).map(|it| (shard, it.take_values())));
+            }
+        }
     }
-    for name in field_names(world) {
-        let pieces = read.iter_mut().filter_map(|(shard, theirs)| {
-            Some((*shard, theirs.held_mut::<Field>(&name)?.own_values()))
-        });
-        let pieces = Vec::from_iter(pieces);
-        let sizes = pieces.iter().map(|&(shard, cells)| (shard, cells.len())).collect();
+    for (name, pieces) in fields {
+        let sizes = pieces.iter().map(|(shard, cells)| (*shard, cells.len())).collect();
         let sizes = ranks.concatenate("the pieces of a field", sizes)?;
         let field = world.held_mut::<Field>(&name).expect("it was just listed");
         let before = |shard| sizes.iter().filter(|it| it.0 < shard).map(|it| it.1).sum::<usize>();
-        if sizes.iter().all(|&(_, size)| size == field.cell_count()) {
-            continue;
-        } else if before(usize::MAX) != field.cell_count() {
+        if before(usize::MAX) != field.cell_count() {
             let cause = format!("this holds only a part of the field `{name}`");
             return Err(Remark::on_file(cause).error(&shards.path));
         }
         let pieces =
-            Vec::from_iter(pieces.into_iter().map(|(shard, cells)| (before(shard), cells)));
+            Vec::from_iter(pieces.iter().map(|(shard, cells)| (before(*shard), &cells[..])));
         let bricks =
             division.and_then(|it| it.first_slabs(field.bounds(), field.last_axis(), &ranks));
         field.assemble(bricks.as_ref(), &ranks, &pieces)?;
-        read.iter_mut().filter_map(|it| it.1.held_mut(&name)).for_each(Field::release);
     }
     Ok(())
 }
@@ -135,7 +144,7 @@ fn read_in_rounds(
     distribute(world)?;
     for (shard, path) in own_shards(shards, &ranks) {
         let (mut theirs, _, mut rows) =
-            open_checkpoint(&path)?.unpack(false).map_err(in_file(&path))?;
+            open_checkpoint(&path)?.unpack(Wanted::Nothing).map_err(in_file(&path))?;
         check_step(shards, &path, &theirs)?;
         // It needs no parts of its own.
         theirs.divide(ranks.clone(), false);

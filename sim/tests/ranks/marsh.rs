@@ -34,6 +34,10 @@ struct Frog {
 #[derive(Resource, Clone)]
 struct Mist(Field);
 
+/// A field that is not alone in its resource stays whole on every rank.
+#[derive(Resource, Clone)]
+struct Bed(Field, u8);
+
 #[derive(Resource, Clone)]
 struct Pond {
     space: Space<DVec3>,
@@ -132,6 +136,9 @@ impl Model for Marsh {
             false => mist.fill(|at: Vec2| f64::from(at.x * at.y)),
         }
         world.insert_resource(Mist(mist));
+        let mut bed = Field::new(flat, &[5, 7])?;
+        bed.fill(|at: Vec2| at.y.into());
+        world.insert_resource(Bed(bed, 1));
         let frogs = Occupants::new(Grid::new(UVec2::new(24, 120), [self.is_periodic; 2])?);
         world.insert_resource(Pond {
             space,

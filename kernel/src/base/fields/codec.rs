@@ -8,7 +8,7 @@ use std::fmt::{self, Display};
 use rustc_hash::FxHashMap;
 
 use super::{Enclosing, Fields, Shape};
-use crate::base::{Entity, Key};
+use crate::base::{Entity, Key, share};
 
 /// How deeply lists, maps and boxes may nest.
 pub(crate) const MOST_DEPTH: usize = 128;
@@ -184,15 +184,17 @@ pub struct Decoder<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) renaming: Option<&'a Renaming>,
     depth: usize,
+    /// Which of how many equal shares [`numbers`](Self::numbers) keeps, until that has been called.
+    pub(crate) share: Option<(usize, usize)>,
 }
 
 impl<'a> Decoder<'a> {
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, renaming: None, depth: 0 }
+        Self { bytes, renaming: None, depth: 0, share: None }
     }
 
     pub(crate) fn renaming(bytes: &'a [u8], renaming: &'a Renaming) -> Self {
-        Self { bytes, renaming: Some(renaming), depth: 0 }
+        Self { renaming: Some(renaming), ..Self::new(bytes) }
     }
 
     /// What `decode` makes of the bytes, which it must use up.
@@ -233,6 +235,13 @@ impl<'a> Decoder<'a> {
             }
         }
         Err(Fault::malformed())
+    }
+
+    /// A list of numbers that ranks can divide among them: all of it, or the share that was asked for.
+    pub fn numbers(&mut self) -> Result<Vec<f64>, Fault> {
+        let (len, (part, parts)) = (self.count()?, self.share.take().unwrap_or((0, 1)));
+        let (all, _) = self.take(len.saturating_mul(size_of::<f64>()))?.as_chunks();
+        Ok(all[share(len, part, parts)].iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
     }
 
     #[inline]

@@ -11,6 +11,7 @@ use std::io::Write;
 
 use frames::FrameWriter;
 pub use read::Checkpoint;
+pub use read::Wanted;
 pub(crate) use types::SavedResource;
 use types::{SavedType, Types};
 pub use unpack::Unpacking;

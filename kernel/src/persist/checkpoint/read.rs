@@ -1,5 +1,6 @@
 //! Reading a checkpoint.
 
+use std::any::TypeId;
 use std::borrow::Cow;
 use std::io::{Read, Seek, SeekFrom};
 
@@ -79,6 +80,19 @@ pub(super) struct Head {
     pub(super) events: Vec<Match>,
     pub(super) resources: Vec<Match>,
     pub(super) ledger: Ledger,
+    pub(super) wanted: Wanted,
+}
+
+/// What is read of a checkpoint's resources.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    /// None of them.
+    Nothing,
+    /// All of each.
+    All,
+    /// All, but for those whose one field has this type. They keep one of some equal shares of its
+    /// [numbers](Decoder::numbers).
+    Share(TypeId, (usize, usize)),
 }
 
 impl Head {
@@ -98,6 +112,7 @@ impl Head {
             events: Match::all(TypeKind::Event, types.events)?,
             resources: Match::all(TypeKind::Resource, types.resources)?,
             ledger,
+            wanted: Wanted::All,
         })
     }
 
@@ -106,7 +121,7 @@ impl Head {
         &self,
         frames: &mut FrameReader<impl Read>,
     ) -> Result<(State, Vec<Unknown>)> {
-        let Self { components, events, resources, ledger } = self;
+        let Self { components, events, resources, ledger, wanted } = self;
         let mut unknowns = Unknowns::default();
         let mut rebuild = Rebuild::new(
             ledger,
@@ -116,15 +131,14 @@ impl Head {
 
         let mut kept_resources = Vec::new();
         for resource in resources {
+            let frame = frames.next()?;
+            if insert_share(&mut rebuild.state, resource, frame, *wanted).is_some() {
+                continue;
+            }
             let mut values = resource.declaration().map(|declaration| (declaration.values)());
             let mut keep =
                 |_, kept| kept_resources.push(SavedResource { path: resource.path().into(), kept });
-            resource.decode(
-                (frames.next()?, 1),
-                values.as_deref_mut(),
-                &mut unknowns,
-                &mut keep,
-            )?;
+            resource.decode((frame, 1), values.as_deref_mut(), &mut unknowns, &mut keep)?;
             if let Some((schema, mut values)) = resource.schema.zip(values) {
                 insert_resource(&mut rebuild.state, schema, &mut *values);
             }
@@ -170,6 +184,22 @@ pub(super) fn does_not_fit(error: Error) -> Error {
         Error::Checkpoint(_) | Error::OutOfMemory(_) => error,
         _ => Error::Checkpoint(format!("the checkpoint does not fit this program: {error}")),
     }
+}
+
+/// `None` if the resource is yet to be read whole.
+fn insert_share(state: &mut State, saved: &Match, frame: &[u8], wanted: Wanted) -> Option<()> {
+    let Wanted::Share(holder, share) = wanted else { return None };
+    let schema = saved.schema.filter(|_| saved.is_unchanged)?;
+    let mut values = (schema.declaration.values)();
+    let is_whole = Decoder::run(frame, |input| {
+        input.share = Some(share);
+        values.decode(input, 1).map(|()| input.share.is_some())
+    });
+    let is_whole = is_whole.ok()?;
+    insert_resource(state, schema, &mut *values);
+    let resource =
+        state.core.all_resources().find(|it| it.declaration.id == schema.declaration.id)?;
+    (is_whole || resource.value.field()?.type_id() == holder).then_some(())
 }
 
 fn insert_resource(state: &mut State, schema: &Schema, values: &mut dyn Values) {

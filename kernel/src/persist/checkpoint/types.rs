@@ -43,7 +43,7 @@ pub(super) struct Match {
     kind: TypeKind,
     saved: SavedType,
     pub(super) schema: Option<&'static Schema>,
-    is_unchanged: bool,
+    pub(super) is_unchanged: bool,
 }
 
 impl Match {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::GROUP_ROWS;
 use super::frames::FrameReader;
-use super::read::{Checkpoint, Head, does_not_fit};
+use super::read::{Checkpoint, Head, Wanted, does_not_fit};
 use crate::base::fields::{Decoder, Values};
 use crate::base::{Entity, Error, Result};
 use crate::events::Address;
@@ -36,7 +36,7 @@ impl<'a> Checkpoint<'a> {
     /// The state without its entities, what is unknown in that, and the entities.
     pub(crate) fn read_without_entities(
         self,
-        has_resources: bool,
+        resources: Wanted,
     ) -> Result<(State, Vec<Unknown>, Unpacking<'a>)> {
         let mut frames = self.frames;
         let mut head = Head::read(&mut frames)?;
@@ -45,7 +45,8 @@ impl<'a> Checkpoint<'a> {
         tables.reverse();
         head.ledger.vacancies.clear();
         head.ledger.origins.forget_entities();
-        if !has_resources {
+        head.wanted = resources;
+        if resources == Wanted::Nothing {
             take(&mut head.resources).iter().try_for_each(|_| frames.skip())?;
         }
         let (state, unknown) = head.restore(&mut frames)?;

@@ -103,9 +103,9 @@ impl Field {
         self.values.own()
     }
 
-    /// Frees the values of a field that is not used again.
-    pub(crate) fn release(&mut self) {
-        self.values = Held::default();
+    /// Takes the values that it has read from a checkpoint, and leaves it none.
+    pub(crate) fn take_values(&mut self) -> Vec<f64> {
+        std::mem::take(&mut self.values).all
     }
 
     /// Whether each rank holds only a part.
@@ -342,6 +342,6 @@ impl Fields for Held {
     }
 
     fn decode(input: &mut Decoder<'_>) -> Result<Self, Fault> {
-        Vec::decode(input).map(Self::whole)
+        input.numbers().map(Self::whole)
     }
 }
