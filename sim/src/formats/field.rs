@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use throng::glam::{DVec3, UVec3};
 use throng::{Ranks, Value, World};
 
-use crate::io::numerals::Numerals;
+use crate::io::numerals::{Numerals, starts_with_cell_error};
 use crate::io::output::Replacement;
 use crate::io::pieces::{Stop, Text};
 use crate::io::text::Remark;
@@ -104,7 +104,9 @@ fn for_each_row(
     text: &Text,
     mut visit: impl FnMut(usize, &str) -> Result<(), Remark>,
 ) -> Result<(), Remark> {
-    let is_note = |line: &str| line.starts_with('#') || line.starts_with("sep=");
+    let is_note = |line: &str| {
+        (line.starts_with('#') && !starts_with_cell_error(line)) || line.starts_with("sep=")
+    };
     let row = |line, row: &str| if is_note(row.trim_start()) { Ok(()) } else { visit(line, row) };
     Ok(text.for_each_line(row)?)
 }

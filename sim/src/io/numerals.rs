@@ -119,6 +119,12 @@ fn readings(cell: &str) -> [Option<String>; 2] {
     })
 }
 
+/// Whether `text` starts with what a spreadsheet saves for a formula that failed.
+pub(crate) fn starts_with_cell_error(text: &str) -> bool {
+    let errors = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
+    errors.iter().any(|error| text.starts_with(error))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -44,6 +44,7 @@ fn a_fault_names_its_line() {
         ("", "no numbers"),
         ("1,2\n3\n", ":2: expected 2 numbers, found 1"),
         ("1,2\n3,NA\n", ":2: expected a number, found \"NA\""),
+        ("1,2\n#DIV/0!,4\n5,6\n", ":2: expected a number, found \"#DIV/0!\""),
         ("x,y\n3,4\n", ":1: expected a number, found \"x\""),
         ("0,1,2\n7,8,9\n", ":1: this may be a header"),
         ("1,2\n3,4\n\n5,6\n", ":4: an empty line begins a plane"),

@@ -1,7 +1,7 @@
 //! The lines of a network's file that hold something.
 
 use super::Remark;
-use super::spelling::starts_with_cell_error;
+use crate::io::numerals::starts_with_cell_error;
 
 pub(super) const LONGEST_LINE: usize = 1_000_000;
 

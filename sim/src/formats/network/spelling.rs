@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use throng_common::digits::{is_digits, whole};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use crate::io::numerals::starts_with_cell_error;
 use crate::io::sheet;
 use crate::io::words::quoted;
 
@@ -73,10 +74,4 @@ pub(super) fn is_number(field: &str) -> bool {
 pub(super) fn means_missing(id: &str) -> bool {
     let marks = ["na", "n/a", "<na>", "nan", "null", "none", "\\n", "?"];
     marks.iter().any(|mark| id.eq_ignore_ascii_case(mark)) || starts_with_cell_error(id)
-}
-
-/// Whether `text` starts with what a spreadsheet saves for a formula that failed.
-pub(super) fn starts_with_cell_error(text: &str) -> bool {
-    let errors = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
-    errors.iter().any(|error| text.starts_with(error))
 }
