@@ -134,7 +134,12 @@ impl<T: Copy + Send + Sync> Sorted<T> {
             return refused.map_or(Ok(()), Err);
         };
         self.shift = shift;
-        self.entries.resize(self.parts.iter().map(|part| part.entries.len()).sum(), filler);
+        let len = self.parts.iter().map(|part| part.entries.len()).sum();
+        if !ghosts.is_empty() && self.entries.capacity() < len {
+            // Their number wavers from step to step, and to grow a little would take as much memory again.
+            self.entries = Vec::with_capacity(len + len / 8);
+        }
+        self.entries.resize(len, filler);
         self.starts.resize(last_bucket as usize + 2, 0);
         let order = |a: &Entry<T>, b: &Entry<T>| a.place.cmp(&b.place).then_with(|| tie(a, b));
         let fits_in_cache = size_of_val(&self.entries[..]) <= CACHE_BYTES;
