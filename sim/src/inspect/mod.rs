@@ -129,11 +129,10 @@ impl Inspector {
     }
 
     fn run(self, subject: &mut dyn Subject, pause_at: Option<u64>) -> Result<()> {
-        let Self { server, files, mut interrupt, program } = self;
-        let mut session = Session::new(subject, files, pause_at, program);
+        let Self { server, files, interrupt, program } = self;
+        let mut session = Session::new(subject, files, interrupt, pause_at, program);
         while !session.has_quit {
             session.turn(&server.requests, routes::answer)?;
-            interrupt.iter_mut().for_each(|it| it.update(session.has_unsaved_edits()));
         }
         Ok(())
     }

@@ -186,8 +186,6 @@ fn ctrl_c_warns_once_of_unsaved_edits() {
     let mut running = Served::start(&mut folder.command("run flock --entities 500 --inspect"));
     running.client.post("step", json!({}));
     running.client.post("edit", json!({"op": "create"}));
-    // After a second answer and a third, the turn that made the edit has ended.
-    (0..2).for_each(|_| _ = running.client.get("state"));
     signal("INT", running.process.id());
     let mut notes = BufReader::new(running.process.stderr.take().unwrap()).lines();
     assert!(notes.any(|note| note.unwrap().contains("there are unsaved edits")));

@@ -20,6 +20,7 @@ use super::document::{Document, Version};
 use super::edits::Edit;
 use super::experiment::Experiment;
 use super::history::History;
+use super::interrupt::Interrupt;
 use super::plots::Plots;
 use super::protocol::{Call, Refusal, Request, catching_panics};
 use super::root_order::RootOrder;
@@ -48,6 +49,7 @@ pub(super) struct Session<'a> {
     pub(super) timings: Timings,
     pub(super) has_quit: bool,
     files: Files,
+    interrupt: Option<Interrupt>,
     /// Only a model has one.
     experiment: Option<Experiment>,
     history: History,
@@ -92,6 +94,7 @@ impl<'a> Session<'a> {
     pub(super) fn new(
         subject: &'a mut dyn Subject,
         files: Files,
+        interrupt: Option<Interrupt>,
         last_step: Option<u64>,
         program: Option<String>,
     ) -> Self {
@@ -103,6 +106,7 @@ impl<'a> Session<'a> {
             timings: Timings::default(),
             has_quit: false,
             files,
+            interrupt,
             history: History::new(),
             run: None,
             play: None,
@@ -149,7 +153,13 @@ impl<'a> Session<'a> {
         if self.time_to_spare().is_zero() {
             self.play_on();
         }
+        self.guard_edits();
         Ok(())
+    }
+
+    fn guard_edits(&mut self) {
+        let has_unsaved_edits = self.has_unsaved_edits();
+        self.interrupt.iter_mut().for_each(|it| it.update(has_unsaved_edits));
     }
 
     /// Somebody is waiting for the first answer to a search, so that does not wait for its share.
@@ -167,8 +177,11 @@ impl<'a> Session<'a> {
     }
 
     fn answer(&mut self, (request, reply): Call, router: Router) {
+        let answer = catching_panics(|| router(self, &request));
+        // Ctrl-C may come the moment that the client learns of an edit.
+        self.guard_edits();
         // The client may have left.
-        let _ = reply.send(catching_panics(|| router(self, &request)));
+        let _ = reply.send(answer);
     }
 
     fn time_to_spare(&self) -> Duration {
