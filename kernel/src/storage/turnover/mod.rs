@@ -31,8 +31,8 @@ use crate::base::{Entity, Key, SyncCell, Threads, prefetch};
 
 /// Births or deaths that are worth a task.
 const TASK_TURNS: usize = 256;
-/// How many births before its own each one's slot and bundle are loaded.
-const LOOK_AHEAD: usize = 12;
+/// How many turns before its own each one's slot and bundle are loaded.
+const LOOK_AHEAD: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Request {
@@ -179,19 +179,17 @@ impl Batch<'_> {
         let is_declined = AtomicBool::new(false);
         let size = self.threads.chunk_size(turns.len(), TASK_TURNS);
         self.threads.for_each_chunk(turns, size, &|first, turns| {
-            for (turns, first) in turns.chunks_mut(TASK_TURNS).zip((first..).step_by(TASK_TURNS)) {
-                let requests = &self.requests[first..][..turns.len()];
-                requests.iter().for_each(|request| match request {
-                    Request::Despawn(entity) => storage.entities.prefetch(entity.index()),
-                    Request::Spawn(bundle, _) => prefetch(bundle.as_ptr().cast::<u8>()),
-                });
-                let mut pairs = turns.iter_mut().zip(requests);
-                if is_declined.load(Relaxed)
-                    || !pairs.all(|(turn, &request)| {
-                        self.turn(storage, is_plain, request).map(|found| *turn = found).is_some()
-                    })
-                {
-                    return is_declined.store(true, Relaxed);
+            let requests = &self.requests[first..][..turns.len()];
+            let load = |request: &Request| match request {
+                Request::Despawn(entity) => storage.entities.prefetch(entity.index()),
+                Request::Spawn(bundle, _) => prefetch(bundle.as_ptr().cast::<u8>()),
+            };
+            requests.iter().take(LOOK_AHEAD).for_each(load);
+            for (nth, turn) in turns.iter_mut().enumerate() {
+                requests.get(nth + LOOK_AHEAD).inspect(|later| load(later));
+                match self.turn(storage, is_plain, requests[nth]) {
+                    Some(found) if !is_declined.load(Relaxed) => *turn = found,
+                    _ => return is_declined.store(true, Relaxed),
                 }
             }
         });
