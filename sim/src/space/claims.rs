@@ -7,6 +7,7 @@ use std::convert::Infallible;
 
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng};
 
+use super::places::Places;
 use super::sorted::{Entry, Placement, Read, Sorted};
 use super::{Bounds, Bricks, Real, Vector, halo, widened};
 use crate::io::{Error, Result};
@@ -45,7 +46,7 @@ use crate::io::{Error, Result};
 pub struct Claims {
     /// With their lots.
     #[field(cache)]
-    sorted: Sorted<u64>,
+    sorted: Places<u64>,
     /// How many of a place's top bits tell its bucket.
     #[field(cache)]
     bucket_bits: u32,
@@ -139,13 +140,12 @@ impl Claims {
         // Forking is a bijection, so two keys never draw the same lot.
         let by_lot = |a: &Entry<u64>, b: &Entry<u64>| a.value.cmp(&b.value);
         let Ok(()) = self.sorted.fill(query, &others, u64::MAX, file, by_lot);
-        self.sorted.index_places();
     }
 
     /// Who gets the prize, if anybody claimed it.
     #[inline(always)]
     pub fn winner(&self, prize: u64) -> Option<Key> {
-        self.ranking(prize).next()
+        self.sorted.first_at(place(prize, self.bucket_bits)).map(|entry| entry.key)
     }
 
     /// All who claimed the prize, the winner first. For a prize that has room for `n`, take `n`.

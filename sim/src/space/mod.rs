@@ -30,6 +30,7 @@ mod lists;
 mod nearest;
 mod neighbours;
 mod occupants;
+mod places;
 mod region;
 mod sieve;
 mod sorted;

@@ -6,7 +6,8 @@ use throng::glam::{DVec3, UVec2};
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng, Step};
 
 use super::courier::{Courier, GridWithCourier, Mail, Occupant, carry_on_all_threads};
-use super::sorted::{Entry, Placement, Read, Sorted};
+use super::places::Places;
+use super::sorted::{Entry, Placement, Read};
 use super::window::{Span, Window};
 use super::{Bounds, Bricks, Grid, halo, position_error};
 use crate::io::{Error, Result};
@@ -19,7 +20,7 @@ use crate::io::{Error, Result};
 pub struct Occupants<T = ()> {
     grid: GridWithCourier<T>,
     #[field(cache)]
-    sorted: Sorted<T>,
+    sorted: Places<T>,
     #[field(cache, __is_built)]
     is_built: bool,
     /// `None` if it knows all cells.
@@ -32,7 +33,7 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     pub fn new(grid: Grid) -> Self {
         Self {
             grid: GridWithCourier::new(grid),
-            sorted: Sorted::default(),
+            sorted: Places::default(),
             is_built: false,
             window: None,
         }
@@ -139,7 +140,6 @@ impl<T: Copy + Send + Sync> Occupants<T> {
         }));
         let last = window.map_or(grid.cell_count().saturating_sub(1), |it| it.last_number());
         let filled = self.sorted.fill(query, &ghosts, last, file, |a, b| a.key.cmp(&b.key));
-        self.sorted.index_places();
         filled.map_err(|(key, cell)| position_error(key, cell, step, "outside the grid"))
     }
 

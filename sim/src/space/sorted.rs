@@ -15,10 +15,8 @@ use throng::__private::{BLOCK_ROWS, Grouped, Threads, prefetch};
 use throng::{Key, Query, QueryData, QueryFilter};
 
 /// Entries that are worth a task.
-const TASK_ENTRIES: usize = 4096;
+pub(super) const TASK_ENTRIES: usize = 4096;
 const BUCKETS_PER_ENTRY: usize = 3;
-/// A bucket has up to two to the power of this many bits in `taken`.
-const TAKEN_BITS: u32 = 2;
 const MOST_STRIPS: usize = 1024;
 /// About what one core keeps in its own cache.
 const CACHE_BYTES: usize = 1 << 20;
@@ -42,9 +40,6 @@ pub(super) struct Sorted<T> {
     starts: Vec<u32>,
     /// From a place to its bucket.
     shift: u32,
-    /// If it is indexed for [`at`](Self::at): a bit for each few places, set if any of them has an entry.
-    /// It is an eighth of the size of `starts`, so most places that have none are answered from the cache.
-    taken: Vec<u64>,
     parts: Vec<Part<T>>,
 }
 
@@ -66,13 +61,7 @@ pub(super) enum Placement<T, Fault> {
 
 impl<T> Default for Sorted<T> {
     fn default() -> Self {
-        Self {
-            entries: Vec::new(),
-            starts: Vec::new(),
-            shift: 0,
-            taken: Vec::new(),
-            parts: Vec::new(),
-        }
+        Self { entries: Vec::new(), starts: Vec::new(), shift: 0, parts: Vec::new() }
     }
 }
 
@@ -111,7 +100,6 @@ impl<T: Copy + Send + Sync> Sorted<T> {
                 part.entries = Vec::with_capacity(share + share / 8);
             }
         }
-        self.taken.clear();
         let refused = Mutex::new(None);
         let add = |part: &mut Part<T>, entry: Entry<T>| {
             part.strips.note((entry.place >> shift >> strip_shift) as usize);
@@ -153,51 +141,17 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         &self.entries
     }
 
+    /// By how many bits a place is shifted to give its bucket.
+    pub(super) fn shift(&self) -> u32 {
+        self.shift
+    }
+
     /// A run of entries that includes all whose places are from `first` to `last`, and few others.
     #[inline(always)]
     pub(super) fn around(&self, first: u64, last: u64) -> Range<usize> {
         let start_of = |bucket: u64| self.starts.get(bucket as usize).map_or(0, |&at| at as usize);
         let run = start_of(first >> self.shift)..start_of((last >> self.shift) + 1);
         if self.shift != 0 && run.len() > FEW { self.narrow(run, first, last) } else { run }
-    }
-
-    /// Prepares for [`at`](Self::at), after it has been filled.
-    pub(super) fn index_places(&mut self) {
-        let (shift, entries) = (self.shift.saturating_sub(TAKEN_BITS), &self.entries);
-        let Some(last) = entries.last() else { return };
-        let word_of = |entry: &Entry<T>| (entry.place >> shift) as usize / 64;
-        self.taken.resize(word_of(last) + 1, 0);
-        let threads = Threads::of_current_pool();
-        let tasks = (entries.len() / TASK_ENTRIES).max(1);
-        let words = threads.chunk_size(self.taken.len(), self.taken.len().div_ceil(tasks));
-        threads.for_each_chunk(&mut self.taken, words, &|first, taken| {
-            let start = entries.partition_point(|entry| word_of(entry) < first);
-            for entry in entries[start..].iter().take_while(|&entry| word_of(entry) < first + words)
-            {
-                taken[word_of(entry) - first] |= 1 << ((entry.place >> shift) % 64);
-            }
-        });
-    }
-
-    /// The entries at one place.
-    #[inline(always)]
-    pub(super) fn at(&self, place: u64) -> &[Entry<T>] {
-        let bit = place >> self.shift.saturating_sub(TAKEN_BITS);
-        match self.taken.get(bit as usize / 64) {
-            Some(word) if word >> (bit % 64) & 1 != 0 => self.search(place),
-            _ => &[],
-        }
-    }
-
-    fn search(&self, place: u64) -> &[Entry<T>] {
-        let run = self.around(place, place);
-        match self.entries[run.clone()] {
-            [] => &[],
-            [Entry { place: first, .. }, .., Entry { place: last, .. }] if first != last => {
-                &self.entries[self.narrow(run, place, place)]
-            }
-            ref alike => &alike[..if alike[0].place == place { alike.len() } else { 0 }],
-        }
     }
 
     fn narrow(&self, run: Range<usize>, first: u64, last: u64) -> Range<usize> {
