@@ -88,7 +88,7 @@ pub(crate) fn keep_to_baseline(is_baseline_only: bool) {
     IS_BASELINE_ONLY.set(is_baseline_only);
 }
 
-/// Whether the last system to begin on this thread, other than a row system, was kept from wider vectors.
+/// Whether the last system to begin on this thread was kept from wider vectors.
 pub fn is_baseline_only() -> bool {
     IS_BASELINE_ONLY.get()
 }

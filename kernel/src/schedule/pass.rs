@@ -13,7 +13,7 @@ use super::node::{Body, Node};
 use super::plan::{MOST_FUSED, Pass, Stage, pass_name};
 use super::run::Runner;
 use crate::access::{SystemKind, WorldCell};
-use crate::base::{Divisible, Phase, Result, SyncCell, now, share};
+use crate::base::{Divisible, Phase, Result, SyncCell, keep_to_baseline, now, share};
 use crate::persist::State;
 use crate::storage::Block;
 use crate::system::Worklist;
@@ -174,6 +174,7 @@ impl Runner<'_> {
     /// As for `blocks`, and these blocks and the task's number are this thread's.
     #[inline]
     unsafe fn task(&self, nodes: &[Node], blocks: &[Block], task: usize, world: WorldCell<'_>) {
+        keep_to_baseline(world.is_baseline_only());
         // SAFETY: the caller's promise.
         unsafe {
             match self.start() {

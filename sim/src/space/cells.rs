@@ -7,6 +7,7 @@
 //! Invariant: those spans hold every position whose computed distance is within the radius. So they
 //! reach further than the radius, by more than all rounding can add up to.
 
+use std::hint::select_unpredictable;
 use std::ops::RangeInclusive;
 
 use throng::{Component, World};
@@ -20,6 +21,8 @@ use crate::io::Result;
 const CELLS_PER_RADIUS: f64 = 16.0;
 /// The most spans that a search reads.
 pub(super) const MOST_SPANS: usize = 18;
+/// A place along an axis that gives a number beyond those of all coarse cells.
+const NO_CELL: u32 = 1 << 21;
 
 /// The cells in which a search keeps its entities.
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,6 +68,15 @@ impl Axis {
         (Some(self.cell(to)), self.cell(from), self.last)
     }
 
+    /// A cell and the two beside it, with [`NO_CELL`] for one that does not exist or would come twice.
+    #[inline(always)]
+    fn beside(&self, own: u32) -> [u32; 3] {
+        let wraps = self.is_periodic & (self.last > 1);
+        let (before_first, after_last) = if wraps { (self.last, 0) } else { (NO_CELL, NO_CELL) };
+        let before = select_unpredictable(own == 0, before_first, own.wrapping_sub(1));
+        [before, own, select_unpredictable(own == self.last, after_last, own + 1)]
+    }
+
     #[inline(always)]
     fn lines_around(&self, above_low: f64) -> Lines {
         let (own, last) = (self.cell(above_low), self.last);
@@ -82,6 +94,9 @@ impl Axis {
 }
 
 impl<V: Vector> Cells<V> {
+    /// How many cells a cell and those around it are.
+    pub(super) const AROUND: usize = 3_usize.pow(V::AXES as u32);
+
     /// A cell's number fits 64 bits.
     pub(super) fn new(space: Space<V>, radius: f64) -> Self {
         let most_bits = if V::AXES == 2 { [31, 31, 0] } else { [23, 20, 20] };
@@ -193,6 +208,20 @@ impl<V: Vector> Cells<V> {
             let (it, at) = (&self.axes[axis], self.above_low(wrapped, axis));
             is_interior & (!it.is_periodic | (at > self.reach) & (at + self.reach < it.side))
         })
+    }
+
+    /// For coarse cells: the numbers of those around a wrapped position, which hold all within the radius. Only
+    /// the first [`AROUND`](Self::AROUND) count. One that does not exist has a number beyond the last.
+    #[inline(always)]
+    pub(super) fn around(&self, wrapped: V) -> [u64; 27] {
+        let own = self.cell(wrapped);
+        let (xs, ys) = (self.axes[0].beside(own[0]), self.axes[1].beside(own[1]));
+        let zs = if V::AXES == 3 { self.axes[2].beside(own[2]) } else { [0; 3] };
+        let mut numbers = [0; 27];
+        for (at, number) in numbers[..Self::AROUND].iter_mut().enumerate() {
+            *number = self.combine([xs[at % 3], ys[at / 3 % 3], zs[at / 9]]);
+        }
+        numbers
     }
 
     /// The width of a line.

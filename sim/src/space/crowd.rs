@@ -3,18 +3,21 @@
 //! Invariant: an entity is in the cell of its wrapped position. A search gives those within the radius cell by
 //! cell, and within a cell in an order that follows from the calls so far.
 
+use std::hint::black_box;
+use std::ops::Range;
+
+use throng::__private::{is_baseline_only, vectorised};
 use throng::{Fields, Key};
 
-use super::cells::MOST_SPANS;
+use super::lanes::{LANES, total};
 use super::nearest::nearest;
 use super::neighbours::{RadiusTest, check_length};
-use super::{Cells, Neighbour, Space, Vector};
+use super::tiles::{Entry, Tiles};
+use super::{Cells, Neighbour, Pair, Real, Space, Vector};
 use crate::io::Result;
 
-/// The candidates that a search tests before it gives the first of them.
+/// The most hits that a search finds before it gives the first of them.
 const AT_ONCE: usize = 64;
-
-type Entry<V, T> = (Key, V, T);
 
 /// The same search as [`Neighbours`](super::Neighbours), of which the model changes one entity at a time.
 ///
@@ -38,10 +41,10 @@ type Entry<V, T> = (Key, V, T);
 /// # Ok::<(), throng_sim::Error>(())
 /// ```
 #[derive(Fields, Clone)]
-pub struct Crowd<V: Vector, T = ()> {
+pub struct Crowd<V: Vector, T: Copy = ()> {
     space: Space<V>,
     radius: f64,
-    entries: Vec<Vec<Entry<V, T>>>,
+    entries: Tiles<V, T>,
     #[field(cache = Cells::coarse(self.space, self.radius))]
     cells: Cells<V>,
 }
@@ -51,12 +54,7 @@ impl<V: Vector, T: Copy> Crowd<V, T> {
     pub fn new(space: Space<V>, radius: V::Real) -> Result<Self> {
         check_length("a radius", radius)?;
         let (radius, cells) = (radius.into(), Cells::coarse(space, radius.into()));
-        Ok(Self {
-            space,
-            radius,
-            entries: vec![Vec::new(); cells.last_number() as usize + 1],
-            cells,
-        })
+        Ok(Self { space, radius, entries: Tiles::new(cells.last_number() as usize + 1), cells })
     }
 
     /// The box.
@@ -71,24 +69,33 @@ impl<V: Vector, T: Copy> Crowd<V, T> {
     pub fn put(&mut self, key: Key, position: V, data: T) {
         assert!(position.is_finite(), "nobody can be at {position}");
         let wrapped = self.space.wrap(position);
-        self.entries[self.cells.number(wrapped) as usize].push((key, wrapped, data));
+        self.entries.push(self.cells.number(wrapped) as usize, (key, wrapped, data));
     }
 
     /// Takes an entity out, if it is at this position.
     #[inline]
     pub fn take(&mut self, key: Key, position: V) -> Option<T> {
-        let cell = &mut self.entries[self.cells.number(self.space.wrap(position)) as usize];
-        Some(cell.swap_remove(cell.iter().position(|it| it.0 == key)?).2)
+        let cell = self.cells.number(self.space.wrap(position)) as usize;
+        Some(self.entries.remove(cell, self.entries.slot_of(key, cell)?))
     }
 
     /// Moves an entity from `position`, gives it new data, and sets `position` to where it is now, within a
     /// periodic box. It panics unless it was there.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn relocate(&mut self, key: Key, position: &mut V, to: V, data: T) {
-        assert!(self.take(key, *position).is_some(), "the key {} is not at {position}", key.0);
+        let cell = self.cells.number(self.space.wrap(*position)) as usize;
+        let Some(slot) = self.entries.slot_of(key, cell) else {
+            panic!("the key {} is not at {position}", key.0)
+        };
+        assert!(to.is_finite(), "nobody can be at {to}");
         *position = self.space.wrap(to);
-        self.put(key, *position, data);
+        if self.cells.number(*position) as usize == cell {
+            self.entries.set(slot, (key, *position, data));
+        } else {
+            self.entries.remove(cell, slot);
+            self.put(key, *position, data);
+        }
     }
 
     /// Each entity whose distance from `point` is at most the radius, once, by its nearest image.
@@ -103,72 +110,147 @@ impl<V: Vector, T: Copy> Crowd<V, T> {
         self.search(point, Some(key))
     }
 
+    /// Adds up `term` over those same [`others`](Self::others). A term is a vector or an array of numbers.
+    ///
+    /// It runs in vector instructions, which give the same bits as any others, and so is quicker than a loop. For
+    /// that, `term` is also called for entities that do not count, some at NaN, and its result dropped. It borrows
+    /// nothing, since reading through a reference would stand in the way: copy numbers into it with `move`.
+    ///
+    /// ```
+    /// # use throng::{Key, glam::Vec2};
+    /// # use throng_sim::space::{Crowd, Space};
+    /// let mut masses = Crowd::new(Space::periodic(Vec2::ZERO, Vec2::splat(100.0))?, 5.0)?;
+    /// masses.put(Key(1), Vec2::ZERO, 1.0);
+    /// masses.put(Key(2), Vec2::new(98.0, 0.0), 6.0);
+    /// let pull = masses.sum(Key(1), Vec2::ZERO, |it| it.data * it.offset / it.distance_squared);
+    /// assert_eq!(pull, Vec2::new(-3.0, 0.0));
+    /// # Ok::<(), throng_sim::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn sum<Term, const N: usize>(
+        &self,
+        key: Key,
+        point: V,
+        term: impl Fn(Pair<V, T>) -> Term + 'static,
+    ) -> Term
+    where
+        Term: From<[V::Real; N]> + Into<[V::Real; N]>,
+    {
+        let lanes = vectorised(
+            is_baseline_only(),
+            #[inline(always)]
+            move || {
+                let (cells, test) = self.surroundings(point);
+                test.apart(
+                    #[inline(always)]
+                    |test| self.sum_lanes(&cells[..Cells::<V>::AROUND], key, test, &term),
+                )
+            },
+        );
+        lanes.map(total).into()
+    }
+
+    /// The nth entity of a cell is added in lane n mod [`LANES`].
+    #[inline(always)]
+    fn sum_lanes<Term: Into<[V::Real; N]>, const N: usize>(
+        &self,
+        cells: &[u64],
+        own: Key,
+        test: RadiusTest<V>,
+        term: &impl Fn(Pair<V, T>) -> Term,
+    ) -> [[V::Real; LANES]; N] {
+        // With constant masks, the compiler would branch around each lane's term.
+        let [if_near, if_other] = black_box([u64::MAX; 2]);
+        let mut lanes = [[V::Real::default(); LANES]; N];
+        self.entries.for_each(
+            cells,
+            #[inline(always)]
+            |tile| {
+                let mut sums = lanes;
+                for lane in 0..LANES {
+                    let entry = tile.get(lane);
+                    let Neighbour { key, offset, distance_squared, data } = neighbour(entry, test);
+                    let parts = term(Pair { offset, distance_squared, data }).into();
+                    let mask = if test.holds(entry.1) { if_near } else { 0 }
+                        & if key == own { 0 } else { if_other };
+                    for (sums, part) in sums.iter_mut().zip(parts) {
+                        sums[lane] = sums[lane] + part.masked(mask);
+                    }
+                }
+                // Seeing the lanes stored side by side, the compiler keeps each part's in one vector.
+                lanes = sums;
+                black_box(&mut lanes);
+            },
+        );
+        lanes
+    }
+
     /// As [`Nearest::nearest`](super::Nearest::nearest) does.
     pub fn nearest(&self, count: usize, excluded: Option<Key>, point: V) -> Vec<Neighbour<V, T>> {
-        let among =
-            |first, last| self.entries[first as usize..=last as usize].iter().flatten().copied();
-        nearest(count, excluded, (self.space, point), (&self.cells, self.entries.len()), among)
+        let among = |first, last| (first..=last).flat_map(|cell| self.entries.entries_of(cell));
+        nearest(
+            count,
+            excluded,
+            (self.space, point),
+            (&self.cells, self.entries.cell_count()),
+            among,
+        )
+    }
+
+    /// The cells around a point, and the test of who in those is near it.
+    #[inline(always)]
+    fn surroundings(&self, point: V) -> ([u64; 27], RadiusTest<V>) {
+        let wrapped = self.space.wrap(point);
+        (self.cells.around(wrapped), RadiusTest::new(self.space, &self.cells, self.radius, wrapped))
     }
 
     #[inline(always)]
     fn search(&self, point: V, excluded: Option<Key>) -> Search<'_, V, T> {
-        let wrapped = self.space.wrap(point);
-        let (mut spans, mut count, mut done) = ([(0, 0); MOST_SPANS], 0, 0);
-        self.cells.for_each_span(
-            None,
-            wrapped,
-            #[inline(always)]
-            |first, last| {
-                let start = (first as u32).max(done);
-                done = (last as u32 + 1).max(start);
-                spans[count] = (start, done);
-                count += usize::from(start < done);
-            },
-        );
+        let (cells, radius_test) = self.surroundings(point);
         Search {
-            cells: &self.entries,
-            radius_test: RadiusTest::new(self.space, &self.cells, self.radius, wrapped),
+            entries: &self.entries,
+            radius_test,
             excluded,
-            spans,
-            waiting: 0..count,
-            rest: &[],
-            hits: [None; AT_ONCE],
+            cells,
+            waiting: 0..Cells::<V>::AROUND,
+            rest: 0..0,
+            hits: [0; AT_ONCE],
             ready: 0..0,
         }
     }
 }
 
 struct Search<'a, V: Vector, T> {
-    cells: &'a [Vec<Entry<V, T>>],
+    entries: &'a Tiles<V, T>,
     radius_test: RadiusTest<V>,
     excluded: Option<Key>,
-    spans: [(u32, u32); MOST_SPANS],
-    /// The spans that have cells which are not yet begun.
-    waiting: std::ops::Range<usize>,
-    /// Of the cell that is begun.
-    rest: &'a [Entry<V, T>],
-    hits: [Option<&'a Entry<V, T>>; AT_ONCE],
+    cells: [u64; 27],
+    /// The cells that are not yet begun.
+    waiting: Range<usize>,
+    /// The tiles that are left of the cell that is begun.
+    rest: Range<usize>,
+    /// Slots.
+    hits: [u32; AT_ONCE],
     /// The hits that are not yet given.
-    ready: std::ops::Range<usize>,
+    ready: Range<usize>,
 }
 
-impl<V: Vector, T> Search<'_, V, T> {
+impl<V: Vector, T: Copy> Search<'_, V, T> {
     /// Writes each candidate and keeps some, which spares a branch that cannot be predicted.
     #[inline(always)]
     fn refill(&mut self, test: RadiusTest<V>) {
-        let (mut kept, excluded) = (0, self.excluded);
-        while kept < AT_ONCE {
-            if self.rest.is_empty() {
-                let Some(span) = self.spans[self.waiting.clone()].first_mut() else { break };
-                self.rest = &self.cells[span.0 as usize];
-                span.0 += 1;
-                self.waiting.start += usize::from(span.0 == span.1);
-            }
-            let some;
-            (some, self.rest) = self.rest.split_at(self.rest.len().min(AT_ONCE - kept));
-            for entry in some {
-                self.hits[kept % AT_ONCE] = Some(entry);
-                kept += usize::from(test.holds(entry.1) & (Some(entry.0) != excluded));
+        let mut kept = 0;
+        while kept + LANES <= AT_ONCE {
+            let Some(number) = self.rest.next() else {
+                let Some(nth) = self.waiting.next() else { break };
+                self.rest = self.entries.numbers_of(self.cells[nth]);
+                continue;
+            };
+            let tile = self.entries.tile(number);
+            for lane in 0..LANES {
+                let (key, position, _) = tile.get(lane);
+                self.hits[kept % AT_ONCE] = (number * LANES + lane) as u32;
+                kept += usize::from(test.holds(position) & (Some(key) != self.excluded));
             }
         }
         self.ready = 0..kept;
@@ -183,7 +265,8 @@ impl<V: Vector, T: Copy> Iterator for Search<'_, V, T> {
         if self.ready.is_empty() {
             self.refill(self.radius_test);
         }
-        Some(neighbour(self.hits[self.ready.next()? % AT_ONCE]?, self.radius_test))
+        let slot = self.hits[self.ready.next()? % AT_ONCE];
+        Some(neighbour(self.entries.get(slot as usize), self.radius_test))
     }
 
     #[inline(always)]
@@ -191,8 +274,8 @@ impl<V: Vector, T: Copy> Iterator for Search<'_, V, T> {
         self.radius_test.apart(
             #[inline(always)]
             |test| loop {
-                for entry in self.hits[self.ready.clone()].iter().flatten() {
-                    folded = fold(folded, neighbour(entry, test));
+                for &slot in &self.hits[self.ready.clone()] {
+                    folded = fold(folded, neighbour(self.entries.get(slot as usize), test));
                 }
                 if self.waiting.is_empty() && self.rest.is_empty() {
                     return folded;
@@ -204,8 +287,8 @@ impl<V: Vector, T: Copy> Iterator for Search<'_, V, T> {
 }
 
 #[inline(always)]
-fn neighbour<V: Vector, T: Copy>(
-    &(key, position, data): &Entry<V, T>,
+fn neighbour<V: Vector, T>(
+    (key, position, data): Entry<V, T>,
     test: RadiusTest<V>,
 ) -> Neighbour<V, T> {
     let offset = test.offset_to(position);

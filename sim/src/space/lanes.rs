@@ -123,11 +123,16 @@ impl Page {
             black_box(&mut lanes);
         }
         let mut totals = [V::Real::default(); N];
-        for (total, [a, b, c, d]) in totals.iter_mut().zip(lanes) {
-            *total = (a + c) + (b + d);
+        for (sum, lanes) in totals.iter_mut().zip(lanes) {
+            *sum = total(lanes);
         }
         totals
     }
+}
+
+#[inline(always)]
+pub(super) fn total<R: Real>([a, b, c, d]: [R; LANES]) -> R {
+    (a + c) + (b + d)
 }
 
 /// Runs what is inlined into `work` in AVX2 if the processor has it and `simd` allows it. That changes

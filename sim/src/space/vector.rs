@@ -39,6 +39,10 @@ pub trait Real:
     #[doc(hidden)]
     fn or_zero(self, keep: bool) -> Self;
 
+    /// The bits that are set in the value and in as many of the mask's.
+    #[doc(hidden)]
+    fn masked(self, mask: u64) -> Self;
+
     /// The value without its sign.
     #[doc(hidden)]
     fn abs(self) -> Self;
@@ -98,6 +102,11 @@ macro_rules! vectors {
             #[inline(always)]
             fn or_zero(self, keep: bool) -> Self {
                 Self::from_bits(self.to_bits() & if keep { !0 } else { 0 })
+            }
+
+            #[inline(always)]
+            fn masked(self, mask: u64) -> Self {
+                Self::from_bits((self.to_bits() as u64 & mask) as _)
             }
 
             #[inline(always)]

@@ -31,15 +31,13 @@ struct Bird {
 struct Air(Crowd<DVec2, DVec2>);
 
 fn fly(me: Key, bird: &mut Bird, mut air: ResMut<Air>) {
-    let (mut seen, [mut offsets, mut velocities, mut crowding]) = (0, [DVec2::ZERO; 3]);
-    air.0.others(me, bird.position).for_each(|other| {
-        (seen, offsets, velocities) = (seen + 1, offsets + other.offset, velocities + other.data);
-        let is_too_close = other.distance_squared < bird.too_close * bird.too_close;
-        crowding += if is_too_close { other.offset } else { DVec2::ZERO };
+    let Bird { cohesion, alignment, separation, too_close, .. } = *bird;
+    // The third number counts the others.
+    let steering = air.0.sum(me, bird.position, move |other| {
+        let push = if other.distance_squared < too_close * too_close { separation } else { 0.0 };
+        ((cohesion - push) * other.offset + alignment * other.data).extend(1.0)
     });
-    let steering =
-        bird.cohesion * offsets + bird.alignment * velocities - bird.separation * crowding;
-    bird.velocity = (bird.velocity + steering / f64::from(seen.max(1))).normalize_or_zero();
+    bird.velocity = (bird.velocity + steering.truncate() / steering.z.max(1.0)).normalize_or_zero();
     let ahead = bird.position + bird.speed * bird.velocity;
     air.0.relocate(me, &mut bird.position, ahead, bird.velocity);
 }
