@@ -155,6 +155,11 @@ fn signals_that_ask_a_run_to_end_leave_a_checkpoint_of_the_last_step() {
         [("INT", 2), ("TERM", 15), ("HUP", 1), ("USR1", first), ("USR2", second), ("XCPU", 24)]
     {
         let (folder, unbroken) = (Folder::new(), Folder::new());
+        // Under `nohup` the run would inherit that HUP is ignored, and go on until the disk is full.
+        let probe = folder.program("sh").args(["-c", "kill -s HUP $$"]).status().unwrap();
+        if signal == "HUP" && probe.success() {
+            continue;
+        }
         let running = folder.start(&format!("{RUN} {OUTPUTS} --steps 1e9 --checkpoint c"));
         folder.await_lines("m.csv", 3);
         let output = running.stop_with(signal);
