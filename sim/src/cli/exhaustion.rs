@@ -22,6 +22,8 @@ use crate::io::memory::{self, Usage};
 
 /// What the thread gives back, to have room for its last words.
 const RESERVE: usize = 1 << 20;
+/// How long other threads get to be refused too. One that still asks for memory would take the reserve.
+const SETTLING: Duration = Duration::from_millis(200);
 const STACK: usize = 256 << 10;
 /// More bytes than one thread can touch for the first time in a second.
 const FASTEST_GROWTH: f64 = 4e9;
@@ -78,6 +80,7 @@ fn wait(share: Option<u64>) {
             None => thread::park(),
         }
         if IS_REFUSED.load(Relaxed) {
+            thread::sleep(SETTLING);
             break memory::resource_limit()
                 .map(|limit| format!(" at the limit of {} that ulimit sets", bytes(limit as f64)));
         }
