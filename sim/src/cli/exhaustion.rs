@@ -74,23 +74,28 @@ fn wait(share: Option<u64>) {
     let reserve = black_box(Vec::<u8>::with_capacity(RESERVE));
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let mut left = share;
-    let cause = loop {
+    let in_use = loop {
         match left {
             Some(left) => thread::park_timeout(safe_time(left, cores)),
             None => thread::park(),
         }
         if IS_REFUSED.load(Relaxed) {
             thread::sleep(SETTLING);
-            break memory::resource_limit()
-                .map(|limit| format!(" at the limit of {} that ulimit sets", bytes(limit as f64)));
+            break None;
         }
         let usage = share.and_then(|_| Usage::now());
         left = usage.map(|it| it.left);
         if let Some((usage, _)) = usage.zip(share).filter(|&(it, share)| is_at_its_end(it, share)) {
-            break Some(format!(" with {} in use", bytes(usage.own as f64)));
+            break Some(usage.own);
         }
     };
+    // Until here there may be no memory even for a few words.
     drop(reserve);
+    let cause = match in_use {
+        Some(own) => Some(format!(" with {} in use", bytes(own as f64))),
+        None => memory::resource_limit()
+            .map(|limit| format!(" at the limit of {} that ulimit sets", bytes(limit as f64))),
+    };
     let advice = lock(&LAST_RESORT).as_ref().map(|it| it()).unwrap_or_default();
     let place = match STEP.load(Relaxed) {
         0 => String::new(),
