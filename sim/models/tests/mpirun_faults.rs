@@ -79,9 +79,12 @@ fn main() -> ExitCode {
     // Like Slurm, this launcher would let the others wait for a rank that only exits.
     let mut stalled = mpirun(3, env::current_exe().unwrap(), "run --set fault=stall");
     stalled.env(AS_MODEL, "").env("OMPI_MCA_orte_abort_on_non_zero_status", "0");
-    let messages = String::from_utf8(stalled.output().unwrap().stderr).unwrap();
-    assert!(messages.contains("MPI_ABORT") && !messages.contains("time limit"), "{messages}");
-    assert_fails("run --set fault=stall", "rank 2: step 3: system `strike` failed: it broke");
+    // Only an abort gives this status, and not the time limit's. Open MPI may lose its own notice of one.
+    assert_one_error(
+        &stalled.output().unwrap(),
+        1,
+        "rank 2: step 3: system `strike` failed: it broke",
+    );
     for fault in ["error", "panic"] {
         let sweep = format!("sweep --steps 5 --vary fault=a,{fault},b --out {fault}");
         assert_fails(&sweep, "1 of 3 runs failed");
