@@ -81,6 +81,7 @@ pub mod __private {
     pub use crate::base::{
         Combiner, Comparable, Condenser, Failure, Grouped, Lane, Message, Summable, Threads,
         Traffic, Transport, Work, is_baseline_only, measure, nearest, prefetch, quoted, vectorised,
+        vectorised_widest,
     };
     pub use crate::events::{CapturedRows, RowType};
     pub use crate::model::{BindingOptions, Source};

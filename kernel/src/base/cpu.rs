@@ -110,18 +110,23 @@ pub fn vectorised<T>(is_baseline_only: bool, work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Calls `work`, which multiplies many 64-bit numbers. Only AVX-512 has a vector instruction for that.
-/// Mark it `#[inline(always)]`.
+/// The same, with AVX-512 too. That suits a loop over whole runs of numbers, and is the only way to multiply
+/// 64-bit ones in vectors. It slows a loop that writes numbers some way apart.
 #[inline(always)]
-pub(super) fn with_wide_products(wide: Option<Wide>, work: impl FnOnce()) {
+pub fn vectorised_widest<T>(is_baseline_only: bool, work: impl FnOnce() -> T) -> T {
+    with_widest(Wide::widest().filter(|_| !is_baseline_only), work)
+}
+
+#[inline(always)]
+pub(super) fn with_widest<T>(wide: Option<Wide>, work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     if wide.is_some_and(|wide| wide.has_avx512) {
-        #[target_feature(enable = "avx512dq,avx512vl")]
-        fn with_avx512(work: impl FnOnce()) {
-            work();
+        #[target_feature(enable = "avx512dq,avx512vl,bmi1,bmi2,popcnt")]
+        fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
+            work()
         }
-        // SAFETY: the processor has both.
+        // SAFETY: `Wide` is proof of them all.
         return unsafe { with_avx512(work) };
     }
-    vectorised(wide.is_none(), work);
+    vectorised(wide.is_none(), work)
 }

@@ -7,7 +7,7 @@ use std::convert::Infallible;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::cpu::with_wide_products;
+use super::cpu::with_widest;
 use super::{Result, Wide};
 
 /// 2⁶⁴ over the golden ratio: the counter's stride.
@@ -79,7 +79,7 @@ impl Rng {
         wide: Option<Wide>,
     ) {
         let (own, pairs) = (self.clone(), streams.iter_mut().zip(keys));
-        with_wide_products(
+        with_widest(
             wide,
             #[inline(always)]
             move || match seconds {

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
+use throng::Simd;
 use throng::glam::{DVec2, DVec3};
 use throng_sim::space::{Deposit, Field};
 
@@ -65,21 +66,61 @@ fn waves_in_three_dimensions_fade_as_the_heat_equation_says() {
     }
 }
 
-#[test]
-fn diffusion_has_the_same_bits_on_any_number_of_threads() {
-    for cells in [&[150, 301][..], &[50, 40, 33]] {
-        let diffused = |threads| {
-            let mut field = match cells.len() {
-                2 => Field::new(Space::periodic(Vec2::ZERO, Vec2::splat(99.0)).unwrap(), cells),
-                _ => Field::new(Space::bounded(Vec3::ZERO, Vec3::splat(99.0)).unwrap(), cells),
+/// One sweep over cells of side 1, from one array into another.
+fn plainly_diffused(
+    old: &[f64],
+    size: &[u32],
+    periodic: &[bool],
+    rate: f64,
+    decay: f64,
+) -> Vec<f64> {
+    let rates = [0, 1, 2].map(|axis| if size.get(axis) > Some(&1) { rate } else { 0.0 });
+    let new = |cell: usize| {
+        let (mut value, mut stride) =
+            ((1.0 - decay) * (1.0 - 2.0 * rates.iter().sum::<f64>()) * old[cell], 1);
+        for ((&count, &wraps), rate) in size.iter().zip(periodic).zip(rates) {
+            let (count, at) = (count as usize, cell / stride % count as usize);
+            let [a, b] = match wraps {
+                true => [(at + count - 1) % count, (at + 1) % count],
+                false => [at.saturating_sub(1), (at + 1).min(count - 1)],
             }
-            .unwrap();
-            let mut rng = Rng::new(0, 0, "values");
-            field.values_mut().fill_with(|| rng.uniform());
-            on_threads(threads, || field.diffuse(0.03, 0.1).map(|()| field.total())).unwrap();
-            field.values().to_vec()
-        };
-        assert!(diffused(1) == diffused(3));
+            .map(|other| old[cell - at * stride + other * stride]);
+            (value, stride) = (value + (1.0 - decay) * rate * (a + b), stride * count);
+        }
+        value
+    };
+    (0..old.len()).map(new).collect()
+}
+
+#[test]
+fn diffusion_has_the_bits_of_a_plain_loop_on_any_threads_and_instructions() {
+    let rng = &mut Rng::new(0, 0, "values");
+    let small = (1..=27).flat_map(|columns| {
+        [vec![columns, 1 + columns % 6], vec![columns, 1 + columns % 4, 1 + columns % 3]]
+    });
+    for size in small.chain([vec![150, 701], vec![50, 40, 53]]) {
+        let periodic = Vec::from_iter(size.iter().map(|_| rng.chance(0.5)));
+        let sides =
+            DVec3::from_array([0, 1, 2].map(|axis| size.get(axis).map_or(0.0, |&it| it.into())));
+        let mut field = match size.len() {
+            2 => Field::new(Space::new(DVec2::ZERO, sides.truncate(), &periodic).unwrap(), &size),
+            _ => Field::new(Space::new(DVec3::ZERO, sides, &periodic).unwrap(), &size),
+        }
+        .unwrap();
+        field.values_mut().fill_with(|| rng.uniform());
+        let expected = plainly_diffused(field.values(), &size, &periodic, 0.13, 0.1);
+        for (threads, simd) in [(1, Simd::Baseline), (3, Simd::Auto)] {
+            let mut world = World::new();
+            world.insert_resource(Scent(field.clone()));
+            let mut schedule =
+                Schedule::new().system(|mut it: ResMut<Scent>| it.0.diffuse(0.13, 0.1));
+            schedule.settings_mut().simd = simd;
+            on_threads(threads, || schedule.step(&mut world)).unwrap();
+            assert!(
+                world.resource::<Scent>().unwrap().0.values() == expected,
+                "{size:?} {periodic:?}"
+            );
+        }
     }
 }
 

@@ -1,31 +1,20 @@
 //! Diffusion and decay, by the explicit stencil, in place and on all threads.
 //!
-//! A *slab* is a row of a flat field, or a plane of one in 3D. Each task walks through some slabs, and holds each
-//! one's new values back until the next has read its old ones. The slabs on either side of its own are copied beforehand.
-//! Invariant: a cell's new value is one expression of old values, whoever works it out.
+//! A *slab* is a row of a flat field, or a plane of one in 3D. Each task walks through some slabs. Those on
+//! either side of its own are copied beforehand, since other tasks overwrite them.
 
-use throng::__private::{Threads, is_baseline_only, vectorised};
+use throng::__private::{Threads, is_baseline_only, vectorised_widest};
 
 use super::Field;
+use super::stencil::{Stencil, beside};
 use crate::io::{Error, Result};
 
 /// The most of its value that a cell passes on in one sweep. At 1 a chequered pattern would never fade.
 const MOST_OUTFLOW: f64 = 0.9;
 const MOST_SWEEPS: f64 = 1e6;
-/// Less than this is 0. Without that, a field that decays ends in subnormal numbers, which are very slow.
-const LEAST_VALUE: f64 = 1e-200;
 /// What is worth a task, in cells and in slabs.
-const TASK_CELLS: usize = 8192;
+const TASK_CELLS: usize = 32_768;
 const TASK_SLABS: usize = 4;
-
-/// The share of a cell's own value in its new one, and of each of its neighbours' along each axis.
-#[derive(Clone, Copy)]
-struct Stencil {
-    own: f64,
-    along: [f64; 3],
-    is_periodic: [bool; 3],
-    columns: usize,
-}
 
 impl Field {
     /// Lets one step pass, in which the values spread and then lose the share `decay`.
@@ -69,10 +58,11 @@ impl Field {
         let (slab, is_periodic) = (values.len() / slabs, stencil.is_periodic[*axes - 1]);
         let of_task = threads.chunk_size(slabs, TASK_CELLS.div_ceil(slab).max(TASK_SLABS));
 
-        // Each task has the slab before its own, the one after, and room for a third.
-        borders.resize(slabs.div_ceil(of_task) * 3 * slab, 0.0);
-        threads.for_each_chunk(borders, 3 * slab, &|at, own| {
-            let first = at / (3 * slab) * of_task;
+        // Each task has the slab before its own, the one after, and room for a row.
+        let room = 2 * slab + stencil.columns;
+        borders.resize(slabs.div_ceil(of_task) * room, 0.0);
+        threads.for_each_chunk(borders, room, &|at, own| {
+            let first = at / room * of_task;
             let last = (first + of_task).min(slabs) - 1;
             let outer = [beside(first, slabs, is_periodic)[0], beside(last, slabs, is_periodic)[1]];
             for (copy, nth) in own.chunks_mut(slab).zip(outer) {
@@ -80,98 +70,13 @@ impl Field {
             }
         });
         let mut tasks =
-            Vec::from_iter(values.chunks_mut(of_task * slab).zip(borders.chunks_mut(3 * slab)));
+            Vec::from_iter(values.chunks_mut(of_task * slab).zip(borders.chunks_mut(room)));
         threads.for_each(&mut tasks, 0, &|_, (cells, borders)| {
-            vectorised(
+            vectorised_widest(
                 is_baseline_only,
                 #[inline(always)]
                 || stencil.walk(cells, borders, is_flat),
             );
         });
-    }
-}
-
-/// The cells before and after one of `count`. At a bounded face that is the cell itself, so nothing flows.
-#[inline(always)]
-fn beside(cell: usize, count: usize, is_periodic: bool) -> [usize; 2] {
-    let [before_first, after_last] = if is_periodic { [count - 1, 0] } else { [0, count - 1] };
-    [
-        cell.checked_sub(1).unwrap_or(before_first),
-        if cell + 1 < count { cell + 1 } else { after_last },
-    ]
-}
-
-impl Stencil {
-    #[inline(always)]
-    fn walk(self, mut cells: &mut [f64], borders: &mut [f64], is_flat: bool) {
-        let slab = borders.len() / 3;
-        let (mut before, rest) = borders.split_at_mut(slab);
-        let (beyond, held) = rest.split_at_mut(slab);
-        while let Some(here) = cells.split_off_mut(..slab) {
-            let after = cells.get(..slab).unwrap_or(beyond);
-            if is_flat {
-                self.row(held, before, here, after, None);
-            } else {
-                let (columns, rows) = (self.columns, slab / self.columns);
-                for y in 0..rows {
-                    let row = |y: usize| y * columns..(y + 1) * columns;
-                    let [above, below] = beside(y, rows, self.is_periodic[1]);
-                    let sides = Some([&here[row(above)], &here[row(below)]]);
-                    self.row(
-                        &mut held[row(y)],
-                        &mut before[row(y)],
-                        &here[row(y)],
-                        &after[row(y)],
-                        sides,
-                    );
-                }
-            }
-            before = here;
-        }
-        before.copy_from_slice(held);
-    }
-
-    /// Gives the row `before` its new values, which were `held`, and holds those of the row `here` instead.
-    /// `sides` are the rows beside that in its plane.
-    #[inline(always)]
-    fn row(
-        self,
-        held: &mut [f64],
-        before: &mut [f64],
-        here: &[f64],
-        after: &[f64],
-        sides: Option<[&[f64]; 2]>,
-    ) {
-        let columns = held.len();
-        let (before, here, after) = (&mut before[..columns], &here[..columns], &after[..columns]);
-        let sides = sides.map(|[above, below]| (&above[..columns], &below[..columns]));
-        for x in 1..columns.saturating_sub(1) {
-            let value = self.value(x, here[x - 1] + here[x + 1], [before, here, after], sides);
-            before[x] = std::mem::replace(&mut held[x], value);
-        }
-        for x in (0..columns).step_by((columns - 1).max(1)) {
-            let [left, right] = beside(x, columns, self.is_periodic[0]);
-            let value = self.value(x, here[left] + here[right], [before, here, after], sides);
-            before[x] = std::mem::replace(&mut held[x], value);
-        }
-    }
-
-    /// `beside` is the sum of the cell's two neighbours in its row.
-    #[inline(always)]
-    fn value(
-        self,
-        x: usize,
-        beside: f64,
-        [before, here, after]: [&[f64]; 3],
-        sides: Option<(&[f64], &[f64])>,
-    ) -> f64 {
-        let (value, outer) = (self.own * here[x] + self.along[0] * beside, before[x] + after[x]);
-        let value = match sides {
-            None => value + self.along[1] * outer,
-            Some((above, below)) => {
-                value + self.along[1] * (above[x] + below[x]) + self.along[2] * outer
-            }
-        };
-        if value.abs() < LEAST_VALUE { 0.0 } else { value }
     }
 }

@@ -3,6 +3,7 @@
 mod deposits;
 mod diffusion;
 mod share;
+mod stencil;
 
 use rayon::prelude::*;
 use throng::glam::{DVec3, UVec3};
