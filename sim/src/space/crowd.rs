@@ -6,7 +6,7 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use throng::__private::{is_baseline_only, vectorised};
+use throng::__private::{is_baseline_only, vectorised_widest};
 use throng::{Fields, Key};
 
 use super::lanes::{LANES, total};
@@ -136,7 +136,7 @@ impl<V: Vector, T: Copy> Crowd<V, T> {
     where
         Term: From<[V::Real; N]> + Into<[V::Real; N]>,
     {
-        let lanes = vectorised(
+        let lanes = vectorised_widest(
             is_baseline_only(),
             #[inline(always)]
             move || {
@@ -177,9 +177,10 @@ impl<V: Vector, T: Copy> Crowd<V, T> {
                         sums[lane] = sums[lane] + part.masked(mask);
                     }
                 }
-                // Seeing the lanes stored side by side, the compiler keeps each part's in one vector.
+                // Seeing the lanes stored side by side, the compiler keeps each part's in one vector. It is a
+                // copy that is stored, so the next tile does not wait for it.
                 lanes = sums;
-                black_box(&mut lanes);
+                black_box(sums);
             },
         );
         lanes
