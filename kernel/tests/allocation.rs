@@ -100,5 +100,12 @@ fn a_steady_step_inside_the_pool_allocates_nothing() {
         let mut schedule = Schedule::new().system(shout);
         allocations_in(10, &mut schedule, &mut world);
         assert_eq!(allocations_in(100_000, &mut schedule, &mut world), 0);
+
+        // The second step's events take the memory of the first's, so no second list grows by doubling.
+        let flood =
+            |mut sender: Sender<Unheard>| (0..100_000).for_each(|it| sender.publish(Unheard(it)));
+        let mut schedule = Schedule::new().system(flood);
+        assert!(allocations_in(1, &mut schedule, &mut world) > 20);
+        assert!(allocations_in(1, &mut schedule, &mut world) < 3);
     });
 }

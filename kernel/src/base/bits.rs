@@ -58,6 +58,12 @@ impl Bits {
         }
     }
 
+    /// The words of a block that it has room for.
+    #[inline]
+    pub(crate) fn block(&self, block: usize) -> &[AtomicU64; BLOCK_WORDS] {
+        &self.words.as_chunks().0[block]
+    }
+
     /// Rewrites a word that the caller's block owns, and returns its new value.
     #[inline]
     pub(crate) fn update(&self, word: usize, change: impl FnOnce(u64) -> u64) -> u64 {

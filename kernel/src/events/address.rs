@@ -1,4 +1,5 @@
 //! Whom events are sent to, and how a buffer keeps that in few bytes: events are bound by memory traffic.
+#![allow(unsafe_code)]
 
 use std::ops::Range;
 
@@ -112,17 +113,23 @@ impl Addresses {
     pub(super) fn extend(&mut self, mut addresses: impl Iterator<Item = Address>) {
         let before = self.short.len();
         let expected = if self.long.is_empty() { addresses.size_hint().0 } else { 0 };
-        self.short.resize(before + expected, 0);
-        let (mut filled, mut first_long) = (0, None);
-        for (place, address) in self.short[before..].iter_mut().zip(&mut addresses) {
+        self.short.reserve(expected);
+        let (mut filled, room) = (0, &mut self.short.spare_capacity_mut()[..expected]);
+        while filled < expected
+            && let Some(address) = addresses.next()
+        {
             let Some(key) = address.short() else {
-                first_long = Some(address);
+                self.long.push(address.pack());
                 break;
             };
-            (*place, filled) = (key, filled + 1);
+            room[filled].write(key);
+            filled += 1;
         }
-        self.short.truncate(before + filled);
-        first_long.into_iter().chain(addresses).for_each(|address| self.push(address));
+        // SAFETY: that many places after the end have just been written.
+        unsafe { self.short.set_len(before + filled) };
+        for address in addresses {
+            self.push(address);
+        }
     }
 
     #[inline]

@@ -46,6 +46,8 @@ pub struct EventBuffer {
     pub(super) batch: u64,
     /// Whether it holds timers that have come due, which can still be cancelled.
     pub(super) is_timed: bool,
+    /// Whether a task has it in place of one that it has posted.
+    pub(super) is_stand_in: bool,
     pub(super) addresses: Addresses,
     /// Empty unless rows sent the events and their order can show: by bubbling, or by a payload that
     /// is not combined.
@@ -62,12 +64,25 @@ impl EventBuffer {
 
     pub(super) fn holding(payloads: Box<dyn Values>) -> Self {
         let (addresses, senders, bubbles) = Default::default();
-        Self { batch: 0, is_timed: false, addresses, senders, bubbles, payloads }
+        Self {
+            batch: 0,
+            is_timed: false,
+            is_stand_in: false,
+            addresses,
+            senders,
+            bubbles,
+            payloads,
+        }
     }
 
     /// An empty buffer for the same type of event.
     pub(super) fn another(&self) -> Self {
         Self::holding(self.payloads.another())
+    }
+
+    #[inline]
+    pub(crate) fn is_stand_in(&self) -> bool {
+        self.is_stand_in
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -270,6 +285,7 @@ impl EventBuffer {
         Self {
             batch: saved.batch,
             is_timed: false,
+            is_stand_in: false,
             addresses: saved
                 .addresses
                 .iter()

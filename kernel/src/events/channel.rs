@@ -23,6 +23,8 @@ pub(crate) struct Channel {
     buffers: Vec<EventBuffer>,
     /// Emptied buffers. First in, first out, so each task of a steady step gets one of its own size.
     spare: VecDeque<EventBuffer>,
+    /// Empty buffers that tasks hold between their runs. So one set grows large, and is used in every step.
+    stand_ins: Vec<EventBuffer>,
     next_batch: u64,
     /// The batch that takes the events sent through the world, until a system sends or reads.
     open_batch: Option<u64>,
@@ -96,9 +98,17 @@ impl Channel {
     /// Adds a task's buffer to the current batch, and leaves an empty one in its place.
     pub(crate) fn post(&mut self, buffer: &mut EventBuffer) {
         if buffer.len() != 0 {
-            buffer.batch = self.next_batch;
-            let empty = self.spare.pop_front().unwrap_or_else(|| buffer.another());
+            let empty = self.stand_ins.pop().or_else(|| self.spare.pop_front());
+            let mut empty = empty.unwrap_or_else(|| buffer.another());
+            (buffer.batch, buffer.is_stand_in, empty.is_stand_in) = (self.next_batch, false, true);
             self.buffers.push(mem::replace(buffer, empty));
+        }
+    }
+
+    /// Gives a task that is about to run an emptied buffer for its stand-in, if there is one.
+    pub(crate) fn equip(&mut self, stand_in: &mut EventBuffer) {
+        if let Some(spare) = self.spare.pop_front() {
+            self.stand_ins.push(mem::replace(stand_in, spare));
         }
     }
 

@@ -10,6 +10,8 @@ use crate::storage::{Block, Event, EventId, Storage, TableId};
 
 /// Events that are worth a task of their own.
 const ROUTER_EVENTS: usize = 1024;
+/// From this many events for each page of slots, it pays to find the pages' rows first.
+const PAGE_EVENTS: usize = 8;
 
 /// What a queue needs to know of its type of event.
 #[derive(Clone, Copy)]
@@ -33,6 +35,7 @@ pub(crate) struct HandlerQueue {
     reader: usize,
     /// As in [`Destinations`].
     first_rows: Vec<u32>,
+    page_rows: Vec<u32>,
     blocks: usize,
     /// The handler's tables, each with the number of its first block.
     tables: Vec<(u32, TableId)>,
@@ -60,6 +63,7 @@ impl HandlerQueue {
             handled,
             reader,
             first_rows,
+            page_rows: Vec::new(),
             blocks,
             tables,
             routers,
@@ -109,11 +113,23 @@ impl HandlerQueue {
             self.blocks < u32::MAX as usize / BLOCK_ROWS,
             "a handler has fewer than 2²² blocks"
         );
+        let pages = storage.entities.locator().pages();
+        self.page_rows.clear();
+        self.page_rows.reserve(pages.len());
+        if events >= PAGE_EVENTS * pages.len() {
+            self.page_rows.extend(pages.iter().map(
+                |at| match self.first_rows.get(at.table.index()) {
+                    Some(&first) if first != NOBODY => first + at.row() as u32,
+                    _ => NOBODY,
+                },
+            ));
+        }
 
         let to = Destinations {
             storage,
             listening,
             first_rows: &self.first_rows,
+            page_rows: &self.page_rows,
             blocks: self.blocks,
             are_counted: self.counted.is_some(),
         };
@@ -181,6 +197,7 @@ impl HandlerQueue {
             storage,
             listening,
             first_rows: &self.first_rows,
+            page_rows: &self.page_rows,
             blocks: self.blocks,
             are_counted: self.counted.is_some(),
         };

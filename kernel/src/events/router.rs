@@ -9,9 +9,9 @@ use std::ops::Range;
 use super::address::PackedAddress;
 use super::bubbling::BubblingEvent;
 use super::{Address, EventBuffer, EventIndex};
-use crate::base::Key;
 use crate::base::bits::{BLOCK_ROWS, Bits, ones};
-use crate::storage::{Slot, Storage};
+use crate::base::{Key, prefetch};
+use crate::storage::{PAGE_SLOTS, Slot, Storage};
 
 const CHUNK: usize = 256;
 pub(super) const NOBODY: u32 = u32::MAX;
@@ -24,6 +24,8 @@ pub(super) struct Destinations<'a> {
     /// The rows of the handler's tables are numbered in one sequence of whole blocks. This has each
     /// table's first number, or [`NOBODY`].
     pub(super) first_rows: &'a [u32],
+    /// The same for the first slot of each page whose entities lie in consecutive rows. It may be empty.
+    pub(super) page_rows: &'a [u32],
     /// How many blocks those are. Events that turn out to be for nobody go to one more.
     pub(super) blocks: usize,
     /// Whether the events are all alike, so that only their number for each row matters.
@@ -117,7 +119,9 @@ impl Router {
         let limit = u32::try_from(to.storage.keys.in_own_slot()).unwrap_or(u32::MAX);
         if keys.is_empty() {
             return;
-        } else if keys.iter().fold(true, |all, &key| all & (key < limit)) {
+        }
+        (CHUNK..2 * CHUNK).step_by(16).for_each(|next| prefetch(keys.as_ptr().wrapping_add(next)));
+        if keys.iter().fold(true, |all, &key| all & (key < limit)) {
             return self.find_rows(to, event_at, keys, None);
         }
         let mut slots = [NOBODY; CHUNK];
@@ -184,7 +188,14 @@ impl Router {
                 }
             }));
         } else {
-            self.found_rows.extend(offsets.iter().map(move |&offset| row_of(occupant(offset))));
+            let page_rows = to.page_rows;
+            self.found_rows.extend(offsets.iter().map(move |&offset| {
+                let slot = slots[usize::from(offset)] as usize;
+                match page_rows.get(slot / PAGE_SLOTS) {
+                    Some(&first) if first != NOBODY => first + (slot % PAGE_SLOTS) as u32,
+                    _ => row_of(occupant(offset)),
+                }
+            }));
         }
         if !to.are_counted {
             self.found_events.extend(offsets.iter().map(|&offset| event_at(offset.into())));

@@ -30,12 +30,13 @@ impl BlockKeys<'_> {
         self.offset.is_some()
     }
 
-    /// Appends the keys of some `rows`, which are counted from `first`.
-    pub(crate) fn append_to(self, keys: &mut Vec<u64>, first: usize, rows: &[u16]) {
-        let rows = rows.iter().map(|&row| first + usize::from(row));
+    /// Writes the keys of some `rows`, which are counted from `first`.
+    #[inline(always)]
+    pub(crate) fn write_to(self, keys: &mut [u64], first: usize, rows: &[u16]) {
+        let pairs = keys.iter_mut().zip(rows.iter().map(|&row| first + usize::from(row)));
         match self.offset {
-            Some(offset) => keys.extend(rows.map(|row| offset.wrapping_add(row as u64))),
-            None => keys.extend(rows.map(|row| self.all[row].0)),
+            Some(offset) => pairs.for_each(|(key, row)| *key = offset.wrapping_add(row as u64)),
+            None => pairs.for_each(|(key, row)| *key = self.all[row].0),
         }
     }
 

@@ -9,7 +9,7 @@ use super::{
     Storage, Table, TableId, UntypedRows,
 };
 use crate::base::fields::Values;
-use crate::base::{Entity, SyncCell, Threads, prefetch};
+use crate::base::{Entity, SyncCell, Threads, Wide, prefetch};
 
 impl Storage {
     /// Exchanges a component of each of the entities, which is not their key, for the one of `values` at the
@@ -101,8 +101,9 @@ impl Storage {
         const TASK_BLOCKS: usize = 16;
         let stale = self.table(table).column(component).expect("it is listed").stale();
         // SAFETY: the caller's promise, and each block goes to one task.
-        let reindex =
-            |index| unsafe { self.reindex_block(component, Block { table, index: index as u32 }) };
+        let reindex = |index| unsafe {
+            self.reindex_block(component, Block { table, index: index as u32 }, None)
+        };
         if stale.blocks().nth(TASK_BLOCKS).is_some() {
             let blocks = self.table(table).blocks();
             threads.for_each_range(blocks, TASK_BLOCKS, &|some| some.for_each(reindex));
@@ -117,11 +118,16 @@ impl Storage {
     /// # Safety
     /// Nobody else writes the component in this block meanwhile.
     #[inline]
-    pub(crate) unsafe fn reindex_block(&self, component: ComponentId, block: Block) {
+    pub(crate) unsafe fn reindex_block(
+        &self,
+        component: ComponentId,
+        block: Block,
+        wide: Option<Wide>,
+    ) {
         let column = self.table(block.table).column(component);
         if let Some(column) = column.filter(|it| it.stale().has_marks_in(block.index as usize)) {
             // SAFETY: the caller's promise, and only stale rows of the block are classified.
-            self.reindex_block_by(column, block, unsafe { column.classifier() });
+            self.reindex_block_by(column, block, unsafe { column.classifier() }, wide);
         }
     }
 }

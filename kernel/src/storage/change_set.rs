@@ -11,7 +11,7 @@
 use std::array;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, mask_of, ones};
 
@@ -49,6 +49,22 @@ pub struct ChangeSet {
     pub(super) ignores_additions: bool,
 }
 
+/// The marks of one block, for a loop that asks about many of its rows while they change.
+#[derive(Clone, Copy)]
+pub(crate) struct BlockMarks<'a> {
+    rows: &'a [AtomicU64; BLOCK_WORDS],
+    summary: &'a AtomicU32,
+}
+
+impl BlockMarks<'_> {
+    /// The marks of one word, counted within the block.
+    #[inline(always)]
+    pub(crate) fn word(self, word: usize) -> u64 {
+        let is_full = Summary(self.summary.load(Relaxed)).full() >> word & 1;
+        self.rows[word].load(Relaxed) | u64::from(is_full).wrapping_neg()
+    }
+}
+
 impl ChangeSet {
     pub(super) fn new(ignores_additions: bool) -> Self {
         Self { ignores_additions, ..Self::default() }
@@ -73,6 +89,11 @@ impl ChangeSet {
         let partial = if summary.partial() == 0 { [0; N] } else { self.rows.words::<N>(first) };
         let full = summary.full() >> (first % BLOCK_WORDS);
         array::from_fn(|word| partial[word] | u64::from(full >> word & 1).wrapping_neg())
+    }
+
+    #[inline]
+    pub(crate) fn in_block(&self, block: usize) -> BlockMarks<'_> {
+        BlockMarks { rows: self.rows.block(block), summary: &self.blocks[block] }
     }
 
     /// The words of a block that hold marks, each with its number.

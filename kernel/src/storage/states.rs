@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Block, Change, ChangeSet, Column, Component, Declaration, EventType, Storage};
 use crate::base::bits::{BLOCK_WORDS, Bits, ones};
+use crate::base::{Wide, vectorised};
 
 /// One variant of a component with states.
 #[expect(missing_docs, reason = "only the derive makes one")]
@@ -125,7 +126,24 @@ impl Column {
 
 impl Storage {
     /// Brings one block of a column's index up to date, and with it who listens. The block is the caller's.
-    pub(super) fn reindex_block_by(&self, column: &Column, block: Block, classify: impl Classify) {
+    #[inline(never)]
+    pub(super) fn reindex_block_by(
+        &self,
+        column: &Column,
+        block: Block,
+        classify: impl Classify,
+        wide: Option<Wide>,
+    ) {
+        // The baseline has no instruction that counts bits.
+        vectorised(
+            wide.is_none(),
+            #[inline(always)]
+            || self.reindex_stale_rows(column, block, classify),
+        );
+    }
+
+    #[inline(always)]
+    fn reindex_stale_rows(&self, column: &Column, block: Block, classify: impl Classify) {
         let states = &*column.states.0;
         let (mut found, mut gains) = ([0; StateSet::BITS as usize], [0; StateSet::BITS as usize]);
         let mut changed = [0; BLOCK_WORDS];

@@ -91,6 +91,7 @@ impl<Code: Function<Out, P>, Out, P: Param> GeneralSystem for System<Code, Out, 
     fn run(&mut self, world: WorldCell<'_>) -> SystemResult {
         let (state, buffer) = self.bound.as_mut().expect("the schedule binds its systems");
         P::begin(state, world);
+        P::equip(state, buffer, world);
         keep_to_baseline(world.is_baseline_only());
         let out = self.code.call(state, buffer, world);
         P::collect(state, buffer, world);

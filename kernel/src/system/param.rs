@@ -1,7 +1,7 @@
 //! What a system's parameter must be able to do.
 //!
-//! A run goes: `begin`; then each task fetches items, with a buffer of its own for what they put out;
-//! then `collect` takes each buffer, in the order of the rows; then `finish`.
+//! A run goes: `begin`; then `equip` may give memory to each task's buffer, which is for what its items
+//! put out; then the tasks fetch items; then `collect` takes each buffer, in the order of the rows; then `finish`.
 //! `docs/contributing.md` shows how to add a parameter.
 
 use std::ops::Range;
@@ -23,6 +23,9 @@ pub trait Param {
 
     #[inline]
     fn begin(_: &mut Self::State, _: WorldCell<'_>) {}
+
+    #[inline]
+    fn equip(_: &mut Self::State, _: &mut Self::Buffer, _: WorldCell<'_>) {}
 
     #[inline]
     fn collect(_: &mut Self::State, _: &mut Self::Buffer, _: WorldCell<'_>) {}
@@ -183,6 +186,11 @@ macro_rules! tuple_param {
             #[inline]
             fn begin(state: &mut Self::State, world: WorldCell<'_>) {
                 $($P::begin(&mut state.$index, world);)*
+            }
+
+            #[inline]
+            fn equip(state: &mut Self::State, buffer: &mut Self::Buffer, world: WorldCell<'_>) {
+                $($P::equip(&mut state.$index, &mut buffer.$index, world);)*
             }
 
             #[inline]

@@ -100,6 +100,9 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
             bound.tasks.resize_with(threads.tasks(), Padded::default);
         }
         P::begin(&mut bound.state, world);
+        for task in &mut bound.tasks {
+            P::equip(&mut bound.state, &mut task.0.get_mut().buffer, world);
+        }
         ask_for_blocks(&mut bound.selection, bound.handler.as_deref_mut(), world, threads, work);
         P::select(&mut bound.state, &bound.selection, world, threads);
     }
@@ -138,7 +141,7 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
             }
         }
         // SAFETY: the block is this thread's.
-        unsafe { bound.reindex(world.storage(), block) };
+        unsafe { bound.reindex(world.storage(), block, wide) };
         if !bound.bubbles() {
             selection.consume(table, block.index as usize);
         }

@@ -32,10 +32,10 @@ impl<P: RowParam> Bound<P> {
     /// # Safety
     /// The block is this thread's, and no call of the system is under way in it.
     #[inline(always)]
-    pub(super) unsafe fn reindex(&self, storage: &Storage, block: Block) {
+    pub(super) unsafe fn reindex(&self, storage: &Storage, block: Block, wide: Option<Wide>) {
         for &component in self.states.iter().take_while(|_| P::WRITES_STATE) {
             // SAFETY: the system has claimed to write the component; the rest is the caller's promise.
-            unsafe { storage.reindex_block(component, block) }
+            unsafe { storage.reindex_block(component, block, wide) }
         }
     }
 
@@ -84,16 +84,19 @@ impl<P: RowParam> Bound<P> {
     ) -> usize {
         let ((channel, queue), table) =
             (self.handler.as_deref().expect("it takes `On`"), world.storage().table(block.table));
-        let (keys, index) = (world.storage().block_keys(block, P::READS_KEY), block.index as usize);
+        let index = block.index as usize;
         let (first, mut events) = (index * BLOCK_ROWS, queue.take(block, table.keys(), sent));
         // The router has sent events only to rows that listen. None has been muted since, because a
         // system that mutes, or writes a state that listens, has a pass of its own.
         let mut mask = [0; BLOCK_WORDS];
         if queue.has_published() || !self.selection.takes_all_listeners(table) {
             mask = self.selection.block_words(table, index);
+            if mask.iter().fold(0, |any, word| any | word) == 0 {
+                return 0;
+            }
             events.keep_only(&mask);
         }
-        let mut calls = 0;
+        let (keys, mut calls) = (world.storage().block_keys(block, P::READS_KEY), 0);
         if P::GATHERS {
             let rows = events.gather(&mask);
             rows.clone().for_each(|it| prefetch_row::<P>(cursors, keys, first + it.row));
@@ -110,14 +113,15 @@ impl<P: RowParam> Bound<P> {
             P::MUTES.then(|| table.declares(queue.handled.event)).flatten().map(|it| &it.muted);
         let reselect = || {
             // SAFETY: the caller's promise, and the gate is asked only between two calls.
-            unsafe { self.reindex(world.storage(), block) };
+            unsafe { self.reindex(world.storage(), block, wide) };
             self.selection.block_words(table, index)
         };
         let listens = |row| {
             // SAFETY: as above. Whoever else writes a state that hears the event waits for this pass.
             unsafe { table.listens_by_values(queue.handled.event, row) }
         };
-        let stale = self.states.iter().filter_map(|&it| Some(table.column(it)?.stale()));
+        let stale =
+            self.states.iter().filter_map(|&it| Some(table.column(it)?.stale().in_block(index)));
         let gate = P::WRITES_STATE.then(|| StateGate::new(stale, &listens, &reselect)).flatten();
         let round = u64::from(queue.round().unwrap_or(0)) << 32;
         let mut caller = Caller { code, cursors, first, keys, round, streams, wide };

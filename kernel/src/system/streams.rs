@@ -3,7 +3,7 @@
 //! A handler's stream takes four rounds of hashing, which is more than most handlers do themselves. One
 //! loop over all calls does that in vector instructions.
 
-use crate::base::{Rng, Wide};
+use crate::base::{Rng, Wide, vectorised};
 use crate::events::PerCall;
 use crate::storage::BlockKeys;
 
@@ -32,19 +32,31 @@ impl Streams {
     ) -> &[Rng] {
         let len = rows.len().next_multiple_of(LANES);
         self.streams.resize(self.streams.len().max(len), system.clone());
-        self.keys.clear();
-        keys.append_to(&mut self.keys, first, rows);
-        self.keys.resize(len, 0);
-        self.calls.clear();
-        match earlier {
-            None => {}
-            Some((round, PerCall::Same(count))) => self.calls.push(round | u64::from(count)),
-            Some((round, PerCall::Each(counts))) => {
-                self.calls.extend(counts.iter().map(|&count| round | u64::from(count)));
-                self.calls.resize(len, 0);
-            }
-        }
-        system.fork_all(&mut self.streams, &self.keys, earlier.map(|_| &self.calls[..]), wide);
+        self.keys.resize(self.streams.len(), 0);
+        self.calls.resize(self.streams.len(), 0);
+        let (all_keys, calls) = (&mut self.keys[..len], &mut self.calls[..len]);
+        let mut same = [0];
+        let calls = vectorised(
+            wide.is_none(),
+            #[inline(always)]
+            || {
+                keys.write_to(all_keys, first, rows);
+                match earlier? {
+                    (round, PerCall::Same(count)) => {
+                        same[0] = round | u64::from(count);
+                        Some(&same[..])
+                    }
+                    (round, PerCall::Each(counts)) => {
+                        calls
+                            .iter_mut()
+                            .zip(counts)
+                            .for_each(|(call, &count)| *call = round | u64::from(count));
+                        Some(&*calls)
+                    }
+                }
+            },
+        );
+        system.fork_all(&mut self.streams, all_keys, calls, wide);
         &self.streams
     }
 }

@@ -117,7 +117,9 @@ impl<W: Copy> Edges<W> {
             None => (&[], &[], &[]),
         };
         nodes.iter().zip(data).enumerate().map(move |(at, (&node, &data))| {
-            (Key(upper.get(at).map_or(0, |&it| u64::from(it) << 32) | u64::from(node)), data)
+            // This test is the same for all, so the compiler takes it out of a loop.
+            let upper = if upper.is_empty() { 0 } else { upper[at] };
+            (Key(u64::from(upper) << 32 | u64::from(node)), data)
         })
     }
 

@@ -22,7 +22,7 @@ use crate::base::{Entity, Error, Result, Threads, prefetch};
 const LAST_GENERATION: u32 = i32::MAX as u32;
 
 /// As many as a block has rows.
-const PAGE_SLOTS: usize = BLOCK_ROWS;
+pub(crate) const PAGE_SLOTS: usize = BLOCK_ROWS;
 /// New entities that are worth a second thread.
 const PARALLEL_BATCH: usize = 1 << 17;
 
@@ -69,7 +69,13 @@ pub(crate) struct Locator<'a> {
     pages: &'a [Location],
 }
 
-impl Locator<'_> {
+impl<'a> Locator<'a> {
+    /// Where the first entity of each page is, or else a location in `TableId::NONE`. It may be empty.
+    #[inline]
+    pub(crate) fn pages(self) -> &'a [Location] {
+        self.pages
+    }
+
     #[inline]
     pub(crate) fn slot(self, index: u32) -> Option<Slot> {
         match self.pages.get(index as usize / PAGE_SLOTS) {

@@ -162,6 +162,13 @@ impl<E: Event> Param for Sender<'_, E> {
         Ok((setup.send::<E>(), TimerBatch::default(), setup.tap::<E>(false)))
     }
 
+    #[inline]
+    fn equip((channel, ..): &mut Self::State, sent: &mut SendBuffer<E>, world: WorldCell<'_>) {
+        if sent.0.is_stand_in() {
+            world.write(channel).equip(&mut sent.0);
+        }
+    }
+
     fn collect(
         (channel, all, tap): &mut Self::State,
         sent: &mut SendBuffer<E>,
@@ -338,6 +345,10 @@ impl<E: Event> RowParam for On<'_, E> {
 /// The buffers are those of `E`'s channel, and have this event.
 #[inline(always)]
 unsafe fn payload<E>(buffers: &[EventBuffer], index: EventIndex) -> &E {
+    if size_of::<E>() == 0 {
+        // SAFETY: there is such an event, and a value without bytes may be at any aligned address.
+        return unsafe { &*ptr::dangling() };
+    }
     // SAFETY: the caller's promise. The payloads of such a buffer are a `Vec<E>`.
     unsafe {
         let payloads = buffers.get_unchecked(index.buffer as usize).payloads();
