@@ -1,5 +1,4 @@
 //! Whom events are sent to, and how a buffer keeps that in few bytes: events are bound by memory traffic.
-#![allow(unsafe_code)]
 
 use std::ops::Range;
 
@@ -113,8 +112,8 @@ impl Addresses {
     pub(super) fn extend(&mut self, mut addresses: impl Iterator<Item = Address>) {
         let before = self.short.len();
         let expected = if self.long.is_empty() { addresses.size_hint().0 } else { 0 };
-        self.short.reserve(expected);
-        let (mut filled, room) = (0, &mut self.short.spare_capacity_mut()[..expected]);
+        self.short.resize(before + expected, 0);
+        let (mut filled, room) = (0, &mut self.short[before..][..expected]);
         while filled < expected
             && let Some(address) = addresses.next()
         {
@@ -122,11 +121,10 @@ impl Addresses {
                 self.long.push(address.pack());
                 break;
             };
-            room[filled].write(key);
+            room[filled] = key;
             filled += 1;
         }
-        // SAFETY: that many places after the end have just been written.
-        unsafe { self.short.set_len(before + filled) };
+        self.short.truncate(before + filled);
         for address in addresses {
             self.push(address);
         }
