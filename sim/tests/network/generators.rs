@@ -78,6 +78,33 @@ fn barabasi_albert_has_its_power_law() {
     assert_near(clustering(&network), 0.005, 0.004);
 }
 
+/// Most of these nodes come after those whose edges the generator remembers.
+#[test]
+fn a_large_barabasi_albert_has_the_same_law_and_its_old_nodes_grow_by_the_root() {
+    let nodes = 300_000;
+    let network = Network::barabasi_albert(&Ranks::default(), nodes, 2, rng()).unwrap();
+    let degree = |node| network.neighbours(node).len();
+    assert_eq!(network.edge_count(), 2 * (nodes as usize - 2));
+    for k in 2..10 {
+        let share = (0..nodes).filter(|&it| degree(it) == k).count() as f64 / f64::from(nodes);
+        assert_near(share, 12.0 / (k * (k + 1) * (k + 2)) as f64, 0.002);
+    }
+    for born in [10_000, 70_000, 150_000] {
+        let mean = (born - 2000..born + 2000).map(degree).sum::<usize>() as f64 / 4000.0;
+        assert_near(mean / (f64::from(nodes) / f64::from(born)).sqrt(), 2.0, 0.06);
+    }
+}
+
+#[test]
+fn dense_networks_repeat_no_edge() {
+    for (nodes, links) in (2..20).flat_map(|nodes| (1..nodes).map(move |links| (nodes, links))) {
+        let hubs = Network::barabasi_albert(&Ranks::default(), nodes, links, rng()).unwrap();
+        assert_eq!(hubs.edge_count() as u32, links * (nodes - links));
+        let ring = Network::watts_strogatz(&Ranks::default(), nodes, links / 2 * 2, 0.7, rng());
+        assert_eq!(ring.unwrap().edge_count() as u32, links / 2 * nodes);
+    }
+}
+
 #[test]
 fn what_cannot_be_made_is_refused() {
     let networks = [

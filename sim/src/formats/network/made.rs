@@ -92,7 +92,9 @@ impl Network {
     }
 
     /// A Barabási–Albert network with hubs: each new node brings so many `links`, and prefers the nodes that have
-    /// many already.
+    /// many already. So that no rank has to hold all edges, that preference is exact only for the first 65,536 nodes.
+    /// After those, a node that a newcomer drew twice counts as if it had got both links. Of 50,000 draws, about
+    /// `links` are such repeats at first, and then ever fewer.
     ///
     /// ```
     /// # let world = throng::World::new();
