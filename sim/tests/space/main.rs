@@ -2,6 +2,7 @@
 
 mod field;
 mod field_files;
+mod field_shares;
 mod grid;
 mod in_place;
 mod search;

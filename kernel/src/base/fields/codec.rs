@@ -184,13 +184,13 @@ pub struct Decoder<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) renaming: Option<&'a Renaming>,
     depth: usize,
-    /// Which of how many equal shares [`numbers`](Self::numbers) keeps, until that has been called.
-    pub(crate) share: Option<(usize, usize)>,
+    /// Which of how many equal shares of the [`numbers`](Self::numbers) the bytes have.
+    pub(crate) share: (usize, usize),
 }
 
 impl<'a> Decoder<'a> {
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, renaming: None, depth: 0, share: None }
+        Self { bytes, renaming: None, depth: 0, share: (0, 1) }
     }
 
     pub(crate) fn renaming(bytes: &'a [u8], renaming: &'a Renaming) -> Self {
@@ -205,6 +205,11 @@ impl<'a> Decoder<'a> {
         let mut input = Self::new(bytes);
         let decoded = decode(&mut input)?;
         if input.bytes.is_empty() { Ok(decoded) } else { Err(Fault::malformed()) }
+    }
+
+    /// How many bytes are left.
+    pub(crate) fn len(&self) -> usize {
+        self.bytes.len()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -239,9 +244,10 @@ impl<'a> Decoder<'a> {
 
     /// A list of numbers that ranks can divide among them: all of it, or the share that was asked for.
     pub fn numbers(&mut self) -> Result<Vec<f64>, Fault> {
-        let (len, (part, parts)) = (self.count()?, self.share.take().unwrap_or((0, 1)));
-        let (all, _) = self.take(len.saturating_mul(size_of::<f64>()))?.as_chunks();
-        Ok(all[share(len, part, parts)].iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
+        let (len, (part, parts)) = (self.count()?, self.share);
+        len.checked_mul(part + 1).ok_or_else(Fault::malformed)?;
+        let own = share(len, part, parts).len().saturating_mul(size_of::<f64>());
+        Ok(self.take(own)?.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
     }
 
     #[inline]

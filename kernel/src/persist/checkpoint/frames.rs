@@ -5,6 +5,7 @@
 //! change places.
 
 use std::io::{self, Read, Write};
+use std::ops::Range;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
@@ -12,8 +13,8 @@ use crate::base::{Error, Result};
 
 const SIGNATURE: [u8; 8] = *b"\x89THRONG\n";
 const VERSION: u64 = 2;
-/// How many bytes of a frame that is passed over are in memory at a time.
-const SKIPPED_BYTES: u64 = 1 << 16;
+/// How many bytes of a frame are read at a time, if only a part of it is wanted.
+const PIECE_BYTES: usize = 1 << 16;
 
 pub(super) struct FrameWriter<W> {
     out: W,
@@ -128,16 +129,37 @@ impl<R: Read> FrameReader<R> {
         }
     }
 
-    /// Checks the next frame without holding it whole.
-    pub(super) fn skip(&mut self) -> Result<()> {
+    /// Checks the next frame, and returns some ranges of it without holding it whole. They are in rising
+    /// order, and `choose` gives them from the frame's first bytes and its length.
+    pub(super) fn next_in_part(
+        &mut self,
+        choose: impl FnOnce(&[u8], usize) -> Vec<Range<usize>>,
+    ) -> Result<Vec<u8>> {
         let (start, len) = (self.position, self.guarded_number()?);
         let mut hasher = Xxh3::with_seed(self.checksum);
         self.checksum = self.number()?;
-        let end = self.position.saturating_add(len);
-        while self.position < end {
-            hasher.update(self.bytes(SKIPPED_BYTES.min(end - self.position))?);
+        if len > self.bytes_left() {
+            return Err(self.truncated());
         }
-        if hasher.digest() == self.checksum { Ok(()) } else { Err(Self::damaged(start, end)) }
+        let (len, mut done) = (len as usize, 0);
+        let mut piece = self.bytes(PIECE_BYTES.min(len) as u64)?;
+        let ranges = choose(piece, len);
+        let mut kept = Vec::with_capacity(ranges.iter().map(Range::len).sum());
+        while !piece.is_empty() {
+            hasher.update(piece);
+            let within = |at: usize| at.saturating_sub(done).min(piece.len());
+            ranges.iter().for_each(|it| kept.extend(&piece[within(it.start)..within(it.end)]));
+            done += piece.len();
+            piece = self.bytes(PIECE_BYTES.min(len - done) as u64)?;
+        }
+        match hasher.digest() == self.checksum {
+            true => Ok(kept),
+            false => Err(Self::damaged(start, self.position)),
+        }
+    }
+
+    pub(super) fn skip(&mut self) -> Result<()> {
+        self.next_in_part(|_, _| Vec::new()).map(drop)
     }
 
     pub(super) fn end(&self) -> Result<()> {
@@ -156,17 +178,28 @@ mod tests {
 
     #[test]
     fn a_skipped_frame_is_checked_and_never_held_whole() {
-        let (mut file, long) = (Vec::new(), vec![7; 3 * SKIPPED_BYTES as usize + 1]);
+        let (mut file, long) = (Vec::new(), vec![7; 3 * PIECE_BYTES + 1]);
         let mut writer = FrameWriter::begin(&mut file).unwrap();
         [&b"first"[..], &long, b"", b"last"].iter().for_each(|it| writer.write(it).unwrap());
         let last = |file: &[u8]| {
             let mut frames = FrameReader::begin(file, file.len() as u64)?;
             (0..3).try_for_each(|_| frames.skip())?;
-            assert!(frames.payload.len() <= SKIPPED_BYTES as usize);
+            assert!(frames.payload.len() <= PIECE_BYTES);
             frames.next().map(Vec::from)
         };
         assert_eq!(last(&file).unwrap(), b"last");
         file[1000] ^= 1;
         assert!(last(&file).unwrap_err().to_string().contains("damaged"));
+    }
+
+    #[test]
+    fn ranges_of_a_frame_are_kept_across_its_pieces() {
+        let long = Vec::from_iter((0..3 * PIECE_BYTES).map(|at| (at % 251) as u8));
+        let mut file = Vec::new();
+        FrameWriter::begin(&mut file).unwrap().write(&long).unwrap();
+        let mut frames = FrameReader::begin(&file[..], file.len() as u64).unwrap();
+        let kept = frames.next_in_part(|first, len| vec![0..5, first.len() - 3..len - 9]).unwrap();
+        assert_eq!(kept, [&long[..5], &long[PIECE_BYTES - 3..long.len() - 9]].concat());
+        assert!(frames.payload.len() <= PIECE_BYTES);
     }
 }

@@ -6,16 +6,17 @@ mod frames;
 mod read;
 mod types;
 mod unpack;
+mod wanted;
 
 use std::io::Write;
 
 use frames::FrameWriter;
 pub use read::Checkpoint;
-pub use read::Wanted;
 pub(crate) use types::SavedResource;
 use types::{SavedType, Types};
 pub use unpack::Unpacking;
 pub(crate) use unpack::indivisible;
+pub use wanted::Wanted;
 
 use super::State;
 use super::ledger::Ledger;

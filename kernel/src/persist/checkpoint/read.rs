@@ -1,12 +1,12 @@
 //! Reading a checkpoint.
 
-use std::any::TypeId;
 use std::borrow::Cow;
 use std::io::{Read, Seek, SeekFrom};
 
 use super::GROUP_ROWS;
 use super::frames::FrameReader;
 use super::types::{Match, SavedResource, Types};
+use super::wanted::{Frame, Wanted};
 use crate::base::fields::{Decoder, Encoder, Fault, Fields, FromValue, ToValue, Value, Values};
 use crate::base::{Entity, Error, Result};
 use crate::persist::ledger::Ledger;
@@ -83,18 +83,6 @@ pub(super) struct Head {
     pub(super) wanted: Wanted,
 }
 
-/// What is read of a checkpoint's resources.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
-    /// None of them.
-    Nothing,
-    /// All of each.
-    All,
-    /// All, but for those whose one field has this type. They keep one of some equal shares of its
-    /// [numbers](Decoder::numbers).
-    Share(TypeId, (usize, usize)),
-}
-
 impl Head {
     pub(super) fn read(frames: &mut FrameReader<impl Read>) -> Result<Self> {
         let types =
@@ -131,14 +119,17 @@ impl Head {
 
         let mut kept_resources = Vec::new();
         for resource in resources {
-            let frame = frames.next()?;
-            if insert_share(&mut rebuild.state, resource, frame, *wanted).is_some() {
-                continue;
-            }
+            let frame = match wanted.read(resource, frames)? {
+                Frame::Whole(frame) => frame,
+                Frame::Share(schema, mut values) => {
+                    insert_resource(&mut rebuild.state, schema, &mut *values);
+                    continue;
+                }
+            };
             let mut values = resource.declaration().map(|declaration| (declaration.values)());
             let mut keep =
                 |_, kept| kept_resources.push(SavedResource { path: resource.path().into(), kept });
-            resource.decode((frame, 1), values.as_deref_mut(), &mut unknowns, &mut keep)?;
+            resource.decode((&frame, 1), values.as_deref_mut(), &mut unknowns, &mut keep)?;
             if let Some((schema, mut values)) = resource.schema.zip(values) {
                 insert_resource(&mut rebuild.state, schema, &mut *values);
             }
@@ -184,22 +175,6 @@ pub(super) fn does_not_fit(error: Error) -> Error {
         Error::Checkpoint(_) | Error::OutOfMemory(_) => error,
         _ => Error::Checkpoint(format!("the checkpoint does not fit this program: {error}")),
     }
-}
-
-/// `None` if the resource is yet to be read whole.
-fn insert_share(state: &mut State, saved: &Match, frame: &[u8], wanted: Wanted) -> Option<()> {
-    let Wanted::Share(holder, share) = wanted else { return None };
-    let schema = saved.schema.filter(|_| saved.is_unchanged)?;
-    let mut values = (schema.declaration.values)();
-    let is_whole = Decoder::run(frame, |input| {
-        input.share = Some(share);
-        values.decode(input, 1).map(|()| input.share.is_some())
-    });
-    let is_whole = is_whole.ok()?;
-    insert_resource(state, schema, &mut *values);
-    let resource =
-        state.core.all_resources().find(|it| it.declaration.id == schema.declaration.id)?;
-    (is_whole || resource.value.field()?.type_id() == holder).then_some(())
 }
 
 fn insert_resource(state: &mut State, schema: &Schema, values: &mut dyn Values) {

@@ -11,7 +11,8 @@ use rustc_hash::FxHashSet;
 
 use super::GROUP_ROWS;
 use super::frames::FrameReader;
-use super::read::{Checkpoint, Head, Wanted, does_not_fit};
+use super::read::{Checkpoint, Head, does_not_fit};
+use super::wanted::Wanted;
 use crate::base::fields::{Decoder, Values};
 use crate::base::{Entity, Error, Result};
 use crate::events::Address;
