@@ -79,9 +79,9 @@ pub mod __private {
         RecordSpec, Slot, Trail,
     };
     pub use crate::base::{
-        Combiner, Comparable, Condenser, Failure, Grouped, Lane, Message, Summable, Threads,
-        Traffic, Transport, Work, is_baseline_only, measure, nearest, prefetch, quoted, vectorised,
-        vectorised_widest,
+        Combiner, Comparable, Condenser, Failure, Grouped, Lane, Message, Packer, Summable,
+        Threads, Traffic, Transport, Work, is_baseline_only, measure, nearest, prefetch, quoted,
+        vectorised, vectorised_widest,
     };
     pub use crate::events::{CapturedRows, RowType};
     pub use crate::model::{BindingOptions, Source};

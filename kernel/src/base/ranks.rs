@@ -3,12 +3,11 @@
 use std::fmt::{self, Debug, Formatter};
 use std::sync::{Arc, OnceLock};
 
-use super::fields::{Bytes, Decoder, Encoder, Fault, Fields};
+use super::fields::{Bytes, Decoder, Encoder, Fields};
 use super::link::{Link, unfit};
-use super::{Failure, Key, Result, Threads, Traffic, Transport};
+use super::packing::{Packer, TASK_ITEMS, map};
+use super::{Failure, Key, Result, Traffic, Transport};
 
-/// The items of a list that one task encodes or decodes.
-const TASK_ITEMS: usize = 2048;
 /// The runs of keys that the average part has at least.
 const RUNS_OF_PART: u64 = 1024;
 
@@ -230,28 +229,19 @@ impl Ranks {
         Ok(self.exchange_any(topic, outgoing)?.0)
     }
 
-    /// The same for items that other threads may not touch.
-    pub fn exchange_on_one_thread<T: Fields>(
-        &self,
-        topic: &str,
-        outgoing: Vec<Vec<T>>,
-    ) -> Result<Vec<Vec<T>>> {
-        let pack = |list: Vec<T>| match list.is_empty() {
-            true => Ok(Vec::new()),
-            false => Encoder::run(|out| list.encode(out)).map(|bytes| vec![Bytes(bytes)]),
-        };
-        let outgoing = outgoing.into_iter().map(pack).collect::<Result<_, _>>();
-        let incoming = self.exchange(topic, outgoing.map_err(unfit(topic))?)?;
-        let unpack = |packed: &Vec<Bytes>| match packed.first() {
-            Some(bytes) => Decoder::run(&bytes.0, Vec::decode).map_err(unfit(topic)),
-            None => Ok(Vec::new()),
-        };
-        incoming.iter().map(unpack).collect()
-    }
-
     /// As [`exchange`](Self::exchange), and whether any rank had something for another.
     pub fn exchange_any<T: Fields + Send + Sync>(
         &self,
+        topic: &str,
+        lists: Vec<Vec<T>>,
+    ) -> Result<(Vec<Vec<T>>, bool)> {
+        self.exchange_by(&Packer::default(), topic, lists)
+    }
+
+    /// The same for items that are not known here to be `Fields`.
+    pub fn exchange_by<T: Send + Sync>(
+        &self,
+        packer: &Packer<T>,
         topic: &str,
         mut lists: Vec<Vec<T>>,
     ) -> Result<(Vec<Vec<T>>, bool)> {
@@ -264,15 +254,27 @@ impl Ranks {
             }
         }
         let is_long = outgoing.iter().map(|(_, list)| list.len()).sum::<usize>() > TASK_ITEMS;
-        let outgoing = map(outgoing, is_long, &|(rank, list)| Ok((rank, pack(&list)?)));
+        let outgoing = map(outgoing, is_long, &|(rank, list)| Ok((rank, packer.pack(&list)?)));
         let outcome =
             link.round(topic, &mut |_| Ok(Vec::new()), outgoing.map_err(unfit(topic))?)?;
 
         let bytes: usize = outcome.incoming.iter().map(|(_, bytes)| bytes.len()).sum();
         let is_long = bytes > TASK_ITEMS * size_of::<T>();
-        let incoming = map(outcome.incoming, is_long, &|(rank, bytes)| Ok((rank, unpack(bytes)?)));
+        let incoming =
+            map(outcome.incoming, is_long, &|(rank, bytes)| Ok((rank, packer.unpack(bytes)?)));
         incoming.map_err(unfit(topic))?.into_iter().for_each(|(rank, list)| lists[rank] = list);
         Ok((lists, !outcome.is_silent))
+    }
+
+    /// Each rank's list, by number.
+    pub fn gather_by<T: Send + Sync>(
+        &self,
+        packer: &Packer<T>,
+        topic: &str,
+        list: &[T],
+    ) -> Result<Vec<Vec<T>>> {
+        let all = self.gather(topic, Bytes(packer.pack(list).map_err(unfit(topic))?))?;
+        all.into_iter().map(|it| packer.unpack(it.0).map_err(unfit(topic))).collect()
     }
 
     /// Each rank's last call, with its own failure if it has one. It returns the first of any rank.
@@ -315,39 +317,4 @@ impl Debug for Ranks {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         write!(out, "rank {} of {}", self.number(), self.count())
     }
-}
-
-/// A message is a list of pieces, each a list of items, so that all threads can work on it.
-fn pack<T: Fields + Sync>(list: &[T]) -> Result<Vec<u8>, Fault> {
-    let pieces = Vec::from_iter(list.chunks(TASK_ITEMS));
-    let encode = |piece| Encoder::run(|out| out.list(piece, T::encode)).map(Bytes);
-    let pieces = map(pieces, list.len() > TASK_ITEMS, &encode)?;
-    Encoder::run(|out| {
-        out.bytes.reserve(pieces.iter().map(|piece| piece.0.len() + 10).sum::<usize>() + 10);
-        out.list(pieces, |piece, out| piece.encode(out));
-    })
-}
-
-fn unpack<T: Fields + Send>(bytes: Vec<u8>) -> Result<Vec<T>, Fault> {
-    let pieces = Decoder::run(&bytes, Vec::<Bytes>::decode)?;
-    drop(bytes);
-    let is_long = pieces.len() > 1;
-    let pieces = map(pieces, is_long, &|piece| Decoder::run(&piece.0, Vec::<T>::decode))?;
-    let mut list = Vec::with_capacity(pieces.iter().map(Vec::len).sum());
-    pieces.into_iter().for_each(|piece| list.extend(piece));
-    Ok(list)
-}
-
-/// Changes each item, on all threads if the work `is_long`.
-pub(crate) fn map<A: Send, B: Send>(
-    items: Vec<A>,
-    is_long: bool,
-    change: &(dyn Fn(A) -> Result<B, Fault> + Sync),
-) -> Result<Vec<B>, Fault> {
-    if !is_long {
-        return items.into_iter().map(change).collect();
-    }
-    let mut slots = Vec::from_iter(items.into_iter().map(|item| (Some(item), None)));
-    Threads::of_current_pool().for_each(&mut slots, 0, &|_, (a, b)| *b = a.take().map(change));
-    slots.into_iter().filter_map(|(_, changed)| changed).collect()
 }

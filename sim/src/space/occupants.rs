@@ -5,7 +5,7 @@
 use throng::glam::{DVec3, UVec2};
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng, Step};
 
-use super::courier::{Courier, GridWithCourier, Mail, Occupant, carry_on_all_threads};
+use super::courier::{Courier, GridWithCourier, Mail, Occupant};
 use super::places::Places;
 use super::sorted::{Entry, Placement, Read};
 use super::window::{Span, Window};
@@ -61,8 +61,8 @@ impl<T: Copy + Send + Sync> Occupants<T> {
         self.fill(query, halo, step, read)
     }
 
-    /// The same for data that is known to be `Fields`. On several ranks it packs what travels on all threads, and it also
-    /// works during the set-up, and for `Occupants` that were in no resource at its end.
+    /// The same for data that is known to be `Fields`. On several ranks it also works during the set-up,
+    /// and for `Occupants` that were in no resource at its end.
     ///
     /// ```
     /// # use throng::{glam::UVec2, prelude::*};
@@ -83,7 +83,7 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     where
         T: Fields,
     {
-        let halo = self.halo(query, Some(carry_on_all_threads), &read)?;
+        let halo = self.halo(query, Some(Courier::new), &read)?;
         self.fill(query, halo, step, read)
     }
 
@@ -91,7 +91,7 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     fn halo<D: QueryData, F: QueryFilter>(
         &self,
         query: &Query<'_, D, F>,
-        courier: Option<Courier<T>>,
+        courier: Option<fn() -> Courier<T>>,
         read: impl Fn(Read<'_, D>) -> (Key, UVec2, T) + Sync,
     ) -> Result<(Vec<Occupant<T>>, Option<Window>)> {
         let ranks = query.ranks();
@@ -100,10 +100,10 @@ impl<T: Copy + Send + Sync> Occupants<T> {
         }
         let advice = "on several ranks, these `Occupants` need `rebuild_with_halo`, since they were \
                       in no resource at the end of the set-up";
-        let courier = courier.ok_or_else(|| Error::Usage(advice.into()))?;
+        let courier = courier.ok_or_else(|| Error::Usage(advice.into()))?();
         let Some(bricks) = query.layout::<Bricks>().filter(|it| !it.is_cut_along(2)) else {
             let own = halo::fold(query, Vec::new(), |own, item| own.push(read(item))).concat();
-            return Ok((courier(ranks, Mail::ToAll(own))?, None));
+            return Ok((courier.carry(ranks, Mail::ToAll(own))?, None));
         };
         let Bounds { low, high, periodic } = bricks.bounds();
         let size = self.grid().size().extend(1);
@@ -117,7 +117,7 @@ impl<T: Copy + Send + Sync> Occupants<T> {
                 bricks.extent(bricks.reach())[axis].map(|it| (it - low[axis]) / sides[axis]);
             Span::over(if axis < 2 { places } else { [0.0; 2] }, size[axis], periodic[axis])
         };
-        Ok((courier(ranks, Mail::ByRank(outgoing))?, Some(Window([0, 1, 2].map(span)))))
+        Ok((courier.carry(ranks, Mail::ByRank(outgoing))?, Some(Window([0, 1, 2].map(span)))))
     }
 
     fn fill<D: QueryData, F: QueryFilter>(
