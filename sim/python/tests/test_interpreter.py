@@ -110,3 +110,10 @@ def test_child_process_goes_on_with_a_run_of_its_parent():
     results = processes.Queue()
     processes.Process(target=lambda: results.put(run.run(3).state_hash), daemon=True).start()
     assert results.get(timeout=60) == run.run(3).state_hash
+
+
+def test_one_thread_takes_turns_between_runs_of_several_thread_counts():
+    runs = [throng.load("wolf-sheep", entities=20_000, threads=threads) for threads in (2, 1, 3)]
+    for run in 3 * runs:
+        run.step()
+    assert len({run.state_hash for run in runs}) == 1

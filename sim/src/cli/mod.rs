@@ -147,7 +147,11 @@ impl Catalog {
 }
 
 pub(crate) fn pool(threads: usize) -> Result<ThreadPool> {
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    build_pool(ThreadPoolBuilder::new(), threads)
+}
+
+pub(crate) fn build_pool(builder: ThreadPoolBuilder, threads: usize) -> Result<ThreadPool> {
+    let pool = builder.num_threads(threads).build();
     pool.map_err(|error| Error::Failure(format!("cannot start {threads} threads: {error}")))
 }
 

@@ -4,11 +4,12 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process;
 use std::rc::Rc;
+use std::thread;
 use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use rayon::ThreadPool;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::cli;
 use crate::io::words::panic_message;
@@ -36,17 +37,36 @@ pub(super) fn exception(py: Python<'_>, error: &Error) -> PyErr {
     module.call_method1(class, (error.to_string(),)).map_or_else(|it| it, PyErr::from_value)
 }
 
-/// The calling thread's own pool of so many threads.
-pub(super) fn pool(threads: usize) -> Result<Rc<ThreadPool>> {
+/// Does a `task` in the calling thread's own pool of so many threads.
+///
+/// The thread is itself a worker of its first pool, so a call wakes nobody until there is work to share.
+fn install<T: Send>(threads: usize, task: impl FnOnce() -> T + Send) -> Result<T> {
+    let pool = pool(threads)?;
+    let (pool, is_own) =
+        (&*pool, |(_, it): &(u32, Rc<ThreadPool>)| it.current_thread_index().is_some());
+    if POOLS.with_borrow(|pools| pools.iter().any(is_own)) {
+        return Ok(pool.install(task));
+    }
+    // It is a worker of a pool from before a fork, whose locks it would take while it waits for another.
+    Ok(thread::scope(|scope| scope.spawn(|| pool.install(task)).join().expect("it is guarded")))
+}
+
+fn pool(threads: usize) -> Result<Rc<ThreadPool>> {
     POOLS.with_borrow_mut(|pools| {
         // After `os.fork`, the threads of a pool are gone, and its locks may be held.
         let own = process::id();
         pools.extract_if(.., |&mut (process, _)| process != own).for_each(std::mem::forget);
         match pools.iter().find(|(_, pool)| pool.current_num_threads() == threads) {
             Some((_, pool)) => Ok(pool.clone()),
-            None => Ok(pools.push_mut((own, cli::pool(threads)?.into())).1.clone()),
+            None => Ok(pools.push_mut((own, start_pool(threads)?.into())).1.clone()),
         }
     })
+}
+
+fn start_pool(threads: usize) -> Result<ThreadPool> {
+    let builder = ThreadPoolBuilder::new();
+    let is_free = rayon::current_thread_index().is_none();
+    cli::build_pool(if is_free { builder.use_current_thread() } else { builder }, threads)
 }
 
 /// A panic becomes a failure.
@@ -72,7 +92,7 @@ impl Caller {
         task: impl FnOnce(&mut Vec<String>) -> Result<T> + Send,
     ) -> PyResult<T> {
         let mut notes = Vec::new();
-        let outcome = py.detach(|| pool(self.threads)?.install(|| guarded(|| task(&mut notes))));
+        let outcome = py.detach(|| install(self.threads, || guarded(|| task(&mut notes)))?);
         notes.into_iter().try_for_each(|note| self.tell.call1(py, (note,)).map(drop))?;
         outcome.map_err(|error| exception(py, &error))
     }

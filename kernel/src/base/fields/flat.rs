@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 
 use super::{Encoder, Range, Shape};
-use crate::base::{top_bits, vectorised};
+use crate::base::vectorised;
 
 /// Where the leaves of such a type lie in its encoding.
 pub struct Flat {
@@ -122,17 +122,22 @@ pub(crate) struct Breach {
 impl Flat {
     /// A bit for each record, which is set if it differs.
     pub(crate) fn differing(&self, old: &[u8], new: &[u8]) -> Vec<u64> {
-        let (size, mut words) = (self.size, Vec::with_capacity(new.len() / (64 * self.size) + 1));
-        for (old, new) in old.chunks(64 * size).zip(new.chunks(64 * size)) {
-            let mut flags = [0; 64];
-            with_known_size!(size, {
-                let records = old.chunks_exact(size).zip(new.chunks_exact(size));
-                for (flag, (old, new)) in flags.iter_mut().zip(records) {
-                    *flag = u8::from(old != new).wrapping_neg();
+        let (size, mut words) = (self.size, vec![0; new.len().div_ceil(64 * self.size)]);
+        let groups = old.chunks(64 * size).zip(new.chunks(64 * size));
+        vectorised(
+            false,
+            #[inline(always)]
+            || {
+                for (word, (old, new)) in words.iter_mut().zip(groups) {
+                    with_known_size!(size, {
+                        let records = old.chunks_exact(size).zip(new.chunks_exact(size));
+                        for (bit, (old, new)) in records.enumerate() {
+                            *word |= u64::from(differs(old, new)) << bit;
+                        }
+                    });
                 }
-            });
-            words.push(top_bits(&flags));
-        }
+            },
+        );
         words
     }
 
@@ -158,6 +163,17 @@ impl Flat {
         };
         records.enumerate().flat_map(of_record).collect()
     }
+}
+
+/// Short records are compared as whole numbers, since only then are several compared at once.
+#[inline(always)]
+fn differs(old: &[u8], new: &[u8]) -> bool {
+    if let (Some(&old), Some(&new)) = (old.as_array(), new.as_array()) {
+        return u64::from_ne_bytes(old) != u64::from_ne_bytes(new);
+    }
+    let ((old_words, []), ..16) = (old.as_chunks(), old.len()) else { return old != new };
+    let words = old_words.iter().zip(new.as_chunks().0);
+    words.fold(0, |all, (&old, &new)| all | u32::from_ne_bytes(old) ^ u32::from_ne_bytes(new)) != 0
 }
 
 impl Slot {
@@ -192,7 +208,15 @@ impl Slot {
         vectorised(
             false,
             #[inline(always)]
-            || items.iter().fold(0, |wrong, &item| wrong | u64::from(!test(number(item)))) == 0,
+            || match self.range {
+                Some(_) => {
+                    items.iter().fold(0, |wrong, &it| wrong | u64::from(!test(number(it)))) == 0
+                }
+                // This test needs no conversion of the item.
+                None => {
+                    items.iter().fold(0, |wrong, &it| wrong | u32::from(number(it).is_nan())) == 0
+                }
+            },
         )
     }
 

@@ -79,12 +79,13 @@ class Component:
         self.handle.read_strands(self.name, [layout.strand(*it) for it in arrays.items()])
         return arrays
 
-    def read(self) -> dict[str, Any]:
-        """Each column as pandas would hold it."""
+    def read(self, names: list[str]) -> dict[str, Any]:
+        """Some columns as pandas would hold them."""
         if self.records is None:
-            return {name: with_gaps(values, gaps) for name, values, gaps in self.handle.cells(self.name, self.keys)}
+            cells = self.handle.cells(self.name, self.keys)
+            return {name: with_gaps(values, gaps) for name, values, gaps in cells if name in names}
         columns = dict[str, Any]()
-        for name, values in self.fetch(self.records, self.records.types).items():
+        for name, values in self.fetch(self.records, {it: self.records.types[it] for it in names}).items():
             variants = self.records.variants.get(name)
             if values.ndim > 1:
                 columns[name] = pd.Series(named(values, variants).tolist(), dtype=object).to_numpy()
@@ -95,7 +96,7 @@ class Component:
     def array(self, path: str) -> Array:
         names = self.columns_under(path)
         if self.records is None:
-            columns = self.read()
+            columns = self.read(names)
             parts = [as_array(columns[name]) for name in names]
         elif (row := self.records.as_row(names)) is not None:
             return self.fetch(self.records, {names[0]: row})[names[0]]
@@ -133,9 +134,12 @@ class Component:
         return {name: values[:, at] for at, name in enumerate(names)} if len(names) > 1 else {names[0]: values}
 
     def positions(self, keys: Array) -> tuple[Array | slice, Array]:
-        """Where each key is among its own, and whether it is."""
-        if keys is self.keys or np.array_equal(keys, self.keys):
+        """Where each key of a dense array is among its own, and whether it is."""
+        # The index of a frame that was just read lies in the same memory.
+        if (keys.ctypes.data, len(keys)) == (self.keys.ctypes.data, self.count) or np.array_equal(keys, self.keys):
             return slice(None), np.ones(len(keys), dtype=bool)
+        if not (index := pd.Index(keys, copy=False)).is_unique:
+            raise UsageError(f"the key {index[index.duplicated()][0]} is given twice")
         positions = np.searchsorted(self.keys, keys)
         is_own = positions < len(self.keys)
         is_own[is_own] = self.keys[positions[is_own]] == keys[is_own]
@@ -180,10 +184,7 @@ def sorted_keys(handle: Handle, component: str | None) -> Array:
 def as_keys(keys: Any) -> Array:
     if np.asarray(keys).dtype == bool:
         raise UsageError("expected keys, found a mask; index `keys()` with it")
-    found = np.ascontiguousarray(numbers(as_array(keys).ravel(), KEY, lambda _: "a key"))
-    if not (index := pd.Index(found, copy=False)).is_unique:
-        raise UsageError(f"the key {index[index.duplicated()][0]} is given twice")
-    return found
+    return np.ascontiguousarray(numbers(as_array(keys).ravel(), KEY, lambda _: "a key"))
 
 
 def keys_for(values: Any, keys: Any) -> Array | None:
@@ -222,20 +223,21 @@ def as_array(values: Any) -> Array:
     return np.array(values, dtype=object) if isinstance(values, list | tuple) else np.asarray(unmasked(values))
 
 
-def table(parts: list[Component], keys: Array) -> pd.DataFrame:
-    """A row for each key. Where an entity lacks a component, its cells are missing."""
+def table(parts: list[tuple[Component, str]], keys: Array) -> pd.DataFrame:
+    """A row for each key, with the columns under a path of each part. Those of a part that it lacks are missing."""
     columns = dict[str, Any]()
-    for part in parts:
+    for part, path in parts:
         positions, is_own = part.positions(keys)
-        if not part.columns:
+        if not part.columns and path == part.name:
             columns[part.name] = is_own
             continue
+        own = part.read(part.columns_under(path))
         if isinstance(positions, slice):
-            columns |= part.read()
+            columns |= own
             continue
         rows = np.full(len(keys), -1)
         rows[is_own] = positions
-        for name, values in part.read().items():
+        for name, values in own.items():
             if not is_own.all() and isinstance(values, np.ndarray) and values.dtype.kind in "biu":
                 values = pd.array(values)
             columns[name] = pd.api.extensions.take(values, rows, allow_fill=True)

@@ -1,6 +1,5 @@
 """One simulation: starting it, stepping it, forking it, and reading and writing its state."""
 
-import functools
 import operator
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -256,15 +255,13 @@ class Run:
         Without names it gives all entities and all components, with missing values where one lacks another.
         """
         with self._lock:
-            parts = [self._component(name) for name in components or self.components]
-            if not components:
-                return table(parts, self.keys())
-            keys = functools.reduce(lambda keys, it: keys[it.positions(keys)[1]], parts[1:], parts[0].keys)
-            frame = table(parts, keys)
-            wanted = [
-                it.columns_under(name) if it.columns or "." in name else [name] for it, name in zip(parts, components)
-            ]
-            return frame[list(dict.fromkeys(name for names in wanted for name in names))]
+            paths = components or self.components
+            parts = [self._component(path) for path in paths]
+            keys = parts[0].keys if components else self.keys()
+            for part in parts[1:] if components else []:
+                positions, is_own = part.positions(keys)
+                keys = keys if isinstance(positions, slice) else keys[is_own]
+            return table(list(zip(parts, paths)), keys)
 
     def set_frame(self, frame: pd.DataFrame) -> None:
         """Writes some rows and columns of a `frame`: all of them, or none if one is refused.
