@@ -119,6 +119,12 @@ impl<T: Copy> Grouped<T> {
         &self.items[self.start(group)..self.start(group + 1)]
     }
 
+    /// The items of all groups.
+    #[inline]
+    pub fn all(&self) -> &[T] {
+        &self.items[..self.start(self.starts.len() - 1)]
+    }
+
     /// How many items the groups before this one have.
     #[inline]
     pub fn start(&self, group: usize) -> usize {

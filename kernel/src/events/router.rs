@@ -164,13 +164,15 @@ impl Router {
         for (group, slots) in slots.chunks(64).enumerate() {
             let listens = |bits, &slot| bits << 1 | u64::from(to.listening.get(slot as usize));
             for bit in ones(slots.iter().rev().fold(0, listens)) {
-                locator.prefetch(slots[bit]);
                 offsets[heard % CHUNK] = (64 * group + bit) as u8;
                 heard += 1;
             }
         }
 
         let (offsets, nowhere) = (&offsets[..heard], (to.blocks * BLOCK_ROWS) as u32);
+        if !to.storage.entities.is_nearly_intact() {
+            offsets.iter().for_each(|&it| to.storage.entities.prefetch(slots[usize::from(it)]));
+        }
         let first_rows = to.first_rows;
         let occupant =
             move |offset: u8| locator.slot(slots[usize::from(offset)]).unwrap_or(Slot::VACANT);

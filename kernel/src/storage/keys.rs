@@ -13,7 +13,7 @@ use crate::base::{Error, Groups, Key, Result, Threads, prefetch};
 const VACANT: u32 = u32::MAX;
 
 /// How many keys before its own each one's entry is loaded.
-const LOOK_AHEAD: usize = 16;
+const LOOK_AHEAD: usize = 48;
 /// No population is so large that a key from here on is small for it.
 const ALWAYS_LARGE: u64 = 1 << 35;
 

@@ -6,7 +6,7 @@
 
 use std::cmp::Ordering;
 
-use throng::__private::Threads;
+use throng::__private::{Threads, prefetch};
 use throng::{Key, Query, QueryData, QueryFilter};
 
 use super::sorted::{Entry, Placement, Read, Sorted, TASK_ENTRIES};
@@ -15,6 +15,7 @@ use super::sorted::{Entry, Placement, Read, Sorted, TASK_ENTRIES};
 const BITS_PER_BUCKET: u32 = 2;
 /// Up to this many entries are quicker to go through one by one than by halves.
 const FEW: usize = 8;
+const BYTES_AHEAD: usize = 512;
 
 #[derive(Clone)]
 pub(super) struct Places<T> {
@@ -94,6 +95,8 @@ impl<T: Copy + Send + Sync> Places<T> {
                 let before = (word.taken & ((1 << (bit % 64)) - 1)).count_ones();
                 let rest =
                     &self.sorted.entries()[(word.start + before) as usize..word.end as usize];
+                // Whoever asks for one cell after another will soon want those that follow.
+                prefetch(rest.as_ptr().cast::<u8>().wrapping_add(BYTES_AHEAD));
                 &rest[leading(rest, |it| it < place)..]
             }
             _ => &[],

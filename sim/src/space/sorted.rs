@@ -1,7 +1,8 @@
 //! Entries sorted by a number, their *place*, with a directory that finds a span of places.
 //!
 //! The directory has at most three buckets for each entry, however many places there are. Sorting
-//! counts into those buckets, a *strip* of them at a time so that it stays in cache.
+//! counts into those buckets, a *strip* of them at a time so that it stays in cache. Memory beyond the cache is only
+//! ever gone through in order.
 //!
 //! Invariant: the order is that of the places and then the caller's. Buckets, strips and threads
 //! only make it quick.
@@ -11,15 +12,13 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use throng::__private::{BLOCK_ROWS, Grouped, Threads, prefetch};
+use throng::__private::{BLOCK_ROWS, Grouped, Threads};
 use throng::{Key, Query, QueryData, QueryFilter};
 
 /// Entries that are worth a task.
 pub(super) const TASK_ENTRIES: usize = 4096;
 const BUCKETS_PER_ENTRY: usize = 3;
 const MOST_STRIPS: usize = 1024;
-/// About what one core keeps in its own cache.
-const CACHE_BYTES: usize = 1 << 20;
 /// Up to this many entries are quicker to go through one by one than by halves.
 const FEW: usize = 32;
 
@@ -43,13 +42,17 @@ pub(super) struct Sorted<T> {
     parts: Vec<Part<T>>,
 }
 
-/// What one task has read from the query.
+/// What one task has read from the query. It is grouped by strip a *run* at a time, while that is in the cache.
 #[derive(Clone)]
 #[repr(align(128))]
 struct Part<T> {
     entries: Vec<Entry<T>>,
-    /// Positions in `entries`, by strip.
-    strips: Grouped<u32>,
+    /// For each run, where each strip starts in `entries`, and where the last ends.
+    starts: Vec<u32>,
+    /// The run that is being read.
+    pending: Vec<Entry<T>>,
+    /// Positions in `pending`, by strip.
+    strips: Grouped<u16>,
 }
 
 /// What becomes of one entity of the query.
@@ -87,13 +90,13 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         let last_bucket = last_place >> shift;
         let strip_shift = shift_for(last_bucket, (count / TASK_ENTRIES).min(MOST_STRIPS));
         let strips = (last_bucket >> strip_shift) as usize + 1;
+        let run = TASK_ENTRIES.max(16 * strips);
 
         let threads = Threads::of_current_pool();
         let (tasks, divisible) = threads.shares(count / TASK_ENTRIES);
-        self.parts.resize_with(tasks, || Part { entries: Vec::new(), strips: Grouped::default() });
+        self.parts.resize_with(tasks, Part::default);
         for part in &mut self.parts {
-            part.entries.clear();
-            part.strips.clear();
+            part.clear();
             // Growing by doubling could leave half of the room unused, which counts under `ulimit`.
             let share = count / tasks + BLOCK_ROWS;
             if count > TASK_ENTRIES && part.entries.capacity() < share {
@@ -103,7 +106,10 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         let refused = Mutex::new(None);
         let add = |part: &mut Part<T>, entry: Entry<T>| {
             part.strips.note((entry.place >> shift >> strip_shift) as usize);
-            part.entries.push(entry);
+            part.pending.push(entry);
+            if part.pending.len() == run {
+                part.end_run(strips);
+            }
         };
         ghosts.iter().for_each(|&ghost| add(&mut self.parts[0], ghost));
         query.par_fold(&mut self.parts, |part, item| match file(item) {
@@ -111,7 +117,7 @@ impl<T: Copy + Send + Sync> Sorted<T> {
             Placement::Skipped => {}
             Placement::Refused(key, fault) => keep_lowest(&refused, key, fault),
         });
-        threads.for_each(&mut self.parts, 0, &|_, part| part.strips.sort(strips, |at| at as u32));
+        threads.for_each(&mut self.parts, 0, &|_, part| part.end_run(strips));
         drop(divisible);
 
         let refused = refused.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -130,8 +136,7 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         self.entries.resize(len, filler);
         self.starts.resize(last_bucket as usize + 2, 0);
         let order = |a: &Entry<T>, b: &Entry<T>| a.place.cmp(&b.place).then_with(|| tie(a, b));
-        let fits_in_cache = size_of_val(&self.entries[..]) <= CACHE_BYTES;
-        let sorter = Sorter { parts: &self.parts, shift, strip_shift, fits_in_cache, order };
+        let sorter = Sorter { parts: &self.parts, shift, strip_shift, strips, order };
         sorter.strips(0..strips, 0, &mut self.starts[1..], &mut self.entries);
         Ok(())
     }
@@ -174,10 +179,29 @@ fn keep_lowest<Fault>(lowest: &Mutex<Option<(Key, Fault)>>, key: Key, fault: Fau
     }
 }
 
-impl<T> Part<T> {
-    #[inline(always)]
-    fn of_strip(&self, strip: usize) -> impl Iterator<Item = &Entry<T>> {
-        self.strips.of(strip).iter().map(|&at| &self.entries[at as usize])
+impl<T> Default for Part<T> {
+    fn default() -> Self {
+        let (entries, starts, pending, strips) = Default::default();
+        Self { entries, starts, pending, strips }
+    }
+}
+
+impl<T: Copy> Part<T> {
+    fn clear(&mut self) {
+        self.entries.clear();
+        self.starts.clear();
+        self.pending.clear();
+        self.strips.clear();
+    }
+
+    #[inline(never)]
+    fn end_run(&mut self, strips: usize) {
+        self.strips.sort(strips, |at| at as u16);
+        let (before, pending) = (self.entries.len(), &self.pending[..]);
+        self.starts.extend((0..=strips).map(|strip| (before + self.strips.start(strip)) as u32));
+        self.entries.extend(self.strips.all().iter().map(|&at| pending[usize::from(at)]));
+        self.pending.clear();
+        self.strips.clear();
     }
 }
 
@@ -186,7 +210,7 @@ struct Sorter<'a, T, Order> {
     shift: u32,
     /// From a bucket to its strip.
     strip_shift: u32,
-    fits_in_cache: bool,
+    strips: usize,
     order: Order,
 }
 
@@ -195,6 +219,15 @@ where
     T: Copy + Send + Sync,
     Order: Fn(&Entry<T>, &Entry<T>) -> Ordering + Sync,
 {
+    /// The entries of some strips, in a piece from each run.
+    #[inline(always)]
+    fn pieces(&self, Range { start, end }: Range<usize>) -> impl Iterator<Item = &[Entry<T>]> {
+        self.parts.iter().flat_map(move |part| {
+            let runs = part.starts.chunks_exact(self.strips + 1);
+            runs.map(move |run| &part.entries[run[start] as usize..run[end] as usize])
+        })
+    }
+
     /// Fills `entries`, which start at `first` of all, and the `ends` of these strips' buckets.
     fn strips(&self, strips: Range<usize>, first: u32, ends: &mut [u32], entries: &mut [Entry<T>]) {
         if strips.len() == 1 {
@@ -202,8 +235,7 @@ where
         }
         let middle = strips.start.midpoint(strips.end);
         let (left, right) = (strips.start..middle, middle..strips.end);
-        let before: usize = self.parts.iter().map(|part| part.strips.start(middle)).sum();
-        let count = before - first as usize;
+        let count = self.pieces(left.clone()).map(<[_]>::len).sum();
         let is_large = entries.len() > TASK_ENTRIES;
         let (ends, entries) =
             (ends.split_at_mut(left.len() << self.strip_shift), entries.split_at_mut(count));
@@ -219,25 +251,20 @@ where
     fn strip(&self, strip: usize, first: u32, ends: &mut [u32], entries: &mut [Entry<T>]) {
         let (shift, first_bucket) = (self.shift, strip << self.strip_shift);
         let bucket = |entry: &Entry<T>| (entry.place >> shift) as usize - first_bucket;
-        // The strip's entries lie scattered among the others. Asking for all at once overlaps the misses.
-        if !self.fits_in_cache {
-            for part in self.parts {
-                part.of_strip(strip).for_each(|entry| prefetch(entry));
-            }
-            let per_line = (64 / size_of::<Entry<T>>()).max(1);
-            entries.iter().step_by(per_line).for_each(|target| prefetch(target));
-        }
         ends.fill(0);
-        for part in self.parts {
-            part.of_strip(strip).for_each(|entry| ends[bucket(entry)] += 1);
-        }
+        // The copy brings both sides into the cache, and in order, which is much quicker than at random.
+        self.pieces(strip..strip + 1).fold(0, |start, piece| {
+            entries[start..][..piece.len()].copy_from_slice(piece);
+            start + piece.len()
+        });
+        entries.iter().for_each(|entry| ends[bucket(entry)] += 1);
         let (mut next, mut fullest) = (first, 0);
         for slot in &mut *ends {
             fullest = fullest.max(*slot);
             next += std::mem::replace(slot, next);
         }
-        for part in self.parts {
-            for entry in part.of_strip(strip) {
+        for piece in self.pieces(strip..strip + 1) {
+            for entry in piece {
                 let next = &mut ends[bucket(entry)];
                 entries[(*next - first) as usize] = *entry;
                 *next += 1;

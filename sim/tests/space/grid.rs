@@ -115,6 +115,20 @@ fn each_prize_ranks_just_its_claimants_whatever_the_rows_and_threads() {
     assert_eq!(settle(&mut world, 1, |_| None).winner(0), None);
 }
 
+/// One thread's tasks then each read more than is grouped at a time.
+#[test]
+fn each_cell_of_a_large_population_has_its_own_occupants_in_order() {
+    let (mut world, grid) = (World::new(), Grid::new(UVec2::splat(200), [true; 2]).unwrap());
+    world.spawn_batch((0..80_000).map(Key)).unwrap();
+    shuffle_rows(&mut world, 0);
+    let mut occupants = Occupants::new(grid);
+    let place = |key: Key| (key, grid.cell(key.0 % 40_000), ());
+    on_threads(1, || occupants.rebuild(&world.query::<Key>().unwrap(), Step(1), place)).unwrap();
+    for cell in 0..40_000 {
+        assert!(occupants.of(grid.cell(cell)).eq([(Key(cell), ()), (Key(cell + 40_000), ())]));
+    }
+}
+
 #[test]
 fn a_random_step_and_a_random_occupant_favour_no_choice() {
     let (grid, rng) = (Grid::new(UVec2::splat(3), [false; 2]).unwrap(), &mut Rng::new(0, 0, "any"));

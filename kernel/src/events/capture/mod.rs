@@ -165,6 +165,11 @@ impl RowWriter<'_> {
     }
 
     #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> RowWriter<'_> {
+        RowWriter { rows: self.rows, storage: self.storage, sender: self.sender }
+    }
+
+    #[inline(always)]
     pub(crate) fn into_of(self, sender: Key) -> Self {
         Self { sender: Some(sender), ..self }
     }

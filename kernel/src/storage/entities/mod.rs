@@ -86,14 +86,6 @@ impl<'a> Locator<'a> {
         }
     }
 
-    /// Starts loading a slot, unless pages answer for most.
-    #[inline]
-    pub(crate) fn prefetch(self, index: u32) {
-        if self.pages.is_empty() {
-            prefetch(self.slots.as_ptr().wrapping_add(index as usize));
-        }
-    }
-
     /// Where the entity in a slot is, if its page knows that. It is then in its first generation.
     #[inline]
     pub(crate) fn in_page(self, index: u32) -> Option<Location> {
@@ -165,6 +157,12 @@ impl Entities {
     #[inline]
     pub(crate) fn prefetch(&self, index: u32) {
         prefetch(self.slots.as_ptr().wrapping_add(index as usize));
+    }
+
+    /// Whether pages answer for nearly all slots.
+    #[inline]
+    pub(crate) fn is_nearly_intact(&self) -> bool {
+        8 * self.intact > 7 * self.pages.len()
     }
 
     /// The entity in an occupied slot.

@@ -3,8 +3,9 @@
 //! The result is that of spawning and despawning one by one: the same ids, keys and order of rows.
 //!
 //! 1. Each request is looked up, and becomes a [`Turn`].
-//! 2. The keys of the newborn are claimed, and those of the dead are removed.
-//! 3. One thread goes through the turns in order, and [plans](Storage::plan) slots and rows.
+//! 2. The keys of the newborn are claimed.
+//! 3. One thread goes through the turns in order, and [plans](Planner::plan) slots and rows. The others meanwhile
+//!    remove the keys of the dead.
 //! 4. The rows that fill the holes are moved, and the newborn are written to their final rows.
 //!
 //! Invariant: no hook, default or `Drop` runs in it, since their order would show. A batch that needs one, or
@@ -20,7 +21,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use plan::Turn;
+use plan::{Planner, Turn};
 pub(super) use tail::Tail;
 
 use super::keys::{KeyGroups, Keys};
@@ -32,7 +33,7 @@ use crate::base::{Entity, Key, SyncCell, Threads, prefetch};
 /// Births or deaths that are worth a task.
 const TASK_TURNS: usize = 256;
 /// How many turns before its own each one's slot and bundle are loaded.
-const LOOK_AHEAD: usize = 16;
+const LOOK_AHEAD: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Request {
@@ -150,19 +151,25 @@ impl Batch<'_> {
         let has_new_keys = keyed().any(|(_, tail)| tail.births != 0);
         let has_old_keys = keyed().any(|(_, tail)| tail.deaths != 0);
         if has_new_keys {
-            self.group(new_keys, |number| self.key_of_newborn(number));
+            self.group(new_keys, |_| (), |number| self.key_of_newborn(number));
             storage.keys.claim_all(new_keys, threads)?;
         }
         if has_old_keys {
-            self.group(old_keys, |number| {
-                let Turn::Death { at, .. } = turns[number] else { return None };
+            let key_of = |number: usize| {
+                let Turn::Death { at, .. } = *turns.get(number)? else { return None };
                 let table = storage.table(at.table);
-                table.is_keyed().then(|| table.keys()[at.row()])
-            });
-            storage.keys.remove_all(old_keys, threads);
+                table.is_keyed().then(|| &table.keys()[at.row()])
+            };
+            let load = |number| _ = key_of(number).inspect(|&key| prefetch(key));
+            self.group(old_keys, load, |number| key_of(number).copied());
         }
 
-        storage.plan(self.requests, turns, tails, dying);
+        let Storage { tables, entities, listeners, watchers, keys, .. } = storage;
+        let planner = Planner { tables, entities, listeners, watchers };
+        threads.only_if(has_old_keys).join(
+            || planner.plan(self.requests, turns, tails, dying),
+            || has_old_keys.then(|| keys.remove_all(old_keys, threads)),
+        );
         self.write(storage, turns, tails);
         if has_new_keys {
             storage.keys.assign_all(new_keys, threads, |it| turns[it as usize].slot_of_newborn());
@@ -226,12 +233,20 @@ impl Batch<'_> {
         inherited.or_else(|| unsafe { bundle.as_ref() }.key())
     }
 
-    /// Groups the keys that the requests have, by their numbers.
-    fn group(self, keys: &mut KeyGroups, key_of: impl Fn(usize) -> Option<Key> + Sync) {
+    /// Groups the keys that the requests have, by their numbers. `load` starts loading one, which need not exist.
+    fn group(
+        self,
+        keys: &mut KeyGroups,
+        load: impl Fn(usize) + Sync,
+        key_of: impl Fn(usize) -> Option<Key> + Sync,
+    ) {
         keys.fill(
             self.threads,
             (self.requests.len(), Keys::GROUPS),
-            |number| key_of(number).map(Keys::group_of),
+            |number| {
+                load(number + LOOK_AHEAD);
+                key_of(number).map(Keys::group_of)
+            },
             |number| (key_of(number).expect("it has a group"), number as u32),
         );
     }
@@ -241,8 +256,11 @@ impl Batch<'_> {
         let slots = SyncCell::each_of(storage.entities.slots_mut());
         if tails.iter().any(|tail| tail.deaths != 0) {
             self.threads.for_each_range(turns.len(), 4 * TASK_TURNS, &|some| {
-                for turn in &turns[some] {
-                    if let &Turn::Death { slot, .. } = turn {
+                for number in some {
+                    if let Some(&Turn::Death { slot, .. }) = turns.get(number + LOOK_AHEAD) {
+                        prefetch(&slots[slot as usize]);
+                    }
+                    if let Turn::Death { slot, .. } = turns[number] {
                         // SAFETY: an entity has one turn to die.
                         unsafe { slots[slot as usize].write() }.vacate();
                     }

@@ -4,7 +4,9 @@
 
 use super::{Request, Tail};
 use crate::base::bits::Bits;
-use crate::storage::{Location, Storage, TableId};
+use crate::storage::listeners::Listeners;
+use crate::storage::watch::Watchers;
+use crate::storage::{Entities, Location, Storage, Table, TableId};
 
 /// What a request comes to.
 #[derive(Clone, Copy)]
@@ -15,7 +17,7 @@ pub(super) enum Turn {
         slot: u32,
         at: Location,
     },
-    /// The slot is filled in by [`Storage::plan`].
+    /// The slot is filled in by [`Planner::plan`].
     Birth {
         slot: u32,
         table: TableId,
@@ -55,11 +57,21 @@ impl Storage {
         }
         self.entities.reserve(tails.iter().map(|tail| tail.births).sum()).ok()
     }
+}
 
+/// The parts of the storage that a plan changes.
+pub(super) struct Planner<'a> {
+    pub(super) tables: &'a mut [Table],
+    pub(super) entities: &'a mut Entities,
+    pub(super) listeners: &'a mut Listeners,
+    pub(super) watchers: &'a mut Watchers,
+}
+
+impl Planner<'_> {
     /// Takes the turns in order, as far as slots, flags, listeners and removals are concerned, and lets
     /// the tails follow the rows. It clears the marks of the `dying`.
     pub(super) fn plan(
-        &mut self,
+        self,
         requests: &[Request],
         turns: &mut [Turn],
         tails: &mut [Tail],

@@ -35,9 +35,9 @@ impl<E: RefUnwindSafe> RefUnwindSafe for Sender<'_, E> {}
 
 impl<E: Event> Sender<'_, E> {
     /// Sends an event to one [`Entity`] or [`Key`].
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, to: impl Into<Recipient>, event: E) {
-        self.push(to.into().0, event);
+        self.reborrow().send_once(to.into().0, event);
     }
 
     /// Sends a copy of an event to each of some entities or keys. It does what [`send`](Self::send) in a loop does,
@@ -72,6 +72,19 @@ impl<E: Event> Sender<'_, E> {
     #[inline]
     pub fn publish(&mut self, event: E) {
         self.push(Address::Listeners, event);
+    }
+
+    /// Where a call is not inlined, it gets a copy. Otherwise each row would write its sender to memory, also
+    /// one that sends nothing.
+    #[inline(always)]
+    fn reborrow(&mut self) -> Sender<'_, E> {
+        let copies = self.copies.as_mut().map(RowWriter::reborrow);
+        Sender { writer: self.writer.reborrow(), timers: self.timers, sender: self.sender, copies }
+    }
+
+    #[inline]
+    fn send_once(mut self, to: Address, event: E) {
+        self.push(to, event);
     }
 
     #[inline(always)]
