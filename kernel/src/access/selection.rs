@@ -134,6 +134,13 @@ impl Selection {
 
     /// The selected rows in `N` words of one block.
     pub(crate) fn words<const N: usize>(&self, table: &Table, first: usize) -> [u64; N] {
+        match self.sole_condition(table).filter(|_| table.len() >= 64 * (first + N)) {
+            Some(condition) => condition.words(table, first, false),
+            None => self.limited_words(table, first),
+        }
+    }
+
+    fn limited_words<const N: usize>(&self, table: &Table, first: usize) -> [u64; N] {
         let mut words = match self.heeds_switches(table) {
             true => and(self.predicate.words(table, first, true), not(table.disabled.words(first))),
             false => self.fits[table.id.index()].simplified.words(table, first, false),

@@ -14,8 +14,6 @@ pub(crate) const BLOCK_WORDS: usize = 16;
 pub const BLOCK_ROWS: usize = 64 * BLOCK_WORDS;
 
 /// The mean length from which runs of rows are worth a loop each.
-const LEAST_MEAN_RUN: u32 = 6;
-
 /// A bitset that reads as zero past its end, so that an unused one costs nothing.
 #[derive(Default)]
 pub struct Bits {
@@ -50,7 +48,7 @@ impl Bits {
     }
 
     /// `N` words that lie in one block.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn words<const N: usize>(&self, first: usize) -> [u64; N] {
         match self.words.get(first..first + N) {
             Some(words) => array::from_fn(|word| words[word].load(Relaxed)),
@@ -154,92 +152,4 @@ pub(crate) fn take_run(word: &mut u64) -> Range<usize> {
     let carried = word.wrapping_add(1 << start);
     *word &= carried;
     start as usize..carried.trailing_zeros() as usize
-}
-
-/// The rows of one block that a system visits. It iterates over its unbroken runs.
-pub(crate) struct BlockMask {
-    words: [u64; BLOCK_WORDS],
-    /// Which words are not zero.
-    occupied: u64,
-    first_row: usize,
-}
-
-impl BlockMask {
-    #[inline]
-    pub(crate) fn new(block: usize, words: [u64; BLOCK_WORDS]) -> Self {
-        let occupied = (0..BLOCK_WORDS).fold(0, |all, at| all | u64::from(words[at] != 0) << at);
-        Self { words, occupied, first_row: block * BLOCK_ROWS }
-    }
-
-    /// Whether its runs are so short that a list of its rows is quicker to go through.
-    #[inline]
-    pub(crate) fn is_sparse(&self) -> bool {
-        let runs_of_eight =
-            |word: u64| [1, 2, 4].iter().fold(word, |runs, shift| runs & runs >> shift);
-        let count =
-            |bits: fn(u64) -> u64| self.words.iter().map(|&it| bits(it).count_ones()).sum::<u32>();
-        self.words.iter().fold(0, |any, &word| any | runs_of_eight(word)) == 0
-            || LEAST_MEAN_RUN * count(|word| word & !(word << 1)) > count(|word| word)
-    }
-
-    /// The mask's rows, counted within their block. They are written into `list`, and
-    /// each is shown to `found` as early as can be, counted in its table.
-    #[inline]
-    pub(crate) fn list_rows<'a>(&self, list: &'a mut Vec<u16>, found: impl Fn(usize)) -> &'a [u16] {
-        list.resize(BLOCK_ROWS + 4, 0);
-        let found = |row: u16| found(self.first_row + usize::from(row));
-        if self.occupied != (1 << BLOCK_WORDS) - 1 {
-            let count = self.list_few(list, found);
-            return &list[..count];
-        }
-        let count = self.list_many(list);
-        list[..count].iter().copied().for_each(found);
-        &list[..count]
-    }
-
-    #[inline]
-    fn list_few(&self, list: &mut [u16], found: impl Fn(u16)) -> usize {
-        let mut count = 0;
-        for at in ones(self.occupied) {
-            for bit in ones(self.words[at % BLOCK_WORDS]) {
-                list[count] = (64 * at + bit) as u16;
-                found(list[count]);
-                count += 1;
-            }
-        }
-        count
-    }
-
-    /// A loop that ends with a word's last bit is mispredicted once a word. So this always writes four
-    /// rows at a time, and the next word's overwrite those that were too many.
-    fn list_many(&self, list: &mut [u16]) -> usize {
-        let mut count = 0;
-        for (at, mut word) in self.words.into_iter().enumerate() {
-            while word != 0 {
-                for row in list[count..].first_chunk_mut::<4>().expect("there is room") {
-                    *row = (64 * at) as u16 + word.trailing_zeros() as u16;
-                    count += usize::from(word != 0);
-                    word &= word.wrapping_sub(1);
-                }
-            }
-        }
-        count
-    }
-}
-
-impl Iterator for BlockMask {
-    type Item = Range<usize>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Range<usize>> {
-        let mut at = self.occupied.trailing_zeros() as usize;
-        let run = take_run(self.words.get_mut(at)?);
-        let (start, mut end) = (64 * at + run.start, 64 * at + run.end);
-        while end == 64 * (at + 1) && self.words.get(at + 1).is_some_and(|next| next & 1 != 0) {
-            at += 1;
-            end += take_run(&mut self.words[at]).end;
-        }
-        self.occupied &= !0 << (at + usize::from(self.words[at] == 0));
-        Some(self.first_row + start..self.first_row + end)
-    }
 }

@@ -236,7 +236,7 @@ impl HandlerQueue {
     }
 
     /// Gives the events of a block to a task, which delivers them. `keys` are those of its table.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take<'a>(
         &'a self,
         block: Block,

@@ -5,6 +5,7 @@
 //! access* that it declared.
 
 mod births;
+mod block_mask;
 mod command_order;
 mod command_queue;
 mod general;

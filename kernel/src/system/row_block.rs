@@ -2,13 +2,14 @@
 #![allow(unsafe_code)]
 
 use super::RowParam;
+use super::block_mask::BlockMask;
 use super::row::Bound;
 use super::row_loop::{RowFunction, RowList};
 use super::state_gate::StateGate;
 use super::streams::Streams;
 use crate::access::{Extent, WorldCell};
 use crate::base::Wide;
-use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, BlockMask, and, not};
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, and, not};
 use crate::events::{Deliveries, EventIndex, PerCall, SentEvents};
 use crate::storage::{Block, BlockKeys, Storage};
 
@@ -61,11 +62,11 @@ impl<P: RowParam> Bound<P> {
             unsafe { code.call_run(cursors, table.keys(), rows.clone(), None, wide) };
             return rows.len();
         }
-        let mask = BlockMask::new(index, self.selection.block_words(table, index));
+        let words = self.selection.block_words(table, index);
         let keys = storage.block_keys(block, P::READS_KEY);
         let mut caller = Caller { code, cursors, first, keys, round: 0, streams, wide };
         // SAFETY: these rows are selected.
-        unsafe { caller.call_masked(mask, list, None) }
+        unsafe { caller.call_masked(BlockMask::new(index, &words), list, None) }
     }
 
     /// Calls a handler for the events of a block.
@@ -88,9 +89,10 @@ impl<P: RowParam> Bound<P> {
         let (first, mut events) = (index * BLOCK_ROWS, queue.take(block, table.keys(), sent));
         // The router has sent events only to rows that listen. None has been muted since, because a
         // system that mutes, or writes a state that listens, has a pass of its own.
-        let mut mask = [0; BLOCK_WORDS];
-        if queue.has_published() || !self.selection.takes_all_listeners(table) {
-            mask = self.selection.block_words(table, index);
+        let needs_mask = queue.has_published() || !self.selection.takes_all_listeners(table);
+        let mask =
+            if needs_mask { self.selection.block_words(table, index) } else { [0; BLOCK_WORDS] };
+        if needs_mask {
             if mask.iter().fold(0, |any, word| any | word) == 0 {
                 return 0;
             }
@@ -128,11 +130,13 @@ impl<P: RowParam> Bound<P> {
         events.deliver(world.read(channel).buffers(), &mask, P::DRAWS, &mut |some| {
             calls += match some {
                 Deliveries::ForAll(event, earlier) => {
-                    let muted =
-                        muted.filter(|_| calls != 0).map(|it| it.words(index * BLOCK_WORDS));
-                    let gate = gate.as_ref().filter(|_| calls != 0);
-                    let mask = gate.map_or(mask, |gate| and(mask, gate.refresh()));
-                    let mask = BlockMask::new(index, muted.map_or(mask, |it| and(mask, not(it))));
+                    // Earlier calls may have muted some rows, or changed their states.
+                    let has_changed = calls != 0 && (muted.is_some() || gate.is_some());
+                    let left = has_changed.then(|| {
+                        let mask = gate.as_ref().map_or(mask, |gate| and(mask, gate.refresh()));
+                        muted.map_or(mask, |it| and(mask, not(it.words(index * BLOCK_WORDS))))
+                    });
+                    let mask = BlockMask::new(index, left.as_ref().unwrap_or(&mask));
                     // SAFETY: the queue delivers events of the channel, and the mask's rows are selected.
                     unsafe { caller.call_masked(mask, list, Some((event, earlier))) }
                 }
@@ -182,7 +186,7 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
     #[inline(always)]
     unsafe fn call_masked(
         &mut self,
-        mask: BlockMask,
+        mask: BlockMask<'_>,
         list: &mut Vec<u16>,
         event: Option<(EventIndex, u32)>,
     ) -> usize {
@@ -196,7 +200,7 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
         }
         let event = event.map(|(event, earlier)| (event, self.round | u64::from(earlier)));
         let mut calls = 0;
-        for rows in mask {
+        for rows in mask.runs() {
             calls += rows.len();
             // SAFETY: the caller's promise.
             unsafe { self.code.call_run(self.cursors, self.keys.all, rows, event, self.wide) };
@@ -221,6 +225,11 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
         let earlier = earlier.map(|earlier| (self.round, earlier));
         let streams = P::stream(self.cursors)
             .map_or(&[][..], |it| self.streams.derive(&it, (keys, first, rows), earlier, wide));
+        let events = match &events {
+            Some(PerCall::Same(event)) => std::slice::from_ref(event),
+            Some(PerCall::Each(events)) => events,
+            None => &[],
+        };
         let list = RowList { first, rows, keys, events, streams, muted, gate };
         // SAFETY: the caller's promise, and a system that draws has just been given a stream for each row.
         unsafe { self.code.call_list(self.cursors, &list) }

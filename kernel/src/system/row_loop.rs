@@ -13,7 +13,7 @@ use super::state_gate::StateGate;
 use super::{Call, RowParam};
 use crate::base::bits::{BLOCK_ROWS, Bits};
 use crate::base::{Key, Rng, Wide};
-use crate::events::{EventIndex, PerCall};
+use crate::events::EventIndex;
 use crate::storage::BlockKeys;
 
 /// A shorter run of rows leaves too many of them to the scalar end of a loop in AVX-512.
@@ -121,8 +121,8 @@ pub(crate) struct RowList<'a> {
     pub(super) first: usize,
     pub(super) rows: &'a [u16],
     pub(super) keys: BlockKeys<'a>,
-    /// For a handler.
-    pub(super) events: Option<PerCall<'a, EventIndex>>,
+    /// For a handler: one for each call, or one for all.
+    pub(super) events: &'a [EventIndex],
     /// At least one for each call, if the system draws.
     pub(super) streams: &'a [Rng],
     /// The rows to leave out, for a handler that may mute them as it goes.
@@ -183,10 +183,7 @@ pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
             }
             // SAFETY: the caller's promise.
             unsafe {
-                let event = P::HANDLES.then(|| match events.unwrap_unchecked() {
-                    PerCall::Same(event) => event,
-                    PerCall::Each(events) => *events.get_unchecked(at),
-                });
+                let event = P::HANDLES.then(|| *events.get_unchecked(at.min(events.len() - 1)));
                 let stream = P::DRAWS.then(|| streams.get_unchecked(at));
                 self.call_row(cursors, keys.get(row), row, event, stream);
             }
