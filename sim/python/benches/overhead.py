@@ -12,7 +12,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -38,6 +38,9 @@ COMPONENTS = [
     ("particles", "Velocity"),
 ]
 
+# Seconds, and the state hash.
+Sample = tuple[float, str]
+
 
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
@@ -45,7 +48,12 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def from_rust(binary: str, model: str) -> tuple[float, str]:
+def touch_free_memory() -> None:
+    """A virtual machine may give idle memory back to its host, which then makes its next use slow by chance."""
+    np.ones(2**25)
+
+
+def from_rust(binary: str, model: str) -> Sample:
     """The process's time, less that of one which starts, hashes and ends in the same way but takes no step.
 
     That leaves the metrics of all states but the last, which are those that `Run.run` measures.
@@ -53,6 +61,7 @@ def from_rust(binary: str, model: str) -> tuple[float, str]:
 
     def call(steps: int) -> tuple[float, dict[str, str]]:
         words = [binary, "run", model, "--entities=100k", f"--steps={steps}", f"--metrics={os.devnull}", "--json"]
+        touch_free_memory()
         start = time.perf_counter()
         report = subprocess.check_output(words, stderr=subprocess.DEVNULL)
         return time.perf_counter() - start, json.loads(report)
@@ -61,7 +70,8 @@ def from_rust(binary: str, model: str) -> tuple[float, str]:
     return whole - idle + float(idle_report["setup_seconds"]), report["state_hash"]
 
 
-def in_python(model: str, is_stepwise: bool) -> tuple[float, str]:
+def in_python(model: str, is_stepwise: bool) -> Sample:
+    touch_free_memory()
     start = time.perf_counter()
     run = throng.load(model, entities=100_000, steps=STEPS[model])
     while is_stepwise and not run.finished:
@@ -70,9 +80,9 @@ def in_python(model: str, is_stepwise: bool) -> tuple[float, str]:
     return time.perf_counter() - start, run.state_hash
 
 
-def from_python(model: str, is_stepwise: bool) -> tuple[float, str]:
-    """In a new process, as on the other side, so that neither has warm memory."""
-    with multiprocessing.get_context("fork").Pool(1, initializer=load_the_rest_of_pandas) as pool:
+def from_python(is_stepwise: bool, model: str) -> Sample:
+    """In a new process, as on the other side, so that neither has warm memory, or pages to copy after a fork."""
+    with multiprocessing.get_context("spawn").Pool(1, initializer=load_the_rest_of_pandas) as pool:
         return pool.apply(in_python, (model, is_stepwise))
 
 
@@ -80,12 +90,17 @@ def load_the_rest_of_pandas() -> None:
     pd.DataFrame({"a": [1]})
 
 
+def take_turns(sides: Sequence[Callable[[str], Sample]], model: str, first: int) -> list[Sample]:
+    """Each round starts with another side, so that none always follows the same one."""
+    samples = {nth % len(sides): sides[nth % len(sides)](model) for nth in range(first, first + len(sides))}
+    return [samples[nth] for nth in range(len(sides))]
+
+
 def compare_runs(binary: str, rounds: int) -> None:
     print("model, seconds from Rust, and the quartiles of the ratio: for run(), and for a loop over step()")
     for model in STEPS:
-        samples = [
-            (from_rust(binary, model), from_python(model, False), from_python(model, True)) for _ in range(rounds)
-        ]
+        sides = [partial(from_rust, binary), partial(from_python, False), partial(from_python, True)]
+        samples = [take_turns(sides, model, first) for first in range(rounds)]
         assert len({state_hash for sample in samples for _, state_hash in sample}) == 1
         rust, *python = ([took for took, _ in side] for side in zip(*samples))
         ratios = [it for side in python for it in statistics.quantiles(np.divide(side, rust).tolist())]

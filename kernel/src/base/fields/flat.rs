@@ -5,6 +5,9 @@ use std::ops::{Bound, RangeBounds};
 use super::{Encoder, Range, Shape};
 use crate::base::vectorised;
 
+/// Some positions in a record.
+type Bytes = std::ops::Range<usize>;
+
 /// Where the leaves of such a type lie in its encoding.
 pub struct Flat {
     /// The bytes of one value.
@@ -16,7 +19,7 @@ pub struct Flat {
 /// A number, a truth or a variant without fields, or an array of them.
 pub struct Slot {
     /// Its bytes in the encoding.
-    pub bytes: std::ops::Range<usize>,
+    pub bytes: Bytes,
     /// Its type, or that of an array's items.
     pub item: Shape,
     /// An array's length.
@@ -118,21 +121,22 @@ pub(crate) struct Breach {
     pub(crate) is_new_nan: bool,
 }
 
-/// Comparing two arrays of records.
+/// Comparing two arrays of records, which are the same but for the bytes that were `written` in each.
 impl Flat {
     /// A bit for each record, which is set if it differs.
-    pub(crate) fn differing(&self, old: &[u8], new: &[u8]) -> Vec<u64> {
-        let (size, mut words) = (self.size, vec![0; new.len().div_ceil(64 * self.size)]);
+    pub(crate) fn differing(&self, old: &[u8], new: &[u8], written: &Bytes) -> Vec<u64> {
+        let (size, start, width) = (self.size, written.start, written.len());
+        let mut words = vec![0; new.len().div_ceil(64 * size)];
         let groups = old.chunks(64 * size).zip(new.chunks(64 * size));
         vectorised(
             false,
             #[inline(always)]
             || {
-                for (word, (old, new)) in words.iter_mut().zip(groups) {
-                    with_known_size!(size, {
-                        let records = old.chunks_exact(size).zip(new.chunks_exact(size));
-                        for (bit, (old, new)) in records.enumerate() {
-                            *word |= u64::from(differs(old, new)) << bit;
+                for (word, pair) in words.iter_mut().zip(groups) {
+                    *word = with_known_size!(width, {
+                        match width == size {
+                            true => differing_word(pair, width, 0..width),
+                            false => differing_word(pair, size, start..start + width),
                         }
                     });
                 }
@@ -141,7 +145,7 @@ impl Flat {
         words
     }
 
-    pub(crate) fn breaches(&self, old: &[u8], new: &[u8]) -> Vec<Breach> {
+    pub(crate) fn breaches(&self, old: &[u8], new: &[u8], written: &Bytes) -> Vec<Breach> {
         // The records of a vector are one array of its items, which is checked in vector instructions.
         let first = &self.slots[0];
         let is_uniform = self.slots.len() * first.bytes.len() == self.size
@@ -150,8 +154,12 @@ impl Flat {
             true => with_reader!(slot, |number| slot.allows_all(new, number)),
             false => with_reader!(slot, |number| slot.allows_each(self.size, old, new, number)),
         };
-        let mut checked = self.slots[..if is_uniform { 1 } else { self.slots.len() }].iter();
-        if checked.all(|slot| slot.allows_anything() || is_fine(slot)) {
+        let is_written = |it: &&Slot| it.bytes.start < written.end && written.start < it.bytes.end;
+        let checked = self.slots.iter().filter(is_written);
+        if checked
+            .take(if is_uniform { 1 } else { usize::MAX })
+            .all(|slot| slot.allows_anything() || is_fine(slot))
+        {
             return Vec::new();
         }
         let records = old.chunks_exact(self.size).zip(new.chunks_exact(self.size));
@@ -163,6 +171,16 @@ impl Flat {
         };
         records.enumerate().flat_map(of_record).collect()
     }
+}
+
+/// A bit for each of up to 64 records of a `size`, which is set if some of its `bytes` differ.
+#[inline(always)]
+fn differing_word((old, new): (&[u8], &[u8]), size: usize, bytes: Bytes) -> u64 {
+    let mut word = 0;
+    for (bit, (old, new)) in old.chunks_exact(size).zip(new.chunks_exact(size)).enumerate() {
+        word |= u64::from(differs(&old[bytes.clone()], &new[bytes.clone()])) << bit;
+    }
+    word
 }
 
 /// Short records are compared as whole numbers, since only then are several compared at once.

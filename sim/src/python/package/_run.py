@@ -150,7 +150,9 @@ class Run:
 
     def step(self) -> Self:
         """Takes one step, even if it is `finished`, and returns itself."""
-        with self._changing():
+        # A generator such as `_changing` would take longer than all the rest of the call.
+        with self._lock:
+            self._components.clear()
             self._handle.step()
         return self
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::mem::take;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -38,11 +39,14 @@ impl State {
         strands: &[Strand<&[u8]>],
     ) -> Result<ColumnEdit> {
         let (mut edit, pieces) = (self.empty_edit(schema), self.pieces(Some(schema)));
+        let written = strands.iter().map(|(bytes, _)| bytes.clone());
+        let written = written.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+        let Some(written) = written else { return Ok(edit) };
         let plan = |(nth, piece)| {
             let old = self.records(schema, flat, piece);
             // Only this copy is checked and used, so what becomes of the strands meanwhile does not matter.
             let new = order.pick((nth, piece), &old, strands);
-            self.plan_piece(&edit, flat, piece, old, new)
+            self.plan_piece(&edit, (flat, &written), piece, old, new)
         };
         let mut refusals = Vec::new();
         for planned in pieces.par_iter().enumerate().map(plan).collect::<Vec<_>>() {
@@ -61,7 +65,7 @@ impl State {
     fn plan_piece(
         &self,
         edit: &ColumnEdit,
-        flat: &Flat,
+        (flat, written): (&Flat, &Range<usize>),
         piece: &Piece<'_>,
         old: Cow<'_, [u8]>,
         new: Vec<u8>,
@@ -70,7 +74,7 @@ impl State {
         if *old == *new {
             return Planned::Nothing;
         }
-        let mut breaches = flat.breaches(&old, &new);
+        let mut breaches = flat.breaches(&old, &new, written);
         breaches.sort_by_key(|breach| piece.keys()[breach.record]);
         for breach in breaches {
             let [old, new] =
@@ -83,7 +87,8 @@ impl State {
         let views = column.views(Change::Changed).iter().take(edit.readers.len());
         let words = rows.start / 64..rows.end.div_ceil(64);
         let unread = views.map(|view| words.clone().map(|it| view.words::<1>(it)[0]).collect());
-        let marks = Marks { differing: flat.differing(&old, &new), unread: unread.collect() };
+        let marks =
+            Marks { differing: flat.differing(&old, &new, written), unread: unread.collect() };
         if let Cow::Borrowed(_) = old {
             let (keys, first_row) = (Keys::of(piece, &self.core.storage), rows.start);
             return Planned::Patch(Patch { table: table.id, first_row, keys, bytes: new, marks });
