@@ -85,6 +85,10 @@ fn run(folder: &Path) -> (Duration, u64) {
             .envs([("OMPI_ALLOW_RUN_AS_ROOT", "1"), ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1")])
             .envs([("OMPI_MCA_rmaps_base_oversubscribe", "1"), ("OMPI_MCA_btl", "^tcp,openib")]),
     );
+    assert!(
+        log.contains(&format!(" on {THREADS} procs ")),
+        "`lmp` did not share the melt among {THREADS} processes: it must be built for this `mpirun`\n{log}"
+    );
     read_log(&log).unwrap_or_else(|| panic!("an unknown log:\n{log}"))
 }
 
