@@ -5,6 +5,7 @@ use std::fs;
 use throng::Ranks;
 use throng::glam::DVec2;
 use throng_models::{Ants, BirdPosition, Flock, Town, WolfSheep};
+use throng_sim::space::Field;
 use throng_sim::{Model, Options, Result, Simulation, on_ranks};
 
 /// The state hash and some metrics, at the `last` step.
@@ -69,6 +70,17 @@ fn ants_follow_a_scent_across_ranks() {
     };
     fs::write(folder.path().join("m"), Vec::from_iter((0..47).map(row)).join("\n")).unwrap();
     assert_divides(Ants::default(), Options::new().input(folder.path().join("m")), 12, &["scent"]);
+}
+
+/// The ants are read from one side of the meadow to the other, and each move of a cut would copy the fields.
+#[test]
+fn even_cuts_stay_while_a_checkpoint_is_read() {
+    let (folder, options) = (tempfile::tempdir().unwrap(), Options::new().entities(160_000));
+    let path = folder.path().join("c");
+    Simulation::new(Ants::default(), &options).unwrap().save_checkpoint(&path).unwrap();
+    let cells = |ants: Simulation<Ants>| ants.world.held::<Field>()[0].1.values().len();
+    let held = on_ranks(4, |ranks| Simulation::resume_on(&ranks, &path).map(cells)).unwrap();
+    assert_eq!(held, [held[0]; 4]);
 }
 
 #[test]

@@ -68,7 +68,7 @@ impl BySpace {
     }
 
     /// Moves the cuts if they are uneven, and then all strays, if any is further out than `slack`. While a
-    /// world is being filled, its cuts stay until a rank has too much of the `expected` load. It is collective.
+    /// world is being filled, its cuts stay until a rank has too much, given the `expected` entities. It is collective.
     pub(super) fn settle(
         &self,
         world: &mut World,
@@ -81,6 +81,7 @@ impl BySpace {
         let kept = world.layout::<Bricks>().filter(|it| it.is_cut_as(bounds, axis)).cloned();
         let mut is_new = kept.is_none();
         let mut bricks = kept.unwrap_or_else(|| self.even(bounds, &ranks, axis));
+        let expected = expected + load_of_fields(world, &bricks);
         let is_uneven = |it: &Survey| {
             (it.fullest * ranks.count() as u64) as f64 > TOLERANCE * it.total.max(expected) as f64
         };
