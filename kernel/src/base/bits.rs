@@ -13,7 +13,6 @@ pub(crate) const BLOCK_WORDS: usize = 16;
 /// Rows in a block: the unit of parallel work and of fusion. A few columns of it fit the L1 cache.
 pub const BLOCK_ROWS: usize = 64 * BLOCK_WORDS;
 
-/// The mean length from which runs of rows are worth a loop each.
 /// A bitset that reads as zero past its end, so that an unused one costs nothing.
 #[derive(Default)]
 pub struct Bits {

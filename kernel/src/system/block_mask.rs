@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, ones, take_run};
 
+/// The mean length from which runs of rows are worth a loop each.
 const LEAST_MEAN_RUN: u32 = 6;
 
 /// The rows of one block that a system visits.

@@ -41,10 +41,8 @@ pub(super) fn exception(py: Python<'_>, error: &Error) -> PyErr {
 ///
 /// The thread is itself a worker of its first pool, so a call wakes nobody until there is work to share.
 fn install<T: Send>(threads: usize, task: impl FnOnce() -> T + Send) -> Result<T> {
-    let pool = pool(threads)?;
-    let (pool, is_own) =
-        (&*pool, |(_, it): &(u32, Rc<ThreadPool>)| it.current_thread_index().is_some());
-    if POOLS.with_borrow(|pools| pools.iter().any(is_own)) {
+    let pool = &*pool(threads)?;
+    if POOLS.with_borrow(|pools| pools.iter().any(|(_, it)| it.current_thread_index().is_some())) {
         return Ok(pool.install(task));
     }
     // It is a worker of a pool from before a fork, whose locks it would take while it waits for another.

@@ -90,6 +90,7 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         let last_bucket = last_place >> shift;
         let strip_shift = shift_for(last_bucket, (count / TASK_ENTRIES).min(MOST_STRIPS));
         let strips = (last_bucket >> strip_shift) as usize + 1;
+        // A run has some entries for each strip, and few enough that a `u16` counts them.
         let run = TASK_ENTRIES.max(16 * strips);
 
         let threads = Threads::of_current_pool();

@@ -6,7 +6,7 @@ use super::{Encoder, Range, Shape};
 use crate::base::vectorised;
 
 /// Some positions in a record.
-type Bytes = std::ops::Range<usize>;
+type Offsets = std::ops::Range<usize>;
 
 /// Where the leaves of such a type lie in its encoding.
 pub struct Flat {
@@ -19,7 +19,7 @@ pub struct Flat {
 /// A number, a truth or a variant without fields, or an array of them.
 pub struct Slot {
     /// Its bytes in the encoding.
-    pub bytes: Bytes,
+    pub bytes: Offsets,
     /// Its type, or that of an array's items.
     pub item: Shape,
     /// An array's length.
@@ -124,7 +124,7 @@ pub(crate) struct Breach {
 /// Comparing two arrays of records, which are the same but for the bytes that were `written` in each.
 impl Flat {
     /// A bit for each record, which is set if it differs.
-    pub(crate) fn differing(&self, old: &[u8], new: &[u8], written: &Bytes) -> Vec<u64> {
+    pub(crate) fn differing(&self, old: &[u8], new: &[u8], written: &Offsets) -> Vec<u64> {
         let (size, start, width) = (self.size, written.start, written.len());
         let mut words = vec![0; new.len().div_ceil(64 * size)];
         let groups = old.chunks(64 * size).zip(new.chunks(64 * size));
@@ -145,7 +145,7 @@ impl Flat {
         words
     }
 
-    pub(crate) fn breaches(&self, old: &[u8], new: &[u8], written: &Bytes) -> Vec<Breach> {
+    pub(crate) fn breaches(&self, old: &[u8], new: &[u8], written: &Offsets) -> Vec<Breach> {
         // The records of a vector are one array of its items, which is checked in vector instructions.
         let first = &self.slots[0];
         let is_uniform = self.slots.len() * first.bytes.len() == self.size
@@ -175,7 +175,7 @@ impl Flat {
 
 /// A bit for each of up to 64 records of a `size`, which is set if some of its `bytes` differ.
 #[inline(always)]
-fn differing_word((old, new): (&[u8], &[u8]), size: usize, bytes: Bytes) -> u64 {
+fn differing_word((old, new): (&[u8], &[u8]), size: usize, bytes: Offsets) -> u64 {
     let mut word = 0;
     for (bit, (old, new)) in old.chunks_exact(size).zip(new.chunks_exact(size)).enumerate() {
         word |= u64::from(differs(&old[bytes.clone()], &new[bytes.clone()])) << bit;

@@ -257,13 +257,14 @@ class Run:
         Without names it gives all entities and all components, with missing values where one lacks another.
         """
         with self._lock:
-            paths = components or self.components
-            parts = [self._component(path) for path in paths]
-            keys = parts[0].keys if components else self.keys()
-            for part in parts[1:] if components else []:
+            parts = [(self._component(path), path) for path in components or self.components]
+            if not components:
+                return table(parts, self.keys())
+            keys = parts[0][0].keys
+            for part, _ in parts[1:]:
                 positions, is_own = part.positions(keys)
                 keys = keys if isinstance(positions, slice) else keys[is_own]
-            return table(list(zip(parts, paths)), keys)
+            return table(parts, keys)
 
     def set_frame(self, frame: pd.DataFrame) -> None:
         """Writes some rows and columns of a `frame`: all of them, or none if one is refused.
