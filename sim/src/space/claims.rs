@@ -8,7 +8,7 @@ use std::convert::Infallible;
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng};
 
 use super::places::Places;
-use super::sorted::{Entry, Placement, Read, Sorted};
+use super::strips::{Entry, Placement, Read};
 use super::{Bounds, Bricks, Real, Vector, halo, widened};
 use crate::io::{Error, Result};
 
@@ -44,12 +44,8 @@ use crate::io::{Error, Result};
 /// ```
 #[derive(Fields, Clone, Default)]
 pub struct Claims {
-    /// With their lots.
     #[field(cache)]
-    sorted: Places<u64>,
-    /// How many of a place's top bits tell its bucket.
-    #[field(cache)]
-    bucket_bits: u32,
+    sorted: Places<()>,
     #[field(cache, __is_built)]
     is_settled: bool,
 }
@@ -125,68 +121,26 @@ impl Claims {
         rng: &Rng,
         claim: impl Fn(Read<'_, D>) -> Option<(Key, u64)> + Sync,
     ) {
-        let bucket_bits = Sorted::<u64>::bucket_bits(query.count() + others.len());
-        (self.bucket_bits, self.is_settled) = (bucket_bits, true);
-        let lot = |key: Key, prize: u64| rng.fork(prize).fork(key.0).bits();
-        let file = |item: Read<'_, D>| -> Placement<u64, Infallible> {
-            let Some((key, prize)) = claim(item) else { return Placement::Skipped };
-            Placement::At(place(prize, bucket_bits), key, lot(key, prize))
+        self.is_settled = true;
+        let file = |item: Read<'_, D>| -> Placement<(), Infallible> {
+            claim(item).map_or(Placement::Skipped, |(key, prize)| Placement::At(prize, key, ()))
         };
-        let others = Vec::from_iter(others.iter().map(|&(key, prize)| Entry {
-            place: place(prize, bucket_bits),
-            key,
-            value: lot(key, prize),
-        }));
+        let others =
+            Vec::from_iter(others.iter().map(|&(key, place)| Entry { place, key, value: () }));
         // Forking is a bijection, so two keys never draw the same lot.
-        let by_lot = |a: &Entry<u64>, b: &Entry<u64>| a.value.cmp(&b.value);
-        let Ok(()) = self.sorted.fill(query, &others, u64::MAX, file, by_lot);
+        let lot = |prize: u64, key: Key| rng.fork(prize).fork(key.0).bits();
+        let Ok(()) = self.sorted.fill(query, &others, u64::MAX, file, lot);
     }
 
     /// Who gets the prize, if anybody claimed it.
     #[inline(always)]
     pub fn winner(&self, prize: u64) -> Option<Key> {
-        self.sorted.first_at(place(prize, self.bucket_bits)).map(|entry| entry.key)
+        self.ranking(prize).next()
     }
 
     /// All who claimed the prize, the winner first. For a prize that has room for `n`, take `n`.
     #[inline(always)]
     pub fn ranking(&self, prize: u64) -> impl ExactSizeIterator<Item = Key> + Clone {
-        self.sorted.at(place(prize, self.bucket_bits)).iter().map(|entry| entry.key)
-    }
-}
-
-/// A bijection from prizes to places. It spreads runs of 1,024 prizes over all places, and keeps the
-/// prizes of a run in neighbouring buckets, so that asking for one cell after another stays in the cache.
-#[inline(always)]
-fn place(prize: u64, bucket_bits: u32) -> u64 {
-    const RUN_BITS: u32 = 10;
-    let run = prize >> RUN_BITS;
-    let run = (run ^ run >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15 >> RUN_BITS | 1) << RUN_BITS;
-    // The run's hash has its lowest bits free. The prize's own go just above the bits that tell no bucket.
-    let high_bits = bucket_bits.saturating_sub(RUN_BITS);
-    let (high, low) = (run & !(u64::MAX >> high_bits), run & u64::MAX >> high_bits);
-    let within = prize.wrapping_add(low >> (64 - high_bits - RUN_BITS)) & ((1 << RUN_BITS) - 1);
-    high | within << (64 - high_bits - RUN_BITS) | low >> RUN_BITS
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeSet;
-
-    use super::place;
-
-    #[test]
-    fn different_prizes_have_different_places_and_spread_over_the_buckets() {
-        for stride in [1, 3, 1 << 10, 1 << 32, 1 << 52, 0x1234_5678_9abc_def1_u64] {
-            for bucket_bits in [1, 9, 10, 11, 13, 24, 34] {
-                let places = (0..4096u64).map(|nth| place(nth.wrapping_mul(stride), bucket_bits));
-                let places: BTreeSet<u64> = places.collect();
-                assert_eq!(places.len(), 4096, "stride {stride}, {bucket_bits} bits");
-                let buckets: BTreeSet<u64> =
-                    places.iter().map(|it| it >> (64 - bucket_bits)).collect();
-                let most = 4096.min(1 << bucket_bits);
-                assert!(2 * buckets.len() >= most, "stride {stride}, {bucket_bits} bits");
-            }
-        }
+        self.sorted.at(prize).iter().map(|entry| entry.key)
     }
 }

@@ -11,7 +11,7 @@ use throng::glam::DVec3;
 use throng::{Entity, Fields, Key, Query, QueryData, QueryFilter, Ranks};
 
 use super::bricks::{Bricks, Extent};
-use super::sorted::Read;
+use super::strips::Read;
 use super::{Real, Space, Vector, widened};
 use crate::io::Result;
 

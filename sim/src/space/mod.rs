@@ -34,6 +34,7 @@ mod places;
 mod region;
 mod sieve;
 mod sorted;
+mod strips;
 mod tiles;
 mod vector;
 mod verlet;

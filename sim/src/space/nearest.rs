@@ -5,7 +5,7 @@ use std::ops::Deref;
 use throng::{Fields, Key, Query, QueryData, QueryFilter, Step};
 
 use super::halo::{self, Ghosts};
-use super::sorted::Read;
+use super::strips::Read;
 use super::{Cells, Neighbour, Neighbours, Space, Vector};
 use crate::io::Result;
 

@@ -7,7 +7,7 @@ use throng::{Fields, Key, Query, QueryData, QueryFilter, Rng, Step};
 
 use super::courier::{Courier, GridWithCourier, Mail, Occupant};
 use super::places::Places;
-use super::sorted::{Entry, Placement, Read};
+use super::strips::{Entry, Placement, Read};
 use super::window::{Span, Window};
 use super::{Bounds, Bricks, Grid, halo, position_error};
 use crate::io::{Error, Result};
@@ -129,17 +129,23 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     ) -> Result<()> {
         let grid = self.grid();
         (self.is_built, self.window) = (true, window);
-        let file = |item: Read<'_, D>| match read(item) {
-            (key, cell, data) if grid.contains(cell) => place(grid, &window, cell)
-                .map_or(Placement::Skipped, |place| Placement::At(place, key, data)),
-            (key, cell, _) => Placement::Refused(key, cell),
-        };
         let ghosts = ghosts.into_iter().filter(|&(_, cell, _)| grid.contains(cell));
         let ghosts = Vec::from_iter(ghosts.filter_map(|(key, cell, value)| {
             Some(Entry { place: place(grid, &window, cell)?, key, value })
         }));
         let last = window.map_or(grid.cell_count().saturating_sub(1), |it| it.last_number());
-        let filled = self.sorted.fill(query, &ghosts, last, file, |a, b| a.key.cmp(&b.key));
+        let filled = self.sorted.fill(
+            query,
+            &ghosts,
+            last,
+            #[inline(always)]
+            |item| match read(item) {
+                (key, cell, data) if grid.contains(cell) => place(grid, &window, cell)
+                    .map_or(Placement::Skipped, |place| Placement::At(place, key, data)),
+                (key, cell, _) => Placement::Refused(key, cell),
+            },
+            |_, key| key.0,
+        );
         filled.map_err(|(key, cell)| position_error(key, cell, step, "outside the grid"))
     }
 
@@ -150,13 +156,12 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     }
 
     /// Any of those in a cell, each with the same chance.
-    #[inline]
+    #[inline(always)]
     pub fn any_of(&self, cell: UVec2, rng: &mut Rng) -> Option<(Key, T)> {
-        let entries = self.entries(cell);
-        entries.get(rng.below(entries.len() as u64) as usize).map(|entry| (entry.key, entry.value))
+        rng.choose(self.entries(cell)).map(|entry| (entry.key, entry.value))
     }
 
-    #[inline]
+    #[inline(always)]
     fn entries(&self, cell: UVec2) -> &[Entry<T>] {
         if !self.grid().contains(cell) {
             return &[];

@@ -1,118 +1,228 @@
-//! Sorted entries that are asked for one place at a time.
+//! Entries that are asked for one place at a time.
 //!
-//! A bit for each few places tells whether any of them has an entry, so most places that have none are answered
-//! from the cache. Each set bit stands for at least one entry, so counting the bits before a place leads to its
-//! entries or just short of them, with no other cache miss on the way.
+//! Each place has a bit, which tells whether it has entries, so most places that have none are answered from the
+//! cache. Counting the set bits before it leads to its entries, with no search and no branch to guess. There are
+//! about a dozen bits for each entry, however many places there are, so a few places share theirs.
+//!
+//! Invariant: the entries of one bit are in the order of their places, and then in the caller's.
 
-use std::cmp::Ordering;
+use rayon::prelude::*;
+use throng::__private::{prefetch, simd_of, vectorised};
+use throng::{Key, Query, QueryData, QueryFilter, Simd};
 
-use throng::__private::{Threads, prefetch};
-use throng::{Key, Query, QueryData, QueryFilter};
+use super::strips::{Entry, Placement, Read, Strip, Strips, most_strips};
 
-use super::sorted::{Entry, Placement, Read, Sorted, TASK_ENTRIES};
-
-/// A bucket has up to two to the power of this many bits.
-const BITS_PER_BUCKET: u32 = 2;
-/// Up to this many entries are quicker to go through one by one than by halves.
-const FEW: usize = 8;
-const BYTES_AHEAD: usize = 512;
+const LEAST_BITS_PER_ENTRY: usize = 8;
+/// Up to two to the power of this many neighbouring places have neighbouring bits.
+const MOST_RUN_BITS: u32 = 10;
+/// Entries in one place that are worth sorting on all threads.
+const CROWD: usize = 4096;
+const ENTRIES_AHEAD: usize = 32;
 
 #[derive(Clone)]
 pub(super) struct Places<T> {
-    sorted: Sorted<T>,
+    spread: Spread,
     words: Vec<Word>,
-    /// From a place to its bit.
-    shift: u32,
+    /// Where the entries of each set bit start, and where the last end. Each word has one for each entry, so a
+    /// bit's position here is about that of its entries, and both can be loaded at once.
+    starts: Vec<u32>,
+    entries: Vec<Entry<T>>,
+    strips: Strips<T>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Word {
     taken: u64,
-    /// Where the entries of its places start and end, if it has any.
-    start: u32,
-    end: u32,
+    /// The position of its first entry, and that of its first set bit in `starts`.
+    first: u32,
+}
+
+impl Word {
+    /// The position of one of its set bits in `starts`.
+    #[inline(always)]
+    fn position(self, bit: usize) -> usize {
+        (self.first + (self.taken & !(u64::MAX << (bit % 64))).count_ones()) as usize
+    }
+}
+
+/// From a place to its bit. Runs of places are spread evenly over all bits, but each stays together, so that
+/// asking for one cell after another stays in the cache.
+#[derive(Clone, Copy, Default)]
+struct Spread {
+    run_bits: u32,
+    /// There are two to the power of 64 less this many bits.
+    shift: u32,
+}
+
+impl Spread {
+    #[inline(always)]
+    fn bit(self, place: u64) -> usize {
+        let (run, within) = (place >> self.run_bits, place & !(u64::MAX << self.run_bits));
+        let start = run.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (start.wrapping_add(within << self.shift) >> self.shift) as usize
+    }
 }
 
 impl<T> Default for Places<T> {
     fn default() -> Self {
-        Self { sorted: Sorted::default(), words: Vec::new(), shift: 0 }
+        let (spread, words, starts, entries, strips) = Default::default();
+        Self { spread, words, starts, entries, strips }
     }
 }
 
 impl<T: Copy + Send + Sync> Places<T> {
-    /// As [`Sorted::fill`] does.
+    /// As [`Strips::fill`] does, with places up to `last_place`. The entries of a place are sorted by the numbers
+    /// that `order` gives for it and their keys.
     pub(super) fn fill<D: QueryData, F: QueryFilter, Fault: Send>(
         &mut self,
         query: &Query<'_, D, F>,
         ghosts: &[Entry<T>],
         last_place: u64,
         file: impl Fn(Read<'_, D>) -> Placement<T, Fault> + Sync,
-        tie: impl Fn(&Entry<T>, &Entry<T>) -> Ordering + Sync,
+        order: impl Fn(u64, Key) -> u64 + Sync,
     ) -> Result<(), (Key, Fault)> {
-        let filled = self.sorted.fill(query, ghosts, last_place, file, tie);
-        self.index();
+        let count = query.count() + ghosts.len();
+        let bits = (LEAST_BITS_PER_ENTRY * count).next_power_of_two().max(64);
+        let strips = 1 << most_strips(count).ilog2();
+        // Even a few crowded places give each strip some runs.
+        let run_bits = (last_place / (4 * strips as u64)).max(1).ilog2().min(MOST_RUN_BITS);
+        let spread = Spread { run_bits, shift: 64 - bits.ilog2() };
+        let strip_shift = (bits / strips).ilog2();
+        let strip_of = move |place| spread.bit(place) >> strip_shift;
+        let filled = self.strips.fill(query, ghosts, (strips, strip_of), file);
+
+        self.spread = spread;
+        self.strips.make_room(&mut self.entries);
+        self.starts.resize(self.entries.len() + 1, 0);
+        self.words.resize(bits / 64, Word::default());
+        let (strip_words, is_baseline_only) =
+            (bits / 64 / strips, simd_of(query) == Simd::Baseline);
+        self.strips.for_each(
+            (&mut self.words[..], &mut self.starts[1..], &mut self.entries[..]),
+            |(words, ends, entries), strips, count| {
+                let words = words.split_at_mut(strips * strip_words);
+                let (ends, entries) = (ends.split_at_mut(count), entries.split_at_mut(count));
+                ((words.0, ends.0, entries.0), (words.1, ends.1, entries.1))
+            },
+            |strip, (words, ends, entries)| {
+                vectorised(
+                    is_baseline_only,
+                    #[inline(always)]
+                    || sort_strip(&strip, spread, (words, ends, entries), &order),
+                );
+            },
+        );
         filled
-    }
-
-    fn index(&mut self) {
-        self.shift = self.sorted.shift().saturating_sub(BITS_PER_BUCKET);
-        let (shift, entries) = (self.shift, self.sorted.entries());
-        let word_of = |entry: &Entry<T>| (entry.place >> shift) as usize / 64;
-        self.words.resize(entries.last().map_or(0, |last| word_of(last) + 1), Word::default());
-        let threads = Threads::of_current_pool();
-        let tasks = (entries.len() / TASK_ENTRIES).max(1);
-        let size = threads.chunk_size(self.words.len(), self.words.len().div_ceil(tasks));
-        threads.for_each_chunk(&mut self.words, size, &|first, words| {
-            words.fill(Word { taken: 0, start: u32::MAX, end: 0 });
-            let start = entries.partition_point(|entry| word_of(entry) < first);
-            for (entry, at) in entries[start..].iter().zip(start as u32..) {
-                let Some(word) = words.get_mut(word_of(entry) - first) else { break };
-                word.taken |= 1 << ((entry.place >> shift) % 64);
-                (word.start, word.end) = (word.start.min(at), at + 1);
-            }
-        });
-    }
-
-    /// The first entry at a place.
-    #[inline(always)]
-    pub(super) fn first_at(&self, place: u64) -> Option<&Entry<T>> {
-        self.onward(place).first().filter(|entry| entry.place == place)
     }
 
     /// The entries at a place.
     #[inline(always)]
     pub(super) fn at(&self, place: u64) -> &[Entry<T>] {
-        let onward = self.onward(place);
-        &onward[..leading(onward, |it| it == place)]
-    }
-
-    /// The entries at a place, and perhaps some after those.
-    #[inline(always)]
-    fn onward(&self, place: u64) -> &[Entry<T>] {
-        let bit = place >> self.shift;
-        match self.words.get(bit as usize / 64) {
-            Some(word) if word.taken >> (bit % 64) & 1 != 0 => {
-                let before = (word.taken & ((1 << (bit % 64)) - 1)).count_ones();
-                let rest =
-                    &self.sorted.entries()[(word.start + before) as usize..word.end as usize];
-                // Whoever asks for one cell after another will soon want those that follow.
-                prefetch(rest.as_ptr().cast::<u8>().wrapping_add(BYTES_AHEAD));
-                &rest[leading(rest, |it| it < place)..]
-            }
-            _ => &[],
+        let bit = self.spread.bit(place);
+        let Some(word) = self.words.get(bit / 64).filter(|it| it.taken >> (bit % 64) & 1 != 0)
+        else {
+            return &[];
+        };
+        let position = word.position(bit);
+        prefetch(self.entries.as_ptr().wrapping_add(position));
+        // Whoever asks for one cell after another will soon want those that follow.
+        prefetch(self.entries.as_ptr().wrapping_add(position + ENTRIES_AHEAD));
+        let ends = &self.starts[position..][..2];
+        let entries = &self.entries[ends[0] as usize..ends[1] as usize];
+        match (entries[0].place == place) & (entries[entries.len() - 1].place == place) {
+            true => entries,
+            false => only_at(place, entries),
         }
     }
 }
 
-/// How many entries pass a test of their places, which only some at the start do.
+/// Sets a strip's bits, and sorts its entries by those.
 #[inline(always)]
-fn leading<T>(entries: &[Entry<T>], passes: impl Fn(u64) -> bool) -> usize {
-    let mut count = 0;
-    while entries.get(count).is_some_and(|entry| passes(entry.place)) {
-        count += 1;
-        if count == FEW {
-            return entries.partition_point(|entry| passes(entry.place));
+fn sort_strip<T: Copy + Send + Sync>(
+    strip: &Strip<'_, T>,
+    spread: Spread,
+    (words, ends, entries): (&mut [Word], &mut [u32], &mut [Entry<T>]),
+    order: impl Fn(u64, Key) -> u64,
+) {
+    let (first_bit, first) = (64 * strip.number * words.len(), strip.first);
+    words.fill(Word::default());
+    strip.copy_to(entries);
+    // For each entry: first its bit, and then that bit's position.
+    let mut numbers = vec![0; entries.len()];
+    for (number, entry) in numbers.iter_mut().zip(&*entries) {
+        let bit = spread.bit(entry.place) - first_bit;
+        let word = &mut words[bit / 64];
+        (word.taken, word.first, *number) =
+            (word.taken | 1 << (bit % 64), word.first + 1, bit as u32);
+    }
+    words.iter_mut().fold(first, |next, word| next + std::mem::replace(&mut word.first, next));
+    for number in &mut numbers {
+        *number = words[*number as usize / 64].position(*number as usize) as u32 - first;
+    }
+    strip.sort_into_buckets(entries, ends, |nth, _| numbers[nth] as usize);
+
+    // The bits with several entries are listed first, so that there is no branch to guess.
+    let (ranges, mut count, mut start) = (numbers.as_chunks_mut().0, 0, 0);
+    for end in ends.iter().map(|end| end - first) {
+        ranges.get_mut(count).into_iter().for_each(|range| *range = [start, end]);
+        (count, start) = (count + usize::from(end - start > 1), end);
+    }
+    for &[start, end] in &ranges[..count] {
+        sort_within_bit(&mut entries[start as usize..end as usize], &order);
+    }
+}
+
+/// The `order` is only worked out here, since most entries have their place to themselves.
+#[inline(always)]
+fn sort_within_bit<T: Copy + Send>(entries: &mut [Entry<T>], order: impl Fn(u64, Key) -> u64) {
+    let [a, b] = *entries else { return sort_several(entries, order) };
+    let (first, second) = (order(a.place, a.key), order(b.place, b.key));
+    let is_swapped = (b.place < a.place) | (b.place == a.place) & (second < first);
+    (entries[usize::from(is_swapped)], entries[usize::from(!is_swapped)]) = (a, b);
+}
+
+#[inline(never)]
+fn sort_several<T: Copy + Send>(entries: &mut [Entry<T>], order: impl Fn(u64, Key) -> u64) {
+    let sort_by_place = |entries: &mut [Entry<T>]| match entries.len() {
+        ..CROWD => entries.sort_unstable_by_key(|entry| entry.place),
+        _ => entries.par_sort_unstable_by_key(|entry| entry.place),
+    };
+    sort_by_place(entries);
+    for same in entries.chunk_by_mut(|a, b| a.place == b.place) {
+        // Meanwhile, the field for the place holds the order.
+        let place = same[0].place;
+        same.iter_mut().for_each(|entry| entry.place = order(place, entry.key));
+        sort_by_place(same);
+        same.iter_mut().for_each(|entry| entry.place = place);
+    }
+}
+
+#[inline(never)]
+fn only_at<T>(place: u64, entries: &[Entry<T>]) -> &[Entry<T>] {
+    let onward = &entries[entries.partition_point(|entry| entry.place < place)..];
+    &onward[..onward.partition_point(|entry| entry.place == place)]
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::Spread;
+
+    #[test]
+    fn places_at_any_stride_spread_over_the_bits() {
+        for stride in [1, 3, 1 << 10, 1 << 32, 1 << 52, 0x1234_5678_9abc_def1_u64] {
+            for run_bits in [0, 5, 10] {
+                let spread = Spread { run_bits, shift: 64 - 15 };
+                let bits = (0..4096u64).map(|nth| spread.bit(nth.wrapping_mul(stride)));
+                let bits: BTreeSet<usize> = bits.collect();
+                assert!(
+                    bits.len() >= 2048,
+                    "stride {stride}, runs of 2^{run_bits}: {}",
+                    bits.len()
+                );
+                assert!(bits.last() < Some(&(1 << 15)));
+            }
         }
     }
-    count
 }

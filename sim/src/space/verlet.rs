@@ -11,7 +11,7 @@ use throng::{Component, Entity, Fields, Key, Query, QueryFilter, ReadOnlyData, R
 use super::halo::{Halo, ghost_number};
 use super::lists::Lists;
 use super::neighbours::check_length;
-use super::sorted::Read;
+use super::strips::Read;
 use super::{Cells, Neighbours, Pair, Real, Space, Vector, position_error, widened};
 use crate::io::Result;
 

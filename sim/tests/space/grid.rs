@@ -115,6 +115,23 @@ fn each_prize_ranks_just_its_claimants_whatever_the_rows_and_threads() {
     assert_eq!(settle(&mut world, 1, |_| None).winner(0), None);
 }
 
+/// Some prizes have one claimant, some a few and one thousands, and many share a bit with another.
+#[test]
+fn the_claimants_of_any_prize_are_ranked_by_their_lots() {
+    let mut world = World::new();
+    world.spawn_batch((0..20_000).map(Key)).unwrap();
+    let draw = |number: u64| Rng::new(0, 0, "prizes").fork(number);
+    let prize = |key: u64| if key < 5000 { 7 } else { draw(draw(key).below(9000)).bits() };
+    let mut expected: BTreeMap<u64, Vec<Key>> = BTreeMap::new();
+    (0..20_000).for_each(|key| expected.entry(prize(key)).or_default().push(Key(key)));
+    let claims = on_threads(2, || settle(&mut world, 1, |key| Some(prize(key))));
+    for (prize, mut keys) in expected {
+        keys.sort_by_cached_key(|key| Rng::new(0, 1, "lots").fork(prize).fork(key.0).bits());
+        assert!(claims.ranking(prize).eq(keys), "prize {prize}");
+    }
+    assert!((9000..18_000).all(|unclaimed| claims.winner(draw(unclaimed).bits()).is_none()));
+}
+
 /// One thread's tasks then each read more than is grouped at a time.
 #[test]
 fn each_cell_of_a_large_population_has_its_own_occupants_in_order() {

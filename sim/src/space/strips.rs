@@ -1,0 +1,264 @@
+//! The entries of a query, dealt into *strips* of a few thousand, so that each strip can be sorted within the cache.
+//!
+//! Memory beyond the cache is only ever gone through in order. The order of a strip's entries depends on the rows
+//! and the threads, so whoever takes them sorts them.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use throng::__private::{BLOCK_ROWS, Grouped, Threads};
+use throng::{Key, Query, QueryData, QueryFilter};
+
+/// Entries that are worth a task.
+const TASK_ENTRIES: usize = 4096;
+const MOST_STRIPS: usize = 1024;
+
+/// What a query gives to those who only read.
+pub(super) type Read<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Entry<T> {
+    pub(super) place: u64,
+    pub(super) key: Key,
+    pub(super) value: T,
+}
+
+/// What becomes of one entity of the query.
+pub(super) enum Placement<T, Fault> {
+    At(u64, Key, T),
+    Skipped,
+    Refused(Key, Fault),
+}
+
+#[derive(Clone)]
+pub(super) struct Strips<T> {
+    parts: Vec<Part<T>>,
+    count: usize,
+    has_ghosts: bool,
+}
+
+/// What one task has read from the query. It is grouped by strip a *run* at a time, while that is in the cache.
+#[derive(Clone)]
+#[repr(align(128))]
+struct Part<T> {
+    entries: Vec<Entry<T>>,
+    /// For each run, where each strip starts in `entries`, and where the last ends.
+    starts: Vec<u32>,
+    /// The run that is being read.
+    pending: Vec<Entry<T>>,
+    /// Positions in `pending`, by strip.
+    strips: Grouped<u16>,
+}
+
+/// One strip, as its task gets it.
+pub(super) struct Strip<'a, T> {
+    all: &'a Strips<T>,
+    pub(super) number: usize,
+    /// How many entries the strips before it have.
+    pub(super) first: u32,
+}
+
+impl<T> Default for Strips<T> {
+    fn default() -> Self {
+        Self { parts: Vec::new(), count: 0, has_ghosts: false }
+    }
+}
+
+/// The most strips that are worth having for this many entries.
+pub(super) fn most_strips(entries: usize) -> usize {
+    (entries / TASK_ENTRIES).clamp(1, MOST_STRIPS)
+}
+
+impl<T: Copy + Send + Sync> Strips<T> {
+    /// Starts afresh with this many `strips`, of which `strip_of` gives one for each place. `ghosts` are entries
+    /// besides the query's. If any entity is refused, it stays empty and gives the one with the lowest key.
+    pub(super) fn fill<D: QueryData, F: QueryFilter, Fault: Send>(
+        &mut self,
+        query: &Query<'_, D, F>,
+        ghosts: &[Entry<T>],
+        (strips, strip_of): (usize, impl Fn(u64) -> usize + Sync),
+        file: impl Fn(Read<'_, D>) -> Placement<T, Fault> + Sync,
+    ) -> Result<(), (Key, Fault)> {
+        (self.count, self.has_ghosts) = (strips, !ghosts.is_empty());
+        let count = query.count() + ghosts.len();
+        // A run has some entries for each strip, and few enough that a `u16` counts them.
+        let run = TASK_ENTRIES.max(16 * strips);
+
+        let threads = Threads::of_current_pool();
+        let (tasks, divisible) = threads.shares(count / TASK_ENTRIES);
+        self.parts.resize_with(tasks, Part::default);
+        for part in &mut self.parts {
+            part.clear();
+            // Growing by doubling could leave half of the room unused, which counts under `ulimit`.
+            let share = count / tasks + BLOCK_ROWS;
+            if count > TASK_ENTRIES && part.entries.capacity() < share {
+                part.entries = Vec::with_capacity(share + share / 8);
+            }
+        }
+        for &ghost in ghosts {
+            self.parts[0].add(ghost, strip_of(ghost.place), (strips, run));
+        }
+        let refused = Mutex::new(None);
+        query.par_fold(
+            &mut self.parts,
+            #[inline(always)]
+            |part, item| match file(item) {
+                Placement::At(place, key, value) => {
+                    part.add(Entry { place, key, value }, strip_of(place), (strips, run));
+                }
+                Placement::Skipped => {}
+                Placement::Refused(key, fault) => keep_lowest(&refused, key, fault),
+            },
+        );
+        threads.for_each(&mut self.parts, 0, &|_, part| part.end_run(strips));
+        drop(divisible);
+
+        let refused = refused.into_inner().unwrap_or_else(PoisonError::into_inner);
+        self.parts.iter_mut().take_while(|_| refused.is_some()).for_each(Part::clear);
+        refused.map_or(Ok(()), Err)
+    }
+
+    /// Makes `entries` as long as all strips together.
+    pub(super) fn make_room(&self, entries: &mut Vec<Entry<T>>) {
+        let len = self.parts.iter().map(|part| part.entries.len()).sum();
+        if self.has_ghosts && entries.capacity() < len {
+            // Their number wavers from step to step, and to grow a little would take as much memory again.
+            *entries = Vec::with_capacity(len + len / 8);
+        }
+        match self.parts.iter().find_map(|part| part.entries.first()) {
+            Some(&any) => entries.resize(len, any),
+            None => entries.clear(),
+        }
+    }
+
+    /// Calls `task` for each strip, on all threads, with its share of some `room`. `split` cuts a share
+    /// after some numbers of strips and of entries.
+    pub(super) fn for_each<Room: Send>(
+        &self,
+        room: Room,
+        split: impl Fn(Room, usize, usize) -> (Room, Room) + Sync,
+        task: impl Fn(Strip<'_, T>, Room) + Sync,
+    ) {
+        self.share_out(0..self.count, 0..self.len_of(0..self.count), room, &split, &task);
+    }
+
+    fn share_out<Room: Send>(
+        &self,
+        strips: Range<usize>,
+        entries: Range<usize>,
+        room: Room,
+        split: &(impl Fn(Room, usize, usize) -> (Room, Room) + Sync),
+        task: &(impl Fn(Strip<'_, T>, Room) + Sync),
+    ) {
+        if strips.len() == 1 {
+            let strip = Strip { all: self, number: strips.start, first: entries.start as u32 };
+            return task(strip, room);
+        }
+        let middle = strips.start.midpoint(strips.end);
+        let cut = entries.start + self.len_of(strips.start..middle);
+        let room = split(room, middle - strips.start, cut - entries.start);
+        let left = || self.share_out(strips.start..middle, entries.start..cut, room.0, split, task);
+        let right = || self.share_out(middle..strips.end, cut..entries.end, room.1, split, task);
+        if entries.len() > TASK_ENTRIES {
+            Threads::of_current_pool().join(left, right)
+        } else {
+            (left(), right())
+        };
+    }
+
+    fn len_of(&self, strips: Range<usize>) -> usize {
+        self.pieces(strips).map(<[_]>::len).sum()
+    }
+
+    /// The entries of some strips, in a piece from each run.
+    #[inline(always)]
+    fn pieces(&self, Range { start, end }: Range<usize>) -> impl Iterator<Item = &[Entry<T>]> {
+        self.parts.iter().flat_map(move |part| {
+            let runs = part.starts.chunks_exact(self.count + 1);
+            runs.map(move |run| &part.entries[run[start] as usize..run[end] as usize])
+        })
+    }
+}
+
+impl<T: Copy + Send + Sync> Strip<'_, T> {
+    /// It brings both sides into the cache, and in order, which is much quicker than at random.
+    #[inline(always)]
+    pub(super) fn copy_to(&self, entries: &mut [Entry<T>]) {
+        self.all.pieces(self.number..self.number + 1).fold(0, |start, piece| {
+            entries[start..][..piece.len()].copy_from_slice(piece);
+            start + piece.len()
+        });
+    }
+
+    /// Sorts a copy of its `entries` into buckets, which `bucket` gives for each one's number and itself. It notes where each of those `ends` among the
+    /// entries of all strips, and returns the size of the fullest.
+    #[inline(always)]
+    pub(super) fn sort_into_buckets(
+        &self,
+        entries: &mut [Entry<T>],
+        ends: &mut [u32],
+        bucket: impl Fn(usize, &Entry<T>) -> usize,
+    ) -> usize {
+        ends.fill(0);
+        for (nth, entry) in entries.iter().enumerate() {
+            ends[bucket(nth, entry)] += 1;
+        }
+        let (mut next, mut fullest) = (self.first, 0);
+        for slot in &mut *ends {
+            fullest = fullest.max(*slot);
+            next += std::mem::replace(slot, next);
+        }
+        let (mut nth, first) = (0, self.first);
+        for piece in self.all.pieces(self.number..self.number + 1) {
+            for entry in piece {
+                let next = &mut ends[bucket(nth, entry)];
+                entries[(*next - first) as usize] = *entry;
+                (*next, nth) = (*next + 1, nth + 1);
+            }
+        }
+        fullest as usize
+    }
+}
+
+#[cold]
+fn keep_lowest<Fault>(lowest: &Mutex<Option<(Key, Fault)>>, key: Key, fault: Fault) {
+    let mut lowest = lowest.lock().unwrap_or_else(PoisonError::into_inner);
+    if lowest.as_ref().is_none_or(|&(other, _)| key < other) {
+        *lowest = Some((key, fault));
+    }
+}
+
+impl<T> Default for Part<T> {
+    fn default() -> Self {
+        let (entries, starts, pending, strips) = Default::default();
+        Self { entries, starts, pending, strips }
+    }
+}
+
+impl<T: Copy> Part<T> {
+    fn clear(&mut self) {
+        self.entries.clear();
+        self.starts.clear();
+        self.pending.clear();
+        self.strips.clear();
+    }
+
+    #[inline(always)]
+    fn add(&mut self, entry: Entry<T>, strip: usize, (strips, run): (usize, usize)) {
+        self.strips.note(strip);
+        self.pending.push(entry);
+        if self.pending.len() == run {
+            self.end_run(strips);
+        }
+    }
+
+    #[inline(never)]
+    fn end_run(&mut self, strips: usize) {
+        self.strips.sort(strips, |at| at as u16);
+        let (before, pending) = (self.entries.len(), &self.pending[..]);
+        self.starts.extend((0..=strips).map(|strip| (before + self.strips.start(strip)) as u32));
+        self.entries.extend(self.strips.all().iter().map(|&at| pending[usize::from(at)]));
+        self.pending.clear();
+        self.strips.clear();
+    }
+}
