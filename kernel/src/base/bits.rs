@@ -39,6 +39,10 @@ impl Bits {
         self.words.get(word).map_or(0, |word| word.load(Relaxed))
     }
 
+    pub(crate) fn is_clear(&self) -> bool {
+        self.words.iter().all(|word| word.load(Relaxed) == 0)
+    }
+
     /// Its words, up to the last that is not zero.
     pub(crate) fn to_words(&self) -> Vec<u64> {
         let used =

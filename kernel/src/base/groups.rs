@@ -4,8 +4,6 @@
 //! slice from each share. Invariant: within a group, the items keep their order, however many tasks
 //! there were.
 
-use std::ops::Range;
-
 use super::{Padded, Threads, share};
 
 /// Items that are worth a task.
@@ -96,7 +94,7 @@ impl<T: Copy> Grouped<T> {
         self.starts.resize(groups + 1, 0);
         // Each group's entry first holds its size, then its start, and in the end the next one's start.
         let ends = &mut self.starts[1..];
-        for_each_run(&self.groups, |group, run| ends[group] += run.len() as u32);
+        for_each_run(&self.groups, |group, _, len| ends[group] += len as u32);
         let count = ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
         if let Some(any) = self.groups.iter().position(|&group| group != LEFT_OUT) {
             self.items.resize(self.items.len().max(count as usize), item(any));
@@ -105,10 +103,12 @@ impl<T: Copy> Grouped<T> {
         for_each_run(
             &self.groups,
             #[inline(always)]
-            |group, run| {
-                let targets = &mut items[ends[group] as usize..][..run.len()];
-                ends[group] += run.len() as u32;
-                targets.iter_mut().zip(run).for_each(|(target, offset)| *target = item(offset));
+            |group, first, len| {
+                let start = ends[group] as usize;
+                ends[group] += len as u32;
+                for offset in 0..len {
+                    items[start + offset] = item(first + offset);
+                }
             },
         );
     }
@@ -132,17 +132,27 @@ impl<T: Copy> Grouped<T> {
     }
 }
 
-/// Visits the items that are not left out, in order, with their group. Items that are nearly sorted come
-/// several at a time, since each would otherwise wait for the one before to update their group's counter.
+/// Visits the items that are not left out, in order: their group, the first's number and how many. Items that are
+/// nearly sorted come several at a time, since each would otherwise wait for the one before to update their group's counter.
 #[inline(always)]
-fn for_each_run(groups: &[u16], mut visit: impl FnMut(usize, Range<usize>)) {
+fn for_each_run(groups: &[u16], mut visit: impl FnMut(usize, usize, usize)) {
     const RUN: usize = 16;
-    for (first, groups) in (0..).step_by(RUN).zip(groups.chunks(RUN)) {
-        if groups[0] != LEFT_OUT && groups == [groups[0]; RUN] {
-            visit(groups[0].into(), first..first + RUN);
+    let (runs, rest) = groups.as_chunks::<RUN>();
+    for (number, run) in runs.iter().enumerate() {
+        if run[0] != LEFT_OUT && *run == [run[0]; RUN] {
+            visit(run[0].into(), RUN * number, RUN);
         } else {
-            let kept = (first..).zip(groups).filter(|&(_, &group)| group != LEFT_OUT);
-            kept.for_each(|(at, &group)| visit(group.into(), at..at + 1));
+            for_each_one(run, RUN * number, &mut visit);
+        }
+    }
+    for_each_one(rest, RUN * runs.len(), &mut visit);
+}
+
+#[inline(always)]
+fn for_each_one(groups: &[u16], first: usize, visit: &mut impl FnMut(usize, usize, usize)) {
+    for (offset, &group) in groups.iter().enumerate() {
+        if group != LEFT_OUT {
+            visit(group.into(), first + offset, 1);
         }
     }
 }

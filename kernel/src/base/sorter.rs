@@ -1,8 +1,8 @@
 //! Sorting numbers on all threads.
 //!
 //! It is a sample sort. A few of the numbers show where to cut their range into groups of about one size.
-//! All numbers are put into those groups, and then each group is sorted by itself. Only a number's upper
-//! half decides its group, so that is where a caller puts the key to sort by.
+//! All numbers are put into those groups, and then each group is sorted by itself, mostly by counting. Only a
+//! number's upper half decides its group, so that is where a caller puts the key to sort by.
 
 use std::hint::select_unpredictable;
 
@@ -13,6 +13,8 @@ const GROUP_SIZE: usize = 2048;
 const MOST_GROUPS: usize = 512;
 const SAMPLES_PER_GROUP: usize = 8;
 const MOST_COUNTED: usize = 1 << 16;
+/// The most numbers in one bucket that are sorted by insertion.
+const FEW: usize = 32;
 
 /// It keeps its memory from one use to the next.
 #[derive(Default)]
@@ -23,34 +25,19 @@ pub(crate) struct Sorter {
 }
 
 impl Sorter {
-    /// For numbers whose top bits are evenly spread. While they fit the cache, counting those bits puts
-    /// nearly every one in its place.
+    /// For numbers that are evenly spread. While they fit the cache, they need no groups.
     pub(crate) fn sort_random(&mut self, numbers: &mut Vec<u128>, threads: Threads) {
         if numbers.len() > MOST_COUNTED {
             return self.sort(numbers, threads);
         }
-        let bits = (2 * numbers.len().max(1)).next_power_of_two().ilog2();
-        let top = |number: &u128| (upper_half(number) >> (64 - bits)) as usize;
-        let (mut starts, mut sorted) = (vec![0_u32; 1 << bits], vec![0; numbers.len()]);
-        numbers.iter().for_each(|number| starts[top(number)] += 1);
-        starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        for number in &*numbers {
-            let start = &mut starts[top(number)];
-            sorted[*start as usize] = *number;
-            *start += 1;
-        }
-        for last in 1..sorted.len() {
-            let mut at = last;
-            while at > 0 && sorted[at] < sorted[at - 1] {
-                sorted.swap(at, at - 1);
-                at -= 1;
-            }
-        }
+        let mut sorted = vec![0; numbers.len()];
+        let buckets = &mut vec![0; (2 * numbers.len().max(1)).next_power_of_two()];
+        sort_by_counting([&numbers[..]].into_iter(), &mut sorted, buckets);
         *numbers = sorted;
     }
 
     pub(crate) fn sort(&mut self, numbers: &mut [u128], threads: Threads) {
-        let (len, count) = (numbers.len(), (numbers.len() / GROUP_SIZE).min(MOST_GROUPS));
+        let (len, count) = (numbers.len(), numbers.len().div_ceil(GROUP_SIZE).min(MOST_GROUPS));
         if count < 2 || numbers.is_sorted() {
             return numbers.sort_unstable();
         }
@@ -64,12 +51,46 @@ impl Sorter {
         let group_of = |at: usize| Some(count_up_to(upper_half(&numbers[at]), cuts));
         groups.fill(threads, (len, count), group_of, |at| numbers[at]);
         threads.for_each_part(numbers, 0..count, &|group| groups.start(group), &|group, sorted| {
-            groups.of(group).fold(0, |start, some| {
-                sorted[start..][..some.len()].copy_from_slice(some);
-                start + some.len()
-            });
-            sorted.sort_unstable();
+            sort_by_counting(groups.of(group), sorted, &mut [0; 2 * GROUP_SIZE]);
         });
+    }
+}
+
+/// Writes the numbers of some `pieces` in order. It cuts their range into `buckets`, which are zero and as many as
+/// a power of two from 2. If the numbers are evenly spread, counting those puts nearly every one in its place.
+fn sort_by_counting<'a>(
+    pieces: impl Iterator<Item = &'a [u128]> + Clone,
+    sorted: &mut [u128],
+    buckets: &mut [u32],
+) {
+    pieces.clone().fold(0, |start, some| {
+        sorted[start..][..some.len()].copy_from_slice(some);
+        start + some.len()
+    });
+    let widen = |(least, most): (u64, u64), it| (least.min(it), most.max(it));
+    let (least, most) = sorted.iter().map(upper_half).fold((u64::MAX, 0), widen);
+    let range_bits = 64 - most.saturating_sub(least).leading_zeros();
+    let shift = range_bits.saturating_sub(buckets.len().ilog2());
+    let bucket = |number: &u128| ((upper_half(number) - least) >> shift) as usize;
+    sorted.iter().for_each(|number| buckets[bucket(number)] += 1);
+    let (mut start, mut fullest) = (0, 0);
+    for count in &mut *buckets {
+        fullest = fullest.max(*count);
+        start += std::mem::replace(count, start);
+    }
+    if fullest as usize > FEW {
+        return sorted.sort_unstable();
+    }
+    pieces.flatten().for_each(|number| {
+        let start = &mut buckets[bucket(number)];
+        sorted[*start as usize] = *number;
+        *start += 1;
+    });
+    for mut at in 1..sorted.len() {
+        while at > 0 && sorted[at] < sorted[at - 1] {
+            sorted.swap(at, at - 1);
+            at -= 1;
+        }
     }
 }
 

@@ -12,8 +12,8 @@ use crate::base::{Error, Groups, Key, Result, Threads, prefetch};
 
 const VACANT: u32 = u32::MAX;
 
-/// How many keys before its own each one's entry is loaded.
-const LOOK_AHEAD: usize = 48;
+/// How many keys' entries are loaded at a time, ahead of their use.
+const LOOK_AHEAD: usize = 32;
 /// No population is so large that a key from here on is small for it.
 const ALWAYS_LARGE: u64 = 1 << 35;
 
@@ -101,7 +101,7 @@ impl Keys {
         self.in_own_slot += u64::from(key.0 == self.in_own_slot && key.0 == u64::from(slot));
         match self.small.get_mut(position(key)) {
             Some(entry) if *entry != VACANT => *entry = slot,
-            _ => self.large[table_of(key)].insert(key, slot),
+            _ => self.large[table_of(key)].assign(key, slot),
         }
     }
 
@@ -149,7 +149,12 @@ impl Keys {
         threads.for_each(&mut *self.large, 0, &|group, table| {
             let mut claimed = 0;
             if !ahead(table, keys, group, |table, key, _| {
-                table.add(key).then(|| claimed += 1).is_some()
+                let is_new = table.get(key).is_none();
+                if is_new {
+                    table.insert(key, 0);
+                    claimed += 1;
+                }
+                is_new
             }) {
                 of(group).take(claimed).for_each(|key| table.remove(key));
                 refusing.fetch_or(1 << group, Relaxed);
@@ -173,7 +178,7 @@ impl Keys {
         threads: Threads,
         slot_of: impl Fn(u32) -> u32 + Sync,
     ) {
-        self.change_large(keys, threads, |table, key, number| table.insert(key, slot_of(number)));
+        self.change_large(keys, threads, |table, key, number| table.assign(key, slot_of(number)));
         keys.of(TABLES).flatten().for_each(|&(key, number)| self.assign(key, slot_of(number)));
     }
 
@@ -207,12 +212,16 @@ fn ahead(
     group: usize,
     mut change: impl FnMut(&mut KeyTable, Key, u32) -> bool,
 ) -> bool {
-    let mut later = keys.of(group).flatten();
-    later.by_ref().take(LOOK_AHEAD).for_each(|&(key, _)| table.prefetch(key));
-    keys.of(group).flatten().all(|&(key, number)| {
-        later.next().inspect(|&&(key, _)| table.prefetch(key));
-        change(table, key, number)
-    })
+    let mut loaded: &[(Key, u32)] = &[];
+    for next in keys.of(group).flat_map(|some| some.chunks(LOOK_AHEAD)).chain([&[][..]]) {
+        next.iter().for_each(|&(key, _)| table.prefetch(key));
+        for &(key, number) in std::mem::replace(&mut loaded, next) {
+            if !change(table, key, number) {
+                return false;
+            }
+        }
+    }
+    true
 }
 
 #[inline]

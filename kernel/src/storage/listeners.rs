@@ -41,14 +41,20 @@ impl Listeners {
         }
     }
 
-    /// Sets the bits of a new entity in `table`, which is not muted, switched off or yet in any state.
-    #[inline]
-    pub(super) fn enter(&mut self, table: &Table, slot: u32) {
+    /// Sets the bits of new entities in `table`, which are not muted, switched off or yet in any state.
+    /// Their `slots` are below `slot_count`.
+    pub(super) fn enter(
+        &mut self,
+        table: &Table,
+        slots: impl Iterator<Item = u32> + Clone,
+        slot_count: usize,
+    ) {
         for declared in &table.declared {
             let listening = &mut self.0[declared.event.index()];
-            listening.grow(slot as usize + 1);
-            let listens = declared.columns.iter().any(|(_, states)| states.is_none());
-            listening.set(slot as usize, listens);
+            listening.grow(slot_count);
+            if declared.columns.iter().any(|(_, states)| states.is_none()) {
+                slots.clone().for_each(|slot| listening.set(slot as usize, true));
+            }
         }
     }
 

@@ -1,11 +1,17 @@
 //! Taking the flags of a row along when it leaves its table: its switches, mutes, states and change marks.
 
-use super::table::Table;
+use super::table::{Declared, Table};
 
 impl Table {
     #[inline]
     pub(super) fn has_flags(&self) -> bool {
         self.any_switched_off() | self.watched | !self.declared.is_empty()
+    }
+
+    /// The same, but it looks whether any row is muted, if that is quicker than moving the flags of some `rows`.
+    pub(super) fn may_have_a_flag_set(&self, rows: usize) -> bool {
+        let may_be_muted = |it: &Declared| rows < self.blocks() || !it.muted.is_clear();
+        self.any_switched_off() || self.watched || self.declared.iter().any(may_be_muted)
     }
 
     /// Gives them to the row that `target` is about to get, and fills the hole with the `last` row's.

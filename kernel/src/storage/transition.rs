@@ -72,8 +72,8 @@ impl Transitions {
 
     /// That of spawning a `B`, if one has been spawned before.
     #[inline]
-    pub(super) fn of_spawning<B: Bundle>(&self) -> Option<&Transition> {
-        Some(self.get(self.by_type.get(&TypeId::of::<((), B)>())?.from(TableId::EMPTY)?))
+    pub(super) fn of_spawning<B: Bundle>(&self) -> Option<TransitionId> {
+        self.by_type.get(&TypeId::of::<((), B)>())?.from(TableId::EMPTY)
     }
 }
 

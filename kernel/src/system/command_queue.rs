@@ -10,6 +10,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 use std::mem;
+use std::ops::Range;
 use std::ptr::NonNull;
 
 use bumpalo::Bump;
@@ -18,7 +19,7 @@ use super::births::Births;
 use super::command_order::CommandOrder;
 use crate::access::Core;
 use crate::base::{Entity, Key, Result, Threads, prefetch};
-use crate::storage::{Bundle, IsPlain, Newborn, Request, Storage};
+use crate::storage::{Bundle, IsPlain, Newborn, Request, Storage, Waiting};
 
 /// Births and deaths that are worth a batch.
 const LEAST_BATCH: usize = 128;
@@ -38,12 +39,9 @@ pub(crate) trait CommandTarget: Any {
 type Action = dyn FnMut(&mut Births, &mut dyn Any) -> Result<()> + Send;
 
 /// A bundle that can be spawned by itself, or in a batch. Either takes it.
-trait Spawn: Send {
+trait Spawn: Newborn {
     fn spawn(&mut self, world: &mut dyn Any, inherited: Option<Key>) -> Result<Entity>;
-    fn newborn(&mut self) -> &mut (dyn Newborn + 'static);
 }
-
-struct Waiting<B, W>(Option<B>, PhantomData<fn(W)>);
 
 impl<B: Bundle, W: CommandTarget> Spawn for Waiting<B, W> {
     fn spawn(&mut self, world: &mut dyn Any, inherited: Option<Key>) -> Result<Entity> {
@@ -53,10 +51,6 @@ impl<B: Bundle, W: CommandTarget> Spawn for Waiting<B, W> {
             Some(key) => world.spawn((key, bundle)),
             None => world.spawn(bundle),
         }
-    }
-
-    fn newborn(&mut self) -> &mut (dyn Newborn + 'static) {
-        &mut self.0
     }
 }
 
@@ -203,12 +197,11 @@ impl CommandQueue {
             &lists[list][position]
         };
         let count = self.order.len();
-        let is_done = !has_others && count >= LEAST_BATCH && {
+        if has_others || count < LEAST_BATCH {
+            one_by_one(command, 0..count, &mut self.births, world)?;
+        } else {
             self.requests.resize(count.max(self.requests.len()), Request::Despawn(Entity::NOBODY));
-            as_batch(command, &mut self.requests[..count], &self.births, world, threads)
-        };
-        if !is_done {
-            one_by_one(command, count, &mut self.births, world)?;
+            in_a_batch(command, &mut self.requests[..count], &mut self.births, world, threads)?;
         }
         let mut applied = lists.drain(..);
         for_each_buffer(&mut |buffer| {
@@ -228,23 +221,24 @@ impl CommandQueue {
         buffer: &mut CommandBuffer,
     ) -> Result<()> {
         let list = mem::take(&mut buffer.commands);
-        one_by_one(|number| &list[number], list.len(), &mut self.births, world)?;
+        one_by_one(|number| &list[number], 0..list.len(), &mut self.births, world)?;
         buffer.reset(list);
         Ok(())
     }
 }
 
-/// `command` gives another command for each number up to `count`, and nobody else uses those.
+/// `command` gives another command for each number, and nobody else uses those. It applies `some`, which follow
+/// those that it applied last unless they are the first.
 fn one_by_one<'a>(
     command: impl Fn(usize) -> &'a Command,
-    count: usize,
+    some: Range<usize>,
     births: &mut Births,
     world: &mut impl CommandTarget,
 ) -> Result<()> {
-    let mut last_sender = None;
-    for number in 0..count {
+    let mut last_sender = some.start.checked_sub(1).map(|last| command(last).sender);
+    for number in some.clone() {
         // Keys are in no order in memory, so each command would wait for several cache misses.
-        if number + 3 * LOOK_AHEAD < count {
+        if number + 3 * LOOK_AHEAD < some.end {
             prefetch(command(number + 3 * LOOK_AHEAD));
             command(number + 2 * LOOK_AHEAD).load_indexes(births, world.core());
             world.core().storage.prefetch_row(command(number + LOOK_AHEAD).slot());
@@ -298,16 +292,38 @@ impl Command {
     }
 }
 
-/// Offers commands that only spawn and despawn to the storage, and returns whether it took them.
+/// Applies commands that only spawn and despawn, as a batch if the storage takes them.
 /// `command` is as for [`one_by_one`], and there is room in `requests` for each.
-fn as_batch<'a>(
+fn in_a_batch<'a>(
     command: impl Fn(usize) -> &'a Command + Sync,
     requests: &mut [Request],
-    births: &Births,
+    births: &mut Births,
     world: &mut impl CommandTarget,
     threads: Threads,
-) -> bool {
-    let step = world.core().steps;
+) -> Result<()> {
+    list_requests(&command, requests, (births, world.core().steps), threads);
+    // The storage declines a bundle that it has not met, so it is asked again after the first few.
+    let (count, few) = (requests.len(), (requests.len() / 64).max(LEAST_BATCH / 2));
+    for some in [0..few, few..count] {
+        let (storage, is_plain) = world.storage_and_what_is_plain();
+        // SAFETY: each request has the bundle of another command, and none of these has been applied.
+        let skipped = unsafe { storage.turn_over(&requests[some.start..], &is_plain, threads) };
+        drop(is_plain);
+        if let Some(skipped) = skipped {
+            world.core().skipped_commands += skipped;
+            break;
+        }
+        one_by_one(&command, some, births, world)?;
+    }
+    Ok(())
+}
+
+fn list_requests<'a>(
+    command: impl Fn(usize) -> &'a Command + Sync,
+    requests: &mut [Request],
+    (births, step): (&Births, u64),
+    threads: Threads,
+) {
     let births_before = |number: usize, sender: Key| {
         let own = (0..number).rev().map(&command).take_while(|it| it.sender == sender);
         own.filter(|it| matches!(it.kind, Kind::Spawn { .. })).count()
@@ -325,7 +341,7 @@ fn as_batch<'a>(
                 let &Command { sender, kind } = command(number);
                 *request = match kind {
                     Kind::Despawn(entity) => Request::Despawn(entity),
-                    Kind::Spawn { inherits, mut bundle } => {
+                    Kind::Spawn { inherits, bundle } => {
                         let earlier =
                             counted.filter(|&(it, _)| it == sender).map(|(_, count)| count);
                         let earlier =
@@ -334,17 +350,11 @@ fn as_batch<'a>(
                         let key = earlier
                             .filter(|_| inherits)
                             .map(|it| births.likely_key(step, sender, it));
-                        // SAFETY: the command owns the bundle, and is this task's.
-                        Request::Spawn(unsafe { bundle.as_mut() }.newborn().into(), key)
+                        Request::Spawn(bundle, key)
                     }
                     Kind::Other { .. } => unreachable!("the caller has checked"),
                 };
             }
         },
     );
-    let (storage, is_plain) = world.storage_and_what_is_plain();
-    // SAFETY: each request has the bundle of another command, and none of those has been applied.
-    let skipped = unsafe { storage.turn_over(requests, &is_plain, threads) };
-    drop(is_plain);
-    skipped.map(|skipped| world.core().skipped_commands += skipped).is_some()
 }

@@ -115,6 +115,22 @@ fn a_batch_gives_what_its_commands_give_one_by_one() {
 }
 
 #[test]
+fn a_mute_follows_its_row_in_a_table_that_has_no_other_flag() {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..1000).map(|n| (A(n), Heard::default()))).unwrap().to_vec();
+    [0, 998].into_iter().for_each(|n| world.set_muted::<Ping>(all[n], true).unwrap());
+    let cull = |me: Entity, a: &A, mut commands: Commands| {
+        if a.0 < 200 {
+            commands.despawn(me);
+        }
+    };
+    world.publish(Ping(1));
+    run(&mut Schedule::new().each(cull).stage("after").on(hear), &mut world, 1);
+    let rows = world.query::<(&A, &Heard)>().unwrap();
+    assert!(rows.iter().filter(|(_, heard)| heard.0.is_empty()).map(|(a, _)| a.0).eq([998]));
+}
+
+#[test]
 fn a_taken_key_among_many_births_fails_at_that_birth() {
     for taken in [Key(7), Key(1 << 60), Key(5010), Key(5011 << 40)] {
         let mut world = World::new();

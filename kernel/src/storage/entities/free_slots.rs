@@ -21,6 +21,7 @@ impl FreeSlots {
         words.flat_map(move |word| bits_of(&self.slots, word))
     }
 
+    #[inline]
     pub(super) fn insert(&mut self, slot: usize) {
         let word = slot / 64;
         if word >= self.slots.len() {

@@ -4,8 +4,8 @@
 //!
 //! 1. Each request is looked up, and becomes a [`Turn`].
 //! 2. The keys of the newborn are claimed.
-//! 3. One thread goes through the turns in order, and [plans](Planner::plan) slots and rows. The others meanwhile
-//!    remove the keys of the dead.
+//! 3. Three threads go through the turns in order, and [plan] slots and rows. The others meanwhile remove the
+//!    keys of the dead.
 //! 4. The rows that fill the holes are moved, and the newborn are written to their final rows.
 //!
 //! Invariant: no hook, default or `Drop` runs in it, since their order would show. A batch that needs one, or
@@ -16,16 +16,17 @@
 mod plan;
 mod tail;
 
+use std::marker::PhantomData;
 use std::mem;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use plan::{Planner, Turn};
+use plan::Turn;
 pub(super) use tail::Tail;
 
 use super::keys::{KeyGroups, Keys};
-use super::transition::Transitions;
+use super::transition::{TransitionId, Transitions};
 use super::{Bundle, Column, Entities, Location, Slot, Storage, Table, TableId, Transition};
 use crate::base::bits::Bits;
 use crate::base::{Entity, Key, SyncCell, Threads, prefetch};
@@ -58,28 +59,30 @@ pub(crate) trait Newborn: Send {
     fn key(&self) -> Option<Key>;
 
     /// `None` unless such a bundle has been spawned before.
-    fn transition<'a>(&self, known: &'a Transitions, inherits: bool) -> Option<&'a Transition>;
+    fn transition(&self, known: &Transitions, inherits: bool) -> Option<TransitionId>;
 
     /// Moves the bundle into a row, with the key that it inherits.
     ///
     /// # Safety
-    /// The table is the target of its transition. The row is within its capacity, is vacant, and
-    /// is used by nobody else.
-    unsafe fn write(&mut self, known: &Transitions, key: Option<Key>, table: &Table, row: usize);
+    /// The transition is its own, and the table is the target of that. The row is within its capacity, is
+    /// vacant, and is used by nobody else.
+    unsafe fn write(&mut self, to: (&Transition, &Table), key: Option<Key>, row: usize);
 }
 
-impl<B: Bundle> Newborn for Option<B> {
+/// A bundle that waits to be spawned in a `Target`, until it is taken.
+pub(crate) struct Waiting<B, Target>(pub(crate) Option<B>, pub(crate) PhantomData<fn(Target)>);
+
+impl<B: Bundle, Target> Newborn for Waiting<B, Target> {
     fn key(&self) -> Option<Key> {
-        self.as_ref()?.key()
+        self.0.as_ref()?.key()
     }
 
-    fn transition<'a>(&self, known: &'a Transitions, inherits: bool) -> Option<&'a Transition> {
+    fn transition(&self, known: &Transitions, inherits: bool) -> Option<TransitionId> {
         if inherits { known.of_spawning::<(Key, B)>() } else { known.of_spawning::<B>() }
     }
 
-    unsafe fn write(&mut self, known: &Transitions, key: Option<Key>, table: &Table, row: usize) {
-        let (transition, bundle) =
-            self.transition(known, key.is_some()).zip(self.take()).expect("it was looked up");
+    unsafe fn write(&mut self, to: (&Transition, &Table), key: Option<Key>, row: usize) {
+        let ((transition, table), bundle) = (to, self.0.take().expect("it is written once"));
         let vacant = &mut || false;
         // SAFETY: the columns are those of the bundle's own transition; the rest is the caller's promise.
         unsafe {
@@ -93,10 +96,18 @@ impl<B: Bundle> Newborn for Option<B> {
     }
 }
 
+/// Starts loading as much as most bundles have.
+#[inline]
+fn load_bundle(bundle: NonNull<dyn Newborn>) {
+    prefetch(bundle.as_ptr().cast::<[u8; 48]>());
+}
+
 /// The memory for a batch, which is kept for the next.
 #[derive(Default)]
 pub(super) struct Scratch {
     turns: Vec<Turn>,
+    /// By turn: the slot of its newborn.
+    given: Vec<u32>,
     /// By table.
     tails: Vec<Tail>,
     /// By slot. It is clear between batches.
@@ -118,6 +129,7 @@ impl Storage {
     ) -> Option<u64> {
         let mut scratch = mem::take(&mut self.turnover);
         scratch.turns.resize(scratch.turns.len().max(requests.len()), Turn::Skipped);
+        scratch.given.resize(scratch.turns.len(), 0);
         scratch.tails.resize_with(self.tables.len(), Tail::default);
         let skipped = Batch { requests, threads }.carry_out(self, is_plain, &mut scratch);
         if skipped.is_none() {
@@ -140,7 +152,7 @@ impl Batch<'_> {
         self,
         storage: &mut Storage,
         is_plain: &dyn IsPlain,
-        Scratch { turns, tails, dying, new_keys, old_keys }: &mut Scratch,
+        Scratch { turns, given, tails, dying, new_keys, old_keys }: &mut Scratch,
     ) -> Option<u64> {
         let (turns, threads) = (&mut turns[..self.requests.len()], self.threads);
         self.look_up(storage, is_plain, turns)?;
@@ -165,14 +177,27 @@ impl Batch<'_> {
         }
 
         let Storage { tables, entities, listeners, watchers, keys, .. } = storage;
-        let planner = Planner { tables, entities, listeners, watchers };
-        threads.only_if(has_old_keys).join(
-            || planner.plan(self.requests, turns, tails, dying),
-            || has_old_keys.then(|| keys.remove_all(old_keys, threads)),
-        );
-        self.write(storage, turns, tails);
+        let (mut has_deaths, mut are_removals_read) = (false, false);
+        for (table, tail) in tables.iter().zip(&*tails).filter(|(_, tail)| tail.deaths != 0) {
+            entities.disturb_all(&table.entities[table.len() - tail.movable()..]);
+            are_removals_read |= table.components().any(|it| watchers.are_removals_read(it));
+            has_deaths = true;
+        }
+        let plan = || {
+            threads
+                .join(|| plan::slots(turns, entities, given), || plan::rows(turns, tails, tables))
+        };
+        let forget = || {
+            let (dead, traces) = ((self.requests, &*turns), (listeners, watchers, &*dying));
+            threads.only_if(has_old_keys).join(
+                || plan::forget_the_dead(dead, tables, traces, are_removals_read),
+                || has_old_keys.then(|| keys.remove_all(old_keys, threads)),
+            )
+        };
+        threads.only_if(has_deaths).join(plan, || has_deaths.then(forget));
+        self.write(storage, (turns, given), tails);
         if has_new_keys {
-            storage.keys.assign_all(new_keys, threads, |it| turns[it as usize].slot_of_newborn());
+            storage.keys.assign_all(new_keys, threads, |number| given[number as usize]);
         }
         storage.entities.index_pages(usize::MAX);
         for (table, tail) in storage.tables.iter_mut().zip(&*tails).filter(|it| it.1.is_in_use()) {
@@ -189,7 +214,8 @@ impl Batch<'_> {
             let requests = &self.requests[first..][..turns.len()];
             let load = |request: &Request| match request {
                 Request::Despawn(entity) => storage.entities.prefetch(entity.index()),
-                Request::Spawn(bundle, _) => prefetch(bundle.as_ptr().cast::<u8>()),
+                &Request::Spawn(bundle, None) => load_bundle(bundle),
+                Request::Spawn(_, Some(_)) => {}
             };
             requests.iter().take(LOOK_AHEAD).for_each(load);
             for (nth, turn) in turns.iter_mut().enumerate() {
@@ -218,10 +244,11 @@ impl Batch<'_> {
             }
             Request::Spawn(bundle, key) => {
                 // SAFETY: the batch may use the bundle, and one task looks a request up.
-                let found =
+                let transition =
                     unsafe { bundle.as_ref() }.transition(&storage.transitions, key.is_some())?;
+                let found = storage.transition(transition);
                 let is_simple = found.defaults.is_empty() && is_plain(found.target, None);
-                is_simple.then_some(Turn::Birth { slot: 0, table: found.target })
+                is_simple.then_some(Turn::Birth { table: found.target, transition })
             }
         }
     }
@@ -252,7 +279,7 @@ impl Batch<'_> {
     }
 
     /// Brings slots, ids and columns into line with the plan.
-    fn write(self, storage: &mut Storage, turns: &[Turn], tails: &[Tail]) {
+    fn write(self, storage: &mut Storage, (turns, given): (&[Turn], &[u32]), tails: &[Tail]) {
         let slots = SyncCell::each_of(storage.entities.slots_mut());
         if tails.iter().any(|tail| tail.deaths != 0) {
             self.threads.for_each_range(turns.len(), 4 * TASK_TURNS, &|some| {
@@ -268,11 +295,14 @@ impl Batch<'_> {
             });
         }
         for (table, tail) in storage.tables.iter_mut().zip(tails).filter(|it| it.1.is_in_use()) {
+            table.follow_with_flags(tail);
+            let newborn = tail.born.iter().map(|&number| given[number as usize]);
+            storage.listeners.enter(table, newborn, slots.len());
             let mut ids = mem::take(&mut table.entities);
             ids.resize(ids.len().max(tail.len()), Entity::NOBODY);
             let rows = Rows { table, tail, ids: SyncCell::each_of(&mut ids), slots };
             rows.fill_holes(self.threads);
-            rows.add_newborn(self, turns, &storage.transitions);
+            rows.add_newborn(self, (turns, given), &storage.transitions);
             ids.truncate(tail.len());
             table.entities = ids;
         }
@@ -315,24 +345,31 @@ impl Rows<'_> {
         });
     }
 
-    fn add_newborn(&self, batch: Batch<'_>, turns: &[Turn], known: &Transitions) {
+    fn add_newborn(
+        &self,
+        batch: Batch<'_>,
+        (turns, given): (&[Turn], &[u32]),
+        known: &Transitions,
+    ) {
         batch.threads.for_each_range(self.tail.born.len(), TASK_TURNS, &|some| {
             for nth in some {
                 if let Some(&later) = self.tail.born.get(nth + LOOK_AHEAD) {
-                    prefetch(&self.slots[turns[later as usize].slot_of_newborn() as usize]);
+                    prefetch(&self.slots[given[later as usize] as usize]);
                     if let Request::Spawn(bundle, _) = batch.requests[later as usize] {
-                        prefetch(bundle.as_ptr().cast::<u8>());
+                        load_bundle(bundle);
                     }
                 }
                 let (number, row) = (self.tail.born[nth] as usize, self.tail.row_of_newborn(nth));
-                let Request::Spawn(mut bundle, key) = batch.requests[number] else {
+                let (Request::Spawn(mut bundle, key), Turn::Birth { transition, .. }) =
+                    (batch.requests[number], turns[number])
+                else {
                     unreachable!("it is a birth")
                 };
                 // SAFETY: each birth has its own bundle, slot and row, which is vacant now that the
                 // holes are filled. Its transition leads to this table, and needs no defaults.
                 unsafe {
-                    bundle.as_mut().write(known, key, self.table, row);
-                    self.place(turns[number].slot_of_newborn(), row);
+                    bundle.as_mut().write((known.get(transition), self.table), key, row);
+                    self.place(given[number], row);
                 }
             }
         });

@@ -1,10 +1,12 @@
 //! The part of a batch that depends on its order: who gets which slot, and which row.
 //!
-//! It runs on one thread, so it touches only bitsets and short lists, and no slot or value.
+//! Slots, rows and the traces of the dead do not depend on each other, so a thread takes each. They touch only
+//! bitsets and short lists, and no slot or value.
 
 use super::{Request, Tail};
 use crate::base::bits::Bits;
 use crate::storage::listeners::Listeners;
+use crate::storage::transition::TransitionId;
 use crate::storage::watch::Watchers;
 use crate::storage::{Entities, Location, Storage, Table, TableId};
 
@@ -17,19 +19,10 @@ pub(super) enum Turn {
         slot: u32,
         at: Location,
     },
-    /// The slot is filled in by [`Planner::plan`].
     Birth {
-        slot: u32,
         table: TableId,
+        transition: TransitionId,
     },
-}
-
-impl Turn {
-    #[inline]
-    pub(super) fn slot_of_newborn(self) -> u32 {
-        let Self::Birth { slot, .. } = self else { unreachable!("it is a birth") };
-        slot
-    }
 }
 
 /// Counts each table's births and deaths into its tail, and skips every death but an entity's first.
@@ -59,61 +52,61 @@ impl Storage {
     }
 }
 
-/// The parts of the storage that a plan changes.
-pub(super) struct Planner<'a> {
-    pub(super) tables: &'a mut [Table],
-    pub(super) entities: &'a mut Entities,
-    pub(super) listeners: &'a mut Listeners,
-    pub(super) watchers: &'a mut Watchers,
+/// Frees slots and gives them out. It notes those of the newborn in `given`, by their turns.
+pub(super) fn slots(turns: &[Turn], entities: &mut Entities, given: &mut [u32]) {
+    for (&turn, given) in turns.iter().zip(given) {
+        match turn {
+            Turn::Skipped => {}
+            Turn::Death { slot, .. } => entities.give_back(slot),
+            Turn::Birth { .. } => *given = entities.give_out(),
+        }
+    }
 }
 
-impl Planner<'_> {
-    /// Takes the turns in order, as far as slots, flags, listeners and removals are concerned, and lets
-    /// the tails follow the rows. It clears the marks of the `dying`.
-    pub(super) fn plan(
-        self,
-        requests: &[Request],
-        turns: &mut [Turn],
-        tails: &mut [Tail],
-        dying: &Bits,
-    ) {
-        let mut are_removals_read = false;
-        for (table, tail) in self.tables.iter().zip(&mut *tails).filter(|(_, it)| it.is_in_use()) {
-            tail.begin(table.len());
-            self.entities.disturb_all(&table.entities[table.len() - tail.movable()..]);
-            are_removals_read |= table.components().any(|it| self.watchers.are_removals_read(it));
+/// Lets the tails follow the rows.
+pub(super) fn rows(turns: &[Turn], tails: &mut [Tail], tables: &[Table]) {
+    for (table, tail) in tables.iter().zip(&mut *tails).filter(|(_, it)| it.is_in_use()) {
+        tail.begin(table.len());
+    }
+    for (number, &turn) in turns.iter().enumerate() {
+        match turn {
+            Turn::Skipped => {}
+            Turn::Death { at, .. } => tails[at.table.index()].remove(at.row()),
+            Turn::Birth { table, .. } => tails[table.index()].push(number),
         }
-        for (number, turn) in turns.iter_mut().enumerate() {
-            match turn {
-                Turn::Skipped => {}
-                &mut Turn::Death { slot, at } => {
-                    let (table, tail) =
-                        (&mut self.tables[at.table.index()], &mut tails[at.table.index()]);
-                    dying.set(slot as usize, false);
-                    self.entities.give_back(slot);
-                    let row = tail.remove(at.row());
-                    if table.has_flags() {
-                        table.take_flags(row, tail.len(), None);
-                        self.listeners.leave(table, slot);
-                    }
-                    if are_removals_read && let Request::Despawn(entity) = requests[number] {
-                        table.components().for_each(|it| self.watchers.record_removal(it, entity));
-                    }
-                }
-                Turn::Birth { slot, table } => {
-                    *slot = self.entities.give_out();
-                    let (row, table) =
-                        (tails[table.index()].push(number), &self.tables[table.index()]);
-                    self.listeners.enter(table, *slot);
-                    if table.watched {
-                        table
-                            .columns
-                            .iter()
-                            .flat_map(|it| it.views_of_additions())
-                            .for_each(|it| it.mark(row));
-                    }
-                }
+    }
+}
+
+/// Takes the dead from the listeners and the `dying`, and tells those who read removals, in order.
+pub(super) fn forget_the_dead(
+    (requests, turns): (&[Request], &[Turn]),
+    tables: &[Table],
+    (listeners, watchers, dying): (&mut Listeners, &mut Watchers, &Bits),
+    are_removals_read: bool,
+) {
+    for (request, &turn) in requests.iter().zip(turns) {
+        let Turn::Death { slot, at } = turn else { continue };
+        let table = &tables[at.table.index()];
+        dying.set(slot as usize, false);
+        listeners.leave(table, slot);
+        if are_removals_read && let &Request::Despawn(entity) = request {
+            table.components().for_each(|it| watchers.record_removal(it, entity));
+        }
+    }
+}
+
+impl Table {
+    /// Moves the flags as its tail says that the rows move, and marks the newborn as added.
+    pub(super) fn follow_with_flags(&mut self, tail: &Tail) {
+        let newborn = (0..tail.born.len()).map(|nth| tail.row_of_newborn(nth));
+        if tail.deaths != 0 && self.may_have_a_flag_set(tail.deaths) {
+            tail.moves(0..tail.movable()).for_each(|(from, to)| self.take_flags(to, from, None));
+            for row in newborn.clone().chain(tail.len()..self.len()) {
+                self.take_flags(row, row, None);
             }
+        }
+        for view in self.columns.iter().flat_map(|column| column.views_of_additions()) {
+            newborn.clone().for_each(|row| view.mark(row));
         }
     }
 }

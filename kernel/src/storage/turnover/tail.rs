@@ -7,6 +7,7 @@
 //! Invariant: an old row moves only when it is the last, and ends up within the shortest length that the table
 //! had. So no row is both the source and the target of a move, and the moves can be made in any order.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 const DEAD: u32 = u32::MAX;
@@ -17,7 +18,7 @@ pub(in crate::storage) struct Tail {
     pub(super) births: usize,
     /// The numbers of the requests that the newborn come from.
     pub(in crate::storage) born: Vec<u32>,
-    /// The tail's first row. The next two lists begin with its entry.
+    /// The tail's first row. The next two lists begin with its entry, and end with a spare one.
     first: usize,
     /// For each member of the tail, its row.
     rows: Vec<u32>,
@@ -39,6 +40,7 @@ impl Tail {
         for list in [&mut self.rows, &mut self.members] {
             list.clear();
             list.extend(self.first as u32..(len + self.births) as u32);
+            list.push(DEAD);
         }
     }
 
@@ -47,32 +49,29 @@ impl Tail {
         self.len
     }
 
-    /// Removes the entity that was in this row at the beginning, and returns the row that it had by now.
+    /// Removes the entity that was in this row at the beginning.
     #[inline]
-    pub(super) fn remove(&mut self, old_row: usize) -> usize {
-        let in_tail = |row: usize| row.wrapping_sub(self.first);
-        let row = self.rows.get(in_tail(old_row)).map_or(old_row, |&row| row as usize);
+    pub(super) fn remove(&mut self, old_row: usize) {
+        // A row before the tail stands for the lists' spare entry, so that there is no branch to guess.
+        let spare = self.rows.len() - 1;
+        let entry = |row: usize| row.wrapping_sub(self.first).min(spare);
+        let is_in_tail = old_row >= self.first;
+        let row = select_unpredictable(is_in_tail, self.rows[entry(old_row)], old_row as u32);
         self.len -= 1;
-        let last = self.members[in_tail(self.len)];
-        self.rows[in_tail(last as usize)] = row as u32;
-        if let Some(member) = self.members.get_mut(in_tail(row)) {
-            *member = last;
-        }
-        if let Some(removed) = self.rows.get_mut(in_tail(old_row)) {
-            *removed = DEAD;
-        }
-        row
+        let last = self.members[self.len - self.first];
+        self.rows[last as usize - self.first] = row;
+        self.members[entry(row as usize)] = last;
+        self.rows[entry(old_row)] = DEAD;
     }
 
-    /// Adds the newborn of a request, and returns its row for now.
+    /// Adds the newborn of a request.
     #[inline]
-    pub(super) fn push(&mut self, request: usize) -> usize {
+    pub(super) fn push(&mut self, request: usize) {
         let (newborn, row) = (self.old_len + self.born.len(), self.len);
         self.born.push(request as u32);
         self.rows[newborn - self.first] = row as u32;
         self.members[row - self.first] = newborn as u32;
         self.len += 1;
-        row
     }
 
     /// How many old rows the tail has. They are the table's last.
@@ -131,9 +130,14 @@ mod tests {
             for (request, death) in series.into_iter().enumerate() {
                 match death {
                     Some(old_row) => {
-                        assert_eq!(expected.swap_remove(tail.remove(old_row)), old_row)
+                        tail.remove(old_row);
+                        expected
+                            .swap_remove(expected.iter().position(|&it| it == old_row).unwrap());
                     }
-                    None => expected.insert(tail.push(request), 100 + request),
+                    None => {
+                        tail.push(request);
+                        expected.push(100 + request);
+                    }
                 }
             }
 
