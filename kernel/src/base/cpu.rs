@@ -1,7 +1,9 @@
-//! Instructions that safe Rust does not offer: two that are harmless for any argument, and wider vectors.
+//! Instructions that safe Rust does not offer: some that are harmless for any argument, and wider vectors.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
+
+pub(crate) const LINE_BYTES: usize = 64;
 
 /// Starts loading a value into the cache, so that many cache misses overlap. The pointer may dangle.
 #[inline(always)]
@@ -10,10 +12,53 @@ pub fn prefetch<T>(value: *const T) {
     if size_of::<T>() != 0 {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 has SSE, and a prefetch never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(value.cast()) }
+        let load =
+            |byte| unsafe { _mm_prefetch::<_MM_HINT_T0>(value.cast::<i8>().wrapping_add(byte)) };
+        load(0);
+        // In an array, such values may lie across two lines.
+        if !size_of::<T>().is_power_of_two() {
+            load(size_of::<T>() - 1);
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = value;
+}
+
+/// Starts taking a cache line from other cores that have read it. A write would wait for that, and writes
+/// overlap little. The pointer may dangle.
+#[inline(always)]
+fn prefetch_to_write(byte: *const u8) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: it changes no memory and never faults. The x86-64 processors that lack it do nothing.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) byte, options(nostack, preserves_flags, readonly));
+    }
+    #[cfg(not(all(target_arch = "x86_64", not(miri))))]
+    let _ = byte;
+}
+
+/// Gets ready to overwrite values that other threads have read.
+#[inline]
+pub(crate) fn reclaim<T>(values: &[T]) {
+    let start = values.as_ptr().cast::<u8>();
+    (0..size_of_val(values))
+        .step_by(LINE_BYTES)
+        .for_each(|at| prefetch_to_write(start.wrapping_add(at)));
+}
+
+/// Pushes to a list that other threads have read before it was cleared, and gets ready for later pushes.
+#[inline(always)]
+pub(crate) fn push_reclaiming<T>(list: &mut Vec<T>, value: T) {
+    #[cold]
+    fn reclaim_later<T>(list: &mut Vec<T>, stride: usize) {
+        let room = list.spare_capacity_mut();
+        reclaim(&room[room.len().min(2 * stride)..room.len().min(3 * stride)]);
+    }
+    list.push(value);
+    let stride = (16 * LINE_BYTES / size_of::<T>().max(1)).next_power_of_two();
+    if size_of::<T>() != 0 && list.len().is_multiple_of(stride) {
+        reclaim_later(list, stride);
+    }
 }
 
 /// The top bit of each byte.
@@ -63,6 +108,12 @@ impl Wide {
         #[cfg(not(target_arch = "x86_64"))]
         let has_avx512 = false;
         Self::up_to_avx2().map(|_| Self { has_avx512, prefers_avx512: false })
+    }
+
+    /// Whether vectors multiply 64-bit numbers.
+    #[inline]
+    pub(crate) fn has_avx512(self) -> bool {
+        self.has_avx512
     }
 
     /// Asks for AVX-512 in users' loops too, if the processor has it.

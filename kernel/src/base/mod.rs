@@ -31,7 +31,7 @@ mod work;
 pub(crate) use bin_totals::{BinTotal, BinTotals};
 pub(crate) use busy::Busy;
 pub use combining::{Combiner, Comparable, Condenser, Summable};
-pub(crate) use cpu::{Wide, keep_to_baseline, top_bits};
+pub(crate) use cpu::{LINE_BYTES, Wide, keep_to_baseline, push_reclaiming, reclaim, top_bits};
 pub use cpu::{is_baseline_only, prefetch, vectorised, vectorised_widest};
 pub use entity::{Entity, Key};
 pub use error::{Error, Result};

@@ -8,7 +8,7 @@ use std::convert::Infallible;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cpu::with_widest;
-use super::{Result, Wide};
+use super::{Key, Result, Wide};
 
 /// 2⁶⁴ over the golden ratio: the counter's stride.
 const STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -74,7 +74,7 @@ impl Rng {
     pub(crate) fn fork_all(
         &self,
         streams: &mut [Self],
-        keys: &[u64],
+        keys: &[Key],
         seconds: Option<&[u64]>,
         wide: Option<Wide>,
     ) {
@@ -83,11 +83,13 @@ impl Rng {
             wide,
             #[inline(always)]
             move || match seconds {
-                None => pairs.for_each(|(stream, &key)| *stream = own.fork(key)),
-                Some(&[all]) => pairs.for_each(|(stream, &key)| *stream = own.fork(key).fork(all)),
-                Some(seconds) => pairs
-                    .zip(seconds)
-                    .for_each(|((stream, &key), &second)| *stream = own.fork(key).fork(second)),
+                None => pairs.for_each(|(stream, &Key(key))| *stream = own.fork(key)),
+                Some(&[all]) => {
+                    pairs.for_each(|(stream, &Key(key))| *stream = own.fork(key).fork(all))
+                }
+                Some(seconds) => pairs.zip(seconds).for_each(|((stream, &Key(key)), &second)| {
+                    *stream = own.fork(key).fork(second)
+                }),
             },
         );
     }
@@ -156,18 +158,19 @@ impl rand_core::TryRng for Rng {
 
 #[cfg(test)]
 mod tests {
-    use super::{Rng, Wide};
+    use super::{Key, Rng, Wide};
 
     #[test]
     fn forks_made_together_are_those_made_one_by_one_with_any_instructions() {
         let mut rng = Rng::new(1, 2, "forks");
         let [keys, seconds] = [(); 2].map(|()| Vec::from_iter((0..45).map(|_| rng.bits())));
+        let keys = Vec::from_iter(keys.into_iter().map(Key));
         for wide in [None, Wide::up_to_avx2(), Wide::widest()] {
             for seconds in [None, Some(&seconds[..1]), Some(&seconds[..])] {
                 let mut streams = vec![rng.clone(); keys.len()];
                 rng.fork_all(&mut streams, &keys, seconds, wide);
                 for (at, (stream, &key)) in streams.iter().zip(&keys).enumerate() {
-                    let first = rng.fork(key);
+                    let first = rng.fork(key.0);
                     let expected =
                         seconds.map_or(first.clone(), |it| first.fork(it[at % it.len()]));
                     assert_eq!(stream.counter, expected.counter);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::fields::retain_flagged;
-use crate::base::{Entity, Key};
+use crate::base::{Entity, Key, push_reclaiming};
 use crate::storage::Storage;
 
 /// Whom an event is sent to: an [`Entity`] or a [`Key`].
@@ -49,6 +49,24 @@ impl PackedAddress {
             false => Entity::from_bits(self.bits).map_or(Address::Listeners, Address::Entity),
         }
     }
+
+    #[inline(always)]
+    fn prefix(self) -> Prefix {
+        Prefix(self.bits >> 32 | u64::from(!self.is_key) << 32)
+    }
+}
+
+/// All of an address but its lowest 32 bits. Small keys have the same one, and so have entities of one generation.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Prefix(u64);
+
+impl Prefix {
+    pub(super) const OF_SMALL_KEYS: Self = Self(0);
+
+    #[inline]
+    pub(super) fn before(self, rest: u32) -> PackedAddress {
+        PackedAddress { bits: self.0 << 32 | u64::from(rest), is_key: self.0 >> 32 == 0 }
+    }
 }
 
 impl Address {
@@ -59,11 +77,6 @@ impl Address {
             Self::Key(key) => PackedAddress { bits: key.0, is_key: true },
             Self::Listeners => PackedAddress { bits: 0, is_key: false },
         }
-    }
-
-    #[inline(always)]
-    fn short(self) -> Option<u32> {
-        if let Self::Key(Key(key)) = self { u32::try_from(key).ok() } else { None }
     }
 
     /// What the timers to it are cancelled by.
@@ -85,11 +98,12 @@ impl Address {
     }
 }
 
-/// A list of addresses. As long as all are keys below 2³², each takes four bytes.
+/// A list of addresses. As long as all have the first one's prefix, each takes four bytes.
 #[derive(Default)]
 pub(super) struct Addresses {
+    prefix: Prefix,
     short: Vec<u32>,
-    /// The first that is not such a key, and all after it.
+    /// The first that has another prefix, and all after it.
     long: Vec<PackedAddress>,
 }
 
@@ -101,9 +115,22 @@ impl Addresses {
 
     #[inline(always)]
     pub(super) fn push(&mut self, address: Address) {
-        match address.short() {
-            Some(key) if self.long.is_empty() => self.short.push(key),
-            _ => self.long.push(address.pack()),
+        let address = address.pack();
+        match address.prefix() == self.prefix && self.long.is_empty() {
+            true => push_reclaiming(&mut self.short, address.bits as u32),
+            false => self.push_unlike(address.bits, address.is_key),
+        }
+    }
+
+    /// The first address, unless it has the prefix of the list's last use, or else a long one.
+    #[inline(never)]
+    fn push_unlike(&mut self, bits: u64, is_key: bool) {
+        let address = PackedAddress { bits, is_key };
+        if self.len() == 0 {
+            self.prefix = address.prefix();
+            self.short.push(bits as u32);
+        } else {
+            push_reclaiming(&mut self.long, address);
         }
     }
 
@@ -113,18 +140,21 @@ impl Addresses {
         let before = self.short.len();
         let expected = if self.long.is_empty() { addresses.size_hint().0 } else { 0 };
         self.short.resize(before + expected, 0);
-        let (mut filled, room) = (0, &mut self.short[before..][..expected]);
+        let (mut filled, room, mut other) = (0, &mut self.short[before..][..expected], None);
         while filled < expected
             && let Some(address) = addresses.next()
         {
-            let Some(key) = address.short() else {
-                self.long.push(address.pack());
+            if address.pack().prefix() != self.prefix {
+                other = Some(address);
                 break;
-            };
-            room[filled] = key;
+            }
+            room[filled] = address.pack().bits as u32;
             filled += 1;
         }
         self.short.truncate(before + filled);
+        if let Some(address) = other {
+            self.push(address);
+        }
         for address in addresses {
             self.push(address);
         }
@@ -133,13 +163,18 @@ impl Addresses {
     #[inline]
     pub(super) fn get(&self, at: usize) -> PackedAddress {
         match self.short.get(at) {
-            Some(&key) => Address::Key(Key(key.into())).pack(),
+            Some(&rest) => self.prefix.before(rest),
             None => self.long[at - self.short.len()],
         }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = PackedAddress> {
         (0..self.len()).map(|at| self.get(at))
+    }
+
+    /// That of those in the short form.
+    pub(super) fn prefix(&self) -> Prefix {
+        self.prefix
     }
 
     /// Some of them, in the two forms.
@@ -158,6 +193,9 @@ impl Addresses {
 
     /// Those that may be entities.
     pub(super) fn long_mut(&mut self) -> &mut [PackedAddress] {
+        if !self.prefix.before(0).is_key {
+            self.long.splice(..0, self.short.drain(..).map(|rest| self.prefix.before(rest)));
+        }
         &mut self.long
     }
 
@@ -175,6 +213,6 @@ impl Addresses {
 
 impl FromIterator<PackedAddress> for Addresses {
     fn from_iter<I: IntoIterator<Item = PackedAddress>>(addresses: I) -> Self {
-        Self { short: Vec::new(), long: addresses.into_iter().collect() }
+        Self { long: addresses.into_iter().collect(), ..Self::default() }
     }
 }

@@ -6,7 +6,7 @@ use super::Bubble;
 use super::address::{Address, Addresses, PackedAddress};
 use super::bubbling::SavedBubble;
 use crate::base::fields::{Bytes, Decoder, Encoder, Fault, Fields, Values, retain_flagged};
-use crate::base::{Key, Result};
+use crate::base::{Key, Result, push_reclaiming};
 use crate::storage::{Event, Storage};
 
 /// One event among a channel's buffers.
@@ -189,9 +189,9 @@ impl<E> Drop for Filling<'_, '_, E> {
 impl<E: Event> Writer<'_, E> {
     const HAS_ORDER: bool = E::BUBBLES || (size_of::<E>() != 0 && E::COMBINE.is_none());
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, sender: Option<Key>, address: Address, event: E) {
-        self.payloads.push(event);
+        push_reclaiming(self.payloads, event);
         self.addresses.push(address);
         if let Some(sender) = sender.filter(|_| Self::HAS_ORDER) {
             self.senders.push(sender);

@@ -114,19 +114,32 @@ impl<'a> BlockEvents<'a> {
     }
 
     /// Hands the events to `handle`, some at a time. Those that were published go to the rows of `mask`.
+    #[inline(always)]
     pub(crate) fn deliver(
-        mut self,
+        self,
         buffers: &[EventBuffer],
         mask: &Mask,
         needs_counts: bool,
         handle: &mut dyn FnMut(Deliveries<'_>),
     ) {
         if self.shuffle.is_some() && self.sent.rows.len() + self.published.len() > 1 {
-            return self.deliver_shuffled(buffers, mask, handle);
+            self.deliver_shuffled(buffers, mask, handle);
         } else if self.sent.rows.is_empty() {
-            let published = (0..).zip(self.published);
-            return published.for_each(|(nth, &event)| handle(Deliveries::ForAll(event, nth)));
+            (0..)
+                .zip(self.published)
+                .for_each(|(nth, &event)| handle(Deliveries::ForAll(event, nth)));
+        } else {
+            self.deliver_in_order(buffers, mask, needs_counts, handle);
         }
+    }
+
+    fn deliver_in_order(
+        mut self,
+        buffers: &[EventBuffer],
+        mask: &Mask,
+        needs_counts: bool,
+        handle: &mut dyn FnMut(Deliveries<'_>),
+    ) {
         let order = |event: &EventIndex| event.order(buffers);
         if !self.published.is_empty() {
             self.pair_up().sort_unstable_by_key(|(_, event)| order(event));

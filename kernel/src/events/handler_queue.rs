@@ -216,6 +216,7 @@ impl HandlerQueue {
         !self.published.is_empty()
     }
 
+    #[inline]
     fn routers(&self) -> impl Iterator<Item = &Router> {
         self.routers[..self.in_use].iter().map(|router| &router.0)
     }

@@ -6,11 +6,11 @@
 
 use std::ops::Range;
 
-use super::address::PackedAddress;
+use super::address::{PackedAddress, Prefix};
 use super::bubbling::BubblingEvent;
 use super::{Address, EventBuffer, EventIndex};
 use crate::base::bits::{BLOCK_ROWS, Bits, ones};
-use crate::base::{Key, prefetch};
+use crate::base::{Key, LINE_BYTES, prefetch, reclaim};
 use crate::storage::{PAGE_SLOTS, Slot, Storage};
 
 const CHUNK: usize = 256;
@@ -30,6 +30,15 @@ pub(super) struct Destinations<'a> {
     pub(super) blocks: usize,
     /// Whether the events are all alike, so that only their number for each row matters.
     pub(super) are_counted: bool,
+}
+
+/// Which owners of some slots events were sent to. A later owner that listens must not get them.
+#[derive(Clone, Copy)]
+enum Generations<'a> {
+    /// Whoever has the slot, since it was found by a key.
+    Any,
+    Same(u32),
+    Of(&'a [PackedAddress]),
 }
 
 #[derive(Default)]
@@ -58,6 +67,8 @@ impl Router {
     pub(super) fn of_block(&self, block: u32) -> (&[u16], &[EventIndex]) {
         let Range { start, end } = self.ranges[block as usize];
         let range = start as usize..end as usize;
+        load_following(&self.rows, range.clone());
+        load_following(&self.events, range.clone());
         (&self.rows[range.clone()], self.events.get(range).unwrap_or_default())
     }
 
@@ -77,7 +88,7 @@ impl Router {
                 let event_at =
                     |offset| EventIndex { buffer: number as u32, index: (start + offset) as u32 };
                 let (short, long) = buffer.addresses.among(start..end.min(start + CHUNK));
-                self.find_keys(to, event_at, short);
+                self.find_short(to, event_at, buffer.addresses.prefix(), short);
                 self.find(to, |offset| event_at(short.len() + offset), long);
             }
             before += buffer.len();
@@ -110,6 +121,28 @@ impl Router {
         self.unknown_keys = 0;
     }
 
+    fn find_short(
+        &mut self,
+        to: Destinations<'_>,
+        event_at: impl Fn(usize) -> EventIndex,
+        prefix: Prefix,
+        rests: &[u32],
+    ) {
+        let Some(&any) = rests.first() else { return };
+        (CHUNK..2 * CHUNK).step_by(16).for_each(|next| prefetch(rests.as_ptr().wrapping_add(next)));
+        match prefix.before(any).unpack() {
+            _ if prefix == Prefix::OF_SMALL_KEYS => self.find_keys(to, event_at, rests),
+            Address::Entity(any) => {
+                self.find_rows(to, event_at, rests, Generations::Same(any.generation()));
+            }
+            _ => {
+                let mut addresses = [Address::Listeners.pack(); CHUNK];
+                addresses.iter_mut().zip(rests).for_each(|(to, &rest)| *to = prefix.before(rest));
+                self.find(to, event_at, &addresses[..rests.len()]);
+            }
+        }
+    }
+
     fn find_keys(
         &mut self,
         to: Destinations<'_>,
@@ -117,12 +150,8 @@ impl Router {
         keys: &[u32],
     ) {
         let limit = u32::try_from(to.storage.keys.in_own_slot()).unwrap_or(u32::MAX);
-        if keys.is_empty() {
-            return;
-        }
-        (CHUNK..2 * CHUNK).step_by(16).for_each(|next| prefetch(keys.as_ptr().wrapping_add(next)));
         if keys.iter().fold(true, |all, &key| all & (key < limit)) {
-            return self.find_rows(to, event_at, keys, None);
+            return self.find_rows(to, event_at, keys, Generations::Any);
         }
         let mut slots = [NOBODY; CHUNK];
         keys.iter().for_each(|&key| to.storage.keys.prefetch(Key(key.into())));
@@ -130,7 +159,7 @@ impl Router {
             *slot = to.storage.slot_of(Key(key.into())).unwrap_or(NOBODY);
             self.unknown_keys += usize::from(*slot == NOBODY);
         }
-        self.find_rows(to, event_at, &slots[..keys.len()], None);
+        self.find_rows(to, event_at, &slots[..keys.len()], Generations::Any);
     }
 
     fn find(
@@ -146,26 +175,33 @@ impl Router {
         let publish = |offset| self.published.push(event_at(offset));
         let are_all_keys =
             find_slots(to.storage, addresses, &mut slots, &mut self.unknown_keys, publish);
-        let entities = (!are_all_keys).then_some(addresses);
-        self.find_rows(to, event_at, &slots[..addresses.len()], entities);
+        let generations = if are_all_keys { Generations::Any } else { Generations::Of(addresses) };
+        self.find_rows(to, event_at, &slots[..addresses.len()], generations);
     }
 
-    /// Notes the rows of the `slots` that listen. It needs the `addresses` if any of them is an entity.
+    /// Notes the rows of the `slots` that listen.
     fn find_rows(
         &mut self,
         to: Destinations<'_>,
         event_at: impl Fn(usize) -> EventIndex,
         slots: &[u32],
-        addresses: Option<&[PackedAddress]>,
+        generations: Generations<'_>,
     ) {
         let mut offsets = [0_u8; CHUNK];
         // No address of a store waits for a load here, so no later load waits for a store.
         let (mut heard, locator) = (0, to.storage.entities.locator());
         for (group, slots) in slots.chunks(64).enumerate() {
             let listens = |bits, &slot| bits << 1 | u64::from(to.listening.get(slot as usize));
-            for bit in ones(slots.iter().rev().fold(0, listens)) {
-                offsets[heard % CHUNK] = (64 * group + bit) as u8;
-                heard += 1;
+            match slots.iter().rev().fold(0, listens) {
+                u64::MAX => {
+                    let all = offsets[heard..][..64].iter_mut().zip(64 * group..);
+                    all.for_each(|(place, offset)| *place = offset as u8);
+                    heard += 64;
+                }
+                some => ones(some).for_each(|bit| {
+                    offsets[heard % CHUNK] = (64 * group + bit) as u8;
+                    heard += 1;
+                }),
             }
         }
 
@@ -181,21 +217,26 @@ impl Router {
             Some(&first) if first != NOBODY => first + location.row() as u32,
             _ => nowhere,
         };
-        if let Some(addresses) = addresses {
+        if let Generations::Of(addresses) = generations {
             self.found_rows.extend(offsets.iter().map(move |&offset| {
                 match (addresses[usize::from(offset)].unpack(), occupant(offset)) {
-                    // The listener is a later owner of the slot that the event was sent to.
                     (Address::Entity(to), now) if to.generation() != now.generation => nowhere,
                     (_, occupant) => row_of(occupant),
                 }
             }));
         } else {
-            let page_rows = to.page_rows;
+            let wanted =
+                if let Generations::Same(wanted) = generations { Some(wanted) } else { None };
+            let is_wanted = move |generation| wanted.is_none_or(|it| it == generation);
+            // The entities that a page knows are in their first generation.
+            let page_rows = if is_wanted(1) { to.page_rows } else { &[] };
             self.found_rows.extend(offsets.iter().map(move |&offset| {
                 let slot = slots[usize::from(offset)] as usize;
                 match page_rows.get(slot / PAGE_SLOTS) {
                     Some(&first) if first != NOBODY => first + (slot % PAGE_SLOTS) as u32,
-                    _ => row_of(occupant(offset)),
+                    _ => Some(occupant(offset))
+                        .filter(|it| is_wanted(it.generation))
+                        .map_or(nowhere, row_of),
                 }
             }));
         }
@@ -208,6 +249,11 @@ impl Router {
     fn group(&mut self, blocks: usize) {
         let Self { found_rows, found_events, rows, events, ranges, hit, routed, .. } = self;
         let (ranges, hit) = (&mut ranges[..=blocks], &mut hit[..]);
+        rows.resize(found_rows.len().max(rows.len()), 0);
+        events.resize(found_events.len().max(events.len()), EventIndex::default());
+        let (rows, events) = (&mut rows[..found_rows.len()], &mut events[..found_events.len()]);
+        reclaim(rows);
+        reclaim(events);
         let found_blocks = found_rows.iter().map(|&row| row as usize / BLOCK_ROWS);
         found_blocks.clone().for_each(|block| ranges[block].end += 1);
         let note =
@@ -220,9 +266,6 @@ impl Router {
         for block in hit_blocks(hit) {
             (ranges[block], start) = (start..start, start + ranges[block].end);
         }
-        rows.resize(found_rows.len().max(rows.len()), 0);
-        events.resize(found_events.len().max(events.len()), EventIndex::default());
-        let (rows, events) = (&mut rows[..], &mut events[..]);
         let mut place = |row: u32| {
             let end = &mut ranges[row as usize / BLOCK_ROWS].end;
             let at = std::mem::replace(end, *end + 1) as usize;
@@ -241,6 +284,16 @@ impl Router {
         ranges[blocks] = 0..0;
         hit[blocks / 64] &= !(1 << (blocks % 64));
     }
+}
+
+/// Starts loading as much of a list as `range` has, further on. Another core has probably written it, and the
+/// next blocks will want it.
+#[inline]
+fn load_following<T>(list: &[T], range: Range<usize>) {
+    let line = LINE_BYTES / size_of::<T>();
+    let ahead = range.len().max(8 * line);
+    let following = range.start + ahead..list.len().min(range.end + ahead);
+    following.step_by(line).for_each(|at| prefetch(&list[at]));
 }
 
 fn hit_blocks(hit: &[u64]) -> impl Iterator<Item = usize> {

@@ -6,10 +6,9 @@
 use super::node::{Body, Node};
 use crate::access::{Mode, Place};
 use crate::base::bits::BLOCK_ROWS;
-use crate::base::prefetch;
+use crate::base::{LINE_BYTES, prefetch};
 use crate::storage::{Block, Table, TableId};
 
-const LINE_BYTES: usize = 64;
 const MOST_COLUMNS: usize = 12;
 /// Of a wider component, a system may well read only some lines.
 const WIDEST_CELL: usize = LINE_BYTES;

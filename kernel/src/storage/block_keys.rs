@@ -32,11 +32,13 @@ impl BlockKeys<'_> {
 
     /// Writes the keys of some `rows`, which are counted from `first`.
     #[inline(always)]
-    pub(crate) fn write_to(self, keys: &mut [u64], first: usize, rows: &[u16]) {
+    pub(crate) fn write_to(self, keys: &mut [Key], first: usize, rows: &[u16]) {
         let pairs = keys.iter_mut().zip(rows.iter().map(|&row| first + usize::from(row)));
         match self.offset {
-            Some(offset) => pairs.for_each(|(key, row)| *key = offset.wrapping_add(row as u64)),
-            None => pairs.for_each(|(key, row)| *key = self.all[row].0),
+            Some(offset) => {
+                pairs.for_each(|(key, row)| *key = Key(offset.wrapping_add(row as u64)))
+            }
+            None => pairs.for_each(|(key, row)| *key = self.all[row]),
         }
     }
 

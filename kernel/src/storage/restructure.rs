@@ -209,7 +209,9 @@ impl<Old: Bundle, New: Bundle> Edit for Replace<Old, New> {
         let mut cells = transition.cells.iter();
         let mut mark_and_tell_if_occupied = || {
             let &(position, occupied) = cells.next().expect("a cell for each component");
-            target.columns[position as usize].mark_inserted(row, occupied);
+            if target.watched {
+                target.columns[position as usize].mark_inserted(row, occupied);
+            }
             occupied
         };
         // SAFETY: the table is borrowed mutably; the rest is the caller's promise.

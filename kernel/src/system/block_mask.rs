@@ -15,21 +15,32 @@ pub(super) struct BlockMask<'a> {
     words: &'a [u64; BLOCK_WORDS],
     /// Which words are not zero.
     occupied: u64,
+    /// The bits that any word has.
+    union: u64,
     first_row: usize,
 }
 
 impl<'a> BlockMask<'a> {
     #[inline]
     pub(super) fn new(block: usize, words: &'a [u64; BLOCK_WORDS]) -> Self {
-        let occupied = (0..BLOCK_WORDS).fold(0, |all, at| all | u64::from(words[at] != 0) << at);
-        Self { words, occupied, first_row: block * BLOCK_ROWS }
+        let add =
+            |(occupied, union), &word: &u64| (occupied << 1 | u64::from(word != 0), union | word);
+        let (occupied, union) = words.iter().rev().fold((0, 0), add);
+        Self { words, occupied, union, first_row: block * BLOCK_ROWS }
+    }
+
+    #[inline]
+    pub(super) fn is_empty(self) -> bool {
+        self.occupied == 0
     }
 
     /// Whether its runs are so short that a list of its rows is quicker to go through.
     #[inline]
     pub(super) fn is_sparse(self) -> bool {
-        let runs_of_eight =
-            |word: u64| [1, 2, 4].iter().fold(word, |runs, shift| runs & runs >> shift);
+        runs_of_eight(self.union) == 0 || self.has_short_runs()
+    }
+
+    fn has_short_runs(self) -> bool {
         let count =
             |bits: fn(u64) -> u64| self.words.iter().map(|&it| bits(it).count_ones()).sum::<u32>();
         self.words.iter().fold(0, |any, &word| any | runs_of_eight(word)) == 0
@@ -96,4 +107,10 @@ impl<'a> BlockMask<'a> {
             Some(first_row + start..first_row + end)
         })
     }
+}
+
+/// The bits of a word at which eight set ones begin.
+#[inline]
+fn runs_of_eight(word: u64) -> u64 {
+    [1, 2, 4].iter().fold(word, |runs, shift| runs & runs >> shift)
 }

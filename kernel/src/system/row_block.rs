@@ -59,7 +59,7 @@ impl<P: RowParam> Bound<P> {
         if self.selection.extent(table) == Extent::Whole {
             let rows = first..table.len().min(first + BLOCK_ROWS);
             // SAFETY: every row is selected.
-            unsafe { code.call_run(cursors, table.keys(), rows.clone(), None, wide) };
+            unsafe { code.call_run(cursors, table.keys(), rows.clone(), None, streams, wide) };
             return rows.len();
         }
         let words = self.selection.block_words(table, index);
@@ -90,17 +90,21 @@ impl<P: RowParam> Bound<P> {
         // The router has sent events only to rows that listen. None has been muted since, because a
         // system that mutes, or writes a state that listens, has a pass of its own.
         let needs_mask = queue.has_published() || !self.selection.takes_all_listeners(table);
-        let mask =
-            if needs_mask { self.selection.block_words(table, index) } else { [0; BLOCK_WORDS] };
-        if needs_mask {
-            if mask.iter().fold(0, |any, word| any | word) == 0 {
+        let words;
+        let (mask, selected) = if needs_mask {
+            words = self.selection.block_words(table, index);
+            let selected = BlockMask::new(index, &words);
+            if selected.is_empty() {
                 return 0;
             }
-            events.keep_only(&mask);
-        }
+            events.keep_only(&words);
+            (&words, selected)
+        } else {
+            (&[0; BLOCK_WORDS], BlockMask::new(index, &[0; BLOCK_WORDS]))
+        };
         let (keys, mut calls) = (world.storage().block_keys(block, P::READS_KEY), 0);
         if P::GATHERS {
-            let rows = events.gather(&mask);
+            let rows = events.gather(mask);
             rows.clone().for_each(|it| prefetch_row::<P>(cursors, keys, first + it.row));
             rows.for_each(|events| {
                 let row = first + events.row;
@@ -127,16 +131,16 @@ impl<P: RowParam> Bound<P> {
         let gate = P::WRITES_STATE.then(|| StateGate::new(stale, &listens, &reselect)).flatten();
         let round = u64::from(queue.round().unwrap_or(0)) << 32;
         let mut caller = Caller { code, cursors, first, keys, round, streams, wide };
-        events.deliver(world.read(channel).buffers(), &mask, P::DRAWS, &mut |some| {
+        events.deliver(world.read(channel).buffers(), mask, P::DRAWS, &mut |some| {
             calls += match some {
                 Deliveries::ForAll(event, earlier) => {
                     // Earlier calls may have muted some rows, or changed their states.
                     let has_changed = calls != 0 && (muted.is_some() || gate.is_some());
                     let left = has_changed.then(|| {
-                        let mask = gate.as_ref().map_or(mask, |gate| and(mask, gate.refresh()));
+                        let mask = gate.as_ref().map_or(*mask, |gate| and(*mask, gate.refresh()));
                         muted.map_or(mask, |it| and(mask, not(it.words(index * BLOCK_WORDS))))
                     });
-                    let mask = BlockMask::new(index, left.as_ref().unwrap_or(&mask));
+                    let mask = left.as_ref().map_or(selected, |left| BlockMask::new(index, left));
                     // SAFETY: the queue delivers events of the channel, and the mask's rows are selected.
                     unsafe { caller.call_masked(mask, list, Some((event, earlier))) }
                 }
@@ -203,7 +207,16 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
         for rows in mask.runs() {
             calls += rows.len();
             // SAFETY: the caller's promise.
-            unsafe { self.code.call_run(self.cursors, self.keys.all, rows, event, self.wide) };
+            unsafe {
+                self.code.call_run(
+                    self.cursors,
+                    self.keys.all,
+                    rows,
+                    event,
+                    self.streams,
+                    self.wide,
+                )
+            };
         }
         calls
     }

@@ -10,6 +10,7 @@
 use std::ops::Range;
 
 use super::state_gate::StateGate;
+use super::streams::Streams;
 use super::{Call, RowParam};
 use crate::base::bits::{BLOCK_ROWS, Bits};
 use crate::base::{Key, Rng, Wide};
@@ -143,6 +144,7 @@ pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
         keys: &[Key],
         rows: Range<usize>,
         event: Option<(EventIndex, u64)>,
+        streams: &mut Streams,
         wide: Option<Wide>,
     );
 
@@ -203,10 +205,13 @@ macro_rules! define_loop {
             first: usize,
             keys: &[Key],
             event: Option<(EventIndex, u64)>,
+            streams: Option<&[Rng]>,
             $(mut $P: $P::Span<'w>),*
         ) {
+            let event = event.filter(|_| <($($P,)*)>::HANDLES);
+            let streams = streams.filter(|_| <($($P,)*)>::DRAWS).map(|it| &it[..keys.len()]);
             for (offset, &key) in keys.iter().enumerate() {
-                let row = Row { first, offset, key, event, stream: None };
+                let row = Row { first, offset, key, event, stream: streams.map(|it| &it[offset]) };
                 let call = Call::Row(first + offset).begin();
                 (*code)($($P::item(&mut cursors.$index, &mut $P, row)),*);
                 call.end();
@@ -230,6 +235,7 @@ macro_rules! row_function {
                 keys: &[Key],
                 rows: Range<usize>,
                 event: Option<(EventIndex, u64)>,
+                streams: &mut Streams,
                 wide: Option<Wide>,
             ) {
                 define_loop!(fn baseline_loop($($P $index),*));
@@ -241,17 +247,18 @@ macro_rules! row_function {
                     #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx512vbmi2,avx512dq,avx512vl,bmi1,bmi2,popcnt"))]
                     fn avx512_loop($($P $index),*)
                 }
-                let keys = &keys[rows.clone()];
+                let (keys, stream) = (&keys[rows.clone()], <($($P,)*)>::stream(cursors));
+                let streams = streams.derive_for_run(stream, keys, event.map(|it| it.1), wide);
                 $(let $P = $P::span(&cursors.$index, SpanRows { start: rows.start, end: rows.end });)*
                 // SAFETY: the spans are as long as `keys`, and `wide` is proof of the instructions.
                 unsafe {
                     match wide.filter(|_| cfg!(target_arch = "x86_64")) {
                         // A handler's runs are rare, and not worth compiling once more.
                         Some(wide) if const { !<($($P,)*)>::HANDLES } && wide.prefers_avx512() && keys.len() >= LEAST_AVX512_ROWS => {
-                            avx512_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*)
+                            avx512_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, streams, $($P),*)
                         }
-                        Some(_) => avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*),
-                        None => baseline_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, $($P),*),
+                        Some(_) => avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, streams, $($P),*),
+                        None => baseline_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, streams, $($P),*),
                     }
                 }
                 $($P::end_span(&mut cursors.$index, rows.clone());)*

@@ -104,3 +104,37 @@ fn scattered_rows_get_their_own_keys_however_they_lie() {
         }
     }
 }
+
+/// Addresses are kept short while they have the first one's generation, so each kind comes first once.
+#[test]
+fn many_events_reach_just_the_generation_that_they_were_sent_to() {
+    let mut world = World::new();
+    let first = world.spawn_batch(vec![Heard::default(); 3000]).unwrap().to_vec();
+    first[..500].iter().for_each(|&old| world.despawn(old).unwrap());
+    let second = world.spawn_batch(vec![Heard::default(); 500]).unwrap().to_vec();
+    let next = |it: &Entity| Entity::from_bits(it.to_bits() + (1 << 32)).unwrap();
+    let unborn = Vec::from_iter(first[500..].iter().map(next));
+    let mut schedule = Schedule::new().on(hear);
+    for start in 0..3 {
+        for &to in [&first, &second, &unborn].into_iter().cycle().skip(start).take(3).flatten() {
+            world.send(to, Ping(to.to_bits()));
+        }
+        run(&mut schedule, &mut world, 1);
+    }
+    for (entity, heard) in world.query::<(Entity, &Heard)>().unwrap() {
+        assert_eq!(heard.0, [entity.to_bits(); 3]);
+    }
+}
+
+#[test]
+fn streams_that_are_worked_out_ahead_for_whole_runs_of_rows_are_each_rows_own() {
+    let (mut world, _) = listeners(Layout { earlier: 0, first_key: Some(9), is_stirred: false });
+    (0..2).for_each(|_| world.publish(Knock));
+    let each = |draws: &mut Draws, mut rng: Rng| draws.0.push(rng.bits());
+    let on = |_: On<Knock>, draws: &mut Draws, mut rng: Rng| draws.0.push(rng.bits());
+    run(&mut Schedule::new().each(each).named("each").on(on).named("on"), &mut world, 1);
+    for (key, draws) in world.query::<(Key, &Draws)>().unwrap() {
+        let [each, on] = ["each", "on"].map(|name| Rng::new(3, 1, name).fork(key.0));
+        assert_eq!(draws.0, [each, on.fork(0), on.fork(1)].map(|mut it| it.bits()));
+    }
+}
