@@ -3,9 +3,9 @@
 //! A handler visits scattered rows, so loading each one's key or id would cost a cache miss. But entities
 //! that were spawned together, and have not moved since, have consecutive slots and mostly such keys.
 
-use super::{Block, Location, Storage};
+use super::{Block, Location, Storage, Table};
 use crate::base::bits::BLOCK_ROWS;
-use crate::base::{Entity, Key, prefetch};
+use crate::base::{Entity, Key, LINE_BYTES, prefetch};
 
 /// Gives the key of any row of one block.
 #[derive(Clone, Copy)]
@@ -46,6 +46,17 @@ impl BlockKeys<'_> {
     pub(crate) fn prefetch(self, row: usize) {
         if self.offset.is_none() {
             prefetch(self.all.as_ptr().wrapping_add(row));
+        }
+    }
+}
+
+impl Table {
+    /// Starts loading those of a block, which need not exist.
+    pub(crate) fn load_ids_and_keys(&self, block: usize) {
+        let rows = block * BLOCK_ROWS..self.len().min((block + 1) * BLOCK_ROWS);
+        for row in rows.step_by(LINE_BYTES / size_of::<Key>()) {
+            prefetch(&self.entities()[row]);
+            prefetch(&self.keys()[row]);
         }
     }
 }

@@ -12,6 +12,10 @@ use crate::events::HandlerQueue;
 use crate::query::TableRef;
 use crate::storage::{Block, ComponentId, EventId, Table};
 
+/// A row's id and key are often read only for a command, so the processor does not load them ahead. From this many
+/// commands in one block, it pays to load all those of the next.
+const MANY_COMMANDS: usize = 16;
+
 /// A function or closure of up to twelve [`RowParam`]s, or a [`#[system]`](macro@crate::system).
 /// `Marker` is inferred, and the trait is sealed.
 #[diagnostic::on_unimplemented(
@@ -131,13 +135,20 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
             // SAFETY: the task and the block are this thread's, and the cursors are for its table.
             unsafe {
                 let Task { buffer, scratch } = bound.tasks[task].0.write();
-                let cursors = &mut P::open(&bound.state, buffer, world, source);
-                calls = match P::HANDLES {
-                    true => bound.handle(&self.code, cursors, world, block, scratch, wide),
-                    false => {
-                        bound.visit(&self.code, cursors, world.storage(), block, scratch, wide)
+                let issued = |buffer: &mut P::Buffer| P::commands(buffer).map_or(0, |it| it.len());
+                let before = issued(buffer);
+                calls = {
+                    let cursors = &mut P::open(&bound.state, buffer, world, source);
+                    match P::HANDLES {
+                        true => bound.handle(&self.code, cursors, world, block, scratch, wide),
+                        false => {
+                            bound.visit(&self.code, cursors, world.storage(), block, scratch, wide)
+                        }
                     }
                 };
+                if issued(buffer) - before >= MANY_COMMANDS {
+                    table.load_ids_and_keys(block.index as usize + 1);
+                }
             }
         }
         // SAFETY: the block is this thread's.

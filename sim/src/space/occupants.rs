@@ -158,7 +158,13 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     /// Any of those in a cell, each with the same chance.
     #[inline(always)]
     pub fn any_of(&self, cell: UVec2, rng: &mut Rng) -> Option<(Key, T)> {
-        rng.choose(self.entries(cell)).map(|entry| (entry.key, entry.value))
+        let entries = self.entries(cell);
+        if entries.is_empty() {
+            // It draws either way, but this draw need not be worked out.
+            rng.bits();
+            return None;
+        }
+        rng.choose(entries).map(|entry| (entry.key, entry.value))
     }
 
     #[inline(always)]

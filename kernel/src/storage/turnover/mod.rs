@@ -26,6 +26,7 @@ use plan::Turn;
 pub(super) use tail::Tail;
 
 use super::keys::{KeyGroups, Keys};
+use super::listeners::Listeners;
 use super::transition::{TransitionId, Transitions};
 use super::{Bundle, Column, Entities, Location, Slot, Storage, Table, TableId, Transition};
 use crate::base::bits::Bits;
@@ -176,7 +177,7 @@ impl Batch<'_> {
             self.group(old_keys, load, |number| key_of(number).copied());
         }
 
-        let Storage { tables, entities, listeners, watchers, keys, .. } = storage;
+        let Storage { tables, entities, listeners, watchers, keys, transitions, .. } = storage;
         let (mut has_deaths, mut are_removals_read) = (false, false);
         for (table, tail) in tables.iter().zip(&*tails).filter(|(_, tail)| tail.deaths != 0) {
             entities.disturb_all(&table.entities[table.len() - tail.movable()..]);
@@ -188,17 +189,18 @@ impl Batch<'_> {
                 .join(|| plan::slots(turns, entities, given), || plan::rows(turns, tails, tables))
         };
         let forget = || {
-            let (dead, traces) = ((self.requests, &*turns), (listeners, watchers, &*dying));
+            let (dead, traces) = ((self.requests, &*turns), (&mut *listeners, watchers, &*dying));
             threads.only_if(has_old_keys).join(
                 || plan::forget_the_dead(dead, tables, traces, are_removals_read),
                 || has_old_keys.then(|| keys.remove_all(old_keys, threads)),
             )
         };
         threads.only_if(has_deaths).join(plan, || has_deaths.then(forget));
-        self.write(storage, (turns, given), tails);
-        if has_new_keys {
-            storage.keys.assign_all(new_keys, threads, |number| given[number as usize]);
-        }
+        let (slots, known) = (SyncCell::each_of(entities.slots_mut()), &*transitions);
+        threads.only_if(has_new_keys).join(
+            || self.write((tables, slots, listeners, known), (turns, given), tails),
+            || has_new_keys.then(|| keys.assign_all(new_keys, threads, |it| given[it as usize])),
+        );
         storage.entities.index_pages(usize::MAX);
         for (table, tail) in storage.tables.iter_mut().zip(&*tails).filter(|it| it.1.is_in_use()) {
             storage.previous.turned_over(table, tail);
@@ -279,8 +281,17 @@ impl Batch<'_> {
     }
 
     /// Brings slots, ids and columns into line with the plan.
-    fn write(self, storage: &mut Storage, (turns, given): (&[Turn], &[u32]), tails: &[Tail]) {
-        let slots = SyncCell::each_of(storage.entities.slots_mut());
+    fn write(
+        self,
+        (tables, slots, listeners, known): (
+            &mut [Table],
+            &[SyncCell<Slot>],
+            &mut Listeners,
+            &Transitions,
+        ),
+        (turns, given): (&[Turn], &[u32]),
+        tails: &[Tail],
+    ) {
         if tails.iter().any(|tail| tail.deaths != 0) {
             self.threads.for_each_range(turns.len(), 4 * TASK_TURNS, &|some| {
                 for number in some {
@@ -294,15 +305,15 @@ impl Batch<'_> {
                 }
             });
         }
-        for (table, tail) in storage.tables.iter_mut().zip(tails).filter(|it| it.1.is_in_use()) {
+        for (table, tail) in tables.iter_mut().zip(tails).filter(|it| it.1.is_in_use()) {
             table.follow_with_flags(tail);
             let newborn = tail.born.iter().map(|&number| given[number as usize]);
-            storage.listeners.enter(table, newborn, slots.len());
+            listeners.enter(table, newborn, slots.len());
             let mut ids = mem::take(&mut table.entities);
             ids.resize(ids.len().max(tail.len()), Entity::NOBODY);
             let rows = Rows { table, tail, ids: SyncCell::each_of(&mut ids), slots };
             rows.fill_holes(self.threads);
-            rows.add_newborn(self, (turns, given), &storage.transitions);
+            rows.add_newborn(self, (turns, given), known);
             ids.truncate(tail.len());
             table.entities = ids;
         }
