@@ -10,8 +10,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Block, Change, ChangeSet, Column, Component, Declaration, EventType, Storage};
-use crate::base::bits::{BLOCK_WORDS, Bits, ones};
-use crate::base::{Wide, vectorised};
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, ones};
+use crate::base::{Padded, Wide, vectorised};
+
+const COUNTED_ROWS: usize = 64 * BLOCK_ROWS;
 
 /// One variant of a component with states.
 #[expect(missing_docs, reason = "only the derive makes one")]
@@ -53,7 +55,26 @@ pub(crate) struct StateIndex(pub(super) Box<[StateRows]>);
 #[derive(Default)]
 pub(super) struct StateRows {
     pub(super) rows: Bits,
-    pub(super) count: AtomicUsize,
+    /// One for each [`COUNTED_ROWS`] rows, so that threads seldom add to the same. They wrap around, and only their
+    /// sum means anything.
+    counts: Vec<Padded<AtomicUsize>>,
+}
+
+impl StateRows {
+    pub(super) fn grow(&mut self, rows: usize) {
+        self.rows.grow(rows);
+        self.counts.resize_with(rows.div_ceil(COUNTED_ROWS), Padded::default);
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.counts.iter().fold(0, |sum, Padded(count)| sum.wrapping_add(count.load(Relaxed)))
+    }
+
+    /// Nobody else counts meanwhile.
+    fn count_alone(&self, gain: isize) {
+        let Padded(count) = &self.counts[0];
+        count.store(count.load(Relaxed).wrapping_add_signed(gain), Relaxed);
+    }
 }
 
 impl StateIndex {
@@ -81,18 +102,17 @@ impl StateIndex {
     }
 
     pub(crate) fn count(&self, states: StateSet) -> usize {
-        self.among(states).map(|state| state.count.load(Relaxed)).sum()
+        self.among(states).map(StateRows::count).sum()
     }
 
     /// Follows a swap-removal of `row`, which may go on to a row of another table.
     pub(super) fn swap_remove(&mut self, row: usize, last: usize, to: Option<(&Self, usize)>) {
         for (number, state) in self.0.iter_mut().enumerate() {
             if state.rows.swap_remove(row, last) {
-                *state.count.get_mut() -= 1;
+                state.count_alone(-1);
                 if let Some((target, new_row)) = to {
-                    let StateRows { rows, count } = &target.0[number];
-                    rows.set(new_row, true);
-                    count.store(count.load(Relaxed) + 1, Relaxed);
+                    target.0[number].rows.set(new_row, true);
+                    target.0[number].count_alone(1);
                 }
             }
         }
@@ -158,7 +178,9 @@ impl Storage {
         }
         column.stale().clear_block(block.index as usize);
         for (state, &gain) in states.iter().zip(&gains).filter(|&(_, &gain)| gain != 0) {
-            state.count.fetch_add(gain as usize, Relaxed);
+            state.counts[block.index as usize * BLOCK_ROWS / COUNTED_ROWS]
+                .0
+                .fetch_add(gain as usize, Relaxed);
         }
         let table = self.table(block.table);
         let position = table.position(column.component) as usize;

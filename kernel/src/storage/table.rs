@@ -315,7 +315,7 @@ impl Table {
         for column in &mut self.columns {
             column.buffer.grow(capacity)?;
             column.views.iter_mut().flatten().for_each(|view| view.grow(capacity));
-            column.states.0.iter_mut().for_each(|state| state.rows.grow(capacity));
+            column.states.0.iter_mut().for_each(|state| state.grow(capacity));
         }
         self.declared.iter_mut().for_each(|declared| declared.muted.grow(capacity));
         self.capacity = capacity;

@@ -56,16 +56,12 @@ impl<E: Event> Sender<'_, E> {
     /// }
     /// # Schedule::new().each(post).step(&mut World::new()).unwrap();
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn send_all(&mut self, to: impl IntoIterator<Item: Into<Recipient>>, event: E)
     where
         E: Clone,
     {
-        let addresses = to.into_iter().map(|to| to.into().0);
-        match self.copies {
-            None => self.writer.extend(self.sender, addresses, event),
-            Some(_) => addresses.for_each(|to| self.push(to, event.clone())),
-        }
+        self.reborrow().send_copies(to.into_iter().map(|to| to.into().0), event);
     }
 
     /// Sends an event to every entity that listens.
@@ -85,6 +81,17 @@ impl<E: Event> Sender<'_, E> {
     #[inline]
     fn send_once(mut self, to: Address, event: E) {
         self.push(to, event);
+    }
+
+    #[inline]
+    fn send_copies(mut self, to: impl Iterator<Item = Address>, event: E)
+    where
+        E: Clone,
+    {
+        match self.copies {
+            None => self.writer.extend(self.sender, to, event),
+            Some(_) => to.for_each(|to| self.push(to, event.clone())),
+        }
     }
 
     #[inline(always)]
