@@ -95,10 +95,11 @@ impl StateIndex {
     /// Of `N` words of rows, those that are in any of these states.
     #[inline]
     pub(crate) fn words<const N: usize>(&self, states: StateSet, first: usize) -> [u64; N] {
-        self.among(states).fold([0; N], |any, state| {
-            let words = state.rows.words::<N>(first);
-            std::array::from_fn(|word| any[word] | words[word])
-        })
+        let mut any = [0; N];
+        for state in self.among(states) {
+            any.iter_mut().zip(state.rows.words::<N>(first)).for_each(|(any, word)| *any |= word);
+        }
+        any
     }
 
     pub(crate) fn count(&self, states: StateSet) -> usize {
