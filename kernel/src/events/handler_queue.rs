@@ -10,6 +10,8 @@ use crate::storage::{Block, Event, EventId, Storage, TableId};
 
 /// Events that are worth a task of their own.
 const ROUTER_EVENTS: usize = 1024;
+/// A router should also have this many for each block.
+const BLOCK_EVENTS: usize = 4;
 /// From this many events for each page of slots, it pays to find the pages' rows first.
 const PAGE_EVENTS: usize = 8;
 
@@ -133,8 +135,9 @@ impl HandlerQueue {
             blocks: self.blocks,
             are_counted: self.counted.is_some(),
         };
-        let count = if self.bubbling.is_some() { 1 } else { events / ROUTER_EVENTS };
         // Each block later reads from every router, so there are few.
+        let least = ROUTER_EVENTS.max(BLOCK_EVENTS * self.blocks);
+        let count = if self.bubbling.is_some() { 1 } else { events / least };
         let (tasks, divisible) = threads.shares_for_each_thread(2, count);
         self.in_use = tasks;
         self.routers.resize_with(self.in_use.max(self.routers.len()), Padded::default);

@@ -68,7 +68,9 @@ impl Router {
         let Range { start, end } = self.ranges[block as usize];
         let range = start as usize..end as usize;
         load_following(&self.rows, range.clone());
-        load_following(&self.events, range.clone());
+        if !self.found_events.is_empty() {
+            load_following(&self.events, range.clone());
+        }
         (&self.rows[range.clone()], self.events.get(range).unwrap_or_default())
     }
 
@@ -291,9 +293,8 @@ impl Router {
 #[inline]
 fn load_following<T>(list: &[T], range: Range<usize>) {
     let line = LINE_BYTES / size_of::<T>();
-    let ahead = range.len().max(8 * line);
-    let following = range.start + ahead..list.len().min(range.end + ahead);
-    following.step_by(line).for_each(|at| prefetch(&list[at]));
+    let following = list.as_ptr().wrapping_add(range.start + range.len().max(8 * line));
+    (0..range.len().div_ceil(line)).for_each(|nth| prefetch(following.wrapping_add(nth * line)));
 }
 
 fn hit_blocks(hit: &[u64]) -> impl Iterator<Item = usize> {
