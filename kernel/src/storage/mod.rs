@@ -55,7 +55,7 @@ pub(crate) use table::{Block, Column, Declared, Table, TableId};
 pub use traits::{Bubbling, Component, Event, EventType, Mutable, Property, Resource, States};
 pub(crate) use transition::{Transition, TransitionId};
 pub(crate) use tree::Tree;
-pub(crate) use turnover::{IsPlain, Newborn, Request, Waiting};
+pub(crate) use turnover::{Declined, IsPlain, Newborn, Request, Waiting};
 pub(crate) use untyped_rows::UntypedRows;
 pub(crate) use watch::{Change, RemovalsId, StateId, ViewId};
 

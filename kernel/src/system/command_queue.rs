@@ -19,10 +19,12 @@ use super::births::Births;
 use super::command_order::CommandOrder;
 use crate::access::Core;
 use crate::base::{Entity, Key, Result, Threads, prefetch};
-use crate::storage::{Bundle, IsPlain, Newborn, Request, Storage, Waiting};
+use crate::storage::{Bundle, Declined, IsPlain, Newborn, Request, Storage, Waiting};
 
 /// Births and deaths that are worth a batch.
 const LEAST_BATCH: usize = 128;
+/// After this many commands that cannot be part of a batch, the rest are taken to be alike.
+const MOST_OBSTACLES: usize = 4;
 /// Commands that are worth other threads.
 const PARALLEL_COMMANDS: usize = 2048;
 /// How many commands before its own each one's row is loaded.
@@ -201,7 +203,7 @@ impl CommandQueue {
             one_by_one(command, 0..count, &mut self.births, world)?;
         } else {
             self.requests.resize(count.max(self.requests.len()), Request::Despawn(Entity::NOBODY));
-            in_a_batch(command, &mut self.requests[..count], &mut self.births, world, threads)?;
+            in_batches(command, &mut self.requests[..count], &mut self.births, world, threads)?;
         }
         let mut applied = lists.drain(..);
         for_each_buffer(&mut |buffer| {
@@ -227,8 +229,8 @@ impl CommandQueue {
     }
 }
 
-/// `command` gives another command for each number, and nobody else uses those. It applies `some`, which follow
-/// those that it applied last unless they are the first.
+/// `command` gives another command for each number, and nobody else uses those. It applies `some`, and those before
+/// have been applied. If there are any, no command uses what another has spawned.
 fn one_by_one<'a>(
     command: impl Fn(usize) -> &'a Command,
     some: Range<usize>,
@@ -236,6 +238,8 @@ fn one_by_one<'a>(
     world: &mut impl CommandTarget,
 ) -> Result<()> {
     let mut last_sender = some.start.checked_sub(1).map(|last| command(last).sender);
+    let earlier = last_sender.map_or(0, |sender| births_before(&command, some.start, sender));
+    births.entities.resize(earlier, Entity::NOBODY);
     for number in some.clone() {
         // Keys are in no order in memory, so each command would wait for several cache misses.
         if number + 3 * LOOK_AHEAD < some.end {
@@ -292,9 +296,9 @@ impl Command {
     }
 }
 
-/// Applies commands that only spawn and despawn, as a batch if the storage takes them.
+/// Applies commands that only spawn and despawn, in batches as far as the storage takes them.
 /// `command` is as for [`one_by_one`], and there is room in `requests` for each.
-fn in_a_batch<'a>(
+fn in_batches<'a>(
     command: impl Fn(usize) -> &'a Command + Sync,
     requests: &mut [Request],
     births: &mut Births,
@@ -302,20 +306,44 @@ fn in_a_batch<'a>(
     threads: Threads,
 ) -> Result<()> {
     list_requests(&command, requests, (births, world.core().steps), threads);
-    // The storage declines a bundle that it has not met, so it is asked again after the first few.
-    let (count, few) = (requests.len(), (requests.len() / 64).max(LEAST_BATCH / 2));
-    for some in [0..few, few..count] {
-        let (storage, is_plain) = world.storage_and_what_is_plain();
-        // SAFETY: each request has the bundle of another command, and none of these has been applied.
-        let skipped = unsafe { storage.turn_over(&requests[some.start..], &is_plain, threads) };
-        drop(is_plain);
-        if let Some(skipped) = skipped {
-            world.core().skipped_commands += skipped;
-            break;
+    let (mut start, end) = (0, requests.len());
+    for _ in 0..MOST_OBSTACLES {
+        // SAFETY: each request has the bundle of another command, and none from `start` on has been applied.
+        let Err(Declined(obstacle)) = (unsafe { offer(&requests[start..], world, threads) }) else {
+            return Ok(());
+        };
+        let Some(obstacle) = obstacle.map(|number| start + number) else { break };
+        let before = &requests[start..obstacle];
+        // SAFETY: as above.
+        if before.len() >= LEAST_BATCH && unsafe { offer(before, world, threads) }.is_ok() {
+            start = obstacle;
         }
-        one_by_one(&command, some, births, world)?;
+        one_by_one(&command, start..obstacle + 1, births, world)?;
+        start = obstacle + 1;
     }
+    one_by_one(&command, start..end, births, world)
+}
+
+/// # Safety
+/// As for [`Storage::turn_over`].
+unsafe fn offer(
+    requests: &[Request],
+    world: &mut impl CommandTarget,
+    threads: Threads,
+) -> Result<(), Declined> {
+    let (storage, is_plain) = world.storage_and_what_is_plain();
+    // SAFETY: the caller's promise.
+    let skipped = unsafe { storage.turn_over(requests, &is_plain, threads) }?;
+    drop(is_plain);
+    world.core().skipped_commands += skipped;
     Ok(())
+}
+
+/// How many commands of a `sender` spawn, of those just before the one with this `number`.
+#[inline]
+fn births_before<'a>(command: impl Fn(usize) -> &'a Command, number: usize, sender: Key) -> usize {
+    let own = (0..number).rev().map(command).take_while(|it| it.sender == sender);
+    own.filter(|it| matches!(it.kind, Kind::Spawn { .. })).count()
 }
 
 fn list_requests<'a>(
@@ -324,10 +352,6 @@ fn list_requests<'a>(
     (births, step): (&Births, u64),
     threads: Threads,
 ) {
-    let births_before = |number: usize, sender: Key| {
-        let own = (0..number).rev().map(&command).take_while(|it| it.sender == sender);
-        own.filter(|it| matches!(it.kind, Kind::Spawn { .. })).count()
-    };
     threads.for_each_chunk(
         requests,
         threads.chunk_size(requests.len(), 512),
@@ -344,8 +368,8 @@ fn list_requests<'a>(
                     Kind::Spawn { inherits, bundle } => {
                         let earlier =
                             counted.filter(|&(it, _)| it == sender).map(|(_, count)| count);
-                        let earlier =
-                            earlier.or_else(|| inherits.then(|| births_before(number, sender)));
+                        let earlier = earlier
+                            .or_else(|| inherits.then(|| births_before(&command, number, sender)));
                         counted = earlier.map(|count| (sender, count + 1));
                         let key = earlier
                             .filter(|_| inherits)

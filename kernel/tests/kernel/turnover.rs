@@ -114,6 +114,34 @@ fn a_batch_gives_what_its_commands_give_one_by_one() {
     }
 }
 
+/// Some senders' second birth needs a default, and so cannot be part of a batch.
+#[test]
+fn commands_between_batches_give_their_senders_offspring_the_usual_keys() {
+    #[derive(Component, Clone)]
+    #[component(requires(Heard))]
+    struct Needy;
+
+    for every in [1, 400, 900] {
+        let [batched, plain] = [false, true].map(|one_by_one| {
+            let mut world = World::new();
+            world.spawn_batch((0..3000).map(|n| (Key(n), A(n)))).unwrap();
+            let bear = move |me: Entity, a: &A, mut commands: Commands| {
+                commands.spawn(A(a.0));
+                if a.0 % every == every - 1 {
+                    commands.spawn((A(0), Needy));
+                }
+                commands.spawn(A(a.0 + 1));
+                if one_by_one {
+                    commands.queue(me, |_, _| Ok(()));
+                }
+            };
+            on_threads(2, || run(&mut Schedule::new().each(bear), &mut world, 1));
+            Vec::from_iter(rows(&mut world).map(|(entity, key, a, ..)| (entity, key, a.0)))
+        });
+        assert!(batched.len() >= 9000 && batched == plain, "one in {every}");
+    }
+}
+
 #[test]
 fn a_mute_follows_its_row_in_a_table_that_has_no_other_flag() {
     let mut world = World::new();

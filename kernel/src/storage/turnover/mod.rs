@@ -9,7 +9,7 @@
 //! 4. The rows that fill the holes are moved, and the newborn are written to their final rows.
 //!
 //! Invariant: no hook, default or `Drop` runs in it, since their order would show. A batch that needs one, or
-//! that would fail, is declined before anything has changed, and the caller applies it one by one. The only
+//! that would fail, is declined before anything has changed, and the caller applies its commands. The only
 //! user code is the `Clone` for last step's copies, which has no order anywhere, and it comes last.
 #![allow(unsafe_code)]
 
@@ -19,7 +19,7 @@ mod tail;
 use std::marker::PhantomData;
 use std::mem;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use plan::Turn;
@@ -49,6 +49,9 @@ pub(crate) enum Request {
 unsafe impl Send for Request {}
 // SAFETY: as above, and no two tasks reach one request's bundle at a time.
 unsafe impl Sync for Request {}
+
+/// Why a batch was declined: the number of the first request that cannot be part of one, if that is the cause.
+pub(crate) struct Declined(pub(crate) Option<usize>);
 
 /// Whether the layers above have no part in a birth in a table, or in the death of an entity there.
 pub(crate) trait IsPlain: Fn(TableId, Option<Entity>) -> bool + Sync {}
@@ -127,13 +130,13 @@ impl Storage {
         requests: &[Request],
         is_plain: &dyn IsPlain,
         threads: Threads,
-    ) -> Option<u64> {
+    ) -> Result<u64, Declined> {
         let mut scratch = mem::take(&mut self.turnover);
         scratch.turns.resize(scratch.turns.len().max(requests.len()), Turn::Skipped);
         scratch.given.resize(scratch.turns.len(), 0);
         scratch.tails.resize_with(self.tables.len(), Tail::default);
         let skipped = Batch { requests, threads }.carry_out(self, is_plain, &mut scratch);
-        if skipped.is_none() {
+        if skipped.is_err() {
             scratch.dying = Bits::default();
         }
         self.turnover = scratch;
@@ -154,18 +157,18 @@ impl Batch<'_> {
         storage: &mut Storage,
         is_plain: &dyn IsPlain,
         Scratch { turns, given, tails, dying, new_keys, old_keys }: &mut Scratch,
-    ) -> Option<u64> {
+    ) -> Result<u64, Declined> {
         let (turns, threads) = (&mut turns[..self.requests.len()], self.threads);
         self.look_up(storage, is_plain, turns)?;
         let skipped = plan::count(turns, tails, dying);
-        storage.reserve_for_births(tails)?;
+        storage.reserve_for_births(tails).ok_or(Declined(None))?;
 
         let keyed = || storage.tables.iter().zip(&*tails).filter(|(table, _)| table.is_keyed());
         let has_new_keys = keyed().any(|(_, tail)| tail.births != 0);
         let has_old_keys = keyed().any(|(_, tail)| tail.deaths != 0);
         if has_new_keys {
             self.group(new_keys, |_| (), |number| self.key_of_newborn(number));
-            storage.keys.claim_all(new_keys, threads)?;
+            storage.keys.claim_all(new_keys, threads).ok_or(Declined(None))?;
         }
         if has_old_keys {
             let key_of = |number: usize| {
@@ -205,12 +208,16 @@ impl Batch<'_> {
         for (table, tail) in storage.tables.iter_mut().zip(&*tails).filter(|it| it.1.is_in_use()) {
             storage.previous.turned_over(table, tail);
         }
-        Some(skipped)
+        Ok(skipped)
     }
 
-    /// `None` if any request cannot be part of a batch.
-    fn look_up(self, storage: &Storage, is_plain: &dyn IsPlain, turns: &mut [Turn]) -> Option<()> {
-        let is_declined = AtomicBool::new(false);
+    fn look_up(
+        self,
+        storage: &Storage,
+        is_plain: &dyn IsPlain,
+        turns: &mut [Turn],
+    ) -> Result<(), Declined> {
+        let obstacle = AtomicUsize::new(usize::MAX);
         let size = self.threads.chunk_size(turns.len(), TASK_TURNS);
         self.threads.for_each_chunk(turns, size, &|first, turns| {
             let requests = &self.requests[first..][..turns.len()];
@@ -223,12 +230,18 @@ impl Batch<'_> {
             for (nth, turn) in turns.iter_mut().enumerate() {
                 requests.get(nth + LOOK_AHEAD).inspect(|later| load(later));
                 match self.turn(storage, is_plain, requests[nth]) {
-                    Some(found) if !is_declined.load(Relaxed) => *turn = found,
-                    _ => return is_declined.store(true, Relaxed),
+                    Some(found) if first < obstacle.load(Relaxed) => *turn = found,
+                    _ => {
+                        obstacle.fetch_min(first + nth, Relaxed);
+                        return;
+                    }
                 }
             }
         });
-        (!is_declined.into_inner()).then_some(())
+        match obstacle.into_inner() {
+            usize::MAX => Ok(()),
+            first => Err(Declined(Some(first))),
+        }
     }
 
     #[inline]
