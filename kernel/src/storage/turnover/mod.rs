@@ -156,9 +156,11 @@ impl Batch<'_> {
         self,
         storage: &mut Storage,
         is_plain: &dyn IsPlain,
-        Scratch { turns, given, tails, dying, new_keys, old_keys }: &mut Scratch,
+        scratch: &mut Scratch,
     ) -> Result<u64, Declined> {
-        let (turns, threads) = (&mut turns[..self.requests.len()], self.threads);
+        let (Scratch { turns, tails, dying, new_keys, old_keys, .. }, threads) =
+            (&mut *scratch, self.threads);
+        let turns = &mut turns[..self.requests.len()];
         self.look_up(storage, is_plain, turns)?;
         let skipped = plan::count(turns, tails, dying);
         storage.reserve_for_births(tails).ok_or(Declined(None))?;
@@ -180,32 +182,15 @@ impl Batch<'_> {
             self.group(old_keys, load, |number| key_of(number).copied());
         }
 
-        let Storage { tables, entities, listeners, watchers, keys, transitions, .. } = storage;
-        let (mut has_deaths, mut are_removals_read) = (false, false);
-        for (table, tail) in tables.iter().zip(&*tails).filter(|(_, tail)| tail.deaths != 0) {
-            entities.disturb_all(&table.entities[table.len() - tail.movable()..]);
-            are_removals_read |= table.components().any(|it| watchers.are_removals_read(it));
-            has_deaths = true;
-        }
-        let plan = || {
-            threads
-                .join(|| plan::slots(turns, entities, given), || plan::rows(turns, tails, tables))
-        };
-        let forget = || {
-            let (dead, traces) = ((self.requests, &*turns), (&mut *listeners, watchers, &*dying));
-            threads.only_if(has_old_keys).join(
-                || plan::forget_the_dead(dead, tables, traces, are_removals_read),
-                || has_old_keys.then(|| keys.remove_all(old_keys, threads)),
-            )
-        };
-        threads.only_if(has_deaths).join(plan, || has_deaths.then(forget));
-        let (slots, known) = (SyncCell::each_of(entities.slots_mut()), &*transitions);
+        storage.plan(self.requests, scratch, has_old_keys, threads);
+        let Storage { tables, entities, listeners, keys, transitions, .. } = storage;
+        let Scratch { given, tails, new_keys, .. } = &*scratch;
         threads.only_if(has_new_keys).join(
-            || self.write((tables, slots, listeners, known), (turns, given), tails),
+            || self.write((tables, entities, listeners), transitions, scratch),
             || has_new_keys.then(|| keys.assign_all(new_keys, threads, |it| given[it as usize])),
         );
         storage.entities.index_pages(usize::MAX);
-        for (table, tail) in storage.tables.iter_mut().zip(&*tails).filter(|it| it.1.is_in_use()) {
+        for (table, tail) in storage.tables.iter_mut().zip(tails).filter(|it| it.1.is_in_use()) {
             storage.previous.turned_over(table, tail);
         }
         Ok(skipped)
@@ -293,18 +278,15 @@ impl Batch<'_> {
         );
     }
 
-    /// Brings slots, ids and columns into line with the plan.
+    /// Brings slots, listeners and tables into line with the plan.
     fn write(
         self,
-        (tables, slots, listeners, known): (
-            &mut [Table],
-            &[SyncCell<Slot>],
-            &mut Listeners,
-            &Transitions,
-        ),
-        (turns, given): (&[Turn], &[u32]),
-        tails: &[Tail],
+        (tables, entities, listeners): (&mut [Table], &mut Entities, &mut Listeners),
+        known: &Transitions,
+        Scratch { turns, given, tails, .. }: &Scratch,
     ) {
+        let (turns, slots) =
+            (&turns[..self.requests.len()], SyncCell::each_of(entities.slots_mut()));
         if tails.iter().any(|tail| tail.deaths != 0) {
             self.threads.for_each_range(turns.len(), 4 * TASK_TURNS, &|some| {
                 for number in some {

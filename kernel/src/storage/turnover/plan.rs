@@ -3,7 +3,8 @@
 //! Slots, rows and the traces of the dead do not depend on each other, so a thread takes each. They touch only
 //! bitsets and short lists, and no slot or value.
 
-use super::{Request, Tail};
+use super::{Request, Scratch, Tail};
+use crate::base::Threads;
 use crate::base::bits::Bits;
 use crate::storage::listeners::Listeners;
 use crate::storage::transition::TransitionId;
@@ -50,10 +51,38 @@ impl Storage {
         }
         self.entities.reserve(tails.iter().map(|tail| tail.births).sum()).ok()
     }
+
+    /// Takes the turns in order, once they are counted. Meanwhile it removes the old keys, if it `has_old_keys`.
+    pub(super) fn plan(
+        &mut self,
+        requests: &[Request],
+        scratch: &mut Scratch,
+        has_old_keys: bool,
+        threads: Threads,
+    ) {
+        let Self { tables, entities, listeners, watchers, keys, .. } = self;
+        let Scratch { turns, given, tails, dying, old_keys, .. } = scratch;
+        let (turns, mut has_deaths, mut are_removals_read) =
+            (&turns[..requests.len()], false, false);
+        for (table, tail) in tables.iter().zip(&*tails).filter(|(_, tail)| tail.deaths != 0) {
+            entities.disturb_all(&table.entities[table.len() - tail.movable()..]);
+            are_removals_read |= table.components().any(|it| watchers.are_removals_read(it));
+            has_deaths = true;
+        }
+        let readers = are_removals_read.then_some(watchers);
+        let plan = || threads.join(|| slots(turns, entities, given), || rows(turns, tails, tables));
+        let forget = || {
+            threads.only_if(has_old_keys).join(
+                || forget_the_dead(requests.iter().zip(turns), tables, (listeners, dying), readers),
+                || has_old_keys.then(|| keys.remove_all(old_keys, threads)),
+            )
+        };
+        threads.only_if(has_deaths).join(plan, || has_deaths.then(forget));
+    }
 }
 
 /// Frees slots and gives them out. It notes those of the newborn in `given`, by their turns.
-pub(super) fn slots(turns: &[Turn], entities: &mut Entities, given: &mut [u32]) {
+fn slots(turns: &[Turn], entities: &mut Entities, given: &mut [u32]) {
     for (&turn, given) in turns.iter().zip(given) {
         match turn {
             Turn::Skipped => {}
@@ -64,7 +93,7 @@ pub(super) fn slots(turns: &[Turn], entities: &mut Entities, given: &mut [u32]) 
 }
 
 /// Lets the tails follow the rows.
-pub(super) fn rows(turns: &[Turn], tails: &mut [Tail], tables: &[Table]) {
+fn rows(turns: &[Turn], tails: &mut [Tail], tables: &[Table]) {
     for (table, tail) in tables.iter().zip(&mut *tails).filter(|(_, it)| it.is_in_use()) {
         tail.begin(table.len());
     }
@@ -77,20 +106,22 @@ pub(super) fn rows(turns: &[Turn], tails: &mut [Tail], tables: &[Table]) {
     }
 }
 
-/// Takes the dead from the listeners and the `dying`, and tells those who read removals, in order.
-pub(super) fn forget_the_dead(
-    (requests, turns): (&[Request], &[Turn]),
+/// Takes the dead from the listeners and the `dying`, and tells any `readers` of removals, in order.
+fn forget_the_dead<'a>(
+    turns: impl Iterator<Item = (&'a Request, &'a Turn)>,
     tables: &[Table],
-    (listeners, watchers, dying): (&mut Listeners, &mut Watchers, &Bits),
-    are_removals_read: bool,
+    (listeners, dying): (&mut Listeners, &Bits),
+    mut readers: Option<&mut Watchers>,
 ) {
-    for (request, &turn) in requests.iter().zip(turns) {
+    for (request, &turn) in turns {
         let Turn::Death { slot, at } = turn else { continue };
         let table = &tables[at.table.index()];
         dying.set(slot as usize, false);
         listeners.leave(table, slot);
-        if are_removals_read && let &Request::Despawn(entity) = request {
-            table.components().for_each(|it| watchers.record_removal(it, entity));
+        if let Some(readers) = &mut readers
+            && let &Request::Despawn(entity) = request
+        {
+            table.components().for_each(|it| readers.record_removal(it, entity));
         }
     }
 }
