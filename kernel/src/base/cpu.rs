@@ -29,7 +29,7 @@ pub fn prefetch<T>(value: *const T) {
 #[inline(always)]
 fn prefetch_to_write(byte: *const u8) {
     #[cfg(all(target_arch = "x86_64", not(miri)))]
-    // SAFETY: it changes no memory and never faults. The x86-64 processors that lack it do nothing.
+    // SAFETY: it changes no memory, and no address makes it fault. Since 2006, x86-64 processors that lack it skip it.
     unsafe {
         std::arch::asm!("prefetchw [{}]", in(reg) byte, options(nostack, preserves_flags, readonly));
     }

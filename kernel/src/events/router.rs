@@ -134,7 +134,8 @@ impl Router {
         (CHUNK..2 * CHUNK).step_by(16).for_each(|next| prefetch(rests.as_ptr().wrapping_add(next)));
         match prefix.before(any).unpack() {
             _ if prefix == Prefix::OF_SMALL_KEYS => self.find_keys(to, event_at, rests),
-            Address::Entity(any) => {
+            // Publications have the prefix of generation 0.
+            Address::Entity(any) if any.generation() != 0 => {
                 self.find_rows(to, event_at, rests, Generations::Same(any.generation()));
             }
             _ => {

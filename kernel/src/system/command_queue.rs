@@ -229,8 +229,10 @@ impl CommandQueue {
     }
 }
 
-/// `command` gives another command for each number, and nobody else uses those. It applies `some`, and those before
-/// have been applied. If there are any, no command uses what another has spawned.
+/// Applies `some` commands. `command` gives a different one for each number, which nobody else uses.
+///
+/// The commands before `some` have been applied, but the ids that they spawned are no longer known. So `some` may
+/// start after 0 only if no command refers to such an id.
 fn one_by_one<'a>(
     command: impl Fn(usize) -> &'a Command,
     some: Range<usize>,

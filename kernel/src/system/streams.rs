@@ -32,6 +32,9 @@ impl Streams {
         earlier: Option<(u64, PerCall<'_, u32>)>,
         wide: Option<Wide>,
     ) -> &[Rng] {
+        if rows.is_empty() {
+            return &[];
+        }
         let len = rows.len().next_multiple_of(LANES);
         self.streams.resize(self.streams.len().max(len), system.clone());
         self.keys.resize(self.streams.len(), Key(0));

@@ -138,3 +138,37 @@ fn streams_that_are_worked_out_ahead_for_whole_runs_of_rows_are_each_rows_own() 
         assert_eq!(draws.0, [each, on.fork(0), on.fork(1)].map(|mut it| it.bits()));
     }
 }
+
+#[test]
+fn a_publication_that_finds_everyone_muted_by_the_one_before_draws_nothing() {
+    for count in [1, 40, 2000] {
+        let mut world = World::new();
+        world.spawn_batch(vec![Draws::default(); count]).unwrap();
+        (0..2).for_each(|_| world.publish(Knock));
+        let once = |_: On<Knock>, draws: &mut Draws, mut rng: Rng, mut knocks: Listener<Knock>| {
+            draws.0.push(rng.bits());
+            knocks.mute();
+        };
+        run(&mut Schedule::new().on(once), &mut world, 1);
+        let calls = world.query::<&Draws>().unwrap().into_iter().map(|it| it.0.len());
+        assert_eq!(Vec::from_iter(calls), vec![1; count]);
+    }
+}
+
+/// Nobody has generation 0, but such an id has the same upper half as the address of a publication.
+#[test]
+fn an_event_to_an_id_of_no_generation_is_not_confused_with_a_publication() {
+    for publishes_first in [false, true] {
+        let mut world = World::new();
+        world.spawn_batch(vec![Heard::default(); 9]).unwrap();
+        for publishes in [publishes_first, !publishes_first] {
+            match publishes {
+                true => world.publish(Ping(1)),
+                false => world.send(Entity::from_bits(5).unwrap(), Ping(2)),
+            }
+        }
+        run(&mut Schedule::new().on(hear), &mut world, 1);
+        let heard = world.query::<&Heard>().unwrap().into_iter().map(|it| it.0.clone());
+        assert_eq!(Vec::from_iter(heard), [[1]; 9]);
+    }
+}
