@@ -89,9 +89,10 @@ impl<T: Copy + Send + Sync> Strips<T> {
         self.parts.resize_with(tasks, Part::default);
         for part in &mut self.parts {
             part.clear();
-            // Growing by doubling could leave half of the room unused, which counts under `ulimit`.
+            // Doubling from nothing could leave half of the room unused, which counts under `ulimit`. A population
+            // that grows is left to it, since each new allocation costs page faults.
             let share = count / tasks + BLOCK_ROWS;
-            if count > TASK_ENTRIES && part.entries.capacity() < share {
+            if count > TASK_ENTRIES && 2 * part.entries.capacity() < share {
                 part.entries = Vec::with_capacity(share + share / 8);
             }
         }
