@@ -44,11 +44,13 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 /// Past that, each row pays for a call and nothing is vectorised. Mark longer ones `#[system]`, and
 /// the long helpers that they call `#[inline(always)]`. The result is the same either way.
 ///
+/// `#[system(avx512)]` lets a row system use AVX-512 where the processor has it, with the same result. That
+/// speeds up much arithmetic, and slows down writes to one field of a component, so measure it.
+///
 /// The function becomes a unit struct of the same name; `name::call(..)` still calls it.
 #[proc_macro_attribute]
 pub fn system(arguments: TokenStream, function: TokenStream) -> TokenStream {
-    parse_macro_input!(arguments as syn::parse::Nothing);
-    finish(system::expand(parse_macro_input!(function as ItemFn)))
+    finish(system::expand(arguments.into(), parse_macro_input!(function as ItemFn)))
 }
 
 fn finish(output: Result<proc_macro2::TokenStream>) -> TokenStream {

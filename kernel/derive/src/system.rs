@@ -13,7 +13,12 @@ use syn::{Error, FnArg, Ident, ItemFn, Pat, PatType, Result};
 /// As many as the kernel implements its traits for.
 const MOST_PARAMETERS: usize = 12;
 
-pub(crate) fn expand(function: ItemFn) -> Result<TokenStream> {
+pub(crate) fn expand(option: TokenStream, function: ItemFn) -> Result<TokenStream> {
+    let convert = match option.to_string().as_str() {
+        "" => quote!(into_row_system),
+        "avx512" => quote!(into_avx512_row_system),
+        _ => return Err(Error::new_spanned(option, "the only option of `#[system]` is `avx512`")),
+    };
     let ItemFn { attrs, vis, mut sig, block, .. } = function;
     if !sig.generics.params.is_empty() {
         let message = "a `#[system]` cannot be generic; call an `#[inline(always)]` generic function from one";
@@ -50,7 +55,7 @@ pub(crate) fn expand(function: ItemFn) -> Result<TokenStream> {
         impl ::throng::IntoRowSystem<#name> for #name {
             fn into_row_system(self) -> ::throng::__private::RowCode {
                 #(#checks)*
-                ::throng::IntoRowSystem::into_row_system(
+                ::throng::IntoRowSystem::#convert(
                     #[inline(always)]
                     |#(#arguments: #types),*| Self::call(#(#arguments),*),
                 )

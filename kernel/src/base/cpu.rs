@@ -80,7 +80,6 @@ pub(crate) fn top_bits(bytes: &[u8; 64]) -> u64 {
 #[derive(Clone, Copy)]
 pub(crate) struct Wide {
     has_avx512: bool,
-    prefers_avx512: bool,
 }
 
 impl Wide {
@@ -92,7 +91,7 @@ impl Wide {
             & is_x86_feature_detected!("bmi1")
             & is_x86_feature_detected!("bmi2")
             & is_x86_feature_detected!("popcnt"))
-        .then_some(Self { has_avx512: false, prefers_avx512: false });
+        .then_some(Self { has_avx512: false });
         #[cfg(not(target_arch = "x86_64"))]
         None
     }
@@ -107,25 +106,13 @@ impl Wide {
             && is_x86_feature_detected!("avx512vl");
         #[cfg(not(target_arch = "x86_64"))]
         let has_avx512 = false;
-        Self::up_to_avx2().map(|_| Self { has_avx512, prefers_avx512: false })
+        Self::up_to_avx2().map(|_| Self { has_avx512 })
     }
 
-    /// Whether vectors multiply 64-bit numbers.
+    /// Whether it has `avx512vbmi2`, `avx512dq` and `avx512vl`. Then vectors multiply 64-bit numbers.
     #[inline]
     pub(crate) fn has_avx512(self) -> bool {
         self.has_avx512
-    }
-
-    /// Asks for AVX-512 in users' loops too, if the processor has it.
-    #[inline]
-    pub(crate) fn preferring_avx512(self) -> Self {
-        Self { prefers_avx512: self.has_avx512, ..self }
-    }
-
-    /// Whether users' loops are to use `avx512vbmi2`, `avx512dq` and `avx512vl`. If so, the processor has them.
-    #[inline]
-    pub(crate) fn prefers_avx512(self) -> bool {
-        self.prefers_avx512
     }
 }
 

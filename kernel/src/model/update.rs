@@ -4,7 +4,7 @@
 use std::mem::{ManuallyDrop, transmute_copy};
 
 use crate::storage::{Description, Mutable};
-use crate::system::{RowCode, RowParam, row_system};
+use crate::system::{Function, RowCode, RowParam, row_system};
 
 /// A component that is updated in every step while it is active. There is nothing to register.
 ///
@@ -54,14 +54,14 @@ impl<C: Update> Description<C> {
 fn update_system<C: Update>() -> RowCode {
     /// `Params` is `C::Params<'static>`.
     fn system<C: Update, Params: RowParam + 'static>() -> RowCode {
-        row_system::<_, (&mut C, Params)>(
+        row_system::<_, (&mut C, Params)>(Function::<_, false>(
             #[inline(always)]
             |component: &mut C, params: Params::Item<'_>| {
                 // SAFETY: `Params<'a>` is its own `Item<'a>`, and an item does not depend on the lifetime
                 // of its parameter. So the two types are one, though generic code cannot show it.
                 component.update(unsafe { transmute_copy(&ManuallyDrop::new(params)) });
             },
-        )
+        ))
     }
     system::<C, C::Params<'static>>()
 }

@@ -35,6 +35,7 @@ pub use params::{
 };
 pub use row::{IntoRowSystem, RowCode};
 pub(crate) use row::{RowSystem, row_system};
+pub(crate) use row_loop::Function;
 pub use row_loop::Simd;
 pub(crate) use row_loop::{Row, SpanRows};
 pub(crate) use worklist::Worklist;

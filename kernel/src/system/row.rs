@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use super::row_block::Scratch;
-use super::row_loop::RowFunction;
+use super::row_loop::{Function, RowFunction};
 use super::{CommandBuffer, RowParam, Worklist};
 use crate::access::{Extent, ReadPermit, Selection, Setup, WorldCell};
 use crate::base::{Padded, Result, SyncCell, Threads, Wide};
@@ -27,6 +27,15 @@ const MANY_COMMANDS: usize = 16;
 pub trait IntoRowSystem<Marker>: 'static {
     #[doc(hidden)]
     fn into_row_system(self) -> RowCode;
+
+    /// The same for the code of a `#[system(avx512)]`.
+    #[doc(hidden)]
+    fn into_avx512_row_system(self) -> RowCode
+    where
+        Self: Sized,
+    {
+        self.into_row_system()
+    }
 }
 
 /// A row system whose type is erased.
@@ -235,7 +244,11 @@ macro_rules! into_row_system {
             Code: for<'a> Fn($($P::Item<'a>),*) + Send + Sync + 'static,
         {
             fn into_row_system(self) -> RowCode {
-                row_system::<Code, ($($P,)*)>(self)
+                row_system::<_, ($($P,)*)>(Function::<Code, false>(self))
+            }
+
+            fn into_avx512_row_system(self) -> RowCode {
+                row_system::<_, ($($P,)*)>(Function::<Code, true>(self))
             }
         }
     };

@@ -1,6 +1,6 @@
 //! The innermost loop: a user's function over a run of rows.
 //!
-//! The loop is compiled for the baseline, for AVX2 and for AVX-512, with the function inlined into each.
+//! The loop is compiled for the baseline, for AVX2 and perhaps for AVX-512, with the function inlined into each.
 //! Rust never contracts `a * b + c`, so all give the same bits. Each column reaches the loop as a
 //! slice argument of a function that is never inlined: only then does the compiler know that the
 //! columns do not overlap, and vectorise. The dispatch crates hand their loop a closure, which hides
@@ -26,27 +26,23 @@ const LOOK_AHEAD: usize = 6;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Simd {
-    /// AVX2, if this processor has it.
+    /// AVX2, and AVX-512 for a [system that asks for it](macro@crate::system), if this processor has them.
     #[default]
     Auto,
     /// Only those that the program was compiled for.
     Baseline,
-    /// AVX-512 for row systems, if this processor has it. It is faster for those with much arithmetic, and
-    /// slower for those that write one field of a component.
-    Avx512,
 }
 
 impl Simd {
-    /// What it comes to on this processor: `"avx512"`, `"avx2"` or `"baseline"`.
+    /// What it comes to on this processor: `"avx2"`, which allows AVX-512 too, or `"baseline"`.
     pub fn instruction_set(self) -> &'static str {
-        self.wide().map_or("baseline", |wide| if wide.prefers_avx512() { "avx512" } else { "avx2" })
+        if self.wide().is_some() { "avx2" } else { "baseline" }
     }
 
     #[inline]
     pub(crate) fn wide(self) -> Option<Wide> {
         match self {
             Self::Auto => Wide::widest(),
-            Self::Avx512 => Wide::widest().map(Wide::preferring_avx512),
             Self::Baseline => None,
         }
     }
@@ -131,6 +127,9 @@ pub(crate) struct RowList<'a> {
     /// The same for a handler that may change their state.
     pub(super) gate: Option<&'a StateGate<'a>>,
 }
+
+/// A user's function, and whether it is compiled for AVX-512 too.
+pub(crate) struct Function<Code, const AVX512: bool>(pub(crate) Code);
 
 /// A function of the parameters `P`.
 pub(crate) trait RowFunction<P: RowParam>: Send + Sync + 'static {
@@ -224,7 +223,7 @@ macro_rules! row_function {
     ($($P:ident $index:tt),*) => {
         #[allow(non_snake_case, unused_variables, unused_unsafe)]
         #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes)]
-        impl<Code, $($P: RowParam),*> RowFunction<($($P,)*)> for Code
+        impl<Code, const AVX512: bool, $($P: RowParam),*> RowFunction<($($P,)*)> for Function<Code, AVX512>
         where
             Code: for<'a> Fn($($P::Item<'a>),*) + Send + Sync + 'static,
         {
@@ -254,11 +253,11 @@ macro_rules! row_function {
                 unsafe {
                     match wide.filter(|_| cfg!(target_arch = "x86_64")) {
                         // A handler's runs are rare, and not worth compiling once more.
-                        Some(wide) if const { !<($($P,)*)>::HANDLES } && wide.prefers_avx512() && keys.len() >= LEAST_AVX512_ROWS => {
-                            avx512_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, streams, $($P),*)
+                        Some(wide) if const { AVX512 && !<($($P,)*)>::HANDLES } && wide.has_avx512() && keys.len() >= LEAST_AVX512_ROWS => {
+                            avx512_loop::<Code, $($P),*>(&self.0, cursors, rows.start, keys, event, streams, $($P),*)
                         }
-                        Some(_) => avx2_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, streams, $($P),*),
-                        None => baseline_loop::<Code, $($P),*>(self, cursors, rows.start, keys, event, streams, $($P),*),
+                        Some(_) => avx2_loop::<Code, $($P),*>(&self.0, cursors, rows.start, keys, event, streams, $($P),*),
+                        None => baseline_loop::<Code, $($P),*>(&self.0, cursors, rows.start, keys, event, streams, $($P),*),
                     }
                 }
                 $($P::end_span(&mut cursors.$index, rows.clone());)*
@@ -277,7 +276,7 @@ macro_rules! row_function {
                 {
                     $(let mut $P = $P::span(&cursors.$index, SpanRows { start: first, end: first + 1 });)*
                     let call = Call::Row(first).begin();
-                    (*self)($($P::item(&mut cursors.$index, &mut $P, row)),*);
+                    (self.0)($($P::item(&mut cursors.$index, &mut $P, row)),*);
                     call.end();
                 }
                 $($P::end_span(&mut cursors.$index, first..first + 1);)*

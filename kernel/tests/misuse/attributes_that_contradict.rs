@@ -18,4 +18,7 @@ enum Gate {
 #[event(order = random, combine = sum)]
 struct Gift(u32);
 
+#[system(avx)]
+fn idle() {}
+
 fn main() {}

@@ -413,7 +413,6 @@ fn named<'a, const N: usize>(
 pub(super) enum Simd {
     Auto,
     Baseline,
-    Avx512,
 }
 
 impl From<Simd> for throng::Simd {
@@ -421,7 +420,6 @@ impl From<Simd> for throng::Simd {
         match simd {
             Simd::Auto => Self::Auto,
             Simd::Baseline => Self::Baseline,
-            Simd::Avx512 => Self::Avx512,
         }
     }
 }

@@ -29,7 +29,7 @@ struct Charge(f32);
 
 pub(crate) fn forms(job: Job) -> Vec<Form> {
     match job {
-        Job::Move(job) | Job::Schedule(job) => either_way(move |clock| motion::time(job, clock)),
+        Job::Move(job) | Job::Schedule(job) => motion::forms(job),
         Job::Change(job) => either_way(move |clock| changes::time(job, clock)),
         Job::Send(job) => either_way(move |clock| events::send(job, clock)),
         Job::Publish(job) => either_way(move |clock| events::publish(job, clock)),

@@ -3,9 +3,11 @@
 use std::hint::black_box;
 
 use throng::prelude::*;
-use throng_track::{Clock, DT, Law, Motion, medley, orbit, scattered};
+use throng_track::{Clock, DT, Form, Law, Motion, medley, orbit, scattered};
 
-use super::{Acceleration, Mass, Position, Velocity, checksum, populate, populated, step};
+use super::{
+    Acceleration, Mass, Position, Velocity, checksum, either_way, populate, populated, step,
+};
 
 #[derive(Resource, Clone)]
 struct Dt(f32);
@@ -25,6 +27,17 @@ fn circle(
     orbit!(position.0, velocity.0, acceleration.0, mass.0, dt.0);
 }
 
+#[system(avx512)]
+fn circle_in_avx512(
+    position: &mut Position,
+    velocity: &mut Velocity,
+    acceleration: &mut Acceleration,
+    mass: &Mass,
+    dt: Res<Dt>,
+) {
+    circle::call(position, velocity, acceleration, mass, dt);
+}
+
 fn with_part_of_medley(schedule: Schedule, nth: usize) -> Schedule {
     type A = Acceleration;
     match nth {
@@ -41,11 +54,21 @@ fn with_part_of_medley(schedule: Schedule, nth: usize) -> Schedule {
     }
 }
 
-pub(super) fn time(job: Motion, clock: Clock) {
+pub(super) fn forms(job: Motion) -> Vec<Form> {
+    let mut forms = either_way(move |clock| time(job, false, clock));
+    if let Law::Orbit = job.law {
+        let marked = move |clock: Clock| time(job, true, clock);
+        forms.push(Form::new("`#[system(avx512)]`, inside the pool", marked).in_pool());
+    }
+    forms
+}
+
+fn time(job: Motion, asks_for_avx512: bool, clock: Clock) {
     let mut world = world(job);
     world.insert_resource(Dt(DT));
     let mut schedule = (0..job.systems).fold(Schedule::new(), |schedule, nth| match job.law {
         Law::Drift => schedule.each(drift),
+        Law::Orbit if asks_for_avx512 => schedule.each(circle_in_avx512),
         Law::Orbit => schedule.each(circle),
         Law::Medley => with_part_of_medley(schedule, nth),
     });

@@ -114,7 +114,7 @@ fn sort(world: &mut World) -> Result<()> {
     cells.sort_rows(world, |position: &AtomPosition| position.0)
 }
 
-#[system]
+#[system(avx512)]
 fn interact(atom: Entity, total: &mut AtomForce, sample: Res<Sample>) {
     total.0 = sample.lists.sum(atom, force);
 }

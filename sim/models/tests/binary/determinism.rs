@@ -23,7 +23,6 @@ fn assert_one_hash_per_seed(call: &str) {
         "--threads 8",
         "--no-fuse",
         "--simd baseline",
-        "--simd avx512",
         "--profile --trace t.json --metrics m.csv",
     ];
     for options in variations {
