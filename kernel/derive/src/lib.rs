@@ -46,6 +46,7 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 ///
 /// `#[system(avx512)]` lets a row system use AVX-512 where the processor has it, with the same result. That
 /// speeds up much arithmetic, and slows down writes to one field of a component, so measure it.
+/// It makes no difference to a handler.
 ///
 /// The function becomes a unit struct of the same name; `name::call(..)` still calls it.
 #[proc_macro_attribute]

@@ -35,7 +35,6 @@ pub use params::{
 };
 pub use row::{IntoRowSystem, RowCode};
 pub(crate) use row::{RowSystem, row_system};
-pub(crate) use row_loop::Function;
 pub use row_loop::Simd;
-pub(crate) use row_loop::{Row, SpanRows};
+pub(crate) use row_loop::{Function, Row, SpanRows};
 pub(crate) use worklist::Worklist;
