@@ -9,6 +9,10 @@ use super::work::CORES;
 
 /// Tasks for each thread, so that one that finishes early finds more.
 const TASKS_PER_THREAD: usize = 8;
+/// Long work has up to this many. At its end, a thread waits for half of another's task on average.
+const MOST_TASKS_PER_THREAD: usize = 32;
+/// Work is cut more finely only while each task has this many pieces that are worth one.
+const PIECES_PER_FINE_TASK: usize = 16;
 
 /// How a step uses the current pool. No result depends on it.
 #[derive(Clone, Copy, Debug)]
@@ -25,14 +29,21 @@ impl Threads {
         Self { count, parallel: count > 1 }
     }
 
-    /// The most tasks that a piece of work is cut into.
+    /// How many tasks keep the threads busy.
     pub fn tasks(self) -> usize {
         self.count * TASKS_PER_THREAD
     }
 
+    /// The same for some `pieces` of work that are each worth a task, if it costs little to have more tasks.
+    pub(crate) fn tasks_for(self, pieces: usize) -> usize {
+        let most = if self.count == 1 { self.tasks() } else { self.count * MOST_TASKS_PER_THREAD };
+        (pieces / PIECES_PER_FINE_TASK).max(self.tasks()).min(most).min(pieces)
+    }
+
     /// The same for work that keeps nothing for each task. A profile cuts that as a large machine would.
-    pub(crate) fn stateless_tasks(self) -> usize {
-        TASKS_PER_THREAD * if meter::is_measuring() { self.of_large_machine() } else { self.count }
+    pub(crate) fn stateless_tasks(self, pieces: usize) -> usize {
+        let count = if meter::is_measuring() { self.of_large_machine() } else { self.count };
+        Self { count, ..self }.tasks_for(pieces).max(1)
     }
 
     fn of_large_machine(self) -> usize {
@@ -54,7 +65,7 @@ impl Threads {
 
     /// The size of the chunks to cut `len` items into, of which `least` are worth a task.
     pub fn chunk_size(self, len: usize, least: usize) -> usize {
-        len.div_ceil(self.stateless_tasks()).max(least)
+        len.div_ceil(self.stateless_tasks(len.div_ceil(least.max(1)))).max(least)
     }
 
     /// These threads, or only the calling one for work that is not worth waking others for.

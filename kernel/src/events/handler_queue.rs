@@ -157,6 +157,10 @@ impl HandlerQueue {
             Some(_) => self.count_losses_one_by_one(channel, first, storage),
             None => self.count_losses(channel, events),
         }
+        if self.bubbling.is_none() && self.routers().all(|router| router.routed == 0) {
+            // No block need ask them.
+            self.in_use = 0;
+        }
         self.published.sort_unstable_by_key(|event| event.order(buffers));
     }
 

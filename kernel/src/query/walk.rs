@@ -34,7 +34,7 @@ impl<'a> Scope<'a> {
         Reduction {
             scope: self,
             threads,
-            piece_blocks: blocks.div_ceil(threads.stateless_tasks()),
+            piece_blocks: blocks.div_ceil(threads.stateless_tasks(blocks)),
             piece,
             merge,
         }

@@ -133,8 +133,9 @@ impl Runner<'_> {
     /// # Safety
     /// The nodes are those of one pass, the due ones have begun, and no block is listed twice.
     #[inline]
-    unsafe fn blocks(&self, nodes: &[Node], blocks: &[Block], world: WorldCell<'_>) -> usize {
-        let tasks = blocks.len().min(self.threads.tasks());
+    unsafe fn blocks(&self, nodes: &mut [Node], blocks: &[Block], world: WorldCell<'_>) -> usize {
+        let tasks = self.threads.tasks_for(blocks.len());
+        equip(nodes, tasks, world);
         self.threads.for_each(&mut vec![(); tasks], 0, &|task, ()| {
             // SAFETY: each task has its own number and share.
             unsafe { self.task(nodes, &blocks[share(blocks.len(), task, tasks)], task, world) };
@@ -149,6 +150,7 @@ impl Runner<'_> {
     /// As for `blocks`.
     unsafe fn rounds(&self, node: &mut Node, work: &mut Worklist, world: WorldCell<'_>) -> usize {
         let tasks = self.threads.tasks();
+        equip(slice::from_mut(node), tasks, world);
         loop {
             let (blocks, nodes) = (work.finish(world.storage()), slice::from_ref(&*node));
             let threads = self.threads.only_if(blocks.len() > 1);
@@ -248,6 +250,15 @@ impl Runner<'_> {
         nodes.iter().zip(totals).for_each(|(node, (time, calls))| node.cost.add(time, calls));
         if self.settings.trace {
             self.trace.add(pass_name(nodes), start, start.elapsed(), self.step);
+        }
+    }
+}
+
+#[inline]
+fn equip(nodes: &mut [Node], tasks: usize, world: WorldCell<'_>) {
+    for node in nodes {
+        if let Node { body: Body::Rows(system, _), due: true, .. } = node {
+            system.equip(world, tasks);
         }
     }
 }

@@ -129,5 +129,5 @@ fn a_panic_ends_the_measuring() {
     let threads = Threads::of_current_pool();
     let mut task = || threads.join(|| (), || panic!("on purpose")).0;
     assert!(catch_unwind(AssertUnwindSafe(|| measure(&mut task))).is_err());
-    assert_eq!(threads.stateless_tasks(), threads.tasks());
+    assert_eq!(threads.stateless_tasks(1 << 20), threads.tasks_for(1 << 20));
 }

@@ -25,19 +25,29 @@ impl Births {
     /// A free key for the next birth. In the rare case that one is taken, the stream goes on.
     #[inline]
     pub(super) fn next_key(&self, parent: Key, core: &Core) -> Key {
-        let mut keys = self.keys(core.steps, parent, self.entities.len());
+        let mut keys = self.keys(core.steps).of(parent, self.entities.len());
         keys.find(|&key| core.storage.keys.get(key).is_none()).expect("the stream has no end")
     }
 
+    #[inline]
+    pub(super) fn keys(&self, step: u64) -> OffspringKeys {
+        OffspringKeys(self.stream.fork(step))
+    }
+}
+
+/// The keys that one system's offspring can get in one step.
+pub(super) struct OffspringKeys(Rng);
+
+impl OffspringKeys {
     /// The key of a parent's birth after `earlier` ones, unless it is taken.
     #[inline]
-    pub(super) fn likely_key(&self, step: u64, parent: Key, earlier: usize) -> Key {
-        self.keys(step, parent, earlier).next().expect("the stream has no end")
+    pub(super) fn likely(&self, parent: Key, earlier: usize) -> Key {
+        self.of(parent, earlier).next().expect("the stream has no end")
     }
 
     #[inline]
-    fn keys(&self, step: u64, parent: Key, earlier: usize) -> impl Iterator<Item = Key> {
-        let mut stream = self.stream.fork(step).fork(parent.0).fork(earlier as u64);
+    fn of(&self, parent: Key, earlier: usize) -> impl Iterator<Item = Key> + use<> {
+        let mut stream = self.0.fork(parent.0).fork(earlier as u64);
         std::iter::repeat_with(move || Key(stream.bits() | 1 << 63))
     }
 }

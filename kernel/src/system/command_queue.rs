@@ -15,7 +15,7 @@ use std::ptr::NonNull;
 
 use bumpalo::Bump;
 
-use super::births::Births;
+use super::births::{Births, OffspringKeys};
 use super::command_order::CommandOrder;
 use crate::access::Core;
 use crate::base::{Entity, Key, Result, Threads, prefetch};
@@ -290,7 +290,7 @@ impl Command {
             Kind::Spawn { inherits, bundle } => {
                 prefetch(bundle.as_ptr().cast::<u8>());
                 if inherits {
-                    core.storage.keys.prefetch(births.likely_key(core.steps, self.sender, 0));
+                    core.storage.keys.prefetch(births.keys(core.steps).likely(self.sender, 0));
                 }
             }
             Kind::Other { action, .. } => prefetch(action.as_ptr().cast::<u8>()),
@@ -307,7 +307,7 @@ fn in_batches<'a>(
     world: &mut impl CommandTarget,
     threads: Threads,
 ) -> Result<()> {
-    list_requests(&command, requests, (births, world.core().steps), threads);
+    list_requests(&command, requests, &births.keys(world.core().steps), threads);
     let (mut start, end) = (0, requests.len());
     for _ in 0..MOST_OBSTACLES {
         // SAFETY: each request has the bundle of another command, and none from `start` on has been applied.
@@ -351,31 +351,32 @@ fn births_before<'a>(command: impl Fn(usize) -> &'a Command, number: usize, send
 fn list_requests<'a>(
     command: impl Fn(usize) -> &'a Command + Sync,
     requests: &mut [Request],
-    (births, step): (&Births, u64),
+    keys: &OffspringKeys,
     threads: Threads,
 ) {
+    const AHEAD: usize = 64;
     threads.for_each_chunk(
         requests,
         threads.chunk_size(requests.len(), 512),
         &|first, requests| {
-            (first..first + requests.len()).take(64).for_each(|number| prefetch(command(number)));
-            // The last sender whose births were counted, and their number so far.
-            let mut counted = None;
             let end = first + requests.len();
+            (first..end).take(AHEAD).for_each(|number| prefetch(command(number)));
+            // The first sender may have many births before this chunk, so those are counted only if need be.
+            let (mut last_sender, mut earlier) = (command(first).sender, None);
             for (request, number) in requests.iter_mut().zip(first..) {
-                prefetch(command((number + 64).min(end - 1)));
+                prefetch(command((number + AHEAD).min(end - 1)));
                 let &Command { sender, kind } = command(number);
+                if mem::replace(&mut last_sender, sender) != sender {
+                    earlier = Some(0);
+                }
                 *request = match kind {
                     Kind::Despawn(entity) => Request::Despawn(entity),
                     Kind::Spawn { inherits, bundle } => {
-                        let earlier =
-                            counted.filter(|&(it, _)| it == sender).map(|(_, count)| count);
-                        let earlier = earlier
-                            .or_else(|| inherits.then(|| births_before(&command, number, sender)));
-                        counted = earlier.map(|count| (sender, count + 1));
-                        let key = earlier
-                            .filter(|_| inherits)
-                            .map(|it| births.likely_key(step, sender, it));
+                        let key = inherits.then(|| {
+                            let count = || births_before(&command, number, sender);
+                            keys.likely(sender, *earlier.get_or_insert_with(count))
+                        });
+                        earlier = earlier.map(|count| count + 1);
                         Request::Spawn(bundle, key)
                     }
                     Kind::Other { .. } => unreachable!("the caller has checked"),

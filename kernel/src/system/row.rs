@@ -41,12 +41,15 @@ pub trait IntoRowSystem<Marker>: 'static {
 /// A row system whose type is erased.
 pub struct RowCode(pub(crate) Box<dyn RowSystem>);
 
-/// A run is `begin`, then `run_block` for at least the blocks that it asked for, then `finish`.
+/// A run is `begin` and `equip`, then `run_block` for at least the blocks that it asked for, then `finish`.
 pub(crate) trait RowSystem: Send + Sync {
     /// Declares its access, and forgets any other world.
     fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()>;
 
     fn begin(&mut self, world: WorldCell<'_>, threads: Threads, work: &mut Worklist);
+
+    /// Gets the buffers of this many tasks ready.
+    fn equip(&mut self, world: WorldCell<'_>, tasks: usize);
 
     /// Whether it has begun, and will be called for each row of the table.
     fn visits_all_of(&self, table: &Table) -> bool;
@@ -109,15 +112,19 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
 
     fn begin(&mut self, world: WorldCell<'_>, threads: Threads, work: &mut Worklist) {
         let bound = self.bound.as_mut().expect("the schedule binds its systems");
-        if bound.tasks.len() < threads.tasks() {
-            bound.tasks.resize_with(threads.tasks(), Padded::default);
-        }
         P::begin(&mut bound.state, world);
-        for task in &mut bound.tasks {
-            P::equip(&mut bound.state, &mut task.0.get_mut().buffer, world);
-        }
         ask_for_blocks(&mut bound.selection, bound.handler.as_deref_mut(), world, threads, work);
         P::select(&mut bound.state, &bound.selection, world, threads);
+    }
+
+    fn equip(&mut self, world: WorldCell<'_>, tasks: usize) {
+        let bound = self.bound.as_mut().expect("the schedule binds its systems");
+        if bound.tasks.len() < tasks {
+            bound.tasks.resize_with(tasks, Padded::default);
+        }
+        for task in &mut bound.tasks[..tasks] {
+            P::equip(&mut bound.state, &mut task.0.get_mut().buffer, world);
+        }
     }
 
     fn visits_all_of(&self, table: &Table) -> bool {

@@ -109,9 +109,15 @@ impl<'a> Locator<'a> {
     /// If the entity is dead, it is `None` or else a location in `TableId::NONE`.
     #[inline]
     pub(crate) fn locate_unless_dead(self, entity: Entity) -> Option<Location> {
-        self.slot(entity.index())
-            .filter(|slot| slot.generation == entity.generation())
-            .map(|slot| slot.location)
+        // The fewer instructions a look-up has, the more overlap. So one comparison skips all pages.
+        let index = entity.index() as usize;
+        if index < self.pages.len() * PAGE_SLOTS
+            && let Some(location) = self.in_page(entity.index())
+        {
+            return (entity.generation() == 1).then_some(location);
+        }
+        let &Slot { generation, location: Location { table, row } } = self.slots.get(index)?;
+        (generation == entity.generation()).then_some(Location { table, row })
     }
 }
 
