@@ -238,10 +238,10 @@ impl Selection {
         }
     }
 
-    /// Counts the marks in a block as seen.
+    /// Counts the marks in some blocks as seen.
     #[inline]
-    pub(crate) fn consume(&self, table: &Table, block: usize) {
-        self.views.iter().for_each(|&view| self.consume_blocks(table, view, |_| [block]));
+    pub(crate) fn consume(&self, table: &Table, blocks: Range<usize>) {
+        self.views.iter().for_each(|&view| self.consume_blocks(table, view, |_| blocks.clone()));
     }
 
     /// Counts the marks of one row as seen.

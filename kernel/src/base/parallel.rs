@@ -232,6 +232,13 @@ mod tests {
     }
 
     #[test]
+    fn only_long_work_on_several_threads_gets_more_tasks() {
+        let tasks = |count, pieces| Threads { count, parallel: count > 1 }.tasks_for(pieces);
+        assert_eq!([0, 5, 100, 500, 100_000].map(|pieces| tasks(2, pieces)), [0, 5, 16, 31, 64]);
+        assert_eq!(tasks(1, 100_000), 8);
+    }
+
+    #[test]
     fn parts_cover_each_item_once_whatever_their_sizes() {
         let starts = [0, 0, 3, 4, 4, 4, 9];
         let mut items = [0; 9];

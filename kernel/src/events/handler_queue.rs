@@ -158,7 +158,7 @@ impl HandlerQueue {
             None => self.count_losses(channel, events),
         }
         if self.bubbling.is_none() && self.routers().all(|router| router.routed == 0) {
-            // No block need ask them.
+            // This spares each block from asking them.
             self.in_use = 0;
         }
         self.published.sort_unstable_by_key(|event| event.order(buffers));

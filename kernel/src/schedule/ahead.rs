@@ -7,7 +7,7 @@ use super::node::{Body, Node};
 use crate::access::{Mode, Place};
 use crate::base::bits::BLOCK_ROWS;
 use crate::base::{LINE_BYTES, prefetch};
-use crate::storage::{Block, Table, TableId};
+use crate::storage::{Table, TableId};
 
 const MOST_COLUMNS: usize = 12;
 /// Of a wider component, a system may well read only some lines.
@@ -72,17 +72,17 @@ impl Ahead {
         }
     }
 
-    /// Asks for the part of a block that falls to the system at this position.
+    /// Asks for the part of a block that falls to the system at this position. The block need not exist, and may be
+    /// the next task's, which mostly runs on the same thread.
     #[inline]
-    pub(super) fn load(&self, block: Block, position: usize) {
-        if self.systems >> position & 1 == 0 || block.table != self.table {
+    pub(super) fn load(&self, block: usize, position: usize) {
+        if self.systems >> position & 1 == 0 {
             return;
         }
         let part = (self.systems & !(!0 << position)).count_ones();
         let parts = self.systems.count_ones();
         for &(start, lines) in &self.columns[..self.len] {
-            let line_of =
-                |part| block.index as usize * lines + (lines as u32 * part / parts) as usize;
+            let line_of = |part| block * lines + (lines as u32 * part / parts) as usize;
             for line in line_of(part)..line_of(part + 1) {
                 prefetch(start.wrapping_add(line * LINE_BYTES));
             }

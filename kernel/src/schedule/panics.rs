@@ -2,10 +2,11 @@
 //!
 //! Several tasks may panic. The one that counts is the one that would have come first on one thread.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Schedule;
 use crate::base::Key;
+use crate::storage::Table;
 use crate::system::Call;
 
 #[derive(Default)]
@@ -15,10 +16,29 @@ pub(super) struct Panics(Mutex<Option<(Order, String)>>);
 type Order = (usize, usize);
 
 impl Panics {
-    /// Keep it while a system runs. `keys` are those of its table, if it has one.
+    /// Keep it while a system runs, in a `table` if it has one.
     #[inline(always)]
-    pub(super) fn watch<'a>(&'a self, system: &'a str, order: Order, keys: &'a [Key]) -> Watch<'a> {
-        Watch { panics: self, system, order, keys }
+    pub(super) fn watch<'a>(
+        &'a self,
+        system: &'a Arc<str>,
+        order: Order,
+        table: Option<&'a Table>,
+    ) -> Watch<'a> {
+        Watch { panics: self, system, order, table }
+    }
+
+    #[cold]
+    fn record(&self, system: &str, order: Order, table: Option<&Table>) {
+        let key = Call::panicked().and_then(|call| match call {
+            Call::Row(row) => table?.keys().get(row).copied(),
+            Call::Key(key) => Some(key),
+        });
+        let entity =
+            key.map_or(String::new(), |Key(key)| format!(" for the entity with key {key}"));
+        let mut first = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if first.as_ref().is_none_or(|(earlier, _)| order < *earlier) {
+            *first = Some((order, format!("system `{system}` panicked{entity}")));
+        }
     }
 
     pub(super) fn take(&mut self) -> Option<String> {
@@ -26,34 +46,19 @@ impl Panics {
     }
 }
 
+/// One is made for each block, so it only points to what a panic would need.
 pub(super) struct Watch<'a> {
     panics: &'a Panics,
-    system: &'a str,
+    system: &'a Arc<str>,
     order: Order,
-    keys: &'a [Key],
+    table: Option<&'a Table>,
 }
 
 impl Drop for Watch<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.record();
-        }
-    }
-}
-
-impl Watch<'_> {
-    #[cold]
-    fn record(&self) {
-        let key = Call::panicked().and_then(|call| match call {
-            Call::Row(row) => self.keys.get(row).copied(),
-            Call::Key(key) => Some(key),
-        });
-        let entity =
-            key.map_or(String::new(), |Key(key)| format!(" for the entity with key {key}"));
-        let mut first = self.panics.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if first.as_ref().is_none_or(|(order, _)| self.order < *order) {
-            *first = Some((self.order, format!("system `{}` panicked{entity}", self.system)));
+            self.panics.record(self.system, self.order, self.table);
         }
     }
 }

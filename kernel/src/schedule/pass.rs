@@ -84,7 +84,7 @@ impl Runner<'_> {
         let Body::General(system) = &mut node.body else { unreachable!("the caller has checked") };
         let rows = if self.settings.profile { system.rows(world) } else { 0 };
         let (_phase, start) = (Phase::Systems.enter(), self.start());
-        let _watch = self.panics.watch(&node.name, (node.sequence, 0), &[]);
+        let _watch = self.panics.watch(&node.name, (node.sequence, 0), None);
         let result = system.run(world);
         self.reindex(node, world);
         self.record(start, node, "", rows);
@@ -180,9 +180,32 @@ impl Runner<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match self.start() {
+                None if nodes.len() == 1 => self.run_alone(&nodes[0], blocks, task, world),
                 None => self.run_blocks(nodes, blocks, task, world, |_, _| (), || ()),
                 Some(start) => self.measured_task(nodes, blocks, task, world, start),
             }
+        }
+    }
+
+    /// Runs a system that is fused with no other, and so need not stop after each block.
+    ///
+    /// # Safety
+    /// As for `task`.
+    #[inline]
+    unsafe fn run_alone(
+        &self,
+        node: &Node,
+        mut blocks: &[Block],
+        task: usize,
+        world: WorldCell<'_>,
+    ) {
+        let Node { body: Body::Rows(system, _), due: true, .. } = node else { return };
+        while let Some(first) = blocks.first() {
+            let table = world.storage().table(first.table);
+            let _watch = self.panics.watch(&node.name, (node.sequence, task), Some(table));
+            // SAFETY: the caller's promise.
+            let (_, done) = unsafe { system.run_first(world, table, blocks, task, self.wide) };
+            blocks = &blocks[done..];
         }
     }
 
@@ -201,19 +224,20 @@ impl Runner<'_> {
         mut done: impl FnMut(usize, usize),
         mut end_block: impl FnMut(),
     ) {
-        let mut ahead = None;
-        for (at, &block) in blocks.iter().enumerate() {
+        let (mut ahead, order) = (None, (nodes[0].sequence, task));
+        for block in blocks {
             let table = world.storage().table(block.table);
-            let next = blocks.get(at + 1).filter(|_| Ahead::may_pay(nodes, table));
-            let next =
-                next.map(|&next| (next, ahead.get_or_insert(Ahead::NOTHING).turn_to(nodes, table)));
+            let ahead = Ahead::may_pay(nodes, table)
+                .then(|| ahead.get_or_insert(Ahead::NOTHING).turn_to(nodes, table));
             for (position, node) in nodes.iter().enumerate() {
                 if let Node { body: Body::Rows(system, _), due: true, .. } = node {
-                    next.inspect(|&(next, ahead)| ahead.load(next, position));
-                    let _watch =
-                        self.panics.watch(&node.name, (nodes[0].sequence, task), table.keys());
+                    ahead.inspect(|ahead| ahead.load(block.index as usize + 1, position));
+                    let _watch = self.panics.watch(&node.name, order, Some(table));
+                    let block = slice::from_ref(block);
                     // SAFETY: the caller's promise.
-                    done(position, unsafe { system.run_block(world, block, task, self.wide) });
+                    let (calls, _) =
+                        unsafe { system.run_first(world, table, block, task, self.wide) };
+                    done(position, calls);
                 }
             }
             end_block();

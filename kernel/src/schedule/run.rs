@@ -164,7 +164,7 @@ impl Runner<'_> {
     fn exclusive(&self, node: &Node, world: &mut World) -> Result<()> {
         let Body::Exclusive(system) = &node.body else { unreachable!("the caller has checked") };
         let (_phase, start) = (Phase::Systems.enter(), self.start());
-        let _watch = self.panics.watch(&node.name, (node.sequence, 0), &[]);
+        let _watch = self.panics.watch(&node.name, (node.sequence, 0), None);
         keep_to_baseline(world.state.core.is_baseline_only);
         let result = system(world);
         self.record(start, node, "", 0);
@@ -187,7 +187,7 @@ impl Runner<'_> {
             });
         }
         let _phase = Phase::Commands.enter();
-        let _watch = self.panics.watch(&node.name, (node.sequence, 0), &[]);
+        let _watch = self.panics.watch(&node.name, (node.sequence, 0), None);
         let applied = queue.apply(world, self.threads, |visit| body.for_each_command_buffer(visit));
         self.record(start, node, ": commands", 0);
         applied.map_err(|cause| node.failure(cause))

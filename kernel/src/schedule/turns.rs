@@ -35,7 +35,7 @@ impl Runner<'_> {
         let Node { body: Body::InTurn(system), commands: queue, name, sequence, .. } = node else {
             unreachable!("the caller has checked")
         };
-        let _watch = self.panics.watch(name, (*sequence, 0), &[]);
+        let _watch = self.panics.watch(name, (*sequence, 0), None);
         let mut order = match waiting.take() {
             Some(order) => order,
             None => self.lend(world, |world| system.draw_order(world, self.threads)),

@@ -41,7 +41,7 @@ pub trait IntoRowSystem<Marker>: 'static {
 /// A row system whose type is erased.
 pub struct RowCode(pub(crate) Box<dyn RowSystem>);
 
-/// A run is `begin` and `equip`, then `run_block` for at least the blocks that it asked for, then `finish`.
+/// A run is `begin` and `equip`, then `run_first` for at least the blocks that it asked for, then `finish`.
 pub(crate) trait RowSystem: Send + Sync {
     /// Declares its access, and forgets any other world.
     fn bind(&mut self, setup: &mut Setup<'_>) -> Result<()>;
@@ -54,18 +54,19 @@ pub(crate) trait RowSystem: Send + Sync {
     /// Whether it has begun, and will be called for each row of the table.
     fn visits_all_of(&self, table: &Table) -> bool;
 
-    /// Returns the number of calls.
+    /// Runs the first of some `blocks`, and perhaps some that follow it. Returns the numbers of calls and of blocks.
     ///
     /// # Safety
-    /// It has begun with this cell, and no system of its pass has finished. Meanwhile, no other thread
-    /// runs this block for any system of the pass, nor any block as this `task`.
-    unsafe fn run_block(
+    /// The `table` is the first block's. It has begun with this cell, and no system of its pass has finished.
+    /// Meanwhile, no other thread runs these blocks for any system of the pass, nor any block as this `task`.
+    unsafe fn run_first(
         &self,
         world: WorldCell<'_>,
-        block: Block,
+        table: &Table,
+        blocks: &[Block],
         task: usize,
         wide: Option<Wide>,
-    ) -> usize;
+    ) -> (usize, usize);
 
     /// For the handler of a bubbling event, whose blocks have all run: asks for those of the next round,
     /// if there is one.
@@ -132,17 +133,25 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
             && self.bound.as_ref().is_some_and(|it| it.selection.extent(table) == Extent::Whole)
     }
 
-    unsafe fn run_block(
+    unsafe fn run_first(
         &self,
         world: WorldCell<'_>,
-        block: Block,
+        table: &Table,
+        blocks: &[Block],
         task: usize,
         wide: Option<Wide>,
-    ) -> usize {
+    ) -> (usize, usize) {
         let bound = self.bound.as_ref().expect("the schedule binds its systems");
-        let (selection, table) = (&bound.selection, world.storage().table(block.table));
-        let mut calls = 0;
-        if selection.extent(table) != Extent::Nothing {
+        let (selection, block) = (&bound.selection, blocks[0]);
+        let (extent, index) = (selection.extent(table), block.index as usize);
+        let (mut calls, mut end) = (0, index + 1);
+        if Bound::<P>::CROSSES_BLOCKS && extent == Extent::Whole {
+            let follows = |it: &Block, end| it.table == block.table && it.index as usize == end;
+            while blocks.get(end - index).is_some_and(|next| follows(next, end)) {
+                end += 1;
+            }
+        }
+        if extent != Extent::Nothing {
             let source = TableRef {
                 storage: world.storage(),
                 table,
@@ -155,24 +164,25 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
                 let before = issued(buffer);
                 calls = {
                     let cursors = &mut P::open(&bound.state, buffer, world, source);
-                    match P::HANDLES {
-                        true => bound.handle(&self.code, cursors, world, block, scratch, wide),
-                        false => {
-                            bound.visit(&self.code, cursors, world.storage(), block, scratch, wide)
-                        }
+                    if P::HANDLES {
+                        bound.handle(&self.code, cursors, world, block, scratch, wide)
+                    } else if extent == Extent::Whole {
+                        Bound::<P>::visit_all(&self.code, cursors, table, index..end, scratch, wide)
+                    } else {
+                        bound.visit(&self.code, cursors, world.storage(), block, scratch, wide)
                     }
                 };
                 if issued(buffer) - before >= MANY_COMMANDS {
-                    table.load_ids_and_keys(block.index as usize + 1);
+                    table.load_ids_and_keys(end);
                 }
             }
         }
         // SAFETY: the block is this thread's.
         unsafe { bound.reindex(world.storage(), block, wide) };
         if !bound.bubbles() {
-            selection.consume(table, block.index as usize);
+            selection.consume(table, index..end);
         }
-        calls
+        (calls, end - index)
     }
 
     fn next_round(&mut self, world: WorldCell<'_>, work: &mut Worklist) -> bool {

@@ -1,17 +1,19 @@
 //! Calling a row system or a handler for the right rows of one block.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+
 use super::RowParam;
 use super::block_mask::BlockMask;
 use super::row::Bound;
 use super::row_loop::{RowFunction, RowList};
 use super::state_gate::StateGate;
 use super::streams::Streams;
-use crate::access::{Extent, WorldCell};
+use crate::access::WorldCell;
 use crate::base::Wide;
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, and, not};
 use crate::events::{Deliveries, EventIndex, PerCall, SentEvents};
-use crate::storage::{Block, BlockKeys, Storage};
+use crate::storage::{Block, BlockKeys, Storage, Table};
 
 /// The memory that a task needs for one block at a time.
 #[derive(Default)]
@@ -22,6 +24,11 @@ pub(super) struct Scratch {
 }
 
 impl<P: RowParam> Bound<P> {
+    /// Whether one loop may go through several blocks, since nothing is kept or brought up to date for each.
+    /// Starting a loop takes as long as some dozens of rows of a short system.
+    pub(super) const CROSSES_BLOCKS: bool =
+        size_of::<P::Buffer>() == 0 && !(P::HANDLES || P::DRAWS || P::WRITES_STATE);
+
     /// Whether a block may be run more than once, so that its changes must last until the end.
     #[inline(always)]
     pub(super) fn bubbles(&self) -> bool {
@@ -40,6 +47,26 @@ impl<P: RowParam> Bound<P> {
         }
     }
 
+    /// Calls a row system for every row of some `blocks`.
+    ///
+    /// # Safety
+    /// The cursors were opened on this table, whose rows are all selected. The blocks are this thread's, and are
+    /// only one unless the system crosses blocks.
+    #[inline(always)]
+    pub(super) unsafe fn visit_all(
+        code: &impl RowFunction<P>,
+        cursors: &mut P::Cursor<'_>,
+        table: &Table,
+        blocks: Range<usize>,
+        Scratch { streams, .. }: &mut Scratch,
+        wide: Option<Wide>,
+    ) -> usize {
+        let rows = blocks.start * BLOCK_ROWS..table.len().min(blocks.end * BLOCK_ROWS);
+        // SAFETY: the caller's promise.
+        unsafe { code.call_run(cursors, table.keys(), rows.clone(), None, streams, wide) };
+        rows.len()
+    }
+
     /// Calls a row system for the selected rows of a block.
     ///
     /// # Safety
@@ -56,12 +83,6 @@ impl<P: RowParam> Bound<P> {
     ) -> usize {
         let (table, index) = (storage.table(block.table), block.index as usize);
         let first = index * BLOCK_ROWS;
-        if self.selection.extent(table) == Extent::Whole {
-            let rows = first..table.len().min(first + BLOCK_ROWS);
-            // SAFETY: every row is selected.
-            unsafe { code.call_run(cursors, table.keys(), rows.clone(), None, streams, wide) };
-            return rows.len();
-        }
         let words = self.selection.block_words(table, index);
         let keys = storage.block_keys(block, P::READS_KEY);
         let mut caller = Caller { code, cursors, first, keys, round: 0, streams, wide };

@@ -48,8 +48,8 @@ impl Simd {
     }
 }
 
-/// The rows of a span. Only this file makes one, and so shows that the rows are selected, lie in one
-/// block that this task owns, and are in no other live span.
+/// The rows of a span. Only this file makes one, and so shows that the rows are selected, lie in blocks
+/// that this task owns, and are in no other live span. If any parameter has a buffer, they lie in one block.
 #[derive(Clone, Copy)]
 pub struct SpanRows {
     start: usize,
@@ -87,7 +87,7 @@ impl<'a> Row<'a> {
         self.offset
     }
 
-    /// Its position in the block.
+    /// Its position in the block, for a parameter that has a buffer.
     #[inline(always)]
     pub(crate) fn in_block(self) -> usize {
         self.first % BLOCK_ROWS + self.offset

@@ -11,6 +11,7 @@ mod events;
 mod fair_order;
 mod groups;
 mod logs;
+mod long_passes;
 mod notes;
 mod overlap;
 mod pairs;
@@ -25,6 +26,7 @@ mod tallies;
 mod timers;
 mod turnover;
 mod turns;
+mod vectors;
 
 use throng::prelude::*;
 

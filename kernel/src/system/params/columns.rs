@@ -212,7 +212,7 @@ impl<C: Mutable> RowParam for Mut<'_, C> {
         values: &'a mut Self::Span<'w>,
         row: Row<'_>,
     ) -> Self::Item<'a> {
-        // SAFETY: the row lies in the span, and the span in one block.
+        // SAFETY: the row lies in the span, and the span in one block, since the flags are a buffer.
         let (value, byte) = unsafe {
             (values.get_unchecked_mut(row.offset()), written.0.get_unchecked_mut(row.in_block()))
         };

@@ -1,0 +1,78 @@
+//! A pass over many blocks is cut into more tasks, and a system may run several blocks in one loop. Neither shows.
+
+use crate::*;
+
+const ROWS: u64 = 40 * 1024 + 7;
+
+fn values(world: &mut World) -> Vec<u64> {
+    let mut values = Vec::from_iter(world.query::<&A>().unwrap().iter().map(|a| a.0));
+    values.sort_unstable();
+    values
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it has too many rows")]
+fn a_system_alone_visits_and_marks_each_selected_row_once() {
+    fn raise(a: &mut A, _: Without<Marker>) {
+        a.0 += ROWS;
+    }
+    for threads in [1, 2, 3] {
+        // Three tables: one that is visited whole, one in part, and one not at all.
+        let (mut world, entities) = world_of(ROWS);
+        entities[..3000].iter().for_each(|&it| world.insert(it, Marker).unwrap());
+        entities[3000..9000].iter().for_each(|&it| world.insert(it, B(0)).unwrap());
+        world.set_enabled(entities[3000], false).unwrap();
+        let note =
+            |changed: Query<Entity, Changed<A>>, mut seen: ResMut<Seen>| seen.0.extend(changed);
+        let mut schedule = Schedule::new().each(raise).system(note);
+        schedule.settings_mut().inline_small_steps = false;
+        let mut seen = on_threads(threads, || {
+            seen_in_step(&mut schedule, &mut world);
+            seen_in_step(&mut schedule, &mut world)
+        });
+        seen.sort_unstable();
+        assert!(seen == entities[3001..]);
+        assert!(values(&mut world).into_iter().eq((0..3000).chain(2 * ROWS + 3001..3 * ROWS)));
+    }
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it has too many rows")]
+fn a_system_alone_consumes_the_changes_of_every_block_that_it_runs() {
+    fn count(a: &mut A, _: Or<(Changed<B>, With<Marker>)>) {
+        a.0 += 1;
+    }
+    let mut world = World::new();
+    let entities = world.spawn_batch((0..ROWS).map(|_| (A(0), B(0), Marker))).unwrap().to_vec();
+    let mut schedule = Schedule::new().each(count);
+    on_threads(1, || run(&mut schedule, &mut world, 1));
+    entities.iter().for_each(|&it| world.remove::<Marker>(it).unwrap());
+    run(&mut schedule, &mut world, 1);
+    assert!(values(&mut world).iter().all(|&visits| visits == 1));
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it has too many rows")]
+fn events_and_commands_keep_their_order_as_the_number_of_tasks_changes() {
+    const EVERY: u64 = 1000;
+    fn act(a: &A, step: Step, mut pings: Sender<Ping>, mut commands: Commands) {
+        if a.0.is_multiple_of(EVERY) {
+            pings.send(Key(u64::MAX), Ping(a.0));
+            commands.spawn(B(step.0 << 32 | a.0));
+        }
+    }
+    let mut world = World::new();
+    let listener = world.spawn((Key(u64::MAX), Heard::default())).unwrap();
+    world.spawn_batch((0..400_000).map(|key| (Key(key), A(key)))).unwrap();
+    let mut schedule = Schedule::new().each(act).on(hear);
+    for threads in [2, 1, 2] {
+        on_threads(threads, || schedule.step(&mut world).unwrap());
+    }
+    let acts = (1..=3).flat_map(|step| (0..400).map(move |nth| (step, nth * EVERY)));
+    assert_eq!(
+        world.get::<Heard>(listener).unwrap().0,
+        Vec::from_iter(acts.clone().map(|it| it.1))
+    );
+    let born = Vec::from_iter(world.query::<&B>().unwrap().iter().map(|b| b.0));
+    assert_eq!(born, Vec::from_iter(acts.map(|(step, a)| step << 32 | a)));
+}
