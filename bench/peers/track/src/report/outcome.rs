@@ -121,6 +121,17 @@ impl Comparison {
         self.ratio < 1.0 && ![HAND, CONTROL].contains(&self.side)
     }
 
+    /// The ratio, with as many digits as it takes to tell it from a floor that it misses.
+    pub(super) fn ratio_text(&self) -> String {
+        let missed = self.floor.filter(|&floor| self.ratio < floor);
+        let looks_met = |&digits: &usize| {
+            missed.is_some_and(|floor| {
+                rounded(self.ratio, digits).parse::<f64>().is_ok_and(|it| it >= floor)
+            })
+        };
+        format!("{}×", rounded(self.ratio, 3 + (3..9).take_while(looks_met).count()))
+    }
+
     pub(super) fn verdict(&self) -> &'static str {
         match (self.met, self.is_loss()) {
             (Some(true), _) => "met",
@@ -134,7 +145,7 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}× against {}", rounded(self.ratio, 3), self.against)?;
+        write!(f, "{} against {}", self.ratio_text(), self.against)?;
         if let Some(floor) = self.floor {
             write!(f, " (floor {})", rounded(floor, 3))?;
         }
@@ -201,6 +212,16 @@ mod tests {
         assert_eq!(outcome.peers, [("hecs", 3.0), ("legion", 5.0)].into());
         assert_eq!(outcome.fastest_form["hecs"], "parallel");
         assert_eq!((&*outcome.comparisons[0].against, outcome.comparisons[0].ratio), ("hecs", 1.5));
+    }
+
+    #[test]
+    fn a_ratio_is_not_rounded_up_to_a_floor_that_it_misses() {
+        let text = |ns| {
+            let timing = |(side, ns)| Timing { side, form: "only".into(), rounds: vec![ns] };
+            let timings = [(THRONG, 1.0), ("hecs", ns)].map(timing);
+            outcome("iterate", timings.into(), false).comparisons[0].ratio_text()
+        };
+        assert_eq!([1.75, 1.7996, 1.8004].map(text), ["1.75×", "1.7996×", "1.80×"]);
     }
 
     #[test]

@@ -103,7 +103,7 @@ impl Report {
                     once(format!("`{}`", outcome.name)),
                     once(outcome.about.to_owned()),
                     comparison.against.clone(),
-                    format!("{}×", rounded(comparison.ratio, 3)),
+                    comparison.ratio_text(),
                     comparison
                         .floor
                         .map_or_else(String::new, |floor| format!("{}×", rounded(floor, 3))),
