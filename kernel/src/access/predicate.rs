@@ -3,7 +3,7 @@
 //! Filters and required components compile to this one small tree, so the code that finds rows is not
 //! generic. A disabled component counts as absent, wherever switches are heeded.
 
-use crate::base::bits::{and, not};
+use crate::base::bits::{RowBits, and, not};
 use crate::storage::{ComponentId, EventId, StateSet, Table, ViewId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -95,6 +95,15 @@ impl Predicate {
             }
             Self::All(ref parts) => Self::all(parts, table, first, switches),
             Self::Any(ref parts) => Self::any(parts, table, first, switches),
+        }
+    }
+
+    /// The rows for which it holds, if one bitset tells and no switches are heeded.
+    pub(super) fn sole_bits<'a>(&self, table: &'a Table) -> Option<RowBits<'a>> {
+        match *self {
+            Self::InState(component, states) => table.column(component)?.states.sole_bits(states),
+            Self::Listens(event) => table.listener_bits(table.declares(event)?),
+            _ => None,
         }
     }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::predicate::{Extent, Predicate};
 use crate::base::Entity;
-use crate::base::bits::{BLOCK_WORDS, and, mask_of, not, take_run};
+use crate::base::bits::{BLOCK_WORDS, RowBits, and, mask_of, not, take_run};
 use crate::storage::{Block, ChangeSet, Location, Storage, Table, TableId, ViewId};
 
 pub struct Selection {
@@ -116,6 +116,13 @@ impl Selection {
             &Predicate::Marked(view) => table.view(view),
             _ => None,
         }
+    }
+
+    /// The table's selected rows, if one bitset tells, as for a state or the listeners to an event.
+    /// Bits past the last row mean nothing.
+    #[inline]
+    pub(crate) fn sole_bits<'a>(&self, table: &'a Table) -> Option<RowBits<'a>> {
+        self.sole_condition(table)?.sole_bits(table)
     }
 
     /// What is left of the predicate in a table, if nothing else limits its rows.

@@ -8,6 +8,8 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::top_bits;
+
 /// Words in a block.
 pub(crate) const BLOCK_WORDS: usize = 16;
 /// Rows in a block: the unit of parallel work and of fusion. A few columns of it fit the L1 cache.
@@ -117,6 +119,43 @@ impl Bits {
     }
 }
 
+/// The rows that a bitset has, or those that it lacks.
+#[derive(Clone, Copy)]
+pub(crate) struct RowBits<'a> {
+    bits: &'a Bits,
+    flip: u64,
+}
+
+impl<'a> RowBits<'a> {
+    pub(crate) fn set_in(bits: &'a Bits) -> Self {
+        Self { bits, flip: 0 }
+    }
+
+    pub(crate) fn clear_in(bits: &'a Bits) -> Self {
+        Self { bits, flip: !0 }
+    }
+
+    /// For up to 64 `words`: which of them have a row, and a function that gives each. `None` if the bitset does
+    /// not reach so far.
+    #[inline(always)]
+    pub(crate) fn among(self, words: Range<usize>) -> Option<(u64, impl Fn(usize) -> u64)> {
+        let words = self.bits.words.get(words)?;
+        Some((other_than(self.flip, words), move |at: usize| words[at].load(Relaxed) ^ self.flip))
+    }
+}
+
+/// Which of up to 64 `words` differ from a `value`. By way of bytes, each takes half of the instructions that
+/// shifting its bit in would.
+#[inline(never)]
+fn other_than(value: u64, words: &[AtomicU64]) -> u64 {
+    let mut differs = [0; 64];
+    differs
+        .iter_mut()
+        .zip(words)
+        .for_each(|(it, word)| *it = u8::from(word.load(Relaxed) != value));
+    top_bits(&differs.map(u8::wrapping_neg))
+}
+
 /// The bits of word number `word` that lie in `rows`.
 #[inline]
 pub(crate) fn mask_of(rows: &Range<usize>, word: usize) -> u64 {
@@ -145,6 +184,12 @@ pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> + Clone {
         word &= word.wrapping_sub(1);
         bit
     })
+}
+
+/// The bits of a word at which eight set ones begin.
+#[inline]
+pub(crate) fn runs_of_eight(word: u64) -> u64 {
+    [1, 2, 4].iter().fold(word, |runs, shift| runs & runs >> shift)
 }
 
 /// Removes the lowest run of set bits from a word that has one, and returns its positions.

@@ -32,6 +32,17 @@ impl Handled {
     }
 }
 
+/// The only event of a handler's run, which is for all who listen. Only the handler's queue makes one.
+#[derive(Clone, Copy)]
+pub struct SoleEvent(EventIndex);
+
+impl SoleEvent {
+    #[inline(always)]
+    pub(crate) fn index(self) -> EventIndex {
+        self.0
+    }
+}
+
 pub(crate) struct HandlerQueue {
     pub(crate) handled: Handled,
     reader: usize,
@@ -221,6 +232,15 @@ impl HandlerQueue {
     /// Whether every listener has an event.
     pub(crate) fn has_published(&self) -> bool {
         !self.published.is_empty()
+    }
+
+    /// The event that was published, if no other is to be delivered.
+    #[inline]
+    pub(crate) fn sole_publication(&self) -> Option<SoleEvent> {
+        match self.published[..] {
+            [event] if self.in_use == 0 => Some(SoleEvent(event)),
+            _ => None,
+        }
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Block, Change, ChangeSet, Column, Component, Declaration, EventType, Storage};
-use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, ones};
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, RowBits, ones};
 use crate::base::{Padded, Wide, vectorised};
 
 const COUNTED_ROWS: usize = 64 * BLOCK_ROWS;
@@ -100,6 +100,13 @@ impl StateIndex {
             any.iter_mut().zip(state.rows.words::<N>(first)).for_each(|(any, word)| *any |= word);
         }
         any
+    }
+
+    /// Their rows, if the `states` are only one.
+    #[inline]
+    pub(crate) fn sole_bits(&self, states: StateSet) -> Option<RowBits<'_>> {
+        let state = self.among(states).next().filter(|_| states.is_power_of_two())?;
+        Some(RowBits::set_in(&state.rows))
     }
 
     pub(crate) fn count(&self, states: StateSet) -> usize {

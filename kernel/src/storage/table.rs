@@ -13,7 +13,7 @@ use super::registry::{ComponentId, ComponentType, EventId, Registry};
 use super::requirements::Missing;
 use super::states::{StateIndex, StateSet};
 use super::watch::{Change, ViewId, Watchers};
-use crate::base::bits::{BLOCK_ROWS, Bits, and, not};
+use crate::base::bits::{BLOCK_ROWS, Bits, RowBits, and, not};
 use crate::base::{Entity, Error, Key, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -274,6 +274,16 @@ impl Table {
         let disabled =
             declared.columns.iter().map(|&(at, _)| self.columns[at].disabled.words(first));
         and(and(unmuted, not(disabled.fold([!0; N], and))), not(self.disabled.words(first)))
+    }
+
+    /// The rows that hear an event, if one bitset tells.
+    #[inline]
+    pub(crate) fn listener_bits<'a>(&'a self, declared: &'a Declared) -> Option<RowBits<'a>> {
+        match declared.columns[..] {
+            _ if self.any_switched_off() => None,
+            [(at, Some(states))] => self.columns[at].states.sole_bits(states),
+            _ => (!declared.follows_state).then(|| RowBits::clear_in(&declared.muted)),
+        }
     }
 
     /// The same for an event that follows a state. `rows_in` gives a column's rows that are in some states.

@@ -17,6 +17,7 @@ mod params;
 mod row;
 mod row_block;
 mod row_loop;
+mod scattered_rows;
 mod state_gate;
 mod streams;
 mod worklist;

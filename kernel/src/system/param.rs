@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::{CommandBuffer, Row, SpanRows};
 use crate::access::{Selection, Setup, WorldCell};
 use crate::base::{Result, Rng, Threads};
-use crate::events::Gathered;
+use crate::events::{Gathered, SoleEvent};
 use crate::query::TableRef;
 
 pub trait Param {
@@ -154,6 +154,11 @@ pub trait RowParam: Param {
     #[inline(always)]
     fn gather(_: &mut Self::Cursor<'_>, _: Gathered<'_>) {}
 
+    /// Tells a handler that all its calls with this cursor are for one event, which it then finds only once.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn hold_event(_: &mut Self::Cursor<'_>, _: SoleEvent) {}
+
     /// Follows the last item of a span.
     #[doc(hidden)]
     #[inline(always)]
@@ -271,6 +276,11 @@ macro_rules! tuple_param {
             #[inline(always)]
             fn gather(cursor: &mut Self::Cursor<'_>, events: Gathered<'_>) {
                 $($P::gather(&mut cursor.$index, events);)*
+            }
+
+            #[inline(always)]
+            fn hold_event(cursor: &mut Self::Cursor<'_>, event: SoleEvent) {
+                $($P::hold_event(&mut cursor.$index, event);)*
             }
 
             #[inline(always)]

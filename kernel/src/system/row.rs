@@ -145,7 +145,9 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
         let (selection, block) = (&bound.selection, blocks[0]);
         let (extent, index) = (selection.extent(table), block.index as usize);
         let (mut calls, mut end) = (0, index + 1);
-        if Bound::<P>::CROSSES_BLOCKS && extent == Extent::Whole {
+        let event = bound.sole_event();
+        let has_own_events = P::HANDLES && event.is_none();
+        if Bound::<P>::CROSSES_BLOCKS && !has_own_events {
             let follows = |it: &Block, end| it.table == block.table && it.index as usize == end;
             while blocks.get(end - index).is_some_and(|next| follows(next, end)) {
                 end += 1;
@@ -164,12 +166,13 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
                 let before = issued(buffer);
                 calls = {
                     let cursors = &mut P::open(&bound.state, buffer, world, source);
-                    if P::HANDLES {
+                    if has_own_events {
                         bound.handle(&self.code, cursors, world, block, scratch, wide)
-                    } else if extent == Extent::Whole {
+                    } else if !P::HANDLES && extent == Extent::Whole {
                         Bound::<P>::visit_all(&self.code, cursors, table, index..end, scratch, wide)
                     } else {
-                        bound.visit(&self.code, cursors, world.storage(), block, scratch, wide)
+                        let blocks = (world.storage(), table, index..end);
+                        bound.visit(&self.code, cursors, blocks, event, scratch, wide)
                     }
                 };
                 if issued(buffer) - before >= MANY_COMMANDS {

@@ -7,19 +7,20 @@ use super::RowParam;
 use super::block_mask::BlockMask;
 use super::row::Bound;
 use super::row_loop::{RowFunction, RowList};
+use super::scattered_rows::ScatteredRows;
 use super::state_gate::StateGate;
 use super::streams::Streams;
 use crate::access::WorldCell;
 use crate::base::Wide;
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, and, not};
-use crate::events::{Deliveries, EventIndex, PerCall, SentEvents};
+use crate::events::{Deliveries, EventIndex, PerCall, SentEvents, SoleEvent};
 use crate::storage::{Block, BlockKeys, Storage, Table};
 
 /// The memory that a task needs for one block at a time.
 #[derive(Default)]
 pub(super) struct Scratch {
     sent: SentEvents,
-    rows: Vec<u16>,
+    scattered: ScatteredRows,
     streams: Streams,
 }
 
@@ -27,7 +28,13 @@ impl<P: RowParam> Bound<P> {
     /// Whether one loop may go through several blocks, since nothing is kept or brought up to date for each.
     /// Starting a loop takes as long as some dozens of rows of a short system.
     pub(super) const CROSSES_BLOCKS: bool =
-        size_of::<P::Buffer>() == 0 && !(P::HANDLES || P::DRAWS || P::WRITES_STATE);
+        size_of::<P::Buffer>() == 0 && !(P::GATHERS || P::DRAWS || P::WRITES_STATE);
+
+    /// A handler's event, if one was published and there is no other. It then runs as a row system does.
+    #[inline(always)]
+    pub(super) fn sole_event(&self) -> Option<SoleEvent> {
+        self.handler.as_deref().filter(|_| P::HANDLES && !P::GATHERS)?.1.sole_publication()
+    }
 
     /// Whether a block may be run more than once, so that its changes must last until the end.
     #[inline(always)]
@@ -67,27 +74,39 @@ impl<P: RowParam> Bound<P> {
         rows.len()
     }
 
-    /// Calls a row system for the selected rows of a block.
+    /// Calls a row system for the selected rows of some `blocks`, or a handler with the one `event` of them all.
     ///
     /// # Safety
-    /// The cursors were opened on this table, and the block is this thread's.
+    /// As for `visit_all`, but any rows may be selected. A handler's event is of its channel.
     #[inline(always)]
     pub(super) unsafe fn visit(
         &self,
         code: &impl RowFunction<P>,
         cursors: &mut P::Cursor<'_>,
-        storage: &Storage,
-        block: Block,
-        Scratch { rows: list, streams, .. }: &mut Scratch,
+        (storage, table, mut blocks): (&Storage, &Table, Range<usize>),
+        event: Option<SoleEvent>,
+        Scratch { scattered, streams, .. }: &mut Scratch,
         wide: Option<Wide>,
     ) -> usize {
-        let (table, index) = (storage.table(block.table), block.index as usize);
-        let first = index * BLOCK_ROWS;
-        let words = self.selection.block_words(table, index);
-        let keys = storage.block_keys(block, P::READS_KEY);
-        let mut caller = Caller { code, cursors, first, keys, round: 0, streams, wide };
-        // SAFETY: these rows are selected.
-        unsafe { caller.call_masked(BlockMask::new(index, &words), list, None) }
+        let block = Block { table: table.id, index: blocks.start as u32 };
+        let keys = storage.block_keys(block, P::READS_KEY && blocks.len() == 1);
+        if let Some(event) = event {
+            P::hold_event(cursors, event);
+        }
+        let mut caller = Caller { code, cursors, first: 0, keys, round: 0, streams, wide };
+        let (event, mut calls) = (event.map(|event| (event.index(), 0)), 0);
+        while !blocks.is_empty() {
+            caller.first = blocks.start * BLOCK_ROWS;
+            let (rows, long_runs) = scattered.take(&self.selection, table, &mut blocks, wide);
+            // SAFETY: these rows are selected.
+            unsafe {
+                calls += caller.call_scattered(rows, event);
+                if let Some((block, words)) = &long_runs {
+                    calls += caller.call_runs(BlockMask::new(*block, words), event);
+                }
+            }
+        }
+        calls
     }
 
     /// Calls a handler for the events of a block.
@@ -101,7 +120,7 @@ impl<P: RowParam> Bound<P> {
         cursors: &mut P::Cursor<'_>,
         world: WorldCell<'_>,
         block: Block,
-        Scratch { sent, rows: list, streams }: &mut Scratch,
+        Scratch { sent, scattered, streams }: &mut Scratch,
         wide: Option<Wide>,
     ) -> usize {
         let ((channel, queue), table) =
@@ -163,12 +182,16 @@ impl<P: RowParam> Bound<P> {
                     });
                     let mask = left.as_ref().map_or(selected, |left| BlockMask::new(index, left));
                     // SAFETY: the queue delivers events of the channel, and the mask's rows are selected.
-                    unsafe { caller.call_masked(mask, list, Some((event, earlier))) }
+                    unsafe {
+                        let event = Some((event, earlier));
+                        match mask.is_sparse() {
+                            true => caller.call_scattered(scattered.of_mask(mask), event),
+                            false => caller.call_runs(mask, event),
+                        }
+                    }
                 }
                 Deliveries::Listed { rows, events, earlier } => {
-                    for &row in rows {
-                        prefetch_row::<P>(caller.cursors, keys, first + usize::from(row));
-                    }
+                    caller.prefetch(rows);
                     // SAFETY: the queue delivers events of the channel, to selected rows.
                     unsafe {
                         caller.call_listed(rows, Some((events, earlier)), muted, gate.as_ref())
@@ -209,20 +232,7 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
     /// # Safety
     /// As for [`RowFunction::call_run`], for each of the rows.
     #[inline(always)]
-    unsafe fn call_masked(
-        &mut self,
-        mask: BlockMask<'_>,
-        list: &mut Vec<u16>,
-        event: Option<(EventIndex, u32)>,
-    ) -> usize {
-        if mask.is_sparse() {
-            // First a short loop that only starts the loads, so that they overlap.
-            let rows = mask.list_rows(list, |row| prefetch_row::<P>(self.cursors, self.keys, row));
-            let events =
-                event.map(|(event, earlier)| (PerCall::Same(event), PerCall::Same(earlier)));
-            // SAFETY: the caller's promise.
-            return unsafe { self.call_listed(rows, events, None, None) };
-        }
+    unsafe fn call_runs(&mut self, mask: BlockMask<'_>, event: Option<(EventIndex, u32)>) -> usize {
         let event = event.map(|(event, earlier)| (event, self.round | u64::from(earlier)));
         let mut calls = 0;
         for rows in mask.runs() {
@@ -240,6 +250,29 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
             };
         }
         calls
+    }
+
+    /// The same for a list of rows.
+    ///
+    /// # Safety
+    /// As for [`RowFunction::call_list`].
+    #[inline(always)]
+    unsafe fn call_scattered(&mut self, rows: &[u16], event: Option<(EventIndex, u32)>) -> usize {
+        if rows.is_empty() {
+            return 0;
+        }
+        self.prefetch(rows);
+        let events = event.map(|(event, earlier)| (PerCall::Same(event), PerCall::Same(earlier)));
+        // SAFETY: the caller's promise.
+        unsafe { self.call_listed(rows, events, None, None) }
+    }
+
+    /// A short loop that only starts the loads, so that they overlap.
+    #[inline(always)]
+    fn prefetch(&self, rows: &[u16]) {
+        for &row in rows {
+            prefetch_row::<P>(self.cursors, self.keys, self.first + usize::from(row));
+        }
     }
 
     /// The same for a list of rows, but for those that are `muted` when their turn comes, or that the

@@ -8,7 +8,7 @@ use std::ptr;
 use crate::access::{ReadPermit, Setup, WorldCell, WritePermit};
 use crate::base::{Entity, Key, Result};
 use crate::events::{
-    Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, RowWriter, Rows, Tap,
+    Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, RowWriter, Rows, SoleEvent, Tap,
     TimerBatch, TimerRequests, Writer,
 };
 use crate::query::TableRef;
@@ -320,8 +320,8 @@ impl<E: Event> Param for On<'_, E> {
 }
 
 impl<E: Event> RowParam for On<'_, E> {
-    /// The channel's buffers, and the current call's event if it is combined.
-    type Cursor<'w> = (&'w [EventBuffer], Option<E>);
+    /// The channel's buffers, the current call's event if it is combined, and that of all calls if there is one.
+    type Cursor<'w> = (&'w [EventBuffer], Option<E>, Option<&'w E>);
     const HANDLES: bool = true;
     const GATHERS: bool = E::COMBINE.is_some();
     no_span!();
@@ -333,19 +333,25 @@ impl<E: Event> RowParam for On<'_, E> {
         world: WorldCell<'w>,
         _: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        (world.read(channel).buffers(), None)
+        (world.read(channel).buffers(), None, None)
     }
 
     #[inline(always)]
-    fn gather((buffers, combined): &mut Self::Cursor<'_>, events: Gathered<'_>) {
+    fn gather((buffers, combined, _): &mut Self::Cursor<'_>, events: Gathered<'_>) {
         // SAFETY: the events were gathered from this channel.
         let nth = |at| unsafe { payload(buffers, events.nth(at)) };
         *combined = E::COMBINE.map(|combine| combine(events.count(), &nth));
     }
 
     #[inline(always)]
+    fn hold_event((buffers, _, held): &mut Self::Cursor<'_>, event: SoleEvent) {
+        // SAFETY: the handler's queue took the event from this channel.
+        *held = Some(unsafe { payload(buffers, event.index()) });
+    }
+
+    #[inline(always)]
     fn item<'a, 'w: 'a>(
-        (buffers, combined): &'a mut Self::Cursor<'w>,
+        (buffers, combined, held): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
         row: Row<'_>,
     ) -> Self::Item<'a> {
@@ -355,7 +361,7 @@ impl<E: Event> RowParam for On<'_, E> {
         // SAFETY: `Row` shows that a handler's call has an event of its channel.
         let (index, event) = unsafe {
             let (index, _) = row.event().unwrap_unchecked();
-            (index, payload(buffers, index))
+            (index, held.unwrap_or_else(|| payload(buffers, index)))
         };
         On { event, bubble: E::BUBBLES.then(|| index.bubble(buffers)) }
     }
