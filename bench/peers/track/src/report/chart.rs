@@ -4,7 +4,7 @@ use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-use throng_common::numbers::{nanoseconds, rounded};
+use throng_common::numbers::nanoseconds;
 
 use super::outcome::Comparison;
 use super::{Outcome, Report};
@@ -147,7 +147,7 @@ impl Chart<'_> {
         let floor = bar.floor.map(|floor| self.x(floor));
         floor.map_or(Ok(()), |x| self.floor(x, y))?;
         let clear = parity.max(end).max(floor.unwrap_or(0)) + 8;
-        let ratio = format!("{}×", rounded(bar.ratio, 3));
+        let ratio = bar.ratio_text();
         self.text(&ratio, (clear, y), bold(style(16, &INK, HPos::Left)))?;
         if let Some((_, remark)) = bar.against.split_once(", ") {
             self.text(remark, (PLOT[1] + 58, y), style(14, &FAINT, HPos::Right))?;

@@ -123,13 +123,11 @@ impl Comparison {
 
     /// The ratio, with as many digits as it takes to tell it from a floor that it misses.
     pub(super) fn ratio_text(&self) -> String {
-        let missed = self.floor.filter(|&floor| self.ratio < floor);
-        let looks_met = |&digits: &usize| {
-            missed.is_some_and(|floor| {
-                rounded(self.ratio, digits).parse::<f64>().is_ok_and(|it| it >= floor)
-            })
+        let miss = self.floor.filter(|&floor| self.ratio < floor);
+        let differs = |&digits: &usize| {
+            miss.is_none_or(|it| rounded(it, digits) != rounded(self.ratio, digits))
         };
-        format!("{}×", rounded(self.ratio, 3 + (3..9).take_while(looks_met).count()))
+        format!("{}×", rounded(self.ratio, (3..9).find(differs).unwrap_or(9)))
     }
 
     pub(super) fn verdict(&self) -> &'static str {
