@@ -152,27 +152,36 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     /// Those in a cell, in the order of their keys.
     #[inline]
     pub fn of(&self, cell: UVec2) -> impl ExactSizeIterator<Item = (Key, T)> + Clone {
-        self.entries(cell).iter().map(|entry| (entry.key, entry.value))
+        let entries = self.place_of(cell).map_or(&[][..], |place| self.sorted.at(place));
+        entries.iter().map(|entry| (entry.key, entry.value))
     }
 
     /// Any of those in a cell, each with the same chance.
     #[inline(always)]
     pub fn any_of(&self, cell: UVec2, rng: &mut Rng) -> Option<(Key, T)> {
-        let entries = self.entries(cell);
-        if entries.is_empty() {
-            // It draws either way, but this draw need not be worked out.
-            rng.bits();
-            return None;
-        }
-        rng.choose(entries).map(|entry| (entry.key, entry.value))
+        // It draws either way, but for an empty cell the draw need not be worked out.
+        let before = rng.clone();
+        rng.bits();
+        let place = self.place_of(cell)?;
+        let entry = self.choose(self.sorted.set_bit(place)?, place, before)?;
+        Some((entry.key, entry.value))
     }
 
+    /// Out of line, it leaves its caller short enough to be inlined. Then more look-ups overlap.
+    #[inline(never)]
+    fn choose(&self, bit: usize, place: u64, mut rng: Rng) -> Option<&Entry<T>> {
+        // Such cells are asked for in no order, so only the next line of entries is worth loading.
+        rng.choose(self.sorted.at_bit(bit, place, 4))
+    }
+
+    /// `None` outside the grid.
     #[inline(always)]
-    fn entries(&self, cell: UVec2) -> &[Entry<T>] {
-        if !self.grid().contains(cell) {
-            return &[];
+    fn place_of(&self, cell: UVec2) -> Option<u64> {
+        match &self.window {
+            _ if !self.grid().contains(cell) => None,
+            None => Some(self.grid().number(cell)),
+            Some(window) => Some(place_in(window, cell)),
         }
-        self.sorted.at(place(self.grid(), &self.window, cell).unwrap_or_else(|| out_of_reach(cell)))
     }
 }
 
@@ -183,7 +192,11 @@ fn place(grid: Grid, window: &Option<Window>, cell: UVec2) -> Option<u64> {
     window.find([cell.x, cell.y, 0])
 }
 
-#[cold]
-fn out_of_reach(cell: UVec2) -> ! {
-    panic!("the cell {cell} is beyond this rank's part; give `Division::by_space` a longer range")
+#[inline(never)]
+fn place_in(window: &Window, cell: UVec2) -> u64 {
+    window.find([cell.x, cell.y, 0]).unwrap_or_else(|| {
+        panic!(
+            "the cell {cell} is beyond this rank's part; give `Division::by_space` a longer range"
+        )
+    })
 }

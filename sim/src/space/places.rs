@@ -52,14 +52,22 @@ struct Spread {
     run_bits: u32,
     /// There are two to the power of 64 less this many bits.
     shift: u32,
+    /// How far apart the runs start, less the length of one, as a fraction of all bits.
+    gap: u64,
 }
 
 impl Spread {
+    /// For a power of two of `bits`.
+    fn new(run_bits: u32, bits: usize) -> Self {
+        let shift = 64 - bits.ilog2();
+        let run = (1_u64 << run_bits) << shift;
+        Self { run_bits, shift, gap: 0x9e37_79b9_7f4a_7c15_u64.wrapping_sub(run) }
+    }
+
     #[inline(always)]
     fn bit(self, place: u64) -> usize {
-        let (run, within) = (place >> self.run_bits, place & !(u64::MAX << self.run_bits));
-        let start = run.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (start.wrapping_add(within << self.shift) >> self.shift) as usize
+        let gaps = (place >> self.run_bits).wrapping_mul(self.gap);
+        (gaps.wrapping_add(place << self.shift) >> self.shift) as usize
     }
 }
 
@@ -86,7 +94,7 @@ impl<T: Copy + Send + Sync> Places<T> {
         let strips = 1 << most_strips(count).ilog2();
         // Even a few crowded places give each strip some runs.
         let run_bits = (last_place / (4 * strips as u64)).max(1).ilog2().min(MOST_RUN_BITS);
-        let spread = Spread { run_bits, shift: 64 - bits.ilog2() };
+        let spread = Spread::new(run_bits, bits);
         let strip_shift = (bits / strips).ilog2();
         let strip_of = move |place| spread.bit(place) >> strip_shift;
         let filled = self.strips.fill(query, ghosts, (strips, strip_of), file);
@@ -118,15 +126,24 @@ impl<T: Copy + Send + Sync> Places<T> {
     /// The entries at a place.
     #[inline(always)]
     pub(super) fn at(&self, place: u64) -> &[Entry<T>] {
-        let bit = self.spread.bit(place);
-        let Some(word) = self.words.get(bit / 64).filter(|it| it.taken >> (bit % 64) & 1 != 0)
-        else {
-            return &[];
-        };
-        let position = word.position(bit);
-        prefetch(self.entries.as_ptr().wrapping_add(position));
+        let Some(bit) = self.set_bit(place) else { return &[] };
         // Whoever asks for one cell after another will soon want those that follow.
-        prefetch(self.entries.as_ptr().wrapping_add(position + ENTRIES_AHEAD));
+        self.at_bit(bit, place, ENTRIES_AHEAD)
+    }
+
+    /// A place's bit, if that is set. Otherwise the place has no entries.
+    #[inline(always)]
+    pub(super) fn set_bit(&self, place: u64) -> Option<usize> {
+        let bit = self.spread.bit(place);
+        (self.words.get(bit / 64)?.taken >> (bit % 64) & 1 != 0).then_some(bit)
+    }
+
+    /// The entries at a place, whose `bit` is set. It also loads the entry that lies so far `ahead` of where they may be.
+    #[inline(always)]
+    pub(super) fn at_bit(&self, bit: usize, place: u64, ahead: usize) -> &[Entry<T>] {
+        let position = self.words[bit / 64].position(bit);
+        prefetch(self.entries.as_ptr().wrapping_add(position));
+        prefetch(self.entries.as_ptr().wrapping_add(position + ahead));
         let ends = &self.starts[position..][..2];
         let entries = &self.entries[ends[0] as usize..ends[1] as usize];
         match (entries[0].place == place) & (entries[entries.len() - 1].place == place) {
@@ -147,27 +164,38 @@ fn sort_strip<T: Copy + Send + Sync>(
     let (first_bit, first) = (64 * strip.number * words.len(), strip.first);
     words.fill(Word::default());
     strip.copy_to(entries);
-    // For each entry: first its bit, and then that bit's position.
-    let mut numbers = vec![0; entries.len()];
-    for (number, entry) in numbers.iter_mut().zip(&*entries) {
+    // For each entry: first its bit, and then that bit's position and how many entries came there before it.
+    let mut numbers = vec![[0; 2]; entries.len()];
+    for ([number, _], entry) in numbers.iter_mut().zip(&*entries) {
         let bit = spread.bit(entry.place) - first_bit;
         let word = &mut words[bit / 64];
         (word.taken, word.first, *number) =
             (word.taken | 1 << (bit % 64), word.first + 1, bit as u32);
     }
     words.iter_mut().fold(first, |next, word| next + std::mem::replace(&mut word.first, next));
+    ends.fill(0);
     for number in &mut numbers {
-        *number = words[*number as usize / 64].position(*number as usize) as u32 - first;
+        let bit = number[0] as usize;
+        let position = words[bit / 64].position(bit) - first as usize;
+        *number = [position as u32, ends[position]];
+        ends[position] += 1;
     }
-    strip.sort_into_buckets(entries, ends, |nth, _| numbers[nth] as usize);
 
-    // The bits with several entries are listed first, so that there is no branch to guess.
-    let (ranges, mut count, mut start) = (numbers.as_chunks_mut().0, 0, 0);
-    for end in ends.iter().map(|end| end - first) {
-        ranges.get_mut(count).into_iter().for_each(|range| *range = [start, end]);
-        (count, start) = (count + usize::from(end - start > 1), end);
+    // The bits with several entries are listed meanwhile, so that there is no branch to guess.
+    let (mut several, mut count, mut start) = (vec![[0; 2]; entries.len() / 2 + 1], 0, 0);
+    for end in &mut *ends {
+        several[count] = [start, start + *end];
+        (count, start) = (count + usize::from(*end > 1), start + *end);
+        *end = first + start;
     }
-    for &[start, end] in &ranges[..count] {
+    let mut numbers = &numbers[..];
+    for piece in strip.pieces() {
+        for (entry, &[position, earlier]) in piece.iter().zip(numbers) {
+            entries[(ends[position as usize] - first - 1 - earlier) as usize] = *entry;
+        }
+        numbers = &numbers[piece.len()..];
+    }
+    for &[start, end] in &several[..count] {
         sort_within_bit(&mut entries[start as usize..end as usize], &order);
     }
 }
@@ -213,7 +241,7 @@ mod tests {
     fn places_at_any_stride_spread_over_the_bits() {
         for stride in [1, 3, 1 << 10, 1 << 32, 1 << 52, 0x1234_5678_9abc_def1_u64] {
             for run_bits in [0, 5, 10] {
-                let spread = Spread { run_bits, shift: 64 - 15 };
+                let spread = Spread::new(run_bits, 1 << 15);
                 let bits = (0..4096u64).map(|nth| spread.bit(nth.wrapping_mul(stride)));
                 let bits: BTreeSet<usize> = bits.collect();
                 assert!(

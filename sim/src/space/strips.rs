@@ -88,11 +88,13 @@ impl<T: Copy + Send + Sync> Strips<T> {
         let (tasks, divisible) = threads.shares(count / TASK_ENTRIES);
         self.parts.resize_with(tasks, Part::default);
         for part in &mut self.parts {
+            // Where most entities are skipped, the share overstates what is needed.
+            let had_room_to_spare = 2 * part.entries.len() < part.entries.capacity();
             part.clear();
             // Doubling from nothing could leave half of the room unused, which counts under `ulimit`. A population
             // that grows is left to it, since each new allocation costs page faults.
             let share = count / tasks + BLOCK_ROWS;
-            if count > TASK_ENTRIES && 2 * part.entries.capacity() < share {
+            if count > TASK_ENTRIES && !had_room_to_spare && 2 * part.entries.capacity() < share {
                 part.entries = Vec::with_capacity(share + share / 8);
             }
         }
@@ -182,10 +184,16 @@ impl<T: Copy + Send + Sync> Strips<T> {
 }
 
 impl<T: Copy + Send + Sync> Strip<'_, T> {
+    /// Its entries, in a piece from each run.
+    #[inline(always)]
+    pub(super) fn pieces(&self) -> impl Iterator<Item = &[Entry<T>]> {
+        self.all.pieces(self.number..self.number + 1)
+    }
+
     /// It brings both sides into the cache, and in order, which is much quicker than at random.
     #[inline(always)]
     pub(super) fn copy_to(&self, entries: &mut [Entry<T>]) {
-        self.all.pieces(self.number..self.number + 1).fold(0, |start, piece| {
+        self.pieces().fold(0, |start, piece| {
             entries[start..][..piece.len()].copy_from_slice(piece);
             start + piece.len()
         });
@@ -210,7 +218,7 @@ impl<T: Copy + Send + Sync> Strip<'_, T> {
             next += std::mem::replace(slot, next);
         }
         let (mut nth, first) = (0, self.first);
-        for piece in self.all.pieces(self.number..self.number + 1) {
+        for piece in self.pieces() {
             for entry in piece {
                 let next = &mut ends[bucket(nth, entry)];
                 entries[(*next - first) as usize] = *entry;
