@@ -47,7 +47,7 @@ pub use packing::Packer;
 pub(crate) use packing::map;
 pub(crate) use pairing::pair_up;
 pub use parallel::Threads;
-pub(crate) use parallel::{Padded, copy_slice, overwrite, share};
+pub(crate) use parallel::{Padded, copy_slice, grow, overwrite, share};
 pub use ranks::Ranks;
 pub use rng::Rng;
 pub(crate) use rng::scramble;

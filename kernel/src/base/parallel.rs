@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::meter::{self, Divisible, Task};
 use super::work::CORES;
 
@@ -13,6 +15,8 @@ const TASKS_PER_THREAD: usize = 8;
 const MOST_TASKS_PER_THREAD: usize = 32;
 /// Work is cut more finely only while each task has this many pieces that are worth one.
 const PIECES_PER_FINE_TASK: usize = 16;
+/// Bytes that are worth a task to copy.
+const TASK_BYTES: usize = 1 << 18;
 
 /// How a step uses the current pool. No result depends on it.
 #[derive(Clone, Copy, Debug)]
@@ -207,12 +211,26 @@ pub(crate) fn copy_slice<T: Clone + Send + Sync>(values: &[T], copy: &mut Vec<T>
 
 /// The same for a `copy` that is as long as `values`.
 pub(crate) fn overwrite<T: Clone + Send + Sync>(values: &[T], copy: &mut [T]) {
-    if size_of_val(values) <= 1 << 18 || values.len() < 2 {
+    if size_of_val(values) <= TASK_BYTES || values.len() < 2 {
         return copy.clone_from_slice(values);
     }
     let (values, copy) = (values.split_at(values.len() / 2), copy.split_at_mut(copy.len() / 2));
     Threads::of_current_pool()
         .join_erased(&mut || overwrite(values.0, copy.0), &mut || overwrite(values.1, copy.1));
+}
+
+/// Makes room for `capacity` values. `None` if there is no such memory. In a step, a long list is moved by all threads,
+/// since the first touch of each new page takes several times as long as filling it.
+pub(crate) fn grow<T: Copy + Send + Sync>(list: &mut Vec<T>, capacity: usize) -> Option<()> {
+    // Outside a step, starting the global pool would keep the user from setting it up.
+    if size_of_val(&list[..]) <= 4 * TASK_BYTES || rayon::current_thread_index().is_none() {
+        return list.try_reserve_exact(capacity - list.len()).ok();
+    }
+    let mut grown = Vec::new();
+    grown.try_reserve_exact(capacity).ok()?;
+    grown.par_extend(list.par_iter().copied().with_min_len(TASK_BYTES / size_of::<T>()));
+    *list = grown;
+    Some(())
 }
 
 #[cfg(test)]
@@ -228,6 +246,18 @@ mod tests {
                 chunk.iter_mut().zip(first..).for_each(|(item, at)| *item += at + 1);
             });
             assert!(items.into_iter().eq(1..=len));
+        }
+    }
+
+    #[test]
+    #[cfg_attr(miri, ignore = "it has too many values")]
+    fn a_list_that_grows_keeps_its_values_even_if_there_is_no_room() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        for len in [0, 9, 300_001] {
+            let mut list = Vec::from_iter(0..len);
+            assert_eq!(pool.install(|| grow(&mut list, 2 * len + 1)), Some(()));
+            assert_eq!(pool.install(|| grow(&mut list, usize::MAX / 2)), None);
+            assert!(list.capacity() > 2 * len && list.into_iter().eq(0..len));
         }
     }
 

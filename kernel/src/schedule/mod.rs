@@ -33,6 +33,7 @@ use crate::access::{Epoch, SystemKind, SystemType};
 use crate::base::{Result, without_paths};
 use crate::model::propagation;
 use crate::storage::{Component, Mutable};
+use crate::system::CommandScratch;
 use crate::system::{IntoRowSystem, IntoSystem, IntoTurnSystem, Local, Outcome, Simd};
 use crate::world::World;
 
@@ -80,6 +81,7 @@ pub struct Schedule {
     pace: pace::Pace,
     trace: profile::Trace,
     panics: panics::Panics,
+    scratch: CommandScratch,
 }
 
 /// How a schedule runs. None of it changes a result.

@@ -11,6 +11,7 @@ use super::{Schedule, Settings, set_simd};
 use crate::access::{Core, Epoch};
 use crate::base::{Error, Phase, Result, Threads, Wide, keep_to_baseline, now};
 use crate::ranks;
+use crate::system::CommandScratch;
 use crate::world::World;
 
 impl Schedule {
@@ -90,7 +91,7 @@ impl Stepping<'_> {
             set_simd(world, schedule.settings.simd);
             let (epoch, _) = schedule.prepared.expect("it was just prepared");
             world.state.core.storage.reindex_all(threads);
-            let Schedule { nodes, layout, settings, trace, panics, .. } = schedule;
+            let Schedule { nodes, layout, settings, trace, panics, scratch, .. } = schedule;
             let runner = Runner {
                 threads,
                 wide: settings.simd.wide(),
@@ -100,7 +101,7 @@ impl Stepping<'_> {
                 step: world.state.core.steps,
                 epoch,
             };
-            runner.stage(&mut layout.stages[stage], nodes, &mut waiting, world)?;
+            runner.stage(&mut layout.stages[stage], nodes, &mut waiting, scratch, world)?;
             stage += usize::from(waiting.is_none());
         }
         if !world.state.model.disposals.is_empty() {
@@ -137,6 +138,7 @@ impl Runner<'_> {
         stage: &mut Stage,
         nodes: &mut [Node],
         waiting: &mut Waiting,
+        scratch: &mut CommandScratch,
         world: &mut World,
     ) -> Result<()> {
         let first = &mut nodes[stage.passes[0].nodes.start];
@@ -153,7 +155,8 @@ impl Runner<'_> {
         } else {
             self.passes(stage, nodes, world)?;
         }
-        let apply = |world: &mut World, node: usize| self.apply_commands(&mut nodes[node], world);
+        let apply =
+            |world: &mut World, node: usize| self.apply_commands(&mut nodes[node], scratch, world);
         if stage.issuers.is_empty() {
             Ok(())
         } else {
@@ -171,7 +174,12 @@ impl Runner<'_> {
         result.map(drop).map_err(|cause| node.failure(cause))
     }
 
-    fn apply_commands(&self, node: &mut Node, world: &mut World) -> Result<()> {
+    fn apply_commands(
+        &self,
+        node: &mut Node,
+        scratch: &mut CommandScratch,
+        world: &mut World,
+    ) -> Result<()> {
         let Node { body, commands: Some(queue), due: true, .. } = node else { return Ok(()) };
         let (start, limit) = (self.start(), self.settings.queue_limit.min(u32::MAX as usize));
         let mut waiting = 0;
@@ -188,7 +196,8 @@ impl Runner<'_> {
         }
         let _phase = Phase::Commands.enter();
         let _watch = self.panics.watch(&node.name, (node.sequence, 0), None);
-        let applied = queue.apply(world, self.threads, |visit| body.for_each_command_buffer(visit));
+        let applied =
+            queue.apply(world, scratch, self.threads, |visit| body.for_each_command_buffer(visit));
         self.record(start, node, ": commands", 0);
         applied.map_err(|cause| node.failure(cause))
     }

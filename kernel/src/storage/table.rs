@@ -14,7 +14,7 @@ use super::requirements::Missing;
 use super::states::{StateIndex, StateSet};
 use super::watch::{Change, ViewId, Watchers};
 use crate::base::bits::{BLOCK_ROWS, Bits, RowBits, and, not};
-use crate::base::{Entity, Error, Key, Result};
+use crate::base::{self, Entity, Error, Key, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct TableId(pub(super) u32);
@@ -134,6 +134,8 @@ pub(crate) struct Table {
     pub(super) switched_off: usize,
     /// Whether any column may have views.
     pub(super) watched: bool,
+    /// Whether any column's values need dropping.
+    pub(super) needs_drop: bool,
     /// Sorted by event.
     pub(crate) declared: Box<[Declared]>,
     /// How many rows have left for other tables. It serves profiles, and is no part of the state.
@@ -175,6 +177,7 @@ impl Table {
         Self {
             id,
             watched: columns.iter().any(Column::is_watched),
+            needs_drop: columns.iter().any(Column::needs_drop),
             entities: Vec::new(),
             capacity: 0,
             columns,
@@ -321,7 +324,7 @@ impl Table {
         let needed = self.len().checked_add(count).filter(|&rows| rows <= u32::MAX as usize)?;
         // A population that only wavers about its first size then never has to be copied.
         let capacity = (needed + needed / 16).max(2 * self.capacity).max(8);
-        self.entities.try_reserve_exact(capacity - self.len()).ok()?;
+        base::grow(&mut self.entities, capacity)?;
         for column in &mut self.columns {
             column.buffer.grow(capacity)?;
             column.views.iter_mut().flatten().for_each(|view| view.grow(capacity));

@@ -162,16 +162,20 @@ impl CommandBuffer {
 pub(crate) struct CommandQueue {
     /// Empty except during `apply`.
     lists: Vec<Vec<Command>>,
+    births: Births,
+}
+
+/// The memory for applying commands. A schedule's systems share it, so it is mostly in the cache.
+#[derive(Default)]
+pub(crate) struct CommandScratch {
     order: CommandOrder,
     /// What lies past the current batch means nothing.
     requests: Vec<Request>,
-    births: Births,
 }
 
 impl CommandQueue {
     pub(crate) fn new(system: &str) -> Self {
-        let (lists, order, requests) = Default::default();
-        Self { lists, order, requests, births: Births::new(system) }
+        Self { lists: Vec::new(), births: Births::new(system) }
     }
 
     /// `for_each_buffer` visits the buffers in the order of their rows. After a command fails, the
@@ -179,6 +183,7 @@ impl CommandQueue {
     pub(crate) fn apply(
         &mut self,
         world: &mut impl CommandTarget,
+        CommandScratch { order, requests }: &mut CommandScratch,
         threads: Threads,
         mut for_each_buffer: impl FnMut(&mut dyn FnMut(&mut CommandBuffer)),
     ) -> Result<()> {
@@ -193,17 +198,17 @@ impl CommandQueue {
         });
         let threads =
             threads.only_if(lists.iter().map(Vec::len).sum::<usize>() >= PARALLEL_COMMANDS);
-        self.order.sort(&lists, |command| command.sender, threads);
+        order.sort(&lists, |command| command.sender, threads);
         let command = |number| {
-            let (list, position) = self.order.place(number);
+            let (list, position) = order.place(number);
             &lists[list][position]
         };
-        let count = self.order.len();
+        let count = order.len();
         if has_others || count < LEAST_BATCH {
             one_by_one(command, 0..count, &mut self.births, world)?;
         } else {
-            self.requests.resize(count.max(self.requests.len()), Request::Despawn(Entity::NOBODY));
-            in_batches(command, &mut self.requests[..count], &mut self.births, world, threads)?;
+            requests.resize(count.max(requests.len()), Request::Despawn(Entity::NOBODY));
+            in_batches(command, &mut requests[..count], &mut self.births, world, threads)?;
         }
         let mut applied = lists.drain(..);
         for_each_buffer(&mut |buffer| {

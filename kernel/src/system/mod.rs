@@ -22,7 +22,7 @@ mod state_gate;
 mod streams;
 mod worklist;
 
-pub(crate) use command_queue::{CommandBuffer, CommandQueue, CommandTarget};
+pub(crate) use command_queue::{CommandBuffer, CommandQueue, CommandScratch, CommandTarget};
 pub(crate) use general::{GeneralSystem, SystemResult};
 pub use general::{IntoSystem, Outcome};
 pub use in_turn::{IntoTurnSystem, TurnParam};

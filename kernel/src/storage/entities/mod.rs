@@ -16,7 +16,7 @@ pub(crate) use given::Vacancy;
 
 use super::table::TableId;
 use crate::base::bits::BLOCK_ROWS;
-use crate::base::{Entity, Error, Result, Threads, prefetch};
+use crate::base::{Entity, Error, Result, Threads, grow, prefetch};
 
 /// Ids stay below 2⁶³, which leaves the keys above that to offspring.
 const LAST_GENERATION: u32 = i32::MAX as u32;
@@ -218,9 +218,15 @@ impl Entities {
     pub(crate) fn reserve(&mut self, count: usize) -> Result<()> {
         let fresh = count.saturating_sub(self.free.len);
         // As in a table, with some room to spare.
+        let capacity = self
+            .slots
+            .len()
+            .saturating_add(fresh)
+            .saturating_add(fresh / 16)
+            .max(2 * self.slots.capacity());
         let is_full = fresh > self.slots.capacity() - self.slots.len();
         if fresh > u32::MAX as usize - self.slots.len()
-            || (is_full && self.slots.try_reserve(fresh + fresh / 16).is_err())
+            || (is_full && grow(&mut self.slots, capacity).is_none())
         {
             return Err(Error::OutOfMemory(count));
         }

@@ -28,7 +28,7 @@ pub(super) use tail::Tail;
 use super::keys::{KeyGroups, Keys};
 use super::listeners::Listeners;
 use super::transition::{TransitionId, Transitions};
-use super::{Bundle, Column, Entities, Location, Slot, Storage, Table, TableId, Transition};
+use super::{Bundle, Entities, Location, Slot, Storage, Table, TableId, Transition};
 use crate::base::bits::Bits;
 use crate::base::{Entity, Key, SyncCell, Threads, prefetch};
 
@@ -238,7 +238,7 @@ impl Batch<'_> {
                 };
                 let is_simple = Entities::is_reusable(entity)
                     && !storage.tree.is_linked(entity.index())
-                    && !storage.table(at.table).columns.iter().any(Column::needs_drop)
+                    && !storage.table(at.table).needs_drop
                     && is_plain(at.table, Some(entity));
                 is_simple.then_some(Turn::Death { slot: entity.index(), at })
             }
