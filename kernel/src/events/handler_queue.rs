@@ -32,17 +32,6 @@ impl Handled {
     }
 }
 
-/// The only event of a handler's run, which is for all who listen. Only the handler's queue makes one.
-#[derive(Clone, Copy)]
-pub struct SoleEvent(EventIndex);
-
-impl SoleEvent {
-    #[inline(always)]
-    pub(crate) fn index(self) -> EventIndex {
-        self.0
-    }
-}
-
 pub(crate) struct HandlerQueue {
     pub(crate) handled: Handled,
     reader: usize,
@@ -236,9 +225,9 @@ impl HandlerQueue {
 
     /// The event that was published, if no other is to be delivered.
     #[inline]
-    pub(crate) fn sole_publication(&self) -> Option<SoleEvent> {
+    pub(crate) fn sole_publication(&self) -> Option<EventIndex> {
         match self.published[..] {
-            [event] if self.in_use == 0 => Some(SoleEvent(event)),
+            [event] if self.in_use == 0 => Some(event),
             _ => None,
         }
     }

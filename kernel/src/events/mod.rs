@@ -27,7 +27,7 @@ pub use capture::{Captured, CapturedRows, RowType};
 pub(crate) use capture::{Captures, RowWriter, Rows, Tap, row_name};
 pub(crate) use channel::{Channel, Channels, SavedChannel};
 pub(crate) use delivery::{Deliveries, Gathered, PerCall, SentEvents};
-pub(crate) use handler_queue::{Handled, HandlerQueue, SoleEvent};
+pub(crate) use handler_queue::{Handled, HandlerQueue};
 pub use losses::LostEvents;
 pub(crate) use outbox::{Addressee, HeldTimer};
 pub(crate) use parcel::{Packer, Parcel};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, runs_of_eight, take_run};
+use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, ones, runs_of_eight, take_run};
 
 /// The mean length from which runs of rows are worth a loop each.
 const LEAST_MEAN_RUN: u32 = 6;
@@ -12,9 +12,9 @@ const LEAST_MEAN_RUN: u32 = 6;
 /// It borrows the words, since a copy of some that were just written has to wait for all earlier writes.
 #[derive(Clone, Copy)]
 pub(super) struct BlockMask<'a> {
-    pub(super) words: &'a [u64; BLOCK_WORDS],
+    words: &'a [u64; BLOCK_WORDS],
     /// Which words are not zero.
-    pub(super) occupied: u64,
+    occupied: u64,
     /// The bits that any word has.
     union: u64,
     first_row: usize,
@@ -32,6 +32,17 @@ impl<'a> BlockMask<'a> {
     #[inline]
     pub(super) fn is_empty(self) -> bool {
         self.occupied == 0
+    }
+
+    #[inline]
+    pub(super) fn fills_every_word(self) -> bool {
+        self.occupied == (1 << BLOCK_WORDS) - 1
+    }
+
+    /// The words that are not zero, each with its position.
+    #[inline]
+    pub(super) fn words(self) -> impl Iterator<Item = (usize, u64)> {
+        ones(self.occupied).map(move |at| (at, self.words[at % BLOCK_WORDS]))
     }
 
     /// Whether its runs are so short that a list of its rows is quicker to go through.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::{CommandBuffer, Row, SpanRows};
 use crate::access::{Selection, Setup, WorldCell};
 use crate::base::{Result, Rng, Threads};
-use crate::events::{Gathered, SoleEvent};
+use crate::events::{EventIndex, Gathered};
 use crate::query::TableRef;
 
 pub trait Param {
@@ -149,6 +149,11 @@ pub trait RowParam: Param {
     #[inline(always)]
     fn prefetch_contents(_: &Self::Cursor<'_>, _: SpanRows) {}
 
+    /// The same for a handler's event.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch_event(_: &Self::Cursor<'_>, _: EventIndex) {}
+
     /// Comes before each call of a handler that takes an entity's events at once.
     #[doc(hidden)]
     #[inline(always)]
@@ -157,7 +162,7 @@ pub trait RowParam: Param {
     /// Tells a handler that all its calls with this cursor are for one event, which it then finds only once.
     #[doc(hidden)]
     #[inline(always)]
-    fn hold_event(_: &mut Self::Cursor<'_>, _: SoleEvent) {}
+    fn hold_event(_: &mut Self::Cursor<'_>, _: EventIndex) {}
 
     /// Follows the last item of a span.
     #[doc(hidden)]
@@ -274,12 +279,17 @@ macro_rules! tuple_param {
             }
 
             #[inline(always)]
+            fn prefetch_event(cursor: &Self::Cursor<'_>, event: EventIndex) {
+                $($P::prefetch_event(&cursor.$index, event);)*
+            }
+
+            #[inline(always)]
             fn gather(cursor: &mut Self::Cursor<'_>, events: Gathered<'_>) {
                 $($P::gather(&mut cursor.$index, events);)*
             }
 
             #[inline(always)]
-            fn hold_event(cursor: &mut Self::Cursor<'_>, event: SoleEvent) {
+            fn hold_event(cursor: &mut Self::Cursor<'_>, event: EventIndex) {
                 $($P::hold_event(&mut cursor.$index, event);)*
             }
 

@@ -1,4 +1,4 @@
-//! Calling a row system or a handler for the right rows of one block.
+//! Calling a row system or a handler for the right rows of one block, or of several in a row.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -13,7 +13,7 @@ use super::streams::Streams;
 use crate::access::WorldCell;
 use crate::base::Wide;
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, and, not};
-use crate::events::{Deliveries, EventIndex, PerCall, SentEvents, SoleEvent};
+use crate::events::{Deliveries, EventIndex, PerCall, SentEvents};
 use crate::storage::{Block, BlockKeys, Storage, Table};
 
 /// The memory that a task needs for one block at a time.
@@ -32,7 +32,7 @@ impl<P: RowParam> Bound<P> {
 
     /// A handler's event, if one was published and there is no other. It then runs as a row system does.
     #[inline(always)]
-    pub(super) fn sole_event(&self) -> Option<SoleEvent> {
+    pub(super) fn sole_event(&self) -> Option<EventIndex> {
         self.handler.as_deref().filter(|_| P::HANDLES && !P::GATHERS)?.1.sole_publication()
     }
 
@@ -84,7 +84,7 @@ impl<P: RowParam> Bound<P> {
         code: &impl RowFunction<P>,
         cursors: &mut P::Cursor<'_>,
         (storage, table, mut blocks): (&Storage, &Table, Range<usize>),
-        event: Option<SoleEvent>,
+        event: Option<EventIndex>,
         Scratch { scattered, streams, .. }: &mut Scratch,
         wide: Option<Wide>,
     ) -> usize {
@@ -94,7 +94,7 @@ impl<P: RowParam> Bound<P> {
             P::hold_event(cursors, event);
         }
         let mut caller = Caller { code, cursors, first: 0, keys, round: 0, streams, wide };
-        let (event, mut calls) = (event.map(|event| (event.index(), 0)), 0);
+        let (event, mut calls) = (event.map(|event| (event, 0)), 0);
         while !blocks.is_empty() {
             caller.first = blocks.start * BLOCK_ROWS;
             let (rows, long_runs) = scattered.take(&self.selection, table, &mut blocks, wide);
@@ -192,6 +192,9 @@ impl<P: RowParam> Bound<P> {
                 }
                 Deliveries::Listed { rows, events, earlier } => {
                     caller.prefetch(rows);
+                    if let PerCall::Each(events) = events {
+                        events.iter().for_each(|&it| P::prefetch_event(caller.cursors, it));
+                    }
                     // SAFETY: the queue delivers events of the channel, to selected rows.
                     unsafe {
                         caller.call_listed(rows, Some((events, earlier)), muted, gate.as_ref())
@@ -211,11 +214,11 @@ fn prefetch_row<P: RowParam>(cursors: &P::Cursor<'_>, keys: BlockKeys<'_>, row: 
     }
 }
 
-/// A function, and what its calls in one block share.
+/// A function, and what its calls in some blocks share.
 struct Caller<'a, 'w, Code, P: RowParam> {
     code: &'a Code,
     cursors: &'a mut P::Cursor<'w>,
-    /// The block's first row.
+    /// The row from which those of a list are counted.
     first: usize,
     keys: BlockKeys<'a>,
     /// The round of bubbling, in the upper half. With the number of an entity's earlier calls in the lower,
@@ -275,7 +278,7 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
         }
     }
 
-    /// The same for a list of rows, but for those that are `muted` when their turn comes, or that the
+    /// Calls it for a list of rows that have been prefetched, but for those that are `muted` when their turn comes, or that the
     /// `gate` does not admit then.
     ///
     /// # Safety

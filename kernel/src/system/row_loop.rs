@@ -111,10 +111,10 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Calls for scattered rows of one block.
+/// Calls for scattered rows. If any parameter has a buffer, they lie in one block.
 #[derive(Clone, Copy)]
 pub(crate) struct RowList<'a> {
-    /// The block's first row, from which the others are counted.
+    /// The row from which they are counted.
     pub(super) first: usize,
     pub(super) rows: &'a [u16],
     pub(super) keys: BlockKeys<'a>,

@@ -1,7 +1,8 @@
 //! Lists of selected rows that lie too far apart for a loop over each run of them.
 //!
 //! A list may reach through many blocks. Then what it costs to start one is paid seldom, and the loads of
-//! many rows overlap even if each block has few.
+//! many rows overlap even if each block has few. Where one bitset tells the rows, and they are few, it is read
+//! 64 words at a time, with no mask for each block.
 
 use std::ops::Range;
 
@@ -25,14 +26,18 @@ type LongRuns = (usize, [u64; BLOCK_WORDS]);
 
 /// It keeps its memory from one list to the next.
 #[derive(Default)]
-pub(super) struct ScatteredRows(Vec<u16>);
+pub(super) struct ScatteredRows {
+    list: Vec<u16>,
+    /// Whether the last block had many rows, as the next then probably has.
+    was_crowded: bool,
+}
 
 impl ScatteredRows {
     /// The rows of a mask, counted within its block.
     pub(super) fn of_mask(&mut self, mask: BlockMask<'_>) -> &[u16] {
-        self.0.resize(ROOM, 0);
-        let count = list_block(mask, 0, &mut self.0);
-        &self.0[..count]
+        self.list.resize(ROOM, 0);
+        let count = list_block(mask, 0, &mut self.list);
+        &self.list[..count]
     }
 
     /// Takes at least one from the start of some `blocks`, and lists their selected rows, counted from the first
@@ -44,14 +49,14 @@ impl ScatteredRows {
         blocks: &mut Range<usize>,
         wide: Option<Wide>,
     ) -> (&[u16], Option<LongRuns>) {
-        self.0.resize(ROOM, 0);
+        self.list.resize(ROOM, 0);
         let (first, end) = (blocks.start, blocks.end.min(blocks.start + MOST_BLOCKS));
-        let (mut bits, mut count) = (selection.sole_bits(table), 0);
+        let (bits, mut count) = (selection.sole_bits(table), 0);
         while blocks.start < end && count < ENOUGH_ROWS {
-            let (block, rest) = (blocks.start, &mut self.0[count..]);
+            let (block, rest) = (blocks.start, &mut self.list[count..]);
             let offset = ((block - first) * BLOCK_ROWS) as u16;
             let group = block..end.min(block + GROUP_BLOCKS).min(table.len() / BLOCK_ROWS);
-            let listed = bits.and_then(|bits| {
+            let listed = bits.filter(|_| !self.was_crowded).and_then(|bits| {
                 vectorised(
                     wide.is_none(),
                     #[inline(always)]
@@ -62,16 +67,16 @@ impl ScatteredRows {
                 (blocks.start, count) = (group.end, count + listed);
                 continue;
             }
-            // Its neighbours are likely to be as crowded.
-            (blocks.start, bits) = (block + 1, None);
             let words = selection.block_words(table, block);
             let mask = BlockMask::new(block, &words);
-            if !mask.is_sparse() {
-                return (&self.0[..count], Some((block, words)));
+            let is_sparse = mask.is_sparse();
+            (blocks.start, self.was_crowded) = (block + 1, !is_sparse || mask.fills_every_word());
+            if !is_sparse {
+                return (&self.list[..count], Some((block, words)));
             }
             count += list_block(mask, offset, rest);
         }
-        (&self.0[..count], None)
+        (&self.list[..count], None)
     }
 }
 
@@ -95,11 +100,10 @@ fn list_group(
 /// The same for any one block.
 #[inline(always)]
 fn list_block(mask: BlockMask<'_>, offset: u16, list: &mut [u16]) -> usize {
-    let words =
-        ones(mask.occupied).map(|at| (offset + 64 * at as u16, mask.words[at % BLOCK_WORDS]));
-    let count = match mask.occupied.trailing_ones() as usize {
-        BLOCK_WORDS => list_words::<4>(words, list, |_| false),
-        _ => list_words::<2>(words, list, |_| false),
+    let words = mask.words().map(|(at, word)| (offset + 64 * at as u16, word));
+    let count = match mask.fills_every_word() {
+        true => list_words::<4>(words, list, |_| false),
+        false => list_words::<2>(words, list, |_| false),
     };
     count.expect("there is room for a block")
 }

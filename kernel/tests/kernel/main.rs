@@ -18,6 +18,7 @@ mod pairs;
 mod panics;
 mod queries;
 mod refusals;
+mod scattered;
 mod schedule;
 mod sorting;
 mod states;

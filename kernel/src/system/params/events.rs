@@ -6,9 +6,9 @@ use std::panic::RefUnwindSafe;
 use std::ptr;
 
 use crate::access::{ReadPermit, Setup, WorldCell, WritePermit};
-use crate::base::{Entity, Key, Result};
+use crate::base::{Entity, Key, Result, prefetch};
 use crate::events::{
-    Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, RowWriter, Rows, SoleEvent, Tap,
+    Address, Bubble, EventBuffer, EventIndex, Gathered, Recipient, RowWriter, Rows, Tap,
     TimerBatch, TimerRequests, Writer,
 };
 use crate::query::TableRef;
@@ -344,9 +344,16 @@ impl<E: Event> RowParam for On<'_, E> {
     }
 
     #[inline(always)]
-    fn hold_event((buffers, _, held): &mut Self::Cursor<'_>, event: SoleEvent) {
-        // SAFETY: the handler's queue took the event from this channel.
-        *held = Some(unsafe { payload(buffers, event.index()) });
+    fn prefetch_event((buffers, ..): &Self::Cursor<'_>, event: EventIndex) {
+        // SAFETY: the buffer is of this channel.
+        let payloads = unsafe { payloads::<E>(&buffers[event.buffer as usize]) };
+        prefetch(payloads.as_ptr().wrapping_add(event.index as usize));
+    }
+
+    #[inline(always)]
+    fn hold_event((buffers, _, held): &mut Self::Cursor<'_>, event: EventIndex) {
+        // SAFETY: the buffer is of this channel.
+        *held = unsafe { payloads(&buffers[event.buffer as usize]) }.get(event.index as usize);
     }
 
     #[inline(always)]
@@ -375,9 +382,16 @@ unsafe fn payload<E>(buffers: &[EventBuffer], index: EventIndex) -> &E {
         // SAFETY: there is such an event, and a value without bytes may be at any aligned address.
         return unsafe { &*ptr::dangling() };
     }
-    // SAFETY: the caller's promise. The payloads of such a buffer are a `Vec<E>`.
+    // SAFETY: the caller's promise.
     unsafe {
-        let payloads = buffers.get_unchecked(index.buffer as usize).payloads();
-        (&*ptr::from_ref(payloads).cast::<Vec<E>>()).get_unchecked(index.index as usize)
+        payloads(buffers.get_unchecked(index.buffer as usize)).get_unchecked(index.index as usize)
     }
+}
+
+/// # Safety
+/// The buffer is one of `E`'s channel.
+#[inline(always)]
+unsafe fn payloads<E>(buffer: &EventBuffer) -> &[E] {
+    // SAFETY: the payloads of such a buffer are a `Vec<E>`.
+    unsafe { &*ptr::from_ref(buffer.payloads()).cast::<Vec<E>>() }
 }
