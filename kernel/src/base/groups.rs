@@ -29,20 +29,19 @@ impl<T: Copy + Send + Sync> Groups<T> {
         &mut self,
         threads: Threads,
         (len, groups): (usize, usize),
-        group_of: impl Fn(usize) -> Option<usize> + Sync,
-        item: impl Fn(usize) -> T + Sync,
+        group_of: impl Fn(usize) -> Option<usize> + Copy + Sync,
+        item: impl Fn(usize) -> T + Copy + Sync,
     ) {
         let (tasks, _divisible) = threads.shares(len / TASK_ITEMS);
         self.shares.resize_with(tasks.max(self.shares.len()), Padded::default);
         self.in_use = tasks;
         threads.for_each(&mut self.shares[..tasks], 0, &|task, Padded(own)| {
             let numbers = share(len, task, tasks);
-            own.clear();
-            own.groups.resize(numbers.len(), LEFT_OUT);
-            for (group, at) in own.groups.iter_mut().zip(numbers.clone()) {
+            let (group_of, item) = (group_of, item);
+            for (group, at) in own.groups_mut(numbers.len()).iter_mut().zip(numbers.clone()) {
                 *group = group_of(at).map_or(LEFT_OUT, |it| it as u16);
             }
-            own.sort(groups, |offset| item(numbers.start + offset));
+            own.sort(groups, move |offset| item(numbers.start + offset));
         });
     }
 
@@ -84,6 +83,13 @@ impl<T: Copy> Grouped<T> {
     #[inline(always)]
     pub fn note(&mut self, group: usize) {
         self.groups.push(group as u16);
+    }
+
+    /// Starts afresh with `len` items, whose groups the caller is to write.
+    #[inline]
+    pub fn groups_mut(&mut self, len: usize) -> &mut [u16] {
+        self.groups.resize(len, LEFT_OUT);
+        &mut self.groups
     }
 
     /// Sorts the items into this many `groups`. `item` gives each by its number.

@@ -48,8 +48,9 @@ impl Sorter {
         (1..count).for_each(|group| cuts[group - 1] = cuts[group * cuts.len() / count]);
         cuts.truncate(count - 1);
 
-        let group_of = |at: usize| Some(count_up_to(upper_half(&numbers[at]), cuts));
-        groups.fill(threads, (len, count), group_of, |at| numbers[at]);
+        let (unsorted, cuts) = (&*numbers, &cuts[..]);
+        let group_of = move |at: usize| Some(count_up_to(upper_half(&unsorted[at]), cuts));
+        groups.fill(threads, (len, count), group_of, move |at| unsorted[at]);
         threads.for_each_part(numbers, 0..count, &|group| groups.start(group), &|group, sorted| {
             sort_by_counting(groups.of(group), sorted, &mut [0; 2 * GROUP_SIZE]);
         });

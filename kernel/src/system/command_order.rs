@@ -60,10 +60,16 @@ impl CommandOrder {
         self.len
     }
 
-    /// The list and the position of the command that has this number in the order.
+    /// Gives the command that has a number in the order, from the `lists` that were sorted.
     #[inline]
-    pub(super) fn place(&self, number: usize) -> (usize, usize) {
-        let place = self.sorted[number];
-        ((place >> 32) as u32 as usize, place as u32 as usize)
+    pub(super) fn of<'a, Command: Sync>(
+        &'a self,
+        lists: &'a [Vec<Command>],
+    ) -> impl Fn(usize) -> &'a Command + Copy + Sync {
+        let sorted = &self.sorted[..];
+        move |number| {
+            let place = sorted[number];
+            &lists[(place >> 32) as u32 as usize][place as u32 as usize]
+        }
     }
 }

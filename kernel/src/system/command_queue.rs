@@ -199,11 +199,7 @@ impl CommandQueue {
         let threads =
             threads.only_if(lists.iter().map(Vec::len).sum::<usize>() >= PARALLEL_COMMANDS);
         order.sort(&lists, |command| command.sender, threads);
-        let command = |number| {
-            let (list, position) = order.place(number);
-            &lists[list][position]
-        };
-        let count = order.len();
+        let (command, count) = (order.of(&lists), order.len());
         if has_others || count < LEAST_BATCH {
             one_by_one(command, 0..count, &mut self.births, world)?;
         } else {
@@ -306,13 +302,13 @@ impl Command {
 /// Applies commands that only spawn and despawn, in batches as far as the storage takes them.
 /// `command` is as for [`one_by_one`], and there is room in `requests` for each.
 fn in_batches<'a>(
-    command: impl Fn(usize) -> &'a Command + Sync,
+    command: impl Fn(usize) -> &'a Command + Copy + Sync,
     requests: &mut [Request],
     births: &mut Births,
     world: &mut impl CommandTarget,
     threads: Threads,
 ) -> Result<()> {
-    list_requests(&command, requests, &births.keys(world.core().steps), threads);
+    list_requests(command, requests, &births.keys(world.core().steps), threads);
     let (mut start, end) = (0, requests.len());
     for _ in 0..MOST_OBSTACLES {
         // SAFETY: each request has the bundle of another command, and none from `start` on has been applied.
@@ -325,10 +321,10 @@ fn in_batches<'a>(
         if before.len() >= LEAST_BATCH && unsafe { offer(before, world, threads) }.is_ok() {
             start = obstacle;
         }
-        one_by_one(&command, start..obstacle + 1, births, world)?;
+        one_by_one(command, start..obstacle + 1, births, world)?;
         start = obstacle + 1;
     }
-    one_by_one(&command, start..end, births, world)
+    one_by_one(command, start..end, births, world)
 }
 
 /// # Safety
@@ -354,7 +350,7 @@ fn births_before<'a>(command: impl Fn(usize) -> &'a Command, number: usize, send
 }
 
 fn list_requests<'a>(
-    command: impl Fn(usize) -> &'a Command + Sync,
+    command: impl Fn(usize) -> &'a Command + Copy + Sync,
     requests: &mut [Request],
     keys: &OffspringKeys,
     threads: Threads,
@@ -364,7 +360,8 @@ fn list_requests<'a>(
         requests,
         threads.chunk_size(requests.len(), 512),
         &|first, requests| {
-            let end = first + requests.len();
+            // A copy stays in registers.
+            let (end, command) = (first + requests.len(), command);
             (first..end).take(AHEAD).for_each(|number| prefetch(command(number)));
             // The first sender may have many births before this chunk, so those are counted only if need be.
             let (mut last_sender, mut earlier) = (command(first).sender, None);
@@ -378,7 +375,7 @@ fn list_requests<'a>(
                     Kind::Despawn(entity) => Request::Despawn(entity),
                     Kind::Spawn { inherits, bundle } => {
                         let key = inherits.then(|| {
-                            let count = || births_before(&command, number, sender);
+                            let count = || births_before(command, number, sender);
                             keys.likely(sender, *earlier.get_or_insert_with(count))
                         });
                         earlier = earlier.map(|count| count + 1);

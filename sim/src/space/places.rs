@@ -204,7 +204,8 @@ fn sort_strip<T: Copy + Send + Sync>(
 #[inline(always)]
 fn sort_within_bit<T: Copy + Send>(entries: &mut [Entry<T>], order: impl Fn(u64, Key) -> u64) {
     let [a, b] = *entries else { return sort_several(entries, order) };
-    let (first, second) = (order(a.place, a.key), order(b.place, b.key));
+    // It counts only if their place is the same, and what comes of that is worked out once.
+    let (first, second) = (order(a.place, a.key), order(a.place, b.key));
     let is_swapped = (b.place < a.place) | (b.place == a.place) & (second < first);
     (entries[usize::from(is_swapped)], entries[usize::from(!is_swapped)]) = (a, b);
 }

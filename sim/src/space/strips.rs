@@ -6,8 +6,8 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use throng::__private::{BLOCK_ROWS, Grouped, Threads};
-use throng::{Key, Query, QueryData, QueryFilter};
+use throng::__private::{BLOCK_ROWS, Grouped, Threads, simd_of, vectorised};
+use throng::{Key, Query, QueryData, QueryFilter, Simd};
 
 /// Entries that are worth a task.
 const TASK_ENTRIES: usize = 4096;
@@ -76,7 +76,7 @@ impl<T: Copy + Send + Sync> Strips<T> {
         &mut self,
         query: &Query<'_, D, F>,
         ghosts: &[Entry<T>],
-        (strips, strip_of): (usize, impl Fn(u64) -> usize + Sync),
+        (strips, strip_of): (usize, impl Fn(u64) -> usize + Copy + Sync),
         file: impl Fn(Read<'_, D>) -> Placement<T, Fault> + Sync,
     ) -> Result<(), (Key, Fault)> {
         (self.count, self.has_ghosts) = (strips, !ghosts.is_empty());
@@ -98,22 +98,22 @@ impl<T: Copy + Send + Sync> Strips<T> {
                 part.entries = Vec::with_capacity(share + share / 8);
             }
         }
-        for &ghost in ghosts {
-            self.parts[0].add(ghost, strip_of(ghost.place), (strips, run));
-        }
+        let is_baseline_only = simd_of(query) == Simd::Baseline;
+        let end_run = |part: &mut Part<T>| part.end_run(strips, strip_of, is_baseline_only);
+        ghosts.iter().for_each(|&ghost| self.parts[0].add(ghost, run, end_run));
         let refused = Mutex::new(None);
         query.par_fold(
             &mut self.parts,
             #[inline(always)]
             |part, item| match file(item) {
                 Placement::At(place, key, value) => {
-                    part.add(Entry { place, key, value }, strip_of(place), (strips, run));
+                    part.add(Entry { place, key, value }, run, end_run);
                 }
                 Placement::Skipped => {}
                 Placement::Refused(key, fault) => keep_lowest(&refused, key, fault),
             },
         );
-        threads.for_each(&mut self.parts, 0, &|_, part| part.end_run(strips));
+        threads.for_each(&mut self.parts, 0, &|_, part| end_run(part));
         drop(divisible);
 
         let refused = refused.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -249,25 +249,38 @@ impl<T: Copy> Part<T> {
         self.entries.clear();
         self.starts.clear();
         self.pending.clear();
-        self.strips.clear();
     }
 
     #[inline(always)]
-    fn add(&mut self, entry: Entry<T>, strip: usize, (strips, run): (usize, usize)) {
-        self.strips.note(strip);
+    fn add(&mut self, entry: Entry<T>, run: usize, end_run: impl Fn(&mut Self)) {
         self.pending.push(entry);
         if self.pending.len() == run {
-            self.end_run(strips);
+            end_run(self);
         }
     }
 
     #[inline(never)]
-    fn end_run(&mut self, strips: usize) {
+    fn end_run(
+        &mut self,
+        strips: usize,
+        strip_of: impl Fn(u64) -> usize + Copy,
+        is_baseline_only: bool,
+    ) {
+        let (groups, pending) = (self.strips.groups_mut(self.pending.len()), &self.pending[..]);
+        vectorised(
+            is_baseline_only,
+            #[inline(always)]
+            move || {
+                let strip_of = { strip_of };
+                for (group, entry) in groups.iter_mut().zip(pending) {
+                    *group = strip_of(entry.place) as u16;
+                }
+            },
+        );
         self.strips.sort(strips, |at| at as u16);
         let (before, pending) = (self.entries.len(), &self.pending[..]);
         self.starts.extend((0..=strips).map(|strip| (before + self.strips.start(strip)) as u32));
         self.entries.extend(self.strips.all().iter().map(|&at| pending[usize::from(at)]));
         self.pending.clear();
-        self.strips.clear();
     }
 }

@@ -169,17 +169,18 @@ impl Batch<'_> {
         let has_new_keys = keyed().any(|(_, tail)| tail.births != 0);
         let has_old_keys = keyed().any(|(_, tail)| tail.deaths != 0);
         if has_new_keys {
-            self.group(new_keys, |_| (), |number| self.key_of_newborn(number));
+            self.group(new_keys, |_| (), move |number| self.key_of_newborn(number));
             storage.keys.claim_all(new_keys, threads).ok_or(Declined(None))?;
         }
         if has_old_keys {
-            let key_of = |number: usize| {
+            let (turns, tables) = (&*turns, &storage.tables[..]);
+            let key_of = move |number: usize| {
                 let Turn::Death { at, .. } = *turns.get(number)? else { return None };
-                let table = storage.table(at.table);
+                let table = &tables[at.table.index()];
                 table.is_keyed().then(|| &table.keys()[at.row()])
             };
-            let load = |number| _ = key_of(number).inspect(|&key| prefetch(key));
-            self.group(old_keys, load, |number| key_of(number).copied());
+            let load = move |number| _ = key_of(number).inspect(|&key| prefetch(key));
+            self.group(old_keys, load, move |number| key_of(number).copied());
         }
 
         storage.plan(self.requests, scratch, has_old_keys, threads);
@@ -264,17 +265,17 @@ impl Batch<'_> {
     fn group(
         self,
         keys: &mut KeyGroups,
-        load: impl Fn(usize) + Sync,
-        key_of: impl Fn(usize) -> Option<Key> + Sync,
+        load: impl Fn(usize) + Copy + Sync,
+        key_of: impl Fn(usize) -> Option<Key> + Copy + Sync,
     ) {
         keys.fill(
             self.threads,
             (self.requests.len(), Keys::GROUPS),
-            |number| {
+            move |number| {
                 load(number + LOOK_AHEAD);
                 key_of(number).map(Keys::group_of)
             },
-            |number| (key_of(number).expect("it has a group"), number as u32),
+            move |number| (key_of(number).expect("it has a group"), number as u32),
         );
     }
 
