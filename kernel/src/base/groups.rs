@@ -37,6 +37,7 @@ impl<T: Copy + Send + Sync> Groups<T> {
         self.in_use = tasks;
         threads.for_each(&mut self.shares[..tasks], 0, &|task, Padded(own)| {
             let numbers = share(len, task, tasks);
+            // Copies stay in registers.
             let (group_of, item) = (group_of, item);
             for (group, at) in own.groups_mut(numbers.len()).iter_mut().zip(numbers.clone()) {
                 *group = group_of(at).map_or(LEFT_OUT, |it| it as u16);

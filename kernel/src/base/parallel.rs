@@ -4,8 +4,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::meter::{self, Divisible, Task};
 use super::work::CORES;
 
@@ -219,16 +217,22 @@ pub(crate) fn overwrite<T: Clone + Send + Sync>(values: &[T], copy: &mut [T]) {
         .join_erased(&mut || overwrite(values.0, copy.0), &mut || overwrite(values.1, copy.1));
 }
 
-/// Makes room for `capacity` values. `None` if there is no such memory. In a step, a long list is moved by all threads,
-/// since the first touch of each new page takes several times as long as filling it.
+/// Makes room for `capacity` values. `None` if there is no such memory.
+///
+/// The first touch of a new page takes several times as long as filling it, so in a step all threads do that.
 pub(crate) fn grow<T: Copy + Send + Sync>(list: &mut Vec<T>, capacity: usize) -> Option<()> {
+    const PAGE_BYTES: usize = 4096;
     // Outside a step, starting the global pool would keep the user from setting it up.
     if size_of_val(&list[..]) <= 4 * TASK_BYTES || rayon::current_thread_index().is_none() {
         return list.try_reserve_exact(capacity - list.len()).ok();
     }
-    let mut grown = Vec::new();
+    let (mut grown, any, size) = (Vec::new(), list[0], size_of::<T>());
     grown.try_reserve_exact(capacity).ok()?;
-    grown.par_extend(list.par_iter().copied().with_min_len(TASK_BYTES / size_of::<T>()));
+    let room = &mut grown.spare_capacity_mut()[..list.len()];
+    Threads::of_current_pool().for_each_chunk(room, TASK_BYTES.div_ceil(size), &|_, cells| {
+        cells.iter_mut().step_by(PAGE_BYTES.div_ceil(size)).for_each(|cell| _ = cell.write(any));
+    });
+    grown.extend_from_slice(list);
     *list = grown;
     Some(())
 }

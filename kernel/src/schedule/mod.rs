@@ -33,8 +33,9 @@ use crate::access::{Epoch, SystemKind, SystemType};
 use crate::base::{Result, without_paths};
 use crate::model::propagation;
 use crate::storage::{Component, Mutable};
-use crate::system::CommandScratch;
-use crate::system::{IntoRowSystem, IntoSystem, IntoTurnSystem, Local, Outcome, Simd};
+use crate::system::{
+    CommandScratch, IntoRowSystem, IntoSystem, IntoTurnSystem, Local, Outcome, Simd,
+};
 use crate::world::World;
 
 /// Systems, in the order in which they take effect.

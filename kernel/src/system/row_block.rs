@@ -112,7 +112,7 @@ impl<P: RowParam> Bound<P> {
     /// Calls a handler for the events of a block.
     ///
     /// # Safety
-    /// As for `visit`, and the queue was filled from the channel as it is now.
+    /// As for `visit`, with one block, and the queue was filled from the channel as it is now.
     #[inline(always)]
     pub(super) unsafe fn handle(
         &self,
@@ -278,8 +278,8 @@ impl<Code: RowFunction<P>, P: RowParam> Caller<'_, '_, Code, P> {
         }
     }
 
-    /// Calls it for a list of rows that have been prefetched, but for those that are `muted` when their turn comes, or that the
-    /// `gate` does not admit then.
+    /// Calls it for a list of rows that have been prefetched, but for those that are `muted` when their turn
+    /// comes, or that the `gate` does not admit then.
     ///
     /// # Safety
     /// As for [`RowFunction::call_list`].

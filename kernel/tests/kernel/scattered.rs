@@ -4,8 +4,8 @@ use throng::__private::place_of_panic;
 
 use crate::*;
 
-/// More blocks than one list can reach through, and a last one that is not full.
-const ROWS: usize = 150 * 1024 + 77;
+/// Several blocks for each task, and a last one that is not full.
+const ROWS: usize = 100 * 1024 + 77;
 
 #[derive(Event)]
 struct Flash(u64);
@@ -24,8 +24,7 @@ struct Ear;
 
 /// Whether each row is selected: stretches of any length, from empty to full, with rows alone or in runs.
 fn spread(seed: u64) -> Vec<bool> {
-    let (mut rng, mut rows) = (Rng::new(seed, 0, "spread"), vec![false; 70 * 1024]);
-    rows[seed as usize * 1000] = true;
+    let (mut rng, mut rows) = (Rng::new(seed, 0, "spread"), Vec::new());
     while rows.len() < ROWS {
         let chance = *rng.choose(&[0.0, 0.001, 0.01, 0.03, 0.1, 0.5, 1.0]).unwrap();
         let run = *rng.choose(&[1, 1, 1, 3, 9, 70]).unwrap();
@@ -99,9 +98,20 @@ fn each_listener_gets_what_is_published_once_and_in_order() {
     check(unmute, || publishing(&[7]).on(append), |_| 7);
     check(unmute, || publishing(&[7, 8]).on(append), |_| 78);
     check(light, || publishing(&[7]).on(append), |_| 7);
-    let and_one = |mut out: Sender<Flash>| out.send(Key(ROWS as u64 - 1), Flash(8));
-    let gain = |key| if key == ROWS as u64 - 1 { 78 } else { 7 };
-    check(unmute, || publishing(&[7]).system(and_one).on(append), gain);
+    let and_some = |mut out: Sender<Flash>| (0..9000).for_each(|key| out.send(Key(key), Flash(8)));
+    let gain = |key| if key < 9000 { 78 } else { 7 };
+    check(unmute, || publishing(&[7]).system(and_some).on(append), gain);
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it has too many rows")]
+fn rows_are_found_in_a_task_with_more_blocks_than_one_list_reaches_through() {
+    let (mut world, is_on) = (World::new(), |row: u64| row % 1024 == 1023);
+    let lamp = |row| if is_on(row) { Lamp::On } else { Lamp::Off };
+    world.spawn_batch((0..8 * 66 * 1024).map(|row| (A(0), lamp(row)))).unwrap();
+    on_threads(1, || publishing(&[7]).on(append).step(&mut world).unwrap());
+    let values = world.query::<&A>().unwrap();
+    assert!(values.iter().zip(0..).all(|(a, row)| a.0 == 7 * u64::from(is_on(row))));
 }
 
 #[test]

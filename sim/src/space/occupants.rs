@@ -152,7 +152,10 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     /// Those in a cell, in the order of their keys.
     #[inline]
     pub fn of(&self, cell: UVec2) -> impl ExactSizeIterator<Item = (Key, T)> + Clone {
-        let entries = self.place_of(cell).map_or(&[][..], |place| self.sorted.at(place));
+        let entries = match self.place_of(cell) {
+            Some(place) => self.sorted.at(place),
+            None => &[],
+        };
         entries.iter().map(|entry| (entry.key, entry.value))
     }
 
@@ -192,6 +195,7 @@ fn place(grid: Grid, window: &Option<Window>, cell: UVec2) -> Option<u64> {
     window.find([cell.x, cell.y, 0])
 }
 
+/// The same for a cell that is asked for, which a rank has to know.
 #[inline(never)]
 fn place_in(window: &Window, cell: UVec2) -> u64 {
     window.find([cell.x, cell.y, 0]).unwrap_or_else(|| {

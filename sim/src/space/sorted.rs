@@ -66,7 +66,7 @@ impl<T: Copy + Send + Sync> Sorted<T> {
                 let first_bucket = strip.number << strip_shift;
                 let bucket = move |entry: &Entry<T>| (entry.place >> shift) as usize - first_bucket;
                 strip.copy_to(entries);
-                if strip.sort_into_buckets(entries, ends, |_, entry| bucket(entry)) > FEW {
+                if strip.sort_into_buckets(entries, ends, bucket) > FEW {
                     let buckets = entries.chunk_by_mut(|a, b| bucket(a) == bucket(b));
                     let crowded = buckets.filter(|entries| entries.len() > FEW);
                     crowded.for_each(|entries| entries.par_sort_unstable_by(order));

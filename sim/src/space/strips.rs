@@ -199,30 +199,30 @@ impl<T: Copy + Send + Sync> Strip<'_, T> {
         });
     }
 
-    /// Sorts a copy of its `entries` into buckets, which `bucket` gives for each one's number and itself. It notes where each of those `ends` among the
-    /// entries of all strips, and returns the size of the fullest.
+    /// Sorts a copy of its `entries` into the buckets that `bucket` gives. It notes where each of those `ends` among
+    /// the entries of all strips, and returns the size of the fullest.
     #[inline(always)]
     pub(super) fn sort_into_buckets(
         &self,
         entries: &mut [Entry<T>],
         ends: &mut [u32],
-        bucket: impl Fn(usize, &Entry<T>) -> usize,
+        bucket: impl Fn(&Entry<T>) -> usize,
     ) -> usize {
         ends.fill(0);
-        for (nth, entry) in entries.iter().enumerate() {
-            ends[bucket(nth, entry)] += 1;
+        for entry in &*entries {
+            ends[bucket(entry)] += 1;
         }
         let (mut next, mut fullest) = (self.first, 0);
         for slot in &mut *ends {
             fullest = fullest.max(*slot);
             next += std::mem::replace(slot, next);
         }
-        let (mut nth, first) = (0, self.first);
+        let first = self.first;
         for piece in self.pieces() {
             for entry in piece {
-                let next = &mut ends[bucket(nth, entry)];
+                let next = &mut ends[bucket(entry)];
                 entries[(*next - first) as usize] = *entry;
-                (*next, nth) = (*next + 1, nth + 1);
+                *next += 1;
             }
         }
         fullest as usize
@@ -271,6 +271,7 @@ impl<T: Copy> Part<T> {
             is_baseline_only,
             #[inline(always)]
             move || {
+                // A copy stays in registers.
                 let strip_of = { strip_of };
                 for (group, entry) in groups.iter_mut().zip(pending) {
                     *group = strip_of(entry.place) as u16;

@@ -217,16 +217,11 @@ impl Entities {
     #[inline]
     pub(crate) fn reserve(&mut self, count: usize) -> Result<()> {
         let fresh = count.saturating_sub(self.free.len);
+        let (len, capacity) = (self.slots.len(), self.slots.capacity());
         // As in a table, with some room to spare.
-        let capacity = self
-            .slots
-            .len()
-            .saturating_add(fresh)
-            .saturating_add(fresh / 16)
-            .max(2 * self.slots.capacity());
-        let is_full = fresh > self.slots.capacity() - self.slots.len();
-        if fresh > u32::MAX as usize - self.slots.len()
-            || (is_full && grow(&mut self.slots, capacity).is_none())
+        let larger = || (len + fresh + fresh / 16).max(2 * capacity);
+        if fresh > u32::MAX as usize - len
+            || (fresh > capacity - len && grow(&mut self.slots, larger()).is_none())
         {
             return Err(Error::OutOfMemory(count));
         }
