@@ -219,18 +219,25 @@ pub(crate) fn overwrite<T: Clone + Send + Sync>(values: &[T], copy: &mut [T]) {
 
 /// Makes room for `capacity` values. `None` if there is no such memory.
 ///
-/// The first touch of a new page takes several times as long as filling it, so in a step all threads do that.
+/// The first touch of a new page takes several times as long as filling it, so all threads of the caller's pool do that.
 pub(crate) fn grow<T: Copy + Send + Sync>(list: &mut Vec<T>, capacity: usize) -> Option<()> {
     const PAGE_BYTES: usize = 4096;
-    // Outside a step, starting the global pool would keep the user from setting it up.
-    if size_of_val(&list[..]) <= 4 * TASK_BYTES || rayon::current_thread_index().is_none() {
+    // Outside a pool, starting the global one would keep the user from setting it up.
+    let has_help = rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1;
+    let (mut grown, size) = (Vec::new(), size_of::<T>());
+    // A list may be able to grow where there is no room for a second.
+    if !has_help
+        || list.len() * size <= 4 * TASK_BYTES
+        || grown.try_reserve_exact(capacity).is_err()
+    {
         return list.try_reserve_exact(capacity - list.len()).ok();
     }
-    let (mut grown, any, size) = (Vec::new(), list[0], size_of::<T>());
-    grown.try_reserve_exact(capacity).ok()?;
     let room = &mut grown.spare_capacity_mut()[..list.len()];
     Threads::of_current_pool().for_each_chunk(room, TASK_BYTES.div_ceil(size), &|_, cells| {
-        cells.iter_mut().step_by(PAGE_BYTES.div_ceil(size)).for_each(|cell| _ = cell.write(any));
+        cells
+            .iter_mut()
+            .step_by(PAGE_BYTES.div_ceil(size))
+            .for_each(|cell| _ = cell.write(list[0]));
     });
     grown.extend_from_slice(list);
     *list = grown;

@@ -111,7 +111,7 @@ pub trait RowParam: Param {
     #[inline]
     fn select(_: &mut Self::State, _: &Selection, _: WorldCell<'_>, _: Threads) {}
 
-    /// Begins a block.
+    /// Begins a block, or several.
     #[doc(hidden)]
     fn open<'w>(
         state: &'w Self::State,
@@ -120,7 +120,7 @@ pub trait RowParam: Param {
         source: TableRef<'w>,
     ) -> Self::Cursor<'w>;
 
-    /// Begins a run of rows in the block.
+    /// Begins a run of rows in those.
     #[doc(hidden)]
     fn span<'w>(cursor: &Self::Cursor<'w>, rows: SpanRows) -> Self::Span<'w>;
 

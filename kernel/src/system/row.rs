@@ -159,7 +159,7 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
                 table,
                 include_disabled: selection.include_disabled,
             };
-            // SAFETY: the task and the block are this thread's, and the cursors are for its table.
+            // SAFETY: the task and the blocks are this thread's, and the cursors are for their table.
             unsafe {
                 let Task { buffer, scratch } = bound.tasks[task].0.write();
                 let issued = |buffer: &mut P::Buffer| P::commands(buffer).map_or(0, |it| it.len());

@@ -16,7 +16,7 @@ use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, and, not};
 use crate::events::{Deliveries, EventIndex, PerCall, SentEvents};
 use crate::storage::{Block, BlockKeys, Storage, Table};
 
-/// The memory that a task needs for one block at a time.
+/// The memory that a task needs for the rows that it is at.
 #[derive(Default)]
 pub(super) struct Scratch {
     sent: SentEvents,
@@ -77,7 +77,7 @@ impl<P: RowParam> Bound<P> {
     /// Calls a row system for the selected rows of some `blocks`, or a handler with the one `event` of them all.
     ///
     /// # Safety
-    /// As for `visit_all`, but any rows may be selected. A handler's event is of its channel.
+    /// As for `visit_all`, but any rows may be selected. A handler has an event, which is of its channel.
     #[inline(always)]
     pub(super) unsafe fn visit(
         &self,
