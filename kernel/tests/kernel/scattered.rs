@@ -1,5 +1,7 @@
 //! However the selected rows lie in their table, each is visited once. Their spread decides only which loop does it.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use throng::__private::place_of_panic;
 
 use crate::*;
@@ -112,6 +114,17 @@ fn rows_are_found_in_a_task_with_more_blocks_than_one_list_reaches_through() {
     on_threads(1, || publishing(&[7]).on(append).step(&mut world).unwrap());
     let values = world.query::<&A>().unwrap();
     assert!(values.iter().zip(0..).all(|(a, row)| a.0 == 7 * u64::from(is_on(row))));
+}
+
+#[test]
+fn no_listener_is_found_past_the_last_row() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    let mut world = World::new();
+    let entities = world.spawn_batch((0..1021).map(|_| Ear)).unwrap().to_vec();
+    entities[1..].iter().for_each(|&it| world.set_muted::<Flash>(it, true).unwrap());
+    let count = |_: On<Flash>| _ = CALLS.fetch_add(1, Ordering::Relaxed);
+    run(&mut publishing(&[7]).on(count), &mut world, 1);
+    assert_eq!(CALLS.load(Ordering::Relaxed), 1);
 }
 
 #[test]
