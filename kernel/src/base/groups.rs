@@ -75,17 +75,6 @@ impl<T> Default for Grouped<T> {
 }
 
 impl<T: Copy> Grouped<T> {
-    /// Forgets the groups that were noted.
-    pub fn clear(&mut self) {
-        self.groups.clear();
-    }
-
-    /// Notes the group of the next item.
-    #[inline(always)]
-    pub fn note(&mut self, group: usize) {
-        self.groups.push(group as u16);
-    }
-
     /// Starts afresh with `len` items, whose groups the caller is to write.
     #[inline]
     pub fn groups_mut(&mut self, len: usize) -> &mut [u16] {

@@ -85,13 +85,17 @@ impl<C: Component + Ord + Hash> Members<C> {
         let shards_of_task = self.shards.len().div_ceil(MOST_TASKS);
         let empty = |_| Arrivals { members: Vec::new(), by_task: Grouped::default() };
         let mut parts = Vec::from_iter((0..tasks).map(empty));
-        changed.par_fold(&mut parts, |Arrivals { members, by_task }, (entity, key, value)| {
+        changed.par_fold(&mut parts, |Arrivals { members, .. }, (entity, key, value)| {
             let (shard, slot) = (self.shard_of(value), entity.index());
             self.withdraw(slot);
-            by_task.note(shard / shards_of_task);
             members.push((shard as u32, Member { value: value.clone(), slot, key }));
         });
-        threads.for_each(&mut parts, 0, &|_, part| part.by_task.sort(MOST_TASKS, |at| at as u32));
+        threads.for_each(&mut parts, 0, &|_, Arrivals { members, by_task }| {
+            for (task, &(shard, _)) in by_task.groups_mut(members.len()).iter_mut().zip(&*members) {
+                *task = (shard / shards_of_task as u32) as u16;
+            }
+            by_task.sort(MOST_TASKS, |at| at as u32);
+        });
         drop(divisible);
 
         let Self { shards, shard_of_slot } = self;

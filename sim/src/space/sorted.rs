@@ -12,7 +12,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use throng::{Key, Query, QueryData, QueryFilter};
 
-use super::strips::{Entry, Placement, Read, Strips, most_strips};
+use super::strips::{Entry, Placement, Read, Strip, Strips, most_strips};
 
 const BUCKETS_PER_ENTRY: usize = 3;
 /// Up to this many entries are quicker to go through one by one than by halves.
@@ -65,8 +65,7 @@ impl<T: Copy + Send + Sync> Sorted<T> {
             |strip, (ends, entries)| {
                 let first_bucket = strip.number << strip_shift;
                 let bucket = move |entry: &Entry<T>| (entry.place >> shift) as usize - first_bucket;
-                strip.copy_to(entries);
-                if strip.sort_into_buckets(entries, ends, bucket) > FEW {
+                if sort_into_buckets(&strip, entries, ends, bucket) > FEW {
                     let buckets = entries.chunk_by_mut(|a, b| bucket(a) == bucket(b));
                     let crowded = buckets.filter(|entries| entries.len() > FEW);
                     crowded.for_each(|entries| entries.par_sort_unstable_by(order));
@@ -95,6 +94,36 @@ impl<T: Copy + Send + Sync> Sorted<T> {
         let start = entries.partition_point(|entry| entry.place < first);
         run.start + start..run.start + entries.partition_point(|entry| entry.place <= last)
     }
+}
+
+/// Sorts a strip's entries into the buckets that `bucket` gives. It notes where each of those `ends` among the entries
+/// of all strips, and returns the size of the fullest.
+#[inline(always)]
+fn sort_into_buckets<T: Copy + Send + Sync>(
+    strip: &Strip<'_, T>,
+    entries: &mut [Entry<T>],
+    ends: &mut [u32],
+    bucket: impl Fn(&Entry<T>) -> usize,
+) -> usize {
+    strip.copy_to(entries);
+    ends.fill(0);
+    for entry in &*entries {
+        ends[bucket(entry)] += 1;
+    }
+    let first = strip.first;
+    let (mut next, mut fullest) = (first, 0);
+    for slot in &mut *ends {
+        fullest = fullest.max(*slot);
+        next += std::mem::replace(slot, next);
+    }
+    for piece in strip.pieces() {
+        for entry in piece {
+            let next = &mut ends[bucket(entry)];
+            entries[(*next - first) as usize] = *entry;
+            *next += 1;
+        }
+    }
+    fullest as usize
 }
 
 /// By how many bits to shift the numbers up to `last`, so that `most` different ones are left at most.

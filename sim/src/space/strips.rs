@@ -198,35 +198,6 @@ impl<T: Copy + Send + Sync> Strip<'_, T> {
             start + piece.len()
         });
     }
-
-    /// Sorts a copy of its `entries` into the buckets that `bucket` gives. It notes where each of those `ends` among
-    /// the entries of all strips, and returns the size of the fullest.
-    #[inline(always)]
-    pub(super) fn sort_into_buckets(
-        &self,
-        entries: &mut [Entry<T>],
-        ends: &mut [u32],
-        bucket: impl Fn(&Entry<T>) -> usize,
-    ) -> usize {
-        ends.fill(0);
-        for entry in &*entries {
-            ends[bucket(entry)] += 1;
-        }
-        let (mut next, mut fullest) = (self.first, 0);
-        for slot in &mut *ends {
-            fullest = fullest.max(*slot);
-            next += std::mem::replace(slot, next);
-        }
-        let first = self.first;
-        for piece in self.pieces() {
-            for entry in piece {
-                let next = &mut ends[bucket(entry)];
-                entries[(*next - first) as usize] = *entry;
-                *next += 1;
-            }
-        }
-        fullest as usize
-    }
 }
 
 #[cold]
