@@ -22,7 +22,7 @@ pub trait QueryData {
     /// The same type, borrowing for `'a`.
     type Item<'a>;
     /// The same data with `&C` for each mutable borrow.
-    type ReadOnly: ReadOnlyData<Ids = Self::Ids, Columns = Self::Columns>;
+    type ReadOnly: ReadOnlyData<Ids = Self::Ids>;
     #[doc(hidden)]
     type Ids: Copy + Send + Sync + 'static;
     /// Pointers into one table, good until the storage is next borrowed mutably.
@@ -36,6 +36,10 @@ pub trait QueryData {
     /// Panics if the table lacks a required component.
     #[doc(hidden)]
     fn columns(ids: Self::Ids, source: TableRef<'_>) -> Self::Columns;
+
+    /// Leaves out what only a writer needs.
+    #[doc(hidden)]
+    fn read_only(columns: Self::Columns) -> <Self::ReadOnly as QueryData>::Columns;
 
     /// Records that these rows are about to be fetched.
     ///
@@ -74,14 +78,12 @@ pub trait SliceData: QueryData {
 /// Data that is one component, and so can be optional.
 pub trait OneComponent: QueryData<Ids = ComponentId> {
     /// The same as `ReadOnly`, but known to be one component.
-    type Shared: OneComponent<Shared = Self::Shared, Columns = Self::Columns> + ReadOnlyData;
+    type Shared: OneComponent<Shared = Self::Shared, Columns = ColumnPtr<Self::Value>>
+        + ReadOnlyData;
+    type Value: Component;
     const WRITES_STATE: bool;
 
-    fn prefetch(column: Self::Columns, row: usize);
-
-    /// # Safety
-    /// As for [`ColumnPtr::prefetch_contents`].
-    unsafe fn prefetch_contents(column: Self::Columns, row: usize);
+    fn values(column: Self::Columns) -> ColumnPtr<Self::Value>;
 }
 
 /// A table, as a selection sees it.
@@ -92,11 +94,13 @@ pub struct TableRef<'a> {
     pub(crate) include_disabled: bool,
 }
 
-/// A value for each row of a table, and the views in which writes to them are marked.
+/// A value for each row of a table.
 pub struct ColumnPtr<T> {
     first: NonNull<T>,
-    pub(crate) views: *const [ChangeSet],
 }
+
+/// The same, with the views in which writes to them are marked.
+type WrittenColumn<T> = (ColumnPtr<T>, *const [ChangeSet]);
 
 impl<T> Clone for ColumnPtr<T> {
     fn clone(&self) -> Self {
@@ -108,9 +112,9 @@ impl<T> Copy for ColumnPtr<T> {}
 
 impl<T> ColumnPtr<T> {
     #[inline]
-    fn of_column(component: ComponentId, source: TableRef<'_>) -> Self {
+    fn of_column(component: ComponentId, source: TableRef<'_>) -> WrittenColumn<T> {
         let column = source.table.column(component).expect("the selection requires the component");
-        Self { first: column.buffer.first().cast(), views: column.views(Change::Changed) }
+        (Self { first: column.buffer.first().cast() }, column.views(Change::Changed))
     }
 
     #[inline(always)]
@@ -130,8 +134,8 @@ impl<T> ColumnPtr<T> {
     }
 
     #[inline]
-    fn read_only(values: &[T]) -> Self {
-        Self { first: NonNull::from(values).cast(), views: &[] }
+    fn of_slice(values: &[T]) -> Self {
+        Self { first: NonNull::from(values).cast() }
     }
 }
 
@@ -160,6 +164,11 @@ macro_rules! read_only {
             }
 
             #[inline(always)]
+            fn read_only(values: Self::Columns) -> Self::Columns {
+                values
+            }
+
+            #[inline(always)]
             unsafe fn item<'a>(values: Self::Columns, row: usize) -> Self::Item<'a> {
                 // SAFETY: the array has a value for each row, and the caller may read this one.
                 let $value = unsafe { values.first.add(row).as_ref() };
@@ -184,22 +193,22 @@ macro_rules! read_only {
 read_only! {
     impl[C: Component] &C {
         component: ComponentId = |setup| Ok(setup.read::<C>());
-        |source| ColumnPtr::of_column(component, source) => C;
+        |source| ColumnPtr::of_column(component, source).0 => C;
         |value| value => &'a C;
     }
     impl[C: Component] Previous<'_, C> {
         component: ComponentId = |setup| setup.read_previous::<C>();
-        |source| ColumnPtr::read_only(source.storage.previous.of(component, source.table)) => C;
+        |source| ColumnPtr::of_slice(source.storage.previous.of(component, source.table)) => C;
         |value| Previous(value) => Previous<'a, C>;
     }
     impl[] Entity {
         _: () = |_| Ok(());
-        |source| ColumnPtr::read_only(source.table.entities()) => Entity;
+        |source| ColumnPtr::of_slice(source.table.entities()) => Entity;
         |entity| *entity => Entity;
     }
     impl[] Key {
         _: () = |_| Ok(());
-        |source| ColumnPtr::read_only(source.table.keys()) => Key;
+        |source| ColumnPtr::of_slice(source.table.keys()) => Key;
         |key| *key => Key;
     }
 }
@@ -208,21 +217,26 @@ impl<'b, C: Mutable> QueryData for &'b mut C {
     type Item<'a> = &'a mut C;
     type ReadOnly = &'b C;
     type Ids = ComponentId;
-    type Columns = ColumnPtr<C>;
+    type Columns = WrittenColumn<C>;
 
     fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
         Ok(setup.write::<C>())
     }
 
     #[inline]
-    fn columns(component: ComponentId, source: TableRef<'_>) -> ColumnPtr<C> {
+    fn columns(component: ComponentId, source: TableRef<'_>) -> Self::Columns {
         ColumnPtr::of_column(component, source)
     }
 
     #[inline(always)]
-    unsafe fn touch(column: ColumnPtr<C>, rows: Range<usize>) {
+    fn read_only((values, _): Self::Columns) -> ColumnPtr<C> {
+        values
+    }
+
+    #[inline(always)]
+    unsafe fn touch((_, views): Self::Columns, rows: Range<usize>) {
         // SAFETY: the caller's promise.
-        for view in unsafe { &*column.views } {
+        for view in unsafe { &*views } {
             if rows.end == rows.start + 1 {
                 view.mark(rows.start)
             } else {
@@ -232,9 +246,9 @@ impl<'b, C: Mutable> QueryData for &'b mut C {
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(column: Self::Columns, row: usize) -> Self::Item<'a> {
+    unsafe fn item<'a>((values, _): Self::Columns, row: usize) -> Self::Item<'a> {
         // SAFETY: the row exists, and the caller has the only access to it.
-        unsafe { column.first.add(row).as_mut() }
+        unsafe { values.first.add(row).as_mut() }
     }
 }
 
@@ -242,10 +256,10 @@ impl<C: Mutable> SliceData for &mut C {
     type Slices<'a> = &'a mut [C];
 
     #[inline(always)]
-    unsafe fn slices<'a>(column: Self::Columns, rows: Range<usize>) -> Self::Slices<'a> {
+    unsafe fn slices<'a>((values, _): Self::Columns, rows: Range<usize>) -> Self::Slices<'a> {
         // SAFETY: as for `item`.
         unsafe {
-            slice::from_raw_parts_mut(column.first.add(rows.start).as_ptr(), rows.end - rows.start)
+            slice::from_raw_parts_mut(values.first.add(rows.start).as_ptr(), rows.end - rows.start)
         }
     }
 }
@@ -254,21 +268,26 @@ impl<'b, C: Mutable> QueryData for Mut<'b, C> {
     type Item<'a> = Mut<'a, C>;
     type ReadOnly = &'b C;
     type Ids = ComponentId;
-    type Columns = ColumnPtr<C>;
+    type Columns = WrittenColumn<C>;
 
     fn init(setup: &mut Setup<'_>) -> Result<ComponentId> {
         Ok(setup.write::<C>())
     }
 
     #[inline]
-    fn columns(component: ComponentId, source: TableRef<'_>) -> ColumnPtr<C> {
+    fn columns(component: ComponentId, source: TableRef<'_>) -> Self::Columns {
         ColumnPtr::of_column(component, source)
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(column: Self::Columns, row: usize) -> Self::Item<'a> {
+    fn read_only((values, _): Self::Columns) -> ColumnPtr<C> {
+        values
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>((values, views): Self::Columns, row: usize) -> Self::Item<'a> {
         // SAFETY: the row exists, and the caller has the only access to it.
-        unsafe { Mut::new(column.first.add(row).as_mut(), Mark::Row(&*column.views, row)) }
+        unsafe { Mut::new(values.first.add(row).as_mut(), Mark::Row(&*views, row)) }
     }
 }
 
@@ -276,17 +295,12 @@ macro_rules! one_component {
     ($($Data:ty: $Bound:ident, $writes:literal);+) => {$(
         impl<C: $Bound> OneComponent for $Data {
             type Shared = Self::ReadOnly;
+            type Value = C;
             const WRITES_STATE: bool = $writes && !C::STATES.is_empty();
 
             #[inline(always)]
-            fn prefetch(column: Self::Columns, row: usize) {
-                column.prefetch(row);
-            }
-
-            #[inline(always)]
-            unsafe fn prefetch_contents(column: Self::Columns, row: usize) {
-                // SAFETY: the caller's promise.
-                unsafe { column.prefetch_contents(row) }
+            fn values(column: Self::Columns) -> ColumnPtr<C> {
+                Self::read_only(column)
             }
         }
     )+};
@@ -315,6 +329,11 @@ impl<D: OneComponent> QueryData for Option<D> {
         let disabled = &source.table.column(component)?.disabled;
         let switches = source.table.any_switched_off() && !source.include_disabled;
         Some((D::columns(component, source), switches.then_some(disabled)))
+    }
+
+    #[inline(always)]
+    fn read_only(columns: Self::Columns) -> <Self::ReadOnly as QueryData>::Columns {
+        columns.map(|(column, disabled)| (D::values(column), disabled))
     }
 
     #[inline(always)]
@@ -348,6 +367,11 @@ macro_rules! tuple_data {
             #[inline]
             fn columns(ids: Self::Ids, source: TableRef<'_>) -> Self::Columns {
                 ($($D::columns(ids.$index, source),)*)
+            }
+
+            #[inline(always)]
+            fn read_only(columns: Self::Columns) -> <Self::ReadOnly as QueryData>::Columns {
+                ($($D::read_only(columns.$index),)*)
             }
 
             #[inline(always)]

@@ -110,8 +110,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Reads one entity, if it is in the query.
     #[inline]
     pub fn get(&self, entity: Entity) -> Option<ReadItem<'_, D>> {
-        // SAFETY: as in `iter`.
-        unsafe { self.fetch::<D::ReadOnly>(entity) }
+        let (columns, row) = self.find(entity)?;
+        // SAFETY: as in `iter`, and the row is selected.
+        Some(unsafe { D::ReadOnly::item(D::read_only(columns), row) })
     }
 
     /// Reads the entity that has a key, if it is in the query.
@@ -149,35 +150,32 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Visits one entity, if it is in the query.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
-        // SAFETY: as in `iter_mut`.
-        unsafe { self.fetch::<D>(entity) }
+        let (columns, row) = self.find(entity)?;
+        // SAFETY: as in `iter_mut`, and the row is selected.
+        unsafe {
+            D::touch(columns, row..row + 1);
+            Some(D::item(columns, row))
+        }
     }
 
-    /// # Safety
-    /// The caller may lend the access of `Data`, which is `D` or less.
+    /// An entity's columns and row, if that is selected.
+    ///
+    /// What depends on the slot waits in the processor until that is loaded. The less does, the more look-ups overlap.
     #[inline]
-    unsafe fn fetch<Data: QueryData<Columns = D::Columns>>(
-        &self,
-        entity: Entity,
-    ) -> Option<Data::Item<'_>> {
+    fn find(&self, entity: Entity) -> Option<(D::Columns, usize)> {
         let at = self.locator.locate_unless_dead(entity)?;
         // A vacant slot's table lies past the end.
-        let columns = match self.whole.get(at.table.index())?.0 {
-            Some(columns) => columns,
-            None => Self::columns_if_selected(self.scope, self.ids, at)?,
-        };
-        // SAFETY: the row is selected, so the access covers it.
-        unsafe {
-            Data::touch(columns, at.row()..at.row() + 1);
-            Some(Data::item(columns, at.row()))
+        match self.whole.get(at.table.index())?.0 {
+            Some(columns) => Some((columns, at.row())),
+            None => Self::find_in_part(self.scope, self.ids, at),
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn columns_if_selected(scope: Scope<'_>, ids: D::Ids, at: Location) -> Option<D::Columns> {
-        let table = scope.storage.table(at.table);
-        scope.selection.contains(table, at.row()).then(|| D::columns(ids, scope.source(table)))
+    fn find_in_part(scope: Scope<'_>, ids: D::Ids, at: Location) -> Option<(D::Columns, usize)> {
+        let (table, row) = (scope.storage.table(at.table), at.row());
+        scope.selection.contains(table, row).then(|| (D::columns(ids, scope.source(table)), row))
     }
 
     /// How many entities it has. It reads no component.

@@ -67,6 +67,8 @@ impl Slot {
 pub(crate) struct Locator<'a> {
     slots: &'a [Slot],
     pages: &'a [Location],
+    /// The compiler tests a flag once for a whole loop, but the length of `pages` for each look-up.
+    has_pages: bool,
 }
 
 impl<'a> Locator<'a> {
@@ -106,12 +108,16 @@ impl<'a> Locator<'a> {
         }
     }
 
+    #[inline]
+    pub(crate) fn locate(self, entity: Entity) -> Option<Location> {
+        self.locate_unless_dead(entity).filter(|location| location.table != TableId::NONE)
+    }
+
     /// If the entity is dead, it is `None` or else a location in `TableId::NONE`.
     #[inline]
     pub(crate) fn locate_unless_dead(self, entity: Entity) -> Option<Location> {
-        // The fewer instructions a look-up has, the more overlap. So one comparison skips all pages.
         let index = entity.index() as usize;
-        if index < self.pages.len() * PAGE_SLOTS
+        if self.has_pages
             && let Some(location) = self.in_page(entity.index())
         {
             return (entity.generation() == 1).then_some(location);
@@ -144,14 +150,14 @@ impl Entities {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        self.locator().locate_unless_dead(entity).filter(|location| location.table != TableId::NONE)
+        self.locator().locate(entity)
     }
 
     #[inline]
     pub(crate) fn locator(&self) -> Locator<'_> {
         // Where most pages are disturbed, asking them first only costs time.
         let pages = if 2 * self.intact > self.pages.len() { &self.pages[..] } else { &[] };
-        Locator { slots: &self.slots, pages }
+        Locator { slots: &self.slots, pages, has_pages: !pages.is_empty() }
     }
 
     #[inline]
@@ -267,7 +273,7 @@ impl Entities {
 
     /// Panics unless the invariant holds.
     pub(crate) fn validate(&self) {
-        let locator = Locator { slots: &self.slots, pages: &self.pages };
+        let locator = Locator { slots: &self.slots, pages: &self.pages, has_pages: true };
         (0..)
             .zip(&self.slots)
             .for_each(|(index, &slot)| assert_eq!(locator.slot(index), Some(slot)));

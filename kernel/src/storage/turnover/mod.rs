@@ -28,7 +28,7 @@ pub(super) use tail::Tail;
 use super::keys::{KeyGroups, Keys};
 use super::listeners::Listeners;
 use super::transition::{TransitionId, Transitions};
-use super::{Bundle, Entities, Location, Slot, Storage, Table, TableId, Transition};
+use super::{Bundle, Entities, Location, Locator, Slot, Storage, Table, TableId, Transition};
 use crate::base::bits::Bits;
 use crate::base::{Entity, Key, SyncCell, Threads, prefetch};
 
@@ -128,7 +128,7 @@ impl Storage {
     pub(crate) unsafe fn turn_over(
         &mut self,
         requests: &[Request],
-        is_plain: &dyn IsPlain,
+        is_plain: &impl IsPlain,
         threads: Threads,
     ) -> Result<u64, Declined> {
         let mut scratch = mem::take(&mut self.turnover);
@@ -155,7 +155,7 @@ impl Batch<'_> {
     fn carry_out(
         self,
         storage: &mut Storage,
-        is_plain: &dyn IsPlain,
+        is_plain: &impl IsPlain,
         scratch: &mut Scratch,
     ) -> Result<u64, Declined> {
         let (Scratch { turns, tails, dying, new_keys, old_keys, .. }, threads) =
@@ -200,13 +200,14 @@ impl Batch<'_> {
     fn look_up(
         self,
         storage: &Storage,
-        is_plain: &dyn IsPlain,
+        is_plain: &impl IsPlain,
         turns: &mut [Turn],
     ) -> Result<(), Declined> {
         let obstacle = AtomicUsize::new(usize::MAX);
         let size = self.threads.chunk_size(turns.len(), TASK_TURNS);
         self.threads.for_each_chunk(turns, size, &|first, turns| {
-            let requests = &self.requests[first..][..turns.len()];
+            let (requests, locator) =
+                (&self.requests[first..][..turns.len()], storage.entities.locator());
             let load = |request: &Request| match request {
                 Request::Despawn(entity) => storage.entities.prefetch(entity.index()),
                 &Request::Spawn(bundle, None) => load_bundle(bundle),
@@ -215,7 +216,7 @@ impl Batch<'_> {
             requests.iter().take(LOOK_AHEAD).for_each(load);
             for (nth, turn) in turns.iter_mut().enumerate() {
                 requests.get(nth + LOOK_AHEAD).inspect(|later| load(later));
-                match self.turn(storage, is_plain, requests[nth]) {
+                match self.turn((storage, locator), is_plain, requests[nth]) {
                     Some(found) if first < obstacle.load(Relaxed) => *turn = found,
                     _ => {
                         obstacle.fetch_min(first + nth, Relaxed);
@@ -231,10 +232,15 @@ impl Batch<'_> {
     }
 
     #[inline]
-    fn turn(self, storage: &Storage, is_plain: &dyn IsPlain, request: Request) -> Option<Turn> {
+    fn turn(
+        self,
+        (storage, locator): (&Storage, Locator<'_>),
+        is_plain: &impl IsPlain,
+        request: Request,
+    ) -> Option<Turn> {
         match request {
             Request::Despawn(entity) => {
-                let Some(at) = storage.entities.locate(entity) else {
+                let Some(at) = locator.locate(entity) else {
                     return storage.entities.has_outlived(entity).then_some(Turn::Skipped);
                 };
                 let is_simple = Entities::is_reusable(entity)

@@ -63,12 +63,13 @@ macro_rules! slice_param {
             }
 
             #[inline(always)]
-            fn prefetch(values: &Self::Cursor<'_>, row: usize) {
-                values.prefetch(row);
+            fn prefetch(&column: &Self::Cursor<'_>, row: usize) {
+                Self::read_only(column).prefetch(row);
             }
 
             #[inline(always)]
-            fn prefetch_contents(values: &Self::Cursor<'_>, rows: SpanRows) {
+            fn prefetch_contents(&column: &Self::Cursor<'_>, rows: SpanRows) {
+                let values = Self::read_only(column);
                 // SAFETY: `SpanRows` shows that the rows are selected and this task's own.
                 rows.range().for_each(|row| unsafe { values.prefetch_contents(row) });
             }
@@ -142,14 +143,14 @@ impl<D: OneComponent> RowParam for Option<D> {
 
     #[inline(always)]
     fn prefetch(columns: &Self::Cursor<'_>, row: usize) {
-        columns.inspect(|&(column, _)| D::prefetch(column, row));
+        columns.inspect(|&(column, _)| D::values(column).prefetch(row));
     }
 
     #[inline(always)]
     fn prefetch_contents(columns: &Self::Cursor<'_>, rows: SpanRows) {
         let Some((column, _)) = *columns else { return };
         // SAFETY: `SpanRows` shows that the rows are selected and this task's own.
-        rows.range().for_each(|row| unsafe { D::prefetch_contents(column, row) });
+        rows.range().for_each(|row| unsafe { D::values(column).prefetch_contents(row) });
     }
 }
 
@@ -195,15 +196,15 @@ impl<C: Mutable> RowParam for Mut<'_, C> {
         _: WorldCell<'w>,
         source: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        let column = Self::columns(*id, source);
+        let (values, views) = Self::columns(*id, source);
         // SAFETY: the table is borrowed for as long.
-        (column, unsafe { &*column.views }, written)
+        (values, unsafe { &*views }, written)
     }
 
     #[inline(always)]
-    fn span<'w>((column, ..): &Self::Cursor<'w>, rows: SpanRows) -> Self::Span<'w> {
+    fn span<'w>(&(values, views, _): &Self::Cursor<'w>, rows: SpanRows) -> Self::Span<'w> {
         // SAFETY: `SpanRows` shows that the rows are selected and this task's own.
-        unsafe { <&mut C>::slices(*column, rows.range()) }
+        unsafe { <&mut C>::slices((values, views), rows.range()) }
     }
 
     #[inline(always)]
