@@ -4,8 +4,6 @@
 //! All numbers are put into those groups, and then each group is sorted by itself, mostly by counting. Only a
 //! number's upper half decides its group, so that is where a caller puts the key to sort by.
 
-use std::hint::select_unpredictable;
-
 use super::{Groups, Threads};
 
 /// The numbers that a group should get.
@@ -19,8 +17,7 @@ const FEW: usize = 32;
 /// It keeps its memory from one use to the next.
 #[derive(Default)]
 pub(crate) struct Sorter {
-    /// The least upper half of a number in each group but the first.
-    cuts: Vec<u64>,
+    samples: Vec<u64>,
     groups: Groups<u128>,
 }
 
@@ -41,15 +38,19 @@ impl Sorter {
         if count < 2 || numbers.is_sorted() {
             return numbers.sort_unstable();
         }
-        let Self { cuts, groups } = self;
-        cuts.clear();
-        cuts.extend(numbers.iter().step_by(len / (count * SAMPLES_PER_GROUP)).map(upper_half));
-        cuts.sort_unstable();
-        (1..count).for_each(|group| cuts[group - 1] = cuts[group * cuts.len() / count]);
-        cuts.truncate(count - 1);
+        let Self { samples, groups } = self;
+        samples.clear();
+        samples.extend(numbers.iter().step_by(len / (count * SAMPLES_PER_GROUP)).map(upper_half));
+        samples.sort_unstable();
+        // The greatest upper half in each group. A search in a list of one length has no branch to guess.
+        let mut cuts = [u64::MAX; MOST_GROUPS];
+        (1..count).for_each(|group| cuts[group - 1] = samples[group * samples.len() / count]);
 
-        let (unsorted, cuts) = (&*numbers, &cuts[..]);
-        let group_of = move |at: usize| Some(count_up_to(upper_half(&unsorted[at]), cuts));
+        let (unsorted, cuts) = (&*numbers, &cuts);
+        let group_of = move |at: usize| {
+            let key = upper_half(&unsorted[at]);
+            Some(cuts.partition_point(|&cut| cut < key))
+        };
         groups.fill(threads, (len, count), group_of, move |at| unsorted[at]);
         threads.for_each_part(numbers, 0..count, &|group| groups.start(group), &|group, sorted| {
             sort_by_counting(groups.of(group), sorted, &mut [0; 2 * GROUP_SIZE]);
@@ -99,18 +100,6 @@ fn sort_by_counting<'a>(
 #[inline(always)]
 fn upper_half(number: &u128) -> u64 {
     (number >> 64) as u64
-}
-
-/// How many of some sorted `cuts` are at most `number`. It has no branch to guess, so that searches overlap.
-#[inline(always)]
-fn count_up_to(number: u64, cuts: &[u64]) -> usize {
-    let (mut below, mut unknown) = (0, cuts.len());
-    while unknown > 1 {
-        let half = unknown / 2;
-        below = select_unpredictable(cuts[below + half] <= number, below + half, below);
-        unknown -= half;
-    }
-    below + usize::from(cuts[below] <= number)
 }
 
 #[cfg(test)]

@@ -15,6 +15,9 @@ use crate::base::scramble;
 use crate::events::Calendar;
 use crate::storage::{ComponentId, EventId, Table};
 
+/// How many rows before its own each one's slot is loaded.
+const LOOK_AHEAD: usize = 8;
+
 impl State {
     /// The state hash. On several ranks it is collective.
     pub(crate) fn hash(&self) -> u64 {
@@ -88,6 +91,8 @@ impl State {
             .collect();
 
         let hash_row = move |bytes: &mut Vec<u8>, row: usize| {
+            let later = table.entities().get(row + LOOK_AHEAD);
+            later.inspect(|it| storage.entities.prefetch(it.index()));
             let (entity, key_of) = (table.entities()[row], |entity| self.core.storage.key(entity));
             let out = &mut Encoder::for_hashing(&key_of);
             std::mem::swap(&mut out.bytes, bytes);

@@ -173,8 +173,7 @@ impl<T: Copy + Send + Sync> Occupants<T> {
     /// Out of line, it leaves its caller short enough to be inlined. Then more look-ups overlap.
     #[inline(never)]
     fn choose(&self, bit: usize, place: u64, mut rng: Rng) -> Option<&Entry<T>> {
-        // Such cells are asked for in no order, so only the next line of entries is worth loading.
-        rng.choose(self.sorted.at_bit(bit, place, 4))
+        rng.choose(self.sorted.at_bit(bit, place))
     }
 
     /// `None` outside the grid.

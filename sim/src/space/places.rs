@@ -17,7 +17,10 @@ const LEAST_BITS_PER_ENTRY: usize = 8;
 const MOST_RUN_BITS: u32 = 10;
 /// Entries in one place that are worth sorting on all threads.
 const CROWD: usize = 4096;
-const ENTRIES_AHEAD: usize = 32;
+/// How far ahead entries are loaded for whoever asks for one place after another.
+const FAR_AHEAD: usize = 32;
+/// The same for places that are asked for in no order: only the next cache line.
+const NEAR_AHEAD: usize = 4;
 
 #[derive(Clone)]
 pub(super) struct Places<T> {
@@ -127,8 +130,7 @@ impl<T: Copy + Send + Sync> Places<T> {
     #[inline(always)]
     pub(super) fn at(&self, place: u64) -> &[Entry<T>] {
         let Some(bit) = self.set_bit(place) else { return &[] };
-        // Whoever asks for one cell after another will soon want those that follow.
-        self.at_bit(bit, place, ENTRIES_AHEAD)
+        self.find(bit, place, FAR_AHEAD)
     }
 
     /// A place's bit, if that is set. Otherwise the place has no entries.
@@ -138,10 +140,16 @@ impl<T: Copy + Send + Sync> Places<T> {
         (self.words.get(bit / 64)?.taken >> (bit % 64) & 1 != 0).then_some(bit)
     }
 
-    /// The entries at a place, whose `bit` is set. It also loads the entry that lies so far `ahead` of where they may be.
+    /// The entries at a place, whose `bit` is set.
     #[inline(always)]
-    pub(super) fn at_bit(&self, bit: usize, place: u64, ahead: usize) -> &[Entry<T>] {
+    pub(super) fn at_bit(&self, bit: usize, place: u64) -> &[Entry<T>] {
+        self.find(bit, place, NEAR_AHEAD)
+    }
+
+    #[inline(always)]
+    fn find(&self, bit: usize, place: u64, ahead: usize) -> &[Entry<T>] {
         let position = self.words[bit / 64].position(bit);
+        prefetch(self.starts.as_ptr().wrapping_add(position + ahead));
         prefetch(self.entries.as_ptr().wrapping_add(position));
         prefetch(self.entries.as_ptr().wrapping_add(position + ahead));
         let ends = &self.starts[position..][..2];
