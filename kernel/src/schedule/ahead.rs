@@ -4,6 +4,7 @@
 //! system asks for a part of the next block before it starts. That changes no result.
 
 use super::node::{Body, Node};
+use super::plan::MOST_FUSED;
 use crate::access::{Mode, Place};
 use crate::base::bits::BLOCK_ROWS;
 use crate::base::{LINE_BYTES, prefetch};
@@ -14,6 +15,8 @@ const MOST_COLUMNS: usize = 12;
 const WIDEST_CELL: usize = LINE_BYTES;
 /// Columns of fewer bytes together stay in a core's own cache from step to step.
 const LEAST_BYTES: usize = 2 << 20;
+/// A power of two, so that taking a share of some lines needs no division.
+const WHOLE: usize = 1 << 16;
 
 /// What a pass reads in every row of one table.
 pub(super) struct Ahead {
@@ -21,8 +24,9 @@ pub(super) struct Ahead {
     /// Where each column starts, and the lines of one block of it.
     columns: [(*const u8, usize); MOST_COLUMNS],
     len: usize,
-    /// A bit for each system of the pass that visits every row.
-    systems: u64,
+    /// Where each system's part of a block starts, and where the last ends, in shares of [`WHOLE`]. Only those that
+    /// visit every row have a part.
+    starts: [usize; MOST_FUSED + 1],
 }
 
 impl Ahead {
@@ -30,7 +34,7 @@ impl Ahead {
         table: TableId::NONE,
         columns: [(std::ptr::null(), 0); MOST_COLUMNS],
         len: 0,
-        systems: 0,
+        starts: [0; MOST_FUSED + 1],
     };
 
     /// Whether a pass may gain from it in this table.
@@ -46,10 +50,11 @@ impl Ahead {
         }
         *self = Self { table: table.id, ..Self::NOTHING };
         for (position, node) in nodes.iter().enumerate() {
+            self.starts[position + 1] = self.starts[position];
             if !matches!(&node.body, Body::Rows(it, _) if node.due && it.visits_all_of(table)) {
                 continue;
             }
-            self.systems |= 1 << position;
+            self.starts[position + 1] += 1;
             for claim in node.access.claims.iter().filter(|it| it.mode != Mode::ReadAny) {
                 let Place::Column(component) = claim.place else { continue };
                 let Some(column) = table.column(component) else { continue };
@@ -57,8 +62,13 @@ impl Ahead {
             }
         }
         let lines: usize = self.columns.iter().map(|&(_, lines)| lines).sum();
-        if self.systems.count_ones() < 2 || lines * LINE_BYTES * table.blocks() < LEAST_BYTES {
-            self.systems = 0;
+        let parts = self.starts[nodes.len()];
+        if parts < 2 || lines * LINE_BYTES * table.blocks() < LEAST_BYTES {
+            self.len = 0;
+        } else {
+            self.starts[..=nodes.len()]
+                .iter_mut()
+                .for_each(|start| *start = *start * WHOLE / parts);
         }
         self
     }
@@ -76,14 +86,10 @@ impl Ahead {
     /// the next task's, which mostly runs on the same thread.
     #[inline]
     pub(super) fn load(&self, block: usize, position: usize) {
-        if self.systems >> position & 1 == 0 {
-            return;
-        }
-        let part = (self.systems & !(!0 << position)).count_ones();
-        let parts = self.systems.count_ones();
+        let (from, to) = (self.starts[position], self.starts[position + 1]);
         for &(start, lines) in &self.columns[..self.len] {
-            let line_of = |part| block * lines + (lines as u32 * part / parts) as usize;
-            for line in line_of(part)..line_of(part + 1) {
+            let line_of = |share| block * lines + lines * share / WHOLE;
+            for line in line_of(from)..line_of(to) {
                 prefetch(start.wrapping_add(line * LINE_BYTES));
             }
         }
