@@ -57,9 +57,8 @@ impl Storage {
         for view in table.columns.iter().flat_map(|column| column.views_of_additions()) {
             view.mark_range(rows.clone());
         }
-        if !table.declared.is_empty() {
-            rows.for_each(|row| self.listeners.refresh(table, row));
-        }
+        let slots = table.entities[rows].iter().map(|entity| entity.index());
+        self.listeners.enter(table, slots, self.entities.slot_count());
         self.previous.appended(table);
     }
 }
