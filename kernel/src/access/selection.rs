@@ -248,7 +248,7 @@ impl Selection {
     /// Counts the marks in some blocks as seen.
     #[inline]
     pub(crate) fn consume(&self, table: &Table, blocks: Range<usize>) {
-        self.views.iter().for_each(|&view| self.consume_blocks(table, view, |_| blocks.clone()));
+        self.views.iter().for_each(|&view| self.consume_blocks(table, view, blocks.clone()));
     }
 
     /// Counts the marks of one row as seen.
@@ -261,25 +261,24 @@ impl Selection {
     #[inline]
     pub(crate) fn consume_all(&self, storage: &Storage) {
         for table in self.watched.iter().map(|&table| storage.table(table)) {
-            self.views.iter().for_each(|&view| self.consume_blocks(table, view, ChangeSet::blocks));
+            for &id in &self.views {
+                if let Some(view) = table.view(id).filter(|it| it.may_have_marks()) {
+                    self.consume_blocks(table, id, view.blocks());
+                    view.tidy();
+                }
+            }
         }
-        self.tidy(storage);
     }
 
     /// The marks of disabled rows wait until those are enabled.
-    fn consume_blocks<'a, Blocks: IntoIterator<Item = usize>>(
-        &self,
-        table: &'a Table,
-        id: ViewId,
-        blocks: impl FnOnce(&'a ChangeSet) -> Blocks,
-    ) {
+    fn consume_blocks(&self, table: &Table, id: ViewId, blocks: impl Iterator<Item = usize>) {
         let (Some(column), Some(view)) = (table.column(id.component), table.view(id)) else {
             return;
         };
         let disabled = |word| table.disabled.word(word) | column.disabled.word(word);
         match self.heeds_switches(table) {
-            true => blocks(view).into_iter().for_each(|block| view.retain_block(block, disabled)),
-            false => blocks(view).into_iter().for_each(|block| view.clear_block(block)),
+            true => blocks.for_each(|block| view.retain_block(block, disabled)),
+            false => blocks.for_each(|block| view.clear_block(block)),
         }
     }
 

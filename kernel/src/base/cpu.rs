@@ -2,8 +2,11 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
+use std::sync::LazyLock;
 
 pub(crate) const LINE_BYTES: usize = 64;
+/// The `u16`s in a vector of AVX-512.
+pub(crate) const SPARE_NUMBERS: usize = 32;
 
 /// Starts loading a value into the cache, so that many cache misses overlap. The pointer may dangle.
 #[inline(always)]
@@ -85,28 +88,31 @@ pub(crate) struct Wide {
 impl Wide {
     /// `None` if the processor lacks AVX2.
     #[inline]
-    pub(crate) fn up_to_avx2() -> Option<Self> {
-        #[cfg(target_arch = "x86_64")]
-        return (is_x86_feature_detected!("avx2")
-            & is_x86_feature_detected!("bmi1")
-            & is_x86_feature_detected!("bmi2")
-            & is_x86_feature_detected!("popcnt"))
-        .then_some(Self { has_avx512: false });
-        #[cfg(not(target_arch = "x86_64"))]
-        None
+    pub(crate) fn widest() -> Option<Self> {
+        static WIDEST: LazyLock<Option<Wide>> = LazyLock::new(Wide::detect);
+        *WIDEST
     }
 
-    /// The same, with AVX-512 if the processor has it. Those from before VBMI2 are left out, since it
-    /// lowers their clock for all code.
-    #[inline]
-    pub(crate) fn widest() -> Option<Self> {
+    /// The same, without AVX-512.
+    #[cfg(test)]
+    pub(crate) fn up_to_avx2() -> Option<Self> {
+        Self::widest().map(|_| Self { has_avx512: false })
+    }
+
+    /// AVX-512 from before VBMI2 is left out, since it lowers the clock for all code.
+    fn detect() -> Option<Self> {
         #[cfg(target_arch = "x86_64")]
-        let has_avx512 = is_x86_feature_detected!("avx512vbmi2")
-            && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl");
+        return (is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt"))
+        .then(|| Self {
+            has_avx512: is_x86_feature_detected!("avx512vbmi2")
+                && is_x86_feature_detected!("avx512dq")
+                && is_x86_feature_detected!("avx512vl"),
+        });
         #[cfg(not(target_arch = "x86_64"))]
-        let has_avx512 = false;
-        Self::up_to_avx2().map(|_| Self { has_avx512 })
+        None
     }
 
     /// Whether it has `avx512vbmi2`, `avx512dq` and `avx512vl`. Then vectors multiply 64-bit numbers.
@@ -114,6 +120,43 @@ impl Wide {
     pub(crate) fn has_avx512(self) -> bool {
         self.has_avx512
     }
+
+    /// Lists the numbers of the set bits of some `words`, counted from `first`, and returns how many. `None` without
+    /// AVX-512. The `list` needs room for [`SPARE_NUMBERS`] more, which it overwrites.
+    #[inline]
+    pub(crate) fn list_ones(self, words: &[u64], first: u16, list: &mut [u16]) -> Option<usize> {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx512 {
+            // SAFETY: `Wide` is proof of the instructions.
+            return Some(unsafe { compress(words, first, list) });
+        }
+        let _ = (words, first, list);
+        None
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512vbmi2,popcnt")]
+fn compress(words: &[u64], first: u16, list: &mut [u16]) -> usize {
+    use std::arch::x86_64::{
+        _mm512_add_epi16, _mm512_loadu_epi16, _mm512_maskz_compress_epi16, _mm512_set1_epi16,
+        _mm512_storeu_epi16,
+    };
+    let positions: [i16; SPARE_NUMBERS] = std::array::from_fn(|at| at as i16);
+    // SAFETY: it has the 64 bytes of a vector, which need no alignment.
+    let positions = unsafe { _mm512_loadu_epi16(positions.as_ptr()) };
+    let (mut numbers, mut count) =
+        (_mm512_add_epi16(positions, _mm512_set1_epi16(first as i16)), 0);
+    for &word in words {
+        for bits in [word as u32, (word >> 32) as u32] {
+            let room = list[count..][..SPARE_NUMBERS].as_mut_ptr().cast();
+            // SAFETY: as above.
+            unsafe { _mm512_storeu_epi16(room, _mm512_maskz_compress_epi16(bits, numbers)) };
+            numbers = _mm512_add_epi16(numbers, _mm512_set1_epi16(32));
+            count += bits.count_ones() as usize;
+        }
+    }
+    count
 }
 
 thread_local! {
@@ -136,7 +179,7 @@ pub fn is_baseline_only() -> bool {
 #[inline(always)]
 pub fn vectorised<T>(is_baseline_only: bool, work: impl FnOnce() -> T) -> T {
     #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
-    if !is_baseline_only && Wide::up_to_avx2().is_some() {
+    if !is_baseline_only && Wide::widest().is_some() {
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
@@ -167,4 +210,24 @@ pub(super) fn with_widest<T>(wide: Option<Wide>, work: impl FnOnce() -> T) -> T 
         return unsafe { with_avx512(work) };
     }
     vectorised(wide.is_none(), work)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{SPARE_NUMBERS, Wide};
+    use crate::base::bits::ones;
+
+    #[test]
+    fn vectors_list_the_same_bits_as_a_loop_up_to_the_last_number() {
+        let words = [0, u64::MAX, 1, 0x8000_0001_8000_0000, 0x1234_5678_9abc_def1, 1 << 63];
+        let first = u16::MAX - (64 * words.len() as u16 - 1);
+        let numbers =
+            (0..).zip(words).flat_map(|(at, word)| ones(word).map(move |bit| 64 * at + bit));
+        let expected = Vec::from_iter(numbers.map(|number| first + number as u16));
+        for wide in [Wide::up_to_avx2(), Wide::widest()].into_iter().flatten() {
+            let mut list = vec![0; expected.len() + SPARE_NUMBERS];
+            let listed = wide.list_ones(&words, first, &mut list).map(|count| &list[..count]);
+            assert_eq!(listed, wide.has_avx512().then_some(&expected[..]));
+        }
+    }
 }

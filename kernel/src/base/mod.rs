@@ -31,7 +31,9 @@ mod work;
 pub(crate) use bin_totals::{BinTotal, BinTotals};
 pub(crate) use busy::Busy;
 pub use combining::{Combiner, Comparable, Condenser, Summable};
-pub(crate) use cpu::{LINE_BYTES, Wide, keep_to_baseline, push_reclaiming, reclaim, top_bits};
+pub(crate) use cpu::{
+    LINE_BYTES, SPARE_NUMBERS, Wide, keep_to_baseline, push_reclaiming, reclaim, top_bits,
+};
 pub use cpu::{is_baseline_only, prefetch, vectorised, vectorised_widest};
 pub use entity::{Entity, Key};
 pub use error::{Error, Result};
@@ -47,7 +49,7 @@ pub use packing::Packer;
 pub(crate) use packing::map;
 pub(crate) use pairing::pair_up;
 pub use parallel::Threads;
-pub(crate) use parallel::{Padded, copy_slice, grow, overwrite, share};
+pub(crate) use parallel::{Padded, copy_slice, grow, overwrite, share, time_from_first_fork};
 pub use ranks::Ranks;
 pub use rng::Rng;
 pub(crate) use rng::scramble;

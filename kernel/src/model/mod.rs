@@ -42,7 +42,7 @@ pub use update::Update;
 
 use crate::access::{Core, SystemType};
 use crate::base::bits::Bits;
-use crate::storage::{ComponentId, ComponentType, Storage, TableId, TypeTraits};
+use crate::storage::{ComponentId, ComponentType, Storage, Table, TableId, TypeTraits};
 use crate::system::RowCode;
 
 /// What the model knows of a component type. Its bitsets are by entity slot.
@@ -143,11 +143,16 @@ impl Model {
             self.add_new_types(core);
         }
         while let Some(table) = core.storage.tables.get(self.managed.len()) {
-            let mut managed: Vec<_> =
-                table.components().filter(|&it| self.info(it).is_managed()).collect();
-            managed.sort_by_key(|&component| self.info(component).order());
-            self.managed.push(managed);
+            self.add_table(table);
         }
+    }
+
+    #[cold]
+    fn add_table(&mut self, table: &Table) {
+        let mut managed: Vec<_> =
+            table.components().filter(|&it| self.info(it).is_managed()).collect();
+        managed.sort_by_key(|&component| self.info(component).order());
+        self.managed.push(managed);
     }
 
     #[cold]

@@ -210,6 +210,12 @@ impl ChangeSet {
         summary.store(others | if kept == 0 { 0 } else { bit }, Relaxed);
     }
 
+    /// It has none otherwise.
+    #[inline]
+    pub(crate) fn may_have_marks(&self) -> bool {
+        self.any.load(Relaxed)
+    }
+
     #[inline]
     pub(crate) fn has_marks_in(&self, block: usize) -> bool {
         self.summary(block).0 != 0
@@ -273,7 +279,7 @@ impl ChangeSet {
     /// The first block from `block` on that holds a mark.
     #[inline]
     fn next_block(&self, mut block: usize) -> Option<usize> {
-        if !self.any.load(Relaxed) {
+        if !self.may_have_marks() {
             return None;
         }
         loop {
@@ -295,7 +301,7 @@ impl ChangeSet {
 
     /// Clears the summaries above clean blocks. Nobody may be marking meanwhile.
     pub(crate) fn tidy(&self) {
-        if !self.any.load(Relaxed) {
+        if !self.may_have_marks() {
             return;
         }
         let mut any = false;

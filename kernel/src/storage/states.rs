@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Block, Change, ChangeSet, Column, Component, Declaration, EventType, Storage};
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, RowBits, ones};
-use crate::base::{Padded, Wide, vectorised};
+use crate::base::{LINE_BYTES, Padded, Wide, prefetch, vectorised};
 
 const COUNTED_ROWS: usize = 64 * BLOCK_ROWS;
 
@@ -107,6 +107,14 @@ impl StateIndex {
     pub(crate) fn sole_bits(&self, states: StateSet) -> Option<RowBits<'_>> {
         let state = self.among(states).next().filter(|_| states.is_power_of_two())?;
         Some(RowBits::set_in(&state.rows))
+    }
+
+    /// Starts loading a block's bits, for a system that is about to change them.
+    #[inline]
+    pub(crate) fn prefetch(&self, block: usize) {
+        for state in &self.0 {
+            state.rows.block(block).iter().step_by(LINE_BYTES / 8).for_each(|it| prefetch(it));
+        }
     }
 
     pub(crate) fn count(&self, states: StateSet) -> usize {

@@ -39,6 +39,11 @@ impl<'a> BlockMask<'a> {
         self.occupied == (1 << BLOCK_WORDS) - 1
     }
 
+    #[inline]
+    pub(super) fn all_words(self) -> &'a [u64; BLOCK_WORDS] {
+        self.words
+    }
+
     /// The words that are not zero, each with its position.
     #[inline]
     pub(super) fn words(self) -> impl Iterator<Item = (usize, u64)> {

@@ -166,8 +166,9 @@ impl<P: RowParam> Bound<P> {
             // SAFETY: as above. Whoever else writes a state that hears the event waits for this pass.
             unsafe { table.listens_by_values(queue.handled.event, row) }
         };
+        let written = self.states.iter().filter_map(|&it| table.column(it));
         let stale =
-            self.states.iter().filter_map(|&it| Some(table.column(it)?.stale().in_block(index)));
+            written.inspect(|it| it.states.prefetch(index)).map(|it| it.stale().in_block(index));
         let gate = P::WRITES_STATE.then(|| StateGate::new(stale, &listens, &reselect)).flatten();
         let round = u64::from(queue.round().unwrap_or(0)) << 32;
         let mut caller = Caller { code, cursors, first, keys, round, streams, wide };
@@ -185,7 +186,7 @@ impl<P: RowParam> Bound<P> {
                     unsafe {
                         let event = Some((event, earlier));
                         match mask.is_sparse() {
-                            true => caller.call_scattered(scattered.of_mask(mask), event),
+                            true => caller.call_scattered(scattered.of_mask(mask, wide), event),
                             false => caller.call_runs(mask, event),
                         }
                     }

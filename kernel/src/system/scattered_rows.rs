@@ -9,15 +9,17 @@ use std::ops::Range;
 use super::block_mask::BlockMask;
 use crate::access::Selection;
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, RowBits, ones, runs_of_eight};
-use crate::base::{Wide, vectorised};
+use crate::base::{SPARE_NUMBERS, Wide, vectorised};
 use crate::storage::Table;
 
 /// A list with this many rows takes no further block, so that what is loaded for it stays in the cache.
 const ENOUGH_ROWS: usize = 128;
 /// That, a block's rows, and the few that are written beyond the last.
-const ROOM: usize = ENOUGH_ROWS + BLOCK_ROWS + 4;
+const ROOM: usize = ENOUGH_ROWS + BLOCK_ROWS + SPARE_NUMBERS;
 /// The blocks whose rows a `u16` can count.
 const MOST_BLOCKS: usize = (1 << u16::BITS) / BLOCK_ROWS;
+/// Up to this many words of a block are quicker to go through bit by bit than all are in vectors.
+const FEW_WORDS: usize = 4;
 /// The blocks that have 64 words.
 const GROUP_BLOCKS: usize = 64 / BLOCK_WORDS;
 
@@ -34,9 +36,9 @@ pub(super) struct ScatteredRows {
 
 impl ScatteredRows {
     /// The rows of a mask, counted within its block.
-    pub(super) fn of_mask(&mut self, mask: BlockMask<'_>) -> &[u16] {
+    pub(super) fn of_mask(&mut self, mask: BlockMask<'_>, wide: Option<Wide>) -> &[u16] {
         self.list.resize(ROOM, 0);
-        let count = list_block(mask, 0, &mut self.list);
+        let count = list_block(mask, 0, &mut self.list, wide);
         &self.list[..count]
     }
 
@@ -74,7 +76,7 @@ impl ScatteredRows {
             if !is_sparse {
                 return (&self.list[..count], Some((block, words)));
             }
-            count += list_block(mask, offset, rest);
+            count += list_block(mask, offset, rest, wide);
         }
         (&self.list[..count], None)
     }
@@ -99,7 +101,12 @@ fn list_group(
 
 /// The same for any one block.
 #[inline(always)]
-fn list_block(mask: BlockMask<'_>, offset: u16, list: &mut [u16]) -> usize {
+fn list_block(mask: BlockMask<'_>, offset: u16, list: &mut [u16], wide: Option<Wide>) -> usize {
+    if let Some(wide) = wide.filter(|_| mask.words().count() > FEW_WORDS)
+        && let Some(count) = wide.list_ones(mask.all_words(), offset, list)
+    {
+        return count;
+    }
     let words = mask.words().map(|(at, word)| (offset + 64 * at as u16, word));
     let count = match mask.fills_every_word() {
         true => list_words::<4>(words, list, |_| false),

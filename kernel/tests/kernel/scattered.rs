@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use throng::__private::place_of_panic;
+use throng::Simd;
 
 use crate::*;
 
@@ -44,14 +45,15 @@ fn check(
     schedule: impl Fn() -> Schedule,
     gain: impl Fn(u64) -> u64,
 ) {
-    for seed in 0..3 {
+    for (seed, simd) in (0..4).zip([Simd::Auto, Simd::Baseline].into_iter().cycle()) {
         let (mut world, selected) = (World::new(), spread(seed));
         let rows = (0..ROWS as u64).map(|row| (Key(row), A(0)));
         let entities = world.spawn_batch(rows).unwrap().to_vec();
         entities.iter().zip(&selected).for_each(|(&it, &is)| prepare(&mut world, it, is));
         let mut schedule = schedule();
         schedule.settings_mut().inline_small_steps = false;
-        on_threads(1 + seed as usize, || run(&mut schedule, &mut world, 1));
+        schedule.settings_mut().simd = simd;
+        on_threads(1 + seed as usize % 3, || run(&mut schedule, &mut world, 1));
         for (key, a) in world.query::<(Key, &A)>().unwrap().iter() {
             let expected = if selected[key.0 as usize] { gain(key.0) } else { 0 };
             assert_eq!(a.0, expected, "row {} with seed {seed}", key.0);
