@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use crate::side::{CONTROL, THRONG};
+use crate::side::{CONTROL, HAND, HAND_ALONE, THRONG};
 use crate::workloads::{Control, items};
 use crate::{Form, Job, Side, THREADS, Trial, Workload};
 
@@ -28,7 +28,8 @@ const SAMPLE: Duration = Duration::from_millis(4);
 
 /// One form of one side, in one workload.
 pub struct Entrant {
-    /// The side's name; `control` for Throng on the job that the workload is compared with.
+    /// The side's name; `control` for Throng on the job that the workload is compared with, and `hand-alone`
+    /// for the hand-written side on one thread.
     pub side: &'static str,
     /// How it does the job.
     pub form: Form,
@@ -43,20 +44,24 @@ pub fn entrants(workload: &Workload, sides: &[Side]) -> Vec<Entrant> {
     };
     let job = workload.job;
     for side in sides.iter().filter(|side| side.name == THRONG || workload.has_rivals()) {
-        match workload.control.filter(|_| side.name == THRONG) {
-            None => enter(side.name, job, (side.forms)(job)),
-            Some(Control::Job(other)) => {
+        let on_threads = |threads| {
+            let forms = (side.forms)(job).into_iter().filter(|form| form.pool.is_some());
+            Vec::from_iter(forms.map(|form| form.in_pool_of(threads)))
+        };
+        match (side.name, workload.control) {
+            (THRONG, Some(Control::Job(other))) => {
                 enter(THRONG, job, (side.forms)(job));
                 enter(CONTROL, other, (side.forms)(other));
             }
-            Some(Control::OneThread) => {
-                for (name, threads) in [(THRONG, THREADS), (CONTROL, 1)] {
-                    let mut forms = (side.forms)(job);
-                    forms.retain(|form| form.pool.is_some());
-                    forms.iter_mut().for_each(|form| form.pool = Some(threads));
-                    enter(name, job, forms);
-                }
+            (THRONG, Some(Control::OneThread)) => {
+                enter(THRONG, job, on_threads(THREADS));
+                enter(CONTROL, job, on_threads(1));
             }
+            (HAND, Some(Control::OneThread)) => {
+                enter(HAND, job, (side.forms)(job));
+                enter(HAND_ALONE, job, on_threads(1));
+            }
+            _ => enter(side.name, job, (side.forms)(job)),
         }
     }
     entrants

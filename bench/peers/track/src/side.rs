@@ -13,6 +13,8 @@ pub(crate) const THRONG: &str = "throng";
 pub(crate) const HAND: &str = "hand";
 /// Throng again, on the job that a workload is compared with.
 pub(crate) const CONTROL: &str = "control";
+/// The hand-written side again, on one thread. It shows what the machine's second core is worth for a job.
+pub(crate) const HAND_ALONE: &str = "hand-alone";
 
 /// Gives rayon's global pool [`THREADS`] threads. Call it once, first.
 pub fn start_global_pool() {
@@ -45,7 +47,11 @@ impl Form {
     /// Runs the whole measurement inside a rayon pool, which saves entering one on every run.
     #[must_use]
     pub fn in_pool(self) -> Self {
-        Self { pool: Some(THREADS), ..self }
+        self.in_pool_of(THREADS)
+    }
+
+    pub(crate) fn in_pool_of(self, threads: usize) -> Self {
+        Self { pool: Some(threads), ..self }
     }
 
     /// Sets up a new world, lends it to `measure` and drops it.

@@ -8,7 +8,7 @@ use throng_common::numbers::{nanoseconds, rounded};
 
 use crate::Workload;
 use crate::rounds::{Timing, median};
-use crate::side::{CONTROL, HAND, THRONG};
+use crate::side::{CONTROL, HAND, HAND_ALONE, THRONG};
 use crate::workloads::{Control, Goal, items};
 
 /// The result of one workload. Times are in nanoseconds per item.
@@ -28,6 +28,9 @@ pub(crate) struct Outcome {
     /// The share of one thread's time that a second does not shorten, by Amdahl's law.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) serial_share: Option<f64>,
+    /// How many times as fast the hand-written side is on two threads as on one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) hand_speed_up: Option<f64>,
     /// Every form, fastest first.
     forms: Vec<FormTime>,
 }
@@ -65,7 +68,7 @@ impl Outcome {
         let mut forms: Vec<_> = timings.into_iter().map(summarise).collect();
         forms.sort_by(|a, b| a.ns.total_cmp(&b.ns));
         let best = |side: &str| forms.iter().find(|form| form.side == side);
-        let is_peer = |form: &&FormTime| ![THRONG, HAND, CONTROL].contains(&form.side);
+        let is_peer = |form: &&FormTime| ![THRONG, HAND, CONTROL, HAND_ALONE].contains(&form.side);
         let throng_ns = best(THRONG).map(|form| form.ns);
 
         let mut comparisons: Vec<Comparison> = Vec::new();
@@ -110,6 +113,7 @@ impl Outcome {
             fastest_form: slowest_first().map(|form| (form.side, form.form.clone())).collect(),
             comparisons,
             serial_share,
+            hand_speed_up: best(HAND_ALONE).zip(best(HAND)).map(|(one, two)| one.ns / two.ns),
             forms,
         }
     }
@@ -220,6 +224,15 @@ mod tests {
             outcome("iterate", timings.into(), false).comparisons[0].ratio_text()
         };
         assert_eq!([1.75, 1.7996, 1.8004].map(text), ["1.75×", "1.7996×", "1.80×"]);
+    }
+
+    #[test]
+    fn the_hand_written_side_on_one_thread_gives_its_speed_up_and_is_no_peer() {
+        let timing = |(side, ns)| Timing { side, form: "only".into(), rounds: vec![ns] };
+        let timings = [(THRONG, 4.0), (HAND, 2.0), (HAND_ALONE, 3.0), ("bevy_ecs", 5.0)];
+        let outcome = outcome("epidemic", timings.map(timing).into(), false);
+        assert_eq!(outcome.hand_speed_up, Some(1.5));
+        assert_eq!(Vec::from_iter(outcome.peers), [("bevy_ecs", 5.0)]);
     }
 
     #[test]

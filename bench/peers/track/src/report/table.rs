@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use throng_common::numbers::{nanoseconds, rounded};
 
 use super::{Outcome, Report};
-use crate::side::{CONTROL, THRONG};
+use crate::side::{CONTROL, HAND_ALONE, THRONG};
 use crate::workloads::SCALING;
 
 /// The most bytes that Throng may take for a 40-byte entity.
@@ -84,7 +84,8 @@ impl Report {
                 .to_owned(),
             self.times(),
             "## Serial share\n\nThe part of one thread's time that a second thread does not shorten, \
-             by Amdahl's law. It includes waiting for memory.\n"
+             by Amdahl's law. It includes waiting for memory. What a hand-written loop gains from the \
+             second thread shows what the machine allows.\n"
                 .to_owned(),
             self.serial_shares(),
             "## Fastest forms\n\nThe JSON file has the time of every form in every round.\n".to_owned(),
@@ -134,14 +135,20 @@ impl Report {
     fn serial_shares(&self) -> String {
         let rows = self.workloads.iter().filter_map(|outcome| {
             let share = format!("{:.0}%", 100.0 * outcome.serial_share?);
-            Some(vec![format!("`{}`", outcome.name), outcome.about.to_owned(), share])
+            let ours = outcome.comparisons.iter().find(|it| it.side == CONTROL)?.ratio_text();
+            let hand = outcome.hand_speed_up.map_or_else(String::new, |it| rounded(it, 3) + "×");
+            Some(vec![format!("`{}`", outcome.name), outcome.about.to_owned(), share, ours, hand])
         });
-        table(&["workload", "what it does", "serial share"], rows)
+        let header = ["workload", "what it does", "serial share", "second thread", "hand-written"];
+        table(&header, rows)
     }
 
     fn forms(&self) -> String {
         let row = |outcome: &Outcome| {
-            let forms = outcome.fastest_form.iter().filter(|&(&side, _)| side != CONTROL);
+            let forms = outcome
+                .fastest_form
+                .iter()
+                .filter(|(side, _)| ![CONTROL, HAND_ALONE].contains(side));
             let forms: Vec<_> = forms.map(|(side, form)| format!("{side}: {form}")).collect();
             vec![format!("`{}`", outcome.name), forms.join("; ")]
         };
