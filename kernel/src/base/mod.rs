@@ -7,6 +7,7 @@ mod bin_totals;
 pub(crate) mod bits;
 mod busy;
 mod combining;
+mod copying;
 mod cpu;
 mod distributions;
 mod entity;
@@ -31,6 +32,7 @@ mod work;
 pub(crate) use bin_totals::{BinTotal, BinTotals};
 pub(crate) use busy::Busy;
 pub use combining::{Combiner, Comparable, Condenser, Summable};
+pub(crate) use copying::{copy_slice, grow, overwrite};
 pub(crate) use cpu::{
     LINE_BYTES, SPARE_NUMBERS, Wide, keep_to_baseline, push_reclaiming, reclaim, top_bits,
 };
@@ -49,7 +51,7 @@ pub use packing::Packer;
 pub(crate) use packing::map;
 pub(crate) use pairing::pair_up;
 pub use parallel::Threads;
-pub(crate) use parallel::{Padded, copy_slice, grow, overwrite, share, time_from_first_fork};
+pub(crate) use parallel::{Padded, share, time_from_first_fork};
 pub use ranks::Ranks;
 pub use rng::Rng;
 pub(crate) use rng::scramble;
