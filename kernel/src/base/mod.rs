@@ -51,7 +51,7 @@ pub use packing::Packer;
 pub(crate) use packing::map;
 pub(crate) use pairing::pair_up;
 pub use parallel::Threads;
-pub(crate) use parallel::{Padded, share, time_from_first_fork};
+pub(crate) use parallel::{Padded, share};
 pub use ranks::Ranks;
 pub use rng::Rng;
 pub(crate) use rng::scramble;

@@ -2,9 +2,7 @@
 //!
 //! A step forks only through [`Threads`], since a profile takes any other parallel work for serial.
 
-use std::cell::Cell;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use super::meter::{self, Divisible, Task};
 use super::work::CORES;
@@ -15,22 +13,6 @@ const TASKS_PER_THREAD: usize = 8;
 const MOST_TASKS_PER_THREAD: usize = 32;
 /// Work is cut more finely only while each task has this many pieces that are worth one.
 const PIECES_PER_FINE_TASK: usize = 16;
-
-thread_local! {
-    /// When the work that [`time_from_first_fork`] is running on this thread first forked.
-    static FIRST_FORK: Cell<Option<Instant>> = const { Cell::new(None) };
-}
-
-/// Runs `work`, and tells how long it took from its first fork on, if it had one. More threads cannot shorten what
-/// comes before, and work that never forks is spared the clock.
-#[inline]
-pub(crate) fn time_from_first_fork<T>(work: impl FnOnce() -> T) -> (T, Option<Duration>) {
-    let outer = FIRST_FORK.take();
-    let result = work();
-    let own = FIRST_FORK.get();
-    FIRST_FORK.set(outer.or(own));
-    (result, own.map(|start| start.elapsed()))
-}
 
 /// How a step uses the current pool. No result depends on it.
 #[derive(Clone, Copy, Debug)]
@@ -108,9 +90,6 @@ impl Threads {
     /// It is compiled once, where rayon's would be for each pair of closures.
     #[inline(never)]
     fn join_erased(self, first: Task<'_>, second: Task<'_>) {
-        if FIRST_FORK.get().is_none() {
-            FIRST_FORK.set(Some(Instant::now()));
-        }
         if meter::is_measuring() {
             // The thread is not measured while it forks, so the inner call goes on below.
             meter::fork(first, second, |first, second| self.join_erased(first, second));
@@ -232,18 +211,6 @@ mod tests {
             });
             assert!(items.into_iter().eq(1..=len));
         }
-    }
-
-    #[test]
-    fn work_is_timed_if_it_forks_whatever_is_timed_within_it() {
-        let fork = || _ = Threads { count: 1, parallel: false }.join(|| (), || ());
-        let is_timed = |work: &dyn Fn()| time_from_first_fork(work).1.is_some();
-        assert!(is_timed(&fork) && !is_timed(&|| ()));
-        assert!(is_timed(&|| assert!(is_timed(&fork))));
-        assert!(is_timed(&|| {
-            fork();
-            assert!(!is_timed(&|| ()));
-        }));
     }
 
     #[test]

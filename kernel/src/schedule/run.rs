@@ -9,9 +9,7 @@ use super::profile::Trace;
 use super::turns::Waiting;
 use super::{Schedule, Settings, set_simd};
 use crate::access::{Core, Epoch};
-use crate::base::{
-    Error, Phase, Result, Threads, Wide, keep_to_baseline, now, time_from_first_fork,
-};
+use crate::base::{Error, Phase, Result, Threads, Wide, keep_to_baseline, now};
 use crate::ranks;
 use crate::system::CommandScratch;
 use crate::world::World;
@@ -31,17 +29,18 @@ impl Schedule {
         self.prepare(world)?;
         let mut threads = Threads::of_current_pool();
         let is_inside_pool = rayon::current_thread_index().is_some();
-        let pace = Some(&self.pace).filter(|_| self.settings.inline_small_steps);
-        threads.parallel &=
-            !pace.is_some_and(|it| it.expects_small_step(world.len(), is_inside_pool));
-        let enters_pool =
-            threads.parallel && !is_inside_pool && !pace.is_some_and(|it| it.never_forked);
+        threads.parallel &= !(self.settings.inline_small_steps
+            && self.pace.expects_small_step(world.len(), is_inside_pool));
 
         // Its caller is done with it, and it may be as long as the world.
         world.spawned = Vec::new();
         let mut step = Stepping { schedule: self, world, finished: false };
-        // `join` enters it once for the whole step.
-        if enters_pool { threads.join(|| step.run(threads), || ()).0 } else { step.run(threads) }
+        // From outside the pool, `join` enters it once for the whole step.
+        if threads.parallel && !is_inside_pool {
+            threads.join(|| step.run(threads), || ()).0
+        } else {
+            step.run(threads)
+        }
     }
 
     #[inline]
@@ -78,15 +77,8 @@ impl Drop for Stepping<'_> {
 
 impl Stepping<'_> {
     fn run(&mut self, threads: Threads) -> Result<()> {
-        let (result, took) = time_from_first_fork(|| self.run_stages(threads));
-        result?;
-        self.schedule.pace.record(took, threads.parallel, self.world.len());
-        self.finished = true;
-        self.world.state.core.trim_queues(self.schedule.settings.queue_limit)
-    }
-
-    fn run_stages(&mut self, threads: Threads) -> Result<()> {
-        let Self { schedule, world, .. } = self;
+        let Self { schedule, world, finished } = self;
+        let start = Instant::now();
         world.check_no_edges_wait()?;
         schedule.begin_step(&mut world.state.core)?;
         let (mut stage, mut waiting) = (0, None);
@@ -121,7 +113,9 @@ impl Stepping<'_> {
             ranks::check_timers(&mut world.state.core)?;
         }
         world.state.core.storage.reindex_all(threads);
-        Ok(())
+        schedule.pace.record(start.elapsed(), threads.parallel, world.len());
+        *finished = true;
+        world.state.core.trim_queues(schedule.settings.queue_limit)
     }
 }
 
