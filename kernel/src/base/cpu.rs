@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::sync::LazyLock;
 
 pub(crate) const LINE_BYTES: usize = 64;
-/// The `u16`s in a vector of AVX-512.
+/// How many numbers [`Wide::list_ones`] may write past its last: the `u16`s in a vector of AVX-512.
 pub(crate) const SPARE_NUMBERS: usize = 32;
 
 /// Starts loading a value into the cache, so that many cache misses overlap. The pointer may dangle.

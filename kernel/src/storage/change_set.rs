@@ -210,7 +210,7 @@ impl ChangeSet {
         summary.store(others | if kept == 0 { 0 } else { bit }, Relaxed);
     }
 
-    /// It has none otherwise.
+    /// False only if no row is marked. It stays true after marks are cleared, until [`tidy`](Self::tidy).
     #[inline]
     pub(crate) fn may_have_marks(&self) -> bool {
         self.any.load(Relaxed)

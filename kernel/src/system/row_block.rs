@@ -167,8 +167,10 @@ impl<P: RowParam> Bound<P> {
             unsafe { table.listens_by_values(queue.handled.event, row) }
         };
         let written = self.states.iter().filter_map(|&it| table.column(it));
-        let stale =
-            written.inspect(|it| it.states.prefetch(index)).map(|it| it.stale().in_block(index));
+        if P::WRITES_STATE {
+            written.clone().for_each(|it| it.states.prefetch(index));
+        }
+        let stale = written.map(|it| it.stale().in_block(index));
         let gate = P::WRITES_STATE.then(|| StateGate::new(stale, &listens, &reselect)).flatten();
         let round = u64::from(queue.round().unwrap_or(0)) << 32;
         let mut caller = Caller { code, cursors, first, keys, round, streams, wide };

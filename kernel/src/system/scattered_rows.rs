@@ -18,7 +18,7 @@ const ENOUGH_ROWS: usize = 128;
 const ROOM: usize = ENOUGH_ROWS + BLOCK_ROWS + SPARE_NUMBERS;
 /// The blocks whose rows a `u16` can count.
 const MOST_BLOCKS: usize = (1 << u16::BITS) / BLOCK_ROWS;
-/// Up to this many words of a block are quicker to go through bit by bit than all are in vectors.
+/// A block with rows in no more of its words than this is listed bit by bit, since vectors go through all words.
 const FEW_WORDS: usize = 4;
 /// The blocks that have 64 words.
 const GROUP_BLOCKS: usize = 64 / BLOCK_WORDS;
