@@ -12,13 +12,20 @@ use crate::base::overwrite;
 
 /// A cache line, and enough for any vector instruction.
 const ALIGNMENT: usize = 64;
+/// Addresses that are a multiple of this apart share a few lines of the first cache, and a load from one may wait for
+/// a store to the other. Allocators start large blocks alike, so that would befall a row's cells in all its columns.
+const PERIOD: usize = 4096;
+/// Shorter buffers start where they are allocated, and so waste no memory.
+const LEAST_STAGGERED: usize = 16 * PERIOD;
 
 pub(crate) struct Buffer {
     data: NonNull<u8>,
     /// The size of a cell.
     stride: usize,
-    /// What `data` was allocated with. If its size is zero, `data` dangles, but is aligned.
+    /// What it was allocated with. If its size is zero, `data` dangles, but is aligned.
     allocation: Layout,
+    /// The bytes of the allocation that lie before `data`.
+    gap: usize,
 }
 
 // SAFETY: a buffer owns its memory, and holds only components, which are `Send`.
@@ -30,18 +37,22 @@ impl Buffer {
     pub(crate) fn new(cell: Layout) -> Self {
         let allocation = Layout::from_size_align(0, cell.align().max(ALIGNMENT))
             .expect("the larger of two alignments is an alignment");
-        Self { data: allocation.dangling_ptr(), stride: cell.size(), allocation }
+        Self { data: allocation.dangling_ptr(), stride: cell.size(), allocation, gap: 0 }
     }
 
     /// Makes room for `capacity` cells, keeping every byte. `None` if there is no such memory.
-    pub(crate) fn grow(&mut self, capacity: usize) -> Option<()> {
-        let size = self.stride.checked_mul(capacity)?;
-        if size > self.allocation.size() {
-            let grown = Layout::from_size_align(size, self.allocation.align()).ok()?;
-            // SAFETY: `grown` is a valid layout that is not empty.
-            let data = NonNull::new(unsafe { alloc::alloc(grown) })?;
-            let old = mem::replace(self, Self { data, stride: self.stride, allocation: grown });
-            let bytes = old.allocation.size();
+    ///
+    /// Long buffers with different `number`s start at different places in a [`PERIOD`].
+    pub(crate) fn grow(&mut self, capacity: usize, number: usize) -> Option<()> {
+        let (size, bytes) = (self.stride.checked_mul(capacity)?, self.allocation.size() - self.gap);
+        if size > bytes {
+            let align = self.allocation.align();
+            // An odd step reaches every line, and keeps near numbers far apart.
+            let gap = if size < LEAST_STAGGERED { 0 } else { number % 64 * 11 * align % PERIOD };
+            let allocation = Layout::from_size_align(size.checked_add(gap)?, align).ok()?;
+            // SAFETY: the layout is valid, and longer than the gap.
+            let data = unsafe { NonNull::new(alloc::alloc(allocation))?.add(gap) };
+            let old = mem::replace(self, Self { data, stride: self.stride, allocation, gap });
             // SAFETY: the two allocations are apart, each has this many bytes, and both are ours.
             let (from, to): (&[MaybeUninit<u8>], &mut [MaybeUninit<u8>]) = unsafe {
                 let (from, to) = (old.start().cast(), self.start().cast());
@@ -71,19 +82,10 @@ impl Buffer {
         self.start().wrapping_add(row * self.stride)
     }
 
-    /// Copies cell `row` to `target`, then cell `last` to `row`.
-    ///
-    /// # Safety
-    /// Both rows are within the capacity, and `target` is a cell of the same type, perhaps `row`'s own.
+    /// The size of a cell.
     #[inline]
-    pub(crate) unsafe fn pass_on(&mut self, row: usize, last: usize, target: *mut u8) {
-        let (hole, filler) = (self.cell(row), self.cell(last));
-        // SAFETY: all three cells are valid for `stride` bytes.
-        let copy = |size| unsafe {
-            ptr::copy(hole, target, size);
-            ptr::copy(filler, hole, size);
-        };
-        self.with_stride(copy);
+    pub(super) fn stride(&self) -> usize {
+        self.stride
     }
 
     /// Copies the first cell of each pair to the second.
@@ -124,8 +126,8 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         if self.allocation.size() != 0 {
-            // SAFETY: `grow` allocated `data` with this layout.
-            unsafe { alloc::dealloc(self.data.as_ptr(), self.allocation) }
+            // SAFETY: `grow` allocated it with this layout, and `data` follows the gap.
+            unsafe { alloc::dealloc(self.start().sub(self.gap), self.allocation) }
         }
     }
 }

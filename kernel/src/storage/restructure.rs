@@ -9,7 +9,7 @@ use std::ptr;
 
 use super::entities::Location;
 use super::table::{Column, Table};
-use super::transition::{Transition, TransitionId};
+use super::transition::{CellMoves, SHORT_CELLS, Transition, TransitionId};
 use super::watch::Change;
 use super::{Bundle, ComponentId, Declaration, Storage, TableId};
 use crate::base::fields::Values;
@@ -113,14 +113,12 @@ impl Storage {
         transition: TransitionId,
         mut edit: impl Edit,
     ) {
-        let transition = self.transitions.get(transition);
-        for missing in &transition.defaults {
-            // SAFETY: `approve` made room, and the cell past the end is vacant.
-            unsafe { self.tables[transition.target.index()].write_defaults(*missing, 1) };
+        let (id, only_moves) = (transition, self.transitions.get(transition).only_moves);
+        if !only_moves {
+            // SAFETY: the caller's promise.
+            unsafe { self.before_move(from, id, edit.key()) };
         }
-        if transition.changes_key {
-            self.keys.rekey(&self.tables[from.table.index()], from.row(), edit.key());
-        }
+        let transition = self.transitions.get(id);
         let Ok([source, target]) =
             self.tables.get_disjoint_mut([transition.source.index(), transition.target.index()])
         else {
@@ -134,32 +132,62 @@ impl Storage {
         // SAFETY: the row is a living entity's and there is room. The move and the defaults leave vacant
         // exactly those cells of the edit that the source lacks.
         let _replaced = unsafe {
-            source.move_row(from.row(), target, &transition.kept);
+            source.move_row(from.row(), target, &transition.moves);
             edit.write(transition, target, to.row())
         };
         if let Some(&filler) = source.entities.get(from.row()) {
             self.entities.relocate(filler, from);
         }
         self.entities.append(entity, to);
-        for missing in &transition.defaults {
-            target
-                .column(missing.component)
-                .inspect(|column| column.mark_inserted(to.row(), false));
-        }
-        self.listeners.leave(source, entity.index());
-        self.listeners.refresh(target, to.row());
         transition
             .removes
             .iter()
             .for_each(|&component| self.watchers.record_removal(component, entity));
+        if only_moves {
+            self.previous.moved(from, Some(target));
+        } else {
+            // SAFETY: the row has just moved.
+            unsafe { self.after_move(entity, from, id) };
+        }
+    }
+
+    /// Writes the defaults of a transition past the end of its target, and gives the row its new `key`.
+    ///
+    /// # Safety
+    /// As for `restructure`.
+    #[inline(never)]
+    unsafe fn before_move(&mut self, from: Location, transition: TransitionId, key: Option<Key>) {
+        let transition = self.transitions.get(transition);
+        for missing in &transition.defaults {
+            // SAFETY: there is room, and the cell past the end is vacant.
+            unsafe { self.tables[transition.target.index()].write_defaults(*missing, 1) };
+        }
+        if transition.changes_key {
+            self.keys.rekey(&self.tables[from.table.index()], from.row(), key);
+        }
+    }
+
+    /// Brings the remaining indexes up to date, and then drops what the entity has lost.
+    ///
+    /// # Safety
+    /// `move_row` has just taken the entity through the transition, and it is called once for that.
+    #[inline(never)]
+    unsafe fn after_move(&mut self, entity: Entity, from: Location, transition: TransitionId) {
+        let transition = self.transitions.get(transition);
+        let tables = [transition.source.index(), transition.target.index()];
+        let [source, target] = self.tables.get_disjoint_mut(tables).expect("the row has moved");
+        let row = target.len() - 1;
+        for missing in &transition.defaults {
+            target.column(missing.component).inspect(|column| column.mark_inserted(row, false));
+        }
+        self.listeners.leave(source, entity.index());
+        self.listeners.refresh(target, row);
         self.previous.moved(from, Some(target));
 
         let end = source.len();
-        for &component in transition.removes.iter().take_while(|_| transition.drops) {
-            let column =
-                source.column_mut(component).expect("a transition removes what its source has");
+        for &position in &transition.moves.left {
             // SAFETY: `move_row` left the values that the target has no column for at `end`.
-            unsafe { column.drop_values(end, 1) }
+            unsafe { source.columns[position as usize].drop_values(end, 1) }
         }
     }
 
@@ -199,7 +227,7 @@ impl<Old: Bundle, New: Bundle> Edit for Replace<Old, New> {
         self.0.key()
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn write(
         self,
         transition: &Transition,
@@ -303,22 +331,31 @@ impl Table {
     /// values are left just past this table's new end, for the caller to drop.
     ///
     /// # Safety
-    /// `row` exists and `target` has room for it. `positions` gives the position of each of this table's
-    /// columns in `target`, or a number past their end. The caller fills the target's other cells.
+    /// `row` exists, `target` has room for it, and the `moves` are from this table to that. The caller fills
+    /// the target's other cells.
     #[inline(always)]
-    unsafe fn move_row(&mut self, row: usize, target: &mut Table, positions: &[u32]) {
+    unsafe fn move_row(&mut self, row: usize, target: &mut Table, moves: &CellMoves) {
         let (last, new_row) = (self.len() - 1, target.len());
         if self.has_flags() {
             self.take_flags(row, last, Some(target));
         }
-        for (column, &position) in self.columns.iter_mut().zip(positions) {
-            // SAFETY: `row` and `last` exist, `new_row` fits, and both columns have one type.
-            unsafe {
-                match target.columns.get(position as usize) {
-                    Some(kept) => column.buffer.pass_on(row, last, kept.buffer.cell(new_row)),
-                    None => column.leave_behind(row, last),
+        let (sources, targets) = (&*self.columns, &*target.columns);
+        for (list, kept) in moves.kept.iter().enumerate() {
+            for &[from, to] in kept {
+                // SAFETY: both columns exist and have one type, `row` and `last` exist, and `new_row` fits.
+                unsafe {
+                    let from = &sources.get_unchecked(from as usize).buffer;
+                    let size = SHORT_CELLS.get(list).copied().unwrap_or(from.stride());
+                    let (from, to) =
+                        (from.start(), targets.get_unchecked(to as usize).buffer.start());
+                    ptr::copy_nonoverlapping(from.add(row * size), to.add(new_row * size), size);
+                    ptr::copy(from.add(last * size), from.add(row * size), size);
                 }
             }
+        }
+        for &position in &moves.left {
+            // SAFETY: both rows exist.
+            unsafe { self.columns[position as usize].leave_behind(row, last) }
         }
         target.entities.push(self.entities.swap_remove(row));
         self.moved_out += 1;

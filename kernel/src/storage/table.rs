@@ -87,7 +87,7 @@ impl Column {
         unsafe {
             match self.drop {
                 Some(_) => self.buffer.swap(row, last),
-                None => self.buffer.pass_on(row, last, self.buffer.cell(row)),
+                None => self.buffer.copy_cells([(last, row)].into_iter()),
             }
         }
     }
@@ -325,8 +325,9 @@ impl Table {
         // A population that only wavers about its first size then never has to be copied.
         let capacity = (needed + needed / 16).max(2 * self.capacity).max(8);
         base::grow(&mut self.entities, capacity)?;
-        for column in &mut self.columns {
-            column.buffer.grow(capacity)?;
+        // Rows often move to a table that was made just before or after theirs.
+        for (number, column) in (13 * self.id.index()..).zip(&mut self.columns) {
+            column.buffer.grow(capacity, number)?;
             column.views.iter_mut().flatten().for_each(|view| view.grow(capacity));
             column.states.0.iter_mut().for_each(|state| state.grow(capacity));
         }

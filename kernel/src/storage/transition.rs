@@ -15,6 +15,8 @@ use super::{Bundle, Storage};
 use crate::base::{Error, Result};
 
 const RECENT: usize = 32;
+/// Cells of these sizes are moved by code of their own, since a copy of a variable size calls `memmove`.
+pub(super) const SHORT_CELLS: [usize; 4] = [4, 8, 12, 16];
 
 #[derive(Default)]
 struct KnownEdit {
@@ -44,12 +46,37 @@ pub(crate) struct Transition {
     pub(crate) removes: Vec<ComponentId>,
     pub(super) defaults: Vec<Missing>,
     pub(crate) changes_key: bool,
-    /// Whether any of `removes` needs dropping.
-    pub(super) drops: bool,
-    /// For each of the source's columns: its position in the target, or a number past their end.
-    pub(super) kept: Vec<u32>,
+    /// Whether it adds no default, keeps the key, drops no value, and neither table hears an event.
+    pub(super) only_moves: bool,
+    pub(super) moves: CellMoves,
     /// For each of `adds`: its position in the target, and whether the source has it.
     pub(super) cells: Vec<(u32, bool)>,
+}
+
+/// Where the cells of a row go, by the positions of their columns. Those with nothing to copy or drop are left out.
+#[derive(Default)]
+pub(super) struct CellMoves {
+    /// The columns that both tables have, in the source and in the target. There is a list for each size of
+    /// [`SHORT_CELLS`], and a last one for all others.
+    pub(super) kept: [Vec<[u32; 2]>; SHORT_CELLS.len() + 1],
+    /// Those that only the source has.
+    pub(super) left: Vec<u32>,
+}
+
+impl CellMoves {
+    fn new(source: &Table, target: &Table) -> Self {
+        let mut moves = Self::default();
+        for (from, column) in (0..).zip(&source.columns) {
+            let size = column.buffer.stride();
+            let list = SHORT_CELLS.iter().take_while(|&&short| short != size).count();
+            match target.column(column.component) {
+                _ if size == 0 && !column.needs_drop() => {}
+                Some(_) => moves.kept[list].push([from, target.position(column.component)]),
+                None => moves.left.push(from),
+            }
+        }
+        moves
+    }
 }
 
 #[derive(Default)]
@@ -173,18 +200,18 @@ impl Storage {
         let changes_key = adds.iter().chain(&removes).any(|&id| id == ComponentId::KEY);
         let id = TransitionId(self.transitions.all.len() as u32);
         let (from, to) = (self.table(source), self.table(target));
-        let kept = from.components().map(|id| to.position(id)).collect();
         let cells = adds.iter().map(|&id| (to.position(id), from.column(id).is_some())).collect();
         let drops = removes.iter().filter_map(|&id| from.column(id)).any(Column::needs_drop);
+        let hears = !(from.declared.is_empty() && to.declared.is_empty());
         self.transitions.all.push(Transition {
             source,
             target,
             adds,
             removes,
+            only_moves: defaults.is_empty() && !(changes_key || drops || hears),
             defaults,
             changes_key,
-            drops,
-            kept,
+            moves: CellMoves::new(from, to),
             cells,
         });
         let transitions = &mut edit.transitions;

@@ -41,6 +41,38 @@ fn zero_sized_and_overaligned_components_stay_aligned() {
 }
 
 #[test]
+fn cells_of_every_size_keep_their_values_as_rows_move_and_long_columns_grow() {
+    #[derive(Component, Clone, Debug, PartialEq)]
+    #[repr(align(256))]
+    struct Wide(u16);
+
+    macro_rules! cells {
+        ($($name:ident $len:literal)*) => {
+            $(#[derive(Component, Clone, Debug, PartialEq)] struct $name([u16; $len]);)*
+            fn cells(n: u16) -> ($($name,)* Wide) {
+                ($($name(std::array::from_fn(|at| n + at as u16 + $len)),)* Wide(n))
+            }
+            fn check(world: &World, entity: Entity, n: u16) {
+                let wide: &Wide = world.get(entity).unwrap();
+                assert_eq!(std::hint::black_box(&raw const *wide).addr() % 256, 0);
+                assert_eq!(($(world.get::<$name>(entity).unwrap().clone(),)* wide.clone()), cells(n));
+            }
+        };
+    }
+    cells!(Two 1 Four 2 Eight 4 Twelve 6 Sixteen 8 Twenty 10);
+    let mut world = World::new();
+    let entities = Vec::from_iter((0..300).map(|n| world.spawn(cells(n)).unwrap()));
+    for (n, &entity) in entities.iter().enumerate().filter(|(n, _)| n % 7 != 0) {
+        world.insert(entity, (Marker, A(n as u64))).unwrap();
+    }
+    entities.iter().step_by(3).for_each(|&entity| world.remove::<(Marker, A)>(entity).unwrap());
+    for (n, &entity) in (0..).zip(&entities) {
+        check(&world, entity, n);
+        assert_eq!(world.get(entity), (n % 7 != 0 && n % 3 != 0).then_some(&A(n.into())));
+    }
+}
+
+#[test]
 fn a_batch_may_be_empty_or_follow_despawns() {
     let (mut world, entities) = world_of(4);
     assert_eq!(world.spawn_batch::<A>([]).unwrap(), []);
