@@ -166,7 +166,7 @@ mod tests {
             _ => None,
         };
         for (count, len) in [(3, 5000), (1, 2100), (2, 0), (1, 1)] {
-            groups.fill(Threads { count, parallel: count > 1 }, (len, 7), group_of, |at| at);
+            groups.fill(Threads::new(count), (len, 7), group_of, |at| at);
             for group in 0..7 {
                 let expected = (0..len).filter(|&at| group_of(at) == Some(group));
                 assert!(groups.of(group).flatten().copied().eq(expected));

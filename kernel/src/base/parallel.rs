@@ -3,6 +3,7 @@
 //! A step forks only through [`Threads`], since a profile takes any other parallel work for serial.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use super::meter::{self, Divisible, Task};
 use super::work::CORES;
@@ -18,15 +19,26 @@ const PIECES_PER_FINE_TASK: usize = 16;
 #[derive(Clone, Copy, Debug)]
 pub struct Threads {
     pub(crate) count: usize,
-    /// If false, the tasks are the same, but the calling thread runs them all.
-    pub(crate) parallel: bool,
+    /// The tasks are the same either way.
+    sharing: Sharing,
+}
+
+/// Whether other threads get tasks, or the calling one runs them all.
+#[derive(Clone, Copy, Debug)]
+enum Sharing {
+    Never,
+    Always,
+    After(Instant),
 }
 
 impl Threads {
     /// All the threads of the pool that the caller is in, or else of the global one.
     pub fn of_current_pool() -> Self {
-        let count = rayon::current_num_threads();
-        Self { count, parallel: count > 1 }
+        Self::new(rayon::current_num_threads())
+    }
+
+    pub(super) fn new(count: usize) -> Self {
+        Self { count, sharing: if count > 1 { Sharing::Always } else { Sharing::Never } }
     }
 
     /// How many tasks keep the threads busy.
@@ -71,7 +83,22 @@ impl Threads {
     /// These threads, or only the calling one for work that is not worth waking others for.
     #[must_use]
     pub(crate) fn only_if(self, is_worth_it: bool) -> Self {
-        Self { parallel: self.parallel && is_worth_it, ..self }
+        if is_worth_it { self } else { Self { sharing: Sharing::Never, ..self } }
+    }
+
+    /// Only the calling thread until some `time`, for work that will probably have ended by then.
+    #[must_use]
+    pub(crate) fn only_after(self, time: Instant) -> Self {
+        Self { sharing: Sharing::After(time), ..self }.only_if(self.count > 1)
+    }
+
+    /// Whether work that forks now is offered to other threads.
+    pub(crate) fn are_shared(self) -> bool {
+        match self.sharing {
+            Sharing::Never => false,
+            Sharing::Always => true,
+            Sharing::After(time) => Instant::now() >= time,
+        }
     }
 
     /// Runs both, side by side if a thread is free.
@@ -93,7 +120,7 @@ impl Threads {
         if meter::is_measuring() {
             // The thread is not measured while it forks, so the inner call goes on below.
             meter::fork(first, second, |first, second| self.join_erased(first, second));
-        } else if self.parallel {
+        } else if self.are_shared() {
             rayon::join(first, second);
         } else {
             first();
@@ -111,6 +138,9 @@ impl Threads {
         match items {
             [] => {}
             [item] => task(first, item),
+            _ if matches!(self.sharing, Sharing::After(_)) && !meter::is_measuring() => {
+                self.for_each_until_shared(items, first, task)
+            }
             _ => {
                 let (left, right) = items.split_at_mut(items.len() / 2);
                 let middle = first + left.len();
@@ -119,6 +149,21 @@ impl Threads {
                     || self.for_each(right, middle, task),
                 );
             }
+        }
+    }
+
+    /// The same, for items that may each take less time than reading the clock. It reads that after 1, 2, 4 and so on.
+    fn for_each_until_shared<T: Send>(
+        self,
+        items: &mut [T],
+        first: usize,
+        task: &(impl Fn(usize, &mut T) + Sync),
+    ) {
+        for at in 0..items.len() {
+            if at.is_power_of_two() && self.are_shared() {
+                return Self::new(self.count).for_each(&mut items[at..], first + at, task);
+            }
+            task(first + at, &mut items[at]);
         }
     }
 
@@ -199,6 +244,8 @@ pub(crate) struct Padded<T>(pub(crate) T);
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     #[test]
@@ -214,8 +261,21 @@ mod tests {
     }
 
     #[test]
+    fn work_that_outlasts_its_time_goes_to_other_threads_and_no_other_does() {
+        // Outside a pool, rayon runs all that it is given on the global one.
+        let is_in_pool = || rayon::current_thread_index().is_some();
+        for (wait, is_shared) in [(0, true), (1_000_000, false)] {
+            let threads = Threads::new(2).only_after(Instant::now() + Duration::from_secs(wait));
+            assert_eq!(threads.join(is_in_pool, is_in_pool), (is_shared, is_shared));
+            let mut items = [(0, false); 7];
+            threads.for_each(&mut items, 3, &|at, item| *item = (item.0 + at, is_in_pool()));
+            assert!(items.into_iter().eq((3..10).map(|at| (at, is_shared && at > 3))));
+        }
+    }
+
+    #[test]
     fn only_long_work_on_several_threads_gets_more_tasks() {
-        let tasks = |count, pieces| Threads { count, parallel: count > 1 }.tasks_for(pieces);
+        let tasks = |count, pieces| Threads::new(count).tasks_for(pieces);
         assert_eq!([0, 5, 100, 500, 100_000].map(|pieces| tasks(2, pieces)), [0, 5, 16, 31, 64]);
         assert_eq!(tasks(1, 100_000), 8);
     }

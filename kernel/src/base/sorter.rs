@@ -113,7 +113,7 @@ mod tests {
             let mut numbers = Vec::from_iter((0..len).map(|at| u128::from(scramble(at)) << 64));
             let mut expected = numbers.clone();
             expected.sort_unstable();
-            Sorter::default().sort_random(&mut numbers, Threads { count: 1, parallel: false });
+            Sorter::default().sort_random(&mut numbers, Threads::new(1));
             assert!(numbers == expected);
         }
     }
@@ -129,7 +129,7 @@ mod tests {
             let mut numbers: Vec<u128> = (0..len).map(shape).collect();
             let mut expected = numbers.clone();
             expected.sort_unstable();
-            sorter.sort(&mut numbers, Threads { count: 3, parallel: true });
+            sorter.sort(&mut numbers, Threads::new(3));
             assert!(numbers == expected);
         }
     }

@@ -49,8 +49,7 @@ impl<'a> Scope<'a> {
     ) {
         let tables = || self.selection.candidates().iter().map(|&table| self.storage.table(table));
         let (blocks, count) = (tables().map(Table::blocks).sum(), parts.len());
-        let mut threads = Threads::of_current_pool();
-        threads.parallel &= blocks > 1;
+        let threads = Threads::of_current_pool().only_if(blocks > 1);
         threads.for_each(parts, 0, &|number, part| {
             let Range { mut start, mut end } = share(blocks, number, count);
             for table in tables() {

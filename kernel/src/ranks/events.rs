@@ -133,7 +133,7 @@ fn dispatch(
         Ok((rank, Parcel::of_rows(declaration, buffers, events)?))
     };
     let gets_any = |&rank: &usize| sorted.iter().any(|(_, by_rank)| !by_rank[rank].is_empty());
-    let parcels = map((0..ranks).filter(gets_any).collect(), threads.parallel, &pack);
+    let parcels = map((0..ranks).filter(gets_any).collect(), threads.are_shared(), &pack);
     threads.for_each(buffers, 0, &|number, buffer| {
         if sorted[number].0.contains(&false) {
             buffer.retain(&sorted[number].0);

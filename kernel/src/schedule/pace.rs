@@ -1,8 +1,9 @@
 //! Whether a step is worth waking other threads for.
 //!
 //! Waking them takes tens of microseconds, and only running a step tells how long it is: ten entities
-//! can be slow, and a million quick if nothing changed. So the last step decides. That is timing, but it
-//! chooses only who does the work, never what comes of it.
+//! can be slow, and a million quick if nothing changed. So a step that follows a small one starts on
+//! the calling thread, and wakes the others if it turns out long, as where a system runs in every tenth step.
+//! That is timing, but it chooses only who does the work, never what comes of it.
 
 use std::time::Duration;
 
@@ -10,6 +11,8 @@ use std::time::Duration;
 const SMALL: Duration = Duration::from_micros(40);
 /// The same for a caller inside the pool, who need not sleep while others work.
 const SMALL_INSIDE: Duration = Duration::from_micros(15);
+/// How long a step that was expected to be small stays on one thread.
+pub(super) const PATIENCE: Duration = Duration::from_micros(100);
 
 #[derive(Default)]
 pub(super) struct Pace {

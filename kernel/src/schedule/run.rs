@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::node::{Body, Node};
+use super::pace::PATIENCE;
 use super::panics::Panics;
 use super::plan::Stage;
 use super::profile::Trace;
@@ -27,19 +28,19 @@ impl Schedule {
             ));
         };
         self.prepare(world)?;
-        let mut threads = Threads::of_current_pool();
+        let threads = Threads::of_current_pool();
         let is_inside_pool = rayon::current_thread_index().is_some();
-        threads.parallel &= !(self.settings.inline_small_steps
-            && self.pace.expects_small_step(world.len(), is_inside_pool));
+        let is_small = self.settings.inline_small_steps
+            && self.pace.expects_small_step(world.len(), is_inside_pool);
 
         // Its caller is done with it, and it may be as long as the world.
         world.spawned = Vec::new();
         let mut step = Stepping { schedule: self, world, finished: false };
         // From outside the pool, `join` enters it once for the whole step.
-        if threads.parallel && !is_inside_pool {
-            threads.join(|| step.run(threads), || ()).0
+        if is_small || is_inside_pool {
+            step.run(threads, is_small)
         } else {
-            step.run(threads)
+            threads.join(|| step.run(threads, false), || ()).0
         }
     }
 
@@ -76,9 +77,10 @@ impl Drop for Stepping<'_> {
 }
 
 impl Stepping<'_> {
-    fn run(&mut self, threads: Threads) -> Result<()> {
+    fn run(&mut self, threads: Threads, is_small: bool) -> Result<()> {
         let Self { schedule, world, finished } = self;
         let start = Instant::now();
+        let threads = if is_small { threads.only_after(start + PATIENCE) } else { threads };
         world.check_no_edges_wait()?;
         schedule.begin_step(&mut world.state.core)?;
         let (mut stage, mut waiting) = (0, None);
@@ -113,7 +115,7 @@ impl Stepping<'_> {
             ranks::check_timers(&mut world.state.core)?;
         }
         world.state.core.storage.reindex_all(threads);
-        schedule.pace.record(start.elapsed(), threads.parallel, world.len());
+        schedule.pace.record(start.elapsed(), !is_small && threads.count > 1, world.len());
         *finished = true;
         world.state.core.trim_queues(schedule.settings.queue_limit)
     }

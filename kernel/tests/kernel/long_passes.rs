@@ -1,5 +1,9 @@
 //! A pass over many blocks is cut into more tasks, and a system may run several blocks in one loop. Neither shows.
 
+use std::sync::{Mutex, mpsc};
+use std::thread;
+use std::time::Duration;
+
 use crate::*;
 
 const ROWS: u64 = 40 * 1024 + 7;
@@ -34,6 +38,23 @@ fn a_system_alone_visits_and_marks_each_selected_row_once() {
         assert!(seen == entities[3001..]);
         assert!(values(&mut world).into_iter().eq((0..3000).chain(2 * ROWS + 3001..3 * ROWS)));
     }
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it has too many rows")]
+fn a_long_pass_between_idle_steps_gets_other_threads() {
+    let (mut world, _) = world_of(ROWS);
+    let (tell, told) = mpsc::channel();
+    let told = Mutex::new(told);
+    // The second of these rows goes on only once another thread has reached the third.
+    let meet = move |a: &A| match a.0 {
+        0 => thread::sleep(Duration::from_millis(1)),
+        10_000 => told.lock().unwrap().recv_timeout(Duration::from_secs(60)).unwrap(),
+        40_000 => tell.send(()).unwrap(),
+        _ => {}
+    };
+    let mut schedule = Schedule::new().each(meet).every(10);
+    on_threads(2, || run(&mut schedule, &mut world, 30));
 }
 
 #[test]
