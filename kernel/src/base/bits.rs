@@ -81,6 +81,25 @@ impl Bits {
         self.words[first..first + N].iter().zip(words).for_each(|(it, new)| it.store(new, Relaxed));
     }
 
+    /// Replaces a block's worth of bits from any `bit` on. Other threads may be writing those on either side.
+    #[inline]
+    pub(crate) fn store_run(&self, bit: usize, words: [u64; BLOCK_WORDS]) {
+        let (first, shift) = (bit / 64, bit % 64);
+        if shift == 0 {
+            return self.store(first, words);
+        }
+        let (low, high) = (|word: u64| word << shift, |word: u64| word >> (64 - shift));
+        let inner = array::from_fn(|at| high(words[at]) | low(words[at + 1]));
+        self.store::<{ BLOCK_WORDS - 1 }>(first + 1, inner);
+        let last = (first + BLOCK_WORDS, high(words[BLOCK_WORDS - 1]), high(!0));
+        for (word, new, own) in [(first, low(words[0]), low(!0)), last] {
+            let flips = (self.word(word) ^ new) & own;
+            if flips != 0 {
+                self.words[word].fetch_xor(flips, Relaxed);
+            }
+        }
+    }
+
     /// Sets a bit in a word that the caller's block owns.
     #[inline]
     pub(crate) fn set(&self, bit: usize, on: bool) {
@@ -200,4 +219,24 @@ pub(crate) fn take_run(word: &mut u64) -> Range<usize> {
     let carried = word.wrapping_add(1 << start);
     *word &= carried;
     start as usize..carried.trailing_zeros() as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Rng;
+
+    #[test]
+    fn a_run_replaces_its_own_bits_and_no_others_wherever_it_starts() {
+        let (mut rng, mut bits) = (Rng::new(0, 0, "runs"), Bits::default());
+        bits.grow(2 * BLOCK_ROWS);
+        let mut expected = [false; 2 * BLOCK_ROWS];
+        for first in [0, 1, 1023, 64, 700, 63, 1024] {
+            let words = array::from_fn(|_| rng.bits());
+            bits.store_run(first, words);
+            (0..BLOCK_ROWS)
+                .for_each(|at| expected[first + at] = words[at / 64] >> (at % 64) & 1 != 0);
+            assert!((0..2 * BLOCK_ROWS).map(|bit| bits.get(bit)).eq(expected), "from {first}");
+        }
+    }
 }

@@ -10,6 +10,8 @@ use super::portable::Portable;
 
 /// Trials that are quicker to draw one by one than to halve.
 const FEW_TRIALS: u64 = 32;
+/// From this mean on, `rand_distr` draws from a Poisson distribution by rejection.
+const SMALL_MEAN: f64 = 12.0;
 
 /// Distributions. Each gives the same bits on every machine, and panics if a parameter is out of its range.
 impl Rng {
@@ -77,9 +79,26 @@ impl Rng {
     pub fn poisson(&mut self, mean: f64) -> u64 {
         if mean == 0.0 {
             return 0;
+        } else if (0.0..SMALL_MEAN).contains(&mean) {
+            return self.small_poisson(mean);
         }
         let poisson = Poisson::new(Portable(mean)).ok();
         self.draw(poisson, "poisson", &[mean], "a mean from 0 to 10¹⁹") as u64
+    }
+
+    /// Counts how many uniform numbers can be multiplied before their product falls to e^-mean, as `rand_distr` would.
+    /// Most draws of a rare event end at the first, and since e^-mean is over 1 - mean, they need not work it out.
+    #[inline]
+    fn small_poisson(&mut self, mean: f64) -> u64 {
+        let (mut product, mut count) = (self.uniform(), 0);
+        // The margin is far more than any rounding.
+        if product + mean > 0.999_999 {
+            let least = libm::exp(-mean);
+            while product > least {
+                (product, count) = (product * self.uniform(), count + 1);
+            }
+        }
+        count
     }
 
     /// How many of some `trials` succeed, if each does with a `chance`.
@@ -165,4 +184,21 @@ impl Rng {
 #[track_caller]
 fn refuse(name: &str, given: &[f64], needs: &str) -> ! {
     panic!("`{name}` needs {needs}, but was given {given:?}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_mean_gives_the_counts_of_rand_distr_and_uses_as_many_numbers() {
+        let (mut ours, mut theirs) = (Rng::new(0, 0, "poisson"), Rng::new(0, 0, "poisson"));
+        for mean in [1e-300, 1e-7, 0.01, 0.25, 0.999_999, 1.0, 5.0, 11.999, SMALL_MEAN] {
+            let reference = Poisson::new(Portable(mean)).unwrap();
+            for _ in 0..if cfg!(miri) { 10 } else { 5000 } {
+                assert_eq!(ours.poisson(mean), reference.sample(&mut theirs).0 as u64);
+            }
+        }
+        assert_eq!(ours.bits(), theirs.bits());
+    }
 }

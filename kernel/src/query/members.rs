@@ -120,6 +120,12 @@ impl<C: Component + Ord + Hash> Members<C> {
         scramble(FxBuildHasher.hash_one(value)) as usize & (self.shards.len() - 1)
     }
 
+    /// Starts loading where a group's members lie.
+    #[inline]
+    pub(crate) fn prefetch(&self, value: &C) {
+        prefetch(&self.shards[self.shard_of(value)]);
+    }
+
     #[inline]
     pub(crate) fn of(&self, value: &C) -> Group<'_, C> {
         let members = &self.shards[self.shard_of(value)].members;

@@ -78,10 +78,9 @@ impl Storage {
         let (table, from) = (self.table(block.table), block.index as usize * BLOCK_WORDS);
         let listening = self.listeners.of(declared.event).expect("a table declares it");
         let now = table.listeners::<BLOCK_WORDS>(declared, from);
-        match self.first_of_consecutive_slots(block).map(|first| first as usize) {
-            // The block then owns whole words of these bits, as it does of its own.
-            Some(first) if first % 64 == 0 => listening.store(first / 64, now),
-            _ => {
+        match self.first_of_consecutive_slots(block) {
+            Some(first) => listening.store_run(first as usize, now),
+            None => {
                 let ids = &table.entities[64 * from..];
                 let rows =
                     (0..BLOCK_WORDS).flat_map(|word| ones(rows[word]).map(move |bit| (word, bit)));

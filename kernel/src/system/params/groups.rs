@@ -5,11 +5,11 @@ use std::hash::Hash;
 use crate::access::{Division, Setup, WorldCell, WritePermit};
 use crate::base::{Entity, Key, Result};
 use crate::query::{
-    Changed, Group, IncludeDisabled, Members, Or, Query, QueryState, SharedGroups, StateOf,
-    TableRef,
+    Changed, ColumnPtr, Group, IncludeDisabled, Members, Or, Query, QueryData, QueryState,
+    SharedGroups, StateOf, TableRef,
 };
-use crate::storage::{Component, RemovalsId, StateId};
-use crate::system::{GeneralParam, Param, Row, RowParam, no_span};
+use crate::storage::{Component, ComponentId, RemovalsId, StateId};
+use crate::system::{GeneralParam, Param, Row, RowParam, SpanRows, no_span};
 
 /// The entities that share each value of the component `C`, such as the members of each household.
 ///
@@ -61,6 +61,7 @@ type Data<'a, C> = (Entity, Key, &'a C);
 type Touched<C> = (Or<(Changed<C>, Changed<Key>)>, IncludeDisabled);
 
 pub struct GroupsState<C: Component> {
+    component: ComponentId,
     all: StateOf<Data<'static, C>>,
     touched: StateOf<Data<'static, C>>,
     removals: WritePermit<RemovalsId>,
@@ -74,6 +75,7 @@ impl<C: Component + Ord + Hash> Param for Groups<'_, C> {
 
     fn init(setup: &mut Setup<'_>) -> Result<Self::State> {
         Ok(GroupsState {
+            component: setup.component::<C>(),
             all: QueryState::new::<Data<C>, IncludeDisabled>(setup)?,
             touched: QueryState::new::<Data<C>, Touched<C>>(setup)?,
             removals: setup.removals_marked::<C>(StateId::FOR_INDEX),
@@ -85,7 +87,7 @@ impl<C: Component + Ord + Hash> Param for Groups<'_, C> {
     }
 
     fn begin(state: &mut Self::State, world: WorldCell<'_>) {
-        let GroupsState { all, touched, removals, members } = state;
+        let GroupsState { all, touched, removals, members, .. } = state;
         all.begin::<Data<C>>(world);
         touched.begin::<Data<C>>(world);
         let (removed, slots) = (world.write(removals), world.storage().entities.slot_count());
@@ -119,7 +121,8 @@ impl<C: Component + Ord + Hash> GeneralParam for Groups<'_, C> {
 }
 
 impl<C: Component + Ord + Hash> RowParam for Groups<'_, C> {
-    type Cursor<'w> = &'w Index<C>;
+    /// With the table's own values, if it has any that are quick to look up.
+    type Cursor<'w> = (&'w Index<C>, Option<ColumnPtr<C>>);
     no_span!();
 
     #[inline]
@@ -127,14 +130,24 @@ impl<C: Component + Ord + Hash> RowParam for Groups<'_, C> {
         state: &'w Self::State,
         _: &'w mut (),
         _: WorldCell<'w>,
-        _: TableRef<'w>,
+        source: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        &state.members
+        let is_short = size_of::<C>() <= 16 && !std::mem::needs_drop::<C>();
+        let has_values = is_short && source.table.column(state.component).is_some();
+        (&state.members, has_values.then(|| <&C>::columns(state.component, source)))
+    }
+
+    /// Mostly an entity looks its own group up.
+    #[inline(always)]
+    fn prefetch_contents(&(index, values): &Self::Cursor<'_>, rows: SpanRows) {
+        if let (Index::Whole(members), Some(values)) = (index, values) {
+            <&C>::span(&values, rows).iter().for_each(|value| members.prefetch(value));
+        }
     }
 
     #[inline(always)]
     fn item<'a, 'w: 'a>(
-        members: &'a mut Self::Cursor<'w>,
+        (members, _): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
         _: Row<'_>,
     ) -> Self::Item<'a> {
