@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Address, Addressee, Calendar, Channel, HeldTimer};
 use crate::base::fields::{Bytes, Encoder};
-use crate::base::{Key, Threads};
+use crate::base::{Key, Threads, prefetch};
 use crate::storage::{Event, Storage};
 
 /// The requests that are worth a task.
@@ -157,20 +157,21 @@ fn file_by_step<E: Event>(lists: &mut [TimerRequests<E>], calendar: &mut Calenda
     let parts = lists.iter_mut().flat_map(|TimerRequests { requests, events }| {
         requests.chunks_mut(TASK_REQUESTS).zip(events.chunks_mut(TASK_REQUESTS))
     });
-    let mut parts = Vec::from_iter(parts);
-    let count: usize = parts.iter().map(|(requests, _)| requests.len()).sum();
+    let mut parts = Vec::from_iter(parts.map(|(requests, events)| (requests, events, Vec::new())));
+    let count: usize = parts.iter().map(|(requests, ..)| requests.len()).sum();
     let threads = Threads::of_current_pool().only_if(count > TASK_REQUESTS);
     threads.for_each_chunk(&mut parts, 1, &|_, parts| {
-        for (requests, events) in parts {
+        for (requests, events, runs) in parts {
             sort_by_steps(requests, &mut |a, b| events.swap(a, b));
+            runs.extend(
+                requests.chunk_by(|a, b| a.steps == b.steps).map(|it| (it[0].steps, it.len())),
+            );
         }
     });
     let mut days = BTreeMap::<u64, Vec<_>>::new();
-    for (requests, mut events) in parts {
-        let mut requests = &*requests;
-        while let Some(&Request { steps, .. }) = requests.first() {
-            let alike = ..requests.partition_point(|it| it.steps == steps);
-            let both = requests.split_off(alike).zip(events.split_off_mut(alike));
+    for (mut requests, mut events, runs) in parts {
+        for (steps, len) in runs {
+            let both = requests.split_off_mut(..len).zip(events.split_off_mut(..len));
             let (requests, events) = both.expect("each request has an event");
             let timers = requests.iter().zip(events);
             let timers =
@@ -195,6 +196,13 @@ fn find_recipients(lists: &mut [&mut [Request]], storage: &Storage) -> Survey {
     let (are_all_own, has_cancellations) = (AtomicBool::new(true), AtomicBool::new(false));
     threads.for_each(lists, 0, &|_, list| {
         threads.for_each_chunk(list, TASK_REQUESTS, &|_, some| {
+            for request in &*some {
+                if let Address::Entity(entity) = request.to
+                    && let Some(at) = storage.entities.locate(entity)
+                {
+                    prefetch(&storage.table(at.table).keys()[at.row()]);
+                }
+            }
             some.iter_mut().for_each(|request| request.recipient = request.to.key(storage));
             if some.iter().any(|it| it.sender.is_some_and(|sender| sender != it.recipient)) {
                 are_all_own.store(false, Relaxed);
