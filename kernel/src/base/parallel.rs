@@ -3,6 +3,7 @@
 //! A step forks only through [`Threads`], since a profile takes any other parallel work for serial.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use super::meter::{self, Divisible, Task};
@@ -34,7 +35,12 @@ enum Sharing {
 impl Threads {
     /// All the threads of the pool that the caller is in, or else of the global one.
     pub fn of_current_pool() -> Self {
-        Self::new(rayon::current_num_threads())
+        // Asking rayon from outside takes a tenth of a step that has nothing to do.
+        static GLOBAL: OnceLock<usize> = OnceLock::new();
+        Self::new(match rayon::current_thread_index() {
+            Some(_) => rayon::current_num_threads(),
+            None => *GLOBAL.get_or_init(rayon::current_num_threads),
+        })
     }
 
     pub(super) fn new(count: usize) -> Self {
