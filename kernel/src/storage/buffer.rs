@@ -1,4 +1,4 @@
-//! The memory of one column: aligned, untyped and growable.
+//! The memory of one column: aligned, untyped and growable. The lists of ids and slots grow in the same way.
 //!
 //! A buffer does not know which of its cells hold a value. Its table does, and drops them.
 #![allow(unsafe_code)]
@@ -58,11 +58,7 @@ impl Buffer {
                 let (from, to) = (old.start().cast(), self.start().cast());
                 (slice::from_raw_parts(from, bytes), slice::from_raw_parts_mut(to, bytes))
             };
-            // Outside a step, starting the global pool would keep the user from setting it up.
-            match rayon::current_thread_index() {
-                Some(_) => overwrite(from, to),
-                None => to.copy_from_slice(from),
-            }
+            if is_in_pool() { overwrite(from, to) } else { to.copy_from_slice(from) }
         }
         Some(())
     }
@@ -128,6 +124,45 @@ impl Drop for Buffer {
         if self.allocation.size() != 0 {
             // SAFETY: `grow` allocated it with this layout, and `data` follows the gap.
             unsafe { alloc::dealloc(self.start().sub(self.gap), self.allocation) }
+        }
+    }
+}
+
+/// Makes room for `capacity` values in a list. `None` if there is no such memory.
+pub(super) fn grow_list<T: Copy + Send + Sync>(list: &mut Vec<T>, capacity: usize) -> Option<()> {
+    let (mut grown, len) = (Vec::new(), list.len());
+    // A list may be able to grow where there is no room for a second.
+    if !is_in_pool() || grown.try_reserve_exact(capacity).is_err() {
+        return list.try_reserve_exact(capacity - len).ok();
+    }
+    // SAFETY: a value is also a `MaybeUninit`, and the new list has `len` of them once they are copied.
+    unsafe {
+        let values = slice::from_raw_parts(list.as_ptr().cast(), len);
+        overwrite(values, &mut grown.spare_capacity_mut()[..len]);
+        grown.set_len(len);
+    }
+    *list = grown;
+    Some(())
+}
+
+/// Whether other threads may help to fill new memory, whose first touch is slow. Outside a step, starting the global
+/// pool would keep the user from setting it up.
+fn is_in_pool() -> bool {
+    rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::grow_list;
+
+    #[test]
+    fn a_list_that_grows_keeps_its_values_even_if_there_is_no_room() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        for len in [0, 9, if cfg!(miri) { 99 } else { 300_001 }] {
+            let mut list = Vec::from_iter(0..len);
+            assert_eq!(pool.install(|| grow_list(&mut list, 2 * len + 1)), Some(()));
+            assert_eq!(pool.install(|| grow_list(&mut list, usize::MAX / 2)), None);
+            assert!(list.capacity() > 2 * len && list.into_iter().eq(0..len));
         }
     }
 }

@@ -7,14 +7,14 @@
 use std::slice;
 
 use super::Declaration;
-use super::buffer::Buffer;
+use super::buffer::{Buffer, grow_list};
 use super::change_set::ChangeSet;
 use super::registry::{ComponentId, ComponentType, EventId, Registry};
 use super::requirements::Missing;
 use super::states::{StateIndex, StateSet};
 use super::watch::{Change, ViewId, Watchers};
 use crate::base::bits::{BLOCK_ROWS, Bits, RowBits, and, not};
-use crate::base::{self, Entity, Error, Key, Result};
+use crate::base::{Entity, Error, Key, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct TableId(pub(super) u32);
@@ -324,7 +324,7 @@ impl Table {
         let needed = self.len().checked_add(count).filter(|&rows| rows <= u32::MAX as usize)?;
         // A population that only wavers about its first size then never has to be copied.
         let capacity = (needed + needed / 16).max(2 * self.capacity).max(8);
-        base::grow(&mut self.entities, capacity)?;
+        grow_list(&mut self.entities, capacity)?;
         // Rows often move to a table that was made just before or after theirs.
         for (number, column) in (13 * self.id.index()..).zip(&mut self.columns) {
             column.buffer.grow(capacity, number)?;

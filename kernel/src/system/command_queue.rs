@@ -12,6 +12,8 @@ use std::marker::PhantomData;
 use std::mem;
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bumpalo::Bump;
 
@@ -99,6 +101,8 @@ pub struct CommandBuffer {
     commands: Vec<Command>,
     /// Whether any neither spawns nor despawns.
     has_others: bool,
+    /// Whether any may despawn another entity than its sender.
+    has_killings: bool,
     /// Whether the queue took its list, the last time that it applied commands.
     is_lent: bool,
     arena: Bump,
@@ -114,7 +118,8 @@ impl CommandBuffer {
     }
 
     #[inline(never)]
-    pub(super) fn push_despawn(&mut self, sender: Key, entity: Entity) {
+    pub(super) fn push_despawn(&mut self, sender: Key, entity: Entity, is_sender: bool) {
+        self.has_killings |= !is_sender;
         self.commands.push(Command { sender, kind: Kind::Despawn(entity) });
     }
 
@@ -153,7 +158,7 @@ impl CommandBuffer {
     fn reset(&mut self, mut applied: Vec<Command>) {
         // SAFETY: any list can be cut short. It skips dropping the commands, which hold nothing any more.
         unsafe { applied.set_len(0) };
-        (self.commands, self.has_others) = (applied, false);
+        (self.commands, self.has_others, self.has_killings) = (applied, false, false);
         self.arena.reset();
     }
 }
@@ -188,11 +193,13 @@ impl CommandQueue {
         mut for_each_buffer: impl FnMut(&mut dyn FnMut(&mut CommandBuffer)),
     ) -> Result<()> {
         // A local, so that a panic drops the commands while their arenas are still borrowed.
-        let (mut lists, mut has_others) = (mem::take(&mut self.lists), false);
+        let mut lists = mem::take(&mut self.lists);
+        let (mut has_others, mut has_killings) = (false, false);
         for_each_buffer(&mut |buffer| {
             buffer.is_lent = buffer.len() != 0;
             if buffer.is_lent {
                 has_others |= buffer.has_others;
+                has_killings |= buffer.has_killings;
                 lists.push(mem::take(&mut buffer.commands));
             }
         });
@@ -204,7 +211,9 @@ impl CommandQueue {
             one_by_one(command, 0..count, &mut self.births, world)?;
         } else {
             requests.resize(count.max(requests.len()), Request::Despawn(Entity::NOBODY));
-            in_batches(command, &mut requests[..count], &mut self.births, world, threads)?;
+            let (requests, keys) = (&mut requests[..count], self.births.keys(world.core().steps));
+            let may_repeat = list_requests(command, requests, &keys, threads) || has_killings;
+            in_batches(command, (requests, may_repeat), &mut self.births, world, threads)?;
         }
         let mut applied = lists.drain(..);
         for_each_buffer(&mut |buffer| {
@@ -300,25 +309,28 @@ impl Command {
 }
 
 /// Applies commands that only spawn and despawn, in batches as far as the storage takes them.
-/// `command` is as for [`one_by_one`], and there is room in `requests` for each.
+/// `command` is as for [`one_by_one`], and each has its request. Two despawn one entity only if they `may_repeat`.
 fn in_batches<'a>(
     command: impl Fn(usize) -> &'a Command + Copy + Sync,
-    requests: &mut [Request],
+    (requests, may_repeat): (&[Request], bool),
     births: &mut Births,
     world: &mut impl CommandTarget,
     threads: Threads,
 ) -> Result<()> {
-    list_requests(command, requests, &births.keys(world.core().steps), threads);
     let (mut start, end) = (0, requests.len());
     for _ in 0..MOST_OBSTACLES {
         // SAFETY: each request has the bundle of another command, and none from `start` on has been applied.
-        let Err(Declined(obstacle)) = (unsafe { offer(&requests[start..], world, threads) }) else {
+        let Err(Declined(obstacle)) =
+            (unsafe { offer(&requests[start..], may_repeat, world, threads) })
+        else {
             return Ok(());
         };
         let Some(obstacle) = obstacle.map(|number| start + number) else { break };
         let before = &requests[start..obstacle];
         // SAFETY: as above.
-        if before.len() >= LEAST_BATCH && unsafe { offer(before, world, threads) }.is_ok() {
+        if before.len() >= LEAST_BATCH
+            && unsafe { offer(before, may_repeat, world, threads) }.is_ok()
+        {
             start = obstacle;
         }
         one_by_one(command, start..obstacle + 1, births, world)?;
@@ -331,12 +343,13 @@ fn in_batches<'a>(
 /// As for [`Storage::turn_over`].
 unsafe fn offer(
     requests: &[Request],
+    may_repeat: bool,
     world: &mut impl CommandTarget,
     threads: Threads,
 ) -> Result<(), Declined> {
     let (storage, is_plain) = world.storage_and_what_is_plain();
     // SAFETY: the caller's promise.
-    let skipped = unsafe { storage.turn_over(requests, &is_plain, threads) }?;
+    let skipped = unsafe { storage.turn_over(requests, may_repeat, &is_plain, threads) }?;
     drop(is_plain);
     world.core().skipped_commands += skipped;
     Ok(())
@@ -349,13 +362,15 @@ fn births_before<'a>(command: impl Fn(usize) -> &'a Command, number: usize, send
     own.filter(|it| matches!(it.kind, Kind::Spawn { .. })).count()
 }
 
+/// Gives each command its request. Returns whether any that despawns is not its sender's first.
 fn list_requests<'a>(
     command: impl Fn(usize) -> &'a Command + Copy + Sync,
     requests: &mut [Request],
     keys: &OffspringKeys,
     threads: Threads,
-) {
+) -> bool {
     const AHEAD: usize = 64;
+    let has_late_death = AtomicBool::new(false);
     threads.for_each_chunk(
         requests,
         threads.chunk_size(requests.len(), 512),
@@ -364,15 +379,21 @@ fn list_requests<'a>(
             let (end, command) = (first + requests.len(), command);
             (first..end).take(AHEAD).for_each(|number| prefetch(command(number)));
             // The first sender may have many births before this chunk, so those are counted only if need be.
-            let (mut last_sender, mut earlier) = (command(first).sender, None);
+            let (mut last_sender, mut earlier) =
+                (first.checked_sub(1).map(|it| command(it).sender), None);
+            let mut is_any_late = false;
             for (request, number) in requests.iter_mut().zip(first..) {
                 prefetch(command((number + AHEAD).min(end - 1)));
                 let &Command { sender, kind } = command(number);
-                if mem::replace(&mut last_sender, sender) != sender {
+                let is_first = last_sender.replace(sender) != Some(sender);
+                if is_first {
                     earlier = Some(0);
                 }
                 *request = match kind {
-                    Kind::Despawn(entity) => Request::Despawn(entity),
+                    Kind::Despawn(entity) => {
+                        is_any_late |= !is_first;
+                        Request::Despawn(entity)
+                    }
                     Kind::Spawn { inherits, bundle } => {
                         let key = inherits.then(|| {
                             let count = || births_before(command, number, sender);
@@ -384,6 +405,8 @@ fn list_requests<'a>(
                     Kind::Other { .. } => unreachable!("the caller has checked"),
                 };
             }
+            has_late_death.fetch_or(is_any_late, Relaxed);
         },
     );
+    has_late_death.into_inner()
 }

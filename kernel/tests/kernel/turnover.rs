@@ -21,6 +21,8 @@ struct Case {
     seed: u64,
     births: f64,
     deaths: f64,
+    /// How often an entity may issue a death and a birth, and the chance that a death is its own.
+    tries: (u64, f64),
     /// Whether a command that does nothing is added, which rules a batch out.
     one_by_one: bool,
 }
@@ -43,10 +45,10 @@ fn schedule(case: Case) -> Schedule {
                      (seen, step): (Res<Seen>, Step),
                      mut rng: Rng,
                      mut commands: Commands| {
-        for nth in 0..3 {
+        for nth in 0..case.tries.0 {
             if rng.chance(case.deaths / 3.0) {
                 // Others may be gone, or be chosen twice.
-                commands.despawn(if rng.chance(0.7) {
+                commands.despawn(if rng.chance(case.tries.1) {
                     me
                 } else {
                     *rng.choose(&seen.0[1..]).unwrap()
@@ -99,8 +101,14 @@ fn rows(world: &mut World) -> Iter<'_, Row<'static>> {
 #[test]
 fn a_batch_gives_what_its_commands_give_one_by_one() {
     let mixes = [(0.4, 0.4), (0.0, 0.3), (0.3, 0.0), (1.0, 2.5), (0.03, 0.03)];
-    for ((seed, (births, deaths)), threads) in (0..).zip(mixes).zip([3, 1, 2].into_iter().cycle()) {
-        let cases = [false, true].map(|one_by_one| Case { seed, births, deaths, one_by_one });
+    // No death can come twice, or only from the entity itself, or only from others.
+    let repeats = [(1, 1.0), (3, 1.0), (1, 0.5)].map(|tries| ((0.9, 0.9), tries));
+    let mixes = mixes.map(|mix| (mix, (3, 0.7))).into_iter().chain(repeats);
+    for ((seed, ((births, deaths), tries)), threads) in
+        (0..).zip(mixes).zip([3, 1, 2].into_iter().cycle())
+    {
+        let cases =
+            [false, true].map(|one_by_one| Case { seed, births, deaths, tries, one_by_one });
         let [(mut batched, mut first), (mut plain, mut second)] =
             cases.map(|case| (populate(case), schedule(case)));
         for _ in 0..4 {

@@ -14,9 +14,10 @@ mod planned;
 use free_slots::FreeSlots;
 pub(crate) use given::Vacancy;
 
+use super::buffer::grow_list;
 use super::table::TableId;
 use crate::base::bits::BLOCK_ROWS;
-use crate::base::{Entity, Error, Result, Threads, grow, prefetch};
+use crate::base::{Entity, Error, Result, Threads, prefetch};
 
 /// Ids stay below 2⁶³, which leaves the keys above that to offspring.
 const LAST_GENERATION: u32 = i32::MAX as u32;
@@ -227,7 +228,7 @@ impl Entities {
         // As in a table, with some room to spare.
         let larger = || (len + fresh + fresh / 16).max(2 * capacity);
         if fresh > u32::MAX as usize - len
-            || (fresh > capacity - len && grow(&mut self.slots, larger()).is_none())
+            || (fresh > capacity - len && grow_list(&mut self.slots, larger()).is_none())
         {
             return Err(Error::OutOfMemory(count));
         }

@@ -22,7 +22,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use plan::Turn;
+use plan::{Count, Turn};
 pub(super) use tail::Tail;
 
 use super::keys::{KeyGroups, Keys};
@@ -30,7 +30,7 @@ use super::listeners::Listeners;
 use super::transition::{TransitionId, Transitions};
 use super::{Bundle, Entities, Location, Locator, Slot, Storage, Table, TableId, Transition};
 use crate::base::bits::Bits;
-use crate::base::{Entity, Key, SyncCell, Threads, prefetch};
+use crate::base::{Entity, Key, LINE_BYTES, SyncCell, Threads, prefetch};
 
 /// Births or deaths that are worth a task.
 const TASK_TURNS: usize = 256;
@@ -112,9 +112,11 @@ pub(super) struct Scratch {
     turns: Vec<Turn>,
     /// By turn: the slot of its newborn.
     given: Vec<u32>,
+    /// By task, and then by table.
+    counts: Vec<Count>,
     /// By table.
     tails: Vec<Tail>,
-    /// By slot. It is clear between batches.
+    /// By slot, if deaths may repeat. It is clear between batches.
     dying: Bits,
     new_keys: KeyGroups,
     old_keys: KeyGroups,
@@ -125,9 +127,11 @@ impl Storage {
     ///
     /// # Safety
     /// Each request to spawn has a bundle of its own, which has not been taken and which nobody else uses.
+    /// No two despawn the same entity, unless they `may_repeat`.
     pub(crate) unsafe fn turn_over(
         &mut self,
         requests: &[Request],
+        may_repeat: bool,
         is_plain: &impl IsPlain,
         threads: Threads,
     ) -> Result<u64, Declined> {
@@ -135,7 +139,8 @@ impl Storage {
         scratch.turns.resize(scratch.turns.len().max(requests.len()), Turn::Skipped);
         scratch.given.resize(scratch.turns.len(), 0);
         scratch.tails.resize_with(self.tables.len(), Tail::default);
-        let skipped = Batch { requests, threads }.carry_out(self, is_plain, &mut scratch);
+        let skipped =
+            Batch { requests, may_repeat, threads }.carry_out(self, is_plain, &mut scratch);
         if skipped.is_err() {
             scratch.dying = Bits::default();
         }
@@ -148,6 +153,7 @@ impl Storage {
 #[derive(Clone, Copy)]
 struct Batch<'a> {
     requests: &'a [Request],
+    may_repeat: bool,
     threads: Threads,
 }
 
@@ -158,11 +164,14 @@ impl Batch<'_> {
         is_plain: &impl IsPlain,
         scratch: &mut Scratch,
     ) -> Result<u64, Declined> {
-        let (Scratch { turns, tails, dying, new_keys, old_keys, .. }, threads) =
+        let (Scratch { turns, counts, tails, dying, new_keys, old_keys, .. }, threads) =
             (&mut *scratch, self.threads);
         let turns = &mut turns[..self.requests.len()];
-        self.look_up(storage, is_plain, turns)?;
-        let skipped = plan::count(turns, tails, dying);
+        self.look_up(storage, is_plain, turns, (counts, tails))?;
+        if self.may_repeat {
+            plan::skip_repeats(turns, tails, dying);
+        }
+        let skipped = turns.len() - tails.iter().map(|it| it.deaths + it.births).sum::<usize>();
         storage.reserve_for_births(tails).ok_or(Declined(None))?;
 
         let keyed = || storage.tables.iter().zip(&*tails).filter(|(table, _)| table.is_keyed());
@@ -183,7 +192,7 @@ impl Batch<'_> {
             self.group(old_keys, load, move |number| key_of(number).copied());
         }
 
-        storage.plan(self.requests, scratch, has_old_keys, threads);
+        storage.plan(self, scratch, has_old_keys);
         let Storage { tables, entities, listeners, keys, transitions, .. } = storage;
         let Scratch { given, tails, new_keys, .. } = &*scratch;
         threads.only_if(has_new_keys).join(
@@ -194,17 +203,23 @@ impl Batch<'_> {
         for (table, tail) in storage.tables.iter_mut().zip(tails).filter(|it| it.1.is_in_use()) {
             storage.previous.turned_over(table, tail);
         }
-        Ok(skipped)
+        Ok(skipped as u64)
     }
 
+    /// Gives each request its turn, and counts each table's births and deaths into its tail.
     fn look_up(
         self,
         storage: &Storage,
         is_plain: &impl IsPlain,
         turns: &mut [Turn],
+        (counts, tails): (&mut Vec<Count>, &mut [Tail]),
     ) -> Result<(), Declined> {
         let obstacle = AtomicUsize::new(usize::MAX);
-        let size = self.threads.chunk_size(turns.len(), TASK_TURNS);
+        // Two tasks' counts lie on different cache lines.
+        let stride = tails.len() + LINE_BYTES / size_of::<Count>();
+        let size = self.threads.chunk_size(turns.len(), TASK_TURNS.max(stride));
+        counts.resize(turns.len().div_ceil(size) * stride, Count::default());
+        let shared = SyncCell::each_of(counts);
         self.threads.for_each_chunk(turns, size, &|first, turns| {
             let (requests, locator) =
                 (&self.requests[first..][..turns.len()], storage.entities.locator());
@@ -224,11 +239,15 @@ impl Batch<'_> {
                     }
                 }
             }
+            let own = &shared[first / size * stride..][..storage.tables.len()];
+            // SAFETY: each chunk has counts of its own.
+            plan::count(turns, unsafe { SyncCell::write_all(own) });
         });
         match obstacle.into_inner() {
-            usize::MAX => Ok(()),
-            first => Err(Declined(Some(first))),
+            usize::MAX => plan::add_up(counts.chunks(stride), tails),
+            first => return Err(Declined(Some(first))),
         }
+        Ok(())
     }
 
     #[inline]
@@ -309,13 +328,17 @@ impl Batch<'_> {
         }
         for (table, tail) in tables.iter_mut().zip(tails).filter(|it| it.1.is_in_use()) {
             table.follow_with_flags(tail);
-            let newborn = tail.born.iter().map(|&number| given[number as usize]);
-            listeners.enter(table, newborn, slots.len());
             let mut ids = mem::take(&mut table.entities);
             ids.resize(ids.len().max(tail.len()), Entity::NOBODY);
             let rows = Rows { table, tail, ids: SyncCell::each_of(&mut ids), slots };
-            rows.fill_holes(self.threads);
-            rows.add_newborn(self, (turns, given), known);
+            let newborn = tail.born.iter().map(|&number| given[number as usize]);
+            self.threads.only_if(tail.births != 0 && !table.declared.is_empty()).join(
+                || listeners.enter(table, newborn, slots.len()),
+                || {
+                    rows.fill_holes(self.threads);
+                    rows.add_newborn(self, (turns, given), known);
+                },
+            );
             ids.truncate(tail.len());
             table.entities = ids;
         }

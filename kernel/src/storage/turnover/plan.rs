@@ -3,8 +3,7 @@
 //! Slots, rows and the traces of the dead do not depend on each other, so a thread takes each. They touch only
 //! bitsets and short lists, and no slot or value.
 
-use super::{Request, Scratch, Tail};
-use crate::base::Threads;
+use super::{Batch, Request, Scratch, Tail};
 use crate::base::bits::Bits;
 use crate::storage::listeners::Listeners;
 use crate::storage::transition::TransitionId;
@@ -26,21 +25,46 @@ pub(super) enum Turn {
     },
 }
 
-/// Counts each table's births and deaths into its tail, and skips every death but an entity's first.
-/// It marks the slots of the `dying`, and returns how many turns are skipped.
-pub(super) fn count(turns: &mut [Turn], tails: &mut [Tail], dying: &mut Bits) -> u64 {
-    tails.iter_mut().for_each(|tail| (tail.deaths, tail.births) = (0, 0));
-    let mut skipped = 0;
+/// How many die in a table, and how many are born.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Count {
+    deaths: u32,
+    births: u32,
+}
+
+/// Counts some turns, by table.
+pub(super) fn count(turns: &[Turn], counts: &mut [Count]) {
+    counts.fill(Count::default());
     for turn in turns {
         match *turn {
-            Turn::Death { slot, at } if !dying.replace(slot as usize, true) => {
-                tails[at.table.index()].deaths += 1;
-            }
-            Turn::Birth { table, .. } => tails[table.index()].births += 1,
-            _ => (*turn, skipped) = (Turn::Skipped, skipped + 1),
+            Turn::Skipped => {}
+            Turn::Death { at, .. } => counts[at.table.index()].deaths += 1,
+            Turn::Birth { table, .. } => counts[table.index()].births += 1,
         }
     }
-    skipped
+}
+
+/// Gives each table's tail the sum of what the `tasks` have counted.
+pub(super) fn add_up<'a>(tasks: impl Iterator<Item = &'a [Count]>, tails: &mut [Tail]) {
+    tails.iter_mut().for_each(|tail| (tail.deaths, tail.births) = (0, 0));
+    for counts in tasks {
+        for (tail, count) in tails.iter_mut().zip(counts) {
+            tail.deaths += count.deaths as usize;
+            tail.births += count.births as usize;
+        }
+    }
+}
+
+/// Skips every death but an entity's first, and takes it off the count. It marks the slots of the `dying`.
+pub(super) fn skip_repeats(turns: &mut [Turn], tails: &mut [Tail], dying: &mut Bits) {
+    for turn in turns {
+        if let Turn::Death { slot, at } = *turn
+            && dying.replace(slot as usize, true)
+        {
+            tails[at.table.index()].deaths -= 1;
+            *turn = Turn::Skipped;
+        }
+    }
 }
 
 impl Storage {
@@ -55,10 +79,9 @@ impl Storage {
     /// Takes the turns in order, once they are counted. Meanwhile it removes the old keys, if it `has_old_keys`.
     pub(super) fn plan(
         &mut self,
-        requests: &[Request],
+        Batch { requests, may_repeat, threads }: Batch<'_>,
         scratch: &mut Scratch,
         has_old_keys: bool,
-        threads: Threads,
     ) {
         let Self { tables, entities, listeners, watchers, keys, .. } = self;
         let Scratch { turns, given, tails, dying, old_keys, .. } = scratch;
@@ -69,7 +92,8 @@ impl Storage {
             are_removals_read |= table.components().any(|it| watchers.are_removals_read(it));
             has_deaths = true;
         }
-        let readers = are_removals_read.then_some(watchers);
+        let (readers, dying) =
+            (are_removals_read.then_some(watchers), may_repeat.then_some(&*dying));
         let plan = || threads.join(|| slots(turns, entities, given), || rows(turns, tails, tables));
         let forget = || {
             threads.only_if(has_old_keys).join(
@@ -106,17 +130,17 @@ fn rows(turns: &[Turn], tails: &mut [Tail], tables: &[Table]) {
     }
 }
 
-/// Takes the dead from the listeners and the `dying`, and tells any `readers` of removals, in order.
+/// Takes the dead from the listeners and any `dying`, and tells any `readers` of removals, in order.
 fn forget_the_dead<'a>(
     turns: impl Iterator<Item = (&'a Request, &'a Turn)>,
     tables: &[Table],
-    (listeners, dying): (&mut Listeners, &Bits),
+    (listeners, dying): (&mut Listeners, Option<&Bits>),
     mut readers: Option<&mut Watchers>,
 ) {
     for (request, &turn) in turns {
         let Turn::Death { slot, at } = turn else { continue };
         let table = &tables[at.table.index()];
-        dying.set(slot as usize, false);
+        dying.inspect(|dying| dying.set(slot as usize, false));
         listeners.leave(table, slot);
         if let Some(readers) = &mut readers
             && let &Request::Despawn(entity) = request

@@ -36,6 +36,8 @@ pub struct Commands<'a> {
     /// Whether the sender has a `Key` component, and so hands one down.
     keyed: bool,
     spawns: u32,
+    /// The ids of a row system's table, and the sender's row.
+    own: (&'a [Entity], usize),
 }
 
 /// An entity that will be spawned. It has no id yet, but later commands of the same call can use it.
@@ -84,7 +86,7 @@ impl TargetId {
 impl<'a> Commands<'a> {
     #[inline(always)]
     pub(crate) fn new(buffer: &'a mut CommandBuffer, sender: Key, keyed: bool) -> Self {
-        Self { buffer, sender, keyed, spawns: 0 }
+        Self { buffer, sender, keyed, spawns: 0, own: (&[], 0) }
     }
 
     #[inline]
@@ -98,7 +100,10 @@ impl<'a> Commands<'a> {
     #[inline]
     pub(crate) fn push_despawn<W: CommandTarget>(&mut self, target: Target<'a>) {
         match target.0 {
-            TargetId::Existing(entity) => self.buffer.push_despawn(self.sender, entity),
+            TargetId::Existing(entity) => {
+                let (ids, row) = self.own;
+                self.buffer.push_despawn(self.sender, entity, ids.get(row) == Some(&entity));
+            }
             TargetId::Spawned(_) => self.push(target, W::despawn),
         }
     }
@@ -186,8 +191,8 @@ impl TurnParam for Commands<'_> {
 }
 
 impl RowParam for Commands<'_> {
-    /// The task's buffer, and whether the table has a `Key` column.
-    type Cursor<'w> = (&'w mut CommandBuffer, bool);
+    /// The task's buffer, whether the table has a `Key` column, and its ids.
+    type Cursor<'w> = (&'w mut CommandBuffer, bool, &'w [Entity]);
     const READS_KEY: bool = true;
     no_span!();
 
@@ -198,15 +203,15 @@ impl RowParam for Commands<'_> {
         _: WorldCell<'w>,
         source: TableRef<'w>,
     ) -> Self::Cursor<'w> {
-        (buffer, source.table.is_keyed())
+        (buffer, source.table.is_keyed(), source.table.entities())
     }
 
     #[inline(always)]
     fn item<'a, 'w: 'a>(
-        (buffer, keyed): &'a mut Self::Cursor<'w>,
+        (buffer, keyed, ids): &'a mut Self::Cursor<'w>,
         _: &'a mut (),
         row: Row<'_>,
     ) -> Self::Item<'a> {
-        Commands::new(buffer, row.key(), *keyed)
+        Commands { own: (ids, row.number()), ..Commands::new(buffer, row.key(), *keyed) }
     }
 }
