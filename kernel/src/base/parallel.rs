@@ -20,11 +20,10 @@ const PIECES_PER_FINE_TASK: usize = 16;
 #[derive(Clone, Copy, Debug)]
 pub struct Threads {
     pub(crate) count: usize,
-    /// The tasks are the same either way.
     sharing: Sharing,
 }
 
-/// Whether other threads get tasks, or the calling one runs them all.
+/// Whether other threads get tasks, or the calling one runs them all. The tasks are the same.
 #[derive(Clone, Copy, Debug)]
 enum Sharing {
     Never,
@@ -158,7 +157,7 @@ impl Threads {
         }
     }
 
-    /// The same, for items that may each take less time than reading the clock. It reads that after 1, 2, 4 and so on.
+    /// The same, for items that may each take less time than reading the clock. It reads that after 0, 1, 2, 4 and so on.
     fn for_each_until_shared<T: Send>(
         self,
         items: &mut [T],
@@ -166,7 +165,7 @@ impl Threads {
         task: &(impl Fn(usize, &mut T) + Sync),
     ) {
         for at in 0..items.len() {
-            if at.is_power_of_two() && self.are_shared() {
+            if at.count_ones() <= 1 && self.are_shared() {
                 return Self::new(self.count).for_each(&mut items[at..], first + at, task);
             }
             task(first + at, &mut items[at]);
@@ -275,7 +274,7 @@ mod tests {
             assert_eq!(threads.join(is_in_pool, is_in_pool), (is_shared, is_shared));
             let mut items = [(0, false); 7];
             threads.for_each(&mut items, 3, &|at, item| *item = (item.0 + at, is_in_pool()));
-            assert!(items.into_iter().eq((3..10).map(|at| (at, is_shared && at > 3))));
+            assert!(items.into_iter().eq((3..10).map(|at| (at, is_shared))));
         }
     }
 

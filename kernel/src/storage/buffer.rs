@@ -42,7 +42,7 @@ impl Buffer {
 
     /// Makes room for `capacity` cells, keeping every byte. `None` if there is no such memory.
     ///
-    /// Long buffers with different `number`s start at different places in a [`PERIOD`].
+    /// Long buffers with near `number`s start at different places in a [`PERIOD`].
     pub(crate) fn grow(&mut self, capacity: usize, number: usize) -> Option<()> {
         let (size, bytes) = (self.stride.checked_mul(capacity)?, self.allocation.size() - self.gap);
         if size > bytes {

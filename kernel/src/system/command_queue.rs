@@ -213,7 +213,10 @@ impl CommandQueue {
             requests.resize(count.max(requests.len()), Request::Despawn(Entity::NOBODY));
             let (requests, keys) = (&mut requests[..count], self.births.keys(world.core().steps));
             let may_repeat = list_requests(command, requests, &keys, threads) || has_killings;
-            in_batches(command, (requests, may_repeat), &mut self.births, world, threads)?;
+            let births = &mut self.births;
+            // SAFETY: the requests are those of the commands. Without killings, each entity is despawned only
+            // by itself, so of two such commands one would not be its first.
+            unsafe { in_batches(command, (requests, may_repeat), births, world, threads) }?;
         }
         let mut applied = lists.drain(..);
         for_each_buffer(&mut |buffer| {
@@ -309,8 +312,10 @@ impl Command {
 }
 
 /// Applies commands that only spawn and despawn, in batches as far as the storage takes them.
+///
+/// # Safety
 /// `command` is as for [`one_by_one`], and each has its request. Two despawn one entity only if they `may_repeat`.
-fn in_batches<'a>(
+unsafe fn in_batches<'a>(
     command: impl Fn(usize) -> &'a Command + Copy + Sync,
     (requests, may_repeat): (&[Request], bool),
     births: &mut Births,
@@ -319,7 +324,7 @@ fn in_batches<'a>(
 ) -> Result<()> {
     let (mut start, end) = (0, requests.len());
     for _ in 0..MOST_OBSTACLES {
-        // SAFETY: each request has the bundle of another command, and none from `start` on has been applied.
+        // SAFETY: the caller's promise, and no request from `start` on has been applied.
         let Err(Declined(obstacle)) =
             (unsafe { offer(&requests[start..], may_repeat, world, threads) })
         else {

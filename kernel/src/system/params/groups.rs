@@ -121,7 +121,7 @@ impl<C: Component + Ord + Hash> GeneralParam for Groups<'_, C> {
 }
 
 impl<C: Component + Ord + Hash> RowParam for Groups<'_, C> {
-    /// With the table's own values, if it has any that are quick to look up.
+    /// With the table's own values, if it has any that are quick to hash.
     type Cursor<'w> = (&'w Index<C>, Option<ColumnPtr<C>>);
     no_span!();
 
@@ -137,7 +137,7 @@ impl<C: Component + Ord + Hash> RowParam for Groups<'_, C> {
         (&state.members, has_values.then(|| <&C>::columns(state.component, source)))
     }
 
-    /// Mostly an entity looks its own group up.
+    /// Mostly an entity looks its own group up. Only a loop over scattered rows calls this.
     #[inline(always)]
     fn prefetch_contents(&(index, values): &Self::Cursor<'_>, rows: SpanRows) {
         if let (Index::Whole(members), Some(values)) = (index, values) {
