@@ -20,6 +20,7 @@ mod meter;
 mod packing;
 mod pairing;
 mod parallel;
+mod parts;
 mod portable;
 mod ranks;
 mod rng;

@@ -132,109 +132,6 @@ impl Threads {
             second();
         }
     }
-
-    /// Calls `task` with each item and its position, counted from `first`.
-    pub fn for_each<T: Send>(
-        self,
-        items: &mut [T],
-        first: usize,
-        task: &(impl Fn(usize, &mut T) + Sync),
-    ) {
-        match items {
-            [] => {}
-            [item] => task(first, item),
-            _ if matches!(self.sharing, Sharing::After(_)) && !meter::is_measuring() => {
-                self.for_each_until_shared(items, first, task)
-            }
-            _ => {
-                let (left, right) = items.split_at_mut(items.len() / 2);
-                let middle = first + left.len();
-                self.join(
-                    || self.for_each(left, first, task),
-                    || self.for_each(right, middle, task),
-                );
-            }
-        }
-    }
-
-    /// The same, for items that may each take less time than reading the clock. It reads that after 0, 1, 2, 4 and so on.
-    fn for_each_until_shared<T: Send>(
-        self,
-        items: &mut [T],
-        first: usize,
-        task: &(impl Fn(usize, &mut T) + Sync),
-    ) {
-        for at in 0..items.len() {
-            if at.count_ones() <= 1 && self.are_shared() {
-                return Self::new(self.count).for_each(&mut items[at..], first + at, task);
-            }
-            task(first + at, &mut items[at]);
-        }
-    }
-
-    /// Calls `task` with each chunk of `size` items, and the position of the chunk's first.
-    pub fn for_each_chunk<T: Send>(
-        self,
-        items: &mut [T],
-        size: usize,
-        task: &(dyn Fn(usize, &mut [T]) + Sync),
-    ) {
-        if !items.is_empty() {
-            self.chunks(items, 0, size, task);
-        }
-    }
-
-    fn chunks<T: Send>(
-        self,
-        items: &mut [T],
-        first: usize,
-        size: usize,
-        task: &(dyn Fn(usize, &mut [T]) + Sync),
-    ) {
-        if items.len() <= size {
-            return task(first, items);
-        }
-        let (left, right) = items.split_at_mut(items.len().div_ceil(size) / 2 * size);
-        let middle = first + left.len();
-        self.join(
-            || self.chunks(left, first, size, task),
-            || self.chunks(right, middle, size, task),
-        );
-    }
-
-    /// Calls `task` with consecutive ranges that cover `0..len`. `least` items are worth a task.
-    pub(crate) fn for_each_range(
-        self,
-        len: usize,
-        least: usize,
-        task: &(dyn Fn(Range<usize>) + Sync),
-    ) {
-        let size = self.chunk_size(len, least);
-        self.for_each_chunk(&mut vec![(); len], size, &|first, it| task(first..first + it.len()));
-    }
-
-    /// Cuts `items` into `parts` of any sizes, and calls `task` with the number and the items of each
-    /// that has some. `start` gives the position of a part's first item.
-    pub(crate) fn for_each_part<T: Send>(
-        self,
-        items: &mut [T],
-        parts: Range<usize>,
-        start: &(dyn Fn(usize) -> usize + Sync),
-        task: &(dyn Fn(usize, &mut [T]) + Sync),
-    ) {
-        let middle = parts.start.midpoint(parts.end);
-        match items {
-            [] => {}
-            _ if middle == parts.start => task(middle, items),
-            _ => {
-                let (left, right) = items.split_at_mut(start(middle) - start(parts.start));
-                self.only_if(!left.is_empty() && !right.is_empty()).join(
-                    || self.for_each_part(left, parts.start..middle, start, task),
-                    || self.for_each_part(right, middle..parts.end, start, task),
-                );
-            }
-        }
-    }
 }
 
 /// Share number `part` of `total` things, cut into `parts` nearly equal shares.
@@ -254,18 +151,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn chunks_cover_each_item_once_at_its_position() {
-        for len in [0, 1, 7, 8, 14, 15, 100] {
-            let mut items = vec![0; len];
-            Threads::of_current_pool().for_each_chunk(&mut items, 7, &|first, chunk| {
-                assert_eq!((first % 7, chunk.len()), (0, 7.min(len - first)));
-                chunk.iter_mut().zip(first..).for_each(|(item, at)| *item += at + 1);
-            });
-            assert!(items.into_iter().eq(1..=len));
-        }
-    }
-
-    #[test]
     fn work_that_outlasts_its_time_goes_to_other_threads_and_no_other_does() {
         // Outside a pool, rayon runs all that it is given on the global one.
         let is_in_pool = || rayon::current_thread_index().is_some();
@@ -283,20 +168,5 @@ mod tests {
         let tasks = |count, pieces| Threads::new(count).tasks_for(pieces);
         assert_eq!([0, 5, 100, 500, 100_000].map(|pieces| tasks(2, pieces)), [0, 5, 16, 31, 64]);
         assert_eq!(tasks(1, 100_000), 8);
-    }
-
-    #[test]
-    fn parts_cover_each_item_once_whatever_their_sizes() {
-        let starts = [0, 0, 3, 4, 4, 4, 9];
-        let mut items = [0; 9];
-        Threads::of_current_pool().for_each_part(
-            &mut items,
-            0..7,
-            &|it| starts[it],
-            &|part, its| {
-                its.iter_mut().for_each(|item| *item += part);
-            },
-        );
-        assert_eq!(items, [1, 1, 1, 2, 5, 5, 5, 5, 5]);
     }
 }

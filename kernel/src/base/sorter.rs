@@ -52,7 +52,7 @@ impl Sorter {
             Some(cuts.partition_point(|&cut| cut < key))
         };
         groups.fill(threads, (len, count), group_of, move |at| unsorted[at]);
-        threads.for_each_part(numbers, 0..count, &|group| groups.start(group), &|group, sorted| {
+        threads.for_each_part(numbers, count, &|group| groups.start(group), &|group, sorted| {
             sort_by_counting(groups.of(group), sorted, &mut [0; 2 * GROUP_SIZE]);
         });
     }

@@ -43,15 +43,9 @@ impl CommandOrder {
             }
         } else {
             let size = threads.chunk_size(self.len, TASK_COMMANDS);
-            threads.for_each_part(
-                sorted,
-                0..lists.len(),
-                &|it| self.starts[it],
-                &|list, places| {
-                    threads
-                        .for_each_chunk(places, size, &|first, places| fill(list, first, places));
-                },
-            );
+            threads.for_each_part(sorted, lists.len(), &|it| self.starts[it], &|list, places| {
+                threads.for_each_chunk(places, size, &|first, places| fill(list, first, places));
+            });
         }
         self.sorter.sort(sorted, threads);
     }

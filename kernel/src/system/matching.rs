@@ -150,7 +150,7 @@ impl Matching {
         }
         // Each selected row's key, above its number.
         let mut sorted = vec![0; starts[blocks.len()]];
-        threads.for_each_part(&mut sorted, 0..blocks.len(), &|at| starts[at], &|at, part| {
+        threads.for_each_part(&mut sorted, blocks.len(), &|at| starts[at], &|at, part| {
             let SeenBlock { selected, keys } = &blocks[at];
             let rows =
                 (0..BLOCK_WORDS).flat_map(|at| ones(selected[at]).map(move |bit| 64 * at + bit));
