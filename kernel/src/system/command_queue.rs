@@ -332,8 +332,8 @@ unsafe fn in_batches<'a>(
         };
         let Some(obstacle) = obstacle.map(|number| start + number) else { break };
         let before = &requests[start..obstacle];
-        // SAFETY: as above.
         if before.len() >= LEAST_BATCH
+            // SAFETY: as above.
             && unsafe { offer(before, may_repeat, world, threads) }.is_ok()
         {
             start = obstacle;
