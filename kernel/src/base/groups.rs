@@ -39,9 +39,7 @@ impl<T: Copy + Send + Sync> Groups<T> {
             let numbers = share(len, task, tasks);
             // Copies stay in registers.
             let (group_of, item) = (group_of, item);
-            for (group, at) in own.groups_mut(numbers.len()).iter_mut().zip(numbers.clone()) {
-                *group = group_of(at).map_or(LEFT_OUT, |it| it as u16);
-            }
+            own.assign(numbers.clone().map(|at| group_of(at).map_or(LEFT_OUT, |it| it as u16)));
             own.sort(groups, move |offset| item(numbers.start + offset));
         });
     }
@@ -75,11 +73,13 @@ impl<T> Default for Grouped<T> {
 }
 
 impl<T: Copy> Grouped<T> {
-    /// Starts afresh with `len` items, whose groups the caller is to write.
-    #[inline]
-    pub fn groups_mut(&mut self, len: usize) -> &mut [u16] {
-        self.groups.resize(len, LEFT_OUT);
-        &mut self.groups
+    /// Starts afresh with items that are in these `groups`. It is inlined, to get its caller's vector instructions.
+    #[inline(always)]
+    pub fn assign(&mut self, groups: impl ExactSizeIterator<Item = u16>) {
+        self.groups.resize(groups.len(), LEFT_OUT);
+        for (noted, group) in self.groups.iter_mut().zip(groups) {
+            *noted = group;
+        }
     }
 
     /// Sorts the items into this many `groups`. `item` gives each by its number.

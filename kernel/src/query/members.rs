@@ -91,9 +91,7 @@ impl<C: Component + Ord + Hash> Members<C> {
             members.push((shard as u32, Member { value: value.clone(), slot, key }));
         });
         threads.for_each(&mut parts, 0, &|_, Arrivals { members, by_task }| {
-            for (task, &(shard, _)) in by_task.groups_mut(members.len()).iter_mut().zip(&*members) {
-                *task = (shard / shards_of_task as u32) as u16;
-            }
+            by_task.assign(members.iter().map(|(shard, _)| (shard / shards_of_task as u32) as u16));
             by_task.sort(MOST_TASKS, |at| at as u32);
         });
         drop(divisible);

@@ -237,16 +237,14 @@ impl<T: Copy> Part<T> {
         strip_of: impl Fn(u64) -> usize + Copy,
         is_baseline_only: bool,
     ) {
-        let (groups, pending) = (self.strips.groups_mut(self.pending.len()), &self.pending[..]);
+        let (by_strip, pending) = (&mut self.strips, &self.pending[..]);
         vectorised(
             is_baseline_only,
             #[inline(always)]
             move || {
                 // A copy stays in registers.
                 let strip_of = { strip_of };
-                for (group, entry) in groups.iter_mut().zip(pending) {
-                    *group = strip_of(entry.place) as u16;
-                }
+                by_strip.assign(pending.iter().map(move |entry| strip_of(entry.place) as u16));
             },
         );
         self.strips.sort(strips, |at| at as u16);

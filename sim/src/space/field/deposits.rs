@@ -137,9 +137,7 @@ impl Field {
         let (threads, strips) = (Threads::of_current_pool(), self.values.len().div_ceil(strip));
         let (_, divisible) = threads.shares(count / LEAST_STRIP);
         threads.for_each(parts, 0, &|_, Deposits { listed, by_strip }| {
-            for (group, &(cell, _)) in by_strip.groups_mut(listed.len()).iter_mut().zip(&*listed) {
-                *group = (cell >> strip.ilog2()) as u16;
-            }
+            by_strip.assign(listed.iter().map(|(cell, _)| (cell >> strip.ilog2()) as u16));
             by_strip.sort(strips, |at| listed[at]);
             listed.clear();
         });
