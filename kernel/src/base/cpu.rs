@@ -27,6 +27,18 @@ pub fn prefetch<T>(value: *const T) {
     let _ = value;
 }
 
+/// Starts loading a line into the second-level cache, so that what is in use stays in the first. The pointer may dangle.
+#[inline(always)]
+pub(crate) fn prefetch_for_later(byte: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(byte.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = byte;
+}
+
 /// Starts taking a cache line from other cores that have read it. A write would wait for that, and writes
 /// overlap little. The pointer may dangle.
 #[inline(always)]

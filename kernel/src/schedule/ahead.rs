@@ -1,13 +1,14 @@
 //! Loading the next block's columns while a fused pass works on this one.
 //!
 //! The first system to touch a column of a block waits for memory, and the others leave the memory idle. So each
-//! system asks for a part of the next block before it starts. That changes no result.
+//! system asks for a part of the next block before it starts. Two blocks seldom fit the first-level cache, so the next goes
+//! only into the second. That changes no result.
 
 use super::node::{Body, Node};
 use super::plan::MOST_FUSED;
 use crate::access::{Mode, Place};
 use crate::base::bits::BLOCK_ROWS;
-use crate::base::{LINE_BYTES, prefetch};
+use crate::base::{LINE_BYTES, prefetch_for_later};
 use crate::storage::{Table, TableId};
 
 const MOST_COLUMNS: usize = 12;
@@ -90,7 +91,7 @@ impl Ahead {
         for &(start, lines) in &self.columns[..self.len] {
             let line_of = |share| block * lines + lines * share / WHOLE;
             for line in line_of(from)..line_of(to) {
-                prefetch(start.wrapping_add(line * LINE_BYTES));
+                prefetch_for_later(start.wrapping_add(line * LINE_BYTES));
             }
         }
     }
