@@ -11,12 +11,28 @@ pub(crate) const SPARE_NUMBERS: usize = 32;
 /// Starts loading a value into the cache, so that many cache misses overlap. The pointer may dangle.
 #[inline(always)]
 pub fn prefetch<T>(value: *const T) {
+    prefetch_into::<T, true>(value);
+}
+
+/// The same, but only into the second-level cache. That leaves the first to what is in use, and is quicker for long
+/// runs of loads from memory. It does nothing for a value that is already there.
+#[inline(always)]
+pub(crate) fn prefetch_far<T>(value: *const T) {
+    prefetch_into::<T, false>(value);
+}
+
+#[inline(always)]
+fn prefetch_into<T, const FIRST_LEVEL: bool>(value: *const T) {
     #[cfg(target_arch = "x86_64")]
     if size_of::<T>() != 0 {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 has SSE, and a prefetch never faults.
-        let load =
-            |byte| unsafe { _mm_prefetch::<_MM_HINT_T0>(value.cast::<i8>().wrapping_add(byte)) };
+        let load = |byte| unsafe {
+            match FIRST_LEVEL {
+                true => _mm_prefetch::<_MM_HINT_T0>(value.cast::<i8>().wrapping_add(byte)),
+                false => _mm_prefetch::<_MM_HINT_T1>(value.cast::<i8>().wrapping_add(byte)),
+            }
+        };
         load(0);
         // In an array, such values may lie across two lines.
         if !size_of::<T>().is_power_of_two() {
@@ -25,18 +41,6 @@ pub fn prefetch<T>(value: *const T) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = value;
-}
-
-/// Starts loading a line into the second-level cache, so that what is in use stays in the first. The pointer may dangle.
-#[inline(always)]
-pub(crate) fn prefetch_for_later(byte: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has SSE, and a prefetch never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(byte.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = byte;
 }
 
 /// Starts taking a cache line from other cores that have read it. A write would wait for that, and writes

@@ -35,8 +35,8 @@ pub(crate) use busy::Busy;
 pub use combining::{Combiner, Comparable, Condenser, Summable};
 pub(crate) use copying::{copy_slice, overwrite};
 pub(crate) use cpu::{
-    LINE_BYTES, SPARE_NUMBERS, Wide, keep_to_baseline, prefetch_for_later, push_reclaiming,
-    reclaim, top_bits,
+    LINE_BYTES, SPARE_NUMBERS, Wide, keep_to_baseline, prefetch_far, push_reclaiming, reclaim,
+    top_bits,
 };
 pub use cpu::{is_baseline_only, prefetch, vectorised, vectorised_widest};
 pub use entity::{Entity, Key};

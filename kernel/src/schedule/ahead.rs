@@ -8,7 +8,7 @@ use super::node::{Body, Node};
 use super::plan::MOST_FUSED;
 use crate::access::{Mode, Place};
 use crate::base::bits::BLOCK_ROWS;
-use crate::base::{LINE_BYTES, prefetch_for_later};
+use crate::base::{LINE_BYTES, prefetch_far};
 use crate::storage::{Table, TableId};
 
 const MOST_COLUMNS: usize = 12;
@@ -91,7 +91,7 @@ impl Ahead {
         for &(start, lines) in &self.columns[..self.len] {
             let line_of = |share| block * lines + lines * share / WHOLE;
             for line in line_of(from)..line_of(to) {
-                prefetch_for_later(start.wrapping_add(line * LINE_BYTES));
+                prefetch_far(start.wrapping_add(line * LINE_BYTES));
             }
         }
     }

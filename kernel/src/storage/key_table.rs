@@ -8,7 +8,7 @@
 //! Invariant: at most half of a table's entries are used, and each bucket counts the keys that have passed it.
 
 use crate::base::bits::ones;
-use crate::base::{Key, prefetch};
+use crate::base::{Key, prefetch_far};
 
 pub(super) const TABLES: usize = 64;
 const BUCKET_KEYS: usize = 5;
@@ -78,7 +78,7 @@ impl KeyTable {
 
     #[inline]
     pub(super) fn prefetch(&self, Key(key): Key) {
-        prefetch(self.buckets.as_ptr().wrapping_add(self.home(key)));
+        prefetch_far(self.buckets.as_ptr().wrapping_add(self.home(key)));
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Table;
 use super::key_table::{KeyTable, TABLES, table_of};
-use crate::base::{Error, Groups, Key, Result, Threads, prefetch};
+use crate::base::{Error, Groups, Key, Result, Threads, prefetch_far};
 
 const VACANT: u32 = u32::MAX;
 
@@ -58,7 +58,7 @@ impl Keys {
     #[inline]
     pub(crate) fn prefetch(&self, key: Key) {
         match self.small.get(position(key)) {
-            Some(entry) => prefetch(entry),
+            Some(entry) => prefetch_far(entry),
             None => self.large[table_of(key)].prefetch(key),
         }
     }

@@ -17,7 +17,7 @@ pub(crate) use given::Vacancy;
 use super::buffer::grow_list;
 use super::table::TableId;
 use crate::base::bits::BLOCK_ROWS;
-use crate::base::{Entity, Error, Result, Threads, prefetch};
+use crate::base::{Entity, Error, Result, Threads, prefetch_far};
 
 /// Ids stay below 2⁶³, which leaves the keys above that to offspring.
 const LAST_GENERATION: u32 = i32::MAX as u32;
@@ -169,7 +169,7 @@ impl Entities {
     /// Starts loading a slot, which need not exist.
     #[inline]
     pub(crate) fn prefetch(&self, index: u32) {
-        prefetch(self.slots.as_ptr().wrapping_add(index as usize));
+        prefetch_far(self.slots.as_ptr().wrapping_add(index as usize));
     }
 
     /// Whether pages answer for nearly all slots.

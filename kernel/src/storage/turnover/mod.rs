@@ -30,7 +30,7 @@ use super::listeners::Listeners;
 use super::transition::{TransitionId, Transitions};
 use super::{Bundle, Entities, Location, Locator, Slot, Storage, Table, TableId, Transition};
 use crate::base::bits::Bits;
-use crate::base::{Entity, Key, LINE_BYTES, SyncCell, Threads, prefetch};
+use crate::base::{Entity, Key, LINE_BYTES, SyncCell, Threads, prefetch_far};
 
 /// Births or deaths that are worth a task.
 const TASK_TURNS: usize = 256;
@@ -103,7 +103,7 @@ impl<B: Bundle, Target> Newborn for Waiting<B, Target> {
 /// Starts loading as much as most bundles have.
 #[inline]
 fn load_bundle(bundle: NonNull<dyn Newborn>) {
-    prefetch(bundle.as_ptr().cast::<[u8; 48]>());
+    prefetch_far(bundle.as_ptr().cast::<[u8; 48]>());
 }
 
 /// The memory for a batch, which is kept for the next.
@@ -188,7 +188,7 @@ impl Batch<'_> {
                 let table = &tables[at.table.index()];
                 table.is_keyed().then(|| &table.keys()[at.row()])
             };
-            let load = move |number| _ = key_of(number).inspect(|&key| prefetch(key));
+            let load = move |number| _ = key_of(number).inspect(|&key| prefetch_far(key));
             self.group(old_keys, load, move |number| key_of(number).copied());
         }
 
@@ -317,7 +317,7 @@ impl Batch<'_> {
             self.threads.for_each_range(turns.len(), 4 * TASK_TURNS, &|some| {
                 for number in some {
                     if let Some(&Turn::Death { slot, .. }) = turns.get(number + LOOK_AHEAD) {
-                        prefetch(&slots[slot as usize]);
+                        prefetch_far(&slots[slot as usize]);
                     }
                     if let Turn::Death { slot, .. } = turns[number] {
                         // SAFETY: an entity has one turn to die.
@@ -362,10 +362,10 @@ impl Rows<'_> {
                 let moves = moves.iter().map(|&(from, to)| (from as usize, to as usize));
                 // Stores that miss the cache wait for each other, and prefetches do not.
                 for (from, to) in moves.clone() {
-                    self.table.columns.iter().for_each(|it| prefetch(it.buffer.cell(to)));
-                    prefetch(&self.ids[to]);
+                    self.table.columns.iter().for_each(|it| prefetch_far(it.buffer.cell(to)));
+                    prefetch_far(&self.ids[to]);
                     // SAFETY: nobody writes a row that is moved from.
-                    prefetch(&self.slots[unsafe { self.ids[from].read() }.index() as usize]);
+                    prefetch_far(&self.slots[unsafe { self.ids[from].read() }.index() as usize]);
                 }
                 // SAFETY: by the invariant of a tail, a row is in one move at most. Each has its own slot.
                 unsafe {
@@ -390,7 +390,7 @@ impl Rows<'_> {
         batch.threads.for_each_range(self.tail.born.len(), TASK_TURNS, &|some| {
             for nth in some {
                 if let Some(&later) = self.tail.born.get(nth + LOOK_AHEAD) {
-                    prefetch(&self.slots[given[later as usize] as usize]);
+                    prefetch_far(&self.slots[given[later as usize] as usize]);
                     if let Request::Spawn(bundle, _) = batch.requests[later as usize] {
                         load_bundle(bundle);
                     }
