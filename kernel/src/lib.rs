@@ -95,7 +95,7 @@ pub mod __private {
     pub use crate::schedule::{place_of_panic, set_simd, simd_of};
     pub use crate::storage::{
         Declaration, Description, EventType, Fallback, GenericListener, Requirement, Selector,
-        StateType,
+        StateType, resize_list,
     };
     pub use crate::system::{Contribution, Gathers, RowCode};
     #[cfg(feature = "saving")]

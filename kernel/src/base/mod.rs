@@ -33,7 +33,7 @@ mod work;
 pub(crate) use bin_totals::{BinTotal, BinTotals};
 pub(crate) use busy::Busy;
 pub use combining::{Combiner, Comparable, Condenser, Summable};
-pub(crate) use copying::{copy_slice, overwrite};
+pub(crate) use copying::{copy_slice, fill, overwrite};
 pub(crate) use cpu::{
     LINE_BYTES, SPARE_NUMBERS, Wide, keep_to_baseline, prefetch_far, push_reclaiming, reclaim,
     top_bits,

@@ -1,4 +1,4 @@
-//! The memory of one column: aligned, untyped and growable. The lists of ids and slots grow in the same way.
+//! The memory of one column: aligned, untyped and growable. Other long lists grow in the same way.
 //!
 //! A buffer does not know which of its cells hold a value. Its table does, and drops them.
 #![allow(unsafe_code)]
@@ -8,7 +8,7 @@ use std::mem::{self, MaybeUninit};
 use std::ptr::{self, NonNull};
 use std::slice;
 
-use crate::base::overwrite;
+use crate::base::{fill, overwrite};
 
 /// A cache line, and enough for any vector instruction.
 const ALIGNMENT: usize = 64;
@@ -145,6 +145,20 @@ pub(super) fn grow_list<T: Copy + Send + Sync>(list: &mut Vec<T>, capacity: usiz
     Some(())
 }
 
+/// Does what [`Vec::resize`] does, on all threads if there is much to copy or to fill.
+pub fn resize_list<T: Copy + Send + Sync>(list: &mut Vec<T>, len: usize, filler: T) {
+    if len <= list.len() || !is_in_pool() {
+        return list.resize(len, filler);
+    }
+    if len > list.capacity() && grow_list(list, len.max(2 * list.capacity())).is_none() {
+        list.reserve_exact(len - list.len());
+    }
+    let more = len - list.len();
+    fill(&mut list.spare_capacity_mut()[..more], MaybeUninit::new(filler));
+    // SAFETY: all the new values were just written.
+    unsafe { list.set_len(len) };
+}
+
 /// Whether other threads may help to fill new memory, whose first touch is slow. Outside a step, starting the global
 /// pool would keep the user from setting it up.
 fn is_in_pool() -> bool {
@@ -153,7 +167,21 @@ fn is_in_pool() -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::grow_list;
+    use super::{grow_list, resize_list};
+
+    #[test]
+    fn a_list_is_resized_as_a_vector_would_be() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        let long = if cfg!(miri) { 99 } else { 300_001 };
+        let (mut list, mut expected) = (Vec::new(), Vec::new());
+        for (filler, len) in
+            [0, 9, long, long + 1, 5, 2 * long, 2 * long, 5 * long].iter().enumerate()
+        {
+            pool.install(|| resize_list(&mut list, *len, filler));
+            expected.resize(*len, filler);
+            assert!(list == expected);
+        }
+    }
 
     #[test]
     fn a_list_that_grows_keeps_its_values_even_if_there_is_no_room() {

@@ -37,6 +37,7 @@ mod watch;
 
 pub use bins::{Bins, Tallied};
 pub(crate) use block_keys::BlockKeys;
+pub use buffer::resize_list;
 pub use bundle::Bundle;
 pub(crate) use change_set::{BlockMarks, ChangeSet};
 pub use declaration::{Declaration, GenericListener};

@@ -1,6 +1,7 @@
 //! The order of the commands in some lists: by their senders' keys, then by list and position.
 
 use crate::base::{Key, Sorter, Threads};
+use crate::storage::resize_list;
 
 /// Commands that are worth a task.
 const TASK_COMMANDS: usize = 2048;
@@ -29,7 +30,8 @@ impl CommandOrder {
             self.starts.push(start);
             start + list.len()
         });
-        self.sorted.resize(self.len.max(self.sorted.len()), 0);
+        let most = self.len.max(self.sorted.len());
+        resize_list(&mut self.sorted, most, 0);
         let sorted = &mut self.sorted[..self.len];
         let fill = |list: usize, first: usize, places: &mut [u128]| {
             for (place, position) in places.iter_mut().zip(first..) {

@@ -21,7 +21,7 @@ use super::births::{Births, OffspringKeys};
 use super::command_order::CommandOrder;
 use crate::access::Core;
 use crate::base::{Entity, Key, Result, Threads, prefetch};
-use crate::storage::{Bundle, Declined, IsPlain, Newborn, Request, Storage, Waiting};
+use crate::storage::{Bundle, Declined, IsPlain, Newborn, Request, Storage, Waiting, resize_list};
 
 /// Births and deaths that are worth a batch.
 const LEAST_BATCH: usize = 128;
@@ -210,7 +210,7 @@ impl CommandQueue {
         if has_others || count < LEAST_BATCH {
             one_by_one(command, 0..count, &mut self.births, world)?;
         } else {
-            requests.resize(count.max(requests.len()), Request::Despawn(Entity::NOBODY));
+            resize_list(requests, count.max(requests.len()), Request::Despawn(Entity::NOBODY));
             let (requests, keys) = (&mut requests[..count], self.births.keys(world.core().steps));
             let may_repeat = list_requests(command, requests, &keys, threads) || has_killings;
             let births = &mut self.births;

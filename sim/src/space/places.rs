@@ -7,7 +7,7 @@
 //! Invariant: the entries of one bit are in the order of their places, and then in the caller's.
 
 use rayon::prelude::*;
-use throng::__private::{prefetch, simd_of, vectorised};
+use throng::__private::{prefetch, resize_list, simd_of, vectorised};
 use throng::{Key, Query, QueryData, QueryFilter, Simd};
 
 use super::strips::{Entry, Placement, Read, Strip, Strips, most_strips};
@@ -104,8 +104,8 @@ impl<T: Copy + Send + Sync> Places<T> {
 
         self.spread = spread;
         self.strips.make_room(&mut self.entries);
-        self.starts.resize(self.entries.len() + 1, 0);
-        self.words.resize(bits / 64, Word::default());
+        resize_list(&mut self.starts, self.entries.len() + 1, 0);
+        resize_list(&mut self.words, bits / 64, Word::default());
         let (strip_words, is_baseline_only) =
             (bits / 64 / strips, simd_of(query) == Simd::Baseline);
         self.strips.for_each(

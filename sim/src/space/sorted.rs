@@ -10,6 +10,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use throng::__private::resize_list;
 use throng::{Key, Query, QueryData, QueryFilter};
 
 use super::strips::{Entry, Placement, Read, Strip, Strips, most_strips};
@@ -53,7 +54,7 @@ impl<T: Copy + Send + Sync> Sorted<T> {
 
         self.shift = shift;
         self.strips.make_room(&mut self.entries);
-        self.starts.resize(last_bucket as usize + 2, 0);
+        resize_list(&mut self.starts, last_bucket as usize + 2, 0);
         let order = |a: &Entry<T>, b: &Entry<T>| a.place.cmp(&b.place).then_with(|| tie(a, b));
         self.strips.for_each(
             (&mut self.starts[1..], &mut self.entries[..]),

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use throng::__private::{BLOCK_ROWS, Grouped, Threads, simd_of, vectorised};
+use throng::__private::{BLOCK_ROWS, Grouped, Threads, resize_list, simd_of, vectorised};
 use throng::{Key, Query, QueryData, QueryFilter, Simd};
 
 /// Entries that are worth a task.
@@ -129,7 +129,7 @@ impl<T: Copy + Send + Sync> Strips<T> {
             *entries = Vec::with_capacity(len + len / 8);
         }
         match self.parts.iter().find_map(|part| part.entries.first()) {
-            Some(&any) => entries.resize(len, any),
+            Some(&any) => resize_list(entries, len, any),
             None => entries.clear(),
         }
     }

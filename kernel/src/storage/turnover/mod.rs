@@ -28,7 +28,9 @@ pub(super) use tail::Tail;
 use super::keys::{KeyGroups, Keys};
 use super::listeners::Listeners;
 use super::transition::{TransitionId, Transitions};
-use super::{Bundle, Entities, Location, Locator, Slot, Storage, Table, TableId, Transition};
+use super::{
+    Bundle, Entities, Location, Locator, Slot, Storage, Table, TableId, Transition, resize_list,
+};
 use crate::base::bits::Bits;
 use crate::base::{Entity, Key, LINE_BYTES, SyncCell, Threads, prefetch_far};
 
@@ -136,8 +138,9 @@ impl Storage {
         threads: Threads,
     ) -> Result<u64, Declined> {
         let mut scratch = mem::take(&mut self.turnover);
-        scratch.turns.resize(scratch.turns.len().max(requests.len()), Turn::Skipped);
-        scratch.given.resize(scratch.turns.len(), 0);
+        let most = scratch.turns.len().max(requests.len());
+        resize_list(&mut scratch.turns, most, Turn::Skipped);
+        resize_list(&mut scratch.given, most, 0);
         scratch.tails.resize_with(self.tables.len(), Tail::default);
         let skipped =
             Batch { requests, may_repeat, threads }.carry_out(self, is_plain, &mut scratch);
@@ -329,7 +332,8 @@ impl Batch<'_> {
         for (table, tail) in tables.iter_mut().zip(tails).filter(|it| it.1.is_in_use()) {
             table.follow_with_flags(tail);
             let mut ids = mem::take(&mut table.entities);
-            ids.resize(ids.len().max(tail.len()), Entity::NOBODY);
+            let most = ids.len().max(tail.len());
+            resize_list(&mut ids, most, Entity::NOBODY);
             let rows = Rows { table, tail, ids: SyncCell::each_of(&mut ids), slots };
             let newborn = tail.born.iter().map(|&number| given[number as usize]);
             self.threads.only_if(tail.births != 0 && !table.declared.is_empty()).join(
