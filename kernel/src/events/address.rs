@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::fields::retain_flagged;
-use crate::base::{Entity, Key, push_reclaiming};
+use crate::base::{Entity, Key, push_reclaiming, reclaim};
 use crate::storage::Storage;
 
 /// Whom an event is sent to: an [`Entity`] or a [`Key`].
@@ -98,11 +98,18 @@ impl Address {
     }
 }
 
+/// The most short addresses that room is made for at a time.
+const ROOM: usize = 256;
+
 /// A list of addresses. As long as all have the first one's prefix, each takes four bytes.
 #[derive(Default)]
 pub(super) struct Addresses {
     prefix: Prefix,
-    short: Vec<u32>,
+    /// The short addresses, and then room for more. There is no room once there is a long one, so one test
+    /// tells whether an address can just be stored.
+    cells: Vec<u32>,
+    /// How many of the cells are addresses.
+    filled: usize,
     /// The first that has another prefix, and all after it.
     long: Vec<PackedAddress>,
 }
@@ -110,48 +117,64 @@ pub(super) struct Addresses {
 impl Addresses {
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.short.len() + self.long.len()
+        self.filled + self.long.len()
     }
 
     #[inline(always)]
     pub(super) fn push(&mut self, address: Address) {
-        let address = address.pack();
-        match address.prefix() == self.prefix && self.long.is_empty() {
-            true => push_reclaiming(&mut self.short, address.bits as u32),
-            false => self.push_unlike(address.bits, address.is_key),
+        let (address, at) = (address.pack(), self.filled);
+        match self.cells.get_mut(at) {
+            Some(cell) if address.prefix() == self.prefix => {
+                (*cell, self.filled) = (address.bits as u32, at + 1);
+            }
+            _ => self.push_without_room(address.bits, address.is_key),
         }
     }
 
-    /// The first address, unless it has the prefix of the list's last use, or else a long one.
+    #[cold]
     #[inline(never)]
-    fn push_unlike(&mut self, bits: u64, is_key: bool) {
+    fn push_without_room(&mut self, bits: u64, is_key: bool) {
         let address = PackedAddress { bits, is_key };
         if self.len() == 0 {
             self.prefix = address.prefix();
-            self.short.push(bits as u32);
+        }
+        if address.prefix() == self.prefix && self.long.is_empty() {
+            self.make_room(1);
+            self.cells[self.filled] = bits as u32;
+            self.filled += 1;
         } else {
+            self.cells.truncate(self.filled);
             push_reclaiming(&mut self.long, address);
         }
     }
 
-    /// The same for several. Room is made first for those that are sure to come, so each is one store.
+    /// Makes room for at least `count` short addresses, in a list that has no long one.
+    fn make_room(&mut self, count: usize) {
+        self.cells.resize(self.filled + self.filled.clamp(16, ROOM).max(count), 0);
+        // Other threads have read this memory since it was last written.
+        let later = self.cells.spare_capacity_mut().chunks(ROOM).nth(1);
+        later.filter(|_| self.filled >= ROOM).inspect(|later| reclaim(later));
+    }
+
+    /// Pushes several. Room is made first for those that are sure to come, so each is one store.
     #[inline(always)]
     pub(super) fn extend(&mut self, mut addresses: impl Iterator<Item = Address>) {
-        let before = self.short.len();
         let expected = if self.long.is_empty() { addresses.size_hint().0 } else { 0 };
-        self.short.resize(before + expected, 0);
-        let (mut filled, room, mut other) = (0, &mut self.short[before..][..expected], None);
-        while filled < expected
+        if expected > self.cells.len() - self.filled {
+            self.make_room(expected);
+        }
+        let (mut count, room, mut other) = (0, &mut self.cells[self.filled..][..expected], None);
+        while count < expected
             && let Some(address) = addresses.next()
         {
             if address.pack().prefix() != self.prefix {
                 other = Some(address);
                 break;
             }
-            room[filled] = address.pack().bits as u32;
-            filled += 1;
+            room[count] = address.pack().bits as u32;
+            count += 1;
         }
-        self.short.truncate(before + filled);
+        self.filled += count;
         if let Some(address) = other {
             self.push(address);
         }
@@ -162,9 +185,9 @@ impl Addresses {
 
     #[inline]
     pub(super) fn get(&self, at: usize) -> PackedAddress {
-        match self.short.get(at) {
+        match self.cells[..self.filled].get(at) {
             Some(&rest) => self.prefix.before(rest),
-            None => self.long[at - self.short.len()],
+            None => self.long[at - self.filled],
         }
     }
 
@@ -179,34 +202,38 @@ impl Addresses {
 
     /// Some of them, in the two forms.
     pub(super) fn among(&self, Range { start, end }: Range<usize>) -> (&[u32], &[PackedAddress]) {
-        let short = self.short.len();
+        let short = self.filled;
         let long = start.saturating_sub(short)..end.saturating_sub(short);
-        (&self.short[start.min(short)..end.min(short)], &self.long[long])
+        (&self.cells[start.min(short)..end.min(short)], &self.long[long])
     }
 
     /// Keeps those whose flag is set.
     pub(super) fn retain(&mut self, flags: &[bool]) {
-        let (short, long) = flags.split_at(self.short.len());
-        retain_flagged(&mut self.short, short);
+        let (short, long) = flags.split_at(self.filled);
+        self.cells.truncate(self.filled);
+        retain_flagged(&mut self.cells, short);
+        self.filled = self.cells.len();
         retain_flagged(&mut self.long, long);
     }
 
     /// Those that may be entities.
     pub(super) fn long_mut(&mut self) -> &mut [PackedAddress] {
         if !self.prefix.before(0).is_key {
-            self.long.splice(..0, self.short.drain(..).map(|rest| self.prefix.before(rest)));
+            let short = self.cells.drain(..).take(std::mem::take(&mut self.filled));
+            self.long.splice(..0, short.map(|rest| self.prefix.before(rest)));
         }
         &mut self.long
     }
 
     #[inline]
     pub(super) fn truncate(&mut self, len: usize) {
-        self.short.truncate(len);
-        self.long.truncate(len - self.short.len());
+        self.filled = self.filled.min(len);
+        self.long.truncate(len - self.filled);
     }
 
     pub(super) fn clear(&mut self) {
-        self.short.clear();
+        self.cells.clear();
+        self.filled = 0;
         self.long.clear();
     }
 }
@@ -214,5 +241,45 @@ impl Addresses {
 impl FromIterator<PackedAddress> for Addresses {
     fn from_iter<I: IntoIterator<Item = PackedAddress>>(addresses: I) -> Self {
         Self { long: addresses.into_iter().collect(), ..Self::default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Rng;
+
+    #[test]
+    fn a_list_keeps_what_a_vector_would() {
+        let (mut rng, mut list, mut expected) =
+            (Rng::new(0, 0, "addresses"), Addresses::default(), Vec::new());
+        for _ in 0..if cfg!(miri) { 30 } else { 3000 } {
+            let strangers = if rng.chance(0.2) { 0.01 } else { 0.0 };
+            let key = |rng: &mut Rng| rng.below(99) | u64::from(rng.chance(strangers)) << 40;
+            let keys = Vec::from_iter((0..rng.below(2 * ROOM as u64)).map(|_| key(&mut rng)));
+            let addresses = keys.iter().map(|&key| Address::Key(Key(key)));
+            match rng.chance(0.5) {
+                true => addresses.for_each(|address| list.push(address)),
+                false => list.extend(addresses),
+            }
+            expected.extend(keys);
+            match rng.below(4) {
+                0 => {
+                    expected.truncate(rng.below(expected.len() as u64) as usize);
+                    list.truncate(expected.len());
+                }
+                1 => {
+                    let flags = Vec::from_iter(expected.iter().map(|_| rng.chance(0.5)));
+                    retain_flagged(&mut expected, &flags);
+                    list.retain(&flags);
+                }
+                2 => {
+                    list.clear();
+                    expected.clear();
+                }
+                _ => {}
+            }
+            assert!(list.iter().map(|it| it.bits).eq(expected.iter().copied()));
+        }
     }
 }
