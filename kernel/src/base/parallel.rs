@@ -119,6 +119,28 @@ impl Threads {
         a.zip(b).expect("both have run")
     }
 
+    /// Runs `other` beside `own`, which stays on the calling thread. A profile runs one after the other.
+    pub(crate) fn beside<T>(self, other: impl FnOnce() + Send, own: impl FnOnce() -> T) -> T {
+        let (mut other, mut own, mut result) = (Some(other), Some(own), None);
+        self.beside_erased(&mut || _ = other.take().map(|it| it()), &mut || {
+            result = own.take().map(|it| it())
+        });
+        result.expect("it has run")
+    }
+
+    #[inline(never)]
+    fn beside_erased(self, other: Task<'_>, own: &mut dyn FnMut()) {
+        if self.are_shared() && !meter::is_measuring() {
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| other());
+                own();
+            });
+        } else {
+            own();
+            other();
+        }
+    }
+
     /// It is compiled once, where rayon's would be for each pair of closures.
     #[inline(never)]
     fn join_erased(self, first: Task<'_>, second: Task<'_>) {

@@ -7,13 +7,14 @@
 use std::ops::Range;
 use std::{mem, slice};
 
+use super::entities::FreshIds;
 use super::keys::Keys;
 use super::registry::ComponentId;
 use super::requirements::Missing;
 use super::table::{Table, TableId};
 use super::transition::Transition;
 use super::{Bundle, Storage};
-use crate::base::{Key, Result};
+use crate::base::{Key, Result, Threads};
 
 impl Storage {
     /// Returns the new rows.
@@ -25,22 +26,33 @@ impl Storage {
         let transition = self.find_transition::<(), B>(TableId::EMPTY)?;
         let transition @ &Transition { target: id, ref defaults, .. } =
             self.transitions.get(transition);
-        let mut staged = Staged { table: &mut self.tables[id.index()], count: 0, vacant: defaults };
+        let (table, entities) = (&mut self.tables[id.index()], &self.entities);
+        let mut fresh = FreshIds::new(entities, table, bundles.size_hint().0);
+        let mut staged = Staged { table, count: 0, vacant: defaults };
         // SAFETY: the transition is `B`'s, and leads to the table.
-        unsafe { staged.fill(bundles, transition)? };
+        let fill = || unsafe { staged.fill(bundles, transition) };
+        match &mut fresh {
+            Some(fresh) => Threads::of_current_pool().beside(|| fresh.write(entities), fill)?,
+            None => fill()?,
+        }
         staged.fill_defaults();
-        self.entities.reserve(staged.count)?;
+        let (count, fresh) = (staged.count, fresh.filter(|it| it.len() == staged.count));
+        if fresh.is_none() {
+            self.entities.reserve(count)?;
+        }
         staged.claim_keys(&mut self.keys)?;
-        let count = staged.count;
         mem::forget(staged);
-        Ok((id, self.commit(id, count)))
+        Ok((id, self.commit(id, count, fresh)))
     }
 
     /// Turns the `count` staged values of a table into rows.
-    fn commit(&mut self, id: TableId, count: usize) -> Range<usize> {
+    fn commit(&mut self, id: TableId, count: usize, fresh: Option<FreshIds>) -> Range<usize> {
         let table = &mut self.tables[id.index()];
         let rows = table.len()..table.len() + count;
-        self.entities.allocate(count, id, &mut table.entities);
+        match fresh {
+            Some(fresh) => self.entities.adopt(fresh, &mut table.entities),
+            None => self.entities.allocate(count, id, &mut table.entities),
+        }
         if table.is_keyed() {
             for row in rows.clone() {
                 self.keys.assign(table.keys()[row], table.entities[row].index());

@@ -1,5 +1,7 @@
 //! Entities keep their values through every kind of change, or the call says why not.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use throng::Error;
 
 use crate::*;
@@ -99,13 +101,36 @@ fn an_iterator_that_lies_about_its_length_is_spawned_as_it_is() {
         }
     }
 
-    for claim in [0, 3, 5000] {
+    for claim in [0, 3, 5000, if cfg!(miri) { 101 } else { 200_000 }] {
         let mut world = World::new();
         assert_eq!(world.spawn_batch(Liar(0..100, claim)).unwrap().len(), 100);
         assert!(world.query::<&A>().unwrap().iter().map(|a| a.0).eq(0..100));
     }
     let error = World::new().spawn_batch(Liar(0..100, usize::MAX)).map(drop);
     assert!(matches!(error, Err(Error::OutOfMemory(_))));
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it has too many rows")]
+fn a_large_batch_gets_the_next_ids_also_after_one_that_failed() {
+    const COUNT: u64 = 150_000;
+    for threads in [1, 2] {
+        on_threads(threads, || {
+            let (mut world, earlier) = world_of(5);
+            let rows = |last| (0..COUNT - 1).chain([last]).map(|key| (Key(key), B(key)));
+            assert!(matches!(world.spawn_batch(rows(0)), Err(Error::DuplicateKey(_))));
+            let broken = rows(COUNT).inspect(|(_, b)| assert!(b.0 < COUNT));
+            assert!(catch_unwind(AssertUnwindSafe(|| _ = world.spawn_batch(broken))).is_err());
+            world.validate();
+
+            let batch = world.spawn_batch(rows(COUNT - 1)).unwrap().to_vec();
+            assert!(batch.iter().map(|it| u64::from(it.index())).eq(5..COUNT + 5));
+            assert!((0..).zip(batch).all(|(key, it)| world.get(it) == Some(&B(key))));
+            assert!((0..).zip(earlier).all(|(value, it)| world.get(it) == Some(&A(value))));
+            assert_eq!(world.len() as u64, COUNT + 5);
+            world.validate();
+        });
+    }
 }
 
 #[test]

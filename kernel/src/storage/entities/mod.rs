@@ -8,10 +8,12 @@
 //! for 1,024 of them. Invariant: a page has a location only if that is true of all its slots.
 
 mod free_slots;
+mod fresh;
 mod given;
 mod planned;
 
 use free_slots::FreeSlots;
+pub(super) use fresh::FreshIds;
 pub(crate) use given::Vacancy;
 
 use super::buffer::grow_list;
