@@ -1,10 +1,8 @@
-//! An epidemic. Each step, every infectious agent exposes its contacts, and then may recover. An
-//! exposure may infect a susceptible agent, who is infectious from the next step.
+//! An epidemic. Each step, the infectious expose their contacts and may recover. New cases spread from the next step.
 
 mod start;
 mod upgrade;
 
-use start::{Neighbours, Roster};
 use throng::prelude::*;
 use throng_sim::{Bounds, Division, Metric, Model, Result, Setup, parameters};
 
@@ -54,14 +52,16 @@ fn dawn(mut days: Sender<Day>) {
 #[system]
 fn expose(
     _: On<Day>,
-    neighbours: Option<&Neighbours>,
-    (model, roster): (Res<Epidemic>, Res<Roster>),
+    neighbours: Option<&start::Neighbours>,
+    (model, roster): (Res<Epidemic>, Res<start::Roster>),
     mut rng: Rng,
     mut exposures: Sender<Exposure>,
 ) {
-    match neighbours {
-        Some(neighbours) => exposures.send_all(neighbours.keys(), Exposure),
-        None => (0..model.contacts).for_each(|_| exposures.send(roster.any(&mut rng), Exposure)),
+    if let Some(neighbours) = neighbours {
+        return exposures.send_all(neighbours.keys(), Exposure);
+    }
+    for _ in 0..model.contacts {
+        exposures.send(roster.any(&mut rng), Exposure);
     }
 }
 

@@ -5,7 +5,7 @@
 use throng::prelude::*;
 use throng_sim::Result;
 
-use super::Roster;
+use super::start::Roster;
 
 #[derive(Resource, Clone)]
 struct Census {
