@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::top_bits;
+use super::{LINE_BYTES, prefetch, top_bits};
 
 /// Words in a block.
 pub(crate) const BLOCK_WORDS: usize = 16;
@@ -65,6 +65,13 @@ impl Bits {
     #[inline]
     pub(crate) fn block(&self, block: usize) -> &[AtomicU64; BLOCK_WORDS] {
         &self.words.as_chunks().0[block]
+    }
+
+    /// Starts loading the words of a block, which need not exist.
+    #[inline]
+    pub(crate) fn prefetch(&self, block: usize) {
+        let first = self.words.as_ptr().wrapping_add(block * BLOCK_WORDS);
+        (0..BLOCK_WORDS).step_by(LINE_BYTES / 8).for_each(|at| prefetch(first.wrapping_add(at)));
     }
 
     /// Rewrites a word that the caller's block owns, and returns its new value.
@@ -152,6 +159,11 @@ impl<'a> RowBits<'a> {
 
     pub(crate) fn clear_in(bits: &'a Bits) -> Self {
         Self { bits, flip: !0 }
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(self, block: usize) {
+        self.bits.prefetch(block);
     }
 
     /// For up to 64 `words`: which of them have a row, and a function that gives each. `None` if the bitset does

@@ -8,6 +8,9 @@ use super::{EventBuffer, EventIndex};
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, ones};
 use crate::base::{Key, Rng};
 
+/// Clearing fewer counts than this one by one is quicker than clearing a block's.
+const FEW_ROWS: usize = 64;
+
 /// A stream, and the keys of a block's rows to fork it by.
 type Shuffle<'a> = Option<(&'a Rng, &'a [Key])>;
 
@@ -153,7 +156,6 @@ impl<'a> BlockEvents<'a> {
         let (SentEvents { rows, events, pairs, counter, .. }, counted) = (self.sent, self.counted);
         let sent = rows.len();
         if needs_counts {
-            counter.counts.clear();
             counter.counts.resize(BLOCK_ROWS, 0);
             rows.extend(rows_of(*mask).take_while(|_| !self.published.is_empty()));
         }
@@ -181,6 +183,9 @@ impl<'a> BlockEvents<'a> {
             done = before;
         }
         list(&rows[done..sent], events_in(done..sent), handle);
+        if needs_counts {
+            counter.clear(rows);
+        }
     }
 
     fn deliver_shuffled(
@@ -245,7 +250,7 @@ impl<'a> BlockEvents<'a> {
     }
 }
 
-/// Counts the calls for each row of a block.
+/// Counts the calls for each row of a block. Between blocks, every count is 0.
 #[derive(Default)]
 struct Counter {
     counts: Vec<u32>,
@@ -262,6 +267,15 @@ impl Counter {
             std::mem::replace(count, *count + 1)
         }));
         &self.earlier
+    }
+
+    /// Ends a block, in which no other `rows` were counted.
+    fn clear(&mut self, rows: &[u16]) {
+        let counts = &mut self.counts[..BLOCK_ROWS];
+        match rows.len() < FEW_ROWS {
+            true => rows.iter().for_each(|&row| counts[usize::from(row) % BLOCK_ROWS] = 0),
+            false => counts.fill(0),
+        }
     }
 }
 

@@ -3,16 +3,18 @@
 //! A handler visits scattered rows, so loading each one's key or id would cost a cache miss. But entities
 //! that were spawned together, and have not moved since, have consecutive slots and mostly such keys.
 
-use super::{Block, Location, Storage, Table};
+use std::ops::Range;
+
+use super::{Block, Location, Storage, Table, TableId};
 use crate::base::bits::BLOCK_ROWS;
 use crate::base::{Entity, Key, LINE_BYTES, prefetch};
 
-/// Gives the key of any row of one block.
+/// Gives the key of any row of some blocks.
 #[derive(Clone, Copy)]
 pub(crate) struct BlockKeys<'a> {
     /// The whole table's.
     pub(crate) all: &'a [Key],
-    /// What to add to a row's number to get its key, if the block's keys are consecutive.
+    /// What to add to a row's number to get its key, if those blocks' keys are consecutive.
     offset: Option<u64>,
 }
 
@@ -84,6 +86,20 @@ impl Storage {
     pub(crate) fn block_keys(&self, block: Block, will_be_read: bool) -> BlockKeys<'_> {
         let offset = if will_be_read { self.offset_of_keys(block) } else { None };
         BlockKeys { all: self.table(block.table).keys(), offset }
+    }
+
+    /// The same for several blocks of a table.
+    #[inline]
+    pub(crate) fn keys_of_blocks(
+        &self,
+        table: TableId,
+        blocks: Range<usize>,
+        will_be_read: bool,
+    ) -> BlockKeys<'_> {
+        let mut offsets = blocks.map(|it| self.offset_of_keys(Block { table, index: it as u32 }));
+        let first = if will_be_read { offsets.next().flatten() } else { None };
+        let offset = first.filter(|_| offsets.all(|offset| offset == first));
+        BlockKeys { all: self.table(table).keys(), offset }
     }
 
     fn offset_of_keys(&self, block: Block) -> Option<u64> {

@@ -96,6 +96,11 @@ impl ChangeSet {
         BlockMarks { rows: self.rows.block(block), summary: &self.blocks[block] }
     }
 
+    #[inline]
+    pub(crate) fn prefetch(&self, block: usize) {
+        self.rows.prefetch(block);
+    }
+
     /// The words of a block that hold marks, each with its number.
     #[inline]
     pub(crate) fn marked_words(&self, block: usize) -> impl Iterator<Item = (usize, u64)> {

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Block, Change, ChangeSet, Column, Component, Declaration, EventType, Storage};
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, RowBits, ones};
-use crate::base::{LINE_BYTES, Padded, Wide, prefetch, vectorised};
+use crate::base::{Padded, Wide, vectorised};
 
 const COUNTED_ROWS: usize = 64 * BLOCK_ROWS;
 
@@ -109,14 +109,6 @@ impl StateIndex {
         Some(RowBits::set_in(&state.rows))
     }
 
-    /// Starts loading a block's bits, for a system that is about to change them.
-    #[inline]
-    pub(crate) fn prefetch(&self, block: usize) {
-        for state in &self.0 {
-            state.rows.block(block).iter().step_by(LINE_BYTES / 8).for_each(|it| prefetch(it));
-        }
-    }
-
     pub(crate) fn count(&self, states: StateSet) -> usize {
         self.among(states).map(StateRows::count).sum()
     }
@@ -140,6 +132,13 @@ impl Column {
     #[inline]
     pub(crate) fn stale(&self) -> &ChangeSet {
         self.views(Change::Changed).last().expect("a column with states has this view")
+    }
+
+    /// Starts loading a block's bits of states and of stale rows, for a system that is about to change them.
+    #[inline]
+    pub(crate) fn prefetch_states(&self, block: usize) {
+        self.states.0.iter().for_each(|state| state.rows.prefetch(block));
+        self.stale().prefetch(block);
     }
 
     /// Of some `rows` of a word, those whose values are in any of these states, stale or not.

@@ -147,7 +147,8 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
         let (mut calls, mut end) = (0, index + 1);
         let event = bound.sole_event();
         let has_own_events = P::HANDLES && event.is_none();
-        if Bound::<P>::CROSSES_BLOCKS && !has_own_events {
+        let is_one_run = !P::HANDLES && extent == Extent::Whole;
+        if !has_own_events && (!is_one_run || Bound::<P>::RUNS_CROSS_BLOCKS) {
             let follows = |it: &Block, end| it.table == block.table && it.index as usize == end;
             while blocks.get(end - index).is_some_and(|next| follows(next, end)) {
                 end += 1;
@@ -168,7 +169,7 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
                     let cursors = &mut P::open(&bound.state, buffer, world, source);
                     if has_own_events {
                         bound.handle(&self.code, cursors, world, block, scratch, wide)
-                    } else if !P::HANDLES && extent == Extent::Whole {
+                    } else if is_one_run {
                         Bound::<P>::visit_all(&self.code, cursors, table, index..end, scratch, wide)
                     } else {
                         let blocks = (world.storage(), table, index..end);

@@ -14,7 +14,10 @@ use crate::access::WorldCell;
 use crate::base::Wide;
 use crate::base::bits::{BLOCK_ROWS, BLOCK_WORDS, Bits, and, not};
 use crate::events::{Deliveries, EventIndex, PerCall, SentEvents};
-use crate::storage::{Block, BlockKeys, Storage, Table};
+use crate::storage::{Block, BlockKeys, Column, Storage, Table};
+
+/// From this many listed rows for each block, it pays to look at the blocks before their rows.
+const MANY_ROWS: usize = 2;
 
 /// The memory that a task needs for the rows that it is at.
 #[derive(Default)]
@@ -25,9 +28,9 @@ pub(super) struct Scratch {
 }
 
 impl<P: RowParam> Bound<P> {
-    /// Whether one loop may go through several blocks, since nothing is kept or brought up to date for each.
-    /// Starting a loop takes as long as some dozens of rows of a short system.
-    pub(super) const CROSSES_BLOCKS: bool =
+    /// Whether a run of rows may go through several blocks, since nothing is kept or brought up to date for each.
+    /// Starting a loop takes as long as some dozens of rows of a short system. A list of scattered rows always may.
+    pub(super) const RUNS_CROSS_BLOCKS: bool =
         size_of::<P::Buffer>() == 0 && !(P::GATHERS || P::DRAWS || P::WRITES_STATE);
 
     /// A handler's event, if one was published and there is no other. It then runs as a row system does.
@@ -40,6 +43,12 @@ impl<P: RowParam> Bound<P> {
     #[inline(always)]
     pub(super) fn bubbles(&self) -> bool {
         P::HANDLES && self.handler.as_deref().is_some_and(|(_, queue)| queue.round().is_some())
+    }
+
+    /// The table's columns with states that it writes.
+    #[inline(always)]
+    fn written_states<'a>(&self, table: &'a Table) -> impl Iterator<Item = &'a Column> {
+        self.states.iter().take_while(|_| P::WRITES_STATE).filter_map(|&it| table.column(it))
     }
 
     /// Brings the states that it writes up to date in a block.
@@ -58,7 +67,7 @@ impl<P: RowParam> Bound<P> {
     ///
     /// # Safety
     /// The cursors were opened on this table, whose rows are all selected. The blocks are this thread's, and are
-    /// only one unless the system crosses blocks.
+    /// only one unless its runs cross blocks.
     #[inline(always)]
     pub(super) unsafe fn visit_all(
         code: &impl RowFunction<P>,
@@ -77,7 +86,8 @@ impl<P: RowParam> Bound<P> {
     /// Calls a row system for the selected rows of some `blocks`, or a handler with the one `event` of them all.
     ///
     /// # Safety
-    /// As for `visit_all`, but any rows may be selected. A handler has an event, which is of its channel.
+    /// The cursors were opened on this table, and the blocks are this thread's. A handler has an event, which is of
+    /// its channel.
     #[inline(always)]
     pub(super) unsafe fn visit(
         &self,
@@ -88,21 +98,28 @@ impl<P: RowParam> Bound<P> {
         Scratch { scattered, streams, .. }: &mut Scratch,
         wide: Option<Wide>,
     ) -> usize {
-        let block = Block { table: table.id, index: blocks.start as u32 };
-        let keys = storage.block_keys(block, P::READS_KEY && blocks.len() == 1);
         if let Some(event) = event {
             P::hold_event(cursors, event);
         }
-        let mut caller = Caller { code, cursors, first: 0, keys, round: 0, streams, wide };
         let (event, mut calls) = (event.map(|event| (event, 0)), 0);
         while !blocks.is_empty() {
-            caller.first = blocks.start * BLOCK_ROWS;
+            let start = blocks.start;
             let (rows, long_runs) = scattered.take(&self.selection, table, &mut blocks, wide);
-            // SAFETY: these rows are selected.
+            let (taken, first) = (start..blocks.start, start * BLOCK_ROWS);
+            let are_many = rows.len() >= MANY_ROWS * taken.len();
+            let keys = storage.keys_of_blocks(table.id, taken.clone(), P::READS_KEY && are_many);
+            for column in self.written_states(table).filter(|_| are_many) {
+                taken.clone().for_each(|block| column.prefetch_states(block));
+            }
+            let mut caller = Caller { code, cursors, first, keys, round: 0, streams, wide };
+            // SAFETY: these rows are selected, and no call is under way when they are reindexed.
             unsafe {
                 calls += caller.call_scattered(rows, event);
                 if let Some((block, words)) = &long_runs {
                     calls += caller.call_runs(BlockMask::new(*block, words), event);
+                }
+                for index in taken {
+                    self.reindex(storage, Block { table: table.id, index: index as u32 }, wide);
                 }
             }
         }
@@ -166,11 +183,8 @@ impl<P: RowParam> Bound<P> {
             // SAFETY: as above. Whoever else writes a state that hears the event waits for this pass.
             unsafe { table.listens_by_values(queue.handled.event, row) }
         };
-        let written = self.states.iter().filter_map(|&it| table.column(it));
-        if P::WRITES_STATE {
-            written.clone().for_each(|it| it.states.prefetch(index));
-        }
-        let stale = written.map(|it| it.stale().in_block(index));
+        self.written_states(table).for_each(|it| it.prefetch_states(index));
+        let stale = self.written_states(table).map(|it| it.stale().in_block(index));
         let gate = P::WRITES_STATE.then(|| StateGate::new(stale, &listens, &reselect)).flatten();
         let round = u64::from(queue.round().unwrap_or(0)) << 32;
         let mut caller = Caller { code, cursors, first, keys, round, streams, wide };

@@ -111,7 +111,7 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Calls for scattered rows. If any parameter has a buffer, they lie in one block.
+/// Calls for scattered rows. If there is a gate, they lie in its block.
 #[derive(Clone, Copy)]
 pub(crate) struct RowList<'a> {
     /// The row from which they are counted.

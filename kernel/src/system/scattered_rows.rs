@@ -69,6 +69,7 @@ impl ScatteredRows {
                 (blocks.start, count) = (group.end, count + listed);
                 continue;
             }
+            bits.inspect(|bits| bits.prefetch(block + 2));
             let words = selection.block_words(table, block);
             let mask = BlockMask::new(block, &words);
             let is_sparse = mask.is_sparse();

@@ -42,6 +42,47 @@ fn a_system_alone_visits_and_marks_each_selected_row_once() {
 
 #[test]
 #[cfg_attr(miri, ignore = "it has too many rows")]
+fn rows_that_are_listed_through_many_blocks_get_their_own_keys_streams_and_states() {
+    #[derive(Event)]
+    struct Day;
+
+    #[derive(Component, Clone, Copy, PartialEq)]
+    enum Mood {
+        Asleep,
+        #[listens(Day)]
+        Awake,
+    }
+
+    fn doze(_: On<Day>, key: Key, mut mood: Mut<Mood>, a: &mut A, mut rng: Rng) {
+        a.0 += key.0 + 1;
+        if rng.chance(0.5) {
+            *mood = Mood::Asleep;
+        }
+    }
+    let dozes = |step, key| Rng::new(0, step, "doze").fork(key).fork(0).chance(0.5);
+    // From a row in some blocks to long runs. The last row fills the hole of one that leaves, so not all keys follow.
+    for (every, threads) in [(3001, 1), (97, 1), (97, 2), (5, 3), (1, 2)] {
+        let mood = |key: u64| if key.is_multiple_of(every) { Mood::Awake } else { Mood::Asleep };
+        let mut world = World::new();
+        world.spawn_batch((0..4 * ROWS).map(|key| (Key(key), mood(key), A(0)))).unwrap();
+        world.insert(world.find(Key(97 * 30)).unwrap(), Marker).unwrap();
+        let dawn = |mut days: Sender<Day>| days.publish(Day);
+        let mut schedule = Schedule::new().system(dawn).on(doze);
+        on_threads(threads, || run(&mut schedule, &mut world, 2));
+
+        let mut awake = 0;
+        for (Key(key), &now, a) in world.query::<(Key, &Mood, &A)>().unwrap() {
+            let (first, second) = (mood(key) == Mood::Awake, !dozes(1, key));
+            assert_eq!(a.0, (key + 1) * u64::from(first) * (1 + u64::from(second)));
+            assert_eq!(now == Mood::Awake, first && second && !dozes(2, key));
+            awake += u64::from(now == Mood::Awake);
+        }
+        assert_eq!(world.count::<mood::Awake>(), awake);
+    }
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it has too many rows")]
 fn a_long_pass_between_idle_steps_gets_other_threads() {
     let (mut world, _) = world_of(ROWS);
     let (tell, told) = mpsc::channel();
