@@ -42,17 +42,28 @@ impl Storage {
         }
         staged.claim_keys(&mut self.keys)?;
         mem::forget(staged);
-        Ok((id, self.commit(id, count, fresh)))
+        let rows = match fresh {
+            Some(fresh) => {
+                self.entities.adopt(fresh, &mut self.tables[id.index()].entities);
+                self.enter(id, 0..count)
+            }
+            None => self.commit(id, count),
+        };
+        Ok((id, rows))
     }
 
     /// Turns the `count` staged values of a table into rows.
-    fn commit(&mut self, id: TableId, count: usize, fresh: Option<FreshIds>) -> Range<usize> {
+    fn commit(&mut self, id: TableId, count: usize) -> Range<usize> {
         let table = &mut self.tables[id.index()];
         let rows = table.len()..table.len() + count;
-        match fresh {
-            Some(fresh) => self.entities.adopt(fresh, &mut table.entities),
-            None => self.entities.allocate(count, id, &mut table.entities),
-        }
+        self.entities.allocate(count, id, &mut table.entities);
+        self.enter(id, rows)
+    }
+
+    /// Makes rows known that have just been given their ids, and returns them.
+    #[inline]
+    fn enter(&mut self, id: TableId, rows: Range<usize>) -> Range<usize> {
+        let table = &self.tables[id.index()];
         if table.is_keyed() {
             for row in rows.clone() {
                 self.keys.assign(table.keys()[row], table.entities[row].index());

@@ -100,6 +100,8 @@ type Handler = (ReadPermit<EventId>, HandlerQueue);
 struct Task<Buffer> {
     buffer: Buffer,
     scratch: Scratch,
+    /// Whether its last blocks issued many commands. It then takes one at a time, and loads the ids of the next.
+    issues_many: bool,
 }
 
 impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
@@ -148,7 +150,9 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
         let event = bound.sole_event();
         let has_own_events = P::HANDLES && event.is_none();
         let is_one_run = !P::HANDLES && extent == Extent::Whole;
-        if !has_own_events && (!is_one_run || Bound::<P>::RUNS_CROSS_BLOCKS) {
+        // SAFETY: the task is this thread's.
+        let Task { buffer, scratch, issues_many } = unsafe { bound.tasks[task].0.write() };
+        if !(has_own_events || *issues_many) && (!is_one_run || Bound::<P>::RUNS_CROSS_BLOCKS) {
             let follows = |it: &Block, end| it.table == block.table && it.index as usize == end;
             while blocks.get(end - index).is_some_and(|next| follows(next, end)) {
                 end += 1;
@@ -160,9 +164,8 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
                 table,
                 include_disabled: selection.include_disabled,
             };
-            // SAFETY: the task and the blocks are this thread's, and the cursors are for their table.
+            // SAFETY: the blocks are this thread's, and the cursors are for their table.
             unsafe {
-                let Task { buffer, scratch } = bound.tasks[task].0.write();
                 let issued = |buffer: &mut P::Buffer| P::commands(buffer).map_or(0, |it| it.len());
                 let before = issued(buffer);
                 calls = {
@@ -176,7 +179,8 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
                         bound.visit(&self.code, cursors, blocks, event, scratch, wide)
                     }
                 };
-                if issued(buffer) - before >= MANY_COMMANDS {
+                *issues_many = issued(buffer) - before >= MANY_COMMANDS * (end - index);
+                if *issues_many {
                     table.load_ids_and_keys(end);
                 }
             }
