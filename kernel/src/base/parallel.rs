@@ -132,7 +132,7 @@ impl Threads {
     fn beside_erased(self, other: Task<'_>, own: &mut dyn FnMut()) {
         if self.are_shared() && !meter::is_measuring() {
             rayon::in_place_scope(|scope| {
-                scope.spawn(|_| other());
+                rayon::Scope::spawn(scope, |_| other());
                 own();
             });
         } else {
