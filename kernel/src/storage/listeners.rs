@@ -58,11 +58,12 @@ impl Listeners {
         }
     }
 
-    /// Clears the bits of an entity that leaves `table`.
+    /// Clears the bits of entities that leave `table`.
     #[inline]
-    pub(super) fn leave(&mut self, table: &Table, slot: u32) {
+    pub(super) fn leave(&mut self, table: &Table, slots: impl IntoIterator<Item = u32> + Clone) {
         for declared in &table.declared {
-            self.0[declared.event.index()].set(slot as usize, false);
+            let listening = &self.0[declared.event.index()];
+            slots.clone().into_iter().for_each(|slot| listening.set(slot as usize, false));
         }
     }
 }

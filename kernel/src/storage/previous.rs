@@ -137,7 +137,7 @@ impl<C: Component> AnyCopies for Copies<C> {
         let Some((copy, values)) = self.pair(table) else { return };
         tail.moves(0..tail.movable()).for_each(|(from, to)| copy.swap(from, to));
         copy.truncate(values.len());
-        for row in (0..tail.born.len()).map(|nth| tail.row_of_newborn(nth)) {
+        for row in tail.rows_of_newborn() {
             copy.get_mut(row).into_iter().for_each(|old| old.clone_from(&values[row]));
         }
         self.appended(table);

@@ -180,7 +180,7 @@ impl Storage {
         for missing in &transition.defaults {
             target.column(missing.component).inspect(|column| column.mark_inserted(row, false));
         }
-        self.listeners.leave(source, entity.index());
+        self.listeners.leave(source, [entity.index()]);
         self.listeners.refresh(target, row);
         self.previous.moved(from, Some(target));
 
@@ -202,7 +202,7 @@ impl Storage {
             self.entities.relocate(filler, from);
         }
         self.entities.free(entity);
-        self.listeners.leave(table, entity.index());
+        self.listeners.leave(table, [entity.index()]);
         table.components().for_each(|component| self.watchers.record_removal(component, entity));
         self.previous.moved(from, None);
         let end = table.len();

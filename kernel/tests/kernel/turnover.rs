@@ -32,7 +32,11 @@ fn populate(case: Case) -> World {
     world.insert_resource(Log::default());
     world.spawn_batch((0..1500).map(|n| (Key(n), A(n), Ear([n as u8; 5])))).unwrap();
     world.spawn_batch((0..1500).map(|n| (Key(n << 40 | 1 << 20), A(n), B(n)))).unwrap();
-    world.spawn_batch((0..2100).map(A)).unwrap();
+    let unkeyed = world.spawn_batch((0..2100).map(A)).unwrap().to_vec();
+    if case.deaths == 0.0 {
+        // The first step's newborn fill these slots, and need fresh ones too.
+        unkeyed.into_iter().step_by(3).for_each(|entity| world.despawn(entity).unwrap());
+    }
     let immortal = world.spawn(()).unwrap();
     world.insert_resource(Seen(vec![immortal]));
     world

@@ -19,7 +19,7 @@ impl Entities {
     pub(crate) fn take_upcoming(&mut self, count: usize) {
         for _ in 0..count {
             if self.free.take_lowest().is_none() {
-                self.slots.push(Slot { generation: 1, location: Location::NOWHERE });
+                self.slots.push(Slot::UNPLACED);
             }
         }
     }

@@ -57,6 +57,8 @@ pub(crate) struct Slot {
 
 impl Slot {
     pub(crate) const VACANT: Self = Self { generation: 0, location: Location::NOWHERE };
+    /// That of a new entity which has no row yet.
+    const UNPLACED: Self = Self { generation: 1, location: Location::NOWHERE };
 
     /// That of an entity in its first generation, `offset` rows after `first`.
     #[inline]

@@ -3,8 +3,11 @@
 //! Until the caller has written them, the slots do not say where their entities are.
 
 use super::LAST_GENERATION;
-use crate::base::Entity;
-use crate::storage::{Entities, Location, Slot};
+use crate::base::{Entity, Threads};
+use crate::storage::{Entities, Location, Slot, resize_list};
+
+/// Fresh slots that are worth a task to number.
+const TASK_SLOTS: usize = 1 << 14;
 
 impl Entities {
     /// Whether the id is that of a dead entity, and none that is spawned can have it.
@@ -19,12 +22,11 @@ impl Entities {
         entity.generation() < LAST_GENERATION
     }
 
-    /// Frees a reusable slot. The caller is yet to [`vacate`](Slot::vacate) it.
+    /// Frees reusable slots. The caller is yet to [`vacate`](Slot::vacate) them.
     #[inline]
-    pub(crate) fn give_back(&mut self, index: u32) {
-        self.disturb(index);
-        self.free.insert(index as usize);
-        self.living -= 1;
+    pub(crate) fn give_back(&mut self, indexes: impl IntoIterator<Item = u32> + Clone) {
+        indexes.clone().into_iter().for_each(|index| self.disturb(index));
+        self.living -= self.free.insert_all(indexes, self.slots.len());
     }
 
     /// Takes the next slot, for which room is reserved. The caller is yet to give it a location.
@@ -32,10 +34,22 @@ impl Entities {
     pub(crate) fn give_out(&mut self) -> u32 {
         self.living += 1;
         let index = self.free.take_lowest().unwrap_or_else(|| {
-            self.slots.push(Slot { generation: 1, location: Location::NOWHERE });
+            self.slots.push(Slot::UNPLACED);
             self.slots.len() - 1
         });
         index as u32
+    }
+
+    /// Does so for each place in a list.
+    pub(crate) fn give_out_all(&mut self, given: &mut [u32], threads: Threads) {
+        self.living += given.len();
+        let (reused, fresh) = given.split_at_mut(self.free.len.min(given.len()));
+        self.free.take_all(reused);
+        let first = self.slots.len();
+        resize_list(&mut self.slots, first + fresh.len(), Slot::UNPLACED);
+        threads.for_each_chunk(fresh, threads.chunk_size(fresh.len(), TASK_SLOTS), &|at, some| {
+            some.iter_mut().zip(first + at..).for_each(|(given, index)| *given = index as u32);
+        });
     }
 
     /// Notes that these entities leave their rows.

@@ -2,9 +2,9 @@
 //!
 //! The result is that of spawning and despawning one by one: the same ids, keys and order of rows.
 //!
-//! 1. Each request is looked up, and becomes a [`Turn`].
+//! 1. Each request is looked up, and becomes a [`Turn`]. Each table's turns are noted in its [`Series`].
 //! 2. The keys of the newborn are claimed.
-//! 3. Three threads go through the turns in order, and [plan] slots and rows. The others meanwhile remove the
+//! 3. Three threads go through those in order, and [plan] slots and rows. The others meanwhile remove the
 //!    keys of the dead.
 //! 4. The rows that fill the holes are moved, and the newborn are written to their final rows.
 //!
@@ -13,7 +13,9 @@
 //! user code is the `Clone` for last step's copies, which has no order anywhere, and it comes last.
 #![allow(unsafe_code)]
 
+mod counts;
 mod plan;
+mod series;
 mod tail;
 
 use std::marker::PhantomData;
@@ -22,7 +24,9 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use plan::{Count, Turn};
+use counts::Counts;
+use plan::Turn;
+use series::Series;
 pub(super) use tail::Tail;
 
 use super::keys::{KeyGroups, Keys};
@@ -32,7 +36,7 @@ use super::{
     Bundle, Entities, Location, Locator, Slot, Storage, Table, TableId, Transition, resize_list,
 };
 use crate::base::bits::Bits;
-use crate::base::{Entity, Key, LINE_BYTES, SyncCell, Threads, prefetch_far};
+use crate::base::{Entity, Key, SyncCell, Threads, prefetch_far};
 
 /// Births or deaths that are worth a task.
 const TASK_TURNS: usize = 256;
@@ -114,9 +118,9 @@ pub(super) struct Scratch {
     turns: Vec<Turn>,
     /// By turn: the slot of its newborn.
     given: Vec<u32>,
-    /// By task, and then by table.
-    counts: Vec<Count>,
-    /// By table.
+    counts: Counts,
+    /// By table, as are the tails.
+    series: Vec<Series>,
     tails: Vec<Tail>,
     /// By slot, if deaths may repeat. It is clear between batches.
     dying: Bits,
@@ -141,6 +145,7 @@ impl Storage {
         let most = scratch.turns.len().max(requests.len());
         resize_list(&mut scratch.turns, most, Turn::Skipped);
         resize_list(&mut scratch.given, most, 0);
+        scratch.series.resize_with(self.tables.len(), Series::default);
         scratch.tails.resize_with(self.tables.len(), Tail::default);
         let skipped =
             Batch { requests, may_repeat, threads }.carry_out(self, is_plain, &mut scratch);
@@ -167,19 +172,20 @@ impl Batch<'_> {
         is_plain: &impl IsPlain,
         scratch: &mut Scratch,
     ) -> Result<u64, Declined> {
-        let (Scratch { turns, counts, tails, dying, new_keys, old_keys, .. }, threads) =
+        let (Scratch { turns, counts, series, dying, new_keys, old_keys, .. }, threads) =
             (&mut *scratch, self.threads);
         let turns = &mut turns[..self.requests.len()];
-        self.look_up(storage, is_plain, turns, (counts, tails))?;
+        self.look_up(storage, is_plain, turns, counts)?;
         if self.may_repeat {
-            plan::skip_repeats(turns, tails, dying);
+            counts.skip_repeats(turns, dying);
         }
-        let skipped = turns.len() - tails.iter().map(|it| it.deaths + it.births).sum::<usize>();
-        storage.reserve_for_births(tails).ok_or(Declined(None))?;
+        counts.add_up(series);
+        let skipped = turns.len() - series.iter().map(Series::len).sum::<usize>();
+        storage.reserve_for_births(series).ok_or(Declined(None))?;
 
-        let keyed = || storage.tables.iter().zip(&*tails).filter(|(table, _)| table.is_keyed());
-        let has_new_keys = keyed().any(|(_, tail)| tail.births != 0);
-        let has_old_keys = keyed().any(|(_, tail)| tail.deaths != 0);
+        let keyed = || storage.tables.iter().zip(&*series).filter(|(table, _)| table.is_keyed());
+        let has_new_keys = keyed().any(|(_, series)| series.births != 0);
+        let has_old_keys = keyed().any(|(_, series)| series.deaths != 0);
         if has_new_keys {
             self.group(new_keys, |_| (), move |number| self.key_of_newborn(number));
             storage.keys.claim_all(new_keys, threads).ok_or(Declined(None))?;
@@ -195,6 +201,7 @@ impl Batch<'_> {
             self.group(old_keys, load, move |number| key_of(number).copied());
         }
 
+        counts.list(turns, series, threads);
         storage.plan(self, scratch, has_old_keys);
         let Storage { tables, entities, listeners, keys, transitions, .. } = storage;
         let Scratch { given, tails, new_keys, .. } = &*scratch;
@@ -209,20 +216,18 @@ impl Batch<'_> {
         Ok(skipped as u64)
     }
 
-    /// Gives each request its turn, and counts each table's births and deaths into its tail.
+    /// Gives each request its turn, and counts those.
     fn look_up(
         self,
         storage: &Storage,
         is_plain: &impl IsPlain,
         turns: &mut [Turn],
-        (counts, tails): (&mut Vec<Count>, &mut [Tail]),
+        counts: &mut Counts,
     ) -> Result<(), Declined> {
         let obstacle = AtomicUsize::new(usize::MAX);
-        // Two tasks' counts lie on different cache lines.
-        let stride = tails.len() + LINE_BYTES / size_of::<Count>();
-        let size = self.threads.chunk_size(turns.len(), TASK_TURNS.max(stride));
-        counts.resize(turns.len().div_ceil(size) * stride, Count::default());
-        let shared = SyncCell::each_of(counts);
+        counts.cut(turns.len(), storage.tables.len(), self.threads);
+        let (size, stride, shared) =
+            (counts.size, counts.stride, SyncCell::each_of(&mut counts.all));
         self.threads.for_each_chunk(turns, size, &|first, turns| {
             let (requests, locator) =
                 (&self.requests[first..][..turns.len()], storage.entities.locator());
@@ -244,13 +249,12 @@ impl Batch<'_> {
             }
             let own = &shared[first / size * stride..][..storage.tables.len()];
             // SAFETY: each chunk has counts of its own.
-            plan::count(turns, unsafe { SyncCell::write_all(own) });
+            counts::count(turns, unsafe { SyncCell::write_all(own) });
         });
         match obstacle.into_inner() {
-            usize::MAX => plan::add_up(counts.chunks(stride), tails),
-            first => return Err(Declined(Some(first))),
+            usize::MAX => Ok(()),
+            first => Err(Declined(Some(first))),
         }
-        Ok(())
     }
 
     #[inline]
@@ -312,31 +316,30 @@ impl Batch<'_> {
         self,
         (tables, entities, listeners): (&mut [Table], &mut Entities, &mut Listeners),
         known: &Transitions,
-        Scratch { turns, given, tails, .. }: &Scratch,
+        Scratch { turns, given, series, tails, .. }: &Scratch,
     ) {
         let (turns, slots) =
             (&turns[..self.requests.len()], SyncCell::each_of(entities.slots_mut()));
-        if tails.iter().any(|tail| tail.deaths != 0) {
-            self.threads.for_each_range(turns.len(), 4 * TASK_TURNS, &|some| {
-                for number in some {
-                    if let Some(&Turn::Death { slot, .. }) = turns.get(number + LOOK_AHEAD) {
-                        prefetch_far(&slots[slot as usize]);
-                    }
-                    if let Turn::Death { slot, .. } = turns[number] {
-                        // SAFETY: an entity has one turn to die.
-                        unsafe { slots[slot as usize].write() }.vacate();
-                    }
+        for series in series {
+            self.threads.for_each_range(series.deaths, 4 * TASK_TURNS, &|some| {
+                let mut later = series.slots(some.start + LOOK_AHEAD);
+                for slot in series.slots(some.start).take(some.len()) {
+                    later.next().inspect(|&later| prefetch_far(&slots[later as usize]));
+                    // SAFETY: an entity has one turn to die.
+                    unsafe { slots[slot as usize].write() }.vacate();
                 }
             });
         }
-        for (table, tail) in tables.iter_mut().zip(tails).filter(|it| it.1.is_in_use()) {
+        for ((table, series), tail) in
+            tables.iter_mut().zip(series).zip(tails).filter(|it| it.1.is_in_use())
+        {
             table.follow_with_flags(tail);
             let mut ids = mem::take(&mut table.entities);
             let most = ids.len().max(tail.len());
             resize_list(&mut ids, most, Entity::NOBODY);
-            let rows = Rows { table, tail, ids: SyncCell::each_of(&mut ids), slots };
-            let newborn = tail.born.iter().map(|&number| given[number as usize]);
-            self.threads.only_if(tail.births != 0 && !table.declared.is_empty()).join(
+            let rows = Rows { table, series, tail, ids: SyncCell::each_of(&mut ids), slots };
+            let newborn = (0..series.births).map(|nth| given[series.request(nth)]);
+            self.threads.only_if(series.births != 0 && !table.declared.is_empty()).join(
                 || listeners.enter(table, newborn, slots.len()),
                 || {
                     rows.fill_holes(self.threads);
@@ -352,6 +355,7 @@ impl Batch<'_> {
 /// A table whose tail is planned, and whose dead need no dropping. It has room for its births.
 struct Rows<'a> {
     table: &'a Table,
+    series: &'a Series,
     tail: &'a Tail,
     ids: &'a [SyncCell<Entity>],
     slots: &'a [SyncCell<Slot>],
@@ -391,15 +395,16 @@ impl Rows<'_> {
         (turns, given): (&[Turn], &[u32]),
         known: &Transitions,
     ) {
-        batch.threads.for_each_range(self.tail.born.len(), TASK_TURNS, &|some| {
+        batch.threads.for_each_range(self.series.births, TASK_TURNS, &|some| {
             for nth in some {
-                if let Some(&later) = self.tail.born.get(nth + LOOK_AHEAD) {
-                    prefetch_far(&self.slots[given[later as usize] as usize]);
-                    if let Request::Spawn(bundle, _) = batch.requests[later as usize] {
+                if nth + LOOK_AHEAD < self.series.births {
+                    let later = self.series.request(nth + LOOK_AHEAD);
+                    prefetch_far(&self.slots[given[later] as usize]);
+                    if let Request::Spawn(bundle, _) = batch.requests[later] {
                         load_bundle(bundle);
                     }
                 }
-                let (number, row) = (self.tail.born[nth] as usize, self.tail.row_of_newborn(nth));
+                let (number, row) = (self.series.request(nth), self.tail.row_of_newborn(nth));
                 let (Request::Spawn(mut bundle, key), Turn::Birth { transition, .. }) =
                     (batch.requests[number], turns[number])
                 else {

@@ -3,9 +3,8 @@
 //! Slots, rows and the traces of the dead do not depend on each other, so a thread takes each. They touch only
 //! bitsets and short lists, and no slot or value.
 
-use super::{Batch, Request, Scratch, Tail};
-use crate::base::bits::Bits;
-use crate::storage::listeners::Listeners;
+use super::{Batch, Request, Scratch, Series, Tail};
+use crate::base::Threads;
 use crate::storage::transition::TransitionId;
 use crate::storage::watch::Watchers;
 use crate::storage::{Entities, Location, Storage, Table, TableId};
@@ -25,58 +24,16 @@ pub(super) enum Turn {
     },
 }
 
-/// How many die in a table, and how many are born.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Count {
-    deaths: u32,
-    births: u32,
-}
-
-/// Counts some turns, by table.
-pub(super) fn count(turns: &[Turn], counts: &mut [Count]) {
-    counts.fill(Count::default());
-    for turn in turns {
-        match *turn {
-            Turn::Skipped => {}
-            Turn::Death { at, .. } => counts[at.table.index()].deaths += 1,
-            Turn::Birth { table, .. } => counts[table.index()].births += 1,
-        }
-    }
-}
-
-/// Gives each table's tail the sum of what the `tasks` have counted.
-pub(super) fn add_up<'a>(tasks: impl Iterator<Item = &'a [Count]>, tails: &mut [Tail]) {
-    tails.iter_mut().for_each(|tail| (tail.deaths, tail.births) = (0, 0));
-    for counts in tasks {
-        for (tail, count) in tails.iter_mut().zip(counts) {
-            tail.deaths += count.deaths as usize;
-            tail.births += count.births as usize;
-        }
-    }
-}
-
-/// Skips every death but an entity's first, and takes it off the count. It marks the slots of the `dying`.
-pub(super) fn skip_repeats(turns: &mut [Turn], tails: &mut [Tail], dying: &mut Bits) {
-    for turn in turns {
-        if let Turn::Death { slot, at } = *turn
-            && dying.replace(slot as usize, true)
-        {
-            tails[at.table.index()].deaths -= 1;
-            *turn = Turn::Skipped;
-        }
-    }
-}
-
 impl Storage {
     /// Makes sure that there is memory for the births. `None` if there is not.
-    pub(super) fn reserve_for_births(&mut self, tails: &[Tail]) -> Option<()> {
-        for (table, tail) in self.tables.iter_mut().zip(tails) {
-            table.reserve(tail.births).ok()?;
+    pub(super) fn reserve_for_births(&mut self, series: &[Series]) -> Option<()> {
+        for (table, series) in self.tables.iter_mut().zip(series) {
+            table.reserve(series.births).ok()?;
         }
-        self.entities.reserve(tails.iter().map(|tail| tail.births).sum()).ok()
+        self.entities.reserve(series.iter().map(|it| it.births).sum()).ok()
     }
 
-    /// Takes the turns in order, once they are counted. Meanwhile it removes the old keys, if it `has_old_keys`.
+    /// Takes the turns in order, once they are noted. Meanwhile it removes the old keys, if it `has_old_keys`.
     pub(super) fn plan(
         &mut self,
         Batch { requests, may_repeat, threads }: Batch<'_>,
@@ -84,68 +41,72 @@ impl Storage {
         has_old_keys: bool,
     ) {
         let Self { tables, entities, listeners, watchers, keys, .. } = self;
-        let Scratch { turns, given, tails, dying, old_keys, .. } = scratch;
-        let (turns, mut has_deaths, mut are_removals_read) =
-            (&turns[..requests.len()], false, false);
-        for (table, tail) in tables.iter().zip(&*tails).filter(|(_, tail)| tail.deaths != 0) {
-            entities.disturb_all(&table.entities[table.len() - tail.movable()..]);
-            are_removals_read |= table.components().any(|it| watchers.are_removals_read(it));
-            has_deaths = true;
-        }
-        let (readers, dying) =
-            (are_removals_read.then_some(watchers), may_repeat.then_some(&*dying));
-        let plan = || threads.join(|| slots(turns, entities, given), || rows(turns, tails, tables));
-        let forget = || {
-            threads.only_if(has_old_keys).join(
-                || forget_the_dead(requests.iter().zip(turns), tables, (listeners, dying), readers),
-                || has_old_keys.then(|| keys.remove_all(old_keys, threads)),
-            )
+        let Scratch { turns, given, series, tails, dying, old_keys, .. } = scratch;
+        let (turns, given) = (&turns[..requests.len()], &mut given[..requests.len()]);
+        let (tables, series) = (&tables[..], &series[..]);
+        let mut follow_rows = || {
+            for ((table, series), tail) in tables.iter().zip(series).zip(&mut *tails) {
+                tail.follow(series, table.len());
+            }
         };
-        threads.only_if(has_deaths).join(plan, || has_deaths.then(forget));
+        let mut share_slots = || slots(turns, (tables, series), entities, given, threads);
+        if series.iter().all(|it| it.deaths == 0) {
+            follow_rows();
+            return share_slots();
+        }
+        let forget = || {
+            for (table, series) in tables.iter().zip(series) {
+                listeners.leave(table, series.slots(0));
+                if may_repeat {
+                    series.slots(0).for_each(|slot| dying.set(slot as usize, false));
+                }
+            }
+            tell_of_removals(requests.iter().zip(turns), (tables, series), watchers);
+        };
+        let remove_keys = || has_old_keys.then(|| keys.remove_all(old_keys, threads));
+        threads.join(
+            || threads.join(share_slots, follow_rows),
+            || threads.only_if(has_old_keys).join(forget, remove_keys),
+        );
     }
 }
 
 /// Frees slots and gives them out. It notes those of the newborn in `given`, by their turns.
-fn slots(turns: &[Turn], entities: &mut Entities, given: &mut [u32]) {
-    for (&turn, given) in turns.iter().zip(given) {
-        match turn {
-            Turn::Skipped => {}
-            Turn::Death { slot, .. } => entities.give_back(slot),
-            Turn::Birth { .. } => *given = entities.give_out(),
-        }
-    }
-}
-
-/// Lets the tails follow the rows.
-fn rows(turns: &[Turn], tails: &mut [Tail], tables: &[Table]) {
-    for (table, tail) in tables.iter().zip(&mut *tails).filter(|(_, it)| it.is_in_use()) {
-        tail.begin(table.len());
-    }
-    for (number, &turn) in turns.iter().enumerate() {
-        match turn {
-            Turn::Skipped => {}
-            Turn::Death { at, .. } => tails[at.table.index()].remove(at.row()),
-            Turn::Birth { table, .. } => tails[table.index()].push(number),
-        }
-    }
-}
-
-/// Takes the dead from the listeners and any `dying`, and tells any `readers` of removals, in order.
-fn forget_the_dead<'a>(
-    turns: impl Iterator<Item = (&'a Request, &'a Turn)>,
-    tables: &[Table],
-    (listeners, dying): (&mut Listeners, Option<&Bits>),
-    mut readers: Option<&mut Watchers>,
+fn slots(
+    turns: &[Turn],
+    (tables, series): (&[Table], &[Series]),
+    entities: &mut Entities,
+    given: &mut [u32],
+    threads: Threads,
 ) {
-    for (request, &turn) in turns {
-        let Turn::Death { slot, at } = turn else { continue };
-        let table = &tables[at.table.index()];
-        dying.inspect(|dying| dying.set(slot as usize, false));
-        listeners.leave(table, slot);
-        if let Some(readers) = &mut readers
-            && let &Request::Despawn(entity) = request
-        {
-            table.components().for_each(|it| readers.record_removal(it, entity));
+    for (table, series) in tables.iter().zip(series) {
+        entities.disturb_all(&table.entities[table.len() - series.deaths..]);
+    }
+    // A newborn may get a slot that was freed before it. So only a mixture has to be taken turn by turn.
+    match series.iter().map(|it| it.births).sum() {
+        0 => series.iter().for_each(|it| entities.give_back(it.slots(0))),
+        births if births == turns.len() => entities.give_out_all(given, threads),
+        _ => turns.iter().zip(given).for_each(|(&turn, given)| match turn {
+            Turn::Skipped => {}
+            Turn::Death { slot, .. } => entities.give_back([slot]),
+            Turn::Birth { .. } => *given = entities.give_out(),
+        }),
+    }
+}
+
+/// Tells the readers of removals, if there are any, of each death in order.
+fn tell_of_removals<'a>(
+    turns: impl Iterator<Item = (&'a Request, &'a Turn)>,
+    (tables, series): (&[Table], &[Series]),
+    readers: &mut Watchers,
+) {
+    let losing = tables.iter().zip(series).filter(|(_, it)| it.deaths != 0);
+    if !losing.flat_map(|(table, _)| table.components()).any(|it| readers.are_removals_read(it)) {
+        return;
+    }
+    for turn in turns {
+        if let (&Request::Despawn(entity), Turn::Death { at, .. }) = turn {
+            tables[at.table.index()].components().for_each(|it| readers.record_removal(it, entity));
         }
     }
 }
@@ -153,8 +114,8 @@ fn forget_the_dead<'a>(
 impl Table {
     /// Moves the flags as its tail says that the rows move, and marks the newborn as added.
     pub(super) fn follow_with_flags(&mut self, tail: &Tail) {
-        let newborn = (0..tail.born.len()).map(|nth| tail.row_of_newborn(nth));
-        if tail.deaths != 0 && self.may_have_a_flag_set(tail.deaths) {
+        let newborn = tail.rows_of_newborn();
+        if tail.movable() != 0 && self.may_have_a_flag_set(tail.movable()) {
             tail.moves(0..tail.movable()).for_each(|(from, to)| self.take_flags(to, from, None));
             for row in newborn.clone().chain(tail.len()..self.len()) {
                 self.take_flags(row, row, None);
