@@ -2,8 +2,6 @@
 //!
 //! They are lists of their own until they are adopted, so nothing has to be undone if the batch fails.
 
-use std::mem;
-
 use super::{Entities, Location, PARALLEL_BATCH, Slot};
 use crate::base::Entity;
 use crate::storage::{Table, TableId};
@@ -30,9 +28,10 @@ impl FreshIds {
             return None;
         }
         table.reserve(count).ok().filter(|()| count <= u32::MAX as usize - old)?;
-        let mut slots = Vec::new();
+        let (mut slots, mut ids) = (Vec::new(), Vec::new());
         slots.try_reserve_exact(old + table.capacity()).ok()?;
-        Some(Self { table: table.id, count, slots, ids: mem::take(&mut table.entities) })
+        ids.try_reserve_exact(table.capacity()).ok()?;
+        Some(Self { table: table.id, count, slots, ids })
     }
 
     pub(in crate::storage) fn len(&self) -> usize {
