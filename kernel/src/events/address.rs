@@ -98,7 +98,7 @@ impl Address {
     }
 }
 
-/// The most short addresses that room is made for at a time.
+/// The most short addresses that `push` makes room for at a time.
 const ROOM: usize = 256;
 
 /// A list of addresses. As long as all have the first one's prefix, each takes four bytes.

@@ -26,7 +26,7 @@ impl FreeSlots {
         self.insert_all([slot as u32], slot + 1);
     }
 
-    /// Inserts slots that are below `end`, and returns how many.
+    /// Inserts slots that are below `end` and not yet in the set, and returns how many.
     #[inline]
     pub(super) fn insert_all(&mut self, slots: impl IntoIterator<Item = u32>, end: usize) -> usize {
         if end > 64 * self.slots.len() {

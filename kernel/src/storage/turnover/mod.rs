@@ -2,9 +2,9 @@
 //!
 //! The result is that of spawning and despawning one by one: the same ids, keys and order of rows.
 //!
-//! 1. Each request is looked up, and becomes a [`Turn`]. Each table's turns are noted in its [`Series`].
-//! 2. The keys of the newborn are claimed.
-//! 3. Three threads go through those in order, and [plan] slots and rows. The others meanwhile remove the
+//! 1. Each request is looked up, and becomes a [`Turn`].
+//! 2. The keys of the newborn are claimed, and each table's turns are noted in its [`Series`].
+//! 3. Three threads go through the series in order, and [plan] slots and rows. The others meanwhile remove the
 //!    keys of the dead.
 //! 4. The rows that fill the holes are moved, and the newborn are written to their final rows.
 //!

@@ -82,7 +82,7 @@ fn slots(
     for (table, series) in tables.iter().zip(series) {
         entities.disturb_all(&table.entities[table.len() - series.deaths..]);
     }
-    // A newborn may get a slot that was freed before it. So only a mixture has to be taken turn by turn.
+    // A newborn may get a slot that was freed before it. So births among other turns are taken one at a time.
     match series.iter().map(|it| it.births).sum() {
         0 => series.iter().for_each(|it| entities.give_back(it.slots(0))),
         births if births == turns.len() => entities.give_out_all(given, threads),

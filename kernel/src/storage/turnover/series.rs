@@ -27,7 +27,7 @@ impl Entry {
 pub(super) struct Series {
     pub(super) deaths: usize,
     pub(super) births: usize,
-    /// For each death, its slot and its old row. What lies past the last means nothing, also in the next list.
+    /// For each death, its slot and its old row. Both lists may be longer than the counts.
     dead: Vec<Entry>,
     /// For each birth, the number of its request and how many deaths come before it.
     born: Vec<Entry>,
