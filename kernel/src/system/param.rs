@@ -86,7 +86,7 @@ pub trait GeneralParam: Param {
     note = "it runs on many threads at once, so it takes no `ResMut`, `Local` or writing `Query`"
 )]
 pub trait RowParam: Param {
-    /// What it needs within one block. That may be several in a row, if no parameter has a buffer.
+    /// What it needs for some consecutive blocks of one table. If any parameter has a buffer, each span lies in one.
     #[doc(hidden)]
     type Cursor<'w>;
     /// The reference that the row loop gets as an argument of its own, so that the compiler knows it

@@ -185,6 +185,7 @@ impl<Code: RowFunction<P>, P: RowParam> RowSystem for System<Code, P> {
                 }
             }
         }
+        // Only `visit` writes states in several blocks, and it has reindexed each.
         // SAFETY: the block is this thread's.
         unsafe { bound.reindex(world.storage(), block, wide) };
         if !bound.bubbles() {

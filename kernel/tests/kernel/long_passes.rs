@@ -83,6 +83,36 @@ fn rows_that_are_listed_through_many_blocks_get_their_own_keys_streams_and_state
 
 #[test]
 #[cfg_attr(miri, ignore = "it has too many rows")]
+fn rows_that_are_muted_or_unmuted_through_many_blocks_hear_just_what_they_should() {
+    fn hush(_: On<Ping>, key: Key, mut pings: Listener<Ping>) {
+        if !key.0.is_multiple_of(3) {
+            pings.mute();
+        }
+    }
+    for threads in [1, 2] {
+        let mut world = World::new();
+        let all = world.spawn_batch((0..ROWS).map(|key| (Key(key), A(0), Heard::default())));
+        let all = all.unwrap().to_vec();
+        let mut waking =
+            Schedule::new().each(|_: Changed<A>, mut pings: Listener<Ping>| pings.unmute());
+        run(&mut waking, &mut world, 1);
+        world.publish(Ping(0));
+        on_threads(threads, || run(&mut Schedule::new().on(hush), &mut world, 1));
+        all.iter().step_by(100).for_each(|&entity| world.get_mut::<A>(entity).unwrap().0 = 1);
+        on_threads(threads, || run(&mut waking, &mut world, 1));
+
+        let mut hearing = Schedule::new().on(hear);
+        hearing.prepare(&mut world).unwrap();
+        all.iter().for_each(|&entity| world.send(entity, Ping(1)));
+        run(&mut hearing, &mut world, 1);
+        for (Key(key), heard) in world.query::<(Key, &Heard)>().unwrap() {
+            assert_eq!(heard.0.len(), usize::from(key % 3 == 0 || key % 100 == 0), "key {key}");
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it has too many rows")]
 fn a_long_pass_between_idle_steps_gets_other_threads() {
     let (mut world, _) = world_of(ROWS);
     let (tell, told) = mpsc::channel();

@@ -14,7 +14,7 @@ use std::io::Cursor;
 
 use agents::Survey;
 use naive::Naive;
-use operations::Operation;
+use operations::{Address, Operation};
 use rayon::ThreadPoolBuilder;
 use systems::{Log, System, Total};
 use throng::prelude::*;
@@ -44,22 +44,36 @@ fn schedule(systems: &[System], log: &Log, rng: &mut Rng) -> Schedule {
     schedule
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Size {
+    Small,
+    /// A task has several blocks, and a system that is alone goes through them without stopping.
+    Large,
+}
+
 /// Returns the first difference. `sabotage` may meddle with the naive world before each step.
-fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
+fn run_case(seed: u64, size: Size, sabotage: fn(&mut Naive)) -> Result<(), String> {
     let rng = &mut Rng::new(seed, 0, "case");
-    let pool =
-        ThreadPoolBuilder::new().num_threads([1, 2, 3, 8][seed as usize % 4]).build().unwrap();
-    let systems: Vec<_> =
-        (0..1 + rng.below(18)).map(|number| System::random(number, rng)).collect();
+    let (threads, (least, more), steps) = match size {
+        // One case in five has tables of several blocks.
+        Size::Small => (
+            [1, 2, 3, 8][seed as usize % 4],
+            (0, if seed.is_multiple_of(5) { 1300 } else { 20 }),
+            12,
+        ),
+        Size::Large => (1, (3500, 1000), 3),
+    };
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    let systems = (0..1 + rng.below(18)).map(|number| System::random(number, rng));
+    let systems =
+        Vec::from_iter(systems.filter(|it| size == Size::Small || it.suits_a_large_world()));
     let (log, mut world, mut naive) = (Log::default(), World::with_seed(seed), Naive::new(seed));
     world.insert_resource(Total(0.0));
     world.insert_resource(Survey(Bins::labelled(0..3)));
 
-    // One case in five has tables of several blocks.
-    let population = if seed.is_multiple_of(5) { 1300 } else { 20 };
     for _ in 0..3 {
         let batch = Operation::Spawn {
-            count: rng.below(population),
+            count: least + rng.below(more),
             shape: 7 & !rng.below(8).pow(2),
             value: rng.bits(),
         };
@@ -70,9 +84,14 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
     real.prepare(&mut world).map_err(|error| error.to_string())?;
     naive.prepare(&systems);
 
-    for step in 1..=12 {
-        for _ in 0..rng.below(25) {
-            Operation::random(rng, naive.slots()).apply_to_both(&mut world, &mut naive)?;
+    for step in 1..=steps {
+        if size == Size::Large && step < steps {
+            // A handler runs through many blocks only for one published event.
+            Operation::Send(Address::Everyone, rng.bits()).apply_to_both(&mut world, &mut naive)?;
+        } else {
+            for _ in 0..rng.below(25) {
+                Operation::random(rng, naive.slots()).apply_to_both(&mut world, &mut naive)?;
+            }
         }
         naive.compare_states(&world)?;
         if rng.chance(0.1) {
@@ -87,6 +106,8 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
             }
             _ => {}
         }
+        // Fused systems take one block at a time, so most large cases do without.
+        real.settings_mut().fuse &= size == Size::Small || seed % 4 == 3;
         sabotage(&mut naive);
         pool.install(|| real.step(&mut world)).map_err(|error| error.to_string())?;
         naive.step(&systems);
@@ -97,14 +118,25 @@ fn run_case(seed: u64, sabotage: fn(&mut Naive)) -> Result<(), String> {
     Ok(())
 }
 
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |it| it.parse().unwrap())
+}
+
 #[test]
 fn the_kernel_agrees_with_a_naive_world() {
-    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
     let (first, cases) = (setting("THRONG_FIRST_CASE", 0), setting("THRONG_CASES", 60));
     for seed in first..first + cases {
-        run_case(seed, |_| ()).unwrap_or_else(|difference| panic!("{difference}"));
+        run_case(seed, Size::Small, |_| ()).unwrap_or_else(|difference| panic!("{difference}"));
     }
     println!("{cases} cases, {:?} operations", operations::APPLIED);
+}
+
+#[test]
+fn a_world_with_more_blocks_than_tasks_agrees_too() {
+    let first = setting("THRONG_FIRST_CASE", 0);
+    for seed in first..first + setting("THRONG_CASES", 60).div_ceil(5) {
+        run_case(seed, Size::Large, |_| ()).unwrap_or_else(|difference| panic!("{difference}"));
+    }
 }
 
 #[test]
@@ -112,6 +144,6 @@ fn the_comparison_notices_lost_changes_reordered_events_and_late_timers() {
     let canaries: [fn(&mut Naive); 3] =
         [Naive::forget_changes, Naive::reverse_waiting_events, Naive::delay_timers];
     for sabotage in canaries {
-        assert!((0..100).any(|seed| run_case(seed, sabotage).is_err()));
+        assert!((0..100).any(|seed| run_case(seed, Size::Small, sabotage).is_err()));
     }
 }

@@ -115,6 +115,12 @@ impl System {
         matches!(self.kind, Exclusive | Agent(agents::Kind::TakeTurns))
     }
 
+    /// The events that rows publish grow with the square of their number. And the naive world pairs only as
+    /// many as the kernel shuffles.
+    pub(crate) fn suits_a_large_world(&self) -> bool {
+        !matches!(self.kind, Send | Agent(agents::Kind::Dial | agents::Kind::Meet))
+    }
+
     pub(crate) fn add_to(&self, schedule: Schedule, log: &Log) -> Schedule {
         type News<'a> = Query<'a, Entity, (Or<(Changed<B>, Added<C>)>, Without<A>)>;
         let (number, name, log) = (self.number, self.name.clone(), log.clone());

@@ -23,9 +23,9 @@ pub struct Listener<'a, E> {
     event: PhantomData<(E, *const ())>,
 }
 
-/// The rows of one block that have been muted or unmuted.
+/// The rows that have been muted or unmuted, in some blocks of one table.
 ///
-/// Their listening bits follow when the block is done. Nobody reads those meanwhile, and setting
+/// Their listening bits follow when those blocks are done. Nobody reads those meanwhile, and setting
 /// one may take a cache miss and a locked instruction, which would stall the row loop.
 pub struct Switched<'a> {
     rows: &'a mut Vec<u32>,
@@ -36,10 +36,13 @@ pub struct Switched<'a> {
 
 impl Drop for Switched<'_> {
     fn drop(&mut self) {
-        let Some(&any) = self.rows.first() else { return };
-        let (mut rows, index) = ([0; BLOCK_WORDS], any / BLOCK_ROWS as u32);
-        self.rows.drain(..).for_each(|row| rows[row as usize % BLOCK_ROWS / 64] |= 1 << (row % 64));
-        self.storage.follow_listeners(Block { table: self.table, index }, self.declared, &rows);
+        let block_of = |row: &u32| Block { table: self.table, index: row / BLOCK_ROWS as u32 };
+        for some in self.rows.chunk_by(|a, b| block_of(a).index == block_of(b).index) {
+            let mut rows = [0; BLOCK_WORDS];
+            some.iter().for_each(|&row| rows[row as usize % BLOCK_ROWS / 64] |= 1 << (row % 64));
+            self.storage.follow_listeners(block_of(&some[0]), self.declared, &rows);
+        }
+        self.rows.clear();
     }
 }
 
