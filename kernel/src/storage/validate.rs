@@ -15,6 +15,7 @@ impl Storage {
     }
 
     fn validate_table(&self, table: &Table) {
+        assert!(table.entities.capacity() >= table.capacity(), "less room for ids than for rows");
         let count = |bits: &Bits| {
             assert!(!(table.len()..table.capacity()).any(|row| bits.get(row)), "a stray flag");
             (0..table.len()).filter(|&row| bits.get(row)).count()
